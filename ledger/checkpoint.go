@@ -1,0 +1,77 @@
+package ledger
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"baton/ledger/disk"
+	"baton/schema"
+)
+
+const (
+	checkpointEvery = 64 // events
+	checkpointsKept = 12 // the older ones serve stale saves, and "list --at"
+)
+
+// A checkpoint is a cache: a board and the journal offset that it stands at.
+// The folder's name changes whenever the meaning of a Board's fields does.
+type checkpoint struct {
+	End   int64
+	Board *schema.Board
+}
+
+func (l *Ledger) checkpointDir() string { return filepath.Join(l.Dir, "cache", "boards-1") }
+
+// checkpoint returns the latest usable board at or before the event seq, which
+// may be the empty one, and its offset.
+func (l *Ledger) checkpoint(seq int) (*schema.Board, int64) {
+	entries, _ := os.ReadDir(l.checkpointDir())
+	for _, entry := range slices.Backward(entries) {
+		if at, err := strconv.Atoi(entry.Name()); err != nil || at > seq {
+			continue
+		}
+		data, _ := os.ReadFile(filepath.Join(l.checkpointDir(), entry.Name()))
+		if len(data) < 4 || crc32.ChecksumIEEE(data[4:]) != binary.BigEndian.Uint32(data) {
+			continue
+		}
+		var c checkpoint
+		if gob.NewDecoder(bytes.NewReader(data[4:])).Decode(&c) == nil && l.endsWith(c.End, c.Board.Hash) {
+			c.Board.Reindex()
+			return c.Board, c.End
+		}
+	}
+	return &schema.Board{}, 0
+}
+
+// saveCheckpoint writes one if it is due. The caller holds the lock.
+func (l *Ledger) saveCheckpoint() {
+	if l.behind < checkpointEvery {
+		return
+	}
+	l.behind = 0
+	dir := l.checkpointDir()
+	entries, _ := os.ReadDir(dir)
+	if n := len(entries); n > 0 { // another process may have seen to it
+		if last, _ := strconv.Atoi(entries[n-1].Name()); last <= l.board.Seq && l.board.Seq-last < checkpointEvery {
+			l.behind = l.board.Seq - last
+			return
+		}
+	}
+	buf := bytes.NewBuffer(make([]byte, 4))
+	if gob.NewEncoder(buf).Encode(checkpoint{l.end, l.board}) != nil || os.MkdirAll(dir, 0o755) != nil {
+		return
+	}
+	data := buf.Bytes()
+	binary.BigEndian.PutUint32(data, crc32.ChecksumIEEE(data[4:]))
+	for _, old := range entries[:max(0, len(entries)+1-checkpointsKept)] {
+		_ = os.Remove(filepath.Join(dir, old.Name()))
+	}
+	disk.Cache(filepath.Join(dir, fmt.Sprintf("%012d", l.board.Seq)), data)
+}

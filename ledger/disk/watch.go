@@ -1,0 +1,50 @@
+package disk
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+// poll covers file systems that send no events, and watches that were dropped.
+const poll = 2 * time.Second
+
+// Watch signals whenever one of the files may have changed, and every few
+// seconds besides, until ctx ends. A path that ends in "*" stands for all the
+// files in its folder.
+func Watch(ctx context.Context, paths ...string) <-chan struct{} {
+	changed := make(chan struct{}, 1)
+	var events <-chan fsnotify.Event
+	var errs <-chan error
+	w, err := fsnotify.NewWatcher()
+	if err == nil { // else there are no watchers left, and the poll has to do
+		events, errs = w.Events, w.Errors
+		context.AfterFunc(ctx, func() { _ = w.Close() })
+		for _, path := range paths {
+			_ = w.Add(filepath.Dir(path)) // a watch on the file dies when it is replaced
+		}
+	}
+	go func() {
+		tick := time.NewTicker(poll)
+		defer tick.Stop()
+		for ctx.Err() == nil {
+			select {
+			case <-ctx.Done():
+			case <-tick.C:
+			case <-errs: // an overflow: look again
+			case e := <-events:
+				if !slices.Contains(paths, e.Name) && !slices.Contains(paths, filepath.Join(filepath.Dir(e.Name), "*")) {
+					continue
+				}
+			}
+			select {
+			case changed <- struct{}{}:
+			default:
+			}
+		}
+	}()
+	return changed
+}

@@ -1,0 +1,184 @@
+package taskfile
+
+import (
+	"strings"
+	"unicode"
+
+	"baton/schema"
+)
+
+// spans calls f for each stretch of s, with whether it is the inside of a code span.
+func spans(s string, f func(text string, code bool)) {
+	start := 0
+	for i := 0; i < len(s); i++ {
+		if s[i] == '\\' {
+			i++
+		} else if s[i] == '`' {
+			n := ticks(s[i:])
+			if end := closing(s[i+n:], n); end >= 0 {
+				f(s[start:i], false)
+				code := strings.ReplaceAll(s[i+n:i+n+end], "\n", " ")
+				f(strings.TrimSpace(code), true)
+				i += end + n
+				start = i + n
+			}
+			i += n - 1
+		}
+	}
+	f(s[start:], false)
+}
+
+func ticks(s string) int { return len(s) - len(strings.TrimLeft(s, "`")) }
+
+// closing returns where in s the next run of exactly n backticks starts, or -1.
+func closing(s string, n int) int {
+	for i := 0; i < len(s); i++ {
+		if run := ticks(s[i:]); run == n {
+			return i
+		} else if run > 0 {
+			i += run
+		}
+	}
+	return -1
+}
+
+// firstCode returns the first code span in s, or "".
+func firstCode(s string) (first string) {
+	spans(s, func(text string, code bool) {
+		if code && first == "" {
+			first = text
+		}
+	})
+	return first
+}
+
+// code writes s as a code span.
+func code(s string) string {
+	s = schema.Printable(strings.NewReplacer("\r", " ", "\n", " ").Replace(s))
+	fence := "`"
+	for strings.Contains(s, fence) {
+		fence += "`"
+	}
+	if len(fence) > 1 {
+		return fence + " " + s + " " + fence
+	}
+	return fence + s + fence
+}
+
+// Each pair is text that means something in a task's line, and a way to write
+// it that Markdown shows the same.
+var defused = []string{
+	"&#", "&amp;#", "<", "&lt;", "%%", "&#37;%", "(@", "(&#64;", "[P]", "&#91;P]", "⛔", "&#9940;", "🆔", "&#127380;",
+	"(depends", "(&#100;epends", "(Depends", "(&#68;epends",
+}
+
+// inline writes any text as part of one line, where it can only be text.
+func inline(s string) string {
+	s = schema.Line(s, maxLine)
+	for i := 0; i < len(defused); i += 2 {
+		s = strings.ReplaceAll(s, defused[i], defused[i+1])
+	}
+	return s
+}
+
+// plain undoes inline.
+func plain(s string) string {
+	if strings.Contains(s, "&") {
+		for i := len(defused) - 2; i >= 0; i -= 2 {
+			s = strings.ReplaceAll(s, defused[i+1], defused[i])
+		}
+	}
+	return s
+}
+
+// paragraph writes any text as lines that can only continue a paragraph.
+func paragraph(s string) (lines []string) {
+	for line := range strings.Lines(s) {
+		if line = inline(line); line == "" {
+			continue
+		}
+		n := len(line) - len(strings.TrimLeft(line, "0123456789"))
+		if n < len(line) && strings.ContainsRune("-+*#>=_`~|[.)－＊＋", []rune(line[n:])[0]) {
+			line = line[:n] + `\` + line[n:]
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// gist returns what is left of Markdown text once all that a formatter may
+// change is gone: wrapping, bullets, numbering, emphasis marks and escapes.
+func gist(s string) string {
+	var lines strings.Builder
+	for line := range strings.Lines(plain(s)) {
+		line = strings.ReplaceAll(line, `\`+"`", "`")
+		lines.WriteString(strings.TrimRight(line[prefix(line):], "\r\n") + "\n")
+	}
+	var out strings.Builder
+	spans(strings.ReplaceAll(lines.String(), "~~~", "```"), func(text string, code bool) {
+		if code {
+			out.WriteString("`" + strings.Join(strings.Fields(text), " ") + "`")
+			return
+		}
+		last := ' '
+		for _, r := range text {
+			if !unicode.IsSpace(r) && !strings.ContainsRune(`*_\`, r) && (r != '-' || last != '-') {
+				out.WriteRune(r)
+				last = r
+			}
+		}
+	})
+	return out.String()
+}
+
+func sameText(a, b string) bool { return a == b || gist(a) == gist(b) }
+
+// unescape removes the backslashes that a formatter puts before punctuation.
+func unescape(s string) string {
+	if !strings.Contains(s, `\`) {
+		return s
+	}
+	return strings.NewReplacer(`\*`, "*", `\_`, "_", `\[`, "[", `\]`, "]").Replace(s)
+}
+
+// words splits a list of names, however it is separated or emphasised.
+func words(s string) (out []string) {
+	for _, w := range strings.FieldsFunc(narrow(unescape(s)), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;、", r) }) {
+		if w = strings.Trim(w, "`*_\"'#@.。"); w != "" && w != "and" && w != "&" {
+			out = append(out, w)
+		}
+	}
+	return out
+}
+
+// narrow turns full-width letters, digits and punctuation into ASCII.
+func narrow(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= '！' && r <= '～' {
+			return r - '！' + '!'
+		}
+		return r
+	}, s)
+}
+
+// globs reads a files field: its code spans if it has any, else its words.
+func globs(s string) (out []string) {
+	var bare string
+	spans(s, func(text string, code bool) {
+		if code {
+			out = append(out, text)
+		} else {
+			bare += " " + text
+		}
+	})
+	quoted, depth := len(out) > 0, 0
+	for _, w := range strings.FieldsFunc(unescape(bare), func(r rune) bool {
+		depth += strings.Count(string(r), "{") - strings.Count(string(r), "}")
+		return unicode.IsSpace(r) || depth <= 0 && strings.ContainsRune(",;、，", r)
+	}) {
+		if !quoted || strings.ContainsAny(w, "/*") {
+			out = append(out, w)
+		}
+	}
+	return out
+}

@@ -1,0 +1,201 @@
+package ledger
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"baton/ledger/disk"
+	"baton/ledger/internal/taskfile"
+	"baton/schema"
+)
+
+// Tx is one write in progress. No model call or check may run inside one.
+type Tx struct {
+	// Board is the present board, with this write's events so far.
+	Board *schema.Board
+
+	l       *Ledger
+	preview bool              // nothing is to be stored
+	objects map[string][]byte // what a preview would have stored
+	pending []byte            // lines not yet in the journal
+	count   int               // how many
+
+	raw     []byte        // the file, as it was read
+	shows   int           // the event that raw shows, if baton wrote it; else 0
+	doc     *taskfile.Doc // the present text, once it has been needed
+	theirs  *taskfile.Doc // the file, if it is a save that has been folded in
+	leave   bool          // the file must not be replaced now
+	problem error         // why, if the person should hear of it
+	force   bool          // replace it even if git has only just written it
+}
+
+// Update runs fn as one write, after any hand edit. The events that fn has
+// had accepted are stored even if it then returns an error.
+func (l *Ledger) Update(fn func(*Tx) error) error { return l.update(false, fn) }
+
+// Sync folds in any hand edit, and brings the file up to date.
+func (l *Ledger) Sync() error { return l.update(false, func(*Tx) error { return nil }) }
+
+// Record is an Update of one event.
+func (l *Ledger) Record(request schema.Event) (e schema.Event, err error) {
+	err = l.update(request.Kind == schema.Stop, func(tx *Tx) (err error) {
+		e, err = tx.Do(request)
+		return err
+	})
+	return e, err
+}
+
+func (l *Ledger) update(force bool, fn func(*Tx) error) error {
+	if err := l.restore(); err != nil {
+		return err
+	}
+	if !l.Started() && !disk.Exists(l.Path) {
+		return l.missing()
+	}
+	unlock, err := l.lock(false)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	tx := &Tx{l: l, Board: l.board.Clone(), force: force}
+	tx.recoverLandings()
+	if err := tx.recoverSwaps(); err != nil {
+		return err
+	}
+	if err := tx.load(); err != nil {
+		return err
+	}
+	result := fn(tx)
+	if err := tx.Commit(); err != nil {
+		return err
+	}
+	_ = disk.Step("journal.done", l.journalPath())
+	if err := tx.publish(); err != nil {
+		tx.problem = fmt.Errorf("the change is in the journal, but %s could not be rewritten, and the next command will try again: %w", l.Name, err)
+	}
+	l.warn(tx.problem)
+	l.saveCheckpoint()
+	return result
+}
+
+// recoverLandings completes the tasks whose lander died after moving the branch.
+func (tx *Tx) recoverLandings() {
+	for _, t := range tx.Board.Tasks {
+		if repo := tx.l.Repo; t.State == schema.Review && t.Landing != "" && t.Awaiting == "" && repo != nil && repo.Contains(repo.Tip(t.Branch), t.Landing) {
+			landed := schema.Artifact{Kind: schema.Commit, Hash: t.Landing, Paths: schema.Find(t.Artifacts, schema.Commit).Paths}
+			_, _ = tx.Try(schema.Event{Kind: schema.Land, Actor: schema.Baton, Task: t.ID, Branch: t.Branch, Artifacts: []schema.Artifact{landed}})
+		}
+	}
+}
+
+// Do decides on a request, and adds its event to the write. A refusal by a
+// rule becomes an event too.
+func (tx *Tx) Do(request schema.Event) (schema.Event, error) {
+	e, err := tx.Try(request)
+	if err != nil {
+		return e, tx.Refuse(request, err)
+	}
+	return e, nil
+}
+
+// Refuse records that a rule has refused a request, and returns the refusal.
+func (tx *Tx) Refuse(request schema.Event, refusal error) error {
+	if code := schema.Code(refusal); code != "" && code != schema.BadInput && code != schema.NothingReady && code != "duplicate" {
+		e := schema.Event{Kind: schema.Refused, Actor: request.Actor, Text: refusal.Error(), Meta: map[string]string{"verb": string(request.Kind), "code": code}}
+		if t := tx.Board.Task(request.Task); t != nil {
+			e.Task = t.ID
+		}
+		_, _ = tx.Try(e)
+	}
+	return refusal
+}
+
+// Try is [Tx.Do] without a record of a refusal.
+func (tx *Tx) Try(request schema.Event) (schema.Event, error) {
+	e, err := schema.Decide(tx.Board, request)
+	if err != nil {
+		return e, err
+	}
+	e.Seq, e.Time, e.Prev, e.Version = tx.Board.Seq+1, time.Now().UTC().Truncate(time.Millisecond), tx.Board.Hash, format
+	if tx.preview {
+		tx.Board.Apply(e)
+		return e, nil
+	}
+	if e.Actor == schema.Human {
+		e.User = tx.l.user()
+	}
+	e.Text, e.Items = clean(e.Text), slices.Clone(e.Items)
+	for i := range e.Items {
+		e.Items[i] = clean(e.Items[i])
+	}
+	line, err := seal(&e)
+	if err != nil {
+		return e, err
+	}
+	if tx.count > 0 {
+		tx.pending = append(tx.pending[:len(tx.pending)-len(lastEnd)], moreEnd...)
+	}
+	tx.pending, tx.count = append(tx.pending, line...), tx.count+1
+	tx.Board.Apply(e)
+	return e, nil
+}
+
+func clean(s string) string { return schema.Mask(strings.ToValidUTF8(s, "\ufffd")) }
+
+// Add adds a task with the next free id.
+func (tx *Tx) Add(request schema.Event) (schema.Event, error) {
+	request.Kind, request.Task = schema.Add, "T"+strconv.Itoa(tx.Board.MaxID+1)
+	if request.Spec != nil && !taskfile.Fits(&schema.Task{ID: request.Task, Spec: *request.Spec, State: schema.Pending}) {
+		return request, schema.Refuse(schema.BadInput, "shorten it, or put it in a file and name that", "this task has a line longer than the limit of 64 KiB")
+	}
+	return tx.Do(request)
+}
+
+// Commit makes the write's events so far durable.
+func (tx *Tx) Commit() error {
+	if tx.count == 0 {
+		return nil
+	}
+	l := tx.l
+	if err := disk.Append("journal", l.journalPath(), l.end, tx.pending); err != nil {
+		tx.Board, tx.pending, tx.count, tx.leave = l.board.Clone(), nil, 0, true
+		return fmt.Errorf("nothing was changed, since the journal could not be written: %w", err)
+	}
+	l.board, l.end, l.behind = tx.Board.Clone(), l.end+int64(len(tx.pending)), l.behind+tx.count
+	tx.pending, tx.count = nil, 0
+	disk.Note(l.headPath(), fmt.Sprint(l.board.Seq, " ", l.board.Hash))
+	return nil
+}
+
+// headPath holds the last event that was written, so that a cut tail shows.
+func (l *Ledger) headPath() string { return filepath.Join(l.Dir, "cache", "head") }
+
+// Put is [Ledger.Put].
+func (tx *Tx) Put(kind string, data []byte) (schema.Artifact, error) {
+	if !tx.preview {
+		return tx.l.Put(kind, data)
+	}
+	a := schema.Artifact{Kind: kind, Hash: schema.Sum(data)}
+	tx.objects[a.Hash] = data
+	return a, nil
+}
+
+func (tx *Tx) object(hash string) ([]byte, error) {
+	if data, ok := tx.objects[hash]; ok {
+		return data, nil
+	}
+	return tx.l.Object(hash)
+}
+
+// Context returns the prose at the head of the file and in a task's section.
+func (tx *Tx) Context(id string) string {
+	doc, err := tx.text()
+	if err != nil {
+		return ""
+	}
+	return doc.Context(id)
+}

@@ -1,0 +1,211 @@
+package schema
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Board is the state that a journal adds up to. The zero Board is empty.
+// Only [Board.Apply] changes one.
+type Board struct {
+	Seq  int    // the last event
+	Hash string // and its hash
+
+	Tasks []*Task // in the order of the file, archived ones included
+
+	Shown     int    // the last event that the file has reason to show
+	ShownHash string // and its hash
+	Text      string // the object with the person's text at the last save
+	SavedAt   int    // the event of that save
+	Saves     []LastSave
+
+	Order    string // "file" or "any" while a run overrides the guess
+	Optional bool   // while a run takes optional tasks too
+	Started  int    // the event that began the latest run
+	Stopped  bool   // that run has ended
+	Spent    int    // tokens since it began
+	Added    int    // tasks that teammates have added since it began
+
+	Keys   map[string]string // each event's key, to its task
+	Costs  map[string]int    // tokens by role
+	Talked int               // tokens spent on mail and planning
+	MaxID  int               // the highest n of any id T<n>
+
+	index    map[string]int      // by folded id
+	children map[string][]string // by folded id of the parent
+	active   map[string]bool     // tasks that hold their files
+	open     int                 // every task before this position has ended
+}
+
+// LastSave is the person's latest save of a buffer that shows the event Stamp.
+type LastSave struct {
+	Stamp int
+	Text  string // the object with what was saved
+	IDs   string // the object with the id of each task in it
+}
+
+func fold(id string) string { return strings.ToUpper(id) }
+
+// Clone returns a board that can change without changing b.
+func (b *Board) Clone() *Board {
+	c := *b
+	c.Tasks, c.Saves = slices.Clone(b.Tasks), slices.Clone(b.Saves)
+	c.Keys, c.Costs = maps.Clone(b.Keys), maps.Clone(b.Costs)
+	c.index, c.children, c.active = maps.Clone(b.index), maps.Clone(b.children), maps.Clone(b.active)
+	return &c
+}
+
+// Reindex rebuilds what a board derives from its exported fields. Call it
+// after decoding one.
+func (b *Board) Reindex() {
+	b.index = make(map[string]int, len(b.Tasks))
+	b.children, b.active, b.open = map[string][]string{}, map[string]bool{}, 0
+	for i, t := range b.Tasks {
+		b.enter(i, t)
+	}
+	b.skipEnded()
+}
+
+func (b *Board) enter(i int, t *Task) {
+	b.index[fold(t.ID)] = i
+	if t.Parent != "" {
+		b.children[fold(t.Parent)] = append(slices.Clip(b.children[fold(t.Parent)]), t.ID)
+	}
+	b.track(t)
+}
+
+func (b *Board) track(t *Task) {
+	if len(t.Files) > 0 && (t.State == InProgress || t.State == Review) {
+		b.active[t.ID] = true
+	} else if len(b.active) > 0 {
+		delete(b.active, t.ID)
+	}
+}
+
+func (b *Board) skipEnded() {
+	for b.open < len(b.Tasks) && b.State(b.Tasks[b.open]).Ended() {
+		b.open++
+	}
+}
+
+// Task returns the task with that id, in any case, or nil.
+func (b *Board) Task(id string) *Task {
+	if i, ok := b.index[fold(id)]; ok {
+		return b.Tasks[i]
+	}
+	return nil
+}
+
+// Lookup is [Board.Task] with a refusal for an unknown id.
+func (b *Board) Lookup(id string) (*Task, error) {
+	if t := b.Task(id); t != nil {
+		return t, nil
+	}
+	return nil, Refuse(BadInput, Suggest(id, b.IDs()), "there is no task %q", id)
+}
+
+// IDs lists every task's id.
+func (b *Board) IDs() []string {
+	ids := make([]string, len(b.Tasks))
+	for i, t := range b.Tasks {
+		ids[i] = t.ID
+	}
+	return ids
+}
+
+// Number returns the n of an id T<n>, or 0.
+func Number(id string) int {
+	if len(id) < 2 || len(id) > 10 || id[0] != 'T' && id[0] != 't' {
+		return 0
+	}
+	n, _ := strconv.Atoi(id[1:])
+	return n
+}
+
+// Children lists the tasks directly under t.
+func (b *Board) Children(t *Task) []*Task {
+	if len(b.children) == 0 {
+		return nil
+	}
+	var out []*Task
+	for _, id := range b.children[fold(t.ID)] {
+		if c := b.Task(id); !c.Archived || c.State == Completed {
+			out = append(out, c)
+		}
+	}
+	return out
+}
+
+// Group reports whether t only gathers its children, and is never claimed.
+func (b *Board) Group(t *Task) bool {
+	return len(t.Authors) == 0 && len(t.Accept) == 0 && len(t.Checks) == 0 && t.Exec == "" && len(b.Children(t)) > 0
+}
+
+// LeftOut reports whether t is optional and nobody has asked for it.
+func (b *Board) LeftOut(t *Task) bool {
+	return !b.Optional && t.State == Pending && len(t.Authors) == 0 && b.inherit(t, func(s *Spec) bool { return s.Optional }).Optional
+}
+
+// State returns t's state, which for a group follows from its children.
+func (b *Board) State(t *Task) State {
+	if !b.Group(t) {
+		return t.State
+	}
+	count, total := map[State]int{}, 0
+	for _, c := range b.Children(t) {
+		if !b.LeftOut(c) {
+			count[b.State(c)]++
+			total++
+		}
+	}
+	switch {
+	case total == 0:
+		return t.State
+	case count[Cancelled] == total:
+		return Cancelled
+	case count[Cancelled]+count[Completed] == total:
+		return Completed
+	case count[Cancelled]+count[Pending] == total:
+		return Pending
+	case count[Blocked] > 0 && count[InProgress]+count[Review]+count[Rejected] == 0:
+		return Blocked
+	}
+	return InProgress
+}
+
+func (b *Board) parent(t *Task) *Task {
+	if t.Parent == "" {
+		return nil
+	}
+	return b.Task(t.Parent)
+}
+
+// inherit returns the nearest spec, from t's own upwards, that has something.
+func (b *Board) inherit(t *Task, has func(*Spec) bool) *Spec {
+	for a := t; a != nil; a = b.parent(a) {
+		if has(&a.Spec) {
+			return &a.Spec
+		}
+	}
+	return &t.Spec
+}
+
+// RoleOf returns the role that may claim t.
+func (b *Board) RoleOf(t *Task) string {
+	if role := b.inherit(t, func(s *Spec) bool { return s.Role != "" }).Role; role != "" {
+		return role
+	}
+	return Coder
+}
+
+func (b *Board) rank(t *Task) int {
+	s := b.inherit(t, func(s *Spec) bool { return s.Priority != "" })
+	priority := s.Priority
+	if priority == "" {
+		priority = t.Section
+	}
+	rank, _ := Rank(priority)
+	return rank
+}
