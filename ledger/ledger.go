@@ -188,7 +188,11 @@ func (l *Ledger) Board() (*schema.Board, error) {
 // Watch signals when the journal or any of the other paths may have changed,
 // until ctx ends.
 func (l *Ledger) Watch(ctx context.Context, others ...string) <-chan struct{} {
-	return disk.Watch(ctx, append(others, l.journalPath())...)
+	paths := append(others, l.journalPath())
+	for _, path := range paths {
+		_ = os.MkdirAll(filepath.Dir(path), 0o755) // without it, the poll has to do
+	}
+	return disk.Watch(ctx, paths...)
 }
 
 // WatchFile signals when tasks.md may have changed, until ctx ends.

@@ -1,8 +1,10 @@
 package ledger
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -157,10 +159,24 @@ func (v *View) OrderRead() string {
 }
 
 // Decode returns the text of a settings file, in any encoding that tasks.md may have.
-func Decode(name string, raw []byte) (string, error) {
+func Decode(raw []byte) (string, *Finding) {
 	text, _, p := taskfile.Decode(raw)
 	if p != nil {
-		return "", schema.Refuse(schema.BadInput, p.Fix, "%s:%d: %s", name, p.Line, p.What)
+		return "", &Finding{Line: p.Line, What: p.What, Fix: p.Fix}
 	}
 	return text, nil
+}
+
+// Line returns the line of a task in the file, or 0.
+func (l *Ledger) Line(id string) int {
+	// Most ids open their task's text and nothing else, which saves parsing the file.
+	raw, _ := os.ReadFile(l.file())
+	if opening := []byte("] " + id + " "); bytes.Count(raw, opening) == 1 {
+		return 1 + bytes.Count(raw[:bytes.Index(raw, opening)], []byte("\n"))
+	}
+	view, err := l.Read()
+	if err != nil {
+		return 0
+	}
+	return view.Lines()[id]
 }

@@ -8,7 +8,6 @@ package mailbox
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -183,10 +182,4 @@ func (b Box) Ack(id string) error {
 		return err
 	}
 	return disk.WriteFile("ack", b.file(".read"), fmt.Appendln(nil, through))
-}
-
-// Watch signals when mail may have arrived, until ctx ends.
-func (b Box) Watch(ctx context.Context) <-chan struct{} {
-	_ = os.MkdirAll(b.dir, 0o755) // without it, the poll has to do
-	return disk.Watch(ctx, b.Path())
 }

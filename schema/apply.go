@@ -25,11 +25,12 @@ func (b *Board) Apply(e Event) {
 	case e.Kind == Save:
 		b.saved(&e)
 	case e.Kind == Start:
-		b.Order, b.Optional = e.Meta["order"], e.Meta["optional"] != ""
+		b.Order, b.Optional, b.Into = e.Meta["order"], e.Meta["optional"] != "", e.Branch
 		b.Started, b.Stopped, b.Spent, b.Added = e.Seq, false, 0, 0
 		b.Reindex()
 	case e.Kind == Stop:
-		b.Order, b.Optional, b.Stopped = "", false, true
+		b.Order, b.Optional, b.Into, b.Stopped = "", false, "", true
+		b.Reindex()
 	case t != nil:
 		next := *t
 		next.apply(&e)
@@ -221,7 +222,7 @@ func (t *Task) move(e *Event) {
 			t.Resume = Review
 		}
 	case Answer:
-		if !e.Hand { // in the file, the answer is a note already
+		if !e.Hand && !e.Free { // in the file, the answer is a note already
 			t.Notes = append(slices.Clip(t.Notes), e.Text)
 		}
 		t.Attempts, t.Misses, t.Forgiven, t.Judged = 0, 0, t.Tokens, ""

@@ -22,6 +22,7 @@ type Board struct {
 	Saves     []LastSave
 
 	Order    string // "file" or "any" while a run overrides the guess
+	Into     string // the branch that a run lands on, while it lasts
 	Optional bool   // while a run takes optional tasks too
 	Started  int    // the event that began the latest run
 	Stopped  bool   // that run has ended

@@ -79,7 +79,7 @@ type Event struct {
 	Branch string            `json:"branch,omitempty"`
 	Key    string            `json:"key,omitempty"`  // no two events share one
 	Live   bool              `json:"live,omitempty"` // the owner holds a liveness lock
-	Free   bool              `json:"free,omitempty"` // a release that costs no attempt
+	Free   bool              `json:"free,omitempty"` // a release that costs no attempt, or an answer that leaves no note
 	Hand   bool              `json:"hand,omitempty"` // it came from an edit of the file
 	Tokens int               `json:"tokens,omitempty"`
 	Meta   map[string]string `json:"meta,omitempty"`

@@ -113,9 +113,20 @@ func (b *Board) Ready(t *Task) bool {
 // Queue lists the tasks that m could claim, for work or for review, in the
 // order that they should be taken.
 func (b *Board) Queue(m Member, review bool) []*Task {
+	if review {
+		return b.ranked(func(t *Task) bool { return t.State == Review && t.Owner == "" && b.wanted(t, m) })
+	}
+	return b.ranked(func(t *Task) bool { return b.Ready(t) && b.Fits(t, m) })
+}
+
+// Startable lists the ready tasks, in the order that they should be taken.
+func (b *Board) Startable() []*Task { return b.ranked(b.Ready) }
+
+// ranked lists open tasks by priority, those begun before those not, then as in the file.
+func (b *Board) ranked(keep func(*Task) bool) []*Task {
 	var out []*Task
 	for _, t := range b.Tasks[b.open:] {
-		if review && t.State == Review && t.Owner == "" && b.wanted(t, m) || !review && b.Ready(t) && b.Fits(t, m) {
+		if keep(t) {
 			out = append(out, t)
 		}
 	}
@@ -181,6 +192,12 @@ func (b *Board) Notices() map[string]string {
 			text = b.stuck(t)
 		case t.State == Review && slices.Contains(b.Missing(t), Human):
 			text = "waits for your approval: tick its box, or add an issue to reject it"
+		}
+		if b.Stopped && !t.Archived && t.State == Blocked && !t.Imported && text == "" {
+			text = "waits for you: add a note to answer it"
+		}
+		if b.Stopped && text != "" && !t.State.Ended() {
+			text += ". The team has stopped; baton run starts it again"
 		}
 		if text != "" {
 			notices[t.ID] = text

@@ -166,7 +166,7 @@ type Role struct {
 	Tools       []string `json:"tools"`
 	Model       string   `json:"model,omitempty"`
 	Skills      []string `json:"skills,omitempty"`
-	Writes      []string `json:"writes,omitempty"`  // globs; none means anywhere
+	Writes      []string `json:"writes,omitempty"`  // globs; nil means anywhere, and empty nowhere
 	Offline     bool     `json:"offline,omitempty"` // its commands get no network
 	Subscribes  []string `json:"subscribes,omitempty"`
 	Publishes   []string `json:"publishes,omitempty"`

@@ -60,3 +60,15 @@ func Held(path string) bool {
 	_ = l.Unlock()
 	return err == nil && !free
 }
+
+// TryLock takes the lock at path if it is free, and returns how to release it, or nil.
+func TryLock(path string) (unlock func()) {
+	l := flock.New(path, flock.SetPermissions(0o644))
+	if os.MkdirAll(filepath.Dir(path), 0o755) != nil {
+		return nil
+	}
+	if ok, _ := l.TryLock(); !ok {
+		return nil
+	}
+	return func() { _ = l.Unlock() }
+}

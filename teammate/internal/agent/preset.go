@@ -1,0 +1,88 @@
+package agent
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Preset is how to start an agent, and what it needs inside the sandbox.
+type Preset struct {
+	Command  string
+	Protocol string // acp or stdin
+
+	names    []string
+	mark     string   // by which a command of the person's own is known for this agent
+	folders  []string // under the home folder
+	prefixes []string // of its variables
+	set      []string // variables that it needs, unless the person has set them
+}
+
+var presets = []Preset{
+	{
+		names: []string{"opencode"}, mark: "opencode", Command: "opencode acp",
+		folders:  []string{".config/opencode", ".local/share/opencode", ".local/state/opencode", ".cache/opencode"},
+		prefixes: []string{"OPENCODE_", "OPENAI_", "ANTHROPIC_"},
+		set:      []string{`OPENCODE_PERMISSION={"edit":"ask","bash":"ask","webfetch":"ask"}`}, // by default it asks for nothing
+	},
+	{
+		names: []string{"claude", "claude-code"}, mark: "claude", Command: "npx -y @agentclientprotocol/claude-agent-acp",
+		folders: []string{".claude", ".claude.json"}, prefixes: []string{"ANTHROPIC_", "CLAUDE_"},
+	},
+	{
+		names: []string{"codex"}, mark: "codex", Command: "npx -y @agentclientprotocol/codex-acp",
+		folders: []string{".codex"}, prefixes: []string{"OPENAI_", "CODEX_"},
+	},
+	{
+		names: []string{"gemini", "gemini-cli"}, mark: "gemini", Command: "gemini --acp",
+		folders: []string{".gemini"}, prefixes: []string{"GEMINI_", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_CLOUD_"},
+		set: []string{"GEMINI_CLI_TRUST_WORKSPACE=true"}, // else it drops MCP servers, and says nothing
+	},
+	{
+		names: []string{"qwen", "qwen-code"}, mark: "qwen", Command: "qwen --acp",
+		folders: []string{".qwen"}, prefixes: []string{"QWEN_", "OPENAI_", "DASHSCOPE_"},
+		set: []string{"QWEN_CODE_LEGACY_MCP_BLOCKING=1"}, // else its first request may lack baton's tools
+	},
+}
+
+// Find returns the preset of that name, or one for a command. A command speaks
+// ACP if it mentions it.
+func Find(nameOrCommand string) Preset {
+	found, lower := Preset{}, strings.ToLower(nameOrCommand)
+	for _, p := range presets {
+		if slices.Contains(p.names, lower) {
+			p.Protocol = "acp"
+			return p
+		}
+		for _, word := range strings.Fields(lower) {
+			if found.mark == "" && strings.HasPrefix(filepath.Base(word), p.mark) {
+				found = p
+			}
+		}
+	}
+	if found.Command, found.Protocol = nameOrCommand, "stdin"; strings.Contains(lower, "acp") {
+		found.Protocol = "acp"
+	}
+	return found
+}
+
+// Settings returns the agent's own folders, and makes those that it could not from inside.
+func (p Preset) Settings() (paths []string) {
+	home, _ := os.UserHomeDir()
+	for _, folder := range p.folders {
+		paths = append(paths, filepath.Join(home, folder))
+		if !strings.HasSuffix(folder, ".json") {
+			_ = os.MkdirAll(filepath.Join(home, folder), 0o700)
+		}
+	}
+	return paths
+}
+
+// Env returns the agent's variables, its key among them.
+func (p Preset) Env() []string {
+	own := slices.DeleteFunc(os.Environ(), func(v string) bool {
+		return !slices.ContainsFunc(p.prefixes, func(prefix string) bool { return strings.HasPrefix(v, prefix) })
+	})
+	return slices.Concat(p.set, own) // a later one wins
+}

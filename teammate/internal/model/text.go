@@ -1,0 +1,96 @@
+package model
+
+// This file deals with models whose tool calls travel as text.
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Recover finds tool calls in prose: JSON that is bare, fenced or tagged, and
+// the XML that some coding models write. It returns them, and the prose before them.
+func Recover(text string) (calls []Call, prose string) {
+	prose = text
+	if _, answer, ok := strings.Cut(text, "</think>"); ok {
+		text = answer
+	}
+	found := func(at int, call Call) {
+		if calls == nil {
+			prose = strings.TrimSpace(text[:at])
+			for _, opening := range []string{"[", "```json", "```", "<tool_call>", "[TOOL_CALLS]"} {
+				prose = strings.TrimSpace(strings.TrimSuffix(prose, opening))
+			}
+		}
+		calls = append(calls, call)
+	}
+	if strings.Contains(text, "<function=") {
+		parameter := regexp.MustCompile(`(?s)<parameter=(\w+)>\n?(.*?)\n?</parameter>`)
+		for _, at := range regexp.MustCompile(`(?s)<function=([\w.]+)>(.*?)</function>`).FindAllStringSubmatchIndex(text, -1) {
+			body, values := text[at[4]:at[5]], map[string]string{}
+			for _, p := range parameter.FindAllStringSubmatch(body, -1) {
+				values[p[1]] = p[2]
+			}
+			args, _ := json.Marshal(values)
+			if json.Valid([]byte(body)) {
+				args = []byte(body)
+			}
+			found(at[0], Call{Name: text[at[2]:at[3]], Args: args})
+		}
+		return calls, prose
+	}
+	for i, tries := 0, 0; i < len(text) && tries < 200; i++ {
+		if text[i] != '{' {
+			continue
+		}
+		tries++
+		var c struct {
+			Name, Tool                         string
+			Arguments, Parameters, Args, Input json.RawMessage
+		}
+		dec := json.NewDecoder(strings.NewReader(text[i:]))
+		if dec.Decode(&c) != nil {
+			continue
+		}
+		args := cmp.Or(string(c.Arguments), string(c.Parameters), string(c.Args), string(c.Input))
+		if name := cmp.Or(c.Name, c.Tool); name != "" && args != "" {
+			found(i, Call{Name: name, Args: json.RawMessage(args)})
+			i += int(dec.InputOffset()) - 1
+		}
+	}
+	return calls, prose
+}
+
+// constrain recasts a conversation for a model with no tool calls of its own:
+// the tools are described in words, and a schema allows nothing but one call.
+func constrain(messages []Message, tools []Tool) ([]Message, json.RawMessage) {
+	var guide strings.Builder
+	var choices []string
+	guide.WriteString("\n\nEach reply is one action, as JSON: {\"name\": ..., \"arguments\": {...}}. The actions:\n")
+	for _, t := range tools {
+		var shape struct{ Required []string }
+		_ = json.Unmarshal(t.Schema, &shape)
+		fmt.Fprintf(&guide, "- %s(%s): %s\n", t.Name, strings.Join(shape.Required, ", "), t.Description)
+		choices = append(choices, fmt.Sprintf(`{"type":"object","properties":{"name":{"const":%q},"arguments":%s},"required":["name","arguments"]}`, t.Name, t.Schema))
+	}
+	var out []Message
+	for i, m := range messages {
+		switch {
+		case i == 0:
+			m.Content += guide.String()
+		case m.Answers != nil:
+			m = Message{Role: "user", Content: "Result of " + m.Answers.Name + ":\n" + m.Content}
+		case len(m.Calls) > 0:
+			var text bytes.Buffer
+			enc := json.NewEncoder(&text)
+			enc.SetEscapeHTML(false)
+			_ = enc.Encode(m.Calls[0])
+			m = Message{Role: m.Role, Content: strings.TrimSpace(text.String())}
+		}
+		out = append(out, m)
+	}
+	return out, json.RawMessage(`{"anyOf":[` + strings.Join(choices, ",") + `]}`)
+}

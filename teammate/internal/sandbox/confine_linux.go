@@ -1,0 +1,123 @@
+package sandbox
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/landlock-lsm/go-landlock/landlock"
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+)
+
+// Name is what confines commands on this system.
+const Name = "Landlock"
+
+// Available returns why commands cannot be confined, or nil. Before its third
+// version Landlock lets any file be truncated.
+func Available() error {
+	if abi, err := ll.LandlockGetABIVersion(); err != nil || abi < 3 {
+		return errors.New("this kernel has no Landlock of version 3 or later (Linux 6.2)")
+	}
+	return nil
+}
+
+// Landlock restricts a whole process, so this program runs itself again with
+// the grant in this variable, restricts that process, and becomes the command.
+const grantVariable = "BATON_CONFINE"
+
+func confine(g grant, argv, env []string) ([]string, []string, error) {
+	if abi, _ := ll.LandlockGetABIVersion(); g.Offline && abi < 4 {
+		return nil, nil, errors.New("a role is denied the network, which needs Landlock 4 (Linux 6.7); upgrade, or remove network: false")
+	}
+	data, err := json.Marshal(g)
+	self := "/proc/" + strconv.Itoa(os.Getpid()) + "/exe" // still there if the file is replaced
+	return append([]string{self}, argv...), append(env, grantVariable+"="+string(data)), err
+}
+
+func init() {
+	if data, ok := os.LookupEnv(grantVariable); ok {
+		fmt.Fprintln(os.Stderr, "baton: cannot confine the command:", become(data))
+		os.Exit(126)
+	}
+}
+
+func become(data string) error {
+	var g grant
+	if err := errors.Join(json.Unmarshal([]byte(data), &g), os.Unsetenv(grantVariable)); err != nil {
+		return err
+	}
+	rules := []landlock.Rule{landlock.PathAccess(ll.AccessFSReadDir, "/")}
+	add := func(paths []string, dirs func(...string) landlock.FSRule, files func(...string) landlock.FSRule) {
+		for _, path := range paths {
+			if info, err := os.Stat(path); err == nil && info.IsDir() {
+				rules = append(rules, dirs(path).IgnoreIfMissing())
+			} else if err == nil {
+				rules = append(rules, files(path).IgnoreIfMissing())
+			}
+		}
+	}
+	add(carve("/", g.Hide), landlock.RODirs, landlock.ROFiles)
+	writable := g.Own
+	for _, dir := range append(g.Write, "/dev/null", "/dev/zero", "/dev/full", "/dev/ptmx", "/dev/shm") {
+		writable = append(writable, carve(dir, g.Protect)...)
+	}
+	add(writable,
+		func(dir ...string) landlock.FSRule { return landlock.RWDirs(dir...).WithRefer().WithResolveUnix() },
+		func(file ...string) landlock.FSRule { return landlock.RWFiles(file...).WithIoctlDev() })
+	config := landlock.V10.BestEffort()
+	if !g.Offline {
+		config.HandledAccessNet = 0
+	}
+	if err := config.Restrict(rules...); err != nil {
+		return err
+	}
+	path, err := exec.LookPath(os.Args[1])
+	if err != nil {
+		return err
+	}
+	return syscall.Exec(path, os.Args[1:], os.Environ())
+}
+
+func within(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}
+
+// carve returns paths that cover all of root except the holes. Landlock can
+// only allow, so a hole is made by allowing everything beside it.
+func carve(root string, holes []string) (paths []string) {
+	if slices.ContainsFunc(holes, func(hole string) bool { return within(root, hole) }) {
+		return nil
+	}
+	if !slices.ContainsFunc(holes, func(hole string) bool { return within(hole, root) }) {
+		return []string{root}
+	}
+	entries, _ := os.ReadDir(root)
+	for _, e := range entries {
+		if e.Type()&os.ModeSymlink == 0 { // a link's target is covered, or not, in its own place
+			paths = append(paths, carve(filepath.Join(root, e.Name()), holes)...)
+		}
+	}
+	return paths
+}
+
+// Sweep kills the processes that inherited a variable, given as NAME=value.
+// It finds those of ours that have left their process group.
+func Sweep(variable string) {
+	entries, _ := os.ReadDir("/proc")
+	for _, e := range entries {
+		if pid, err := strconv.Atoi(e.Name()); err == nil && pid != os.Getpid() {
+			env, _ := os.ReadFile("/proc/" + e.Name() + "/environ")
+			if bytes.Contains(append([]byte{0}, env...), []byte("\x00"+variable+"\x00")) {
+				_ = syscall.Kill(pid, syscall.SIGKILL)
+			}
+		}
+	}
+}
