@@ -49,6 +49,8 @@ type job struct {
 	history history
 	repeats map[string]int
 	strikes map[string]int // refusals, by code
+	changed bool           // a file has been written since the last submit
+	last    string         // the tool that was called last
 	done    bool
 }
 
@@ -145,7 +147,7 @@ func (j *job) ask(ctx context.Context) (reply model.Reply, mail []schema.Message
 		if dropped := j.history.fit(); dropped > 0 {
 			j.log(j.id(), fmt.Sprintf("compacted the context: %d older messages were dropped or shortened", dropped))
 		}
-		if reply, err = j.client.Chat(ctx, j.history.messages(), j.offered()); !errors.Is(err, model.ErrOverflow) || try == 3 {
+		if reply, err = j.client.Chat(ctx, j.history.messages(), j.narrowed()); !errors.Is(err, model.ErrOverflow) || try == 3 {
 			break
 		}
 		j.log(j.id(), "the context overflowed; trying again with less")
@@ -224,6 +226,9 @@ func (j *job) call(ctx context.Context, call model.Call) (string, error) {
 	}
 	result, err := j.dispatch(ctx, call)
 	code := schema.Code(err)
+	if j.last = call.Name; call.Name == "submit" {
+		j.changed = false
+	}
 	if code != "" {
 		j.strikes[call.Name+code]++
 	}

@@ -46,14 +46,12 @@ func (s *Seat) Init() (did []string, err error) {
 	if _, err := l.Records(); err != nil { // which restores a state folder that is gone
 		return nil, err
 	}
-	files := [][2]string{{filepath.Join(l.Root, ".baton", "team.yaml"), fmt.Sprintf(starterTeam, detect(l.Root))}}
-	if !l.Started() {
-		files = slices.Insert(files, 0, [2]string{l.Path, starterTasks})
-	} else if view, err := l.Read(); err == nil && view.Problem != nil {
+	files := [][2]string{{l.Path, starterTasks}, {filepath.Join(l.Root, ".baton", "team.yaml"), fmt.Sprintf(starterTeam, detect(l.Root))}}
+	if view, err := l.Read(); err == nil && view.Problem != nil {
 		if restored, err := l.Rewrite(); err != nil {
 			return nil, err
 		} else if restored {
-			did = append(did, "wrote "+l.Name+" again from the journal")
+			did, files = append(did, "wrote "+l.Name+" again from the journal"), files[1:]
 		}
 	}
 	for _, file := range files {

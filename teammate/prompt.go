@@ -103,11 +103,34 @@ func (j *job) opening() string {
 	j.heard = nil
 	if files, err := j.files(""); err == nil {
 		d.section("Files in the repository", clip(strings.Join(files, "\n"), 1500))
+		j.preload(&d, files)
 	}
 	if j.mode == authoring {
 		fmt.Fprintf(&d, "\nDo task %s now, and finish with submit.\n", j.a.ID)
 	}
 	return d.String()
+}
+
+// preload adds the small files that the task names, which saves a turn on each.
+func (j *job) preload(d *document, files []string) {
+	root, err := os.OpenRoot(j.a.Worktree)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	if j.mode != authoring || !j.part.Can("read_file") {
+		return
+	}
+	room, words := 4000, strings.FieldsFunc(j.a.Title+" "+j.a.Body, func(r rune) bool { return strings.ContainsRune(" \n`'\",:;()", r) })
+	for _, path := range files {
+		if !slices.Contains(words, path) && !slices.Contains(words, path+".") && !slices.Contains(j.a.Files, path) {
+			continue
+		}
+		if text, err := readIn(root, path); err == nil && len(text) < room {
+			room -= len(text)
+			d.section(path+" as it is now", text)
+		}
+	}
 }
 
 // letter marks a message with whose words it is. A peer's are quoted line by

@@ -54,7 +54,7 @@ func (j *job) inside(name string) (string, error) {
 	}
 	path, err := filepath.Rel(j.a.Worktree, full)
 	if err != nil || !filepath.IsLocal(path) {
-		return "", j.refuse(schema.Turn, j.id(), schema.Refuse("outside", "give a path from the top of the repository, such as src/main.go", "%s is outside your worktree", schema.Line(name, 200)))
+		return "", j.refuse(schema.Turn, j.id(), schema.Refuse("outside", "give a relative path, such as "+filepath.Base(name), "%s is outside your worktree", schema.Line(name, 200)))
 	}
 	return filepath.ToSlash(path), nil
 }
@@ -174,6 +174,11 @@ func (j *job) change(root *os.Root, path, old, text string) (string, error) {
 	if err := j.permit(path, old, text); err != nil {
 		return "", err
 	}
+	if old == text && text != "" {
+		j.strikes["write_file"]++
+		return path + " already says that. If the task is done, call submit.", nil
+	}
+	j.changed = true
 	return "Wrote " + path + ".", writeIn(root, path, []byte(text))
 }
 

@@ -11,6 +11,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -136,7 +137,9 @@ func (c *call) printSummary(s teammate.Summary) {
 	}
 	c.printNeeds(s.Needs)
 	for _, limit := range s.Limits {
-		c.say("\nLimit reached: %s", schema.Line(limit, 600))
+		if !slices.ContainsFunc(s.Needs, func(n teammate.Need) bool { return strings.HasSuffix(n.Why, limit) }) {
+			c.say("\nLimit reached: %s", schema.Line(limit, 600))
+		}
 	}
 	if s.Result != "" {
 		c.say("\n%s", s.Result)

@@ -168,11 +168,9 @@ func (it *Item) Revise(old schema.Spec) (schema.Spec, []string) {
 		*field = now
 	}
 	// A formatter may wrap a title into the body, or join the body to the title.
-	if old.Title != it.Title || old.Body != it.Body {
-		if gist(old.Title)+gist(old.Body) != gist(it.Title)+gist(it.Body) && !sameText(old.Title+"\n"+old.Body, it.Title+"\n"+it.Body) {
-			one("title", &next.Title, it.Title, sameText(old.Title, it.Title))
-			one("text", &next.Body, it.Body, sameText(old.Body, it.Body))
-		}
+	if (old.Title != it.Title || old.Body != it.Body) && !sameText(old.Title+"\n"+old.Body, it.Title+"\n"+it.Body) {
+		one("title", &next.Title, it.Title, sameText(old.Title, it.Title))
+		one("text", &next.Body, it.Body, sameText(old.Body, it.Body))
 	}
 	exact := func(a, b string) bool { return a == b }
 	many("after", &next.After, it.After, strings.EqualFold)

@@ -186,7 +186,7 @@ func assemble(pieces []piece, model *Doc) (*Doc, *Problem) {
 	if n := len(model.units); n > 0 && model.stampLine < model.units[n-1].to {
 		lines = append(lines, model.lines[model.units[n-1].to:]...)
 	} else if n > 0 {
-		lines = append(lines, model.lines[model.units[n-1].to:model.stampLine]...)
+		lines = append(lines, model.lines[model.units[n-1].to:max(model.units[n-1].to, model.stampLine-1)]...)
 	}
 	d, problem := parseLines(lines, model.encoding)
 	if problem == nil {

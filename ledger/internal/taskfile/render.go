@@ -112,7 +112,7 @@ func (d *Doc) label(e edits, it *Item, mark rune, mayHide bool) (fields []string
 func markOf(b *schema.Board, t *schema.Task, mark rune) rune {
 	state := b.State(t)
 	switch {
-	case b.Group(t) && !stirred(b, t) && (t.Imported || mark != 'x'):
+	case b.Group(t) && (mark != 'x' && !stirred(b, t, worked) || mark == 'x' && t.Imported && !stirred(b, t, reopened)):
 		return mark // as the person left it, even if it disagrees with the children
 	case state == schema.Completed:
 		return 'x'
@@ -122,12 +122,14 @@ func markOf(b *schema.Board, t *schema.Task, mark rune) rune {
 	return ' '
 }
 
-// stirred reports whether anything under a group has moved since it was read.
-func stirred(b *schema.Board, group *schema.Task) bool {
-	return slices.ContainsFunc(b.Children(group), func(c *schema.Task) bool {
-		return len(c.Authors) > 0 || !c.Imported && c.Reason != "" || stirred(b, c)
-	})
+// stirred reports whether something has happened to any task under a group.
+func stirred(b *schema.Board, group *schema.Task, how func(*schema.Task) bool) bool {
+	return slices.ContainsFunc(b.Children(group), func(c *schema.Task) bool { return how(c) || stirred(b, c, how) })
 }
+
+func worked(t *schema.Task) bool { return len(t.Authors) > 0 || !t.Imported && t.Reason != "" }
+
+func reopened(t *schema.Task) bool { return t.State == schema.Pending && t.Reason != "" }
 
 func statusOf(b *schema.Board, t *schema.Task, notice string) Status {
 	const most = 500

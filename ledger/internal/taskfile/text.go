@@ -3,6 +3,7 @@ package taskfile
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"baton/schema"
 )
@@ -107,28 +108,46 @@ func paragraph(s string) (lines []string) {
 }
 
 // gist returns what is left of Markdown text once all that a formatter may
-// change is gone: wrapping, bullets, numbering, emphasis marks and escapes.
+// change is gone: wrapping, bullets, numbering, rules, emphasis marks and escapes.
 func gist(s string) string {
-	var lines strings.Builder
+	var lines, out strings.Builder
 	for line := range strings.Lines(plain(s)) {
-		line = strings.ReplaceAll(line, `\`+"`", "`")
-		lines.WriteString(strings.TrimRight(line[prefix(line):], "\r\n") + "\n")
+		line = strings.TrimSpace(line)
+		if n := len(line) - len(strings.TrimLeft(line, "0123456789")); strings.HasPrefix(line[n:], `\`) {
+			line = line[:n] + line[n+1:]
+		}
+		if line = strings.TrimLeft(line[prefix(line):], "#"); strings.Trim(line, "=-*_|: ") != "" {
+			lines.WriteString(line + "\n")
+		}
 	}
-	var out strings.Builder
 	spans(strings.ReplaceAll(lines.String(), "~~~", "```"), func(text string, code bool) {
 		if code {
 			out.WriteString("`" + strings.Join(strings.Fields(text), " ") + "`")
-			return
-		}
-		last := ' '
-		for _, r := range text {
-			if !unicode.IsSpace(r) && !strings.ContainsRune(`*_\`, r) && (r != '-' || last != '-') {
-				out.WriteRune(r)
-				last = r
-			}
+		} else {
+			writeWords(&out, text)
 		}
 	})
 	return out.String()
+}
+
+// writeWords writes text without its spaces and emphasis marks, except where
+// they mean something: between two words, inside one, or as a lone star.
+func writeWords(out *strings.Builder, text string) {
+	word := func(r rune) bool { return r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
+	last, from := ' ', 0
+	for i, r := range text {
+		if unicode.IsSpace(r) || r == '*' || r == '_' || r == '\\' {
+			continue
+		}
+		if gap := text[from:i]; gap != "" && word(last) && word(r) {
+			if gap = strings.ReplaceAll(gap, `\`, ""); gap != " * " && strings.ContainsFunc(gap, unicode.IsSpace) {
+				gap = " "
+			}
+			out.WriteString(gap)
+		}
+		out.WriteRune(r)
+		last, from = r, i+utf8.RuneLen(r)
+	}
 }
 
 func sameText(a, b string) bool { return a == b || gist(a) == gist(b) }

@@ -1,0 +1,233 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"baton/schema"
+)
+
+// session is the official SDK's client, on "baton mcp".
+type session struct {
+	*mcp.ClientSession
+	p *project
+}
+
+func connect(cmd *exec.Cmd) (*mcp.ClientSession, error) {
+	return mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(context.Background(), &mcp.CommandTransport{Command: cmd}, nil)
+}
+
+func (p *project) connect(name string) session {
+	s, err := connect(p.command("baton", "mcp", "--as", name))
+	p.must(err)
+	p.Cleanup(func() { _ = s.Close() })
+	return session{s, p}
+}
+
+func (s session) call(tool string, pairs ...any) (text string) {
+	s.p.Helper()
+	result, err := s.CallTool(context.Background(), &mcp.CallToolParams{Name: tool, Arguments: use(tool, pairs...).Args})
+	s.p.must(err)
+	for _, content := range result.Content {
+		text += content.(*mcp.TextContent).Text + "\n"
+	}
+	return text
+}
+
+func TestAnMCPClientDrivesATask(t *testing.T) {
+	p := parallel(t, one)
+	author, reviewer := p.connect("guest"), p.connect("reviewer-1")
+	tools, err := reviewer.ListTools(t.Context(), nil)
+	p.must(err)
+	var names []string
+	for _, tool := range tools.Tools {
+		names = append(names, tool.Name)
+	}
+	p.equal(names, "[approve block claim inbox list reject release send show why]")
+
+	var claimed struct{ ID, Brief, Worktree string }
+	p.must(json.NewDecoder(strings.NewReader(author.call("claim", "wait", 30))).Decode(&claimed))
+	p.holds(claimed.Brief, "Do the thing")
+	p.must(os.WriteFile(claimed.Worktree+"/made.txt", []byte("x\n"), 0o644))
+	p.baton("send", "guest", "mind the gap")
+	p.holds(author.call("submit", "id", "T1"), "have not read", "1 unread")
+	p.holds(author.call("inbox"), "mind the gap", "No unread mail")
+	p.holds(author.call("submit", "id", "T1", "summary", "Made it."), `"state":"review"`)
+	p.holds(author.call("approve", "id", "T1", "evidence", []string{"mine"}), "cannot review it")
+	p.holds(reviewer.call("approve", "id", "T1", "evidence", []string{"blind"}), "shown none of the change")
+	p.holds(reviewer.call("claim", "wait", true), "+x")
+	p.holds(reviewer.call("approve", "id", "T1", "evidence", []string{"made.txt:1"}), `"state":"completed"`)
+	p.holds(author.call("why", "id", "made.txt:1"), "guest claimed T1")
+
+	waited := make(chan string)
+	go func() { waited <- author.call("claim", "wait", 60) }()
+	p.baton("add", "Later")
+	p.holds(<-waited, `"id":"T2"`)
+	p.must(author.Close())
+	p.becomes("T2", schema.Pending) // the session held the claim
+	p.baton("verify")
+}
+
+// fakeAgent speaks just enough ACP to do, or to fail at, what its argument says.
+func fakeAgent() {
+	type object = map[string]any
+	mode, out, in := os.Args[1], json.NewEncoder(os.Stdout), bufio.NewScanner(os.Stdin)
+	in.Buffer(nil, 1<<20)
+	var server *mcp.ClientSession
+	ask := func(call object) bool {
+		options := []object{{"optionId": "ever", "name": "", "kind": "allow_always"}, {"optionId": "yes", "name": "", "kind": "allow_once"}, {"optionId": "no", "name": "", "kind": "reject_once"}}
+		_ = out.Encode(object{"jsonrpc": "2.0", "id": 99, "method": "session/request_permission", "params": object{"sessionId": "s", "toolCall": call, "options": options}})
+		return in.Scan() && strings.Contains(in.Text(), `"yes"`)
+	}
+	for turn := 0; in.Scan(); {
+		var m struct {
+			ID     any
+			Method string
+			Params struct {
+				McpServers []struct {
+					Command string
+					Args    []string
+				}
+			}
+		}
+		_ = json.Unmarshal(in.Bytes(), &m)
+		answer := object{"jsonrpc": "2.0", "id": m.ID, "result": object{"protocolVersion": 1, "sessionId": "s", "stopReason": "end_turn"}}
+		switch {
+		case m.Method == "session/new" && mode == "stranger":
+			answer = object{"jsonrpc": "2.0", "id": m.ID, "error": object{"code": -32000, "message": "Authentication required"}}
+		case m.Method == "session/new":
+			server, _ = connect(exec.Command(m.Params.McpServers[0].Command, m.Params.McpServers[0].Args...))
+		case m.Method == "session/prompt":
+			_ = os.WriteFile("begun", []byte(fmt.Sprint(os.Getpid())), 0o644)
+			for mode == "flood" {
+				fmt.Println(strings.Repeat("noise", 1000))
+			}
+			if turn++; mode == "hang" {
+				time.Sleep(time.Hour)
+			} else if mode == "die" {
+				fmt.Fprintln(os.Stderr, "out of cheese")
+				os.Exit(7)
+			} else if mode == "work" && turn == 2 { // its first turn ends with nothing submitted
+				edit := func(text string) object {
+					return object{"toolCallId": text, "kind": "edit", "content": []object{{"type": "diff", "path": "a", "newText": text}}}
+				}
+				verdicts := fmt.Sprint(ask(edit("float64")), ask(edit("int")), ask(object{"toolCallId": "c", "kind": "execute", "rawInput": object{"command": "git push"}}))
+				_, _ = server.CallTool(context.Background(), &mcp.CallToolParams{Name: "submit", Arguments: object{"id": "T1", "summary": verdicts}})
+			}
+		}
+		_ = out.Encode(answer)
+	}
+}
+
+func TestAnAgentWorksUnderTheRules(t *testing.T) {
+	p := parallel(t, one+"-- .baton/rules/r.md --\n---\nforbid: float64\ndeny_run: git push\n---\nNo.\n")
+	p.script(nil)
+	p.run(0, "--agent", "fake-acp work", "--model", "scripted")
+	p.equal(p.task("T1").Summary, "false true false")
+	p.holds(p.baton("show", "T1", "--transcript"), "Do the thing", "Words change nothing")
+}
+
+func TestAnAgentThatFails(t *testing.T) {
+	for agent, want := range map[string]string{
+		"no-such-acp": "is not on PATH", "fake-acp stranger": "not logged in", "fake-acp hang": "the agent hung", "fake-acp flood": "flooded its output",
+		"fake-acp die": "out of cheese", "fake-acp idle": "without finishing the task", "echo 0 > begun; echo oops; false": "oops",
+	} {
+		t.Run(agent, func(t *testing.T) {
+			silence := map[bool]string{true: "5s", false: "1m"}[agent == "fake-acp hang"]
+			p := parallel(t, one+"-- .baton/team.yaml --\nlimits: {task: {attempts: 1}, model: {silence: "+silence+"}, command: {output: 1000000}}\n")
+			p.run(4, "--agent", agent)
+			task := p.task("T1")
+			p.holds(string(task.State)+task.Reason, "blocked", want)
+			if pid := 0; !strings.HasPrefix(want, "is not") && want != "not logged in" {
+				_, _ = fmt.Sscan(p.sh("git show "+task.Work[0].Hash+":begun"), &pid)
+				p.equal(pid > 0 && alive(pid), false)
+			}
+		})
+	}
+}
+
+func TestPlainCommandsAreAgents(t *testing.T) {
+	p := parallel(t, one+`-- .baton/team.yaml --
+teammates:
+  - {role: coder, agent: "grep '^# Task' > made; echo Copied the title."}
+  - {role: reviewer, agent: "sh judge.sh"}
+-- judge.sh --
+grep -q '^+# Task T1' && echo '{"name":"approve","arguments":{"evidence":["made has the title"]}}'
+`)
+	p.run(0)
+	p.equal(p.read("made"), "# Task T1: Do the thing\n")
+}
+
+func TestMCPServersAreTools(t *testing.T) {
+	p := parallel(t, one+"-- .baton/team.yaml --\nmcp:\n  inner: cd \"$TMPDIR\" && echo '- [ ] Inner task' > tasks.md && BATON_FILE=tasks.md baton mcp\n"+
+		"-- .baton/roles/coder.md --\n---\ntools: [submit, inner.list]\n---\n")
+	p.script(func(r request) reply { return r.Steps(use("inner__claim"), use("inner__list"), done) })
+	p.holds(p.run(0), `no tool "inner__claim"`)
+	p.equal(toolsOf(p.requests[0]), "[submit inner__list]")
+	p.holds(p.requests[2].Last(), "Inner task")
+}
+
+func TestAnOpenAIEndpoint(t *testing.T) {
+	const key = "a-key-of-no-known-shape"
+	p := parallel(t, one)
+	var refused atomic.Int64
+	server := p.server(func(r request) reply {
+		if r.Header.Get("Authorization") != "Bearer "+key {
+			return reply{Status: http.StatusUnauthorized}
+		} else if refused.CompareAndSwap(0, time.Now().UnixNano()) {
+			return reply{Status: http.StatusTooManyRequests, After: "1", Text: "slow down, " + key}
+		} else if time.Since(time.Unix(0, refused.Load())) < time.Second {
+			t.Error("it came back before Retry-After")
+		}
+		if r.Reviewing() {
+			return approval(r)
+		}
+		return r.Steps(shell("env > env.txt"), done)
+	})
+	p.write(".baton/team.yaml", "model: scripted\nhosts: [{url: "+server.URL+"/v1, key_env: MY_KEY}]\n")
+	p.holds(p.exits(2, "run"), "$MY_KEY, which is empty")
+	p.env = append(p.env, "MY_KEY="+key)
+	p.holds(p.run(0), "slow down, [masked]")
+	p.equal(p.sh("grep -rl "+key+" . || true"), "")
+}
+
+func TestHostsShareSlotsAndFailOver(t *testing.T) {
+	p := parallel(t, bulleted(4, "Task"))
+	var busy, served [2]atomic.Int32
+	var die func() error
+	host := func(i int) func(request) reply {
+		return func(r request) reply {
+			defer busy[i].Add(-1)
+			if busy[i].Add(1) > 1 {
+				t.Errorf("host %d has one slot, and two requests", i)
+			}
+			if time.Sleep(100 * time.Millisecond); served[i].Add(1) == 3 && i == 0 {
+				p.mu.Lock()
+				defer p.mu.Unlock()
+				_ = die()
+			}
+			if r.Reviewing() {
+				return approval(r)
+			}
+			return diligent(r)
+		}
+	}
+	first, second := p.server(host(0)), p.server(host(1))
+	p.mu.Lock()
+	die = first.Close
+	p.mu.Unlock()
+	p.write(".baton/team.yaml", fmt.Sprintf("model: scripted\nhosts: [{url: %s, slots: 1}, {url: %s/v1, slots: 1}]\n", first.URL, second.URL))
+	p.holds(p.run(0, "--workers", "4"), first.URL+" failed")
+	p.equal(fmt.Sprint(len(p.events("release")), served[0].Load()), "0 3")
+}
