@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -119,7 +121,7 @@ Never push.
 		}
 		return done
 	})
-	p.holds(p.run(0), `a scribe has no tool "run"`, "a scribe may not change main.go", "a tester may not change main.go", "the rule history denies", "! grep -r color docs → exit status 1")
+	p.holds(p.run(0), `a scribe has no tool "run"`, "a scribe may not change main.go", "a tester may not change main.go", "the rule history denies", "grep -r color docs → exit status 1")
 	first := p.asked("You write prose")[0]
 	p.equal(toolsOf(first), "[read_file write_file submit skill]")
 	p.holds(first.Text(), "spelling: How we spell", "!Write colour", "Use tabs", "Never push")

@@ -37,7 +37,7 @@ func Serve(ctx context.Context, seat *teammate.Seat, conn io.ReadWriteCloser) er
 	s := &server{mcp.NewServer(&mcp.Implementation{Name: "baton", Version: "1"}, &mcp.ServerOptions{Instructions: guide}), seat, role}
 	s.addLooking()
 	s.addMoving()
-	if err := s.Run(ctx, &mcp.IOTransport{Reader: conn, Writer: conn}); ctx.Err() == nil && !errors.Is(err, io.EOF) {
+	if err := s.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(conn), Writer: conn}); ctx.Err() == nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	return nil

@@ -1,0 +1,54 @@
+set shell := ["bash", "-euo", "pipefail", "-c"]
+
+# Run the tests that need only Go and git.
+test:
+    go test ./...
+
+# Run all that CI does.
+ci:
+    .ci/run
+
+lint:
+    go vet ./...
+    golangci-lint run ./...
+
+demo:
+    go run ./cmd/baton demo
+
+# Give the running Ollama a model, and print the flags for it.
+model *repositories:
+    @.ci/model {{repositories}}
+
+# Save tasks.md 2,400 times, in four styles, against busy writers.
+saves:
+    go test ./ledger -v -count 1 -run NoSaveIsLost -saves 2400
+
+fuzz time="30s":
+    for target in FuzzParse FuzzMerge FuzzTextStaysText; do go test ./ledger -run '^$' -fuzz $target -fuzztime {{time}}; done
+
+# Run 32 teammates on 1,000 tasks under kills, pauses, saves and git; then 20,000 messages.
+chaos seed="0":
+    go test ./cmd/baton -v -count 1 -timeout 2h -patience 1h -run 'Chaos|Descriptors' -seed {{seed}} -chaos-team 32 -chaos-tasks 1000 -messages 20000
+
+# Remove the lock, the sync and the author check in turn, and see each caught.
+mutants:
+    .ci/mutants
+
+# Measure whole processes, beside Taskwarrior and Backlog.md. It needs Linux.
+bench pattern=".":
+    #!/usr/bin/env bash
+    set -euo pipefail
+    . .ci/tools
+    from_apt task taskwarrior
+    from_apt /usr/bin/time time
+    from_npm backlog backlog.md
+    CGO_ENABLED=0 go build -tags urfave_cli_no_docs -ldflags '-s -w' -o "$tools/release/" ./cmd/baton
+    go test ./cmd/baton -run '^$' -bench '{{pattern}}' -benchtime 1x -timeout 1h -release "$tools/release"
+
+# Compare a lone author with the default team, on a real model: just eval --model NAME
+eval *flags:
+    go test ./cmd/baton -v -count 1 -timeout 12h -patience 1h -run TestEval -tiers eval {{flags}}
+
+# Build the release archives into dist/.
+dist *targets:
+    .ci/dist {{targets}}

@@ -1,0 +1,152 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"baton/schema"
+)
+
+// A screen is a program in a real terminal.
+type screen struct{ *project }
+
+func (p *project) terminal(width int, command string) screen {
+	s := screen{p}
+	s.tmux("-u", "new-session", "-d", "-x", fmt.Sprint(width), "-y", "30", command+"; echo ended with $?; sleep 600")
+	p.Cleanup(func() { s.tmux("kill-server") })
+	return s
+}
+
+func (s screen) tmux(args ...string) string {
+	out, _ := s.command("tmux", append([]string{"-S", s.home + "/tmux"}, args...)...).Output()
+	return string(out)
+}
+
+func (s screen) press(keys ...string) { s.tmux(append([]string{"send-keys"}, keys...)...) }
+
+func (s screen) shows(text string) {
+	s.Helper()
+	var seen string
+	defer func() {
+		if s.Failed() {
+			s.Log(seen)
+		}
+	}()
+	s.eventually("the screen shows "+text, func() bool { seen = s.tmux("capture-pane", "-p"); return strings.Contains(seen, text) })
+}
+
+func TestEditorsSteerARunningTeam(t *testing.T) {
+	tier(t, "terminal", "tmux", "vim", "nano")
+	for editor, c := range map[string]struct {
+		edit, save []string
+		warning    string
+	}{
+		"vim -u NONE -N -n": {[]string{"/T2 Second", "Enter", "o  - note: use tabs", "Escape"}, []string{":w", "Enter"}, "has been changed since reading it"},
+		"nano -I":           {[]string{"C-w", "T2 Second", "Enter", "End", "Enter", "  - note: use tabs"}, []string{"C-s"}, "was modified since you opened it"},
+	} {
+		t.Run(editor[:3], func(t *testing.T) {
+			p := parallel(t, "- [ ] First\n- [ ] Second\n")
+			opened := make(chan bool)
+			p.script(func(r request) reply {
+				if <-opened; r.Task() == "T2" && !strings.Contains(r.Text(), "use tabs") {
+					p.eventually("the note is saved", func() bool { return len(p.task("T2").Notes) > 0 })
+					return done
+				}
+				return diligent(r)
+			})
+			team := p.start("run")
+			p.becomes("T1", schema.InProgress)
+			s := p.terminal(100, editor+" tasks.md")
+			s.shows("state: in_progress")
+			p.sh("sleep 1.1") // editors tell a change by its time in seconds
+			close(opened)
+			p.becomes("T2", schema.InProgress)
+			s.press(append(c.edit, c.save...)...)
+			s.shows(c.warning)
+			s.press("y", "Enter")
+			team.ends(0)
+			p.holds(p.read("tasks.md"), "[x] T1", "[x] T2 Second\n  - note: use tabs")
+			p.equal(len(p.events("claim")), 4)
+			p.equal(len(p.asked("+ note: use tabs")) > 0, true)
+		})
+	}
+}
+
+func TestTheBoard(t *testing.T) {
+	tier(t, "terminal", "tmux")
+	p := parallel(t, "- [ ] Gate 支払いの丸めを直す長い長い題名です\n  - review: human\n- [ ] Ask\n")
+	p.script(func(r request) reply {
+		if r.Task() == "T2" && !strings.Contains(r.Text(), "euros") {
+			return use("block", "reason", "Which \x1b]0;hacked\a\x1b[31mcurrency?")
+		}
+		return r.Steps(write(r.Task(), fmt.Sprintln("\x1b[2Jfee", strings.Contains(r.Text(), "too small"))), done)
+	})
+	s := p.terminal(100, "baton run --watch")
+	s.shows("[31mcurrency?")
+	s.shows("waits for your approval")
+	p.holds(s.tmux("capture-pane", "-p", "-e")+s.tmux("display", "-p", "#{pane_title}"), "\x1b[33m", "!\nhacked", "Needs you", "idle")
+	s.press("d")
+	s.shows("+[2Jfee false")
+	s.press("r", "too small", "Enter")
+	p.eventually("it comes back", func() bool { return len(p.events("submit")) == 2 })
+	s.shows("waits for your approval")
+	s.press("k", "d")
+	s.shows("fee true")
+	s.press("a", "it is fine", "Enter")
+	p.becomes("T1", schema.Completed)
+	s.shows("1/2")
+	s.press("Enter")
+	s.shows("rejected T1")
+	s.press("q", "k", "n", "euros", "Enter")
+	p.becomes("T2", schema.Completed)
+	s.press("s", "coder-1", "Enter", "thanks", "Enter")
+	p.eventually("the mail arrives", func() bool { return len(p.asked("thanks")) > 0 })
+	s.press("q")
+	s.shows("ended with 0")
+	s.tmux("kill-server")
+
+	s = p.terminal(40, "NO_COLOR=1 baton status --watch")
+	s.shows("支払いの丸め")
+	s.shows("…")
+	p.holds(s.tmux("capture-pane", "-p", "-e"), "!\x1b[3")
+}
+
+func TestPrettierMakesNoEdit(t *testing.T) {
+	tier(t, "prettier", "prettier")
+	p := parallel(t, "Plan\n====\n\n|a|b|\n|-|-|\n|1|2|\n\n* [ ] Make *all* of the rounding in my_module exact, for every currency that the shop has ever taken, __always__\n"+
+		"    More about 2 * 3.\n    * files: pay/**\n    * accept: no *floats* are left anywhere in the package, nor in any of the packages that it is made from\n    * review: 2\n* [ ] Other\n")
+	p.baton("claim", "--as", "ada")
+	p.baton("submit", "T1", "--as", "ada", "--summary", "Done")
+	p.baton("approve", "T1", "--as", "ben", "--evidence", "fine")
+	p.baton("block", "T2", "--reason", strings.Repeat("a *long* question_with_marks <b> ", 9))
+	before := len(p.events("save,edit"))
+	for _, flags := range []string{"", "--prose-wrap always --end-of-line crlf", "--prose-wrap never --use-tabs"} {
+		text := p.read("tasks.md")
+		p.sh("prettier --write " + flags + " tasks.md")
+		p.equal(p.read("tasks.md") != text, true)
+		p.baton("send", "ada", "any write")
+	}
+	p.equal(fmt.Sprint(len(p.events("save,edit")), len(p.task("T1").Approvals)), fmt.Sprint(before, 1))
+}
+
+func TestTheReportInABrowser(t *testing.T) {
+	tier(t, "browser", "chromium")
+	const attack = `<img src=x onerror="document.title='hacked'"><script>document.title='hacked'</script>`
+	p := parallel(t, "- [ ] "+attack+"\n"+bulleted(1000, "Later\n  - for: human")[len("- [ ] T1 Later\n  - for: human\n"):])
+	p.script(func(r request) reply {
+		return r.Steps(use("send", "to", "human", "text", attack), write("a", attack+"\n"), use("submit", "summary", attack))
+	})
+	p.run(4)
+	p.baton("report", "-o", "report.html")
+	flags := "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --disable-sync --user-data-dir=../profile"
+	if os.Geteuid() == 0 {
+		flags += " --no-sandbox"
+	}
+	dom := p.sh("chromium " + flags + ` --dump-dom "file://$PWD/report.html" 2>/dev/null`)
+	p.holds(dom, "<title>tasks.md · baton</title>", "!<img", "!<script", `!href="http`, `<span class="add">+&lt;img`, `class="work submit"`, `class="judge approve"`, "coder-1 → human")
+	p.equal(strings.Count(dom, "<details>"), 1000)
+}
