@@ -109,6 +109,47 @@ func TestAFileWithNoKnownCommentOnlyAddsAndRewords(t *testing.T) {
 	}
 }
 
+func TestAnIDAloneDoesNotMakeATaskDone(t *testing.T) {
+	f := start(t, two)
+	stale := f.read()
+	f.bring(f.add(schema.Spec{Title: "Add tests for login"}), schema.Completed)
+	f.bring("T1", schema.Completed)
+	f.save(f.replace(stale, `(Second thing\n)`, "$1- [ ] T3 Add tests for refunds\n"))
+	f.has("[x] T3 Add tests for login", "[ ] T3 Add tests for refunds\n  - id: T4")
+	f.save("- [ ] T1 A whole new plan\n")
+	f.has("[ ] T1 A whole new plan\n  - id: T5", "[x] T1 First thing")
+}
+
+func TestSmallEditsAreEdits(t *testing.T) {
+	const text = "- [ ] T1 One\n  - accept: covers pay/*\n  - check: `grep 'a b'`\n\n  ```\n  a:\n  b:\n  ```\n- [ ] T2 Two\n"
+	for _, edit := range [][2]string{{"pay/*", "pay/**"}, {"a b", "a  b"}, {"  b:", "    b:"}, {"- [ ] T2", "  - [ ] T2"}, {"- [ ] T2", "1. [ ] T2"}} {
+		f := start(t, text)
+		before := fmt.Sprint(f.now().Tasks[0].Spec, f.now().Tasks[1].Spec)
+		if f.save(strings.Replace(f.read(), edit[0], edit[1], 1)); fmt.Sprint(f.now().Tasks[0].Spec, f.now().Tasks[1].Spec) == before {
+			t.Errorf("%q was taken for formatting", edit)
+		}
+	}
+}
+
+func TestAnIssueIsAboutWhatWasSeen(t *testing.T) {
+	f := start(t, two)
+	f.bring("T1", schema.Review)
+	buffer := f.read()
+	f.must(f.try(schema.Reject, "ben", "T1"))
+	f.bring("T1", schema.Completed)
+	f.save(f.replace(buffer, under, "$1  - issue: too slow\n"))
+	f.has("[x] T1", "if it still holds: too slow")
+}
+
+func TestUndoBringsAGroupBack(t *testing.T) {
+	f := start(t, "- [ ] T1 Group\n  - [ ] T2 Child\n  - state: California only\n")
+	before := f.read()
+	f.save(f.replace(before, tick, "[-] T1"))
+	f.has("state: cancelled")
+	f.save(before)
+	f.has("!cancelled", "!baton:", "note: state: California only")
+}
+
 func TestTheFirstBufferKeepsWorking(t *testing.T) {
 	const buffer = "- [ ] Write the parser\n- [ ] Tidy up\n"
 	f := start(t, buffer)

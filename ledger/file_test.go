@@ -72,6 +72,7 @@ func TestDialects(t *testing.T) {
 		"## P0\n- [ ] a (@bot)\n  - **ID**: fix-a\n## P1\n- [ ] b\n  - **Blocked by**: fix-a\n":                                                  "fix-a pend a|T1 pend b",
 		"- [ ] a 🆔 x1\n- [ ] b ⛔ x1\n\n%%\n- [ ] hidden\n%%\n":                                                                                   "x1 pend a!|T1 pend b",
 		"## Legend\n- [ ] To do\n- [x] Done\n## Work\n- [x] old\n- [ ] UTF-8 names\n- [x](http://a) link\n":                                      "done-1 comp old|T1 pend UTF-8 names!",
+		"- [ ] T1 a\n- [ ] T2 Replace every float in the payments module with Decimal, but do not touch\n      the API (depends\n      on T1)\n": "T1 pend a!|T2 pend Replace every float in the payments module with Decimal, but do not touch the API (depends",
 		"### T001 a\n### T002 b\n":                   "tasks.md:1: the tasks in this file are headings",
 		"| id | what |\n|---|---|\n| [ ] T1 | a |\n": "tasks.md:3: the tasks in this file are table rows",
 		"# To do\n- one\n- two\n":                    "tasks.md:2: the bullets in this file have no boxes",
@@ -241,6 +242,9 @@ func TestCorpus(t *testing.T) {
 				f.bring(ready[0].ID, schema.InProgress)
 			}
 			rest := strings.Split(f.read(), "\n")
+			if strings.Contains(f.read(), "\r\n") && !strings.HasSuffix(string(raw), "\n") {
+				raw = append(raw, '\r') // its last line has gained an ending
+			}
 			for line := range strings.SplitSeq(strings.TrimSuffix(string(raw), "\n"), "\n") {
 				for len(rest) > 0 && rest[0] != line && regexp.MustCompile(`T\d+ `).ReplaceAllStringFunc(rest[0], firstOnly()) != line {
 					rest = rest[1:]

@@ -73,7 +73,7 @@ func (tx *Tx) fold(raw []byte, inPlace bool) error {
 		tx.leave = true
 	}
 	sum := schema.Sum(raw)
-	if n := len(b.Saves); n > 0 && b.Saves[n-1].Text == sum || s.stamp == byGit && disk.Exists(l.objectPath(sum)) {
+	if n := len(b.Saves); n > 0 && b.Saves[n-1].Text == sum || s.stamp == byGit && !s.afterGit() && disk.Exists(l.objectPath(sum)) {
 		return nil // nothing new
 	}
 	return s.merge()
@@ -102,6 +102,12 @@ func (s *save) viewed() (b *schema.Board, err error) {
 	return s.seen, err
 }
 
+// afterGit reports whether the last change to the text was git's too.
+func (s *save) afterGit() bool {
+	n := len(s.Board.Saves)
+	return n > 0 && s.Board.Saves[n-1].Stamp == byGit
+}
+
 // findBase finds what the save began as: the last save with its comment, else
 // the version that the comment names, else the present text.
 func (s *save) findBase(fromGit bool) error {
@@ -109,8 +115,12 @@ func (s *save) findBase(fromGit bool) error {
 	i := slices.IndexFunc(s.Board.Saves, func(last schema.LastSave) bool { return last.Stamp == s.stamp })
 	// With no comment, states show that it is not the buffer from before baton's first write.
 	shown := slices.ContainsFunc(s.theirs.Items, func(it *taskfile.Item) bool { return it.State != "" })
+	back := fromGit && s.afterGit() // as on a return from another branch
+	if back {
+		i = len(s.Board.Saves) - 1
+	}
 	switch {
-	case i >= 0 && (s.stamp > 0 && !fromGit || s.stamp == unstamped && !shown):
+	case back || i >= 0 && (s.stamp > 0 && !fromGit || s.stamp == unstamped && !shown):
 		text, err := s.object(s.Board.Saves[i].Text)
 		if err != nil {
 			return err
@@ -144,7 +154,10 @@ func (s *save) findBase(fromGit bool) error {
 
 func (s *save) merge() error {
 	creating := s.Board.Seq == 0
-	s.theirs.Identify(s.base, s.ours, s.Board)
+	if creating && s.theirs.Stamp.Seq > 0 {
+		s.importArchived()
+	}
+	s.theirs.Identify(s.base, s.ours, s.Board, s.stamp > 0)
 	saved, was := s.theirs.ByID(), s.base.ByID()
 	for _, it := range s.base.Items {
 		if saved[it.ID] == nil && s.stamp > 0 {
@@ -161,7 +174,7 @@ func (s *save) merge() error {
 	if problem != nil {
 		return s.hold(s.l.at(problem))
 	}
-	merged = merged.Adopt(s.Board)
+	merged = merged.Adopt(s.Board, s.theirs.Stamp.Seq > 0)
 	merged.Arrange()
 	s.doc, s.Tx.theirs = merged, s.theirs
 	original, err := s.Put(schema.Saved, s.raw)
@@ -210,6 +223,22 @@ func (s *save) difference() string {
 
 func foreignMark(it *taskfile.Item) string {
 	return fmt.Sprintf("its box holds [%c], which means something else in each tool: clear the box to have it done, or cancel it", it.Mark)
+}
+
+// importArchived brings in the tasks that have landed and are no longer in a
+// cloned file, so that they still satisfy "after" and their ids are not used again.
+func (s *save) importArchived() {
+	written := s.theirs.ByID()
+	for _, c := range s.l.landedIn("HEAD") {
+		if written[c.Task] != nil || s.l.Repo.Pin(c.Commit) != nil {
+			continue
+		}
+		spec := &schema.Spec{Title: strings.TrimPrefix(c.Subject, c.Task+": ")}
+		e := schema.Event{Kind: schema.Imported, Actor: schema.Human, Task: c.Task, To: schema.Completed, Spec: spec, Artifacts: []schema.Artifact{{Kind: schema.Commit, Hash: c.Commit}}}
+		if _, err := s.Try(e); err == nil { // a task that was reopened has landed twice
+			_, _ = s.Try(schema.Event{Kind: schema.Archive, Actor: schema.Human, Task: c.Task})
+		}
+	}
 }
 
 // importAll starts the journal from the file.
@@ -261,6 +290,7 @@ func (s *save) follow(was map[string]*taskfile.Item) {
 		below = it.ID
 		if t.Archived {
 			s.hand(schema.Event{Kind: schema.Restore, Task: t.ID})
+			was[t.ID] = s.theirs.ByID()[t.ID] // its fields are old ones, not new wishes
 			if t.State == schema.Cancelled && t.Reason == deleted && s.stamp > 0 {
 				s.hand(schema.Event{Kind: schema.Reopen, Task: t.ID, Text: "put back in the file"})
 			}

@@ -5,6 +5,7 @@ package ledger
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -75,17 +76,23 @@ func (l *Ledger) pulledAway(t *schema.Task) bool {
 	return has("ORIG_HEAD") && !has("HEAD")
 }
 
+// landedIn lists the ledger's landings in some history.
+func (l *Ledger) landedIn(revisions ...string) []git.Landed {
+	if l.Repo == nil {
+		return nil
+	}
+	all, _ := l.Repo.Landed(revisions...) // a branch with no commit has landed nothing
+	return slices.DeleteFunc(all, func(c git.Landed) bool { return c.Ledger != l.Name })
+}
+
 // landed returns a function that finds the commit, on this branch, that landed an item.
 func (l *Ledger) landed() func(it *taskfile.Item, stamped bool) []schema.Artifact {
-	var all []git.Landed
-	if l.Repo != nil {
-		all, _ = l.Repo.Landed("HEAD") // a branch with no commit has landed nothing
-	}
+	all := l.landedIn("HEAD")
 	return func(it *taskfile.Item, stamped bool) []schema.Artifact {
 		for _, c := range all {
 			// A file with no comment may be a new plan that uses old ids again.
 			same := c.Subject == Subject(c.Task, it.Title) || stamped && c.Task == it.ID
-			if c.Ledger == l.Name && same && it.Reason == "" && len(it.Issues) == 0 && l.Repo.Pin(c.Commit) == nil {
+			if same && it.Reason == "" && len(it.Issues) == 0 && l.Repo.Pin(c.Commit) == nil {
 				return []schema.Artifact{{Kind: schema.Commit, Hash: c.Commit}}
 			}
 		}

@@ -67,7 +67,9 @@ func (s *save) intend(old, it *taskfile.Item, t, seen *schema.Task) {
 
 	switch {
 	case it.Mark == '-' && old.Mark != '-' || typed(schema.Cancelled):
-		s.cancel(t, reason("cancelled in the file"))
+		s.cancel(t, reason(cancelledByHand))
+	case len(issues) > 0 && (state == schema.Review || state == schema.Completed) && schema.Digest(seen.Artifacts) != schema.Digest(t.Artifacts):
+		restore("removed your issue, since it is about an artifact that has been replaced; add it again if it still holds: " + strings.Join(issues, " "))
 	case len(issues) > 0 && state == schema.Review:
 		ask(schema.Reject, "", issues...)
 	case len(issues) > 0 && state == schema.Completed:
@@ -96,8 +98,8 @@ func (s *save) intend(old, it *taskfile.Item, t, seen *schema.Task) {
 		ask(schema.Answer, strings.Join(notes, "\n"))
 	case erased(schema.Blocked) && state == schema.Blocked:
 		ask(schema.Answer, "released in the file")
-	case erased(schema.Cancelled) && state == schema.Cancelled:
-		ask(schema.Reopen, "brought back in the file")
+	case erased(schema.Cancelled) && (state == schema.Cancelled || s.Board.Group(t)):
+		s.uncancel(t)
 	case old.Owner != "" && old.Owner == t.Owner && (it.Owner == "" || typed(schema.Pending) && state != schema.Review):
 		ask(schema.Release, reason("released in the file"))
 	case len(issues) > 0:
@@ -123,6 +125,20 @@ func (s *save) cancel(t *schema.Task, reason string) {
 		}
 	} else if t.State != schema.Cancelled {
 		s.hand(schema.Event{Kind: schema.Cancel, Task: t.ID, Text: reason})
+	}
+}
+
+const cancelledByHand = "cancelled in the file"
+
+// uncancel undoes cancel.
+func (s *save) uncancel(t *schema.Task) {
+	if !s.Board.Group(t) {
+		s.hand(schema.Event{Kind: schema.Reopen, Task: t.ID, Text: "brought back in the file"})
+	}
+	for _, child := range s.Board.Children(t) {
+		if s.Board.Group(t) && (s.Board.Group(child) || child.State == schema.Cancelled && child.Reason == cancelledByHand) {
+			s.uncancel(child)
+		}
 	}
 }
 

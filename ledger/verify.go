@@ -19,7 +19,8 @@ type Audit struct {
 	Events  int      `json:"events"`
 	Objects int      `json:"objects"`
 	Landed  int      `json:"landed"`
-	Faults  []Damage `json:"faults"` // the earliest first
+	Faults  []Damage `json:"faults"`           // the earliest first
+	Doubts  []string `json:"doubts,omitempty"` // what a crash could explain as well as tampering
 
 	l         *Ledger
 	board     *schema.Board
@@ -50,7 +51,7 @@ func (l *Ledger) Verify(others []*Ledger, each func(*Audit, schema.Event)) (*Aud
 		return a, nil
 	}
 	// What points into the journal is read first, since a team may be adding to both.
-	anchors, landed := l.anchors(), l.trailers()
+	anchors, landed := l.anchors(), l.landedIn("--branches", "--glob=refs/baton/pins")
 	err := l.writes(0, 0, "", func(events []schema.Event, _ int64) bool {
 		for _, e := range events {
 			a.replay(e)
@@ -169,6 +170,10 @@ func (a *Audit) checkCommits() {
 
 // checkTrailers checks that each landed commit names an approval on record.
 func (a *Audit) checkTrailers(landed []git.Landed, others []*Ledger) {
+	vouched := map[string]bool{}
+	for _, c := range landed {
+		vouched[c.Task] = vouched[c.Task] || a.approvals[c.Approval]
+	}
 	for _, c := range landed {
 		task, ours := a.landings[c.Commit]
 		if a.approvals[c.Approval] || ours && task == "" {
@@ -182,7 +187,7 @@ func (a *Audit) checkTrailers(landed []git.Landed, others []*Ledger) {
 		})
 		// Work that was landed in another clone has no part in this journal.
 		t := a.board.Task(c.Task)
-		if !known && (ours || t != nil && !t.Imported && t.State == schema.Completed && c.Subject == Subject(t.ID, t.Title)) {
+		if !known && (ours || t != nil && !vouched[t.ID] && t.Landing != "" && !t.Imported && t.State == schema.Completed && c.Subject == Subject(t.ID, t.Title)) {
 			seq := 0
 			if t != nil {
 				seq = t.Last
@@ -190,12 +195,4 @@ func (a *Audit) checkTrailers(landed []git.Landed, others []*Ledger) {
 			a.Fault(seq, "commit %.7s landed %s on an approval that the journal does not have, so the chain was recomputed at or before it", c.Commit, c.Task)
 		}
 	}
-}
-
-func (l *Ledger) trailers() []git.Landed {
-	if l.Repo == nil {
-		return nil
-	}
-	all, _ := l.Repo.Landed("--branches", "--glob=refs/baton/pins") // none, in a repository with no commit
-	return slices.DeleteFunc(all, func(c git.Landed) bool { return c.Ledger != l.Name })
 }

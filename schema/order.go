@@ -209,7 +209,7 @@ func (b *Board) Notices() map[string]string {
 // Match reports whether a path is, or lies under, one of the globs.
 func Match(globs []string, path string) bool {
 	return slices.ContainsFunc(globs, func(g string) bool {
-		g = strings.TrimSuffix(strings.TrimPrefix(g, "./"), "/")
+		g = strings.Trim(strings.TrimPrefix(g, "./"), "/")
 		return g == path || doublestar.MatchUnvalidated(g, path) || doublestar.MatchUnvalidated(g+"/**", path)
 	})
 }

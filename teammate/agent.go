@@ -35,6 +35,13 @@ func (j *job) delegate(ctx context.Context) error {
 	}
 	prompt := j.system() + "\n" + j.opening() + letters(mail)
 	if cmp.Or(j.self.Protocol, preset.Protocol) == "stdin" {
+		for n := 2; j.mode == reviewing; n++ { // it cannot ask for the other pages
+			page, err := j.DiffPage(j.a.Task, n)
+			if err != nil {
+				break
+			}
+			prompt += "\n" + page
+		}
 		result, err := j.shell(ctx, p, j.a.Worktree, preset.Command, strings.Replace(prompt, "finish with submit", "end when it is done", 1)+j.plainEnding())
 		if err != nil {
 			return err

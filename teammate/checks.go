@@ -86,6 +86,7 @@ type checkRun struct {
 	base, files      string // what to check out; none to run in the person's folder
 	hook             string
 	offline, trusted bool
+	borrowed         *worktree.Tree
 
 	output string
 	failed string   // the first failure, in words
@@ -153,6 +154,10 @@ func (r *checkRun) run(ctx context.Context, commands []string, epoch int) (err e
 				return err
 			}
 			defer release()
+		} else if tree != "" { // the last command may have changed files, as a formatter does
+			if _, err := r.borrowed.Run("read-tree", "--reset", "-u", tree); err != nil {
+				return err
+			}
 		}
 		p := r.policy(dir, r.offline)
 		if p.Off, p.Env = p.Off || r.trusted, append(p.Env, "BATON_HOOK="+r.hook); tree == "" {
@@ -209,6 +214,7 @@ func (r *checkRun) borrow(ctx context.Context) (dir string, release func(), err 
 			release()
 			return "", nil, err
 		}
+		r.borrowed = tree
 		return tree.Root, release, nil
 	}
 	return "", nil, fmt.Errorf("no lock under %s can be taken", r.Ledger.Dir)

@@ -45,13 +45,14 @@ type job struct {
 	mode mode
 	plan *Plan
 
-	tools   []tool
-	history history
-	repeats map[string]int
-	strikes map[string]int // refusals, by code
-	changed bool           // a file has been written since the last submit
-	last    string         // the tool that was called last
-	done    bool
+	tools                []tool
+	history              history
+	repeats              map[string]int
+	strikes              map[string]int // refusals, by code
+	failures, idleWrites int
+	changed              bool   // a file has been written since the last submit
+	last                 string // the tool that was called last
+	done                 bool
 }
 
 func (j *job) converse(ctx context.Context) (err error) {
@@ -244,7 +245,7 @@ func (j *job) call(ctx context.Context, call model.Call) (string, error) {
 	case (call.Name == "add_task" || call.Name == "write_flow") && j.strikes[call.Name+code] > maxBadTasks:
 		return "", j.reached(j.id(), "the plan is still not valid after %d corrections: %v", maxBadTasks, err)
 	case err != nil:
-		result = "Error: " + err.Error()
+		result, j.failures = "Error: "+err.Error(), j.failures+1
 	}
 	if j.repeats[key] > 2 {
 		result += "\nYou have made this same call before. Do something different."

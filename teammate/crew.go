@@ -50,6 +50,7 @@ func (l *launcher) staff(ctx context.Context, b *schema.Board) error {
 			h.needed, h.dismissed = time.Now(), h.dismissed && h.cmd != nil
 		}
 	}
+	l.warn(l.flagUnreviewable(b))
 	if err := l.checkModels(ctx, b); err != nil && !l.Watch {
 		return err
 	} else if err != nil {
@@ -64,6 +65,29 @@ func (l *launcher) staff(ctx context.Context, b *schema.Board) error {
 			if err := l.spawn(h); err != nil {
 				return fmt.Errorf("starting %s: %w", name, err)
 			}
+		}
+	}
+	return nil
+}
+
+// flagUnreviewable says so on each task whose review no teammate can give, which
+// also lets a lone author move on.
+func (l *launcher) flagUnreviewable(b *schema.Board) error {
+	unmanned := func(role string) bool {
+		lost, left := false, false
+		for _, h := range l.crew {
+			lost, left = lost || h.Role == role && h.lost != "", left || h.Role == role && h.lost == ""
+		}
+		return role != schema.Human && role != schema.Checks && (!l.lib.Roles[role].Can("approve") || lost && !left)
+	}
+	for _, t := range b.Tasks {
+		if t.State != schema.Review || t.Held() || t.Notice != "" {
+			continue
+		}
+		if missing := b.Missing(t); slices.ContainsFunc(missing, unmanned) {
+			text := "waits for you, since no teammate can review it in the role " + missing[slices.IndexFunc(missing, unmanned)] + ": tick its box, or add an issue"
+			_, err := l.Ledger.Record(schema.Event{Kind: schema.Notice, Actor: schema.Baton, Task: t.ID, Text: text})
+			return err
 		}
 	}
 	return nil

@@ -15,6 +15,7 @@ import (
 	"baton/ledger/disk"
 	"baton/ledger/git"
 	"baton/schema"
+	"baton/teammate/internal/config"
 )
 
 // A landing takes one approved task to completion.
@@ -92,7 +93,7 @@ func (l *landing) try(ctx context.Context, id string) error {
 		merged.Paths = l.change.Paths
 		return l.conclude(ctx, []schema.Artifact{merged}, "")
 	}
-	if why := l.obstacle(merged.Paths); why != "" {
+	if why := l.obstacle(tree, merged.Paths); why != "" {
 		return l.wait("%s", why)
 	}
 	if ok, err := l.verify(ctx, []schema.Artifact{merged}); !ok {
@@ -147,6 +148,9 @@ func (l *landing) verify(ctx context.Context, artifacts []schema.Artifact) (ok b
 	if err != nil {
 		return false, err
 	}
+	if issue := l.newRules(lib); issue != "" {
+		return false, l.reject(nil, issue)
+	}
 	run, err := l.check(ctx, lib, l.t, artifacts, atLanding)
 	if err != nil {
 		return false, err
@@ -163,6 +167,21 @@ func (l *landing) verify(ctx context.Context, artifacts []schema.Artifact) (ok b
 		Artifacts: []schema.Artifact{{Kind: schema.Submission, Hash: schema.Digest(l.t.Artifacts)}},
 	})
 	return err == nil && len(l.t.Approvals) > 0, err
+}
+
+// newRules says how the task falls foul of a rule made since it was submitted, or "".
+func (l *landing) newRules(lib *config.Library) string {
+	for _, rule := range lib.Rules {
+		for _, name := range rule.Review {
+			if slices.ContainsFunc(pathsOf(l.t.Artifacts), rule.Covers) && !slices.Contains(l.t.Gates, name) {
+				return fmt.Sprintf("the rule %s now has %s review this change, so submit it again", rule.Name, name)
+			}
+		}
+	}
+	if err := l.forbidden(lib, l.t.ID, "landing", l.object(l.t.Artifacts, schema.Diff)); err != nil {
+		return err.Error()
+	}
+	return ""
 }
 
 // conclude completes a task for which no branch has to move.
@@ -202,7 +221,7 @@ func (l *landing) checkout() *git.Repo {
 }
 
 // obstacle says why changing those paths now would harm the person's work, or "".
-func (l *landing) obstacle(paths []string) string {
+func (l *landing) obstacle(tree string, paths []string) string {
 	busy := l.repo.Busy()
 	c := l.checkout()
 	if l.team.Land == "branch" || c == nil && busy != "a bisect" {
@@ -216,8 +235,12 @@ func (l *landing) obstacle(paths []string) string {
 		return "approved, and waits to land until git has finished " + busy
 	}
 	for part := range slices.Chunk(paths, 500) {
-		if dirty, _ := c.List(append([]string{"status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all", "--"}, part...)...); len(dirty) > 0 {
-			return fmt.Sprintf("approved, but it collides with your uncommitted `%s`: commit or stash that, and it will land", dirty[0][3:])
+		dirty, _ := c.List(append([]string{"status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all", "--"}, part...)...)
+		for _, entry := range dirty {
+			// A merge that lost a race for the branch leaves its own files staged.
+			if other, err := c.Run("diff-index", "--cached", "--name-only", tree, "--", entry[3:]); entry[1] != ' ' || other != "" || err != nil {
+				return fmt.Sprintf("approved, but it collides with your uncommitted `%s`: commit or stash that, and it will land", entry[3:])
+			}
 		}
 	}
 	return ""

@@ -130,7 +130,9 @@ func (l *launcher) thinkers(b *schema.Board) (all []config.Teammate) {
 		approvers := b.Approvers(t)
 		if t.State == schema.Review {
 			approvers = b.Missing(t)
-		} else if t.Exec == "" && (t.For == "" || l.roleOf(t.For) != "") {
+		} else if t.For != "" && l.roleOf(t.For) == "" {
+			continue // no teammate will do it
+		} else if t.Exec == "" {
 			roles[cmp.Or(l.roleOf(t.For), b.RoleOf(t))] = true
 		}
 		for _, role := range approvers {

@@ -94,7 +94,8 @@ func (j *job) opening() string {
 	}
 	if j.mode == reviewing {
 		d.WriteString(j.reviewBrief(j.a.Task))
-		fmt.Fprintf(&d, "\nReview this now. Finish with approve, giving %d piece(s) of evidence, or with reject.\n", len(j.a.Criteria()))
+		j.preload(&d, pathsOf(j.a.Artifacts), "after the change")
+		fmt.Fprintf(&d, "\nReview this now: does the result meet the criteria? Finish with approve, giving %d piece(s) of evidence, or with reject.\n", len(j.a.Criteria()))
 		return d.String()
 	}
 	for _, m := range j.heard {
@@ -103,32 +104,26 @@ func (j *job) opening() string {
 	j.heard = nil
 	if files, err := j.files(""); err == nil {
 		d.section("Files in the repository", clip(strings.Join(files, "\n"), 1500))
-		j.preload(&d, files)
+		j.preload(&d, j.named(), "as it is now")
 	}
 	if j.mode == authoring {
-		fmt.Fprintf(&d, "\nDo task %s now, and finish with submit.\n", j.a.ID)
+		fmt.Fprintf(&d, "\nDo task %s now, and finish with submit: %s\n", j.a.ID, j.a.Title)
 	}
 	return d.String()
 }
 
-// preload adds the small files that the task names, which saves a turn on each.
-func (j *job) preload(d *document, files []string) {
+// preload adds those of some files that are small, which saves a turn on each.
+func (j *job) preload(d *document, paths []string, when string) {
 	root, err := os.OpenRoot(j.a.Worktree)
 	if err != nil {
 		return
 	}
 	defer root.Close()
-	if j.mode != authoring || !j.part.Can("read_file") {
-		return
-	}
-	room, words := 4000, strings.FieldsFunc(j.a.Title+" "+j.a.Body, func(r rune) bool { return strings.ContainsRune(" \n`'\",:;()", r) })
-	for _, path := range files {
-		if !slices.Contains(words, path) && !slices.Contains(words, path+".") && !slices.Contains(j.a.Files, path) {
-			continue
-		}
-		if text, err := readIn(root, path); err == nil && len(text) < room {
+	room := 4000
+	for _, path := range paths[:min(len(paths), 20)] {
+		if text, err := readIn(root, path); err == nil && len(text) < room && j.part.Can("read_file") {
 			room -= len(text)
-			d.section(path+" as it is now", text)
+			d.section(path+" "+when, text)
 		}
 	}
 }

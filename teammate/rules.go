@@ -106,7 +106,7 @@ func (s *Seat) writable(lib *config.Library, id, stage, path string) error {
 // enforce applies the rules to a finished change, however it was made, and
 // returns the approvers that they add.
 func (s *Seat) enforce(lib *config.Library, t *schema.Task, c change) (gates []string, err error) {
-	paths, patch := pathsOf(c.artifacts), c.diff
+	paths, patch := pathsOf(c.artifacts), c.diff+c.hidden
 	for _, path := range paths {
 		if err := s.writable(lib, t.ID, "artifact", path); err != nil {
 			return nil, err
@@ -149,6 +149,9 @@ func suspect(t *schema.Task, c change) (flags []string) {
 	strays := slices.DeleteFunc(pathsOf(c.artifacts), func(path string) bool { return len(t.Files) == 0 || schema.Match(t.Files, path) })
 	if len(strays) > 0 {
 		flags = append(flags, "it strays outside the task's files: "+schema.Line(strings.Join(strays, ", "), 300))
+	}
+	if strings.Contains(c.diff, "\nBinary file") {
+		flags = append(flags, "it changes a binary file, which the diff cannot show")
 	}
 	skip := regexp.MustCompile(`\bt\.Skip|\.skip\b|\.only\(|\bx(it|describe)\(|xfail|@Disabled|@Ignore|#\[ignore\]|go:build ignore`)
 	flagged := map[string]bool{}

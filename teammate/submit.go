@@ -31,6 +31,7 @@ type Submission struct {
 type change struct {
 	artifacts []schema.Artifact // a commit, files, or none
 	diff      string
+	hidden    string // the diff of its binary files, as text
 	flags     []string
 }
 
@@ -274,6 +275,7 @@ func (s *Seat) addFile(c *change, t *schema.Task, path string) error {
 	c.diff += fmt.Sprintf("diff --git a/%s b/%[1]s\n", path)
 	if bytes.IndexByte(data, 0) >= 0 {
 		c.diff += fmt.Sprintf("Binary file %.12s\n", a.Hash)
+		c.hidden += "diff --git a b\n" + udiff.Unified("a/"+path, "b/"+path, old, strings.ToValidUTF8(string(data), "?"))
 	} else {
 		c.diff += udiff.Unified("a/"+path, "b/"+path, old, string(data))
 	}

@@ -137,43 +137,6 @@ func (j *job) offered() (tools []model.Tool) {
 	return tools
 }
 
-// narrowed returns the tools for the next call. A model that acts through a
-// schema is too weak to choose well, so it is offered only the few that make
-// sense now, and its paths and evidence are held to their form.
-func (j *job) narrowed() []model.Tool {
-	tools := j.offered()
-	if j.client.Actions != "schema" {
-		return tools
-	}
-	codes := j.mode == authoring && j.part.Writes == nil && j.part.Can("write_file")
-	tools = slices.DeleteFunc(tools, func(t model.Tool) bool {
-		switch t.Name {
-		case "submit":
-			return codes && !j.changed && j.strikes["write_file"] < 2 || j.mode == planning && len(j.plan.Tasks) == 0
-		case "send":
-			return j.mode != chatting
-		case "edit_file":
-			return j.part.Can("write_file")
-		case "handoff", "remember", "search", "list_files", "cancel_task", "run":
-			return t.Name != "run" || j.part.Writes == nil
-		case "block":
-			return j.last == ""
-		}
-		return t.Name == j.last && (t.Name == "read_file" || j.strikes[t.Name] > 0 && j.changed)
-	})
-	for i, t := range tools {
-		shape := strings.Replace(string(t.Schema), `"path":{`, `"path":{"pattern":"^[A-Za-z0-9_][A-Za-z0-9_./-]*$",`, 1)
-		if n := 1; t.Name == "approve" || t.Name == "reject" || t.Name == "add_task" {
-			if t.Name == "approve" {
-				n = len(j.a.Criteria())
-			}
-			shape = strings.Replace(shape, `"items":`, fmt.Sprintf(`"minItems":%d,"maxItems":%d,"items":`, n, map[bool]int{true: n, false: 4}[t.Name == "approve"]), 1)
-		}
-		tools[i].Schema = json.RawMessage(shape)
-	}
-	return tools
-}
-
 // args is a call's arguments. Its getters take what small models send: a list
 // for a text, a text for a list or a number.
 type args map[string]any

@@ -175,7 +175,7 @@ func (j *job) change(root *os.Root, path, old, text string) (string, error) {
 		return "", err
 	}
 	if old == text && text != "" {
-		j.strikes["write_file"]++
+		j.idleWrites++
 		return path + " already says that. If the task is done, call submit.", nil
 	}
 	j.changed = true

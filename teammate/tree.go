@@ -112,13 +112,13 @@ func (s *Seat) prepare(ctx context.Context, name, commit, files string, job work
 		return nil, err
 	}
 	old := tree.Job()
-	job.Setup, job.Prepared, job.Time = old.Setup, old.Prepared, time.Now().Unix()
+	job.Setup, job.Prepared, job.Ignored, job.Time = old.Setup, old.Prepared, old.Ignored, time.Now().Unix()
 	if old.Task != "" { // half reset, it is no task's work
-		if err := tree.SetJob(worktree.Job{Setup: old.Setup, Prepared: old.Prepared}); err != nil {
+		if err := tree.SetJob(worktree.Job{Setup: old.Setup, Prepared: old.Prepared, Ignored: old.Ignored}); err != nil {
 			return nil, err
 		}
 	}
-	if err := tree.Reset(commit, files); err != nil {
+	if err := tree.Reset(commit, files, name != s.Name); err != nil {
 		return nil, err
 	}
 	if err := tree.Copy(s.Ledger.Root, s.team.Copy); err != nil {
@@ -135,7 +135,7 @@ func (s *Seat) prepare(ctx context.Context, name, commit, files string, job work
 		} else if result.Fault != "" {
 			return nil, schema.Refuse("setup_failed", "mend it, or setup in team.yaml", "setup `%s` failed (%s): %s", s.team.Setup, result.Fault, tail(result.Output, 1000))
 		}
-		if job.Prepared, err = tree.Untracked(); err != nil {
+		if job.Prepared, job.Ignored, err = tree.Untracked(); err != nil {
 			return nil, err
 		}
 	}

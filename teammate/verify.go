@@ -1,6 +1,9 @@
 package teammate
 
 import (
+	"fmt"
+	"time"
+
 	"baton/ledger"
 	"baton/mailbox"
 	"baton/schema"
@@ -16,14 +19,15 @@ func (s *Seat) Verify() (*ledger.Audit, error) {
 	} else if len(records) == 0 {
 		records = append(records, s.Ledger)
 	}
+	began := time.Now().Add(-time.Second) // a send may be under way
 	total := &ledger.Audit{Faults: []ledger.Damage{}}
 	for _, l := range records {
-		sums := map[string]string{}
+		sums, journalled := map[string]string{}, map[string]bool{}
 		audit, err := l.Verify(records, func(a *ledger.Audit, e schema.Event) {
 			if e.Kind != schema.Mail {
 				return
 			}
-			if sums[e.Meta["id"]] == "" && len(a.Faults) < 10 { // it may have been sent since the last look
+			if journalled[e.Meta["id"]] = true; sums[e.Meta["id"]] == "" && len(a.Faults) < 10 { // it may have been sent since the last look
 				all, _ := mailbox.Open(l.Dir, e.Member).All()
 				for _, m := range all {
 					sums[m.ID] = m.From + " " + schema.Sum([]byte(m.Text))
@@ -38,6 +42,14 @@ func (s *Seat) Verify() (*ledger.Audit, error) {
 		}
 		total.Events, total.Objects, total.Landed = total.Events+audit.Events, total.Objects+audit.Objects, total.Landed+audit.Landed
 		total.Faults = append(total.Faults, audit.Faults...)
+		for _, name := range s.memberNames() {
+			all, _ := mailbox.Open(l.Dir, name).All()
+			for _, m := range all {
+				if !journalled[m.ID] && len(audit.Faults) == 0 && (m.Time.Before(began) || m.Time.After(time.Now())) {
+					total.Doubts = append(total.Doubts, fmt.Sprintf("the message %s, from %s to %s, has no event: its send was cut short, or it was put there by hand", m.ID, m.From, name))
+				}
+			}
+		}
 	}
 	return total, nil
 }

@@ -76,6 +76,10 @@ func TestAnMCPClientDrivesATask(t *testing.T) {
 	go func() { waited <- author.call("claim", "wait", 60) }()
 	p.baton("add", "Later")
 	p.holds(<-waited, `"id":"T2"`)
+	p.baton("add", "Last", "--after", "T2")
+	refusals := len(p.events("refusal"))
+	p.holds(p.connect("other").call("claim", "id", "T3", "wait", 0.5), "waits for T2")
+	p.equal(len(p.events("refusal")), refusals)
 	p.must(author.Close())
 	p.becomes("T2", schema.Pending) // the session held the claim
 	p.baton("verify")

@@ -148,6 +148,9 @@ func verify(c *call) error {
 		for _, fault := range audit.Faults {
 			c.say("fault: %s", fault.Error())
 		}
+		for _, doubt := range audit.Doubts {
+			c.say("doubt: %s", doubt)
+		}
 		if len(audit.Faults) == 0 {
 			c.say("ok: %d events, %d objects and %d landed commits agree with the rules and with each other", audit.Events, audit.Objects, audit.Landed)
 		}

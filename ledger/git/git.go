@@ -19,7 +19,8 @@ type Repo struct {
 	Root   string // the checkout
 	Dir    string // its own git folder
 	Common string // the git folder that all checkouts share
-	Env    []string
+
+	env, settings []string
 }
 
 // Find returns the checkout that holds dir, or nil.
@@ -54,23 +55,41 @@ func join(dir, path string) string {
 // With returns r with more variables in git's environment.
 func (r *Repo) With(env ...string) *Repo {
 	c := *r
-	c.Env = append(slices.Clip(c.Env), env...)
+	c.env = append(slices.Clip(c.env), env...)
 	return &c
+}
+
+// Unfiltered returns a way to turn the repository's filters off in a checkout, since
+// one may be a script that a teammate can change. Those of git-lfs and git-crypt stay.
+func (r *Repo) Unfiltered() func(*Repo) *Repo {
+	var settings []string
+	entries, _ := r.List("config", "-z", "--get-regexp", `^filter\..*\.(clean|smudge|process)$`) // it fails if there are none
+	for _, entry := range entries {
+		key, command, _ := strings.Cut(entry, "\n")
+		if program, _, _ := strings.Cut(command, " "); !slices.Contains([]string{"git-lfs", "git-crypt"}, filepath.Base(strings.Trim(program, `"`))) {
+			settings = append(settings, "-c", key+"=", "-c", key[:strings.LastIndex(key, ".")]+".required=false")
+		}
+	}
+	return func(checkout *Repo) *Repo {
+		c := *checkout
+		c.settings = settings
+		return &c
+	}
 }
 
 // Command prepares a git command in r.
 func (r *Repo) Command(args ...string) *exec.Cmd {
-	cmd := exec.Command("git", append([]string{
+	cmd := exec.Command("git", slices.Concat([]string{
 		"--git-dir=" + r.Dir, "--work-tree=" + r.Root, "--literal-pathspecs", "--no-optional-locks",
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false",
 		"-c", "submodule.recurse=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
 		"-c", "core.fsync=loose-object,reference",
-	}, args...)...)
+	}, r.settings, args)...)
 	cmd.Dir = r.Root
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { // as set inside a hook
 		return strings.HasPrefix(v, "GIT_INDEX_FILE=") || strings.HasPrefix(v, "GIT_COMMON_DIR=")
 	})
-	cmd.Env = append(append(cmd.Env, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0"), r.Env...)
+	cmd.Env = append(append(cmd.Env, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0"), r.env...)
 	detach(cmd)
 	return cmd
 }

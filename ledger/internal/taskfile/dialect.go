@@ -3,45 +3,62 @@ package taskfile
 // This file holds what other tools' task files say about ids, nesting and order.
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"baton/schema"
 )
 
-// readHead reads a task's first line.
-func (it *Item) readHead() {
-	it.lead, it.Title = leadID(it.text)
-	title := it.Title
-	rest, parallel := strings.CutPrefix(strings.TrimPrefix(title, `\`), "[P]")
-	if it.parallel = parallel || it.Mark == 'P' || it.lead != "" && strings.Contains(title, "] [P] "); parallel {
-		title = strings.TrimSpace(rest)
+// readHead reads a task's first paragraph, given the lines after its first. A
+// formatter may have wrapped any of its markers onto those.
+func (it *Item) readHead(more string) {
+	var text string
+	it.lead, text = leadID(it.text)
+	for last := it.text; more != ""; {
+		next, rest, _ := strings.Cut(more, "\n")
+		if next = strings.TrimSpace(next); strings.Trim(text, `[P]\ `) != "" && !wrapped(last, next) {
+			text += "\n" + more
+			break
+		}
+		text, last, more = strings.TrimSpace(text+" "+next), next, rest
 	}
-	if strings.Contains(title, "epends on") {
-		if m := dependsOn().FindStringSubmatch(title); m != nil {
+	rest, parallel := strings.CutPrefix(strings.TrimPrefix(text, `\`), "[P]")
+	if it.parallel = parallel || it.Mark == 'P' || it.lead != "" && strings.Contains(text, "] [P] "); parallel {
+		text = strings.TrimSpace(rest)
+	}
+	if strings.Contains(text, "epends") {
+		if m := dependsOn().FindStringSubmatch(text); m != nil {
 			for _, id := range idInProse().FindAllString(m[1], -1) {
 				it.After = append(it.After, expand(id)...)
 			}
 		}
 	}
-	if strings.ContainsAny(title, "🆔⛔") {
-		if m := obsidianID().FindStringSubmatch(title); m != nil {
+	if strings.ContainsAny(text, "🆔⛔") {
+		if m := obsidianID().FindStringSubmatch(text); m != nil {
 			it.named = m[1]
 		}
-		if m := obsidianDep().FindStringSubmatch(title); m != nil {
+		if m := obsidianDep().FindStringSubmatch(text); m != nil {
 			it.After = append(it.After, words(m[1])...)
 		}
-		title = obsidianDep().ReplaceAllString(obsidianID().ReplaceAllString(title, ""), "")
+		text = obsidianDep().ReplaceAllString(obsidianID().ReplaceAllString(text, ""), "")
 	}
-	if strings.Contains(title, "(@") {
-		if m := takenBy().FindStringSubmatch(title); m != nil {
-			it.Taken, title = m[1], strings.TrimSuffix(title, m[0])
+	if strings.Contains(text, "(@") {
+		if m := takenBy().FindStringSubmatch(text); m != nil {
+			it.Taken, text = m[1], strings.Replace(text, m[0], "", 1)
 		}
 	}
-	if it.Title = plain(strings.TrimSpace(title)); it.Title == "" {
-		it.Title = it.text
-	}
+	title, body, _ := strings.Cut(plain(text), "\n")
+	it.Title, it.Body = cmp.Or(strings.TrimSpace(title), it.text), body
+}
+
+// wrapped reports whether a title's line goes on in the next: it stops in the
+// middle of a sentence, where the next word would not have fitted.
+func wrapped(line, next string) bool {
+	word, _, _ := strings.Cut(next, " ")
+	return word != "" && word[0] != '\\' && len(line)+len(word) > 68 && !strings.ContainsAny(line[len(line)-1:], ".!?:") && !unicode.IsUpper([]rune(word)[0])
 }
 
 // expand turns a range such as T012-T014 into its ids.

@@ -76,7 +76,9 @@ func (d *Doc) Label(labels []byte) *Doc {
 
 // Identify decides which task each item of a person's save is. Its buffer began
 // as base, so it may lack the ids that ours, the present text, has gained.
-func (d *Doc) Identify(base, ours *Doc, b *schema.Board) {
+// Unless base is sure, an id alone does not make an item a task that has been
+// worked on: the file may be a new plan that uses the same ids.
+func (d *Doc) Identify(base, ours *Doc, b *schema.Board, sure bool) {
 	m := matcher{used: map[string]bool{}, written: map[*Item]string{}, next: b.MaxID}
 	for _, it := range d.Items {
 		m.written[it], m.next = it.ID, max(m.next, schema.Number(it.ID))
@@ -90,11 +92,15 @@ func (d *Doc) Identify(base, ours *Doc, b *schema.Board) {
 
 	m.pair(d, base, func(*Item) bool { return true }, func(it *Item) string { return id(it) + " " + it.Title })
 	m.pair(d, base, hasID, both)
-	m.pair(d, base, hasID, id)
+	renamable := func(it *Item) bool {
+		t := b.Task(m.written[it])
+		return sure || t == nil || len(t.Authors) == 0 && !t.State.Ended() || alike(t.Title, it.Title, 5)
+	}
+	m.pair(d, base, func(it *Item) bool { return hasID(it) && renamable(it) }, id)
 	inBase := base.ByID()
 	for _, it := range d.Items {
 		// An id that was given out since base, to something else, is not this task's.
-		if t := b.Task(m.written[it]); it.ID == "" && t != nil && (inBase[t.ID] != nil || alike(t.Title, it.Title)) {
+		if t := b.Task(m.written[it]); it.ID == "" && t != nil && (inBase[t.ID] != nil && renamable(it) || alike(t.Title, it.Title, 5)) {
 			m.take(it, t.ID)
 		}
 	}
@@ -110,7 +116,7 @@ func (d *Doc) Identify(base, ours *Doc, b *schema.Board) {
 		}
 	}
 	for i, it := range d.Items {
-		if it.ID == "" && b.Seq == 0 && noID(it) && it.Mark == 'x' {
+		if it.ID == "" && b.SavedAt == 0 && noID(it) && it.Mark == 'x' {
 			m.take(it, unwritten+strconv.Itoa(i+1))
 		}
 		for it.ID == "" {
@@ -165,7 +171,7 @@ func (m *matcher) reworded(d, base *Doc, eligible func(*Item) bool) {
 	at := 0
 	for _, it := range d.Items {
 		for i := at; it.ID == "" && eligible(it) && i < min(at+8, len(base.Items)) && m.free(base.Items[i].ID); i++ {
-			if alike(base.Items[i].Title, it.Title) {
+			if alike(base.Items[i].Title, it.Title, 2) {
 				m.take(it, base.Items[i].ID)
 			}
 		}
@@ -187,20 +193,25 @@ func (m *matcher) archived(d *Doc, b *schema.Board, eligible func(*Item) bool) {
 	m.pair(d, gone, eligible, func(it *Item) string { return gist(it.Title) })
 }
 
-// alike reports whether one title could be a rewording of the other.
-func alike(a, b string) bool {
+// alike reports whether one title extends the other, or differs from it in at most one letter in n.
+func alike(a, b string, n int) bool {
 	a, b = strings.ToLower(gist(a)), strings.ToLower(gist(b))
 	a, b = a[:min(len(a), 200)], b[:min(len(b), 200)]
-	return strings.Contains(a, b) || strings.Contains(b, a) || 2*levenshtein.ComputeDistance(a, b) <= max(len(a), len(b))
+	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) || n*levenshtein.ComputeDistance(a, b) <= max(len(a), len(b))
 }
 
 // Adopt returns the file with a new task's own "owner:", "issue:" and the like
 // turned into notes. They are the person's words, and baton is about to write
 // those fields itself.
-func (d *Doc) Adopt(b *schema.Board) *Doc {
+func (d *Doc) Adopt(b *schema.Board, stamped bool) *Doc {
 	var lines []string
 	for _, u := range d.units {
-		if u.kind != status || u.key == "baton" || u.item.State != "" || b.Task(u.item.ID) != nil {
+		if u.kind != status || u.key == "baton" || b.Task(u.item.ID) != nil {
+			continue
+		}
+		state := u.item.State
+		parked := u.key == "reason" && (state == schema.Blocked || state == schema.Cancelled)
+		if isState(state) && (stamped || parked || u.key == "state") {
 			continue
 		}
 		if lines == nil {

@@ -2,6 +2,7 @@ package taskfile
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -44,6 +45,8 @@ func (it *Item) Done() bool { return it.Mark == 'x' || it.State == schema.Comple
 // Foreign reports whether its box holds a mark that only another tool understands.
 func (it *Item) Foreign() bool { return it.Mark != ' ' && it.Mark != 'x' && it.Mark != 'P' }
 
+func isState(s schema.State) bool { return slices.Contains(slices.Collect(maps.Values(stateNames)), s) }
+
 // readItems fills each item from its units.
 func (d *Doc) readItems() {
 	listing := "" // the field whose values are the bullets under it
@@ -56,8 +59,7 @@ func (d *Doc) readItems() {
 		switch {
 		case it == nil:
 		case u.kind == head:
-			it.readHead()
-			it.describe(d, u.from+1, u.to)
+			it.readHead(d.inside(it, u.from+1, u.to))
 		case u.kind == field && u.value == "" && u.nested:
 			listing = u.key
 		case u.kind == field || u.kind == status:
@@ -66,7 +68,7 @@ func (d *Doc) readItems() {
 			line := d.lines[u.from]
 			it.set(listing, strings.TrimSpace(line[prefix(line):])+" "+d.join(u.from+1, u.to))
 		default:
-			it.describe(d, u.from, u.to)
+			it.Body += plain(d.inside(it, u.from, u.to))
 		}
 	}
 	for _, it := range d.Items {
@@ -74,15 +76,16 @@ func (d *Doc) readItems() {
 	}
 }
 
-// describe adds lines to the item's body.
-func (it *Item) describe(d *Doc, from, to int) {
+// inside returns some of an item's lines, without its indentation.
+func (d *Doc) inside(it *Item, from, to int) (text string) {
 	if from >= to {
-		return
+		return ""
 	}
 	indent := indentOf(d.lines[it.Line-1])
 	for line := range strings.Lines(d.source(unit{from: from, to: to})) {
-		it.Body += plain(strings.TrimPrefix(line, indent))
+		text += strings.TrimPrefix(line, indent)
 	}
+	return text
 }
 
 func (it *Item) set(key, raw string) {
@@ -168,7 +171,9 @@ func (it *Item) Revise(old schema.Spec) (schema.Spec, []string) {
 		*field = now
 	}
 	// A formatter may wrap a title into the body, or join the body to the title.
-	if (old.Title != it.Title || old.Body != it.Body) && !sameText(old.Title+"\n"+old.Body, it.Title+"\n"+it.Body) {
+	// And a body that came from a flag or a model was written as one paragraph.
+	now := it.Title + "\n" + it.Body
+	if (old.Title != it.Title || old.Body != it.Body) && !sameText(old.Title+"\n"+old.Body, now) && !sameText(old.Title+"\n"+strings.Join(paragraph(old.Body), "\n"), now) {
 		one("title", &next.Title, it.Title, sameText(old.Title, it.Title))
 		one("text", &next.Body, it.Body, sameText(old.Body, it.Body))
 	}

@@ -139,7 +139,7 @@ func lintField(u unit, report reporter) {
 			report("use high, normal, low, or P0 to P3", "%q is not a priority, so it counts as normal", it.Priority)
 		}
 	case "state":
-		if !slices.Contains(slices.Collect(maps.Values(stateNames)), it.State) {
+		if !isState(it.State) {
 			report("delete the line, or write blocked or cancelled", "%q is not a state", it.State)
 		}
 	case "review":

@@ -46,6 +46,8 @@ func (d *Doc) pieces() []piece {
 			p.key = u.key + ":" + gist(u.value)
 			if u.key == "files" {
 				p.key = "files:" + strings.Join(globs(u.value), " ")
+			} else if u.key == "check" || u.key == "exec" {
+				p.key += firstCode(u.value) // to the letter
 			}
 		default:
 			p.key = gist(d.source(u))
@@ -60,8 +62,17 @@ func (d *Doc) pieces() []piece {
 
 // Same reports whether two files differ in nothing but formatting.
 func (d *Doc) Same(other *Doc) bool {
-	return slices.EqualFunc(d.Items, other.Items, func(a, b *Item) bool { return a.Mark == b.Mark && a.Optional == b.Optional }) &&
+	return slices.EqualFunc(d.Items, other.Items, func(a, b *Item) bool {
+		return a.Mark == b.Mark && a.Optional == b.Optional && a.ordered == b.ordered && a.depth() == b.depth()
+	}) &&
 		slices.EqualFunc(d.pieces(), other.pieces(), func(a, b piece) bool { return a.key == b.key && a.gist == b.gist })
+}
+
+func (it *Item) depth() (n int) {
+	for ; it.parent != nil; it = it.parent {
+		n++
+	}
+	return n
 }
 
 func byKey(pieces []piece) map[string]piece {

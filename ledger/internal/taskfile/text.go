@@ -111,7 +111,14 @@ func paragraph(s string) (lines []string) {
 // change is gone: wrapping, bullets, numbering, rules, emphasis marks and escapes.
 func gist(s string) string {
 	var lines, out strings.Builder
+	fence := -1 // the indentation of the open one
 	for line := range strings.Lines(plain(s)) {
+		indent := len(line) - len(strings.TrimLeft(line, " \t>"))
+		if strings.HasPrefix(line[indent:], "```") && closing(line[indent+ticks(line[indent:]):], ticks(line[indent:])) < 0 {
+			fence = map[bool]int{true: indent, false: -1}[fence < 0]
+		} else if fence >= 0 && indent > fence && !blank(line) { // there, indentation means something
+			lines.WriteString(strings.Repeat("»", indent-fence))
+		}
 		line = strings.TrimSpace(line)
 		if n := len(line) - len(strings.TrimLeft(line, "0123456789")); strings.HasPrefix(line[n:], `\`) {
 			line = line[:n] + line[n+1:]
@@ -136,6 +143,9 @@ func writeWords(out *strings.Builder, text string) {
 	word := func(r rune) bool { return r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
 	last, from := ' ', 0
 	for i, r := range text {
+		if r == '*' && last == '/' && strings.Trim(text[from:i], `\*`) == "" { // a glob
+			out.WriteRune(r)
+		}
 		if unicode.IsSpace(r) || r == '*' || r == '_' || r == '\\' {
 			continue
 		}

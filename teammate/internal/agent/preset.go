@@ -55,16 +55,24 @@ func Find(nameOrCommand string) Preset {
 			p.Protocol = "acp"
 			return p
 		}
-		for _, word := range strings.Fields(lower) {
-			if found.mark == "" && strings.HasPrefix(filepath.Base(word), p.mark) {
-				found = p
-			}
+		if strings.HasPrefix(program(lower), p.mark) {
+			found = p
 		}
 	}
 	if found.Command, found.Protocol = nameOrCommand, "stdin"; strings.Contains(lower, "acp") {
 		found.Protocol = "acp"
 	}
 	return found
+}
+
+// program returns the name of what a command runs, past any launcher.
+func program(command string) string {
+	for word := range strings.FieldsSeq(command) {
+		if !slices.Contains([]string{"npx", "bunx", "env", "exec"}, word) && word[0] != '-' && !strings.Contains(word, "=") {
+			return filepath.Base(word)
+		}
+	}
+	return ""
 }
 
 // Settings returns the agent's own folders, and makes those that it could not from inside.

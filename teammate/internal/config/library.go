@@ -128,12 +128,22 @@ func names(values []string) []string {
 	return strings.FieldsFunc(strings.Join(values, ","), func(r rune) bool { return r == ',' || r == ' ' })
 }
 
-func (r *reader) globs(key string, globs []string) {
-	for _, g := range globs {
-		if !doublestar.ValidatePattern(g) {
-			r.fail(r.lines[key], "close its brackets", "%q is not a valid glob", g)
+// globs splits values that were written as "a/**, b/**". An empty list stays one.
+func (r *reader) globs(key string, values []string) []string {
+	out := values[:0:0]
+	for _, value := range values {
+		parts := strings.Split(value, ",")
+		if strings.Contains(value, "{") {
+			parts = strings.Split(value, ", ")
+		}
+		for _, g := range parts {
+			if g = strings.TrimSpace(g); g == "" || !doublestar.ValidatePattern(g) {
+				r.fail(r.lines[key], "close its brackets, and leave out empty ones", "%q is not a valid glob", g)
+			}
+			out = append(out, g)
 		}
 	}
+	return out
 }
 
 func (l *Library) skill(r *reader, front, body string) {
@@ -172,18 +182,21 @@ func (l *Library) role(t *Team, r *reader, front, body string) {
 	if !r.decode(front, &f) {
 		return
 	}
+	// What a file leaves out is as in the role that it overrides, or else a coder's tools.
+	old, overrides := l.Roles[strings.ToLower(cmp.Or(f.Name, stem(r.file)))]
+	if !overrides {
+		old.Tools = l.Roles[schema.Coder].Tools
+	}
+	f = roleFile{
+		Description: old.Description, Tools: old.Tools, Model: old.Model, Skills: old.Skills, Writes: old.Writes,
+		Network: new(!old.Offline), Subscribes: old.Subscribes, Publishes: old.Publishes,
+	}
+	r.decode(front, &f)
 	role := schema.Role{
-		Name: strings.ToLower(cmp.Or(f.Name, stem(r.file))), Description: f.Description, Prompt: body, Tools: names(f.Tools),
-		Model: f.Model, Skills: names(f.Skills), Writes: f.Writes, Offline: f.Network != nil && !*f.Network,
+		Name: strings.ToLower(cmp.Or(f.Name, stem(r.file))), Description: f.Description, Prompt: cmp.Or(body, old.Prompt), Tools: names(f.Tools),
+		Model: f.Model, Skills: names(f.Skills), Writes: r.globs("writes", f.Writes), Offline: !*f.Network,
 		Subscribes: topics(f.Subscribes), Publishes: topics(f.Publishes),
 	}
-	// What a file leaves out is as in the role that it overrides, or else as for a coder.
-	if old := l.Roles[role.Name]; f.Tools == nil {
-		if role.Tools = old.Tools; old.Name == "" {
-			role.Tools = l.Roles[schema.Coder].Tools
-		}
-	}
-	role.Prompt = cmp.Or(role.Prompt, l.Roles[role.Name].Prompt)
 	if CheckName(role.Name) != nil || role.Name == schema.Human {
 		r.fail(r.lines["name"], "use letters, digits and dashes", "%q cannot be a role's name", role.Name)
 	}
@@ -200,7 +213,6 @@ func (l *Library) role(t *Team, r *reader, front, body string) {
 	if !role.Can("submit") && !role.Can("approve") {
 		r.findings = append(r.findings, ledger.Finding{File: r.file, Line: r.lines["tools"], What: "this role can finish nothing", Fix: "add submit, or approve and reject, to its tools"})
 	}
-	r.globs("writes", role.Writes)
 	l.Roles[role.Name] = role
 }
 
@@ -269,7 +281,7 @@ func (l *Library) rule(r *reader, front, body string) {
 		return out
 	}
 	rule := Rule{
-		Name: cmp.Or(f.Name, stem(r.file)), Text: cmp.Or(body, f.Description), Paths: f.Paths, Checks: f.Check,
+		Name: cmp.Or(f.Name, stem(r.file)), Text: cmp.Or(body, f.Description), Paths: r.globs("paths", f.Paths), Checks: f.Check,
 		Forbid: compile("forbid", f.Forbid), DenyRun: compile("deny_run", f.DenyRun), Review: names([]string{strings.ToLower(strings.Join(f.Review, ","))}),
 	}
 	if rule.Text == "" {
@@ -284,6 +296,10 @@ func (l *Library) rule(r *reader, front, body string) {
 			r.fail(r.lines["review"], schema.Suggest(name, approvers), "%q cannot review", name)
 		}
 	}
-	r.globs("paths", rule.Paths)
+	for i, glob := range rule.Paths { // as in .gitignore, a name with no folder is meant anywhere
+		if !strings.Contains(glob, "/") {
+			rule.Paths[i] = "**/" + glob
+		}
+	}
 	l.Rules = append(l.Rules, rule)
 }

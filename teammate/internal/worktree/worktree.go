@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"baton/ledger"
 	"baton/ledger/disk"
@@ -23,8 +24,9 @@ import (
 
 // Home is the folder that holds one ledger's worktrees.
 type Home struct {
-	Dir string
-	l   *ledger.Ledger
+	Dir        string
+	l          *ledger.Ledger
+	unfiltered func() func(*git.Repo) *git.Repo
 }
 
 // marker is a file in a home that names its ledger.
@@ -39,7 +41,7 @@ func Of(l *ledger.Ledger) Home {
 	if real, err := filepath.EvalSymlinks(cache); err == nil {
 		cache = real
 	}
-	return Home{filepath.Join(cache, "baton", filepath.Base(l.Root)+"-"+schema.Sum([]byte(l.Dir))[:10]), l}
+	return Home{filepath.Join(cache, "baton", filepath.Base(l.Root)+"-"+schema.Sum([]byte(l.Dir))[:10]), l, sync.OnceValue(l.Repo.Unfiltered)}
 }
 
 // Containing returns the ledger and the name of the worktree that holds dir, if one does.
@@ -66,7 +68,8 @@ type Job struct {
 	Time  int64  `json:"time,omitempty"`
 
 	Setup    string   `json:"setup,omitempty"`    // a hash of how it was prepared
-	Prepared []string `json:"prepared,omitempty"` // what that left, which is nobody's work
+	Prepared []string `json:"prepared,omitempty"` // the files that that left, which are nobody's work
+	Ignored  []string `json:"ignored,omitempty"`  // and what it left that git ignores
 }
 
 // All lists the worktrees in the home.
@@ -76,7 +79,7 @@ func (h Home) All() (trees []*Tree) {
 	}
 	for _, repo := range h.l.Repo.Checkouts() {
 		if filepath.Dir(repo.Root) == h.Dir {
-			trees = append(trees, &Tree{repo, filepath.Base(repo.Root)})
+			trees = append(trees, &Tree{h.unfiltered()(repo), filepath.Base(repo.Root)})
 		}
 	}
 	return trees
@@ -174,16 +177,19 @@ func (t *Tree) mend() error {
 }
 
 // Reset checks out a commit, with the files of tree on top if that is given.
-// Ignored files stay, and so does what setup left.
-func (t *Tree) Reset(commit, tree string) error {
+// What setup left stays. So do other ignored files, unless it is to be spotless.
+func (t *Tree) Reset(commit, tree string, spotless bool) error {
 	if err := t.mend(); err != nil {
 		return err
 	}
 	if tree == "" {
 		tree = commit
 	}
-	clean := []string{"clean", "-ffdq"}
-	for _, path := range t.Job().Prepared {
+	clean, job := []string{"clean", "-ffdq"}, t.Job()
+	if spotless {
+		clean = append(clean, "-x")
+	}
+	for _, path := range slices.Concat(job.Prepared, job.Ignored) {
 		clean = append(clean, "-e", "/"+path)
 	}
 	for _, args := range [][]string{{"update-ref", "--no-deref", "HEAD", commit}, {"read-tree", "--reset", "-u", tree}, clean} {
@@ -197,9 +203,17 @@ func (t *Tree) Reset(commit, tree string) error {
 // litter is what tools leave, and is no part of a change even where .gitignore is silent.
 var litter = []string{"--exclude-standard", "-x", "__pycache__/", "-x", ".pytest_cache/", "-x", "node_modules/"}
 
-// Untracked lists the files and folders that git neither knows nor ignores.
-func (t *Tree) Untracked() ([]string, error) {
-	return t.List("ls-files", "-z", "--others", "--directory", "--no-empty-directory", "--exclude-standard")
+// Untracked lists what git does not know: the files that it would add, and the
+// files and folders that it ignores.
+func (t *Tree) Untracked() (files, ignored []string, err error) {
+	list := append([]string{"ls-files", "-z", "--others"}, litter...)
+	if files, err = t.List(list...); len(files) > 1000 { // too many for a command line
+		files, err = t.List(append(list, "--directory")...)
+	}
+	if err == nil {
+		ignored, err = t.List(append(list, "--ignored", "--directory")...)
+	}
+	return files, ignored, err
 }
 
 // Snapshot stores the files as a git tree, with the paths in skip as they are
@@ -213,7 +227,15 @@ func (t *Tree) Snapshot(base string, skip []string) (string, error) {
 		return "", err
 	}
 	skip = slices.Concat(skip, t.Job().Prepared)
-	paths = slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "/") || schema.Match(skip, path) })
+	paths = slices.DeleteFunc(paths, func(path string) bool { return schema.Match(skip, strings.TrimSuffix(path, "/")) })
+	// git lists a nested repository as a folder, and would leave its files out.
+	if i := slices.IndexFunc(paths, func(path string) bool { return strings.HasSuffix(path, "/") }); i >= 0 {
+		nested := filepath.Join(t.Root, paths[i], ".git")
+		if sandbox.RemoveAll(nested); disk.Exists(nested) {
+			return "", errors.New("cannot remove " + nested)
+		}
+		return t.Snapshot(base, skip)
+	}
 	if len(paths) > 0 {
 		// Removals go first, since a file may have become a folder.
 		slices.SortStableFunc(paths, func(a, b string) int { return len(a) - len(b) })

@@ -154,7 +154,7 @@ func (s *server) until(ctx context.Context, wait any, try func() (done bool, _ e
 	}
 	for {
 		done, err := try()
-		if done || err != nil && schema.Code(err) != schema.NothingReady && schema.Code(err) != "not_ready" {
+		if done || err != nil && schema.Code(err) != schema.NothingReady {
 			return err
 		}
 		select {
@@ -181,6 +181,12 @@ func (s *server) claim(ctx context.Context, in claimArgs) (any, error) {
 	}
 	var a teammate.Assignment
 	err := s.until(ctx, in.Wait, func() (done bool, err error) {
+		if view, err := s.seat.Ledger.Read(); err == nil && in.Wait != nil && view.Task(in.ID) != nil {
+			// A refusal would be an event, and each event is a reason to try again.
+			if t := view.Task(in.ID); t.State == schema.Pending && view.Waits(t) != "" {
+				return false, schema.Refuse(schema.NothingReady, "wait, or pick a ready task", "%s %s", t.ID, view.Waits(t))
+			}
+		}
 		for _, review := range kinds {
 			if a, err = s.seat.Claim(ctx, teammate.Want{ID: in.ID, Review: review, Worktree: s.seat.Ledger.Repo != nil}); schema.Code(err) != schema.NothingReady {
 				break

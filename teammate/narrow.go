@@ -1,0 +1,79 @@
+package teammate
+
+// This file helps a model that acts through a schema. One so weak cannot choose
+// well, so it is offered only the few actions that make sense now, and their
+// arguments are held to what they could be.
+
+import (
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"baton/teammate/internal/model"
+)
+
+// narrowed returns the tools for the next call.
+func (j *job) narrowed() []model.Tool {
+	tools := j.offered()
+	if j.client.Actions != "schema" {
+		return tools
+	}
+	tools = slices.DeleteFunc(tools, func(t model.Tool) bool { return !j.sensible(t.Name) })
+	files, _ := j.files("")
+	for i, t := range tools {
+		shape := string(t.Schema)
+		hold := func(at, with string) { shape = strings.Replace(shape, at, at+with+",", 1) }
+		paths := map[string][]string{"read_file": files, "write_file": j.named()}[t.Name]
+		if names, _ := json.Marshal(paths); len(paths) > 0 && len(paths) < 100 {
+			hold(`"path":{`, `"enum":`+string(names))
+		} else {
+			hold(`"path":{`, `"pattern":"^[A-Za-z0-9_][A-Za-z0-9_./-]*$"`)
+		}
+		if t.Name == "approve" {
+			hold(`"type":"array",`, fmt.Sprintf(`"minItems":%d,"maxItems":%[1]d`, len(j.a.Criteria())))
+		} else {
+			hold(`"type":"array",`, `"minItems":1,"maxItems":3`)
+		}
+		tools[i].Schema = json.RawMessage(shape)
+	}
+	return tools
+}
+
+func (j *job) sensible(tool string) bool {
+	codes := j.mode == authoring && j.part.Writes == nil && j.part.Can("write_file")
+	switch tool {
+	case "submit":
+		return (!codes || j.changed || j.idleWrites > 1) && (j.mode != planning || len(j.plan.Tasks) > 0)
+	case "write_file":
+		return !j.changed || len(j.named()) != 1
+	case "read_file":
+		files, _ := j.files("")
+		return j.last != tool && len(j.named()) == 0 && len(files) > 0
+	case "edit_file":
+		return !j.part.Can("write_file")
+	case "run":
+		return j.mode == authoring && !j.part.Can("write_file")
+	case "send":
+		return j.mode == chatting
+	case "block":
+		return j.failures > 2 || j.mode == planning
+	}
+	return !slices.Contains([]string{"handoff", "remember", "search", "list_files", "cancel_task"}, tool)
+}
+
+// named lists the files that the task names, whether or not they exist.
+func (j *job) named() (paths []string) {
+	if j.a.Task == nil {
+		return nil
+	}
+	words := strings.FieldsFunc(j.a.Title+" "+j.a.Body, func(r rune) bool { return strings.ContainsRune(" \n`'\",:;()", r) })
+	for _, word := range append(words, j.a.Files...) {
+		word = strings.TrimRight(word, ".")
+		if slices.Contains(fileEndings, strings.TrimPrefix(path.Ext(word), ".")) && !strings.ContainsAny(word, "*?[{") && !slices.Contains(paths, word) {
+			paths = append(paths, word)
+		}
+	}
+	return paths
+}
