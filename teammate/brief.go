@@ -47,7 +47,9 @@ func (s *Seat) brief(b *schema.Board, t *schema.Task, prose string) string {
 	if parent := b.Task(t.Parent); parent != nil {
 		d.section("It is part of "+parent.ID, parent.Title+"\n"+parent.Body+"\n"+bullets(parent.Notes))
 	}
-	d.section("From the task file", clip(prose, 6000))
+	if strings.Contains(prose, "\n") || !strings.HasPrefix(prose, "#") { // a heading alone says nothing
+		d.section("From the task file", clip(prose, 6000))
+	}
 	d.section("Documents beside the task file", strings.Join(s.documents(), ", "))
 	for _, id := range b.After(t) {
 		if u := b.Task(id); u != nil {
@@ -150,6 +152,8 @@ func (s *Seat) DiffPage(t *schema.Task, n int) (string, error) {
 	return fmt.Sprintf("%s\n[page %d of %d of the change; ask for the others by number]", pages[n-1], n, len(pages)), nil
 }
 
+const changeTitle = "The change to review"
+
 // reviewBrief is what a reviewer gets besides the task: never the author's
 // transcript, nor another reviewer's verdict.
 func (s *Seat) reviewBrief(t *schema.Task) string {
@@ -164,7 +168,7 @@ func (s *Seat) reviewBrief(t *schema.Task) string {
 	if err != nil {
 		page = err.Error()
 	}
-	d.section("The change to review", page)
+	d.section(changeTitle, page)
 	return d.String()
 }
 

@@ -148,7 +148,7 @@ func (j *job) ask(ctx context.Context) (reply model.Reply, mail []schema.Message
 		if dropped := j.history.fit(); dropped > 0 {
 			j.log(j.id(), fmt.Sprintf("compacted the context: %d older messages were dropped or shortened", dropped))
 		}
-		if reply, err = j.client.Chat(ctx, j.history.messages(), j.narrowed()); !errors.Is(err, model.ErrOverflow) || try == 3 {
+		if reply, err = j.client.Chat(ctx, j.history.messages(), j.offered(), j.narrowed()); !errors.Is(err, model.ErrOverflow) || try == 3 {
 			break
 		}
 		j.log(j.id(), "the context overflowed; trying again with less")

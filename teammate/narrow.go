@@ -14,13 +14,25 @@ import (
 	"baton/teammate/internal/model"
 )
 
-// narrowed returns the tools for the next call.
-func (j *job) narrowed() []model.Tool {
-	tools := j.offered()
-	if j.client.Actions != "schema" {
-		return tools
+// needless reports whether such a model does better without a tool.
+func (j *job) needless(tool string) bool {
+	switch tool {
+	case "edit_file":
+		return j.part.Can("write_file")
+	case "run":
+		return j.mode != authoring || j.part.Can("write_file")
+	case "send":
+		return j.mode != chatting
 	}
-	tools = slices.DeleteFunc(tools, func(t model.Tool) bool { return !j.sensible(t.Name) })
+	return slices.Contains([]string{"handoff", "remember", "search", "list_files", "cancel_task"}, tool)
+}
+
+// narrowed returns the choices for the next call, or nil for a model with tools of its own.
+func (j *job) narrowed() []model.Tool {
+	if j.client.Actions != "schema" {
+		return nil
+	}
+	tools := slices.DeleteFunc(j.offered(), func(t model.Tool) bool { return !j.sensible(t.Name) })
 	files, _ := j.files("")
 	for i, t := range tools {
 		shape := string(t.Schema)
@@ -51,16 +63,10 @@ func (j *job) sensible(tool string) bool {
 	case "read_file":
 		files, _ := j.files("")
 		return j.last != tool && len(j.named()) == 0 && len(files) > 0
-	case "edit_file":
-		return !j.part.Can("write_file")
-	case "run":
-		return j.mode == authoring && !j.part.Can("write_file")
-	case "send":
-		return j.mode == chatting
 	case "block":
 		return j.failures > 2 || j.mode == planning
 	}
-	return !slices.Contains([]string{"handoff", "remember", "search", "list_files", "cancel_task"}, tool)
+	return true
 }
 
 // named lists the files that the task names, whether or not they exist.

@@ -93,9 +93,14 @@ func (j *job) opening() string {
 		return ""
 	}
 	if j.mode == reviewing {
-		d.WriteString(j.reviewBrief(j.a.Task))
-		j.preload(&d, pathsOf(j.a.Artifacts), "after the change")
-		fmt.Fprintf(&d, "\nReview this now: does the result meet the criteria? Finish with approve, giving %d piece(s) of evidence, or with reject.\n", len(j.a.Criteria()))
+		var after document
+		brief, paths := j.reviewBrief(j.a.Task), pathsOf(j.a.Artifacts)
+		// A weak model takes a diff's old lines for the new, so it gets the files alone if they all fit.
+		if j.preload(&after, paths, "after the change") == len(paths) && len(paths) > 0 && j.self.Agent == "" && j.client.Actions == "schema" {
+			brief, _, _ = strings.Cut(brief, "\n## "+changeTitle+"\n")
+		}
+		d.WriteString(brief + after.String())
+		fmt.Fprintf(&d, "\nReview this now: does the result meet the criteria? If so, call approve, giving %d piece(s) of evidence. If not, call reject.\n", len(j.a.Criteria()))
 		return d.String()
 	}
 	for _, m := range j.heard {
@@ -104,7 +109,7 @@ func (j *job) opening() string {
 	j.heard = nil
 	if files, err := j.files(""); err == nil {
 		d.section("Files in the repository", clip(strings.Join(files, "\n"), 1500))
-		j.preload(&d, j.named(), "as it is now")
+		j.preload(&d, j.named(), "before your change")
 	}
 	if j.mode == authoring {
 		fmt.Fprintf(&d, "\nDo task %s now, and finish with submit: %s\n", j.a.ID, j.a.Title)
@@ -112,20 +117,21 @@ func (j *job) opening() string {
 	return d.String()
 }
 
-// preload adds those of some files that are small, which saves a turn on each.
-func (j *job) preload(d *document, paths []string, when string) {
+// preload adds those of some files that are small, which saves a turn on each, and counts them.
+func (j *job) preload(d *document, paths []string, when string) (added int) {
 	root, err := os.OpenRoot(j.a.Worktree)
 	if err != nil {
-		return
+		return 0
 	}
 	defer root.Close()
 	room := 4000
 	for _, path := range paths[:min(len(paths), 20)] {
 		if text, err := readIn(root, path); err == nil && len(text) < room && j.part.Can("read_file") {
-			room -= len(text)
+			room, added = room-len(text), added+1
 			d.section(path+" "+when, text)
 		}
 	}
+	return added
 }
 
 // letter marks a message with whose words it is. A peer's are quoted line by

@@ -97,7 +97,9 @@ func (s *Seat) grounded(t *schema.Task, evidence []string) error {
 // of a path, in what t submitted; or -1 if there is none.
 func (s *Seat) linesIn(t *schema.Task, name string) int {
 	most := -1
-	matches := func(path string) bool { return path == name || strings.HasSuffix(path, "/"+name) }
+	matches := func(path string) bool { // a diff's header puts a/ or b/ before a path
+		return path == name || strings.HasSuffix(path, "/"+name) || name == "a/"+path || name == "b/"+path
+	}
 	count := func(text string, err error) {
 		if err == nil {
 			most = max(most, strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1)

@@ -102,7 +102,9 @@ func (j *job) equip(ctx context.Context) (closeAll func(), err error) {
 				allowed = len(diff) > pageSize
 			}
 		}
-		if allowed && t.modes&j.mode != 0 {
+		if j.client.Actions == "schema" && j.needless(t.name) {
+			continue
+		} else if allowed && t.modes&j.mode != 0 {
 			j.tools = append(j.tools, t)
 		}
 	}

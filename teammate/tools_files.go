@@ -174,9 +174,9 @@ func (j *job) change(root *os.Root, path, old, text string) (string, error) {
 	if err := j.permit(path, old, text); err != nil {
 		return "", err
 	}
-	if old == text && text != "" {
+	if text != "" && (old == text || old == text+"\n" && j.client.Actions == "schema") {
 		j.idleWrites++
-		return path + " already says that. If the task is done, call submit.", nil
+		return "That changes nothing: " + path + " was like that before. Change it as the task asks, or call submit if it is done.", nil
 	}
 	j.changed = true
 	return "Wrote " + path + ".", writeIn(root, path, []byte(text))

@@ -221,7 +221,7 @@ var errBudget = errors.New("the run's tokens are spent")
 // attempt works on a claimed task. With no error, it has moved the task on.
 func (w *worker) attempt(ctx context.Context, lib *config.Library, a Assignment) (err error) {
 	if most := w.team.Limits.Task.Attempts; a.State == schema.InProgress && a.Attempts > most {
-		return w.reached(a.ID, "%d attempts were not enough (limits.task.attempts). Last: %s", most, cmp.Or(a.Reason, strings.Join(a.Issues, "; ")))
+		return w.reached(a.ID, "%d attempts were not enough (limits.task.attempts). Last: %s", most, strings.TrimSuffix(cmp.Or(a.Reason, strings.Join(a.Issues, "; ")), "."))
 	} else if a.State == schema.Review && a.Misses >= most {
 		return w.reached(a.ID, "%d reviews ended with no verdict (limits.task.attempts). Last: %s", most, a.Reason)
 	}

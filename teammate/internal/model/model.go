@@ -86,11 +86,12 @@ type Client struct {
 // MaxReply returns how many tokens of the window are kept for a reply.
 func (c *Client) MaxReply() int { return min(c.Window/4, 8192) }
 
-// Chat asks for the next message, and tries again where that may help.
-func (c *Client) Chat(ctx context.Context, messages []Message, tools []Tool) (Reply, error) {
+// Chat asks for the next message, and tries again where that may help. A model
+// that acts through a schema is told of the tools, and held to the choices.
+func (c *Client) Chat(ctx context.Context, messages []Message, tools, choices []Tool) (Reply, error) {
 	var format json.RawMessage
 	if c.Actions == "schema" && len(tools) > 0 {
-		messages, format = constrain(messages, tools)
+		messages, format = constrain(messages, tools, choices)
 		tools = nil
 	}
 	for try, pause := 0, 100*time.Millisecond; ; try, pause = try+1, min(pause*2, 30*time.Second) {

@@ -66,15 +66,17 @@ func Recover(text string) (calls []Call, prose string) {
 
 // constrain recasts a conversation for a model with no tool calls of its own:
 // the tools are described in words, and a schema allows nothing but one call.
-func constrain(messages []Message, tools []Tool) ([]Message, json.RawMessage) {
+func constrain(messages []Message, tools, choices []Tool) ([]Message, json.RawMessage) {
 	var guide strings.Builder
-	var choices []string
+	var shapes []string
 	guide.WriteString("\n\nEach reply is one action, as JSON: {\"name\": ..., \"arguments\": {...}}. The actions:\n")
 	for _, t := range tools {
 		var shape struct{ Required []string }
 		_ = json.Unmarshal(t.Schema, &shape)
 		fmt.Fprintf(&guide, "- %s(%s): %s\n", t.Name, strings.Join(shape.Required, ", "), t.Description)
-		choices = append(choices, fmt.Sprintf(`{"type":"object","properties":{"name":{"const":%q},"arguments":%s},"required":["name","arguments"]}`, t.Name, t.Schema))
+	}
+	for _, t := range choices { // only the schema changes from call to call, so the server's cache holds
+		shapes = append(shapes, fmt.Sprintf(`{"type":"object","properties":{"name":{"const":%q},"arguments":%s},"required":["name","arguments"]}`, t.Name, t.Schema))
 	}
 	var out []Message
 	for i, m := range messages {
@@ -92,5 +94,5 @@ func constrain(messages []Message, tools []Tool) ([]Message, json.RawMessage) {
 		}
 		out = append(out, m)
 	}
-	return out, json.RawMessage(`{"anyOf":[` + strings.Join(choices, ",") + `]}`)
+	return out, json.RawMessage(`{"anyOf":[` + strings.Join(shapes, ",") + `]}`)
 }
