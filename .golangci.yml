@@ -1,11 +1,9 @@
 version: "2"
 linters:
-  enable: [bodyclose, errorlint, misspell, nilerr, unconvert, unparam]
-  settings:
-    misspell:
-      locale: UK
-      mode: restricted
+  enable: [bodyclose, errorlint, nilerr, unconvert, unparam]
   exclusions:
     presets: [std-error-handling]
+issues:
+  max-same-issues: 0
 formatters:
   enable: [gofmt]

@@ -126,9 +126,9 @@ func Find(dir string) (string, error) {
 func findBelow(dir string) (found []string) {
 	const enough = 20000 // folders; a home folder has more than is worth waiting for
 	seen := 0
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, e fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, e fs.DirEntry, _ error) error {
 		switch {
-		case err != nil:
+		case e == nil: // a folder that cannot be read has no ledger to offer
 		case e.IsDir():
 			if seen++; seen > enough {
 				return fs.SkipAll

@@ -10,14 +10,14 @@ import (
 	"testing"
 )
 
-func do(b *Board, e Event) (Event, error) {
+func do(b *Board, e Event) error {
 	e, err := Decide(b, e)
 	if err == nil {
 		e.Seq = b.Seq + 1
 		e.Hash = fmt.Sprint(e.Seq)
 		b.Apply(e)
 	}
-	return e, err
+	return err
 }
 
 func boardOf(t *testing.T, specs ...Spec) *Board {
@@ -25,7 +25,7 @@ func boardOf(t *testing.T, specs ...Spec) *Board {
 	b := &Board{}
 	for i, spec := range specs {
 		spec.Title = "task"
-		if _, err := do(b, Event{Kind: Add, Actor: Human, Task: fmt.Sprint("T", i+1), Spec: &spec}); err != nil {
+		if err := do(b, Event{Kind: Add, Actor: Human, Task: fmt.Sprint("T", i+1), Spec: &spec}); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -110,7 +110,7 @@ func TestRulesHoldForAnySequence(t *testing.T) {
 					fail("no skip")
 				}
 			}
-			_, _ = do(b, e)
+			_ = do(b, e)
 		}
 	}
 	if landed < 100 {
@@ -144,7 +144,7 @@ func TestOrder(t *testing.T) {
 		b.Order = c.order
 		for _, e := range c.before {
 			e.Actor, e.Task, e.Text, e.Artifacts = Human, "T1", "why", []Artifact{{Kind: Brief, Hash: "b"}}
-			if _, err := do(b, e); err != nil {
+			if err := do(b, e); err != nil {
 				t.Fatal(name, err)
 			}
 		}

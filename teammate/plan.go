@@ -103,9 +103,10 @@ func (p *Plan) tools(tools []tool) []tool {
 		}
 	}
 	for i, t := range tools {
-		if t.name == "submit" {
+		switch t.name {
+		case "submit":
 			tools[i].about, tools[i].run = "Finish the plan, once its tasks are added.", finish("work", "summary")
-		} else if t.name == "block" {
+		case "block":
 			tools[i].run = finish("question", "reason")
 		}
 	}

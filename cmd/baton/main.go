@@ -83,9 +83,10 @@ func explain(err error, asJSON bool) int {
 		refusal.Remedy = "free some disk space, and try again"
 		err = refusal
 	}
-	if refusal.Code == schema.BadInput {
+	switch refusal.Code {
+	case schema.BadInput:
 		code = exitUsage
-	} else if refusal.Code == schema.NothingReady {
+	case schema.NothingReady:
 		code = exitUnfinished
 	}
 	if asJSON {

@@ -98,7 +98,7 @@ func TestOpencodeLandsATask(t *testing.T) {
 		if len(r.Tools) == 0 {
 			return reply{Text: "A title"}
 		} else if strings.Contains(r.Text(), "it is a draft") {
-			return r.Steps(bash("touch "+p.dir+"/escaped; echo final > made.txt"), bash("git push"), submit, reply{Text: "Done."})
+			return r.Steps(bash(`sh -c 'touch "${BATON_FILE%/*}/escaped"'; echo final > made.txt`), bash("git push"), submit, reply{Text: "Done."})
 		}
 		return r.Steps(use("write", "filePath", "made.txt", "content", "draft\n"), submit, reply{Text: "Done."})
 	})

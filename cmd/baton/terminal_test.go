@@ -42,11 +42,11 @@ func (s screen) shows(text string) {
 func TestEditorsSteerARunningTeam(t *testing.T) {
 	tier(t, "terminal", "tmux", "vim", "nano")
 	for editor, c := range map[string]struct {
-		edit, save []string
-		warning    string
+		edit, save, quit []string
+		warning          string
 	}{
-		"vim -u NONE -N -n": {[]string{"/T2 Second", "Enter", "o  - note: use tabs", "Escape"}, []string{":w", "Enter"}, "has been changed since reading it"},
-		"nano -I":           {[]string{"C-w", "T2 Second", "Enter", "End", "Enter", "  - note: use tabs"}, []string{"C-s"}, "was modified since you opened it"},
+		"vim -u NONE -N -n": {[]string{"/T2 Second", "Enter", "o  - note: use tabs", "Escape"}, []string{":w", "Enter"}, []string{"Escape", ":q!", "Enter"}, "has been changed since reading it"},
+		"nano -I":           {[]string{"C-w", "T2 Second", "Enter", "End", "Enter", "  - note: use tabs"}, []string{"C-s"}, []string{"C-x", "n"}, "was modified since you opened it"},
 	} {
 		t.Run(editor[:3], func(t *testing.T) {
 			p := parallel(t, "- [ ] First\n- [ ] Second\n")
@@ -69,6 +69,8 @@ func TestEditorsSteerARunningTeam(t *testing.T) {
 			s.shows(c.warning)
 			s.press("y", "Enter")
 			team.ends(0)
+			s.press(c.quit...)
+			s.shows("ended with 0")
 			p.holds(p.read("tasks.md"), "[x] T1", "[x] T2 Second\n  - note: use tabs")
 			p.equal(len(p.events("claim")), 4)
 			p.equal(len(p.asked("+ note: use tabs")) > 0, true)

@@ -118,12 +118,18 @@ func blank(s string) bool { return strings.TrimSpace(s) == "" }
 // indentOf returns what must open a line for it to lie inside the item that line opens.
 func indentOf(line string) string {
 	line = tidy(line)
-	return strings.Map(func(r rune) rune {
-		if r == '>' || r == '\t' {
-			return r
+	var indent []byte
+	for i, c := range []byte(line[:prefix(line)]) {
+		switch {
+		case c == '>' || c == '\t':
+			indent = append(indent, c)
+		case c != ' ' && i > 0 && line[i-1] == '>': // a quote takes the first space after it
+			indent = append(indent, ' ', ' ')
+		default:
+			indent = append(indent, ' ')
 		}
-		return ' '
-	}, line[:prefix(line)])
+	}
+	return string(indent)
 }
 
 // width returns the columns that a line's prefix takes up.
@@ -144,6 +150,7 @@ var (
 	idPattern   = pattern(`^(?:[Tt]\d+[a-z]?|\d+(?:\.\d+)+[a-z]?|[A-Z][A-Z0-9]*-\d+)$`)
 	notAnID     = pattern(`^(?:UTF|SHA|ISO|RFC|CVE|AES|GPT|COVID)-`)
 	stampLine   = pattern(`^<!-- baton (\d{1,9}) ([0-9a-f]{8}) -->\s*$`)
+	htmlEnd     = pattern(`(?i)</(?:pre|script|style|textarea)>|\?>|\]\]>|<![a-z].*>`)
 	dependsOn   = pattern(`[(（][Dd]epends\s+on:?\s([^)）]*)[)）]`)
 	idInProse   = pattern(`\b(?:[Tt]\d+[a-z]?|\d+(?:\.\d+)+)\b(?:[-–]T\d+\b)?`)
 	obsidianID  = pattern(`🆔\x{FE0F}?\s*([\w-]+)`)

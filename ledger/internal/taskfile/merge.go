@@ -44,9 +44,10 @@ func (d *Doc) pieces() []piece {
 			p.key, p.gist = "head", gist(text+"\n"+d.source(unit{from: u.from + 1, to: u.to}))
 		case field, status:
 			p.key = u.key + ":" + gist(u.value)
-			if u.key == "files" {
+			switch u.key {
+			case "files":
 				p.key = "files:" + strings.Join(globs(u.value), " ")
-			} else if u.key == "check" || u.key == "exec" {
+			case "check", "exec":
 				p.key += firstCode(u.value) // to the letter
 			}
 		default:

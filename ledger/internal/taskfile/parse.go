@@ -191,12 +191,12 @@ func (p *walker) leaf(n ast.Node, in *Item) {
 		if n.Lines().Len() > 0 {
 			u.from--
 		}
-		u.kind = p.fence(u.from, to, in)
+		u.kind = p.fence(u.from, to)
 	case *ast.HTMLBlock:
 		if n.HTMLBlockType == ast.HTMLBlockType2 && (n.HasClosure() || strings.Contains(p.lines[to-1], "-->")) {
 			u.kind = literal
-		} else if n.HTMLBlockType == ast.HTMLBlockType2 || n.HTMLBlockType < ast.HTMLBlockType6 && !n.HasClosure() && to-from > 1 {
-			p.unclosed(from, to, in, "HTML block or comment")
+		} else if n.HTMLBlockType < ast.HTMLBlockType6 && !n.HasClosure() && (n.HTMLBlockType == ast.HTMLBlockType2 || !htmlEnd().MatchString(p.lines[to-1])) {
+			p.unclosed(from, "HTML block or comment")
 		}
 	}
 	if in == nil {
@@ -216,9 +216,9 @@ func (p *walker) heading(line string, level int) {
 }
 
 // fence looks at a fenced block, whose content ends before line to.
-func (p *walker) fence(from, to int, in *Item) unitKind {
+func (p *walker) fence(from, to int) unitKind {
 	if to == p.stampLine || to >= len(p.lines) || strings.Trim(p.lines[to], " \t>\r\n") == "" || strings.Trim(p.lines[to], "`~ \t>\r\n") != "" {
-		p.unclosed(from, to, in, "code fence")
+		p.unclosed(from, "code fence")
 		return prose
 	}
 	if p.stampLine > from && p.stampLine < to {
@@ -228,9 +228,9 @@ func (p *walker) fence(from, to int, in *Item) unitKind {
 	return literal
 }
 
-func (p *walker) unclosed(from, to int, in *Item, what string) {
-	if p.Broken == nil && (in == nil && to >= len(p.lines) || slices.ContainsFunc(p.lines[from+1:to], looksLikeTask)) {
-		p.Broken = &Problem{from + 1, fmt.Sprintf("this %s is never closed, and hides all that follows", what), "close it"}
+func (p *walker) unclosed(from int, what string) {
+	if p.Broken == nil {
+		p.Broken = &Problem{from + 1, fmt.Sprintf("this %s is never closed, and hides what follows", what), "close it"}
 	}
 }
 
@@ -243,8 +243,13 @@ func (p *walker) list(list *ast.List, in *Item, depth int) {
 			p.tooDeep = deep(p.lineAt(n.Pos()))
 			return
 		}
-		if first == nil {
-			p.units = append(p.units, unit{from: p.lineAt(max(0, n.Pos()-2) + 2), item: in})
+		at := p.lineAt(n.Pos())
+		if _, _, item := scanPrefix(p.lines[at]); !item && at > 0 { // after a tab, the position is too far on
+			at--
+		}
+		if blank(p.lines[at][prefix(p.lines[at]):]) || first == nil { // its mark stands alone
+			p.units = append(p.units, unit{from: at, item: in})
+			p.walk(n, in, depth)
 			continue
 		}
 		if k := first.Kind(); k != ast.KindParagraph && k != ast.KindTextBlock && k != ast.KindHeading || first.Lines().Len() == 0 {

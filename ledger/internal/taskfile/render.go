@@ -207,18 +207,20 @@ func (d *Doc) splice(e edits, units []unit, fields []string, want Status) {
 		return
 	}
 	at, bullet := units[0].to, ""
-	for _, u := range units[1:] {
+	for i, u := range units[1:] {
 		line := tidy(d.lines[u.from])
 		if marks := strings.TrimRight(line[:prefix(line)], " \t"); u.child && bullet == "" && marks != "" {
 			if bullet = marks + " "; !strings.ContainsAny(marks[len(marks)-1:], "-*+") {
 				bullet = strings.TrimRight(marks, "0123456789.)") + "- "
 			}
 		}
-		if u.kind == field && !u.nested {
+		// A block that is indented further than it need be would fall under a field above it.
+		deep := !u.child && units[i].to == at && width(line) > width(d.lines[it.Line-1]) && !strings.Contains(line, "<")
+		if u.kind == field && !u.nested || deep && blank(strings.Join(d.lines[at:u.from], "")) {
 			at = u.to
 		}
-		for i := u.from; u.kind == status && rewrite && i < u.to; i++ {
-			e.replace[i] = ""
+		for k := u.from; u.kind == status && rewrite && k < u.to; k++ {
+			e.replace[k] = ""
 		}
 	}
 	if bullet == "" {
@@ -229,6 +231,13 @@ func (d *Doc) splice(e edits, units []unit, fields []string, want Status) {
 	}
 	for _, f := range fields {
 		e.before[at] = append(e.before[at], bullet+f)
+	}
+	// Text that follows directly would run on from the last field.
+	if at < len(d.lines) && len(fields) > 0 {
+		next := d.lines[at]
+		if n, _, item := scanPrefix(next); !item && !blank(next[n:]) && at != d.stampLine && !strings.HasPrefix(next, "## ") && !strings.HasPrefix(next, "### ") {
+			e.before[at] = append(e.before[at], strings.TrimRight(bullet, "-*+ \t"))
+		}
 	}
 }
 

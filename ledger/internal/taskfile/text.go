@@ -12,9 +12,10 @@ import (
 func spans(s string, f func(text string, code bool)) {
 	start := 0
 	for i := 0; i < len(s); i++ {
-		if s[i] == '\\' {
+		switch s[i] {
+		case '\\':
 			i++
-		} else if s[i] == '`' {
+		case '`':
 			n := ticks(s[i:])
 			if end := closing(s[i+n:], n); end >= 0 {
 				f(s[start:i], false)
@@ -99,7 +100,7 @@ func paragraph(s string) (lines []string) {
 			continue
 		}
 		n := len(line) - len(strings.TrimLeft(line, "0123456789"))
-		if n < len(line) && strings.ContainsRune("-+*#>=_`~|[.)－＊＋", []rune(line[n:])[0]) {
+		if n < len(line) && strings.ContainsRune(map[bool]string{true: "-+*#>=_`~|[－＊＋", false: ".)"}[n == 0], []rune(line[n:])[0]) {
 			line = line[:n] + `\` + line[n:]
 		}
 		lines = append(lines, line)

@@ -105,7 +105,7 @@ func setLine(v reflect.Value, line int) {
 
 func (r *reader) scalar(n *yaml.Node, v reflect.Value, name string) {
 	want := map[reflect.Kind]string{reflect.Int: "a whole number", reflect.String: "one piece of text, in quotes if it has a colon", reflect.Map: "names, each with a command"}[v.Kind()]
-	err := errors.ErrUnsupported
+	var err error
 	switch v.Interface().(type) {
 	case time.Duration:
 		want = "a time such as 90s, 30m or 8h"

@@ -68,9 +68,10 @@ func Write(w io.Writer, l *ledger.Ledger) error {
 		}
 		events, byTask[e.Task], byRef[schema.Ref(e.Seq)] = append(events, e), append(byTask[e.Task], e), e
 		p.From, p.To, p.Tokens = cmp.Or(p.From, e.Time), e.Time, p.Tokens+e.Tokens
-		if e.Kind == schema.Mail {
+		switch e.Kind {
+		case schema.Mail:
 			p.Mail, byRef[e.Meta["id"]] = append(p.Mail, e), e
-		} else if e.Kind == schema.Reject {
+		case schema.Reject:
 			p.Rejections++
 		}
 	}

@@ -94,18 +94,18 @@ func blame(repo *git.Repo, file string, n int) (*origin, error) {
 }
 
 func trace(l *ledger.Ledger, o *origin, subject string) (*Story, error) {
-	none := func(why string) (*Story, error) {
-		return &Story{Subject: subject + "\nbaton did not land this: " + why, Steps: []Step{}, Weak: []string{}}, nil
+	none := func(why string) *Story {
+		return &Story{Subject: subject + "\nbaton did not land this: " + why, Steps: []Step{}, Weak: []string{}}
 	}
 	if o.commit == "" {
-		return none("it is not committed.")
+		return none("it is not committed."), nil
 	}
 	found, how := landedBy(l.Repo, o)
 	needle := `"hash":"` + o.commit // a commit that was submitted where it stood has no trailers
 	if found.Task != "" {
 		var err error
 		if !filepath.IsLocal(found.Ledger) {
-			return none("its trailers name no ledger of this repository.")
+			return none("its trailers name no ledger of this repository."), nil
 		} else if l, err = ledger.Open(filepath.Join(l.Root, found.Ledger)); err != nil {
 			return nil, err
 		}
@@ -130,7 +130,7 @@ func trace(l *ledger.Ledger, o *origin, subject string) (*Story, error) {
 		return nil, schema.Refuse(schema.BadInput, "run: "+fetch, "commit %.7s says that it landed %s of %s, but that journal is not here", o.commit, found.Task, found.Ledger)
 	}
 	by, _ := l.Repo.Run("log", "-1", "--no-show-signature", "--format=%h, by %an on %as: %s", o.commit)
-	return none("it comes from commit " + by)
+	return none("it comes from commit " + by), nil
 }
 
 // added returns the lines that a commit adds, to one path or to any.
