@@ -67,6 +67,9 @@ func (v *View) Lines() map[string]int {
 // Unlisted returns a refusal if the file keeps its tasks as headings, table
 // rows or bullets with no box, so that an empty board does not mean "all done".
 func (v *View) Unlisted() error {
+	if len(v.Tasks) > bytes.Count(v.raw, []byte("# "))+bytes.Count(v.raw, []byte("|")) { // too few to outnumber them
+		return nil
+	}
 	if p := v.file().Unlisted(); p != nil {
 		return v.l.at(p)
 	}

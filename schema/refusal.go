@@ -68,6 +68,9 @@ func Suggest(name string, known []string) string {
 // Printable returns s without the characters that would steer a terminal or
 // reverse what is displayed. Newlines and tabs stay.
 func Printable(s string) string {
+	if plainASCII(s, '\n') {
+		return s
+	}
 	return strings.Map(func(r rune) rune {
 		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
 			return -1
@@ -76,9 +79,21 @@ func Printable(s string) string {
 	}, s)
 }
 
+// plainASCII reports whether s holds only printable ASCII, and also.
+func plainASCII(s string, also byte) bool {
+	for i := range len(s) {
+		if (s[i] < ' ' || s[i] > '~') && s[i] != also {
+			return false
+		}
+	}
+	return true
+}
+
 // Line returns s as one printable line of at most n characters.
 func Line(s string, n int) string {
-	s = Printable(strings.Join(strings.Fields(s), " "))
+	if !plainASCII(s, ' ') || strings.Contains(s, "  ") || strings.TrimSpace(s) != s {
+		s = Printable(strings.Join(strings.Fields(s), " "))
+	}
 	if len(s) > n {
 		if r := []rune(s); len(r) > n {
 			return string(r[:n-1]) + "…"

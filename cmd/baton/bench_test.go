@@ -136,11 +136,11 @@ func BenchmarkLongJournal(b *testing.B) {
 	claim := func(p *project) func(int) *exec.Cmd {
 		return func(i int) *exec.Cmd { return p.command("baton", "claim", fmt.Sprint("T", i+1), "--as", "cy") }
 	}
-	claims, err := inTurns(41, claim(fresh), claim(long))
+	claims, err := inTurns(41, claim(fresh), claim(tenth), claim(long))
 	long.must(err)
 	audits, err := inTurns(5, tenth.always("baton", "why", "T500"), long.always("baton", "why", "T500"), tenth.always("baton", "verify"), long.always("baton", "verify"))
 	long.must(err)
-	for i, name := range []string{"claim-fresh", "claim-100k", "why-10k", "why-100k", "verify-10k", "verify-100k"} {
+	for i, name := range []string{"claim-fresh", "claim-10k", "claim-100k", "why-10k", "why-100k", "verify-10k", "verify-100k"} {
 		b.ReportMetric(slices.Concat(claims, audits)[i], name+"-ms")
 	}
 	b.ReportMetric(long.peak("verify"), "verify-100k-MB")

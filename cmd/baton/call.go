@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -49,6 +50,10 @@ func (cmd command) build(category string) *cli.Command {
 			words := strings.Fields(args)
 			if n := c.NArg(); n < len(words)-strings.Count(args, "[") || n > len(words) && !strings.Contains(args, "…") {
 				return usage("for example: baton "+cmd.example, "the form is: baton %s", cmd.use)
+			}
+			if name == "claim" || name == "list" { // they end before a collection could pay for itself
+				debug.SetGCPercent(800)
+				debug.SetMemoryLimit(42 << 20)
 			}
 			if !cmd.bare {
 				if err := c.open(c.String("file")); err != nil {

@@ -96,7 +96,10 @@ func list(c *call) error {
 	}
 	return c.either(rows, func() {
 		for _, r := range rows {
-			note := cmp.Or(r.Waits, r.Owner, map[bool]string{true: "optional"}[r.Optional])
+			note := cmp.Or(r.Waits, r.Owner)
+			if r.Optional {
+				note = "optional"
+			}
 			if note != "" {
 				note = "  (" + note + ")"
 			}
@@ -116,6 +119,9 @@ func (c *call) boardAt(at string) (*schema.Board, map[string]int, error) {
 			return nil, nil, err
 		} else if err != nil {
 			warn(err.Error())
+		}
+		if !c.Bool("json") { // nothing else shows lines, which take a parse
+			return view.Board, nil, nil
 		}
 		return view.Board, view.Lines(), nil
 	}

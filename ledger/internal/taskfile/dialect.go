@@ -36,7 +36,7 @@ func (it *Item) readHead(more string) {
 			}
 		}
 	}
-	if strings.ContainsAny(text, "🆔⛔") {
+	if strings.Contains(text, "🆔") || strings.Contains(text, "⛔") {
 		if m := obsidianID().FindStringSubmatch(text); m != nil {
 			it.named = m[1]
 		}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/yuin/goldmark/ast"
 
@@ -127,7 +128,7 @@ func (it *Item) set(key, raw string) {
 	case "note":
 		it.Notes = append(it.Notes, value)
 	case "state":
-		name := strings.NewReplacer(" ", "", "_", "", "-", "").Replace(strings.ToLower(word()))
+		name := strings.Join(strings.FieldsFunc(strings.ToLower(narrow(value)), func(r rune) bool { return !unicode.IsLetter(r) }), "")
 		it.State = cmp.Or(stateNames[name], schema.State(value))
 	case "owner":
 		it.Owner = word()

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"baton/schema"
 )
 
 // prefix returns the length of a line's indentation, quote marks and list marks.
@@ -17,6 +19,10 @@ func prefix(line string) int {
 // scanPrefix also says how many containers the marks open, and whether one is a list item.
 func scanPrefix(line string) (n, depth int, item bool) {
 	for n < len(line) {
+		if line[n] == ' ' {
+			n++
+			continue
+		}
 		r, size := utf8.DecodeRuneInString(line[n:])
 		switch {
 		case r == '\n' || r == '\r':
@@ -42,7 +48,7 @@ func marker(s string) int {
 		if n > 10 || n > len(s) || s[n-1] != '.' && s[n-1] != ')' {
 			return 0
 		}
-	} else if !strings.ContainsRune("-*+－＊＋", r) {
+	} else if r != '-' && r != '*' && r != '+' && r != '－' && r != '＊' && r != '＋' {
 		return 0
 	}
 	if next, _ := utf8.DecodeRuneInString(s[n:]); n == len(s) || unicode.IsSpace(next) || scanBox(s[n:]).end > 0 {
@@ -63,6 +69,9 @@ func scanBox(s string) (b box) {
 	r, n := utf8.DecodeRuneInString(s)
 	if r != '[' && r != '［' && r != '【' {
 		return box{}
+	}
+	if strings.HasPrefix(s, "[ ] ") || strings.HasPrefix(s, "[x] ") {
+		return box{from: 1, to: 2, end: 3, mark: rune(s[1])}
 	}
 	i := strings.IndexAny(s[:min(len(s), 16)], "]］】")
 	if i < 0 {
@@ -161,6 +170,9 @@ var (
 
 // leadID splits the id that opens a task's text from the rest.
 func leadID(s string) (id, rest string) {
+	if id, rest, _ = strings.Cut(s, " "); schema.Number(id) > 0 && id[0] == 'T' && id[1] > '/' && rest != "" && rest[0] > ' ' && rest[0] < utf8.RuneSelf {
+		return id, rest // the usual case, and much the quickest
+	}
 	end := strings.IndexFunc(s, func(r rune) bool { return unicode.IsSpace(r) || r == '：' || r == '、' })
 	if end < 0 {
 		end = len(s)
@@ -201,6 +213,9 @@ func splitField(s string) (key, value string) {
 		if strings.HasPrefix(key, bold) && !strings.HasSuffix(key, bold) {
 			value = strings.TrimPrefix(value, bold)
 		}
+	}
+	if keys[key] != "" {
+		return key, strings.TrimSpace(value)
 	}
 	key = strings.ToLower(narrow(key))
 	parts := strings.FieldsFunc(key, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("*_-", r) })

@@ -87,6 +87,7 @@ func Parse(raw []byte) (*Doc, *Problem) {
 
 func parseLines(lines []string, encoding Encoding) (*Doc, *Problem) {
 	d := &Doc{encoding: encoding, lines: lines, stampLine: -1}
+	d.units = make([]unit, 0, len(lines))
 	p := walker{Doc: d}
 	if problem := p.shadow(); problem != nil {
 		return nil, problem
@@ -279,7 +280,7 @@ func (p *walker) task(from, to int, parent *Item, explains bool) *Item {
 	if !item || b.end == 0 || title == "" {
 		return nil
 	}
-	if id, _ := leadID(title); id == "" && (explains || b.mark == 'P') {
+	if id, _ := leadID(title); (explains || b.mark == 'P') && id == "" {
 		p.units = append(p.units, unit{from: from, kind: literal, item: parent})
 		return nil
 	}
@@ -338,7 +339,9 @@ func (p *walker) closeUnits() {
 		p.Stamp.Seq, _ = strconv.Atoi(m[1])
 		p.Stamp.Hash = m[2]
 	}
-	slices.SortStableFunc(p.units, func(a, b unit) int { return a.from - b.from })
+	if byLine := func(a, b unit) int { return a.from - b.from }; !slices.IsSortedFunc(p.units, byLine) {
+		slices.SortStableFunc(p.units, byLine)
+	}
 	p.units = slices.CompactFunc(p.units, func(a, b unit) bool { return a.from == b.from && a.kind != head && b.kind != head })
 	end := len(p.lines)
 	for i := len(p.units) - 1; i >= 0; i-- {
