@@ -152,13 +152,12 @@ func (s *Seat) DiffPage(t *schema.Task, n int) (string, error) {
 	return fmt.Sprintf("%s\n[page %d of %d of the change; ask for the others by number]", pages[n-1], n, len(pages)), nil
 }
 
-const changeTitle = "The change to review"
-
 // reviewBrief is what a reviewer gets besides the task: never the author's
-// transcript, nor another reviewer's verdict.
-func (s *Seat) reviewBrief(t *schema.Task) string {
+// transcript, nor another reviewer's verdict. A bare one leaves it to the
+// caller to show the change.
+func (s *Seat) reviewBrief(t *schema.Task, bare bool) string {
 	var d document
-	if schema.Find(t.Artifacts, schema.Diff).Hash != "" {
+	if schema.Find(t.Artifacts, schema.Diff).Hash != "" && !bare {
 		d.section("What the author says", clip(s.Report(t), 2000))
 		d.section("Files changed", clip(strings.Join(pathsOf(t.Artifacts), ", "), 2000))
 	}
@@ -168,7 +167,9 @@ func (s *Seat) reviewBrief(t *schema.Task) string {
 	if err != nil {
 		page = err.Error()
 	}
-	d.section(changeTitle, page)
+	if !bare {
+		d.section("The change to review", page)
+	}
 	return d.String()
 }
 

@@ -67,7 +67,7 @@ func (s *Seat) Claim(ctx context.Context, want Want) (a Assignment, err error) {
 		a.Worktree, err = s.furnish(ctx, &a)
 	}
 	if err == nil && a.State == schema.Review && !s.worker {
-		a.Brief += s.reviewBrief(a.Task)
+		a.Brief += s.reviewBrief(a.Task, false)
 	}
 	return a, err
 }

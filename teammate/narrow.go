@@ -48,6 +48,8 @@ func (j *job) narrowed() []model.Tool {
 		} else {
 			hold(`"type":"array",`, `"minItems":1,"maxItems":3`)
 		}
+		hold(`"items":{`, `"maxLength":160`) // such a model may never stop of its own accord
+		hold(`"summary":{`, `"maxLength":400`)
 		tools[i].Schema = json.RawMessage(shape)
 	}
 	return tools

@@ -94,12 +94,11 @@ func (j *job) opening() string {
 	}
 	if j.mode == reviewing {
 		var after document
-		brief, paths := j.reviewBrief(j.a.Task), pathsOf(j.a.Artifacts)
-		// A weak model takes a diff's old lines for the new, so it gets the files alone if they all fit.
-		if j.preload(&after, paths, "after the change") == len(paths) && len(paths) > 0 && j.self.Agent == "" && j.client.Actions == "schema" {
-			brief, _, _ = strings.Cut(brief, "\n## "+changeTitle+"\n")
-		}
-		d.WriteString(brief + after.String())
+		// A weak model takes a diff's old lines for the new, and repeats the author's
+		// summary as its verdict. It gets the files alone, if they all fit.
+		paths := pathsOf(j.a.Artifacts)
+		bare := j.preload(&after, paths, "after the change") == len(paths) && len(paths) > 0 && j.self.Agent == "" && j.client.Actions == "schema"
+		d.WriteString(j.reviewBrief(j.a.Task, bare) + after.String())
 		fmt.Fprintf(&d, "\nReview this now: does the result meet the criteria? If so, call approve, giving %d piece(s) of evidence. If not, call reject.\n", len(j.a.Criteria()))
 		return d.String()
 	}

@@ -18,6 +18,7 @@ import (
 var (
 	evalModel   = flag.String("model", "", "the model for the eval, on $OLLAMA_HOST")
 	evalActions = flag.String("actions", "tools", "how that model acts")
+	evalContext = flag.String("context", "0", "its context, a quarter of which bounds a reply; 0 for the default")
 	evalTasks   = flag.Int("tasks", 20, "how many of the eval's tasks to run")
 )
 
@@ -40,7 +41,7 @@ func TestEval(t *testing.T) {
 		}
 		for _, way := range []string{"lone", "team"} {
 			fields := map[string]string{"lone": "  - check: ´true´\n  - review: checks\n", "team": "  - check: ´" + python(lines[1]) + "´\n"}[way]
-			p := newProject(t, "- [ ] "+lines[0]+"\n"+fields+"-- .baton/team.yaml --\nlimits: {task: {attempts: 2, turns: 8}}\n")
+			p := newProject(t, "- [ ] "+lines[0]+"\n"+fields+"-- .baton/team.yaml --\nlimits: {task: {attempts: 2, turns: 6}}\ncontext: "+*evalContext+"\n")
 			p.env = append(p.env, "OLLAMA_HOST="+os.Getenv("OLLAMA_HOST"))
 			began := time.Now()
 			if out, err := p.command("baton", "run", "--model", *evalModel, "--actions", *evalActions).CombinedOutput(); err != nil && codeOf(err) != exitUnfinished {

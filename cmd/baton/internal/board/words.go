@@ -38,7 +38,7 @@ func Doing(m teammate.Presence) string {
 // Bar draws a share of a whole.
 func Bar(part, whole, width int) string {
 	filled := min(width, width*part/max(whole, 1))
-	return strings.Repeat("█", filled) + strings.Repeat("░", width-filled)
+	return strings.Repeat("━", filled) + strings.Repeat("┄", width-filled)
 }
 
 // Notes prints remarks to standard error, or holds them while the board has the screen.

@@ -117,7 +117,7 @@ func draw(b *schema.Board, tasks map[string]*task) (g graph) {
 	}
 	at, rows := map[*schema.Task]*node{}, map[int]int{}
 	put := func(t *schema.Task, x, y int) {
-		*at[t] = node{tasks[t.ID], x, y, schema.Line(t.ID+" "+t.Title, 28)}
+		*at[t] = node{tasks[t.ID], x, y, schema.Line(t.ID+" "+t.Title, 24)}
 		g.Nodes, g.Width, g.Height = append(g.Nodes, *at[t]), max(g.Width, x+width+2), max(g.Height, y+height+2)
 	}
 	var place func(t *schema.Task) *node

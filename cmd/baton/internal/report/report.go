@@ -123,7 +123,7 @@ func highlight(id, diff string) (blocks []diffLine) {
 	all := slices.Collect(strings.Lines(schema.Printable(diff)))
 	for _, line := range all[:min(len(all), most)] {
 		class := map[byte]string{'+': "add", '-': "del", '@': "hunk"}[line[0]]
-		if strings.HasPrefix(line, "index ") || strings.HasPrefix(line, "--- a/") || strings.HasPrefix(line, "+++ b/") || strings.HasSuffix(line, " /dev/null\n") && class != "" {
+		if strings.HasPrefix(line, "index ") || strings.HasPrefix(line, "new file mode 100644") || strings.HasPrefix(line, "--- a/") || strings.HasPrefix(line, "+++ b/") || strings.HasSuffix(line, " /dev/null\n") && class != "" {
 			continue
 		} else if _, path, ok := strings.Cut(line, " b/"); ok && strings.HasPrefix(line, "diff --git ") {
 			class, line = "file", path
