@@ -263,7 +263,7 @@ func (s *Seat) Handoff(ctx context.Context, id, to, note string) (*schema.Task, 
 	e := s.request(schema.Handoff, id, note)
 	e.Member, e.Role, e.Live = to, s.roleOf(to), s.alive(to)
 	t, err := s.interrupt(ctx, e)
-	if err == nil && !e.Live { // a teammate finds it on the board
+	if err == nil && (!e.Live || s.beatOf(to).Seen == 0) { // a teammate's loop finds it on the board
 		_, err = s.Send(ctx, Letter{To: to, Text: t.ID + " is yours now: " + note})
 	}
 	return t, err

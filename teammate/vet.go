@@ -36,10 +36,10 @@ func (s *Seat) vet(spec schema.Spec) (schema.Spec, error) {
 	if spec.Title == "" || slices.Contains(spec.Accept, "") || slices.Contains(spec.Notes, "") {
 		return bad("say something in it", "a title, a criterion or a note cannot be empty")
 	}
-	spec.Exec, spec.Checks, spec.Files = strings.TrimSpace(spec.Exec), slices.Clone(spec.Checks), slices.Clone(spec.Files)
+	spec.Exec, spec.Checks, spec.Files = strings.TrimSpace(strings.ReplaceAll(spec.Exec, "\u00a0", " ")), slices.Clone(spec.Checks), slices.Clone(spec.Files)
 	for _, list := range [][]string{spec.Checks, spec.Files, strings.Fields(spec.Exec)} {
 		for i, text := range list {
-			if list[i] = strings.TrimSpace(text); list[i] == "" || list[i] != schema.Printable(list[i]) || strings.Contains(list[i]+spec.Exec, "\n") {
+			if list[i] = strings.TrimSpace(strings.ReplaceAll(text, "\u00a0", " ")); list[i] == "" || list[i] != schema.Printable(list[i]) || strings.Contains(list[i]+spec.Exec, "\n") {
 				return bad("join its steps with &&, or put them in a script", "a command or a glob must be one line of text, and %q is not", text)
 			}
 		}

@@ -91,6 +91,9 @@ func (d *Doc) Lint() []Problem {
 	if p := d.Unlisted(); p != nil && !slices.Contains(problems, *p) {
 		problems = append(problems, *p)
 	}
+	if i := slices.IndexFunc(d.lines, func(line string) bool { return strings.Contains(line, "\x1b") }); i >= 0 {
+		problems = append(problems, Problem{i + 1, "this line holds a terminal's colour codes, which hide ids and keys", "remove them"})
+	}
 	seen := map[string]int{}
 	for _, u := range d.units {
 		report := func(fix, format string, args ...any) {

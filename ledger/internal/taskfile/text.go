@@ -48,7 +48,7 @@ func closing(s string, n int) int {
 func firstCode(s string) (first string) {
 	spans(s, func(text string, code bool) {
 		if code && first == "" {
-			first = text
+			first = strings.ReplaceAll(text, "\u00a0", " ") // no shell takes that for a space
 		}
 	})
 	return first

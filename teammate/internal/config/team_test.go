@@ -28,7 +28,7 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 	swap := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
 	for _, text := range []string{
 		clean, swap("\n", "\r\n"), swap("\n", "\r"), "\ufeff" + clean, "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00", swap("  ", "\t"), swap(": ", "：", ":\n", "：\n"),
-		swap("  ", "\u00a0\u00a0", ": ", ":\u00a0"), swap(`"go vet"`, "“go vet”"), swap("model", "Model", "coder", "CODER"), swap("\n  - \"go vet\"", " go vet"), "---\n" + clean,
+		swap(" ", "\u00a0"), swap(`"go vet"`, "“go vet”"), swap("model", "Model", "coder", "CODER"), swap("\n  - \"go vet\"", " go vet"), "---\n" + clean,
 	} {
 		if got, want := load(t, text), "qwen[{go vet }] 3 8h0m0s"; got != want {
 			t.Errorf("%q:\ngot  %s\nwant %s", text, got, want)

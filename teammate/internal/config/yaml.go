@@ -46,7 +46,7 @@ func straighten(text string) string {
 	lines, block := strings.Split(text, "\n"), -1
 	for i, line := range lines {
 		m := opening.FindStringSubmatch(line)
-		indent, rest := spaces.Replace(m[1]), strings.TrimRight(line[len(m[0]):], " \t\u00a0\u3000")
+		indent, rest := spaces.Replace(m[1]), strings.TrimRight(strings.ReplaceAll(line[len(m[0]):], "\u00a0", " "), " \t\u3000")
 		if block >= 0 && (len(indent) > block || line == m[1]) {
 			lines[i] = indent + line[len(m[1]):]
 			continue
@@ -54,7 +54,7 @@ func straighten(text string) string {
 		if inner, ok := strings.CutPrefix(rest, "“"); ok && strings.HasSuffix(inner, "”") {
 			rest = strconv.Quote(strings.TrimSuffix(inner, "”"))
 		} else if strings.HasPrefix(rest, "[") || strings.HasPrefix(rest, "{") {
-			rest = strings.NewReplacer("\u00a0", " ", "：", ": ", "，", ", ", "“", `"`, "”", `"`).Replace(rest)
+			rest = strings.NewReplacer("：", ": ", "，", ", ", "“", `"`, "”", `"`).Replace(rest)
 		}
 		lines[i], block = indent+spaces.Replace(m[2]), -1
 		if m[3] != "" {
