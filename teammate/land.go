@@ -35,7 +35,7 @@ func (s *Seat) land(ctx context.Context, id string) error {
 	if b, err := s.Ledger.Board(); err != nil || !b.Landable(b.Task(id)) {
 		return err
 	}
-	unlock, err := disk.Lock(ctx, filepath.Join(filepath.Dir(s.Ledger.Dir), ".locks", "landing"), false)
+	unlock, err := disk.Lock(ctx, s.landingLock(), false)
 	if err != nil {
 		return err
 	}
@@ -52,6 +52,11 @@ func (s *Seat) land(ctx context.Context, id string) error {
 		s.warn(s.Seal())
 	}
 	return err
+}
+
+// landingLock is one for all the repository's ledgers, since they share its branches.
+func (s *Seat) landingLock() string {
+	return filepath.Join(filepath.Dir(s.Ledger.Dir), ".locks", "landing")
 }
 
 // Seal copies the record into git, under refs/baton/.

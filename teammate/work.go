@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"baton/ledger"
+	"baton/ledger/disk"
 	"baton/schema"
 	"baton/teammate/internal/config"
 	"baton/teammate/internal/model"
@@ -173,7 +174,10 @@ func (w *worker) take(ctx context.Context, want Want) error {
 	if err := w.salvage(w.Name); err != nil {
 		return err
 	}
-	w.warn(w.land(ctx, a.ID))
+	// Landings go one at a time. Rather than queue, it leaves this one to the launcher.
+	if a.State == schema.Review && !disk.Held(w.landingLock()) || !w.Running() {
+		w.warn(w.land(ctx, a.ID))
+	}
 	return nil
 }
 
