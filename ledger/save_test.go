@@ -63,7 +63,11 @@ func TestNoSaveIsLostToBusyWriters(t *testing.T) {
 		for i := range perFile {
 			title := schema.Sum(fmt.Append(nil, i))[:24]
 			line, buffer := "- [ ] "+title+"\n", f.read()
-			time.Sleep(time.Duration(i%7) * time.Millisecond)
+			// Each save is stale, and comes at another point of a write.
+			for seen := writes.Load(); writes.Load() == seen && !t.Failed(); {
+				time.Sleep(100 * time.Microsecond)
+			}
+			time.Sleep(time.Duration(i*137%3000) * time.Microsecond)
 			f.must(styles[i%len(styles)](f.Path, strings.Replace(buffer, "# Plan\n\n", "# Plan\n\n"+line, 1), line))
 			want = append(want, title)
 		}

@@ -119,7 +119,17 @@ func fakeAgent() {
 			for mode == "flood" {
 				fmt.Println(strings.Repeat("noise", 1000))
 			}
-			if turn++; mode == "hang" {
+			if turn++; mode == "steer" && turn == 1 { // it works until it is interrupted
+				for in.Scan() && !strings.Contains(in.Text(), "session/cancel") {
+				}
+			} else if mode == "steer" {
+				chunk := object{"sessionUpdate": "agent_message_chunk", "content": object{"type": "text", "text": "Will do."}}
+				_ = out.Encode(object{"jsonrpc": "2.0", "method": "session/update", "params": object{"sessionId": "s", "update": chunk}})
+				submit := &mcp.CallToolParams{Name: "submit", Arguments: object{"id": "T1", "summary": fmt.Sprint(strings.Contains(in.Text(), "use tabs"))}}
+				for result, _ := server.CallTool(context.Background(), submit); result != nil && result.IsError; time.Sleep(100 * time.Millisecond) {
+					result, _ = server.CallTool(context.Background(), submit)
+				}
+			} else if mode == "hang" {
 				time.Sleep(time.Hour)
 			} else if mode == "die" {
 				fmt.Fprintln(os.Stderr, "out of cheese")
@@ -142,6 +152,16 @@ func TestAnAgentWorksUnderTheRules(t *testing.T) {
 	p.run(0, "--agent", "fake-acp work", "--model", "scripted")
 	p.equal(p.task("T1").Summary, "false true false")
 	p.holds(p.baton("show", "T1", "--transcript"), "Do the thing", "Words change nothing")
+}
+
+func TestSteeringInterruptsAnAgent(t *testing.T) {
+	p := parallel(t, one)
+	p.script(nil)
+	team := p.start("run", "--agent", "fake-acp steer", "--model", "scripted")
+	p.eventually("its turn begins", func() bool { return p.sh(`find "$HOME" -name begun 2>/dev/null || true`) != "" })
+	p.edit("Do the thing\n", "Do the thing\n  - note: use tabs\n")
+	team.ends(0)
+	p.equal(p.task("T1").Summary, "true")
 }
 
 func TestAnAgentThatFails(t *testing.T) {

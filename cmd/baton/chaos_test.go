@@ -9,12 +9,14 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 
+	"baton/cmd/baton/internal/scripted"
 	"baton/schema"
 )
 
@@ -62,7 +64,7 @@ func TestChaos(t *testing.T) {
 		case 11:
 			return reply{Text: "Hmm."}
 		}
-		if strings.Contains(req.Text(), "\n"+req.Task()+".txt") && req.Turn() > 0 || strings.Contains(req.Text(), "Wrote ") {
+		if slices.ContainsFunc(req.Messages, func(m scripted.Message) bool { return m.Role == "tool" }) {
 			return done
 		}
 		return write(req.Task()+".txt", req.Title())
@@ -73,7 +75,7 @@ func TestChaos(t *testing.T) {
 	var memory, descriptors [2]float64 // the most, in each half of the work
 	mischief := map[string]int{}
 	for st := p.status(); st.Counts[schema.Completed] < n+typed; st = p.status() {
-		if time.Now().After(deadline) {
+		if time.Now().After(deadline) || st.Counts[schema.Blocked] > 0 {
 			t.Fatalf("stuck at %v: %+v", st.Counts, st.Needs)
 		}
 		half := min(1, 2*st.Counts[schema.Completed]/n)

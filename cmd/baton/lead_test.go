@@ -131,6 +131,16 @@ func TestBuiltInFlows(t *testing.T) {
 	}
 }
 
+func TestAPoolGrowsAndShrinks(t *testing.T) {
+	p := parallel(t, "-- .baton/flows/mine.star --\nwait([task('Step', exec='touch $BATON_AS; until ls ${BATON_FILE%/*} | grep released; do sleep 0.1; done', check='true') for n in range(3)])\n")
+	p.start("flow", "mine", "--watch")
+	p.eventually("three work at once", func() bool { return p.status().Counts[schema.InProgress] == 3 })
+	p.write("released", "")
+	p.eventually("only the roster stays", func() bool {
+		return p.status().Counts[schema.Completed] == 3 && p.member("coder-1").State == "idle" && p.member("coder-2").State+p.member("coder-3").State == "awayaway"
+	})
+}
+
 func TestAKilledFlowResumesAndRepeatsNothing(t *testing.T) {
 	p := parallel(t, "-- .baton/flows/mine.star --\nfor n in range(3):\n    print(wait(task('Step', exec='echo %s >> out' % args['word'], check='true')).state)\n    wait(task('Think'))\n")
 	var stall atomic.Bool

@@ -163,9 +163,7 @@ func (t *Tree) SetJob(job Job) error {
 // mend undoes what a command, or a git that was killed, may have left. The
 // caller holds the worktree's lock.
 func (t *Tree) mend() error {
-	for _, lock := range []string{"index.lock", "HEAD.lock"} {
-		_ = os.Remove(filepath.Join(t.Dir, lock))
-	}
+	_ = os.Remove(filepath.Join(t.Dir, "index.lock"))
 	link, want := filepath.Join(t.Root, ".git"), "gitdir: "+t.Dir+"\n"
 	if info, err := os.Lstat(link); err == nil && info.Mode().IsRegular() {
 		if have, _ := os.ReadFile(link); string(have) == want {
@@ -192,7 +190,16 @@ func (t *Tree) Reset(commit, tree string, spotless bool) error {
 	for _, path := range slices.Concat(job.Prepared, job.Ignored) {
 		clean = append(clean, "-e", "/"+path)
 	}
-	for _, args := range [][]string{{"update-ref", "--no-deref", "HEAD", commit}, {"read-tree", "--reset", "-u", tree}, clean} {
+	// The person's git gc locks every worktree's HEAD for a moment. A lock that
+	// outlasts a long wait was left by a git that was killed.
+	head := []string{"-c", "core.filesRefLockTimeout=5000", "update-ref", "--no-deref", "HEAD", commit}
+	if _, err := t.Run(head...); err != nil {
+		_ = os.Remove(filepath.Join(t.Dir, "HEAD.lock"))
+		if _, err := t.Run(head...); err != nil {
+			return err
+		}
+	}
+	for _, args := range [][]string{{"read-tree", "--reset", "-u", tree}, clean} {
 		if _, err := t.Run(args...); err != nil {
 			return err
 		}
