@@ -16,8 +16,8 @@ import (
 )
 
 // chores releases the claims of dead and absent owners, and lands what is
-// approved. During a run the landing is left to the launcher.
-func (s *Seat) chores(ctx context.Context, launcher bool) error {
+// approved if it may.
+func (s *Seat) chores(ctx context.Context, mayLand func() bool) error {
 	b, err := s.Ledger.Board()
 	if err != nil {
 		return err
@@ -32,7 +32,7 @@ func (s *Seat) chores(ctx context.Context, launcher bool) error {
 			err = errors.Join(err, s.takeBack(t, t.Owner+" died", false))
 		case t.Held() && gone[t.Owner] && time.Since(t.Since) > s.team.Lease:
 			err = errors.Join(err, s.takeBack(t, t.Owner+"'s lease of "+s.team.Lease.String()+" ran out", false))
-		case b.Landable(t) && (launcher || !s.Running()):
+		case b.Landable(t) && mayLand():
 			err = errors.Join(err, s.land(ctx, t.ID))
 		}
 	}

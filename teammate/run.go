@@ -273,7 +273,7 @@ func (l *launcher) doChores(ctx context.Context, b *schema.Board) error {
 	l.chore.Store(true)
 	l.beside(func() {
 		defer l.chore.Store(false)
-		if err := l.chores(ctx, true); err == nil || ctx.Err() != nil {
+		if err := l.chores(ctx, func() bool { return true }); err == nil || ctx.Err() != nil {
 			l.fails.Store(0)
 		} else {
 			l.warn(err)
@@ -421,6 +421,5 @@ func (s *Seat) Stop(ctx context.Context) (bool, error) {
 			}
 		}
 	}
-	err := s.write(ctx, func(*ledger.Tx) error { return nil })
-	return running, cmp.Or(err, s.prune())
+	return running, cmp.Or(s.Ledger.Sync(), s.chores(ctx, func() bool { return false }), s.prune())
 }

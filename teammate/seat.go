@@ -151,7 +151,7 @@ func (s *Seat) write(ctx context.Context, fn func(*ledger.Tx) error) error {
 		s.renew()
 	}
 	if !s.worker && s.Ledger.Started() {
-		s.warn(s.chores(ctx, false))
+		s.warn(s.chores(ctx, func() bool { return !s.Running() })) // a run sees to its own
 	}
 	return err
 }
