@@ -21,7 +21,9 @@ import (
 // patience is how long to wait for an editor that is in the middle of a save.
 const patience = 500 * time.Millisecond
 
-func readFile(path string) ([]byte, error) { return disk.ReadQuiet(path, taskfile.MaxSize+1, patience) }
+func readFile(buf []byte, path string) ([]byte, error) {
+	return disk.ReadQuiet(buf, path, taskfile.MaxSize+1, patience)
+}
 
 func (l *Ledger) missing() error {
 	if l.Started() {
@@ -48,10 +50,10 @@ func (l *Ledger) shownPath() string { return filepath.Join(l.Dir, "cache", "show
 // load reads the file, and folds it in unless it is what baton last wrote.
 func (tx *Tx) load() error {
 	l := tx.l
-	raw, err := readFile(l.file())
+	raw, err := readFile(nil, l.file())
 	if errors.Is(err, fs.ErrNotExist) && tx.Board.Seq > 0 { // as for a moment in some editors' saves
 		time.Sleep(20 * time.Millisecond)
-		raw, err = readFile(l.file())
+		raw, err = readFile(nil, l.file())
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return tx.hold(l.missing())
@@ -86,6 +88,32 @@ func (tx *Tx) text() (doc *taskfile.Doc, err error) {
 	return tx.doc, err
 }
 
+// excerpt returns enough of the present text to show this write's changes, and the task id.
+func (tx *Tx) excerpt(id string) (*taskfile.Doc, error) {
+	if tx.doc != nil || tx.shows != tx.began.Shown || tx.shows == 0 || tx.shows < tx.Board.SavedAt {
+		return tx.text()
+	}
+	ids := taskfile.Changed(tx.began, tx.Board)
+	if id != "" {
+		ids[id] = true
+	}
+	if tx.part != nil && tx.part.Covers(ids) {
+		return tx.part, nil
+	}
+	doc, problem := taskfile.Excerpt(tx.raw, ids)
+	if problem != nil {
+		return tx.text()
+	}
+	found := doc.Bind(tx.Board).ByID()
+	for id := range ids {
+		if t := tx.began.Task(id); t != nil && found[t.ID] == nil { // its id does not open its text
+			return tx.text()
+		}
+	}
+	tx.part = doc
+	return doc, nil
+}
+
 func (tx *Tx) textOf(b *schema.Board) (*taskfile.Doc, error) {
 	if b.Text == "" {
 		return tx.parse(nil, b)
@@ -114,7 +142,7 @@ func (tx *Tx) publish() error {
 		if tx.leave || tx.doc == nil && tx.shows == tx.Board.Shown {
 			return nil
 		}
-		doc, err := tx.text()
+		doc, err := tx.excerpt("")
 		if err != nil {
 			return err
 		}
@@ -185,14 +213,15 @@ func (l *Ledger) swap(text, expected []byte) (string, error) {
 // they did. One that is fresh and untouched is kept for the next write to look
 // at again, since an editor may have been about to open it.
 func (tx *Tx) settle(aside string, fresh bool) (saved bool, err error) {
-	raw, err := readFile(aside)
+	raw, err := readFile(tx.spare, aside)
 	if errors.Is(err, disk.ErrBusy) {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
+	tx.spare = raw
 	if saved = !strings.Contains(aside, schema.Sum(raw)); saved {
-		tx.shows = 0
+		tx.shows, tx.spare = 0, nil
 		if _, err := tx.Put(schema.Saved, raw); err != nil {
 			return false, err
 		}

@@ -169,6 +169,44 @@ func FuzzMerge(f *testing.F) {
 	})
 }
 
+// FuzzExcerpt checks that a write which parses part of a file ends as one that parses it all.
+func FuzzExcerpt(f *testing.F) {
+	const run = "- [ ] A-1 a\n- [ ] A-2 b\n  - after: A-3\n- [ ] A-3 c\n  more\n  - [ ] A-4 d\n- [x] A-5 e\n- [ ] A-6 f\n"
+	other := strings.ReplaceAll(run, "A-", "B-")
+	for _, seed := range append(fuzzSeeds, run, "# Top\nprose\n"+run+"\n## Next\n```\n"+other+"```\n"+other, run+run, "<!--\n"+strings.Replace(run, "more", "more -->", 1)+other,
+		"```\n"+strings.Replace(run, "more", "```", 1)+other, strings.ReplaceAll(run+other, "\n", "\r\n"), strings.Replace(run, "  more\n", "  - [x] same\n", 1)+"- [x] same\n") {
+		f.Add(seed, []byte{1, 5, 9, 14, 18, 3, 7})
+		f.Add(seed, []byte{12, 13, 14, 15, 8, 9, 26})
+	}
+	f.Fuzz(func(t *testing.T, text string, moves []byte) {
+		tx, ok := previewOf(text)
+		if !ok || len(tx.Board.Tasks) == 0 || len(moves) > 20 {
+			return
+		}
+		render := func(doc *taskfile.Doc, err error) string {
+			if tx.Board.ShownHash = "0123456789"; err != nil {
+				t.Fatal(err)
+			}
+			return string(doc.Render(tx.Board))
+		}
+		out := render(tx.text())
+		for _, move := range moves {
+			tx.raw, tx.shows, tx.began, tx.doc, tx.part = []byte(out), tx.Board.Shown, tx.Board.Clone(), nil, nil
+			id := tx.Board.Tasks[int(move/4)%len(tx.Board.Tasks)].ID
+			context := tx.Context(id)
+			if kind := []schema.Kind{schema.Block, schema.Cancel, schema.Reopen, schema.Add}[move%4]; kind == schema.Add {
+				_, _ = tx.Add(schema.Event{Actor: schema.Human, Spec: &schema.Spec{Title: "new", After: []string{id}}})
+			} else {
+				_, _ = tx.Try(request(tx.Board, kind, schema.Human, id))
+			}
+			got := render(tx.excerpt(""))
+			if out = render(tx.text()); got != out || context != tx.doc.Context(id) {
+				t.Fatalf("after a move of %s:\n%s\n%q\nwant:\n%s\n%q", id, got, context, out, tx.doc.Context(id))
+			}
+		}
+	})
+}
+
 // previewOf starts a ledger in memory.
 func previewOf(text string) (*Tx, bool) {
 	l := &Ledger{Name: "tasks.md", Dir: os.DevNull, board: &schema.Board{}}

@@ -19,6 +19,7 @@ type Tx struct {
 	Board *schema.Board
 
 	l       *Ledger
+	began   *schema.Board     // before any of them
 	preview bool              // nothing is to be stored
 	objects map[string][]byte // what a preview would have stored
 	pending []byte            // lines not yet in the journal
@@ -27,6 +28,8 @@ type Tx struct {
 	raw     []byte        // the file, as it was read
 	shows   int           // the event that raw shows, if baton wrote it; else 0
 	doc     *taskfile.Doc // the present text, once it has been needed
+	part    *taskfile.Doc // or as much of it as has
+	spare   []byte        // a buffer to read displaced files into
 	theirs  *taskfile.Doc // the file, if it is a save that has been folded in
 	leave   bool          // the file must not be replaced now
 	problem error         // why, if the person should hear of it
@@ -61,7 +64,7 @@ func (l *Ledger) update(force bool, fn func(*Tx) error) error {
 		return err
 	}
 	defer unlock()
-	tx := &Tx{l: l, Board: l.board.Clone(), force: force}
+	tx := &Tx{l: l, began: l.board, Board: l.board.Clone(), force: force}
 	tx.recoverLandings()
 	if err := tx.recoverSwaps(); err != nil {
 		return err
@@ -193,7 +196,7 @@ func (tx *Tx) object(hash string) ([]byte, error) {
 
 // Context returns the prose at the head of the file and in a task's section.
 func (tx *Tx) Context(id string) string {
-	doc, err := tx.text()
+	doc, err := tx.excerpt(id)
 	if err != nil {
 		return ""
 	}

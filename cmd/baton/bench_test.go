@@ -67,41 +67,57 @@ func (p *project) peak(args string) (mb float64) {
 
 const chore = "Rework the handling of one more case in the payments module"
 
+// BenchmarkPeers runs on tasks that are independent, and on chains of four in which each waits for the one before.
 func BenchmarkPeers(b *testing.B) {
 	for _, n := range []int{1000, 10000} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			p := measured(b, bulleted(n, chore))
-			p.env = append(p.env, "TASKRC="+p.home+"/rc", "TASKDATA="+p.home+"/task")
-			p.write("../home/rc", "")
-			var pending strings.Builder
-			for i := range n {
-				fmt.Fprintf(&pending, "[description:%q entry:\"1700000000\" status:\"pending\" uuid:\"00000000-0000-4000-8000-%012d\"]\n", chore, i)
-			}
-			p.write("../home/task/pending.data", pending.String())
-			names := []string{"baton", "taskwarrior"}
-			claims := []func(int) *exec.Cmd{p.always("baton", "claim", "--as", "ada"), func(i int) *exec.Cmd { return p.command("task", fmt.Sprint(i+1), "start") }}
-			lists := []func(int) *exec.Cmd{p.always("baton", "list", "--ready"), p.always("task", "ready")}
-			if n == 1000 {
-				p.sh("backlog init bench --defaults --integration-mode none --check-branches false --include-remote false")
-				for i := 1; i <= n; i++ {
-					p.write(fmt.Sprintf("backlog/tasks/task-%d - Rework.md", i), fmt.Sprintf("---\nid: TASK-%d\ntitle: %s\nstatus: To Do\nassignee: []\ncreated_date: '2026-01-01'\n---\n", i, chore))
-				}
-				names, lists = append(names, "backlog"), append(lists, p.always("backlog", "task", "list", "-s", "To Do", "--plain"))
-				claims = append(claims, func(i int) *exec.Cmd {
-					return p.command("backlog", "task", "edit", fmt.Sprint(i+1), "-s", "In Progress", "-a", "ada")
-				})
-			}
-			p.baton("claim", "--as", "ada") // the import
-			for verb, commands := range map[string][]func(int) *exec.Cmd{"claim": claims, "list": lists} {
-				medians, err := inTurns(map[int]int{1000: 15, 10000: 5}[n], commands...)
-				p.must(err)
-				for i, name := range names {
-					b.ReportMetric(medians[i], verb+"-"+name+"-ms")
-				}
-			}
-			b.ReportMetric(max(p.peak("claim --as ada"), p.peak("list --ready")), "MB")
+		b.Run(fmt.Sprint(n, "-independent"), func(b *testing.B) { peers(b, n, 1) })
+		b.Run(fmt.Sprint(n, "-chained"), func(b *testing.B) { peers(b, n, 4) })
+	}
+}
+
+func peers(b *testing.B, n, chain int) {
+	p := measured(b, "")
+	names := []string{"baton", "taskwarrior"}
+	head := func(i int) string { return fmt.Sprint(1 + i*chain) }
+	claims := []func(int) *exec.Cmd{p.always("baton", "claim", "--as", "ada"), func(i int) *exec.Cmd { return p.command("task", head(i), "start") }}
+	lists := []func(int) *exec.Cmd{p.always("baton", "list", "--ready"), p.always("task", "ready")}
+	if n == 1000 {
+		p.sh("backlog init bench --defaults --integration-mode none --check-branches false --include-remote false")
+		names, lists = append(names, "backlog"), append(lists, p.always("backlog", "task", "list", "-s", "To Do", "--plain"))
+		claims = append(claims, func(i int) *exec.Cmd {
+			return p.command("backlog", "task", "edit", head(i), "-s", "In Progress", "-a", "ada")
 		})
 	}
+	var tasks, pending strings.Builder
+	uuid := func(i int) string { return fmt.Sprintf("00000000-0000-4000-8000-%012d", i) }
+	for i := 1; i <= n; i++ {
+		var after, depends, dependencies string
+		if (i-1)%chain > 0 {
+			after, depends, dependencies = fmt.Sprintf("  - after: T%d\n", i-1), fmt.Sprintf(`dep_%s:"x" depends:"%[1]s" `, uuid(i-1)), fmt.Sprint("TASK-", i-1)
+		}
+		fmt.Fprintf(&tasks, "- [ ] T%d %s\n%s", i, chore, after)
+		fmt.Fprintf(&pending, "[%sdescription:%q entry:\"1700000000\" status:\"pending\" uuid:%q]\n", depends, chore, uuid(i))
+		if n == 1000 {
+			p.write(fmt.Sprintf("backlog/tasks/task-%d - Rework.md", i),
+				fmt.Sprintf("---\nid: TASK-%d\ntitle: %s\nstatus: To Do\nassignee: []\ncreated_date: '2026-01-01'\ndependencies: [%s]\n---\n", i, chore, dependencies))
+		}
+	}
+	p.env = append(p.env, "TASKRC="+p.home+"/rc", "TASKDATA="+p.home+"/task")
+	p.write("../home/rc", "")
+	p.write("../home/task/pending.data", pending.String())
+	p.write("tasks.md", tasks.String())
+	if ready := p.sh("task +READY count 2>/dev/null; baton list --ready | wc -l"); strings.Join(strings.Fields(ready), " ") != fmt.Sprint(n/chain, n/chain) {
+		b.Fatalf("the two do not agree on what is ready: %s", ready)
+	}
+	p.baton("claim", "--as", "ada") // the import
+	for verb, commands := range map[string][]func(int) *exec.Cmd{"claim": claims, "list": lists} {
+		medians, err := inTurns(map[int]int{1000: 15, 10000: 5}[n], commands...)
+		p.must(err)
+		for i, name := range names {
+			b.ReportMetric(medians[i], verb+"-"+name+"-ms")
+		}
+	}
+	b.ReportMetric(max(p.peak("claim --as ada"), p.peak("list --ready")), "MB")
 }
 
 // longJournal returns a ledger of 1,000 tasks, of which 900 have been through review again and again.

@@ -37,24 +37,24 @@ func Decode(raw []byte) (string, Encoding, *Problem) {
 	if e.oldCR = strings.Contains(text, "\r") && !strings.Contains(text, "\n"); e.oldCR {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
-	if utf8.ValidString(text) && !strings.Contains(text, "\x00") && (e.wide == nil || bytes.Equal(e.encode(text), raw)) {
+	if utf8.ValidString(text) && !strings.Contains(text, "\x00") && (e.wide == nil || bytes.Equal(e.encode([]byte(text)), raw)) {
 		return text, e, nil
 	}
 	bad := max(0, strings.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || r == 0 }))
 	return "", e, &Problem{Line: 1 + strings.Count(text[:bad], "\n"), What: "this is neither UTF-8 nor UTF-16 text", Fix: "save the file as UTF-8"}
 }
 
-func (e Encoding) encode(text string) []byte {
+func (e Encoding) encode(text []byte) []byte {
 	if e.oldCR {
-		text = strings.ReplaceAll(text, "\n", "\r")
+		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r"))
 	}
 	if e.bom {
-		text = "\ufeff" + text
+		text = append([]byte("\ufeff"), text...)
 	}
 	if e.wide == nil {
-		return []byte(text)
+		return text
 	}
-	units := utf16.Encode([]rune(text))
+	units := utf16.Encode(bytes.Runes(text))
 	raw := make([]byte, 2*len(units))
 	for i, u := range units {
 		e.wide.PutUint16(raw[2*i:], u)

@@ -49,6 +49,10 @@ type Doc struct {
 	units     []unit
 	stampLine int // or -1
 	waves     map[string]int
+
+	// In an [Excerpt]: the text that was passed over before a line, and the tasks that it is for.
+	passed map[int]string
+	only   map[string]bool
 }
 
 type unitKind int
@@ -357,6 +361,11 @@ func (p *walker) closeUnits() {
 func (d *Doc) source(u unit) string {
 	var s strings.Builder
 	for i := u.from; i < u.to; i++ {
+		if i > u.from {
+			for line := range strings.Lines(d.passed[i]) {
+				s.WriteString(strings.TrimRight(line, "\r\n") + "\n")
+			}
+		}
 		if i != d.stampLine {
 			s.WriteString(strings.TrimRight(d.lines[i], "\r\n") + "\n")
 		}

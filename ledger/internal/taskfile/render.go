@@ -1,6 +1,7 @@
 package taskfile
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,7 +42,7 @@ func (d *Doc) Render(b *schema.Board) []byte {
 	})
 	var tail []string
 	for _, t := range b.Tasks {
-		if !shown[t] && !t.Archived {
+		if (d.only == nil || d.only[t.ID]) && !shown[t] && !t.Archived {
 			tail = append(tail, newTask(b, t, notices[t.ID])...)
 		}
 	}
@@ -302,12 +303,16 @@ func Fits(t *schema.Task) bool {
 
 // write applies edits, and ends the file with more lines and a comment.
 func (d *Doc) write(e edits, tail []string, comment string) []byte {
-	var out strings.Builder
-	out.Grow(80 * len(d.lines))
+	var out bytes.Buffer
+	size := 80 * len(d.lines)
+	for _, text := range d.passed {
+		size += len(text)
+	}
+	out.Grow(size)
 	eol := d.eol()
 	add := func(lines ...string) {
 		for _, line := range lines {
-			if s := out.String(); s != "" && !strings.HasSuffix(s, "\n") {
+			if n := out.Len(); n > 0 && out.Bytes()[n-1] != '\n' {
 				out.WriteString(eol)
 			}
 			out.WriteString(line + eol)
@@ -319,6 +324,7 @@ func (d *Doc) write(e edits, tail []string, comment string) []byte {
 	}
 	for i := 0; i <= len(d.lines); i++ {
 		add(e.before[i]...)
+		out.WriteString(d.passed[i])
 		if i == end && len(tail) > 0 {
 			if end > 0 && d.units[len(d.units)-1].item == nil {
 				add("")
@@ -337,5 +343,5 @@ func (d *Doc) write(e edits, tail []string, comment string) []byte {
 	if comment != "" {
 		add("", comment)
 	}
-	return d.encoding.encode(out.String())
+	return d.encoding.encode(out.Bytes())
 }
