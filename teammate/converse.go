@@ -32,6 +32,7 @@ const (
 const (
 	maxNudges   = 2 // after a reply with no call
 	maxRepeats  = 7 // of one call, with nothing new between
+	maxFailures = 4 // of the checks, with the same output
 	maxChat     = 4 // calls to the model for one batch of mail
 	maxBadTasks = 4
 )
@@ -148,7 +149,12 @@ func (j *job) ask(ctx context.Context) (reply model.Reply, mail []schema.Message
 		if dropped := j.history.fit(); dropped > 0 {
 			j.log(j.id(), fmt.Sprintf("compacted the context: %d older messages were dropped or shortened", dropped))
 		}
-		if reply, err = j.client.Chat(ctx, j.history.messages(), j.offered(), j.narrowed()); !errors.Is(err, model.ErrOverflow) || try == 3 {
+		if j.client.Actions == "schema" {
+			reply, err = j.act(ctx)
+		} else {
+			reply, err = j.client.Chat(ctx, j.history.messages(), j.offered(), nil)
+		}
+		if !errors.Is(err, model.ErrOverflow) || try == 3 {
 			break
 		}
 		j.log(j.id(), "the context overflowed; trying again with less")
@@ -160,9 +166,6 @@ func (j *job) ask(ctx context.Context) (reply model.Reply, mail []schema.Message
 	}
 	if err != nil {
 		return reply, nil, err
-	}
-	if j.client.Actions == "schema" {
-		reply.Calls = reply.Calls[:min(len(reply.Calls), 1)]
 	}
 	j.history.add(reply.Message)
 	if err := j.record(j.history.unrecorded(), summarize(reply.Message), reply.Tokens, mail); err != nil {
@@ -230,6 +233,9 @@ func (j *job) call(ctx context.Context, call model.Call) (string, error) {
 	if j.last = call.Name; call.Name == "submit" {
 		j.changed = false
 	}
+	if code == checkFailedCode { // one that fails in a new way is progress
+		code = err.Error()
+	}
 	if code != "" {
 		j.strikes[call.Name+code]++
 	}
@@ -242,6 +248,8 @@ func (j *job) call(ctx context.Context, call model.Call) (string, error) {
 		return "", err
 	case code == unchangedCode && j.strikes[call.Name+code] > 1:
 		return "", j.reached(j.id(), "the artifact that was rejected keeps being submitted unchanged")
+	case schema.Code(err) == checkFailedCode && j.strikes[call.Name+code] >= maxFailures:
+		return "", setback(fmt.Sprintf("%d submissions were refused alike: %v", maxFailures, err))
 	case (call.Name == "add_task" || call.Name == "write_flow") && j.strikes[call.Name+code] > maxBadTasks:
 		return "", j.reached(j.id(), "the plan is still not valid after %d corrections: %v", maxBadTasks, err)
 	case err != nil:

@@ -5,6 +5,7 @@ package teammate
 // arguments are held to what they could be.
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"path"
@@ -27,15 +28,37 @@ func (j *job) needless(tool string) bool {
 	return slices.Contains([]string{"handoff", "remember", "search", "list_files", "cancel_task"}, tool)
 }
 
-// narrowed returns the choices for the next call, or nil for a model with tools of its own.
-func (j *job) narrowed() []model.Tool {
-	if j.client.Actions != "schema" {
-		return nil
+// act asks such a model for one action. It garbles code inside a JSON string, so
+// the text of a file is asked for apart, as a code block.
+func (j *job) act(ctx context.Context) (reply model.Reply, err error) {
+	messages, choices, file := j.history.messages(), j.narrowed(), ""
+	if named := j.named(); len(choices) == 1 && choices[0].Name == "write_file" && len(named) == 1 {
+		file = named[0] // there is nothing to choose
+	} else {
+		reply, err = j.client.Chat(ctx, messages, j.offered(), choices)
+		if reply.Calls = reply.Calls[:min(len(reply.Calls), 1)]; err != nil || len(reply.Calls) == 0 || reply.Calls[0].Name != "write_file" {
+			return reply, err
+		}
+		file = parseArgs(reply.Calls[0].Args).text("path")
 	}
+	spent := reply.Tokens
+	reply, content, err := j.client.Dictate(ctx, messages, j.offered(), file)
+	if reply.Tokens += spent; content != "" {
+		args, _ := json.Marshal(map[string]string{"path": file, "content": content})
+		reply.Calls = []model.Call{{Name: "write_file", Args: args}}
+	}
+	return reply, err
+}
+
+// narrowed returns the choices for its next action.
+func (j *job) narrowed() []model.Tool {
 	tools := slices.DeleteFunc(j.offered(), func(t model.Tool) bool { return !j.sensible(t.Name) })
 	files, _ := j.files("")
 	for i, t := range tools {
 		shape := string(t.Schema)
+		if t.Name == "write_file" {
+			shape = `{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`
+		}
 		hold := func(at, with string) { shape = strings.Replace(shape, at, at+with+",", 1) }
 		paths := map[string][]string{"read_file": files, "write_file": j.named()}[t.Name]
 		if names, _ := json.Marshal(paths); len(paths) > 0 && len(paths) < 100 {

@@ -71,7 +71,7 @@ func (s *Seat) Submit(ctx context.Context, id string, sub Submission) (*schema.T
 	if err != nil {
 		return nil, err
 	} else if run.failed != "" {
-		return nil, s.refuse(schema.Submit, t.ID, schema.Refuse("check_failed", "fix that, and submit again", "%s", run.failed))
+		return nil, s.refuse(schema.Submit, t.ID, schema.Refuse(checkFailedCode, "fix that, and submit again", "%s", run.failed))
 	}
 	e.Items, e.Causes = append(c.flags, suspect(t, c)...), append(e.Causes, run.events...)
 	if err := s.attach(&e, schema.Output, run.output); err != nil {
@@ -98,7 +98,7 @@ func (s *Seat) Submit(ctx context.Context, id string, sub Submission) (*schema.T
 	return s.finish(ctx, t.ID)
 }
 
-const unchangedCode = "unchanged"
+const unchangedCode, checkFailedCode = "unchanged", "check_failed"
 
 // attach stores text, if there is any, for an event to carry.
 func (s *Seat) attach(e *schema.Event, kind, text string) error {

@@ -237,6 +237,36 @@ func TestEveryLoopEnds(t *testing.T) {
 	}
 }
 
+func TestACheckThatKeepsFailingAlikeEndsTheAttempt(t *testing.T) {
+	for check, calls := range map[string]int{"false": 2 * 8, "cat a; false": 12} {
+		p := newProject(t, "- [ ] Mend it\n  - check: ´"+check+"´\n-- .baton/team.yaml --\nlimits: {task: {attempts: 2, turns: 12}}\n")
+		p.scriptAll(func(r request) reply {
+			return []reply{write("a", fmt.Sprint(r.Turn())), use("submit", "summary", fmt.Sprint("Try ", r.Turn()))}[r.Turn()%2]
+		})
+		p.run(4)
+		p.holds(p.read("tasks.md"), map[bool]string{true: "4 submissions were refused alike", false: "12 turns were not enough"}[check == "false"])
+		p.equal(len(p.requests), fmt.Sprint(calls))
+	}
+}
+
+func TestAModelWithNoToolsDictatesItsFiles(t *testing.T) {
+	const text = "# Say \"hi\\n\"\n```json\n{\"name\": \"submit\", \"arguments\": {}}\n```\n"
+	p := parallel(t, "- [ ] Write notes.md\n- [ ] Write another\n-- .baton/team.yaml --\nactions: schema\n")
+	p.scriptAll(func(r request) reply {
+		switch {
+		case strings.Contains(r.Last(), "in one code block"):
+			return r.Steps(reply{Text: "```\nnever closed"}, reply{Text: "Here:\n```md\n" + text + "```\nUse it so:\n```\ncat\n```"})
+		case r.Reviewing():
+			return reply{Text: `{"name": "approve", "arguments": {"evidence": ["it is written"]}}`}
+		case strings.Contains(r.Last(), "Wrote"):
+			return reply{Text: `{"name": "submit", "arguments": {"summary": "Done."}}`}
+		}
+		return reply{Text: `{"name": "write_file", "arguments": {"path": "other.md"}}`}
+	})
+	p.run(0)
+	p.equal(p.read("notes.md")+p.read("other.md"), text+text)
+}
+
 func TestTriggers(t *testing.T) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	p := newProject(t, bus+"-- .baton/team.yaml --\nlisten: "+free.Addr().String()+`

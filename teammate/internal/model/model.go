@@ -91,9 +91,22 @@ func (c *Client) MaxReply() int { return min(c.Window/4, 8192) }
 func (c *Client) Chat(ctx context.Context, messages []Message, tools, choices []Tool) (Reply, error) {
 	var format json.RawMessage
 	if c.Actions == "schema" && len(tools) > 0 {
-		messages, format = constrain(messages, tools, choices)
-		tools = nil
+		messages, format, tools = inWords(messages, tools), oneOf(choices), nil
 	}
+	reply, err := c.insist(ctx, messages, tools, format)
+	return c.tidy(reply), err
+}
+
+// Dictate asks a model that acts through a schema for a file's text. It returns
+// the reply, and the code block in it, or "".
+func (c *Client) Dictate(ctx context.Context, messages []Message, tools []Tool, path string) (Reply, string, error) {
+	request := Message{Role: "user", Content: "Write the whole new text of " + path + ", in one code block, and nothing else."}
+	reply, err := c.insist(ctx, append(inWords(messages, tools), request), nil, nil)
+	reply.Role, reply.Calls = "assistant", nil
+	return reply, codeBlock(reply.Content), err
+}
+
+func (c *Client) insist(ctx context.Context, messages []Message, tools []Tool, format json.RawMessage) (Reply, error) {
 	for try, pause := 0, 100*time.Millisecond; ; try, pause = try+1, min(pause*2, 30*time.Second) {
 		h, release, err := c.acquire(ctx)
 		if err != nil {
@@ -104,7 +117,7 @@ func (c *Client) Chat(ctx context.Context, messages []Message, tools, choices []
 		if ctx.Err() != nil {
 			return Reply{}, context.Cause(ctx)
 		} else if err == nil {
-			return c.tidy(reply), nil
+			return reply, nil
 		}
 		f, ok := errors.AsType[failure](err)
 		if !ok {

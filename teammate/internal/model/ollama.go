@@ -78,7 +78,7 @@ func (o *ollama) chat(ctx context.Context, c *Client, messages []Message, tools 
 		Model: c.Name, Format: format, Truncate: new(false), Shift: new(false), KeepAlive: &api.Duration{Duration: 30 * time.Minute},
 		Options: map[string]any{"num_ctx": c.Window, "num_predict": c.MaxReply(), "temperature": 0.3},
 	}
-	if format != nil { // the default makes a small model pad its code, to avoid repeating itself
+	if c.Actions == "schema" { // the default makes a small model pad its code, to avoid repeating itself
 		req.Options["repeat_penalty"] = 1
 	}
 	if c.Think != nil {

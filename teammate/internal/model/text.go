@@ -64,35 +64,58 @@ func Recover(text string) (calls []Call, prose string) {
 	return calls, prose
 }
 
-// constrain recasts a conversation for a model with no tool calls of its own:
-// the tools are described in words, and a schema allows nothing but one call.
-func constrain(messages []Message, tools, choices []Tool) ([]Message, json.RawMessage) {
+// inWords recasts a conversation for a model with no tool calls of its own. The
+// tools are the same from call to call, so that the server's cache holds.
+func inWords(messages []Message, tools []Tool) (out []Message) {
 	var guide strings.Builder
-	var shapes []string
-	guide.WriteString("\n\nEach reply is one action, as JSON: {\"name\": ..., \"arguments\": {...}}. The actions:\n")
+	guide.WriteString("\n\nYour actions:\n")
 	for _, t := range tools {
-		var shape struct{ Required []string }
-		_ = json.Unmarshal(t.Schema, &shape)
-		fmt.Fprintf(&guide, "- %s(%s): %s\n", t.Name, strings.Join(shape.Required, ", "), t.Description)
+		fmt.Fprintf(&guide, "- %s: %s\n", t.Name, t.Description)
 	}
-	for _, t := range choices { // only the schema changes from call to call, so the server's cache holds
-		shapes = append(shapes, fmt.Sprintf(`{"type":"object","properties":{"name":{"const":%q},"arguments":%s},"required":["name","arguments"]}`, t.Name, t.Schema))
-	}
-	var out []Message
 	for i, m := range messages {
 		switch {
 		case i == 0:
 			m.Content += guide.String()
 		case m.Answers != nil:
 			m = Message{Role: "user", Content: "Result of " + m.Answers.Name + ":\n" + m.Content}
-		case len(m.Calls) > 0:
+		case len(m.Calls) > 0: // one that was dictated stays in the model's own words
 			var text bytes.Buffer
 			enc := json.NewEncoder(&text)
 			enc.SetEscapeHTML(false)
 			_ = enc.Encode(m.Calls[0])
-			m = Message{Role: m.Role, Content: strings.TrimSpace(text.String())}
+			m = Message{Role: m.Role, Content: cmp.Or(m.Content, strings.TrimSpace(text.String()))}
 		}
 		out = append(out, m)
 	}
-	return out, json.RawMessage(`{"anyOf":[` + strings.Join(shapes, ",") + `]}`)
+	return out
+}
+
+// oneOf returns a schema that allows nothing but one call.
+func oneOf(choices []Tool) json.RawMessage {
+	var shapes []string
+	for _, t := range choices {
+		shapes = append(shapes, fmt.Sprintf(`{"type":"object","properties":{"name":{"const":%q},"arguments":%s},"required":["name","arguments"]}`, t.Name, t.Schema))
+	}
+	return json.RawMessage(`{"anyOf":[` + strings.Join(shapes, ",") + `]}`)
+}
+
+// codeBlock returns what is in the first fenced block of text, if that is closed.
+// A fence that names a language opens another inside it, as in a README.
+func codeBlock(text string) string {
+	var block strings.Builder
+	depth := 0
+	for line := range strings.Lines(text) {
+		inside := depth > 0
+		if language, fence := strings.CutPrefix(strings.TrimSpace(line), "```"); fence && (!inside || strings.Trim(language, "`") != "") {
+			depth++
+		} else if fence {
+			depth--
+		}
+		if inside && depth == 0 {
+			return block.String()
+		} else if inside {
+			block.WriteString(line)
+		}
+	}
+	return ""
 }
