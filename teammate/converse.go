@@ -231,7 +231,7 @@ func (j *job) call(ctx context.Context, call model.Call) (string, error) {
 	result, err := j.dispatch(ctx, call)
 	code := schema.Code(err)
 	if j.last = call.Name; call.Name == "submit" {
-		j.changed = false
+		j.changed, j.idleWrites = false, 0
 	}
 	if code == checkFailedCode { // one that fails in a new way is progress
 		code = err.Error()

@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -42,12 +43,25 @@ func (j *job) act(ctx context.Context) (reply model.Reply, err error) {
 		file = parseArgs(reply.Calls[0].Args).text("path")
 	}
 	spent := reply.Tokens
-	reply, content, err := j.client.Dictate(ctx, messages, j.offered(), file)
+	reply, content, err := j.client.Dictate(ctx, messages, j.offered(), j.dictation(file))
 	if reply.Tokens += spent; content != "" {
 		args, _ := json.Marshal(map[string]string{"path": file, "content": content})
 		reply.Calls = []model.Call{{Name: "write_file", Args: args}}
 	}
 	return reply, err
+}
+
+// dictation asks for a file. Unless it has the old text and the task right before
+// it, such a model copies the file as it was, or writes the new part alone.
+func (j *job) dictation(file string) string {
+	task := strings.TrimSuffix(j.a.Title, ".") + ". "
+	if root, err := os.OpenRoot(j.a.Worktree); err == nil {
+		defer root.Close()
+		if text, err := readIn(root, file); err == nil && j.part.Can("read_file") && len(text) < j.history.budget/4 {
+			return fmt.Sprintf("%s is now:\n```\n%s\n```\n%sReply with the whole changed file, in one code block.", file, strings.TrimRight(text, "\n"), task)
+		}
+	}
+	return task + "Reply with the whole of " + file + ", in one code block."
 }
 
 // narrowed returns the choices for its next action.
@@ -84,12 +98,12 @@ func (j *job) sensible(tool string) bool {
 	case "submit":
 		return (!codes || j.changed || j.idleWrites > 1) && (j.mode != planning || len(j.plan.Tasks) > 0)
 	case "write_file":
-		return !j.changed || len(j.named()) != 1
+		return j.idleWrites < 2 && (!j.changed || len(j.named()) != 1)
 	case "read_file":
 		files, _ := j.files("")
 		return j.last != tool && len(j.named()) == 0 && len(files) > 0
 	case "block":
-		return j.failures > 2 || j.mode == planning
+		return j.failures > 2 || j.idleWrites > 1 || j.mode == planning
 	}
 	return true
 }

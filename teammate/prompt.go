@@ -127,10 +127,21 @@ func (j *job) preload(d *document, paths []string, when string) (added int) {
 	for _, path := range paths[:min(len(paths), 20)] {
 		if text, err := readIn(root, path); err == nil && len(text) < room && j.part.Can("read_file") {
 			room, added = room-len(text), added+1
+			if j.mode == reviewing { // evidence has to cite lines that exist
+				text = numbered(text)
+			}
 			d.section(path+" "+when, text)
 		}
 	}
 	return added
+}
+
+func numbered(text string) string {
+	lines := slices.Collect(strings.Lines(text))
+	for i := range lines {
+		lines[i] = fmt.Sprint(i+1, ": ", lines[i])
+	}
+	return strings.Join(lines, "")
 }
 
 // letter marks a message with whose words it is. A peer's are quoted line by

@@ -3,6 +3,7 @@ package teammate
 // This file checks a new task before it is added.
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -100,7 +101,11 @@ const limitCode = "limit"
 
 // limit records that a limit was reached, and returns the refusal.
 func (s *Seat) limit(tx *ledger.Tx, id, format string, args ...any) error {
-	refusal := schema.Refuse(limitCode, "the person can raise the limit in team.yaml", format, args...)
+	remedy := "the person can say how to go on"
+	if strings.Contains(fmt.Sprintf(format, args...), "(limits.") { // the others are fixed
+		remedy = "the person can raise the limit in team.yaml"
+	}
+	refusal := schema.Refuse(limitCode, remedy, format, args...)
 	if _, err := tx.Try(s.request(schema.Limit, id, refusal.Error())); err != nil {
 		return err
 	}

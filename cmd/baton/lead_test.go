@@ -229,7 +229,8 @@ func TestEveryLoopEnds(t *testing.T) {
 			})
 			p.run(4)
 			p.holds(p.read("tasks.md"), want)
-			p.holds(p.baton("log", "--kind", "limit"), want)
+			limits := p.baton("log", "--kind", "limit")
+			p.holds(limits, want, map[bool]string{false: "!"}[strings.Contains(limits, "(limits.")]+"raise the limit")
 			if len(p.requests) > c.most {
 				t.Errorf("%d calls to the model", len(p.requests))
 			}

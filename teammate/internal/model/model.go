@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"baton/teammate/internal/config"
@@ -98,11 +99,13 @@ func (c *Client) Chat(ctx context.Context, messages []Message, tools, choices []
 }
 
 // Dictate asks a model that acts through a schema for a file's text. It returns
-// the reply, and the code block in it, or "".
-func (c *Client) Dictate(ctx context.Context, messages []Message, tools []Tool, path string) (Reply, string, error) {
-	request := Message{Role: "user", Content: "Write the whole new text of " + path + ", in one code block, and nothing else."}
-	reply, err := c.insist(ctx, append(inWords(messages, tools), request), nil, nil)
+// the reply, and the text in it, or "".
+func (c *Client) Dictate(ctx context.Context, messages []Message, tools []Tool, request string) (Reply, string, error) {
+	reply, err := c.insist(ctx, append(inWords(messages, tools), Message{Role: "user", Content: request}), nil, nil)
 	reply.Role, reply.Calls = "assistant", nil
+	if text := strings.TrimSpace(reply.Content); text != "" && !reply.Cut && !strings.Contains(text, "```") {
+		return reply, text + "\n", err
+	}
 	return reply, codeBlock(reply.Content), err
 }
 
