@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -189,6 +190,10 @@ func (j *job) record(messages []model.Message, summary string, tokens int, mail 
 			return err
 		}
 	}
+	text := transcript.String()
+	if j.client != nil {
+		text, summary = j.client.Redact(text), j.client.Redact(summary)
+	}
 	e := j.request(schema.Turn, j.id(), summary)
 	e.Tokens, e.Meta = tokens, map[string]string{"model": j.describe(j.lib)["model"]}
 	if j.mode == chatting || j.mode == planning || j.part.Can("add_task") {
@@ -197,7 +202,7 @@ func (j *job) record(messages []model.Message, summary string, tokens int, mail 
 	for _, m := range mail {
 		e.Causes = append(e.Causes, m.ID)
 	}
-	if err := j.attach(&e, schema.Transcript, transcript.String()); err != nil {
+	if err := j.attach(&e, schema.Transcript, text); err != nil {
 		return err
 	}
 	e, err := j.Ledger.Record(e)
@@ -234,7 +239,7 @@ func (j *job) call(ctx context.Context, call model.Call) (string, error) {
 		j.changed, j.idleWrites = false, 0
 	}
 	if code == checkFailedCode { // one that fails in a new way is progress
-		code = err.Error()
+		code = regexp.MustCompile(`\d+\.\d+ ?m?s`).ReplaceAllString(err.Error(), "") // but not one that only takes another time
 	}
 	if code != "" {
 		j.strikes[call.Name+code]++

@@ -38,6 +38,9 @@ func (h *history) add(m model.Message) {
 	}
 }
 
+// aside puts a message in the transcript, and leaves it out of later calls.
+func (h *history) aside(m model.Message) { h.fresh = append(h.fresh, m) }
+
 func (h *history) tell(text string, pinned bool) {
 	h.add(model.Message{Role: "user", Content: text})
 	h.entries[len(h.entries)-1].pinned = pinned

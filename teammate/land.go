@@ -49,7 +49,7 @@ func (s *Seat) land(ctx context.Context, id string) error {
 		return errors.Join(err, l.wait("could not land: %v", err))
 	}
 	if t, _ := s.task(id); t != nil && t.State == schema.Completed {
-		s.warn(s.Seal())
+		s.warn(s.seal())
 	}
 	return err
 }
@@ -59,8 +59,8 @@ func (s *Seat) landingLock() string {
 	return filepath.Join(filepath.Dir(s.Ledger.Dir), ".locks", "landing")
 }
 
-// Seal copies the record into git, under refs/baton/.
-func (s *Seat) Seal() error { return s.Ledger.Seal(s.team.Transcripts == "share") }
+// seal copies the record into git, under refs/baton/.
+func (s *Seat) seal() error { return s.Ledger.Seal(s.team.Transcripts == "share") }
 
 func (l *landing) try(ctx context.Context, id string) error {
 	b, err := l.Ledger.Board()

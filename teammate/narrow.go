@@ -8,7 +8,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -29,39 +28,23 @@ func (j *job) needless(tool string) bool {
 	return slices.Contains([]string{"handoff", "remember", "search", "list_files", "cancel_task"}, tool)
 }
 
-// act asks such a model for one action. It garbles code inside a JSON string, so
-// the text of a file is asked for apart, as a code block.
-func (j *job) act(ctx context.Context) (reply model.Reply, err error) {
-	messages, choices, file := j.history.messages(), j.narrowed(), ""
+// act asks such a model for one action.
+func (j *job) act(ctx context.Context) (model.Reply, error) {
+	choices := j.narrowed()
 	if named := j.named(); len(choices) == 1 && choices[0].Name == "write_file" && len(named) == 1 {
-		file = named[0] // there is nothing to choose
-	} else {
-		reply, err = j.client.Chat(ctx, messages, j.offered(), choices)
-		if reply.Calls = reply.Calls[:min(len(reply.Calls), 1)]; err != nil || len(reply.Calls) == 0 || reply.Calls[0].Name != "write_file" {
-			return reply, err
-		}
-		file = parseArgs(reply.Calls[0].Args).text("path")
+		return j.dictate(ctx, named[0]) // there is nothing to choose
 	}
-	spent := reply.Tokens
-	reply, content, err := j.client.Dictate(ctx, messages, j.offered(), j.dictation(file))
-	if reply.Tokens += spent; content != "" {
-		args, _ := json.Marshal(map[string]string{"path": file, "content": content})
-		reply.Calls = []model.Call{{Name: "write_file", Args: args}}
+	reply, err := j.client.Chat(ctx, j.history.messages(), j.offered(), choices)
+	if err != nil || len(reply.Calls) == 0 {
+		return reply, err
 	}
-	return reply, err
-}
-
-// dictation asks for a file. Unless it has the old text and the task right before
-// it, such a model copies the file as it was, or writes the new part alone.
-func (j *job) dictation(file string) string {
-	task := strings.TrimSuffix(j.a.Title, ".") + ". "
-	if root, err := os.OpenRoot(j.a.Worktree); err == nil {
-		defer root.Close()
-		if text, err := readIn(root, file); err == nil && j.part.Can("read_file") && len(text) < j.history.budget/4 {
-			return fmt.Sprintf("%s is now:\n```\n%s\n```\n%sReply with the whole changed file, in one code block.", file, strings.TrimRight(text, "\n"), task)
-		}
+	if reply.Content, reply.Calls = "", reply.Calls[:1]; reply.Calls[0].Name != "write_file" {
+		return reply, nil
 	}
-	return task + "Reply with the whole of " + file + ", in one code block."
+	j.history.aside(reply.Message)
+	file, err := j.dictate(ctx, parseArgs(reply.Calls[0].Args).text("path"))
+	file.Tokens += reply.Tokens
+	return file, err
 }
 
 // narrowed returns the choices for its next action.

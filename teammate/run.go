@@ -365,7 +365,7 @@ func (l *launcher) end(cause error) error {
 		l.summary.Needs, l.summary.Unfinished, l.summary.Tokens = Needs(b), unfinished(b), b.Spent
 		l.summary.Result = l.driver.text()
 	}
-	l.warn(l.Seal())
+	l.warn(l.seal())
 	return errors.Join(err, stopErr, boardErr)
 }
 

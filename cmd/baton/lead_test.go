@@ -239,13 +239,13 @@ func TestEveryLoopEnds(t *testing.T) {
 }
 
 func TestACheckThatKeepsFailingAlikeEndsTheAttempt(t *testing.T) {
-	for check, calls := range map[string]int{"false": 2 * 8, "cat a; false": 12} {
+	for check, calls := range map[string]int{"echo took 0.$(cat a)s; false": 2 * 8, "cat a; false": 12} {
 		p := newProject(t, "- [ ] Mend it\n  - check: ´"+check+"´\n-- .baton/team.yaml --\nlimits: {task: {attempts: 2, turns: 12}}\n")
 		p.scriptAll(func(r request) reply {
 			return []reply{write("a", fmt.Sprint(r.Turn())), use("submit", "summary", fmt.Sprint("Try ", r.Turn()))}[r.Turn()%2]
 		})
 		p.run(4)
-		p.holds(p.read("tasks.md"), map[bool]string{true: "4 submissions were refused alike", false: "12 turns were not enough"}[check == "false"])
+		p.holds(p.read("tasks.md"), map[bool]string{true: "4 submissions were refused alike", false: "12 turns were not enough"}[calls == 2*8])
 		p.equal(len(p.requests), fmt.Sprint(calls))
 	}
 }
@@ -256,7 +256,7 @@ func TestAModelWithNoToolsDictatesItsFiles(t *testing.T) {
 	p.scriptAll(func(r request) reply {
 		switch {
 		case strings.Contains(r.Last(), "in one code block"):
-			return r.Steps(reply{Text: "```\nnever closed"}, reply{Text: "Here:\n```md\n" + text + "```\nUse it so:\n```\ncat\n```"})
+			return r.Steps(reply{Text: "```\nnever closed"}, reply{Text: "Here:\n```md\n" + text + "```\nThat is all."})
 		case r.Reviewing():
 			return reply{Text: `{"name": "approve", "arguments": {"evidence": ["it is written"]}}`}
 		case strings.Contains(r.Last(), "Wrote"):
@@ -266,6 +266,11 @@ func TestAModelWithNoToolsDictatesItsFiles(t *testing.T) {
 	})
 	p.run(0)
 	p.equal(p.read("notes.md")+p.read("other.md"), text+text)
+	p.holds(p.baton("show", "T2", "--transcript"), "Reply with the whole of other.md")
+
+	p.write("long.md", strings.Repeat("A line.\n", 4000))
+	p.sh("git add long.md; git commit -qm long; baton add 'Mend long.md'")
+	p.holds(p.run(4), "long.md is too long for this model")
 }
 
 func TestTriggers(t *testing.T) {

@@ -30,11 +30,33 @@ import (
 
 // The test binary is also baton, so every test runs real processes.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){
+	testscript.Main(racesShown{m}, map[string]func(){
 		"baton":    func() { injectFault(); main() },
 		"repeater": repeater,
 		"fake-acp": fakeAgent,
 	})
+}
+
+// racesShown fails the tests for a race in any process that they start. A
+// teammate that ended with one would only be started again.
+type racesShown struct{ *testing.M }
+
+var raceReports string // a folder
+
+func (m racesShown) Run() int {
+	var err error
+	if raceReports, err = os.MkdirTemp("", "baton-races-"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(raceReports)
+	code := m.M.Run()
+	reports, _ := filepath.Glob(raceReports + "/*")
+	for _, path := range reports {
+		text, _ := os.ReadFile(path)
+		fmt.Printf("%s\n", text)
+		code = 1
+	}
+	return code
 }
 
 // repeater runs baton for each line of its input, and ends each result with its exit code.
@@ -68,7 +90,8 @@ var goCache = sync.OnceValue(func() string {
 // environment has no model server, and nothing of the person who runs the tests.
 func environment(home string) []string {
 	return []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GOCACHE=" + goCache(), "OLLAMA_HOST=127.0.0.1:1", "GORACE=atexit_sleep_ms=0", "TZ=UTC", "LANG=C.UTF-8",
+		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GOCACHE=" + goCache(), "OLLAMA_HOST=127.0.0.1:1", "TZ=UTC", "LANG=C.UTF-8",
+		"GORACE=atexit_sleep_ms=0 log_path=" + raceReports + "/race",
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=3", "GIT_CONFIG_KEY_0=user.name", "GIT_CONFIG_VALUE_0=tester",
 		"GIT_CONFIG_KEY_1=user.email", "GIT_CONFIG_VALUE_1=tester@example.com", "GIT_CONFIG_KEY_2=init.defaultBranch", "GIT_CONFIG_VALUE_2=main",
 	}

@@ -60,6 +60,7 @@ func block(s string, ids map[string]bool) (end int, dull bool) {
 		if end > 0 && line[0] != ' ' {
 			break
 		}
+		dull = dull && (end == 0 || strings.HasPrefix(line, "  ")) // with less, it is no part of the task
 		if n, _, item := scanPrefix(line); item && (end == 0 || scanBox(line[n:]).end > 0) {
 			b := scanBox(line[n:])
 			id, _ := leadID(strings.TrimSpace(line[n+b.end:]))

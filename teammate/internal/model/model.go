@@ -98,15 +98,14 @@ func (c *Client) Chat(ctx context.Context, messages []Message, tools, choices []
 	return c.tidy(reply), err
 }
 
-// Dictate asks a model that acts through a schema for a file's text. It returns
-// the reply, and the text in it, or "".
-func (c *Client) Dictate(ctx context.Context, messages []Message, tools []Tool, request string) (Reply, string, error) {
-	reply, err := c.insist(ctx, append(inWords(messages, tools), Message{Role: "user", Content: request}), nil, nil)
-	reply.Role, reply.Calls = "assistant", nil
-	if text := strings.TrimSpace(reply.Content); text != "" && !reply.Cut && !strings.Contains(text, "```") {
-		return reply, text + "\n", err
+// Dictate asks a model that acts through a schema for text, in place of an action.
+func (c *Client) Dictate(ctx context.Context, messages []Message, tools []Tool) (Reply, error) {
+	reply, err := c.insist(ctx, inWords(messages, tools), nil, nil)
+	if _, answer, ok := strings.Cut(reply.Content, "</think>"); ok {
+		reply.Content = answer
 	}
-	return reply, codeBlock(reply.Content), err
+	reply.Role, reply.Calls = "assistant", nil
+	return reply, err
 }
 
 func (c *Client) insist(ctx context.Context, messages []Message, tools []Tool, format json.RawMessage) (Reply, error) {

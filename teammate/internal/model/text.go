@@ -68,9 +68,11 @@ func Recover(text string) (calls []Call, prose string) {
 // tools are the same from call to call, so that the server's cache holds.
 func inWords(messages []Message, tools []Tool) (out []Message) {
 	var guide strings.Builder
-	guide.WriteString("\n\nYour actions:\n")
+	guide.WriteString("\n\nUnless you are asked for a file, reply with one action, as JSON: {\"name\": ..., \"arguments\": {...}}. The actions:\n")
 	for _, t := range tools {
-		fmt.Fprintf(&guide, "- %s: %s\n", t.Name, t.Description)
+		var shape struct{ Required []string }
+		_ = json.Unmarshal(t.Schema, &shape)
+		fmt.Fprintf(&guide, "- %s(%s): %s\n", t.Name, strings.Join(shape.Required, ", "), t.Description)
 	}
 	for i, m := range messages {
 		switch {
@@ -97,25 +99,4 @@ func oneOf(choices []Tool) json.RawMessage {
 		shapes = append(shapes, fmt.Sprintf(`{"type":"object","properties":{"name":{"const":%q},"arguments":%s},"required":["name","arguments"]}`, t.Name, t.Schema))
 	}
 	return json.RawMessage(`{"anyOf":[` + strings.Join(shapes, ",") + `]}`)
-}
-
-// codeBlock returns what is in the first fenced block of text, if that is closed.
-// A fence that names a language opens another inside it, as in a README.
-func codeBlock(text string) string {
-	var block strings.Builder
-	depth := 0
-	for line := range strings.Lines(text) {
-		inside := depth > 0
-		if language, fence := strings.CutPrefix(strings.TrimSpace(line), "```"); fence && (!inside || strings.Trim(language, "`") != "") {
-			depth++
-		} else if fence {
-			depth--
-		}
-		if inside && depth == 0 {
-			return block.String()
-		} else if inside {
-			block.WriteString(line)
-		}
-	}
-	return ""
 }

@@ -1,0 +1,71 @@
+package teammate
+
+// This file takes a file from a model that acts through a schema. One so weak
+// garbles code inside a JSON string, so it is asked for a code block instead.
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"baton/schema"
+	"baton/teammate/internal/model"
+)
+
+// dictate asks for a file's new text. If the reply holds one, it is a call of write_file.
+func (j *job) dictate(ctx context.Context, path string) (model.Reply, error) {
+	old := ""
+	if root, err := os.OpenRoot(j.a.Worktree); err == nil && j.part.Can("read_file") {
+		old, _ = readIn(root, path) // write_file tells what is wrong with the path
+		_ = root.Close()
+	}
+	if len(old) > 3*j.client.MaxReply() {
+		return model.Reply{}, schema.Refuse(schema.BadInput, "raise context, or use a model with tools", "%s is too long for this model to write out whole", path)
+	}
+	// Without the old text and the task right before it, it copies the file as it was, or writes the new part alone.
+	task := strings.TrimSuffix(j.a.Title, ".") + ". "
+	request := model.Message{Role: "user", Content: task + "Reply with the whole of " + path + ", in one code block."}
+	if old != "" {
+		request.Content = fmt.Sprintf("%s is now:\n```\n%s\n```\n%sReply with the whole changed file, in one code block.", path, strings.TrimRight(old, "\n"), task)
+	}
+	reply, err := j.client.Dictate(ctx, append(j.history.messages(), request), j.offered())
+	if err != nil {
+		return reply, err
+	}
+	j.history.aside(request)
+	if text, ok := fileIn(reply, path, old); ok {
+		args, _ := json.Marshal(map[string]string{"path": path, "content": text})
+		reply.Calls = []model.Call{{Name: "write_file", Args: args}}
+	}
+	return reply, nil
+}
+
+// fileIn returns the file in a reply: the first code block that is not the old text.
+func fileIn(reply model.Reply, path, old string) (text string, ok bool) {
+	lines := slices.Collect(strings.Lines(strings.TrimSpace(reply.Content) + "\n"))
+	var fences []int
+	for i, line := range lines {
+		if strings.HasPrefix(line, "```") {
+			fences = append(fences, i)
+		}
+	}
+	switch n := len(fences); {
+	case n == 0: // a bare file, unless it is an action, or one line of talk
+		calls, _ := model.Recover(reply.Content)
+		return strings.Join(lines, ""), !reply.Cut && len(calls) == 0 && (len(lines) > 1 || old == "" && lines[0] != "\n")
+	case strings.HasSuffix(path, ".md") || strings.Contains(old, "\n```"): // it may hold fences of its own
+		if reply.Cut || n%2 == 1 {
+			return "", false
+		} else if fences[0] > 0 && strings.HasPrefix(lines[0], "#") { // and has none around it
+			return strings.Join(lines, ""), true
+		}
+		fences = []int{fences[0], fences[n-1]}
+	}
+	for i := 0; i+1 < len(fences) && (!ok || text == old); i += 2 {
+		text, ok = strings.Join(lines[fences[i]+1:fences[i+1]], ""), true
+	}
+	return text, ok
+}
