@@ -219,7 +219,7 @@ func TestAnOpenAIEndpoint(t *testing.T) {
 		if r.Reviewing() {
 			return approval(r)
 		}
-		return r.Steps(shell("env > env.txt"), done)
+		return r.Steps(reply{Text: "I saw " + key}, shell("env > env.txt"), done)
 	})
 	p.write(".baton/team.yaml", "model: scripted\nhosts: [{url: "+server.URL+"/v1, key_env: MY_KEY}]\n")
 	p.holds(p.exits(2, "run"), "$MY_KEY, which is empty")
