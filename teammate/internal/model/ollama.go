@@ -70,7 +70,7 @@ func (o *ollama) choose(ctx context.Context, anyWillDo bool) (string, error) {
 			return m.Name, nil
 		}
 	}
-	return "", fmt.Errorf("%w: none that is installed supports tools; get one with: ollama pull %s", ErrNoModel, Default)
+	return "", fmt.Errorf("%w: none that is installed supports tools; give --actions schema to use one all the same, or get one with: ollama pull %s", ErrNoModel, Default)
 }
 
 func (o *ollama) chat(ctx context.Context, c *Client, messages []Message, tools []Tool, format json.RawMessage, alive func()) (reply Reply, err error) {
