@@ -18,6 +18,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"baton/ledger/disk"
 	"baton/ledger/git"
@@ -186,18 +187,18 @@ func (l *Ledger) Board() (*schema.Board, error) {
 }
 
 // Watch signals when the journal or any of the other paths may have changed,
-// until ctx ends.
-func (l *Ledger) Watch(ctx context.Context, others ...string) <-chan struct{} {
+// and every poll besides, until ctx ends.
+func (l *Ledger) Watch(ctx context.Context, poll time.Duration, others ...string) <-chan struct{} {
 	paths := append(others, l.journalPath())
 	for _, path := range paths {
 		_ = os.MkdirAll(filepath.Dir(path), 0o755) // without it, the poll has to do
 	}
-	return disk.Watch(ctx, paths...)
+	return disk.Watch(ctx, poll, paths...)
 }
 
 // WatchFile signals when tasks.md may have changed, until ctx ends.
 func (l *Ledger) WatchFile(ctx context.Context) <-chan struct{} {
-	return disk.Watch(ctx, l.Path, l.file())
+	return disk.Watch(ctx, disk.Poll, l.Path, l.file())
 }
 
 // warn passes a complaint on, unless it was also the last one.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"baton/ledger"
+	"baton/ledger/disk"
 	"baton/mailbox"
 	"baton/schema"
 	"baton/teammate/internal/config"
@@ -193,5 +194,5 @@ func (s *Seat) Ack(messages []schema.Message) error {
 
 // Changes signals when the journal or the member's mail may have changed, until ctx ends.
 func (s *Seat) Changes(ctx context.Context) <-chan struct{} {
-	return s.Ledger.Watch(ctx, s.box().Path())
+	return s.Ledger.Watch(ctx, disk.Poll, s.box().Path())
 }

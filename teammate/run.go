@@ -77,6 +77,7 @@ type launcher struct {
 	models  map[string]bool // the members whose model has been checked
 	stops   []func()
 	printed int
+	untold  []string // limits that were reached, and blocked no task
 
 	tasks   sync.WaitGroup // the goroutines beside the loop
 	nudge   chan struct{}  // from those, to the loop
@@ -167,7 +168,7 @@ func (l *launcher) start() error {
 }
 
 func (l *launcher) loop(ctx context.Context) error {
-	changes, saves := l.Ledger.Watch(ctx, l.memberPath("*")), l.Ledger.WatchFile(ctx)
+	changes, saves := l.Ledger.Watch(ctx, disk.Poll, l.memberPath("*")), l.Ledger.WatchFile(ctx)
 	var deadline <-chan time.Time
 	if limit := l.team.Limits.Run.Time; limit > 0 {
 		deadline = time.After(limit)
@@ -241,7 +242,9 @@ func (l *launcher) show(b *schema.Board) {
 			t, _ := l.task(e.Task)
 			l.summary.Landed = append(l.summary.Landed, t)
 		} else if e.Kind == schema.Limit {
-			l.summary.Limits = append(l.summary.Limits, e.Text)
+			l.summary.Limits, l.untold = append(l.summary.Limits, e.Text), append(l.untold, e.Text)
+		} else if e.Kind == schema.Block {
+			l.untold = slices.DeleteFunc(l.untold, func(limit string) bool { return limit == e.Text })
 		}
 		if l.Event != nil {
 			l.Event(e)
@@ -371,9 +374,7 @@ func (l *launcher) end(cause error) error {
 
 // explain puts in the file any reason for stopping that no task states yet.
 func (l *launcher) explain(b *schema.Board, cause error) error {
-	reasons := slices.DeleteFunc(slices.Clone(l.summary.Limits), func(limit string) bool {
-		return slices.ContainsFunc(b.Tasks, func(t *schema.Task) bool { return t.State == schema.Blocked && t.Reason == limit })
-	})
+	reasons := l.untold
 	if cause != nil {
 		reasons = append(reasons, cause.Error())
 	}

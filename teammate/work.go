@@ -64,7 +64,8 @@ func Work(ctx context.Context, s *Seat, serve Serve) error {
 		return err
 	}
 	defer leave()
-	w := &worker{Seat: s, self: o.Teammate, serve: serve, changes: s.Changes(ctx)}
+	// Polls are all that an idle team costs, so a teammate's are rarer.
+	w := &worker{Seat: s, self: o.Teammate, serve: serve, changes: s.Ledger.Watch(ctx, 3*disk.Poll, s.box().Path())}
 	for ctx.Err() == nil {
 		wait, err := w.step(ctx)
 		if errors.Is(err, model.ErrOutage) {

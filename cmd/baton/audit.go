@@ -107,7 +107,7 @@ func (c *call) printEvents(l *ledger.Ledger, after int, wanted func(schema.Event
 
 // follow prints events as they come, until it is interrupted.
 func (c *call) follow(l *ledger.Ledger, after int, wanted func(schema.Event) bool) (err error) {
-	for changes := l.Watch(c.ctx); err == nil && c.ctx.Err() == nil; {
+	for changes := l.Watch(c.ctx, 2*time.Second); err == nil && c.ctx.Err() == nil; {
 		if after, err = c.printEvents(l, after, wanted); err == nil {
 			select {
 			case <-changes:

@@ -77,6 +77,18 @@ func TestAGoalIsPlannedAgainAroundAFailure(t *testing.T) {
 	p.holds(p.run(0, "Add export"), "cancelled T1", "Went round it.", "1 landed")
 }
 
+func TestALimitThatWasGoneRoundIsNotWhyTheRunStopped(t *testing.T) {
+	p := parallel(t, "")
+	p.script(func(r request) reply {
+		if strings.Contains(r.Title(), "(try 1") {
+			return use("read_file", "path", "a")
+		}
+		return diligent(r)
+	})
+	_, _ = p.command("baton", "flow", "verify", "goal=Do it", "criteria=it is done").CombinedOutput()
+	p.holds(p.read("tasks.md"), "same call 7 times", "[x] T2", "!the run stopped")
+}
+
 func flowScript(r request) reply {
 	report := func(text string) reply { return use("submit", "summary", text) }
 	switch title := r.Title(); {

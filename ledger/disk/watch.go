@@ -9,18 +9,20 @@ import (
 	"github.com/fsnotify/fsnotify"
 )
 
-// poll covers file systems that send no events, and watches that were dropped.
-const poll = 2 * time.Second
+// Poll covers file systems that send no events, and watches that were dropped.
+const Poll = 2 * time.Second
 
-// Watch signals whenever one of the files may have changed, and every few
-// seconds besides, until ctx ends. A path that ends in "*" stands for all the
+// Watch signals whenever one of the files may have changed, and every poll
+// besides, until ctx ends. A path that ends in "*" stands for all the
 // files in its folder.
-func Watch(ctx context.Context, paths ...string) <-chan struct{} {
+func Watch(ctx context.Context, poll time.Duration, paths ...string) <-chan struct{} {
 	changed := make(chan struct{}, 1)
 	var events <-chan fsnotify.Event
 	var errs <-chan error
 	w, err := fsnotify.NewWatcher()
-	if err == nil { // else there are no watchers left, and the poll has to do
+	if err != nil { // there are no watchers left, and the poll has to do
+		poll = min(poll, Poll)
+	} else {
 		events, errs = w.Events, w.Errors
 		context.AfterFunc(ctx, func() { _ = w.Close() })
 		for _, path := range paths {
