@@ -163,6 +163,9 @@ func (r *Repo) Tip(branch string) string {
 
 // Contains reports whether commit is tip or one of its ancestors.
 func (r *Repo) Contains(tip, commit string) bool {
+	if tip == commit {
+		return tip != ""
+	}
 	_, err := r.Run("merge-base", "--is-ancestor", "--end-of-options", commit, tip)
 	return err == nil
 }
