@@ -21,9 +21,7 @@ import (
 // patience is how long to wait for an editor that is in the middle of a save.
 const patience = 500 * time.Millisecond
 
-func readFile(buf []byte, path string) ([]byte, error) {
-	return disk.ReadQuiet(buf, path, taskfile.MaxSize+1, patience)
-}
+func readFile(path string) ([]byte, error) { return disk.ReadQuiet(path, taskfile.MaxSize+1, patience) }
 
 func (l *Ledger) missing() error {
 	if l.Started() {
@@ -50,10 +48,10 @@ func (l *Ledger) shownPath() string { return filepath.Join(l.Dir, "cache", "show
 // load reads the file, and folds it in unless it is what baton last wrote.
 func (tx *Tx) load() error {
 	l := tx.l
-	raw, err := readFile(nil, l.file())
+	raw, err := readFile(l.file())
 	if errors.Is(err, fs.ErrNotExist) && tx.Board.Seq > 0 { // as for a moment in some editors' saves
 		time.Sleep(20 * time.Millisecond)
-		raw, err = readFile(nil, l.file())
+		raw, err = readFile(l.file())
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return tx.hold(l.missing())
@@ -213,15 +211,14 @@ func (l *Ledger) swap(text, expected []byte) (string, error) {
 // they did. One that is fresh and untouched is kept for the next write to look
 // at again, since an editor may have been about to open it.
 func (tx *Tx) settle(aside string, fresh bool) (saved bool, err error) {
-	raw, err := readFile(tx.spare, aside)
+	raw, err := readFile(aside)
 	if errors.Is(err, disk.ErrBusy) {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
-	tx.spare = raw
 	if saved = !strings.Contains(aside, schema.Sum(raw)); saved {
-		tx.shows, tx.spare = 0, nil
+		tx.shows = 0
 		if _, err := tx.Put(schema.Saved, raw); err != nil {
 			return false, err
 		}

@@ -29,7 +29,6 @@ type Tx struct {
 	shows   int           // the event that raw shows, if baton wrote it; else 0
 	doc     *taskfile.Doc // the present text, once it has been needed
 	part    *taskfile.Doc // or as much of it as has
-	spare   []byte        // a buffer to read displaced files into
 	theirs  *taskfile.Doc // the file, if it is a save that has been folded in
 	leave   bool          // the file must not be replaced now
 	problem error         // why, if the person should hear of it

@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -18,9 +17,11 @@ import (
 // dictate asks for a file's new text. If the reply holds one, it is a call of write_file.
 func (j *job) dictate(ctx context.Context, path string) (model.Reply, error) {
 	old := ""
-	if root, err := os.OpenRoot(j.a.Worktree); err == nil && j.part.Can("read_file") {
-		old, _ = readIn(root, path) // write_file tells what is wrong with the path
-		_ = root.Close()
+	if root, err := j.root(ctx); err == nil { // write_file tells what is wrong with the worktree or the path
+		defer root.Close()
+		if j.part.Can("read_file") {
+			old, _ = readIn(root, path)
+		}
 	}
 	if len(old) > 3*j.client.MaxReply() {
 		return model.Reply{}, schema.Refuse(schema.BadInput, "raise context, or use a model with tools", "%s is too long for this model to write out whole", path)

@@ -85,7 +85,7 @@ func TestALimitThatWasGoneRoundIsNotWhyTheRunStopped(t *testing.T) {
 		}
 		return diligent(r)
 	})
-	_, _ = p.command("baton", "flow", "verify", "goal=Do it", "criteria=it is done").CombinedOutput()
+	p.exits(4, "flow", "verify", "goal=Do it", "criteria=it is done")
 	p.holds(p.read("tasks.md"), "same call 7 times", "[x] T2", "!the run stopped")
 }
 

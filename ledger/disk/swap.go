@@ -11,12 +11,12 @@ import (
 // ErrBusy means that another program has the file open for writing.
 var ErrBusy = errors.New("another program is writing it")
 
-// ReadQuiet reads at most limit bytes of a file, into buf if they fit, at a
-// moment when nobody is writing it. It gives up with [ErrBusy] after patience.
-func ReadQuiet(buf []byte, path string, limit int64, patience time.Duration) ([]byte, error) {
+// ReadQuiet reads at most limit bytes of a file at a moment when nobody is
+// writing it, and gives up with [ErrBusy] after patience.
+func ReadQuiet(path string, limit int64, patience time.Duration) ([]byte, error) {
 	deadline := time.Now().Add(patience)
 	for pause := 100 * time.Microsecond; ; pause = min(2*pause, 20*time.Millisecond) {
-		data, err := readQuiet(buf, path, limit)
+		data, err := readQuiet(path, limit)
 		if !errors.Is(err, ErrBusy) || time.Now().After(deadline) {
 			return data, err
 		}
@@ -24,7 +24,7 @@ func ReadQuiet(buf []byte, path string, limit int64, patience time.Duration) ([]
 	}
 }
 
-func readQuiet(buf []byte, path string, limit int64) ([]byte, error) {
+func readQuiet(path string, limit int64) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -42,8 +42,7 @@ func readQuiet(buf []byte, path string, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data := bytes.NewBuffer(buf[:0])
-	data.Grow(int(min(before.Size(), limit)) + bytes.MinRead)
+	data := bytes.NewBuffer(make([]byte, 0, min(before.Size(), limit)+bytes.MinRead))
 	if _, err := data.ReadFrom(io.LimitReader(f, limit)); err != nil || sure {
 		return data.Bytes(), err
 	}

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strings"
 	"time"
 
 	"baton/teammate/internal/config"
@@ -101,10 +100,7 @@ func (c *Client) Chat(ctx context.Context, messages []Message, tools, choices []
 // Dictate asks a model that acts through a schema for text, in place of an action.
 func (c *Client) Dictate(ctx context.Context, messages []Message, tools []Tool) (Reply, error) {
 	reply, err := c.insist(ctx, inWords(messages, tools), nil, nil)
-	if _, answer, ok := strings.Cut(reply.Content, "</think>"); ok {
-		reply.Content = answer
-	}
-	reply.Role, reply.Calls = "assistant", nil
+	reply.Role, reply.Content, reply.Calls = "assistant", afterThinking(reply.Content), nil
 	return reply, err
 }
 

@@ -11,13 +11,18 @@ import (
 	"strings"
 )
 
+// afterThinking drops the thoughts that some servers leave in a reply.
+func afterThinking(text string) string {
+	if _, answer, ok := strings.Cut(text, "</think>"); ok {
+		return answer
+	}
+	return text
+}
+
 // Recover finds tool calls in prose: JSON that is bare, fenced or tagged, and
 // the XML that some coding models write. It returns them, and the prose before them.
 func Recover(text string) (calls []Call, prose string) {
-	prose = text
-	if _, answer, ok := strings.Cut(text, "</think>"); ok {
-		text = answer
-	}
+	prose, text = text, afterThinking(text)
 	found := func(at int, call Call) {
 		if calls == nil {
 			prose = strings.TrimSpace(text[:at])
