@@ -1,17 +1,14 @@
 package ledger
 
 import (
-	"bytes"
-	"encoding/binary"
-	"encoding/gob"
 	"fmt"
-	"hash/crc32"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 
 	"baton/ledger/disk"
+	"baton/ledger/internal/pack"
 	"baton/schema"
 )
 
@@ -37,15 +34,14 @@ func (l *Ledger) checkpoint(seq int) (*schema.Board, int64) {
 		if at, err := strconv.Atoi(entry.Name()); err != nil || at > seq {
 			continue
 		}
-		data, _ := os.ReadFile(filepath.Join(l.checkpointDir(), entry.Name()))
-		if len(data) < 4 || crc32.ChecksumIEEE(data[4:]) != binary.BigEndian.Uint32(data) {
-			continue
-		}
+		path := filepath.Join(l.checkpointDir(), entry.Name())
+		data, _ := os.ReadFile(path)
 		var c checkpoint
-		if gob.NewDecoder(bytes.NewReader(data[4:])).Decode(&c) == nil && l.endsWith(c.End, c.Board.Hash) {
+		if pack.Decode(data, &c) && l.endsWith(c.End, c.Board.Hash) {
 			c.Board.Reindex()
 			return c.Board, c.End
 		}
+		_ = os.Remove(path) // or the next write would think that none is due
 	}
 	return &schema.Board{}, 0
 }
@@ -64,14 +60,11 @@ func (l *Ledger) saveCheckpoint() {
 			return
 		}
 	}
-	buf := bytes.NewBuffer(make([]byte, 4))
-	if gob.NewEncoder(buf).Encode(checkpoint{l.end, l.board}) != nil || os.MkdirAll(dir, 0o755) != nil {
+	if os.MkdirAll(dir, 0o755) != nil {
 		return
 	}
-	data := buf.Bytes()
-	binary.BigEndian.PutUint32(data, crc32.ChecksumIEEE(data[4:]))
 	for _, old := range entries[:max(0, len(entries)+1-checkpointsKept)] {
 		_ = os.Remove(filepath.Join(dir, old.Name()))
 	}
-	disk.Cache(filepath.Join(dir, fmt.Sprintf("%012d", l.board.Seq)), data)
+	disk.Cache(filepath.Join(dir, fmt.Sprintf("%012d", l.board.Seq)), pack.Encode(&checkpoint{l.end, l.board}))
 }

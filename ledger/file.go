@@ -58,9 +58,9 @@ func (tx *Tx) load() error {
 	} else if err != nil {
 		return tx.hold(schema.Refuse(schema.BadInput, "baton leaves it alone until it can", "cannot read %s: %v", l.Name, err))
 	}
-	tx.raw = raw
+	tx.raw, tx.sum = raw, schema.Sum(raw)
 	shown, _ := os.ReadFile(l.shownPath())
-	if seq, ok := strings.CutPrefix(string(shown), schema.Sum(raw)+" "); ok {
+	if seq, ok := strings.CutPrefix(string(shown), tx.sum+" "); ok {
 		if tx.shows, _ = strconv.Atoi(strings.TrimSpace(seq)); tx.shows > tx.Board.Seq {
 			tx.shows = 0
 		}
@@ -150,14 +150,14 @@ func (tx *Tx) publish() error {
 		}
 		aside := ""
 		if !bytes.Equal(out, tx.raw) {
-			if aside, err = tx.l.swap(out, tx.raw); errors.Is(err, fs.ErrNotExist) {
+			if aside, err = tx.l.swap(out, tx.sum); errors.Is(err, fs.ErrNotExist) {
 				return nil // an editor has moved it away to save
 			} else if err != nil {
 				return err
 			}
 		}
-		tx.raw, tx.shows = out, tx.Board.Shown
-		disk.Note(tx.l.shownPath(), fmt.Sprint(schema.Sum(out), " ", tx.shows))
+		tx.raw, tx.sum, tx.shows = out, schema.Sum(out), tx.Board.Shown
+		disk.Note(tx.l.shownPath(), fmt.Sprint(tx.sum, " ", tx.shows))
 		if aside == "" {
 			return nil
 		}
@@ -181,7 +181,7 @@ func (l *Ledger) swapDir() string {
 // swap puts text in the file's place, and returns where the old file is now.
 // That name holds the new file's inode and the hash of what the old one should
 // be, so that after a crash it can be told whether there was a swap, and a save.
-func (l *Ledger) swap(text, expected []byte) (string, error) {
+func (l *Ledger) swap(text []byte, expected string) (string, error) {
 	info, err := os.Stat(l.file())
 	if err == nil {
 		err = os.MkdirAll(l.swapDir(), 0o755)
@@ -195,7 +195,7 @@ func (l *Ledger) swap(text, expected []byte) (string, error) {
 	}
 	disk.Chown(tmp, info)
 	_, inode := disk.Identity(tmp)
-	aside := filepath.Join(l.swapDir(), fmt.Sprintf("%020d_%d_%s", time.Now().UnixNano(), inode, schema.Sum(expected)))
+	aside := filepath.Join(l.swapDir(), fmt.Sprintf("%020d_%d_%s", time.Now().UnixNano(), inode, expected))
 	if err = os.Rename(tmp, aside); err == nil {
 		err = disk.Swap("file", aside, l.file())
 	}
@@ -211,13 +211,17 @@ func (l *Ledger) swap(text, expected []byte) (string, error) {
 // they did. One that is fresh and untouched is kept for the next write to look
 // at again, since an editor may have been about to open it.
 func (tx *Tx) settle(aside string, fresh bool) (saved bool, err error) {
-	raw, err := readFile(aside)
+	var raw []byte
+	sum, err := disk.SumQuiet(aside, taskfile.MaxSize+1, patience)
+	if saved = err == nil && !strings.Contains(aside, sum); saved {
+		raw, err = readFile(aside)
+	}
 	if errors.Is(err, disk.ErrBusy) {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
-	if saved = !strings.Contains(aside, schema.Sum(raw)); saved {
+	if saved {
 		tx.shows = 0
 		if _, err := tx.Put(schema.Saved, raw); err != nil {
 			return false, err
@@ -226,7 +230,7 @@ func (tx *Tx) settle(aside string, fresh bool) (saved bool, err error) {
 			return false, err
 		}
 		if tx.leave && fresh { // it is broken, and for the person to mend: put it back
-			if _, err := tx.l.swap(raw, tx.raw); err != nil {
+			if _, err := tx.l.swap(raw, tx.sum); err != nil {
 				return false, err
 			}
 		} else if tx.leave {
@@ -274,7 +278,7 @@ func (l *Ledger) Rewrite() (done bool, err error) {
 			return err
 		}
 		if !disk.Exists(l.Path) {
-			err = os.WriteFile(l.Path, nil, 0o644)
+			tx.sum, err = schema.Sum(nil), os.WriteFile(l.Path, nil, 0o644)
 		}
 		done, tx.leave, tx.problem = true, false, nil
 		return err

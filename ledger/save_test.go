@@ -154,6 +154,11 @@ func TestCheckpointsAreOnlyACache(t *testing.T) {
 		}
 		f.must(os.WriteFile(f.checkpointDir()+"/"+entry.Name(), []byte("damaged"), 0o644))
 	}
+	l, err := Open(f.Path)
+	f.must(errors.Join(err, l.Sync()))
+	if b, _ := l.checkpoint(1 << 62); b.Seq != f.now().Seq {
+		t.Fatalf("after a write, the latest good checkpoint is at %d of %d", b.Seq, f.now().Seq)
+	}
 	f.save(f.replace(stale, "Second", "Later"))
 	if f.has("T2 Later thing", "state: review"); len(entries) < 2 {
 		t.Fatalf("%d checkpoints", len(entries))

@@ -26,6 +26,7 @@ type Tx struct {
 	count   int               // how many
 
 	raw     []byte        // the file, as it was read
+	sum     string        // its hash
 	shows   int           // the event that raw shows, if baton wrote it; else 0
 	doc     *taskfile.Doc // the present text, once it has been needed
 	part    *taskfile.Doc // or as much of it as has

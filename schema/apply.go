@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 )
@@ -87,30 +88,31 @@ func (b *Board) insert(e *Event) {
 	t.Origin = e.Meta["origin"]
 	t.Depth, _ = strconv.Atoi(e.Meta["depth"])
 	b.MaxID = max(b.MaxID, Number(t.ID))
-	if at, ok := b.index[fold(e.Below)]; ok && at+1 < len(b.Tasks) {
-		b.Tasks = slices.Insert(b.Tasks, at+1, t)
+	last := len(b.Tasks)
+	at := cmp.Or(b.position(e.Below)+1, last)
+	if b.Tasks = slices.Insert(b.Tasks, at, t); at < last || b.index.shared.Load() {
 		b.Reindex()
 		return
 	}
-	b.Tasks = append(b.Tasks, t)
-	b.enter(len(b.Tasks)-1, t)
+	b.enter(last, t)
 	b.revive(t)
 }
 
 func (b *Board) replace(old, t *Task) {
-	b.Tasks[b.index[fold(t.ID)]] = t
+	i := b.position(t.ID)
+	b.Tasks[i] = t
 	if old.Parent != t.Parent {
 		b.Reindex()
 		return
 	}
-	b.track(t)
+	b.track(i, t)
 	b.revive(t)
 }
 
 // revive keeps the mark of the first open task true after a change to t.
 func (b *Board) revive(t *Task) {
 	for a := t; a != nil; a = b.parent(a) {
-		b.open = min(b.open, b.index[fold(a.ID)])
+		b.open = min(b.open, b.position(a.ID))
 	}
 	b.skipEnded()
 }
@@ -119,7 +121,7 @@ func (b *Board) reorder(ids []string) {
 	var tasks []*Task
 	var slots []int
 	for _, id := range ids {
-		if i, ok := b.index[fold(id)]; ok && !slices.Contains(slots, i) {
+		if i := b.position(id); i >= 0 && !slices.Contains(slots, i) {
 			tasks, slots = append(tasks, b.Tasks[i]), append(slots, i)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 )
 
 // Board is the state that a journal adds up to. The zero Board is empty.
@@ -34,10 +35,17 @@ type Board struct {
 	Talked int               // tokens spent on mail and planning
 	MaxID  int               // the highest n of any id T<n>
 
-	index    map[string]int      // by folded id
-	children map[string][]string // by folded id of the parent
-	active   map[string]bool     // tasks that hold their files
-	open     int                 // every task before this position has ended
+	index   *index
+	active  map[string]bool // tasks that hold their files
+	open    int             // every task before this position has ended
+	tangled bool            // some task may wait for one that is not above it; until then there is no cycle
+}
+
+// An index finds tasks by folded id. Clones share one until either adds a task.
+type index struct {
+	position map[string]int
+	children map[string][]string
+	shared   atomic.Bool
 }
 
 // LastSave is the person's latest save of a buffer that shows the event Stamp.
@@ -53,16 +61,18 @@ func fold(id string) string { return strings.ToUpper(id) }
 func (b *Board) Clone() *Board {
 	c := *b
 	c.Tasks, c.Saves = slices.Clone(b.Tasks), slices.Clone(b.Saves)
-	c.Keys, c.Costs = maps.Clone(b.Keys), maps.Clone(b.Costs)
-	c.index, c.children, c.active = maps.Clone(b.index), maps.Clone(b.children), maps.Clone(b.active)
+	c.Keys, c.Costs, c.active = maps.Clone(b.Keys), maps.Clone(b.Costs), maps.Clone(b.active)
+	if b.index != nil {
+		b.index.shared.Store(true)
+	}
 	return &c
 }
 
 // Reindex rebuilds what a board derives from its exported fields. Call it
 // after decoding one.
 func (b *Board) Reindex() {
-	b.index = make(map[string]int, len(b.Tasks))
-	b.children, b.active, b.open = map[string][]string{}, map[string]bool{}, 0
+	b.index = &index{position: make(map[string]int, len(b.Tasks)), children: map[string][]string{}}
+	b.active, b.open, b.tangled = map[string]bool{}, 0, false
 	for i, t := range b.Tasks {
 		b.enter(i, t)
 	}
@@ -70,14 +80,19 @@ func (b *Board) Reindex() {
 }
 
 func (b *Board) enter(i int, t *Task) {
-	b.index[fold(t.ID)] = i
-	if t.Parent != "" {
-		b.children[fold(t.Parent)] = append(slices.Clip(b.children[fold(t.Parent)]), t.ID)
+	b.index.position[fold(t.ID)] = i
+	if children := b.index.children; t.Parent != "" {
+		children[fold(t.Parent)] = append(children[fold(t.Parent)], t.ID)
 	}
-	b.track(t)
+	b.track(i, t)
 }
 
-func (b *Board) track(t *Task) {
+// track keeps what the board knows of the task at position i true.
+func (b *Board) track(i int, t *Task) {
+	b.tangled = b.tangled || t.Wave > 0 || t.Parent != "" || slices.ContainsFunc(t.After, func(id string) bool {
+		at := b.position(id)
+		return at < 0 || at >= i
+	})
 	if len(t.Files) > 0 && (t.State == InProgress || t.State == Review) {
 		b.active[t.ID] = true
 	} else if len(b.active) > 0 {
@@ -91,9 +106,19 @@ func (b *Board) skipEnded() {
 	}
 }
 
+// position returns where the task with that id is in b.Tasks, or -1.
+func (b *Board) position(id string) int {
+	if b.index != nil {
+		if i, ok := b.index.position[fold(id)]; ok {
+			return i
+		}
+	}
+	return -1
+}
+
 // Task returns the task with that id, in any case, or nil.
 func (b *Board) Task(id string) *Task {
-	if i, ok := b.index[fold(id)]; ok {
+	if i := b.position(id); i >= 0 {
 		return b.Tasks[i]
 	}
 	return nil
@@ -127,11 +152,11 @@ func Number(id string) int {
 
 // Children lists the tasks directly under t.
 func (b *Board) Children(t *Task) []*Task {
-	if len(b.children) == 0 {
+	if b.index == nil || len(b.index.children) == 0 {
 		return nil
 	}
 	var out []*Task
-	for _, id := range b.children[fold(t.ID)] {
+	for _, id := range b.index.children[fold(t.ID)] {
 		if c := b.Task(id); !c.Archived || c.State == Completed {
 			out = append(out, c)
 		}

@@ -45,7 +45,7 @@ func (b *Board) earlier(t *Task) *Task {
 		if !a.Numbered && b.Order != "file" {
 			continue
 		}
-		for _, u := range b.Tasks[b.open:max(b.open, b.index[fold(a.ID)])] {
+		for _, u := range b.Tasks[b.open:max(b.open, b.position(a.ID))] {
 			step := u.Parent == a.Parent && (u.Numbered || b.Order == "file")
 			if step && (u.Step == "" || u.Step != a.Step) && !b.passed(u) {
 				return u
@@ -124,17 +124,14 @@ func (b *Board) Startable() []*Task { return b.ranked(b.Ready) }
 
 // ranked lists open tasks by priority, those begun before those not, then as in the file.
 func (b *Board) ranked(keep func(*Task) bool) []*Task {
-	var out []*Task
+	var classes [2 * ranks][]*Task
 	for _, t := range b.Tasks[b.open:] {
 		if keep(t) {
-			out = append(out, t)
+			class := 2*b.rank(t) + 1 - min(1, len(t.Authors))
+			classes[class] = append(classes[class], t)
 		}
 	}
-	fresh := func(t *Task) int { return 1 - min(1, len(t.Authors)) }
-	slices.SortStableFunc(out, func(x, y *Task) int {
-		return cmp.Or(b.rank(x)-b.rank(y), fresh(x)-fresh(y))
-	})
-	return out
+	return slices.Concat(classes[:]...)
 }
 
 // Fits reports whether m is somebody who may work on t.
@@ -147,6 +144,9 @@ func (b *Board) Fits(t *Task, m Member) bool {
 
 // Cycles maps each task that waits for itself to the path by which it does.
 func (b *Board) Cycles() map[string]string {
+	if !b.tangled {
+		return nil
+	}
 	cycles := map[string]string{}
 	depth := map[*Task]int{} // position on the path from 1, or -1 once left
 	var path []string

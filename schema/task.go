@@ -187,6 +187,8 @@ type Message struct {
 	Depth int       `json:"depth,omitempty"` // how many messages it answers, in a chain
 }
 
+const ranks = 4
+
 // Rank returns a priority's place, lowest first, and whether it is one.
 func Rank(priority string) (int, bool) {
 	switch strings.ToLower(priority) {

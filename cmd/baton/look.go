@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"baton/cmd/baton/internal/board"
 	"baton/cmd/baton/internal/story"
@@ -84,28 +85,45 @@ func list(c *call) error {
 	tasks := b.Tasks
 	if c.Bool("ready") {
 		tasks = b.Startable()
+	} else if !c.Bool("all") {
+		tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *schema.Task) bool { return t.Archived })
 	}
-	rows, cycles, width := make([]row, 0, len(tasks)), b.Cycles(), 0
+	rows, cycles, width := []row{}, b.Cycles(), 0
 	for _, t := range tasks {
-		if r := rowOf(b, t, lines[t.ID]); !t.Archived || c.Bool("all") {
-			if cycles[t.ID] != "" {
-				r.Waits = "waits for itself: " + cycles[t.ID]
-			}
-			rows, width = append(rows, r), max(width, len(t.ID))
+		width = max(width, len(t.ID))
+	}
+	asJSON := c.Bool("json")
+	for _, t := range tasks {
+		r := rowOf(b, t, lines[t.ID])
+		if cycles[t.ID] != "" {
+			r.Waits = "waits for itself: " + cycles[t.ID]
+		}
+		if asJSON {
+			rows = append(rows, r)
+		} else {
+			_, _ = c.out.Write(r.appendLine(c.out.AvailableBuffer(), width)) // Flush tells of an error
 		}
 	}
-	return c.either(rows, func() {
-		for _, r := range rows {
-			note := cmp.Or(r.Waits, r.Owner)
-			if r.Optional {
-				note = "optional"
-			}
-			if note != "" {
-				note = "  (" + note + ")"
-			}
-			c.say("%-*s  %-11s  %s%s", width, r.ID, r.State, schema.Line(r.Title, 100), note)
+	return c.either(rows, func() {})
+}
+
+// appendLine writes r as a line of a table. With fmt, a long list would take a fifth longer.
+func (r *row) appendLine(line []byte, width int) []byte {
+	cell := func(text string, width int) {
+		line = append(line, text...)
+		for range width - utf8.RuneCountInString(text) {
+			line = append(line, ' ')
 		}
-	})
+	}
+	cell(schema.Printable(r.ID), width+2)
+	cell(string(r.State), len(schema.InProgress)+2)
+	cell(schema.Line(r.Title, 100), 0)
+	if r.Optional {
+		cell("  (optional)", 0)
+	} else if note := cmp.Or(r.Waits, r.Owner); note != "" {
+		cell("  ("+schema.Printable(note)+")", 0)
+	}
+	return append(line, '\n')
 }
 
 // boardAt returns the board at an event or a time, or else now, with each task's line.

@@ -13,7 +13,9 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
+	"time"
 	"unicode"
 
 	"github.com/urfave/cli/v2"
@@ -40,8 +42,10 @@ var version string // set when a release is built
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
+	ctx := lazyContext(sync.OnceValue(func() context.Context {
+		ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		return ctx
+	}))
 	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
 		version = info.Main.Version
 	}
@@ -62,6 +66,16 @@ func run(args []string) int {
 	}
 	return explain(err, slices.Contains(args, "--json"))
 }
+
+// A lazyContext is made when it is first looked at. So signals are caught only
+// by a command that will heed them: any other dies of one at once, and is spared
+// the threads that catching them takes.
+type lazyContext func() context.Context
+
+func (c lazyContext) Deadline() (time.Time, bool) { return c().Deadline() }
+func (c lazyContext) Done() <-chan struct{}       { return c().Done() }
+func (c lazyContext) Err() error                  { return c().Err() }
+func (c lazyContext) Value(key any) any           { return c().Value(key) }
 
 func usage(remedy, format string, args ...any) error {
 	return schema.Refuse(schema.BadInput, remedy, format, args...)

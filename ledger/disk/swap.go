@@ -2,6 +2,8 @@ package disk
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"io"
 	"os"
@@ -13,26 +15,46 @@ var ErrBusy = errors.New("another program is writing it")
 
 // ReadQuiet reads at most limit bytes of a file at a moment when nobody is
 // writing it, and gives up with [ErrBusy] after patience.
-func ReadQuiet(path string, limit int64, patience time.Duration) ([]byte, error) {
+func ReadQuiet(path string, limit int64, patience time.Duration) (data []byte, err error) {
+	err = whenQuiet(path, patience, func(r io.Reader, size int64) error {
+		buf := bytes.NewBuffer(make([]byte, 0, min(size, limit)+bytes.MinRead))
+		_, err := buf.ReadFrom(io.LimitReader(r, limit))
+		data = buf.Bytes()
+		return err
+	})
+	return data, err
+}
+
+// SumQuiet is [ReadQuiet] for those who need only the SHA-256, in hex.
+func SumQuiet(path string, limit int64, patience time.Duration) (sum string, err error) {
+	err = whenQuiet(path, patience, func(r io.Reader, _ int64) error {
+		h := sha256.New()
+		_, err := io.Copy(h, io.LimitReader(r, limit))
+		sum = hex.EncodeToString(h.Sum(nil))
+		return err
+	})
+	return sum, err
+}
+
+func whenQuiet(path string, patience time.Duration, read func(r io.Reader, size int64) error) error {
 	deadline := time.Now().Add(patience)
 	for pause := 100 * time.Microsecond; ; pause = min(2*pause, 20*time.Millisecond) {
-		data, err := readQuiet(path, limit)
-		if !errors.Is(err, ErrBusy) || time.Now().After(deadline) {
-			return data, err
+		if err := ifQuiet(path, read); !errors.Is(err, ErrBusy) || time.Now().After(deadline) {
+			return err
 		}
 		time.Sleep(pause)
 	}
 }
 
-func readQuiet(path string, limit int64) ([]byte, error) {
+func ifQuiet(path string, read func(r io.Reader, size int64) error) error {
 	f, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer f.Close()
 	release, err := lease(f)
 	if errors.Is(err, ErrBusy) {
-		return nil, err
+		return err
 	}
 	sure := err == nil
 	if sure {
@@ -40,19 +62,18 @@ func readQuiet(path string, limit int64) ([]byte, error) {
 	}
 	before, err := f.Stat()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	data := bytes.NewBuffer(make([]byte, 0, min(before.Size(), limit)+bytes.MinRead))
-	if _, err := data.ReadFrom(io.LimitReader(f, limit)); err != nil || sure {
-		return data.Bytes(), err
+	if err := read(f, before.Size()); err != nil || sure {
+		return err
 	}
 	// With no lease to tell, a file counts as quiet once it has settled.
 	const settle = 20 * time.Millisecond
 	time.Sleep(min(settle, settle-time.Since(before.ModTime())))
 	if after, err := f.Stat(); err != nil || after.Size() != before.Size() || !after.ModTime().Equal(before.ModTime()) {
-		return nil, ErrBusy
+		return ErrBusy
 	}
-	return data.Bytes(), nil
+	return nil
 }
 
 // Swap puts the file fresh at path, and the file that was there at fresh.

@@ -1,0 +1,152 @@
+// Package pack stores plain Go values in a form that is quick to read back.
+//
+// Every command begins by reading a whole board. Unlike encoding/gob, this has
+// no decoder to compile first, and copies no string. The price is that only a
+// program with the very same types can read the data, so it is good for a cache
+// and for nothing else.
+package pack
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"reflect"
+	"time"
+	"unsafe"
+)
+
+var timeType = reflect.TypeFor[time.Time]()
+
+// Encode returns the exported fields of what p points to. They may be strings,
+// ints, bools and times, and structs, slices, maps and pointers of those. No
+// element of a slice or a map may be a nil pointer.
+func Encode(p any) []byte {
+	v := reflect.ValueOf(p).Elem()
+	data := encode(make([]byte, 4), v)
+	binary.BigEndian.PutUint32(data, checksum(v.Type(), data[4:]))
+	return data
+}
+
+// Decode fills the zero value that p points to, with times in UTC and strings
+// that lie in data, which must never change again. It reports false if the data
+// is damaged, or was made from a type of another shape.
+func Decode(data []byte, p any) bool {
+	v := reflect.ValueOf(p).Elem()
+	if len(data) < 4 || checksum(v.Type(), data[4:]) != binary.BigEndian.Uint32(data) {
+		return false
+	}
+	r := reader{data[4:]}
+	r.decode(v)
+	return true
+}
+
+// checksum covers the data, and the names and kinds that give it its meaning.
+func checksum(t reflect.Type, data []byte) uint32 {
+	return crc32.Update(crc32.ChecksumIEEE(shape(nil, t)), crc32.IEEETable, data)
+}
+
+func shape(out []byte, t reflect.Type) []byte {
+	switch out = append(out, byte(t.Kind())); t.Kind() {
+	case reflect.Map:
+		return shape(shape(out, t.Key()), t.Elem())
+	case reflect.Slice, reflect.Pointer:
+		return shape(out, t.Elem())
+	case reflect.Struct:
+		for f := range t.Fields() {
+			if out = append(out, f.Name...); f.IsExported() {
+				out = shape(out, f.Type)
+			}
+		}
+	}
+	return append(out, 0)
+}
+
+func number(out []byte, n int) []byte { return binary.AppendVarint(out, int64(n)) }
+
+func encode(out []byte, v reflect.Value) []byte {
+	switch v.Kind() {
+	case reflect.String:
+		return append(number(out, v.Len()), v.String()...)
+	case reflect.Int, reflect.Int64:
+		return binary.AppendVarint(out, v.Int())
+	case reflect.Bool:
+		if v.Bool() {
+			return number(out, 1)
+		}
+		return number(out, 0)
+	case reflect.Pointer:
+		return encode(out, v.Elem())
+	case reflect.Slice:
+		out = number(out, v.Len())
+		for i := range v.Len() {
+			out = encode(out, v.Index(i))
+		}
+		return out
+	case reflect.Map:
+		out = number(out, v.Len())
+		for key, value := range v.Seq2() {
+			out = encode(encode(out, key), value)
+		}
+		return out
+	case reflect.Struct:
+		if v.Type() == timeType {
+			t, _ := reflect.TypeAssert[time.Time](v)
+			return number(binary.AppendVarint(out, t.Unix()), t.Nanosecond())
+		}
+		for i := range v.NumField() {
+			if f := v.Field(i); f.CanInterface() && !f.IsZero() {
+				out = encode(number(out, i), f)
+			}
+		}
+		return number(out, -1)
+	}
+	panic("pack: cannot store a " + v.Type().String())
+}
+
+// A reader trusts its data, whose checksum has been checked.
+type reader struct{ rest []byte }
+
+func (r *reader) number() int64 {
+	n, size := binary.Varint(r.rest)
+	r.rest = r.rest[size:]
+	return n
+}
+
+func (r *reader) decode(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.String:
+		n := r.number()
+		v.SetString(unsafe.String(unsafe.SliceData(r.rest[:n]), n))
+		r.rest = r.rest[n:]
+	case reflect.Int, reflect.Int64:
+		v.SetInt(r.number())
+	case reflect.Bool:
+		v.SetBool(r.number() != 0)
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		r.decode(v.Elem())
+	case reflect.Slice:
+		n := int(r.number())
+		v.Grow(n)
+		v.SetLen(n)
+		for i := range n {
+			r.decode(v.Index(i))
+		}
+	case reflect.Map:
+		v.Set(reflect.MakeMap(v.Type()))
+		for range r.number() {
+			key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+			r.decode(key)
+			r.decode(value)
+			v.SetMapIndex(key, value)
+		}
+	case reflect.Struct:
+		if v.Type() == timeType {
+			t, _ := reflect.TypeAssert[*time.Time](v.Addr())
+			*t = time.Unix(r.number(), r.number()).UTC()
+			return
+		}
+		for i := r.number(); i >= 0; i = r.number() {
+			r.decode(v.Field(int(i)))
+		}
+	}
+}
