@@ -60,7 +60,7 @@ func (l *Ledger) lines(from, to int64) iter.Seq2[[]byte, error] {
 			return
 		}
 		defer f.Close()
-		r := bufio.NewReaderSize(io.NewSectionReader(f, from, to-from), 32<<10)
+		r := bufio.NewReaderSize(io.NewSectionReader(f, from, to-from), int(min(to-from, 32<<10)))
 		for {
 			line, err := r.ReadSlice('\n')
 			if errors.Is(err, bufio.ErrBufferFull) {
@@ -92,9 +92,10 @@ func (d *Damage) Error() string {
 // from the one at offset that follows the event seq. It checks the chain. A
 // write whose last event is missing never happened.
 func (l *Ledger) writes(offset int64, seq int, prev string, yield func(events []schema.Event, end int64) bool) error {
+	size := l.size()
 	var batch []schema.Event
 	var torn error // unreadable; a fault only if a whole write follows
-	for line, err := range l.lines(offset, 1<<62) {
+	for line, err := range l.lines(offset, size) {
 		if err != nil {
 			return err
 		}
@@ -113,7 +114,7 @@ func (l *Ledger) writes(offset int64, seq int, prev string, yield func(events []
 			}
 			continue
 		case torn != nil:
-			if !more && l.more(offset) {
+			if !more && offset < size {
 				return torn
 			}
 			continue
@@ -137,10 +138,13 @@ func (l *Ledger) writes(offset int64, seq int, prev string, yield func(events []
 	return nil
 }
 
-// more reports whether the journal goes on past offset.
-func (l *Ledger) more(offset int64) bool {
+// size returns the journal's length. If that cannot be told, reading will say why.
+func (l *Ledger) size() int64 {
 	info, err := os.Stat(l.journalPath())
-	return err == nil && info.Size() > offset
+	if err != nil {
+		return 1 << 62
+	}
+	return info.Size()
 }
 
 // endsWith reports whether the event with that hash ends at offset.
@@ -156,7 +160,9 @@ func (l *Ledger) refresh() error {
 	if l.board == nil || !l.endsWith(l.end, l.board.Hash) {
 		l.board, l.end = l.checkpoint(1 << 62)
 		l.behind = 0
-	} else if l.more(l.end) {
+	} else if l.size() == l.end {
+		return nil
+	} else {
 		l.board = l.board.Clone() // the old one has been handed out
 	}
 	err := l.writes(l.end, l.board.Seq, l.board.Hash, func(events []schema.Event, end int64) bool {

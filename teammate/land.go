@@ -29,9 +29,23 @@ type landing struct {
 
 var errMoved = errors.New("the task or its branch changed meanwhile")
 
-// land lands a task, if it is approved: one at a time, after the checks pass on
+// land lands those of the tasks that are approved, and then seals the record.
+func (s *Seat) land(ctx context.Context, ids ...string) (err error) {
+	landed := false
+	for _, id := range ids {
+		err = errors.Join(err, s.landOne(ctx, id))
+		t, _ := s.task(id)
+		landed = landed || t != nil && t.State == schema.Completed
+	}
+	if landed {
+		s.warn(s.seal())
+	}
+	return err
+}
+
+// landOne lands a task when no other is landing, and after the checks pass on
 // the merged result. What keeps it from landing is said on the task.
-func (s *Seat) land(ctx context.Context, id string) error {
+func (s *Seat) landOne(ctx context.Context, id string) error {
 	if b, err := s.Ledger.Board(); err != nil || !b.Landable(b.Task(id)) {
 		return err
 	}
@@ -47,9 +61,6 @@ func (s *Seat) land(ctx context.Context, id string) error {
 	unlock()
 	if err != nil && ctx.Err() == nil {
 		return errors.Join(err, l.wait("could not land: %v", err))
-	}
-	if t, _ := s.task(id); t != nil && t.State == schema.Completed {
-		s.warn(s.seal())
 	}
 	return err
 }

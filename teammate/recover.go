@@ -23,6 +23,7 @@ func (s *Seat) chores(ctx context.Context, mayLand func() bool) error {
 		return err
 	}
 	gone := map[string]bool{}
+	var approved []string
 	for _, t := range b.Tasks {
 		if _, asked := gone[t.Owner]; t.Held() && !asked && (t.Live || time.Since(t.Since) > s.team.Lease) {
 			gone[t.Owner] = !s.alive(t.Owner) && (t.Live || s.absent(t.Owner))
@@ -33,10 +34,10 @@ func (s *Seat) chores(ctx context.Context, mayLand func() bool) error {
 		case t.Held() && gone[t.Owner] && time.Since(t.Since) > s.team.Lease:
 			err = errors.Join(err, s.takeBack(t, t.Owner+"'s lease of "+s.team.Lease.String()+" ran out", false))
 		case b.Landable(t) && mayLand():
-			err = errors.Join(err, s.land(ctx, t.ID))
+			approved = append(approved, t.ID)
 		}
 	}
-	return err
+	return errors.Join(err, s.land(ctx, approved...))
 }
 
 // absent reports whether a member has neither called nor changed its worktree for a whole lease.

@@ -198,18 +198,17 @@ func (s *Seat) workSoFar(t *schema.Task) ([]schema.Artifact, error) {
 }
 
 // commitOf makes a pinned commit of files on base, or nothing if they are the same.
-func (s *Seat) commitOf(t *schema.Task, base, files string, when int64) ([]schema.Artifact, error) {
+func (s *Seat) commitOf(t *schema.Task, base string, files worktree.Files, when int64) ([]schema.Artifact, error) {
+	if len(files.Changed) == 0 {
+		return nil, nil
+	}
 	date := fmt.Sprintf("DATE=@%d +0000", when)
 	repo := s.Ledger.Repo.As(t.Author()).With("GIT_AUTHOR_"+date, "GIT_COMMITTER_"+date)
-	paths, err := repo.Changed(base, files)
-	if err != nil || len(paths) == 0 {
-		return nil, err
-	}
-	commit, err := repo.Commit(files, "Work on "+t.ID+"\n", base)
+	commit, err := repo.Commit(files.Tree, "Work on "+t.ID+"\n", base)
 	if err != nil {
 		return nil, err
 	}
-	return []schema.Artifact{{Kind: schema.Commit, Hash: commit, Base: base, Paths: paths}}, repo.Pin(commit)
+	return []schema.Artifact{{Kind: schema.Commit, Hash: commit, Base: base, Paths: files.Changed}}, repo.Pin(commit)
 }
 
 // salvage keeps the work in a member's worktree if its claim ended without it,

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -38,14 +39,19 @@ func (r *reader) decode(text string, into any) bool {
 	return len(r.findings) == 0
 }
 
+// opening matches a line's indentation, list mark and key.
+var opening = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([\s\x{a0}\x{3000}]*)(-[\s\x{a0}\x{3000}]+)?(?:([\w-]+)[ \x{a0}]*(?:：|:[\s\x{a0}\x{3000}])[\s\x{a0}\x{3000}]*)?`)
+})
+
+var spaces = strings.NewReplacer("\t", "  ", "\u00a0", " ", "\u3000", "  ")
+
 // straighten mends, outside block scalars, what keyboards and word processors
 // do to YAML's own punctuation. Lines stay where they are.
 func straighten(text string) string {
-	opening := regexp.MustCompile(`^([\s\x{a0}\x{3000}]*)(-[\s\x{a0}\x{3000}]+)?(?:([\w-]+)[ \x{a0}]*(?:：|:[\s\x{a0}\x{3000}])[\s\x{a0}\x{3000}]*)?`)
-	spaces := strings.NewReplacer("\t", "  ", "\u00a0", " ", "\u3000", "  ")
 	lines, block := strings.Split(text, "\n"), -1
 	for i, line := range lines {
-		m := opening.FindStringSubmatch(line)
+		m := opening().FindStringSubmatch(line)
 		indent, rest := spaces.Replace(m[1]), strings.TrimRight(strings.ReplaceAll(line[len(m[0]):], "\u00a0", " "), " \t\u3000")
 		if block >= 0 && (len(indent) > block || line == m[1]) {
 			lines[i] = indent + line[len(m[1]):]

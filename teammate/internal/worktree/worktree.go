@@ -223,15 +223,21 @@ func (t *Tree) Untracked() (files, ignored []string, err error) {
 	return files, ignored, err
 }
 
+// Files is a git tree, and the paths in which it differs from some base.
+type Files struct {
+	Tree    string
+	Changed []string
+}
+
 // Snapshot stores the files as a git tree, with the paths in skip as they are
 // in base. It uses only plumbing, which runs no git inside a nested repository.
-func (t *Tree) Snapshot(base string, skip []string) (string, error) {
+func (t *Tree) Snapshot(base string, skip []string) (Files, error) {
 	if err := t.mend(); err != nil {
-		return "", err
+		return Files{}, err
 	}
 	paths, err := t.List(append([]string{"ls-files", "-z", "--modified", "--others"}, litter...)...)
 	if err != nil {
-		return "", err
+		return Files{}, err
 	}
 	skip = slices.Concat(skip, t.Job().Prepared)
 	paths = slices.DeleteFunc(paths, func(path string) bool { return schema.Match(skip, strings.TrimSuffix(path, "/")) })
@@ -239,7 +245,7 @@ func (t *Tree) Snapshot(base string, skip []string) (string, error) {
 	if i := slices.IndexFunc(paths, func(path string) bool { return strings.HasSuffix(path, "/") }); i >= 0 {
 		nested := filepath.Join(t.Root, paths[i], ".git")
 		if sandbox.RemoveAll(nested); disk.Exists(nested) {
-			return "", errors.New("cannot remove " + nested)
+			return Files{}, errors.New("cannot remove " + nested)
 		}
 		return t.Snapshot(base, skip)
 	}
@@ -247,34 +253,39 @@ func (t *Tree) Snapshot(base string, skip []string) (string, error) {
 		// Removals go first, since a file may have become a folder.
 		slices.SortStableFunc(paths, func(a, b string) int { return len(a) - len(b) })
 		if _, err := t.Pipe(strings.Join(paths, "\x00")+"\x00", "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
-			return "", err
+			return Files{}, err
 		}
 	}
 	tree, err := t.Run("write-tree")
 	if err != nil {
-		return "", err
+		return Files{}, err
 	}
 	return Without(t.Repo, base, tree, skip)
 }
 
 // Without returns a tree with the paths in skip as they are in base.
-func Without(repo *git.Repo, base, tree string, skip []string) (string, error) {
+func Without(repo *git.Repo, base, tree string, skip []string) (Files, error) {
 	changed, err := repo.Changed(base, tree)
-	if changed = slices.DeleteFunc(changed, func(path string) bool { return !schema.Match(skip, path) }); err != nil || len(changed) == 0 {
-		return tree, err
+	skipped := slices.DeleteFunc(slices.Clone(changed), func(path string) bool { return !schema.Match(skip, path) })
+	if err != nil || len(skipped) == 0 {
+		return Files{tree, changed}, err
 	}
 	dir, err := os.MkdirTemp("", "baton-")
 	if err != nil {
-		return "", err
+		return Files{}, err
 	}
 	defer os.RemoveAll(dir)
 	repo = repo.With("GIT_INDEX_FILE=" + filepath.Join(dir, "index"))
-	for _, args := range [][]string{{"read-tree", tree}, append([]string{"reset", "-q", "--no-refresh", base, "--"}, changed...)} {
+	for _, args := range [][]string{{"read-tree", tree}, append([]string{"reset", "-q", "--no-refresh", base, "--"}, skipped...)} {
 		if _, err := repo.Run(args...); err != nil {
-			return "", err
+			return Files{}, err
 		}
 	}
-	return repo.Run("write-tree")
+	if tree, err = repo.Run("write-tree"); err != nil {
+		return Files{}, err
+	}
+	changed, err = repo.Changed(base, tree)
+	return Files{tree, changed}, err
 }
 
 // Copy brings files and folders that git ignores over from another checkout.
