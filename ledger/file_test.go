@@ -174,6 +174,7 @@ func FuzzExcerpt(f *testing.F) {
 	const run = "- [ ] A-1 a\n- [ ] A-2 b\n  - after: A-3\n- [ ] A-3 c\n  more\n  - [ ] A-4 d\n- [x] A-5 e\n- [ ] A-6 f\n"
 	other := strings.ReplaceAll(run, "A-", "B-")
 	for _, seed := range append(fuzzSeeds, run, "# Top\nprose\n"+run+"\n## Next\n```\n"+other+"```\n"+other, run+run, strings.Replace(run, "  - after: A-3", " - prose", 1),
+		strings.NewReplacer("more", "a > b", "after: A-3", "> q", "- [ ] A-4", "> - [ ] A-4").Replace(run)+other, "<!A\n"+strings.Replace(run, "more", "a > b", 1)+other,
 		"<!--\n"+strings.Replace(run, "more", "more -->", 1)+other,
 		"```\n"+strings.Replace(run, "more", "```", 1)+other, strings.ReplaceAll(run+other, "\n", "\r\n"), strings.Replace(run, "  more\n", "  - [x] same\n", 1)+"- [x] same\n") {
 		f.Add(seed, []byte{1, 5, 9, 14, 18, 3, 7})

@@ -207,7 +207,7 @@ func (w *worker) whileHeld(ctx context.Context, t *schema.Task) (context.Context
 			if now, err := w.task(t.ID); err == nil && (now.Owner != t.Owner || now.State != t.State || now.Claimed != t.Claimed) {
 				cancel(errTaken)
 			}
-			sleep(ctx, 50*time.Millisecond, nil) // in a busy team, most events are other people's
+			sleep(ctx, 200*time.Millisecond, nil) // in a busy team, most events are other people's
 			sleep(ctx, time.Hour, w.changes)
 		}
 	}()

@@ -12,6 +12,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+
+	"baton/ledger/disk"
 )
 
 // Repo is one checkout of a repository.
@@ -77,9 +80,17 @@ func (r *Repo) Unfiltered() func(*Repo) *Repo {
 	}
 }
 
+// program is git's path, which is looked up once. If there is none, each call says so.
+var program = sync.OnceValue(func() string {
+	if path, err := exec.LookPath("git"); err == nil {
+		return path
+	}
+	return "git"
+})
+
 // Command prepares a git command in r.
 func (r *Repo) Command(args ...string) *exec.Cmd {
-	cmd := exec.Command("git", slices.Concat([]string{
+	cmd := exec.Command(program(), slices.Concat([]string{
 		"--git-dir=" + r.Dir, "--work-tree=" + r.Root, "--literal-pathspecs", "--no-optional-locks",
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false",
 		"-c", "submodule.recurse=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
@@ -139,10 +150,24 @@ func (r *Repo) Resolve(rev string) string {
 	return id
 }
 
+// inTable is what HEAD names if the refs are kept in a table, not in files.
+const inTable = ".invalid"
+
+// Detach points the HEAD of one of baton's own worktrees at a commit. Where HEAD
+// is a file it is written here, which is quicker than git, and need not wait for
+// the lock that the person's git gc takes on it.
+func (r *Repo) Detach(commit string) error {
+	if strings.HasSuffix(read(r.Dir, "HEAD"), "/"+inTable) {
+		_, err := r.Run("update-ref", "--no-deref", "HEAD", commit)
+		return err
+	}
+	return disk.WriteFile("head", filepath.Join(r.Dir, "HEAD"), []byte(commit+"\n"))
+}
+
 // Branch returns the branch that is checked out, or "".
 func (r *Repo) Branch() string {
 	name, ok := strings.CutPrefix(read(r.Dir, "HEAD"), "ref: refs/heads/")
-	if name == ".invalid" { // the refs are kept in a table
+	if name == inTable {
 		name, _ = r.Run("symbolic-ref", "--quiet", "--short", "HEAD")
 	} else if !ok { // a rebase detaches HEAD only for a while
 		name = read(r.Dir, "rebase-merge", "head-name") + read(r.Dir, "rebase-apply", "head-name")

@@ -21,9 +21,11 @@ func Excerpt(raw []byte, ids map[string]bool) (*Doc, *Problem) {
 	}
 	var lines []string
 	passed := map[int]string{}
+	html := strings.IndexByte(source, '<') // no ">" before it can close anything
 	for at, from, afterDull := 0, 0, false; at < len(source); {
 		end, dull := block(source[at:], ids)
-		if end += at; !dull || !afterDull || !strings.HasPrefix(source[end:], "- [") {
+		end += at
+		if dull = dull && (end <= html || !strings.Contains(source[at:end], ">")); !dull || !afterDull || !strings.HasPrefix(source[end:], "- [") {
 			if from < at {
 				passed[len(lines)] = source[from:at]
 			}
@@ -53,7 +55,7 @@ func (d *Doc) Covers(ids map[string]bool) bool {
 
 // block returns the end of the line that opens s and the indented ones after it.
 // They are dull if they are a task, name none of ids, hold no task that is known
-// only by its title, and can close no fence, comment or HTML.
+// only by its title, and can close no fence.
 func block(s string, ids map[string]bool) (end int, dull bool) {
 	dull = strings.HasPrefix(s, "- [")
 	for line := range strings.Lines(s) {
@@ -70,7 +72,7 @@ func block(s string, ids map[string]bool) (end int, dull bool) {
 		}
 		end += len(line)
 	}
-	return end, dull && !strings.Contains(s[:end], ">") && !strings.Contains(s[:end], unwritten)
+	return end, dull && !strings.Contains(s[:end], unwritten)
 }
 
 // Changed names the tasks that may look different in the file for b than they did for old.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -65,13 +66,18 @@ func (r Rule) Covers(path string) bool { return len(r.Paths) == 0 || schema.Matc
 // RoleNames lists the roles in order.
 func (l *Library) RoleNames() []string { return slices.Sorted(maps.Keys(l.Roles)) }
 
+var builtinRoles = sync.OnceValue(func() *Library {
+	l := &Library{Roles: map[string]schema.Role{}}
+	l.each(builtin, "roles/*.md", func(r *reader, front, body string) { l.role(&Team{}, r, front, body) })
+	return l
+})
+
 // Library reads the roles, skills and rules. A later source overrides an earlier one.
 func (t *Team) Library() *Library {
-	l := &Library{Roles: map[string]schema.Role{}, Skills: map[string]Skill{}}
+	l := &Library{Roles: maps.Clone(builtinRoles().Roles), Skills: map[string]Skill{}, Findings: slices.Clone(builtinRoles().Findings)}
 	root := os.DirFS(t.root)
 	l.each(root, ".claude/skills/*/SKILL.md", l.skill)
 	l.each(root, ".baton/skills/*/SKILL.md", l.skill)
-	l.each(builtin, "roles/*.md", func(r *reader, front, body string) { l.role(t, r, front, body) })
 	l.each(root, ".claude/agents/**/*.md", l.claudeAgent)
 	l.each(root, ".baton/roles/**/*.md", func(r *reader, front, body string) { l.role(t, r, front, body) })
 	l.each(root, ".baton/rules/**", l.rule)

@@ -190,21 +190,12 @@ func (t *Tree) Reset(commit, tree string, spotless bool) error {
 	for _, path := range slices.Concat(job.Prepared, job.Ignored) {
 		clean = append(clean, "-e", "/"+path)
 	}
-	// The person's git gc locks every worktree's HEAD for a moment. A lock that
-	// outlasts a long wait was left by a git that was killed.
-	head := []string{"-c", "core.filesRefLockTimeout=5000", "update-ref", "--no-deref", "HEAD", commit}
-	if _, err := t.Run(head...); err != nil {
-		_ = os.Remove(filepath.Join(t.Dir, "HEAD.lock"))
-		if _, err := t.Run(head...); err != nil {
-			return err
-		}
-	}
 	for _, args := range [][]string{{"read-tree", "--reset", "-u", tree}, clean} {
 		if _, err := t.Run(args...); err != nil {
 			return err
 		}
 	}
-	return nil
+	return t.Detach(commit)
 }
 
 // litter is what tools leave, and is no part of a change even where .gitignore is silent.
