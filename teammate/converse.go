@@ -289,14 +289,14 @@ func (j *job) toolNames() string {
 }
 
 func (j *job) nudge(reply model.Reply) string {
-	text := "Words change nothing here, and nobody reads them. "
+	text := "Words change nothing here: nothing in that reply was written or run. "
 	if reply.Cut {
 		text = "Your reply was cut off for its length: do less in one call. "
 	} else if reply.Content == "" {
 		text = "Your reply was empty. "
 	}
 	finish := map[mode]string{authoring: "submit", reviewing: "approve or reject", planning: "submit, answer or block"}[j.mode]
-	return text + "Call one of these tools: " + j.toolNames() + ". To finish, call " + finish + "."
+	return text + "Call one of these tools: " + j.toolNames() + ". To finish, call " + finish + `. A call has the form {"name": …, "arguments": {…}}.`
 }
 
 // answerPerson sends the prose that answers the person's mail to the person.

@@ -28,9 +28,12 @@ func (j *job) dictate(ctx context.Context, path string) (model.Reply, error) {
 	}
 	// Without the old text and the task right before it, it copies the file as it was, or writes the new part alone.
 	task := strings.TrimSuffix(j.a.Title, ".") + ". "
-	request := model.Message{Role: "user", Content: task + "Reply with the whole of " + path + ", in one code block."}
+	if len(j.a.Issues) > 0 {
+		task += "Its last review found: " + schema.Line(strings.Join(j.a.Issues, " "), 500) + "\n"
+	}
+	request := model.Message{Role: "user", Content: task + "Reply with the whole of " + path + ", in one code block, and nothing else."}
 	if old != "" {
-		request.Content = fmt.Sprintf("%s is now:\n```\n%s\n```\n%sReply with the whole changed file, in one code block.", path, strings.TrimRight(old, "\n"), task)
+		request.Content = fmt.Sprintf("%s is now:\n```\n%s\n```\n%sReply with the whole changed file, in one code block, and nothing else.", path, strings.TrimRight(old, "\n"), task)
 	}
 	reply, err := j.client.Dictate(ctx, append(j.history.messages(), request), j.offered())
 	if err != nil {
@@ -44,7 +47,8 @@ func (j *job) dictate(ctx context.Context, path string) (model.Reply, error) {
 	return reply, nil
 }
 
-// fileIn returns the file in a reply: the first code block that is not the old text.
+// fileIn returns the file in a reply: the first code block, or if that only
+// quotes the old text, the first that revises it.
 func fileIn(reply model.Reply, path, old string) (text string, ok bool) {
 	lines := slices.Collect(strings.Lines(strings.TrimSpace(reply.Content) + "\n"))
 	var fences []int
@@ -66,7 +70,17 @@ func fileIn(reply model.Reply, path, old string) (text string, ok bool) {
 		fences = []int{fences[0], fences[n-1]}
 	}
 	for i := 0; i+1 < len(fences) && (!ok || text == old); i += 2 {
-		text, ok = strings.Join(lines[fences[i]+1:fences[i+1]], ""), true
+		if block := lines[fences[i]+1 : fences[i+1]]; !ok || lines[fences[i]] == lines[fences[0]] && revises(block, old) {
+			text, ok = strings.Join(block, ""), true
+		}
 	}
 	return text, ok
+}
+
+// revises reports whether a block keeps half of the old lines. One that does
+// not is something else, such as a test or an example.
+func revises(block []string, old string) bool {
+	lines := slices.DeleteFunc(slices.Collect(strings.Lines(old)), func(line string) bool { return strings.TrimSpace(line) == "" })
+	half := len(lines) / 2
+	return len(slices.DeleteFunc(lines, func(line string) bool { return !slices.Contains(block, line) })) >= half
 }

@@ -13,6 +13,8 @@ func TestTheFileInAReply(t *testing.T) {
 		{"a.py", "", "Here:\n~~~python\nx\n~~~\nUse it so:\n~~~\ny\n~~~", "x\n"},
 		{"a.py", "x\n", "Old:\n~~~\nx\n~~~\nNew:\n~~~\ny\n~~~", "y\n"},
 		{"a.py", "x\n", "~~~\nx\n~~~", "x\n"},
+		{"a.py", "x\ny\n", "~~~py\nx\ny\n~~~\nTests:\n~~~py\ntest\n~~~\nBetter:\n~~~py\nx\nz\n~~~", "x\nz\n"},
+		{"a.py", "x\n", "~~~py\nx\n~~~\n~~~json\n{}\n~~~", "x\n"},
 		{"a.py", "", "~~~\n~~~", ""},
 		{"a.py", "x\n", "x\ny", "x\ny\n"},
 		{"a.txt", "", "hello", "hello\n"},

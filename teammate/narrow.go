@@ -68,7 +68,7 @@ func (j *job) narrowed() []model.Tool {
 		} else {
 			hold(`"type":"array",`, `"minItems":1,"maxItems":3`)
 		}
-		hold(`"items":{`, `"maxLength":160`) // such a model may never stop of its own accord
+		hold(`"items":{`, `"minLength":16,"maxLength":160`) // such a model may say nothing, or never stop
 		hold(`"summary":{`, `"maxLength":400`)
 		tools[i].Schema = json.RawMessage(shape)
 	}

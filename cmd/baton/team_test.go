@@ -101,10 +101,11 @@ func TestCallsThatArriveAsText(t *testing.T) {
 			reply{Text: fmt.Sprintf(call, "bare")}, reply{Text: "Sure:\n```json\n" + fmt.Sprintf(call, "fenced") + "\n```"},
 			reply{Text: "<tool_call>[" + fmt.Sprintf(call, "tagged") + "]</tool_call>"},
 			reply{Text: "<function=write_file>\n<parameter=path>\nxml\n</parameter>\n<parameter=content>\nx\n</parameter>\n</function>"},
+			reply{Text: `{"name": "write_file", "arguments": ` + fmt.Sprintf(call, "wrapped") + "}"},
 			reply{Text: `{"name": "approve", "arguments": {"evidence": ["mine"]}}`}, done)
 	})
 	p.holds(p.run(0), `a coder has no tool "approve"`)
-	p.equal(p.sh("git show --format= --name-only"), "bare\nfenced\ntagged\nxml")
+	p.equal(p.sh("git show --format= --name-only"), "bare\nfenced\ntagged\nwrapped\nxml")
 }
 
 func TestWordsCompleteNothing(t *testing.T) {

@@ -5,6 +5,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -165,17 +166,24 @@ func (c *Client) tidy(r Reply) Reply {
 		if c.calls++; call.ID == "" {
 			call.ID = fmt.Sprintf("call%05d", c.calls)
 		}
-		call.Args = object(call.Args)
+		call.Args = object(call.Name, call.Args)
 	}
 	return r
 }
 
-// object returns arguments as a JSON object. Some models wrap it in a string;
-// what is no object at all is kept, for the tool to refuse.
-func object(args json.RawMessage) json.RawMessage {
+// object returns arguments as a JSON object. Some models wrap it in a string,
+// or in the whole call again; what is no object at all is kept, for the tool to refuse.
+func object(name string, args json.RawMessage) json.RawMessage {
 	var inner string
 	if json.Unmarshal(args, &inner) == nil {
 		args = json.RawMessage(inner)
+	}
+	var whole struct {
+		Name, Function, Tool string
+		Arguments            json.RawMessage
+	}
+	if json.Unmarshal(args, &whole) == nil && whole.Arguments != nil && cmp.Or(whole.Name, whole.Function, whole.Tool) == name {
+		return object(name, whole.Arguments)
 	}
 	if len(args) == 0 {
 		return json.RawMessage("{}")
