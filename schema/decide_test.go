@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -177,6 +178,48 @@ func TestMask(t *testing.T) {
 	} {
 		if got := Mask(text); got != want {
 			t.Errorf("Mask(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
+// The shortcut that skips the search for cycles must never hide one.
+func TestCyclesAreFoundAfterAnyEdit(t *testing.T) {
+	found, skipped := 0, 0
+	for seed := range uint64(300) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		id := func() string { return fmt.Sprint("T", 1+r.IntN(6)) }
+		b := boardOf(t, Spec{}, Spec{}, Spec{})
+		for range 8 {
+			spec := Spec{Title: "task", After: []string{id()}[:r.IntN(2)], Place: Place{Numbered: r.IntN(2) == 0, Wave: max(0, r.IntN(12)-9)}}
+			_ = do(b, Event{Kind: []Kind{Add, Edit, Reorder}[r.IntN(3)], Actor: Human, Task: id(), Spec: &spec, Below: id(), Items: []string{id(), id()}})
+			searched := b.Clone()
+			searched.tangled = true
+			if got, want := b.Cycles(), searched.Cycles(); !maps.Equal(got, want) {
+				t.Fatalf("seed %d: got %v, want %v", seed, got, want)
+			} else if len(want) > 0 {
+				found++
+			} else if !b.tangled {
+				skipped++
+			}
+		}
+	}
+	if found < 100 || skipped < 100 {
+		t.Fatalf("%d boards with cycles and %d with no search test too little", found, skipped)
+	}
+}
+
+func TestClonesDoNotSeeEachOthersTasks(t *testing.T) {
+	b := boardOf(t, Spec{})
+	boards := []*Board{b, b.Clone(), b.Clone()}
+	for i, b := range boards {
+		if err := do(b, Event{Kind: Add, Actor: Human, Task: fmt.Sprint("T", i+2), Spec: &Spec{Title: "task", Place: Place{Parent: "T1"}}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for i, b := range boards {
+		own, other := b.Task(fmt.Sprint("T", i+2)), b.Task(fmt.Sprint("T", (i+1)%3+2))
+		if children := b.Children(b.Task("T1")); other != nil || len(children) != 1 || children[0] != own {
+			t.Errorf("board %d has %v under T1, and %v", i, children, other)
 		}
 	}
 }

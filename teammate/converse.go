@@ -153,7 +153,7 @@ func (j *job) ask(ctx context.Context) (reply model.Reply, mail []schema.Message
 		if j.client.Actions == "schema" {
 			reply, err = j.act(ctx)
 		} else {
-			reply, err = j.client.Chat(ctx, j.history.messages(), j.offered(), nil)
+			reply, err = j.client.Chat(ctx, j.history.messages(), j.offered())
 		}
 		if !errors.Is(err, model.ErrOverflow) || try == 3 {
 			break
@@ -289,14 +289,17 @@ func (j *job) toolNames() string {
 }
 
 func (j *job) nudge(reply model.Reply) string {
-	text := "Words change nothing here: nothing in that reply was written or run. "
+	text := "Words change nothing here, and nobody reads them. "
 	if reply.Cut {
 		text = "Your reply was cut off for its length: do less in one call. "
 	} else if reply.Content == "" {
 		text = "Your reply was empty. "
 	}
 	finish := map[mode]string{authoring: "submit", reviewing: "approve or reject", planning: "submit, answer or block"}[j.mode]
-	return text + "Call one of these tools: " + j.toolNames() + ". To finish, call " + finish + `. A call has the form {"name": …, "arguments": {…}}.`
+	if j.self.Agent == "" { // an agent has tools of its own, and its text is not searched for calls
+		text += `Nothing in that reply was written or run; a call has the form {"name": …, "arguments": {…}}. `
+	}
+	return text + "Call one of these tools: " + j.toolNames() + ". To finish, call " + finish + "."
 }
 
 // answerPerson sends the prose that answers the person's mail to the person.

@@ -35,7 +35,7 @@ func (j *job) dictate(ctx context.Context, path string) (model.Reply, error) {
 	if old != "" {
 		request.Content = fmt.Sprintf("%s is now:\n```\n%s\n```\n%sReply with the whole changed file, in one code block, and nothing else.", path, strings.TrimRight(old, "\n"), task)
 	}
-	reply, err := j.client.Dictate(ctx, append(j.history.messages(), request), j.offered())
+	reply, err := j.client.Dictate(ctx, append(j.history.messages(), request))
 	if err != nil {
 		return reply, err
 	}
@@ -47,8 +47,8 @@ func (j *job) dictate(ctx context.Context, path string) (model.Reply, error) {
 	return reply, nil
 }
 
-// fileIn returns the file in a reply: the first code block, or if that only
-// quotes the old text, the first that revises it.
+// fileIn returns the file in a reply: the first code block that is no action,
+// or if that only quotes the old text, the first that revises it.
 func fileIn(reply model.Reply, path, old string) (text string, ok bool) {
 	lines := slices.Collect(strings.Lines(strings.TrimSpace(reply.Content) + "\n"))
 	var fences []int
@@ -70,17 +70,31 @@ func fileIn(reply model.Reply, path, old string) (text string, ok bool) {
 		fences = []int{fences[0], fences[n-1]}
 	}
 	for i := 0; i+1 < len(fences) && (!ok || text == old); i += 2 {
-		if block := lines[fences[i]+1 : fences[i+1]]; !ok || lines[fences[i]] == lines[fences[0]] && revises(block, old) {
-			text, ok = strings.Join(block, ""), true
+		block := strings.Join(lines[fences[i]+1:fences[i+1]], "")
+		if !action(block, path) && (!ok || revises(block, old)) {
+			text, ok = block, true
 		}
 	}
 	return text, ok
 }
 
+// action reports whether a block is JSON that is about a file, and not its text.
+func action(block, path string) bool {
+	calls, before := model.Recover(block)
+	return len(calls) > 0 && before == "" && json.Valid([]byte(block)) && !strings.HasSuffix(path, ".json")
+}
+
 // revises reports whether a block keeps half of the old lines. One that does
 // not is something else, such as a test or an example.
-func revises(block []string, old string) bool {
-	lines := slices.DeleteFunc(slices.Collect(strings.Lines(old)), func(line string) bool { return strings.TrimSpace(line) == "" })
-	half := len(lines) / 2
-	return len(slices.DeleteFunc(lines, func(line string) bool { return !slices.Contains(block, line) })) >= half
+func revises(block, old string) bool {
+	all, kept := 0, 0
+	for line := range strings.Lines(old) {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		if all++; strings.Contains(block, line+"\n") {
+			kept++
+		}
+	}
+	return kept >= all/2
 }

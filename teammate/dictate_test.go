@@ -8,13 +8,17 @@ import (
 )
 
 func TestTheFileInAReply(t *testing.T) {
-	const none = "no file"
+	const none, call = "no file", `{"name": "a.py", "arguments": {}}`
 	for _, c := range []struct{ path, old, reply, want string }{
 		{"a.py", "", "Here:\n~~~python\nx\n~~~\nUse it so:\n~~~\ny\n~~~", "x\n"},
 		{"a.py", "x\n", "Old:\n~~~\nx\n~~~\nNew:\n~~~\ny\n~~~", "y\n"},
 		{"a.py", "x\n", "~~~\nx\n~~~", "x\n"},
 		{"a.py", "x\ny\n", "~~~py\nx\ny\n~~~\nTests:\n~~~py\ntest\n~~~\nBetter:\n~~~py\nx\nz\n~~~", "x\nz\n"},
-		{"a.py", "x\n", "~~~py\nx\n~~~\n~~~json\n{}\n~~~", "x\n"},
+		{"a.py", "x\ny\n", "~~~\nx\ny\n~~~\n~~~py\nif z:\n  x\n  y\n~~~", "if z:\n  x\n  y\n"},
+		{"a.py", "x\n", "~~~py\nx\n~~~\n~~~json\n" + call + "\n~~~", "x\n"},
+		{"a.py", "", "~~~json\n" + call + "\n~~~\n~~~py\nx\n~~~", "x\n"},
+		{"a.py", "", "~~~\n" + call + "\n~~~", none},
+		{"a.json", "", "~~~json\n" + call + "\n~~~", call + "\n"},
 		{"a.py", "", "~~~\n~~~", ""},
 		{"a.py", "x\n", "x\ny", "x\ny\n"},
 		{"a.txt", "", "hello", "hello\n"},

@@ -34,7 +34,7 @@ func (j *job) act(ctx context.Context) (model.Reply, error) {
 	if named := j.named(); len(choices) == 1 && choices[0].Name == "write_file" && len(named) == 1 {
 		return j.dictate(ctx, named[0]) // there is nothing to choose
 	}
-	reply, err := j.client.Chat(ctx, j.history.messages(), j.offered(), choices)
+	reply, err := j.client.Chat(ctx, j.history.messages(), choices)
 	if err != nil || len(reply.Calls) == 0 {
 		return reply, err
 	}

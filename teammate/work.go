@@ -197,7 +197,7 @@ func (w *worker) describe(lib *config.Library) map[string]string {
 	return meta
 }
 
-// whileHeld returns a context that ends as soon as the claim on t does.
+// whileHeld returns a context that ends within a moment of the claim on t.
 func (w *worker) whileHeld(ctx context.Context, t *schema.Task) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	done := make(chan struct{})

@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"runtime/debug"
 	"strings"
+	"syscall"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
@@ -35,6 +37,7 @@ type command struct {
 	run     func(*call) error
 	named   bool // with no terminal, it needs a name
 	bare    bool // it opens no seat
+	brief   bool // it ends before collecting garbage, or catching signals, could pay for itself
 }
 
 func (cmd command) build(category string) *cli.Command {
@@ -51,9 +54,13 @@ func (cmd command) build(category string) *cli.Command {
 			if n := c.NArg(); n < len(words)-strings.Count(args, "[") || n > len(words) && !strings.Contains(args, "…") {
 				return usage("for example: baton "+cmd.example, "the form is: baton %s", cmd.use)
 			}
-			if name == "claim" || name == "list" { // they end before a collection could pay for itself
+			if cmd.brief && !c.Bool("worktree") {
 				debug.SetGCPercent(800)
 				debug.SetMemoryLimit(42 << 20)
+			} else {
+				var stop func()
+				c.ctx, stop = signal.NotifyContext(c.ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+				defer stop()
 			}
 			if !cmd.bare {
 				if err := c.open(c.String("file")); err != nil {

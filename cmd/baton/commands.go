@@ -36,7 +36,7 @@ func commands() (all []*cli.Command) {
 		}},
 		{"2. Look", []command{
 			{use: "status", about: "what needs you, and what everyone is doing", example: "status --watch", flags: flags{toggle("watch", "keep watching")}, run: status},
-			{use: "list", about: "list the tasks", example: "list --ready --json", run: list,
+			{use: "list", about: "list the tasks", example: "list --ready --json", run: list, brief: true,
 				flags: flags{toggle("ready", "only those that can be claimed, the next first"), toggle("all", "archived ones too"), text("at", "as at an event's `SEQ`, or a time")}},
 			{use: "show ID", about: "show a task, an event (e12), or a stored object by its hash", example: "show T2 --diff", run: show,
 				flags: flags{toggle("diff", "its change"), toggle("brief", "what its author was told"), toggle("transcript", "what its models said and did")}},
@@ -47,7 +47,7 @@ func commands() (all []*cli.Command) {
 				text("priority", "`P`: high, normal, low, or P0 to P3"), texts("files", "a `GLOB` that it will change"), texts("accept", "a `CRITERION`"),
 				texts("check", "a `COMMAND` that must pass"), text("exec", "a `COMMAND` that does it, with no model"),
 				texts("review", "`WHO` must approve: a role, a count, human or checks"), texts("note", "steering `TEXT`"), text("body", "more `TEXT` for its brief")}},
-			{use: "claim [ID]", about: "take a task, or the next ready one", example: "claim --as ada --worktree", run: claim, named: true,
+			{use: "claim [ID]", about: "take a task, or the next ready one", example: "claim --as ada --worktree", run: claim, named: true, brief: true,
 				flags: flags{toggle("review", "take a review"), toggle("worktree", "prepare a worktree for it")}},
 			{use: "submit ID", about: "hand your work in for review", example: "submit T1 --as ada --artifact docs/spec.md", run: submit, named: true,
 				flags: flags{texts("artifact", "a `PATH` that you made or changed"), text("commit", "a `REV` that holds your work"), text("summary", "what you did, or your report, as `TEXT`")}},

@@ -5,17 +5,13 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
-	"time"
 	"unicode"
 
 	"github.com/urfave/cli/v2"
@@ -42,10 +38,6 @@ var version string // set when a release is built
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
-	ctx := lazyContext(sync.OnceValue(func() context.Context {
-		ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-		return ctx
-	}))
 	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
 		version = info.Main.Version
 	}
@@ -59,23 +51,13 @@ func run(args []string) int {
 	}
 	ordered, err := reorder(app, args)
 	if err == nil {
-		err = app.RunContext(ctx, append([]string{"baton"}, ordered...))
+		err = app.Run(append([]string{"baton"}, ordered...))
 	}
 	if end := slices.Index(args, "--"); end >= 0 {
 		args = args[:end]
 	}
 	return explain(err, slices.Contains(args, "--json"))
 }
-
-// A lazyContext is made when it is first looked at. So signals are caught only
-// by a command that will heed them: any other dies of one at once, and is spared
-// the threads that catching them takes.
-type lazyContext func() context.Context
-
-func (c lazyContext) Deadline() (time.Time, bool) { return c().Deadline() }
-func (c lazyContext) Done() <-chan struct{}       { return c().Done() }
-func (c lazyContext) Err() error                  { return c().Err() }
-func (c lazyContext) Value(key any) any           { return c().Value(key) }
 
 func usage(remedy, format string, args ...any) error {
 	return schema.Refuse(schema.BadInput, remedy, format, args...)

@@ -42,9 +42,9 @@ func Watch(ctx context.Context, poll time.Duration, paths ...string) <-chan stru
 					continue
 				}
 			}
-			select { // while this waits, the kernel merges further events, and wakes nobody
+			select {
 			case changed <- struct{}{}:
-			case <-ctx.Done():
+			default:
 			}
 		}
 	}()

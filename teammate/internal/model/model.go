@@ -88,19 +88,19 @@ type Client struct {
 func (c *Client) MaxReply() int { return min(c.Window/4, 8192) }
 
 // Chat asks for the next message, and tries again where that may help. A model
-// that acts through a schema is told of the tools, and held to the choices.
-func (c *Client) Chat(ctx context.Context, messages []Message, tools, choices []Tool) (Reply, error) {
+// that acts through a schema is held to one call of one of the tools.
+func (c *Client) Chat(ctx context.Context, messages []Message, tools []Tool) (Reply, error) {
 	var format json.RawMessage
 	if c.Actions == "schema" && len(tools) > 0 {
-		messages, format, tools = inWords(messages, tools), oneOf(choices), nil
+		messages, format, tools = inWords(messages, tools), oneOf(tools), nil
 	}
 	reply, err := c.insist(ctx, messages, tools, format)
 	return c.tidy(reply), err
 }
 
 // Dictate asks a model that acts through a schema for text, in place of an action.
-func (c *Client) Dictate(ctx context.Context, messages []Message, tools []Tool) (Reply, error) {
-	reply, err := c.insist(ctx, inWords(messages, tools), nil, nil)
+func (c *Client) Dictate(ctx context.Context, messages []Message) (Reply, error) {
+	reply, err := c.insist(ctx, inWords(messages, nil), nil, nil)
 	reply.Role, reply.Content, reply.Calls = "assistant", afterThinking(reply.Content), nil
 	return reply, err
 }

@@ -69,20 +69,12 @@ func Recover(text string) (calls []Call, prose string) {
 	return calls, prose
 }
 
-// inWords recasts a conversation for a model with no tool calls of its own. The
-// tools are the same from call to call, so that the server's cache holds.
-func inWords(messages []Message, tools []Tool) (out []Message) {
-	var guide strings.Builder
-	guide.WriteString("\n\nUnless you are asked for a file, reply with one action, as JSON: {\"name\": ..., \"arguments\": {...}}. The actions:\n")
-	for _, t := range tools {
-		var shape struct{ Required []string }
-		_ = json.Unmarshal(t.Schema, &shape)
-		fmt.Fprintf(&guide, "- %s(%s): %s\n", t.Name, strings.Join(shape.Required, ", "), t.Description)
-	}
-	for i, m := range messages {
+// inWords recasts a conversation for a model with no tool calls of its own. It
+// is told of any choices last: there they leave the server's cache whole, and
+// cannot tempt it when it is asked for a file.
+func inWords(messages []Message, choices []Tool) (out []Message) {
+	for _, m := range messages {
 		switch {
-		case i == 0:
-			m.Content += guide.String()
 		case m.Answers != nil:
 			m = Message{Role: "user", Content: "Result of " + m.Answers.Name + ":\n" + m.Content}
 		case len(m.Calls) > 0: // one that was dictated stays in the model's own words
@@ -93,6 +85,15 @@ func inWords(messages []Message, tools []Tool) (out []Message) {
 			m = Message{Role: m.Role, Content: cmp.Or(m.Content, strings.TrimSpace(text.String()))}
 		}
 		out = append(out, m)
+	}
+	last := &out[len(out)-1].Content
+	if len(choices) > 0 {
+		*last += "\nReply with one of these actions, as {\"name\": ..., \"arguments\": {...}}:\n"
+	}
+	for _, t := range choices {
+		var shape struct{ Required []string }
+		_ = json.Unmarshal(t.Schema, &shape)
+		*last += fmt.Sprintf("- %s(%s): %s\n", t.Name, strings.Join(shape.Required, ", "), t.Description)
 	}
 	return out
 }

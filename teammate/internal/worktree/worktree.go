@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"baton/ledger"
 	"baton/ledger/disk"
@@ -164,6 +165,10 @@ func (t *Tree) SetJob(job Job) error {
 // caller holds the worktree's lock.
 func (t *Tree) mend() error {
 	_ = os.Remove(filepath.Join(t.Dir, "index.lock"))
+	head := filepath.Join(t.Dir, "HEAD.lock") // the person's git gc takes this too, for a moment
+	if info, err := os.Stat(head); err == nil && time.Since(info.ModTime()) > 5*time.Second {
+		_ = os.Remove(head)
+	}
 	link, want := filepath.Join(t.Root, ".git"), "gitdir: "+t.Dir+"\n"
 	if info, err := os.Lstat(link); err == nil && info.Mode().IsRegular() {
 		if have, _ := os.ReadFile(link); string(have) == want {
