@@ -107,7 +107,7 @@ func list(c *call) error {
 	return c.either(rows, func() {})
 }
 
-// appendLine writes r as a line of a table. With fmt, a long list would take a fifth longer.
+// appendLine writes r as a line of a table. It avoids fmt, whose cost shows in a long list.
 func (r *row) appendLine(line []byte, width int) []byte {
 	cell := func(text string, width int) {
 		line = append(line, text...)
