@@ -53,6 +53,7 @@ type job struct {
 	strikes              map[string]int // refusals, by code
 	failures, idleWrites int
 	changed              bool   // a file has been written since the last submit
+	refused              bool   // the last submit did not go through
 	last                 string // the tool that was called last
 	done                 bool
 }
@@ -236,7 +237,7 @@ func (j *job) call(ctx context.Context, call model.Call) (string, error) {
 	result, err := j.dispatch(ctx, call)
 	code := schema.Code(err)
 	if j.last = call.Name; call.Name == "submit" {
-		j.changed, j.idleWrites = false, 0
+		j.changed, j.refused, j.idleWrites = false, err != nil, 0
 	}
 	if code == checkFailedCode { // one that fails in a new way is progress
 		code = regexp.MustCompile(`\d+\.\d+ ?m?s`).ReplaceAllString(err.Error(), "") // but not one that only takes another time

@@ -31,6 +31,9 @@ func (j *job) dictate(ctx context.Context, path string) (model.Reply, error) {
 	if len(j.a.Issues) > 0 {
 		task += "Its last review found: " + schema.Line(strings.Join(j.a.Issues, " "), 500) + "\n"
 	}
+	if j.refused && !j.changed && old != "" {
+		task += "That file was refused, so it is wrong: write it in another way. "
+	}
 	request := model.Message{Role: "user", Content: task + "Reply with the whole of " + path + ", in one code block, and nothing else."}
 	if old != "" {
 		request.Content = fmt.Sprintf("%s is now:\n```\n%s\n```\n%sReply with the whole changed file, in one code block, and nothing else.", path, strings.TrimRight(old, "\n"), task)

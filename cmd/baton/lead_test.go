@@ -285,6 +285,23 @@ func TestAModelWithNoToolsDictatesItsFiles(t *testing.T) {
 	p.holds(p.run(4), "long.md is too long for this model")
 }
 
+// Shown its refused file and no more, a weak model copies it.
+func TestAModelWithNoToolsIsToldThatItsFileWasRefused(t *testing.T) {
+	p := parallel(t, "- [ ] Write a.txt\n  - check: ´grep right a.txt´\n  - review: checks\n-- .baton/team.yaml --\nactions: schema\n")
+	p.scriptAll(func(r request) reply {
+		switch {
+		case strings.Contains(r.Last(), "That file was refused"):
+			return reply{Text: "```\nright\n```"}
+		case strings.Contains(r.Last(), "in one code block"):
+			return reply{Text: "```\nwrong\n```"}
+		}
+		return reply{Text: `{"name": "submit", "arguments": {"summary": "Done."}}`}
+	})
+	p.run(0)
+	p.equal(p.read("a.txt"), "right\n")
+	p.equal(len(p.requests), "4") // the first draft is not called refused, and the second comes at once
+}
+
 func TestTriggers(t *testing.T) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	p := newProject(t, bus+"-- .baton/team.yaml --\nlisten: "+free.Addr().String()+`
