@@ -11,18 +11,22 @@ import (
 	"baton/schema"
 )
 
-// A screen is a program in a real terminal.
-type screen struct{ *project }
+// A screen is a program in a real terminal. Each has a tmux server of its own,
+// since one that has been told to end still takes a new session, and drops it.
+type screen struct {
+	*project
+	socket string
+}
 
 func (p *project) terminal(width int, command string) screen {
-	s := screen{p}
-	s.tmux("-u", "new-session", "-d", "-x", fmt.Sprint(width), "-y", "30", command+"; echo ended with $?; sleep 600")
+	s := screen{p, p.TempDir() + "/tmux"}
+	p.must(p.command("tmux", "-S", s.socket, "-u", "new-session", "-d", "-x", fmt.Sprint(width), "-y", "30", command+"; echo ended with $?; sleep 600").Run())
 	p.Cleanup(func() { s.tmux("kill-server") })
 	return s
 }
 
 func (s screen) tmux(args ...string) string {
-	out, _ := s.command("tmux", append([]string{"-S", s.home + "/tmux"}, args...)...).Output()
+	out, _ := s.command("tmux", append([]string{"-S", s.socket}, args...)...).Output()
 	return string(out)
 }
 
@@ -109,7 +113,6 @@ func TestTheBoard(t *testing.T) {
 	p.eventually("the mail arrives", func() bool { return len(p.asked("thanks")) > 0 })
 	s.press("q")
 	s.shows("ended with 0")
-	s.tmux("kill-server")
 
 	s = p.terminal(40, "NO_COLOR=1 baton status --watch")
 	s.shows("支払いの丸め")
