@@ -25,7 +25,8 @@ func Excerpt(raw []byte, ids map[string]bool) (*Doc, *Problem) {
 	for at, from, afterDull := 0, 0, false; at < len(source); {
 		end, dull := block(source[at:], ids)
 		end += at
-		if dull = dull && (end <= html || !strings.Contains(source[at:end], ">")); !dull || !afterDull || !strings.HasPrefix(source[end:], "- [") {
+		dull = dull && (end <= html || !strings.Contains(source[at:end], ">"))
+		if !dull || !afterDull || !strings.HasPrefix(source[end:], "- [") {
 			if from < at {
 				passed[len(lines)] = source[from:at]
 			}
