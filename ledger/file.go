@@ -31,7 +31,7 @@ func (l *Ledger) missing() error {
 }
 
 func (l *Ledger) at(p *taskfile.Problem) error {
-	return schema.Refuse(schema.BadInput, p.Fix, "%s:%d: %s", l.Name, p.Line, p.What)
+	return Finding{File: l.Name, Line: p.Line, What: p.What, Fix: p.Fix}.Refuse()
 }
 
 // hold leaves the file alone, and lets the journal carry on if there is one.

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"baton/ledger/disk"
 	"baton/ledger/internal/taskfile"
 	"baton/schema"
 )
@@ -77,17 +78,7 @@ func (v *View) Unlisted() error {
 }
 
 // Finding is something wrong at a place in a file, and how to fix it.
-type Finding struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
-	What string `json:"what"`
-	Fix  string `json:"fix"`
-
-	// Fatal says that a run cannot start like this.
-	Fatal bool `json:"fatal,omitempty"`
-}
-
-func (f Finding) String() string { return fmt.Sprintf("%s:%d: %s; %s", f.File, f.Line, f.What, f.Fix) }
+type Finding = schema.Finding
 
 // Lint lists the problems in the file, given the roles and members there are.
 func (v *View) Lint(roles, members []string) (findings []Finding) {
@@ -101,7 +92,7 @@ func (v *View) Lint(roles, members []string) (findings []Finding) {
 			continue
 		}
 		report := func(key string, fatal bool, fix, format string, args ...any) {
-			findings = append(findings, Finding{v.l.Name, doc.LineOf(it, key), t.ID + " " + fmt.Sprintf(format, args...), fix, fatal})
+			findings = append(findings, Finding{File: v.l.Name, Line: doc.LineOf(it, key), What: t.ID + " " + fmt.Sprintf(format, args...), Fix: fix, Fatal: fatal})
 		}
 		for _, id := range t.After {
 			if u := v.Task(id); u == nil {
@@ -163,11 +154,8 @@ func (v *View) OrderRead() string {
 
 // Decode returns the text of a settings file, in any encoding that tasks.md may have.
 func Decode(raw []byte) (string, *Finding) {
-	text, _, p := taskfile.Decode(raw)
-	if p != nil {
-		return "", &Finding{Line: p.Line, What: p.What, Fix: p.Fix}
-	}
-	return text, nil
+	text, _, finding := disk.Decode(raw)
+	return text, finding
 }
 
 // Line returns the line of a task in the file, or 0.

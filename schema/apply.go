@@ -77,6 +77,7 @@ func (b *Board) insert(e *Event) {
 	t := &Task{ID: e.Task, Spec: *e.Spec, State: e.To, AddedBy: e.Actor, Last: e.Seq, Since: e.Time}
 	if e.Kind == Imported {
 		t.Imported, t.Reason, t.Resume = true, e.Text, Pending
+		t.Planned = e.To == Blocked && e.cause() == CausePlan
 		t.Landing = Find(e.Artifacts, Commit).Hash
 	}
 	if e.Hand {
@@ -146,6 +147,7 @@ func (t *Task) apply(e *Event) {
 		t.Archived = e.Kind == Archive
 	case Notice:
 		t.Notice = e.Text
+		t.Halted = e.cause() == CauseStop
 	case Read:
 		t.Steering = slices.DeleteFunc(slices.Clone(t.Steering), func(m Message) bool { return slices.Contains(e.Items, m.ID) })
 	case Landing:
@@ -154,6 +156,9 @@ func (t *Task) apply(e *Event) {
 		if e.To != "" {
 			t.move(e)
 		}
+	}
+	if t.Notice == "" {
+		t.Halted = false
 	}
 	if e.Hand {
 		t.Edited = e.Time
@@ -185,6 +190,7 @@ func (t *Task) move(e *Event) {
 		t.Reason = ""
 	}
 	t.Imported = e.Kind == Imported
+	t.Planned = e.Kind == Block && e.cause() == CausePlan
 	switch e.Kind {
 	case Claim:
 		t.Owner, t.Live = e.Actor, e.Live

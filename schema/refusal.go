@@ -17,12 +17,6 @@ type Refusal struct {
 	Remedy  string `json:"remedy"`
 }
 
-// The codes that are not a rule's. Every other code names the rule.
-const (
-	BadInput     = "bad_input"
-	NothingReady = "nothing_ready"
-)
-
 func (r *Refusal) Error() string { return r.Message + "; " + r.Remedy }
 
 // Refuse builds a [*Refusal] whose message is formatted.

@@ -109,16 +109,19 @@ type Task struct {
 	Imported bool `json:"imported,omitempty"` // its state was read from a file, not earned here
 	Archived bool `json:"archived,omitempty"` // deleted from the file
 
-	Live     bool      `json:"-"` // its owner holds a liveness lock, not a lease
-	Resume   State     `json:"-"` // where an answer returns it to
-	Judged   string    `json:"-"` // the [Content] that a reviewer rejected, until the task changes
-	Misses   int       `json:"-"` // reviews that ended with no verdict
-	Forgiven int       `json:"-"` // Tokens at the last answer
-	Claimed  int       `json:"-"` // the event that began the latest work on it
-	Last     int       `json:"-"` // the latest event that changed it
-	Since    time.Time `json:"-"` // when it last changed state or owner
-	Edited   time.Time `json:"-"` // when it was last edited by hand
-	Steering []Message `json:"-"` // edits that its owner has not read
+	Planned bool `json:"planned,omitempty"` // it is blocked until the person releases its plan
+	Halted  bool `json:"halted,omitempty"`  // its notice says why the last run stopped
+
+	Live     bool      `json:"live,omitempty"`     // its owner holds a liveness lock, not a lease
+	Resume   State     `json:"resume,omitempty"`   // where an answer returns it to
+	Judged   string    `json:"judged,omitempty"`   // the [Content] that a reviewer rejected, until the task changes
+	Misses   int       `json:"misses,omitempty"`   // reviews that ended with no verdict
+	Forgiven int       `json:"forgiven,omitempty"` // Tokens at the last answer
+	Claimed  int       `json:"claimed,omitempty"`  // the event that began the latest work on it
+	Last     int       `json:"last,omitempty"`     // the latest event that changed it
+	Since    time.Time `json:"since,omitzero"`     // when it last changed state or owner
+	Edited   time.Time `json:"edited,omitzero"`    // when it was last edited by hand
+	Steering []Message `json:"steering,omitempty"` // edits that its owner has not read
 }
 
 // Approval is one approver's verdict on the present submission and criteria.
@@ -162,11 +165,11 @@ func (m Member) plays(role string) bool {
 type Role struct {
 	Name        string   `json:"name"`
 	Description string   `json:"description,omitempty"`
-	Prompt      string   `json:"-"`
+	Prompt      string   `json:"prompt,omitempty"`
 	Tools       []string `json:"tools"`
 	Model       string   `json:"model,omitempty"`
 	Skills      []string `json:"skills,omitempty"`
-	Writes      []string `json:"writes,omitempty"`  // globs; nil means anywhere, and empty nowhere
+	Writes      []string `json:"writes,omitzero"`   // globs; nil means anywhere, and empty nowhere
 	Offline     bool     `json:"offline,omitempty"` // its commands get no network
 	Subscribes  []string `json:"subscribes,omitempty"`
 	Publishes   []string `json:"publishes,omitempty"`

@@ -15,7 +15,7 @@ import (
 // What it passes over are whole list items, each between two others. Whether
 // they are tasks or lie in a fence, the rest reads the same without them.
 func Excerpt(raw []byte, ids map[string]bool) (*Doc, *Problem) {
-	source, encoding, problem := Decode(raw)
+	source, encoding, problem := decode(raw)
 	if problem != nil {
 		return nil, problem
 	}

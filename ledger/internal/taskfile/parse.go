@@ -16,6 +16,7 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 
+	"baton/ledger/disk"
 	"baton/schema"
 )
 
@@ -44,7 +45,7 @@ type Doc struct {
 	Stamp  Stamp
 	Broken *Problem // why it is not safe to act on, if it is not
 
-	encoding  Encoding
+	encoding  disk.Encoding
 	lines     []string // with their endings
 	units     []unit
 	stampLine int // or -1
@@ -82,14 +83,22 @@ func Parse(raw []byte) (*Doc, *Problem) {
 	if len(raw) > MaxSize {
 		return nil, &Problem{1, "the file is larger than the limit of 16 MiB", "delete finished tasks, or split it"}
 	}
-	source, encoding, problem := Decode(raw)
+	source, encoding, problem := decode(raw)
 	if problem != nil {
 		return nil, problem
 	}
 	return parseLines(slices.Collect(strings.Lines(source)), encoding)
 }
 
-func parseLines(lines []string, encoding Encoding) (*Doc, *Problem) {
+func decode(raw []byte) (string, disk.Encoding, *Problem) {
+	text, encoding, finding := disk.Decode(raw)
+	if finding != nil {
+		return "", encoding, &Problem{Line: finding.Line, What: finding.What, Fix: finding.Fix}
+	}
+	return text, encoding, nil
+}
+
+func parseLines(lines []string, encoding disk.Encoding) (*Doc, *Problem) {
 	d := &Doc{encoding: encoding, lines: lines, stampLine: -1}
 	d.units = make([]unit, 0, len(lines))
 	p := walker{Doc: d}

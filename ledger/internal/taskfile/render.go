@@ -343,5 +343,5 @@ func (d *Doc) write(e edits, tail []string, comment string) []byte {
 	if comment != "" {
 		add("", comment)
 	}
-	return d.encoding.encode(out.Bytes())
+	return d.encoding.Encode(out.Bytes())
 }

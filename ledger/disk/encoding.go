@@ -1,4 +1,4 @@
-package taskfile
+package disk
 
 import (
 	"bytes"
@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"baton/schema"
 )
 
 // Encoding is how a file's text is stored.
@@ -15,9 +17,9 @@ type Encoding struct {
 	oldCR bool             // lines end in a lone CR
 }
 
-// Decode returns the text in raw. It accepts only what [Encoding.encode] gives
+// Decode returns the text in raw. It accepts only what [Encoding.Encode] gives
 // back byte for byte.
-func Decode(raw []byte) (string, Encoding, *Problem) {
+func Decode(raw []byte) (string, Encoding, *schema.Finding) {
 	var e Encoding
 	switch {
 	case bytes.HasPrefix(raw, []byte{0xff, 0xfe}), len(raw) > 1 && raw[0] != 0 && raw[1] == 0:
@@ -37,14 +39,15 @@ func Decode(raw []byte) (string, Encoding, *Problem) {
 	if e.oldCR = strings.Contains(text, "\r") && !strings.Contains(text, "\n"); e.oldCR {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
-	if utf8.ValidString(text) && !strings.Contains(text, "\x00") && (e.wide == nil || bytes.Equal(e.encode([]byte(text)), raw)) {
+	if utf8.ValidString(text) && !strings.Contains(text, "\x00") && (e.wide == nil || bytes.Equal(e.Encode([]byte(text)), raw)) {
 		return text, e, nil
 	}
 	bad := max(0, strings.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || r == 0 }))
-	return "", e, &Problem{Line: 1 + strings.Count(text[:bad], "\n"), What: "this is neither UTF-8 nor UTF-16 text", Fix: "save the file as UTF-8"}
+	return "", e, &schema.Finding{Line: 1 + strings.Count(text[:bad], "\n"), What: "this is neither UTF-8 nor UTF-16 text", Fix: "save the file as UTF-8"}
 }
 
-func (e Encoding) encode(text []byte) []byte {
+// Encode returns text as a file in this encoding holds it.
+func (e Encoding) Encode(text []byte) []byte {
 	if e.oldCR {
 		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r"))
 	}

@@ -1,0 +1,60 @@
+package schema
+
+import "strings"
+
+// The keys of [Event.Meta], each with the kinds of event that carry it.
+const (
+	MetaBy           = "by"           // save: [ByGit] if git wrote the file, and not the person
+	MetaCause        = "cause"        // block, notice: [CausePlan] or [CauseStop]
+	MetaCode         = "code"         // refusal: its code
+	MetaCoordination = "coordination" // turn: [Yes] if it went to mail or planning
+	MetaDepth        = "depth"        // add: how many tasks lie between it and a person's
+	MetaID           = "id"           // mail: the message's id
+	MetaLimit        = "limit"        // limit: the setting that was reached, if it is one
+	MetaModel        = "model"        // claim, turn: the model or the agent
+	MetaOptional     = "optional"     // start: [Yes] if the run takes optional tasks
+	MetaOrder        = "order"        // start: [OrderFile] or [OrderAny], if the run overrides the guess
+	MetaOrigin       = "origin"       // add: the task that its adder was working on
+	MetaPages        = "pages"        // approve: "SEEN of ALL", in pages of the change
+	MetaResult       = "result"       // check: [Passed], or how it failed
+	MetaRule         = "rule"         // rule: its name
+	MetaRules        = "rules"        // claim: the names of the rules in force
+	MetaSandbox      = "sandbox"      // claim, check: what confined commands, or [Off]
+	MetaStage        = "stage"        // rule: where it acted: tool, artifact, review or landing
+	MetaStamp        = "stamp"        // save: the event that the saved buffer showed
+	MetaSum          = "sum"          // mail: the SHA-256 of the message's text
+	MetaTree         = "tree"         // check: the git tree that it ran on
+	MetaVerb         = "verb"         // refusal: the kind of event that was asked for
+)
+
+// The values of [Event.Meta] that have a fixed meaning.
+const (
+	ByGit     = "git"    // git put its own copy of the file in place
+	CausePlan = "plan"   // the task is held until the person releases its plan
+	CauseStop = "stop"   // the notice says why the last run stopped
+	Off       = "off"    // nothing confined the commands
+	OrderAny  = "any"    // only after orders the tasks
+	OrderFile = "file"   // the tasks run top to bottom
+	Passed    = "passed" // the check exited 0
+	Yes       = "yes"    // the key holds
+)
+
+// Before events carried [MetaCause], these words were all that marked a cause.
+// A held plan that is imported from a file still has nothing else.
+const (
+	unmarkedPlan = "planned, and held for you: "
+	unmarkedStop = "the run stopped: "
+)
+
+// cause returns why baton blocked a task or left a notice on it, or "".
+func (e *Event) cause() string {
+	switch {
+	case e.Meta[MetaCause] != "":
+		return e.Meta[MetaCause]
+	case strings.HasPrefix(e.Text, unmarkedPlan):
+		return CausePlan
+	case strings.HasPrefix(e.Text, unmarkedStop):
+		return CauseStop
+	}
+	return ""
+}
