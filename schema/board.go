@@ -22,7 +22,7 @@ type Board struct {
 	SavedAt   int    // the event of that save
 	Saves     []LastSave
 
-	Order    string // "file" or "any" while a run overrides the guess
+	Order    string // [OrderFile] or [OrderAny] while a run overrides the guess
 	Into     string // the branch that a run lands on, while it lasts
 	Optional bool   // while a run takes optional tasks too
 	Started  int    // the event that began the latest run
@@ -60,8 +60,11 @@ func fold(id string) string { return strings.ToUpper(id) }
 // Clone returns a board that can change without changing b.
 func (b *Board) Clone() *Board {
 	c := *b
-	c.Tasks, c.Saves = slices.Clone(b.Tasks), slices.Clone(b.Saves)
-	c.Keys, c.Costs, c.active = maps.Clone(b.Keys), maps.Clone(b.Costs), maps.Clone(b.active)
+	c.Tasks = slices.Clone(b.Tasks)
+	c.Saves = slices.Clone(b.Saves)
+	c.Keys = maps.Clone(b.Keys)
+	c.Costs = maps.Clone(b.Costs)
+	c.active = maps.Clone(b.active)
 	if b.index != nil {
 		b.index.shared.Store(true)
 	}
@@ -72,7 +75,9 @@ func (b *Board) Clone() *Board {
 // after decoding one.
 func (b *Board) Reindex() {
 	b.index = &index{position: make(map[string]int, len(b.Tasks)), children: map[string][]string{}}
-	b.active, b.open, b.tangled = map[string]bool{}, 0, false
+	b.active = map[string]bool{}
+	b.open = 0
+	b.tangled = false
 	for i, t := range b.Tasks {
 		b.enter(i, t)
 	}
@@ -81,23 +86,35 @@ func (b *Board) Reindex() {
 
 func (b *Board) enter(i int, t *Task) {
 	b.index.position[fold(t.ID)] = i
-	if children := b.index.children; t.Parent != "" {
-		children[fold(t.Parent)] = append(children[fold(t.Parent)], t.ID)
+	if t.Parent != "" {
+		parent := fold(t.Parent)
+		b.index.children[parent] = append(b.index.children[parent], t.ID)
 	}
 	b.track(i, t)
 }
 
 // track keeps what the board knows of the task at position i true.
 func (b *Board) track(i int, t *Task) {
-	b.tangled = b.tangled || t.Wave > 0 || t.Parent != "" || slices.ContainsFunc(t.After, func(id string) bool {
-		at := b.position(id)
-		return at < 0 || at >= i
-	})
-	if len(t.Files) > 0 && (t.State == InProgress || t.State == Review) {
+	if !b.tangled {
+		b.tangled = b.mayWaitBelow(i, t)
+	}
+	holdsFiles := len(t.Files) > 0 && (t.State == InProgress || t.State == Review)
+	if holdsFiles {
 		b.active[t.ID] = true
 	} else if len(b.active) > 0 {
 		delete(b.active, t.ID)
 	}
+}
+
+// mayWaitBelow reports whether t, at position i, may wait for a task that is not above it.
+func (b *Board) mayWaitBelow(i int, t *Task) bool {
+	if t.Wave > 0 || t.Parent != "" {
+		return true
+	}
+	return slices.ContainsFunc(t.After, func(id string) bool {
+		at := b.position(id)
+		return at < 0 || at >= i
+	})
 }
 
 func (b *Board) skipEnded() {
@@ -143,7 +160,11 @@ func (b *Board) IDs() []string {
 
 // Number returns the n of an id T<n>, or 0.
 func Number(id string) int {
-	if len(id) < 2 || len(id) > 10 || id[0] != 'T' && id[0] != 't' {
+	const maxDigits = 9
+	if len(id) < 2 || len(id) > 1+maxDigits {
+		return 0
+	}
+	if id[0] != 'T' && id[0] != 't' {
 		return 0
 	}
 	n, _ := strconv.Atoi(id[1:])
@@ -166,12 +187,17 @@ func (b *Board) Children(t *Task) []*Task {
 
 // Group reports whether t only gathers its children, and is never claimed.
 func (b *Board) Group(t *Task) bool {
-	return len(t.Authors) == 0 && len(t.Accept) == 0 && len(t.Checks) == 0 && t.Exec == "" && len(b.Children(t)) > 0
+	hasOwnWork := len(t.Authors) > 0 || len(t.Accept) > 0 || len(t.Checks) > 0 || t.Exec != ""
+	return !hasOwnWork && len(b.Children(t)) > 0
 }
 
 // LeftOut reports whether t is optional and nobody has asked for it.
 func (b *Board) LeftOut(t *Task) bool {
-	return !b.Optional && t.State == Pending && len(t.Authors) == 0 && b.inherit(t, func(s *Spec) bool { return s.Optional }).Optional
+	begun := t.State != Pending || len(t.Authors) > 0
+	if b.Optional || begun {
+		return false
+	}
+	return b.inherit(t, func(s *Spec) bool { return s.Optional }).Optional
 }
 
 // State returns t's state, which for a group follows from its children.
@@ -179,7 +205,8 @@ func (b *Board) State(t *Task) State {
 	if !b.Group(t) {
 		return t.State
 	}
-	count, total := map[State]int{}, 0
+	count := map[State]int{}
+	total := 0
 	for _, c := range b.Children(t) {
 		if !b.LeftOut(c) {
 			count[b.State(c)]++
@@ -220,8 +247,9 @@ func (b *Board) inherit(t *Task, has func(*Spec) bool) *Spec {
 
 // RoleOf returns the role that may claim t.
 func (b *Board) RoleOf(t *Task) string {
-	if role := b.inherit(t, func(s *Spec) bool { return s.Role != "" }).Role; role != "" {
-		return role
+	s := b.inherit(t, func(s *Spec) bool { return s.Role != "" })
+	if s.Role != "" {
+		return s.Role
 	}
 	return Coder
 }

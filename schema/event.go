@@ -3,7 +3,6 @@ package schema
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"slices"
 	"strconv"
 	"time"
 )
@@ -13,46 +12,46 @@ type Kind string
 
 // The verbs, which move a task.
 const (
-	Claim   Kind = "claim"
-	Handoff Kind = "handoff"
-	Release Kind = "release"
-	Submit  Kind = "submit"
-	Approve Kind = "approve"
-	Land    Kind = "land"
-	Reject  Kind = "reject"
-	Block   Kind = "block"
-	Answer  Kind = "answer"
-	Cancel  Kind = "cancel"
-	Reopen  Kind = "reopen"
+	Claim   Kind = "claim"   // a member takes the task, to work on it or to review it
+	Handoff Kind = "handoff" // its owner passes it to Member, with a note
+	Release Kind = "release" // its owner, the person or baton gives it back, with a reason
+	Submit  Kind = "submit"  // its owner hands the work in for review
+	Approve Kind = "approve" // a reviewer accepts the submission, with evidence in Items
+	Land    Kind = "land"    // baton completes it, once it has all its approvals
+	Reject  Kind = "reject"  // it goes back to its author, with the issues in Items
+	Block   Kind = "block"   // it stops until the person answers Text
+	Answer  Kind = "answer"  // the person unblocks it
+	Cancel  Kind = "cancel"  // the person, or whoever added it, drops it
+	Reopen  Kind = "reopen"  // the person makes an ended task pending again
 )
 
 // Events that change what a task is, or what is known of it.
 const (
-	Add      Kind = "add"
-	Imported Kind = "imported"
-	Edit     Kind = "edit"
-	Move     Kind = "move"    // only its Place changed
-	Reorder  Kind = "reorder" // Items take each other's positions, in this order
-	Archive  Kind = "archive"
-	Restore  Kind = "restore"
-	Keep     Kind = "keep"    // work saved after its claim had ended
-	Landing  Kind = "landing" // the commit that the branch is about to move to
-	Notice   Kind = "notice"
+	Add      Kind = "add"      // a new task, which is pending
+	Imported Kind = "imported" // a task that was done, cancelled or blocked elsewhere, and did not earn that here
+	Edit     Kind = "edit"     // the person changed its Spec; Text is the difference
+	Move     Kind = "move"     // only its Place changed
+	Reorder  Kind = "reorder"  // Items take each other's positions, in this order
+	Archive  Kind = "archive"  // the person deleted an ended task from the file
+	Restore  Kind = "restore"  // the person put an archived task back
+	Keep     Kind = "keep"     // work saved after its claim had ended
+	Landing  Kind = "landing"  // the commit that the branch is about to move to
+	Notice   Kind = "notice"   // what the file is to tell the person about it; an empty Text clears that
 )
 
 // Events that only record.
 const (
-	Save    Kind = "save" // the person saved the file
-	Start   Kind = "start"
-	Stop    Kind = "stop"
-	Turn    Kind = "turn" // what a model was told, said and spent
-	Check   Kind = "check"
-	RuleHit Kind = "rule"
-	Refused Kind = "refusal"
-	Mail    Kind = "mail"
-	Read    Kind = "read"
-	Limit   Kind = "limit"
-	Log     Kind = "log"
+	Save    Kind = "save"    // the person saved the file
+	Start   Kind = "start"   // a run began, and lands on Branch
+	Stop    Kind = "stop"    // the run ended; Text says why
+	Turn    Kind = "turn"    // what a model was told, said and spent
+	Check   Kind = "check"   // baton ran one of a task's checks
+	RuleHit Kind = "rule"    // one of the team's rules refused something, or added a reviewer
+	Refused Kind = "refusal" // a request was refused
+	Mail    Kind = "mail"    // a message was sent to Member
+	Read    Kind = "read"    // a member read the messages whose ids are in Items
+	Limit   Kind = "limit"   // a limit was reached
+	Log     Kind = "log"     // a remark, for whoever reads the history
 )
 
 // Event is one line of the journal. Handed to [Decide] it is a request: who
@@ -89,6 +88,12 @@ type Event struct {
 	Hash    string `json:"hash,omitempty"`
 }
 
+// member returns who asks for e.
+func (e *Event) member() Member { return Member{Name: e.Actor, Role: e.Role} }
+
+// byPersonOrBaton reports whether e comes from one of the two who stand above a task's owner.
+func (e *Event) byPersonOrBaton() bool { return e.Actor == Human || e.Actor == Baton }
+
 // Ref returns the name by which Causes refers to the event at seq.
 func Ref(seq int) string { return "e" + strconv.Itoa(seq) }
 
@@ -103,14 +108,14 @@ type Artifact struct {
 
 // The kinds of artifact.
 const (
-	Commit     = "commit"
-	Base       = "base"
-	File       = "file"
-	Report     = "report"
-	Diff       = "diff"
-	Brief      = "brief"
-	Output     = "output"
-	Transcript = "transcript"
+	Commit     = "commit"     // a git commit: work in progress, a submission or a landing
+	Base       = "base"       // the git commit that a task was claimed at
+	File       = "file"       // a file that was handed in, whole, with its path in Paths
+	Report     = "report"     // the author's summary of a submission
+	Diff       = "diff"       // a submission's change, as a patch
+	Brief      = "brief"      // what a member was told when it claimed a task
+	Output     = "output"     // what checks printed
+	Transcript = "transcript" // what a model was told and said in one turn
 	Submission = "submission" // the [Digest] of what a reviewer looked at
 	Saved      = "saved"      // the file as the person saved it
 	Labels     = "labels"     // the id of each task in it, one a line
@@ -119,8 +124,10 @@ const (
 
 // Find returns the first artifact of a kind, or the zero Artifact.
 func Find(artifacts []Artifact, kind string) Artifact {
-	if i := slices.IndexFunc(artifacts, func(a Artifact) bool { return a.Kind == kind }); i >= 0 {
-		return artifacts[i]
+	for _, a := range artifacts {
+		if a.Kind == kind {
+			return a
+		}
 	}
 	return Artifact{}
 }

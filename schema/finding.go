@@ -21,7 +21,8 @@ func (f Finding) String() string { return fmt.Sprintf("%s:%d: %s; %s", f.File, f
 // Refuse returns the finding as a refusal of bad input, from which [Placed] gets it back.
 func (f Finding) Refuse() error {
 	f.Fatal = true
-	return &placedRefusal{Refuse(BadInput, f.Fix, "%s:%d: %s", f.File, f.Line, f.What), f}
+	refusal := Refuse(BadInput, f.Fix, "%s:%d: %s", f.File, f.Line, f.What)
+	return &placedRefusal{error: refusal, finding: f}
 }
 
 type placedRefusal struct {

@@ -15,45 +15,52 @@ func (b *Board) Approvers(t *Task) []string {
 	if len(asked) == 0 && t.Exec != "" && len(t.Checks) > 0 {
 		asked = []string{Checks}
 	}
-	expand := func(names []string) (out []string) {
-		for _, name := range names {
-			n, err := strconv.Atoi(name)
-			switch {
-			case err == nil:
-				out = append(out, slices.Repeat([]string{Reviewer}, min(max(n, 1), MaxReviewers))...)
-			case name == Checks && len(t.Checks) == 0: // nothing to run is no verdict
-				out = append(out, Reviewer)
-			case name != Human && name != Checks || !slices.Contains(out, name):
-				out = append(out, name)
-			}
-		}
-		return out
-	}
-	need := expand(asked)
+	need := addApprovers(nil, t, asked)
 	if len(need) == 0 {
 		need = []string{Reviewer}
 	}
-	for _, gate := range expand(t.Gates) {
-		if gate != Human && gate != Checks || !slices.Contains(need, gate) {
-			need = append(need, gate)
+	return addApprovers(need, t, t.Gates)
+}
+
+// addApprovers adds to need the approvals that names ask of t. A number is so
+// many reviewers. The person and the checks approve only once.
+func addApprovers(need []string, t *Task, names []string) []string {
+	for _, name := range names {
+		count, err := strconv.Atoi(name)
+		switch {
+		case err == nil:
+			count = min(max(count, 1), MaxReviewers)
+			need = append(need, slices.Repeat([]string{Reviewer}, count)...)
+		case name == Checks && len(t.Checks) == 0: // nothing to run is no verdict
+			need = append(need, Reviewer)
+		case isRole(name) || !slices.Contains(need, name):
+			need = append(need, name)
 		}
 	}
 	return need
 }
 
+// isRole reports whether an approver is a role, which many may play.
+func isRole(approver string) bool { return approver != Human && approver != Checks }
+
 // Missing lists the approvals that t still needs.
 func (b *Board) Missing(t *Task) []string {
 	need := b.Approvers(t)
-	person := false
 	for _, a := range t.Approvals {
-		if a.By == Human {
-			person = true
-		} else if i := slot(need, Member{a.By, a.Role}); i >= 0 {
-			need = slices.Delete(need, i, i+1)
+		if a.By != Human {
+			need = strike(need, Member{Name: a.By, Role: a.Role})
 		}
 	}
-	if i := slot(need, Member{Name: Human}); person && i >= 0 {
-		need = slices.Delete(need, i, i+1)
+	if t.approvedBy(Human) { // last, so as to stand in for a role that nobody else has filled
+		need = strike(need, Member{Name: Human})
+	}
+	return need
+}
+
+// strike takes out of need the approval that m can give, if there is one.
+func strike(need []string, m Member) []string {
+	if i := slot(need, m); i >= 0 {
+		return slices.Delete(need, i, i+1)
 	}
 	return need
 }
@@ -69,7 +76,7 @@ func slot(need []string, m Member) int {
 			return i
 		}
 	}
-	return slices.IndexFunc(need, func(role string) bool { return role != Human && role != Checks && m.plays(role) })
+	return slices.IndexFunc(need, func(role string) bool { return isRole(role) && m.plays(role) })
 }
 
 // wanted reports whether an approval by m would bring t nearer to landing.
@@ -84,5 +91,6 @@ func (b *Board) Landable(t *Task) bool {
 		return false
 	}
 	missing := b.Missing(t)
-	return len(missing) == 0 || len(missing) == 1 && missing[0] == Checks
+	onlyChecks := len(missing) == 1 && missing[0] == Checks
+	return len(missing) == 0 || onlyChecks
 }

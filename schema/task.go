@@ -190,19 +190,26 @@ type Message struct {
 	Depth int       `json:"depth,omitempty"` // how many messages it answers, in a chain
 }
 
-const ranks = 4
+// The places of the priorities, most urgent first.
+const (
+	rankUrgent = iota
+	rankHigh
+	rankNormal
+	rankLow
+	ranks // how many there are
+)
 
 // Rank returns a priority's place, lowest first, and whether it is one.
 func Rank(priority string) (int, bool) {
 	switch strings.ToLower(priority) {
 	case "p0":
-		return 0, true
+		return rankUrgent, true
 	case "p1", "high":
-		return 1, true
+		return rankHigh, true
 	case "p2", "normal", "":
-		return 2, true
+		return rankNormal, true
 	case "p3", "low":
-		return 3, true
+		return rankLow, true
 	}
-	return 2, false
+	return rankNormal, false
 }

@@ -41,7 +41,8 @@ func TestValuesSurviveJSON(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := reflect.New(reflect.TypeOf(want).Elem()).Interface()
-		if err := json.Unmarshal(data, got); err != nil || !reflect.DeepEqual(got, want) {
+		err = json.Unmarshal(data, got)
+		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%v: got %+v, want %+v", err, got, want)
 		}
 	}

@@ -1,0 +1,41 @@
+package schema
+
+import "slices"
+
+// Notices maps each task that needs the person's attention to what to say.
+func (b *Board) Notices() map[string]string {
+	notices := map[string]string{}
+	cycles := b.Cycles()
+	for _, t := range b.Tasks {
+		text := b.notice(t, cycles[t.ID])
+		if text == "" {
+			continue
+		}
+		if b.Stopped && !t.State.Ended() {
+			text += ". The team has stopped; baton run starts it again"
+		}
+		notices[t.ID] = text
+	}
+	return notices
+}
+
+// notice returns what t needs of the person, or "". Loop is the cycle that t lies on, if any.
+func (b *Board) notice(t *Task, loop string) string {
+	switch {
+	case t.Archived:
+		return ""
+	case t.Notice != "":
+		return t.Notice
+	case t.Awaiting != "":
+		return "approved, and awaiting merge of the branch " + t.Awaiting
+	case loop != "":
+		return "waits for itself: " + loop + ". Take one of these out of after"
+	case t.State == Pending || t.State == Rejected:
+		return b.stuck(t)
+	case t.State == Review && slices.Contains(b.Missing(t), Human):
+		return "waits for your approval: tick its box, or add an issue to reject it"
+	case t.State == Blocked && b.Stopped && !t.Imported:
+		return "waits for you: add a note to answer it"
+	}
+	return ""
+}

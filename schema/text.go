@@ -1,0 +1,45 @@
+package schema
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Printable returns s without the characters that would steer a terminal or
+// reverse what is displayed. Newlines and tabs stay.
+func Printable(s string) string {
+	if plainASCII(s, '\n') {
+		return s
+	}
+	return strings.Map(func(r rune) rune {
+		steers := unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+		if steers && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, s)
+}
+
+// plainASCII reports whether s holds only printable ASCII, and also.
+func plainASCII(s string, also byte) bool {
+	for i := range len(s) {
+		if (s[i] < ' ' || s[i] > '~') && s[i] != also {
+			return false
+		}
+	}
+	return true
+}
+
+// Line returns s as one printable line of at most n characters.
+func Line(s string, n int) string {
+	tidy := plainASCII(s, ' ') && !strings.Contains(s, "  ") && strings.TrimSpace(s) == s
+	if !tidy {
+		s = Printable(strings.Join(strings.Fields(s), " "))
+	}
+	if len(s) > n {
+		if r := []rune(s); len(r) > n {
+			return string(r[:n-1]) + "…"
+		}
+	}
+	return s
+}
