@@ -8,16 +8,19 @@ import (
 	"testing"
 )
 
+// load returns the first finding in a team.yaml, or else a few of its settings.
 func load(t *testing.T, text string) string {
 	t.Helper()
 	root := t.TempDir()
 	if err := os.Mkdir(filepath.Join(root, ".baton"), 0o755); err != nil {
 		t.Fatal(err)
-	} else if err := os.WriteFile(filepath.Join(root, teamFile), []byte(text), 0o644); err != nil {
+	}
+	if err := os.WriteFile(filepath.Join(root, teamFile), []byte(text), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	team, findings := Load(root)
-	if findings = append(findings, team.Library().Findings...); len(findings) > 0 {
+	findings = append(findings, team.Library().Findings...)
+	if len(findings) > 0 {
 		return findings[0].String()
 	}
 	return fmt.Sprint(team.Model.Name, team.Checks, len(team.Roster(0)), team.Limits.Run.Time)
@@ -26,12 +29,23 @@ func load(t *testing.T, text string) string {
 func TestSettingsAsPeopleTypeThem(t *testing.T) {
 	const clean = "model: qwen\nchecks:\n  - \"go vet\"\nteammates:\n  - {role: coder, count: 3}\nlimits:\n  run:\n    time: 8h\n"
 	swap := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
-	for _, text := range []string{
-		clean, swap("\n", "\r\n"), swap("\n", "\r"), "\ufeff" + clean, "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00", swap("  ", "\t"), swap(": ", "：", ":\n", "：\n"),
-		swap(" ", "\u00a0"), swap(`"go vet"`, "“go vet”"), swap("model", "Model", "coder", "CODER"), swap("\n  - \"go vet\"", " go vet"), "---\n" + clean,
+	const want = "qwen[{go vet }] 3 8h0m0s"
+	for name, text := range map[string]string{
+		"clean":              clean,
+		"CRLF":               swap("\n", "\r\n"),
+		"CR":                 swap("\n", "\r"),
+		"byte order mark":    "\ufeff" + clean,
+		"UTF-16":             "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00",
+		"tabs":               swap("  ", "\t"),
+		"full-width colons":  swap(": ", "：", ":\n", "：\n"),
+		"no-break spaces":    swap(" ", "\u00a0"),
+		"curly quotes":       swap(`"go vet"`, "“go vet”"),
+		"capitals":           swap("model", "Model", "coder", "CODER"),
+		"a value for a list": swap("\n  - \"go vet\"", " go vet"),
+		"document mark":      "---\n" + clean,
 	} {
-		if got, want := load(t, text), "qwen[{go vet }] 3 8h0m0s"; got != want {
-			t.Errorf("%q:\ngot  %s\nwant %s", text, got, want)
+		if got := load(t, text); got != want {
+			t.Errorf("%s, %q:\ngot  %s\nwant %s", name, text, got, want)
 		}
 	}
 }

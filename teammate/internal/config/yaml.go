@@ -5,11 +5,9 @@ import (
 	"io"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -17,92 +15,90 @@ import (
 	"baton/schema"
 )
 
+const nullTag = "!!null"
+
 // decode fills the struct at into from YAML, and reports whether all went well.
 func (r *reader) decode(text string, into any) bool {
-	var doc, second yaml.Node
-	dec := yaml.NewDecoder(strings.NewReader(straighten(text)))
-	err := dec.Decode(&doc)
-	if err == nil && dec.Decode(&second) == nil && len(second.Content) > 0 && second.Content[0].Tag != "!!null" {
-		r.fail(second.Line, `remove the "---" above it`, "a second document starts here")
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		line, what := 1, strings.TrimPrefix(err.Error(), "yaml: ")
-		if place, rest, ok := strings.Cut(what, ": "); ok && strings.HasPrefix(place, "line ") {
-			line, _ = strconv.Atoi(place[len("line "):])
-			what = rest
-		}
-		r.fail(line, "check the indentation here and just above, and quote any value that holds a colon or starts with * or #", "this is not YAML: %s", what)
-	} else if err == nil {
+	if root := r.parse(text); root != nil {
 		r.lines = map[string]int{}
-		r.value(doc.Content[0], reflect.ValueOf(into).Elem(), "the file")
+		r.root(root, reflect.ValueOf(into).Elem())
 	}
 	return len(r.findings) == 0
 }
 
-// opening matches a line's indentation, list mark and key.
-var opening = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([\s\x{a0}\x{3000}]*)(-[\s\x{a0}\x{3000}]+)?(?:([\w-]+)[ \x{a0}]*(?:：|:[\s\x{a0}\x{3000}])[\s\x{a0}\x{3000}]*)?`)
-})
-
-var spaces = strings.NewReplacer("\t", "  ", "\u00a0", " ", "\u3000", "  ")
-
-// straighten mends, outside block scalars, what keyboards and word processors
-// do to YAML's own punctuation. Lines stay where they are.
-func straighten(text string) string {
-	lines, block := strings.Split(text, "\n"), -1
-	for i, line := range lines {
-		m := opening().FindStringSubmatch(line)
-		indent, rest := spaces.Replace(m[1]), strings.TrimRight(strings.ReplaceAll(line[len(m[0]):], "\u00a0", " "), " \t\u3000")
-		if block >= 0 && (len(indent) > block || line == m[1]) {
-			lines[i] = indent + line[len(m[1]):]
-			continue
-		}
-		if inner, ok := strings.CutPrefix(rest, "“"); ok && strings.HasSuffix(inner, "”") {
-			rest = strconv.Quote(strings.TrimSuffix(inner, "”"))
-		} else if strings.HasPrefix(rest, "[") || strings.HasPrefix(rest, "{") {
-			rest = strings.NewReplacer("：", ": ", "，", ", ", "“", `"`, "”", `"`).Replace(rest)
-		}
-		lines[i], block = indent+spaces.Replace(m[2]), -1
-		if m[3] != "" {
-			lines[i] += m[3] + ": "
-		}
-		if strings.HasPrefix(rest, "|") || strings.HasPrefix(rest, ">") {
-			block = len(indent)
-		}
-		lines[i] += rest
+// parse returns the top of the first document, or nil if the text is empty or is not YAML.
+func (r *reader) parse(text string) *yaml.Node {
+	dec := yaml.NewDecoder(strings.NewReader(straighten(text)))
+	var first yaml.Node
+	err := dec.Decode(&first)
+	if errors.Is(err, io.EOF) {
+		return nil
 	}
-	return strings.Join(lines, "\n")
+	if err != nil {
+		const fix = "check the indentation here and just above, and quote any value that holds a colon or starts with * or #"
+		line, what := placeSyntaxError(err)
+		r.fail(line, fix, "this is not YAML: %s", what)
+		return nil
+	}
+	var second yaml.Node
+	err = dec.Decode(&second)
+	if err == nil && len(second.Content) > 0 && second.Content[0].Tag != nullTag {
+		r.fail(second.Line, `remove the "---" above it`, "a second document starts here")
+	}
+	return first.Content[0]
 }
 
-// value decodes n into v. A single value stands for a list of one, or for a
-// struct's first field.
+// placeSyntaxError takes the line out of the parser's message, which is the only place that has it.
+func placeSyntaxError(err error) (line int, what string) {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	place, rest, found := strings.Cut(message, ": ")
+	digits, isLine := strings.CutPrefix(place, "line ")
+	if !found || !isLine {
+		return 1, message
+	}
+	line, _ = strconv.Atoi(digits)
+	return line, rest
+}
+
+// root decodes a whole file into the struct v. Here no single value stands for the first field.
+func (r *reader) root(n *yaml.Node, v reflect.Value) {
+	if n.Tag != nullTag {
+		r.mapping(n, v, "the file")
+	}
+}
+
+// value decodes the setting called name from n into v. A single value stands
+// for a list of one, or for a struct's first field.
 func (r *reader) value(n *yaml.Node, v reflect.Value, name string) {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
 	}
 	switch {
-	case n.Tag == "!!null":
+	case n.Tag == nullTag: // the default stays
 	case v.Kind() == reflect.Slice:
-		items := n.Content
-		if n.Kind != yaml.SequenceNode {
-			items = []*yaml.Node{n}
-		}
-		v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
-		for i, item := range items {
-			r.value(item, v.Index(i), name)
-		}
-	case v.Kind() == reflect.Struct && n.Kind == yaml.MappingNode:
-		r.mapping(n, v)
-	case v.Kind() == reflect.Struct && n.Kind == yaml.ScalarNode && v.Field(0).Kind() == reflect.String && name != "the file":
-		r.value(n, v.Field(0), name)
-		setLine(v, n.Line)
-	case v.Kind() == reflect.Struct:
-		r.fail(n.Line, `write "key: value" lines, with a space after each colon`, "%s should hold keys", name)
-	default:
+		r.list(n, v, name)
+	case v.Kind() != reflect.Struct:
 		r.scalar(n, v, name)
+	case n.Kind == yaml.ScalarNode && v.Field(0).Kind() == reflect.String:
+		r.scalar(n, v.Field(0), name)
+		setLine(v, n.Line)
+	default:
+		r.mapping(n, v, name)
 	}
 }
 
+func (r *reader) list(n *yaml.Node, v reflect.Value, name string) {
+	items := n.Content
+	if n.Kind != yaml.SequenceNode {
+		items = []*yaml.Node{n}
+	}
+	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
+	for i, item := range items {
+		r.value(item, v.Index(i), name)
+	}
+}
+
+// setLine tells a struct where it was written, if it has a field for that.
 func setLine(v reflect.Value, line int) {
 	if f := v.FieldByName("Line"); f.IsValid() {
 		f.SetInt(int64(line))
@@ -110,67 +106,109 @@ func setLine(v reflect.Value, line int) {
 }
 
 func (r *reader) scalar(n *yaml.Node, v reflect.Value, name string) {
-	want := map[reflect.Kind]string{reflect.Int: "a whole number", reflect.String: "one piece of text, in quotes if it has a colon", reflect.Map: "names, each with a command"}[v.Kind()]
-	var err error
+	err := setScalar(n, v)
+	negative := v.CanInt() && v.Int() < 0
+	if err != nil || negative {
+		r.fail(n.Line, "give "+expected(v), "%s cannot be %q", name, n.Value)
+	}
+}
+
+// setScalar takes numbers and times as people write them: 2_000, or 1h 30m.
+func setScalar(n *yaml.Node, v reflect.Value) error {
 	switch v.Interface().(type) {
 	case time.Duration:
-		want = "a time such as 90s, 30m or 8h"
-		var d time.Duration
-		if d, err = time.ParseDuration(strings.ReplaceAll(n.Value, " ", "")); err == nil {
-			v.SetInt(int64(d))
+		d, err := time.ParseDuration(strings.ReplaceAll(n.Value, " ", ""))
+		if err != nil {
+			return err
 		}
+		v.SetInt(int64(d))
+		return nil
 	case int:
-		var i int
-		if i, err = strconv.Atoi(strings.ReplaceAll(n.Value, "_", "")); err == nil {
-			v.SetInt(int64(i))
+		i, err := strconv.Atoi(strings.ReplaceAll(n.Value, "_", ""))
+		if err != nil {
+			return err
 		}
+		v.SetInt(int64(i))
+		return nil
+	}
+	return n.Decode(v.Addr().Interface())
+}
+
+// expected says in words what v can hold.
+func expected(v reflect.Value) string {
+	switch v.Interface().(type) {
+	case time.Duration:
+		return "a time such as 90s, 30m or 8h"
+	case int:
+		return "a whole number"
 	case bool, *bool:
-		want, err = "true or false", n.Decode(v.Addr().Interface())
-	default:
-		err = n.Decode(v.Addr().Interface())
+		return "true or false"
+	case string:
+		return "one piece of text, in quotes if it has a colon"
+	case map[string]string:
+		return "names, each with a command"
 	}
-	if err != nil || v.CanInt() && v.Int() < 0 {
-		r.fail(n.Line, "give "+want, "%s cannot be %q", name, n.Value)
-	}
+	return ""
 }
 
+// field is the place of one setting in a struct.
 type field struct {
-	reflect.Value
-	choices []string
+	value   reflect.Value
+	choices []string // from its oneof tag; none allows any value
 }
 
-func fields(v reflect.Value, into map[string]field) map[string]field {
+// fields returns a struct's settings by their keys, with those of the structs that it inlines.
+func fields(v reflect.Value) map[string]field {
+	byKey := map[string]field{}
 	for f, value := range v.Fields() {
-		if key := f.Tag.Get("yaml"); key == ",inline" {
-			fields(value, into)
-		} else if key != "" && key != "-" {
-			into[key] = field{value, strings.Fields(f.Tag.Get("oneof"))}
+		switch key := f.Tag.Get("yaml"); key {
+		case "", "-":
+		case ",inline":
+			maps.Copy(byKey, fields(value))
+		default:
+			byKey[key] = field{value: value, choices: strings.Fields(f.Tag.Get("oneof"))}
 		}
 	}
-	return into
+	return byKey
 }
 
-func (r *reader) mapping(n *yaml.Node, v reflect.Value) {
-	known, seen := fields(v, map[string]field{}), map[string]bool{}
+// mapping decodes keys into the struct v. Their case does not matter, and a dash may stand for an underscore.
+func (r *reader) mapping(n *yaml.Node, v reflect.Value, name string) {
+	if n.Kind != yaml.MappingNode {
+		r.fail(n.Line, `write "key: value" lines, with a space after each colon`, "%s should hold keys", name)
+		return
+	}
 	setLine(v, n.Line)
+	known := fields(v)
+	seen := map[string]bool{}
 	for pair := range slices.Chunk(n.Content, 2) {
-		key, line := strings.ReplaceAll(strings.ToLower(pair[0].Value), "-", "_"), pair[0].Line
-		f, ok := known[key]
+		typed, value := pair[0], pair[1]
+		key := strings.ReplaceAll(strings.ToLower(typed.Value), "-", "_")
+		f, isKnown := known[key]
 		switch {
-		case !ok && !r.lenient:
-			r.fail(line, schema.Suggest(key, slices.Sorted(maps.Keys(known))), "there is no setting %q", pair[0].Value)
+		case !isKnown && !r.lenient:
+			r.fail(typed.Line, schema.Suggest(key, slices.Sorted(maps.Keys(known))), "there is no setting %q", typed.Value)
 		case seen[key]:
-			r.fail(line, "keep one of them", "%s is set twice", key)
-		case ok:
-			r.value(pair[1], f.Value, key)
-			if len(f.choices) > 0 && f.String() != "" {
-				if f.SetString(strings.ToLower(f.String())); !slices.Contains(f.choices, f.String()) {
-					r.fail(line, schema.Suggest(f.String(), f.choices), "%s cannot be %q", key, f.String())
-				}
-			}
+			r.fail(typed.Line, "keep one of them", "%s is set twice", key)
+		case isKnown:
+			r.value(value, f.value, key)
+			r.choice(typed.Line, f, key)
 		}
-		if seen[key] = true; r.lines[key] == 0 {
-			r.lines[key] = line
+		seen[key] = true
+		if r.lines[key] == 0 {
+			r.lines[key] = typed.Line
 		}
+	}
+}
+
+// choice puts a setting that has fixed choices into lower case, and reports it if it is none of them.
+func (r *reader) choice(line int, f field, key string) {
+	if len(f.choices) == 0 || f.value.String() == "" {
+		return
+	}
+	chosen := strings.ToLower(f.value.String())
+	f.value.SetString(chosen)
+	if !slices.Contains(f.choices, chosen) {
+		r.fail(line, schema.Suggest(chosen, f.choices), "%s cannot be %q", key, chosen)
 	}
 }

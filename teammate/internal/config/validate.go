@@ -1,0 +1,85 @@
+package config
+
+import (
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/robfig/cron/v3"
+)
+
+// validate reports the settings that are well-formed YAML, and still cannot work.
+func (t *Team) validate(r *reader) {
+	if !t.Limits.allowWork() {
+		r.fail(r.lines["limits"], "give at least 1", "attempts, turns, parallel, and the time for a command or a model cannot be 0")
+	}
+	for _, path := range t.Copy {
+		if !filepath.IsLocal(path) {
+			r.fail(r.lines["copy"], "give a path inside the repository", "cannot copy %q", path)
+		}
+	}
+	if slices.ContainsFunc(t.Checks, Check.empty) {
+		r.fail(r.lines["checks"], "give its command", "a check is empty")
+	}
+	validateHosts(r, r.lines["hosts"], t.Model.Hosts)
+	validateRoster(r, t.Roster(0))
+	for _, trigger := range t.Triggers {
+		trigger.validate(r)
+	}
+}
+
+// allowWork reports whether the limits for which 0 would stop all work are above it.
+func (l Limits) allowWork() bool {
+	return l.Task.Attempts > 0 && l.Task.Turns > 0 && l.Command.Time > 0 && l.Model.Silence > 0 && l.Flow.Parallel > 0
+}
+
+func (c Check) empty() bool { return strings.TrimSpace(c.Run) == "" }
+
+func validateHosts(r *reader, line int, hosts []Host) {
+	for _, h := range hosts {
+		if !isWebURL(h.URL) {
+			r.fail(line, "write it as http://host:port", "%q is not a URL", h.URL)
+		}
+	}
+}
+
+func isWebURL(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	return u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+func validateRoster(r *reader, roster []Teammate) {
+	seen := map[string]bool{}
+	for _, m := range roster {
+		validateHosts(r, m.Line, m.Model.Hosts)
+		switch {
+		case !fitsTeammate(m.Name):
+			r.fail(m.Line, "use letters, digits and dashes", "%q cannot be a teammate's name", m.Name)
+		case seen[m.Name]:
+			r.fail(m.Line, "give each a name of its own", "two teammates are called %s", m.Name)
+		}
+		seen[m.Name] = true
+	}
+}
+
+func (t Trigger) validate(r *reader) {
+	switch {
+	case !exactlyOne(t.Cron, t.Webhook):
+		r.fail(t.Line, "give cron or webhook", "a trigger needs one source")
+	case !exactlyOne(t.Task, t.Publish):
+		r.fail(t.Line, "give task or publish", "a trigger needs one thing to do")
+	case t.Cron != "":
+		if _, err := cron.ParseStandard(t.Cron); err != nil {
+			r.fail(t.Line, `write five fields, as in "0 9 * * 1-5", or "@every 1h"`, "%q is not a schedule (%v)", t.Cron, err)
+		}
+	case t.SecretEnv == "":
+		r.fail(t.Line, "name the variable that holds it in secret_env", "a webhook needs a signing secret")
+	}
+}
+
+// exactlyOne reports whether one of two settings is given, and the other is not.
+func exactlyOne(a, b string) bool { return (a == "") != (b == "") }
