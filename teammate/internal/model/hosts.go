@@ -5,52 +5,85 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/ollama/ollama/envconfig"
 
-	"baton/ledger/disk"
 	"baton/schema"
 	"baton/teammate/internal/config"
 )
 
-const defaultWindow = 32768
+const (
+	defaultWindow = 32768
+	probeTimeout  = time.Minute
+	downTime      = 30 * time.Second // how long a host that has failed is passed over
+	apiOpenAI     = "openai"         // the value of a host's api
+)
+
+// ErrNoModel means that the model is not installed, or that none that is will do.
+var ErrNoModel = errors.New("no such model")
 
 type host struct {
 	config.Host
 	backend
-	key  string
-	down time.Time // it is passed over until then
+	key       string
+	downUntil time.Time
 }
 
-func (h *host) redact(s string) string {
-	if h.key != "" {
-		s = strings.ReplaceAll(s, h.key, "[masked]")
+func (h *host) up() bool { return time.Now().After(h.downUntil) }
+
+func (h *host) passOver(d time.Duration) { h.downUntil = time.Now().Add(d) }
+
+func (h *host) redact(text string) string {
+	if h.key == "" {
+		return text
 	}
-	return s
+	return strings.ReplaceAll(text, h.key, "[masked]")
 }
 
-func newHosts(m config.Model) (hosts []*host, err error) {
+// newHosts returns the model's hosts, or else Ollama's default one.
+func newHosts(m config.Model) ([]*host, error) {
 	if len(m.Hosts) == 0 {
 		m.Hosts = []config.Host{{URL: envconfig.ConnectableHost().String()}}
 	}
+	var hosts []*host
 	for _, settings := range m.Hosts {
-		h := &host{Host: settings, key: os.Getenv(settings.KeyEnv)}
-		if h.KeyEnv != "" && h.key == "" {
-			return nil, schema.Refuse(schema.BadInput, "export it, or correct key_env", "the key for %s should be in $%s, which is empty", h.URL, h.KeyEnv)
+		key := os.Getenv(settings.KeyEnv)
+		if settings.KeyEnv != "" && key == "" {
+			return nil, schema.Refuse(schema.BadInput, "export it, or correct key_env",
+				"the key for %s should be in $%s, which is empty", settings.URL, settings.KeyEnv)
 		}
-		if h.API == "openai" || h.API == "" && strings.HasSuffix(strings.TrimRight(h.URL, "/"), "/v1") {
-			h.backend = &openAI{strings.TrimRight(h.URL, "/"), h.key}
-		} else if h.backend, err = newOllama(h.URL, h.key); err != nil {
+		server, err := newBackend(settings, key)
+		if err != nil {
 			return nil, err
 		}
-		hosts = append(hosts, h)
+		hosts = append(hosts, &host{Host: settings, backend: server, key: key})
 	}
 	return hosts, nil
+}
+
+// newBackend chooses the API that a host's settings name, or else that its URL suggests.
+func newBackend(settings config.Host, key string) (backend, error) {
+	base := strings.TrimRight(settings.URL, "/")
+	looksLikeOpenAI := settings.API == "" && strings.HasSuffix(base, "/v1")
+	if settings.API == apiOpenAI || looksLikeOpenAI {
+		return &openAI{base: base, key: key}, nil
+	}
+	return newOllama(settings.URL, key)
+}
+
+// bearer is a transport that sends a key, if there is one.
+type bearer string
+
+func (key bearer) RoundTrip(r *http.Request) (*http.Response, error) {
+	if key != "" {
+		r = r.Clone(r.Context())
+		r.Header.Set("Authorization", "Bearer "+string(key))
+	}
+	return http.DefaultTransport.RoundTrip(r)
 }
 
 // Open checks that a model exists and can act, on at least one host. With no
@@ -61,46 +94,62 @@ func Open(ctx context.Context, m config.Model, limits config.Limits, locks strin
 		return nil, err
 	}
 	c := &Client{Model: m, hosts: hosts, locks: locks, silence: limits.Model.Silence, retries: limits.Model.Retries}
-	var first error
+	var firstErr error
 	for _, h := range hosts {
 		err := c.probe(ctx, h)
 		if err == nil {
 			return c, nil
 		}
-		h.down, first = time.Now().Add(30*time.Second), cmp.Or(first, err)
+		h.passOver(downTime)
+		if firstErr == nil {
+			firstErr = err
+		}
 	}
-	return nil, first
+	return nil, firstErr
 }
 
-// ErrNoModel means that the model is not installed, or that none that is will do.
-var ErrNoModel = errors.New("no such model")
-
-func (c *Client) probe(ctx context.Context, h *host) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+// probe asks a host about the model, and settles the client's name and window if it will do.
+func (c *Client) probe(ctx context.Context, h *host) error {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	name, trained, tools := c.Name, 0, false
-	if o, ok := h.backend.(*ollama); ok && name == "" {
-		name, err = o.choose(ctx, c.Actions == "schema")
-	} else if name == "" {
-		return schema.Refuse(schema.BadInput, "name one with model: or --model", "%s has no default model", h.URL)
+	name, err := c.nameOn(ctx, h)
+	if err != nil {
+		return h.explainProbe(err)
 	}
-	if err == nil {
-		trained, tools, err = h.describe(ctx, name)
+	trained, hasTools, err := h.describe(ctx, name)
+	if err != nil {
+		return h.explainProbe(err)
 	}
-	switch {
-	case errors.Is(err, ErrNoModel) || schema.Code(err) != "":
-		return err
-	case err != nil:
-		return fmt.Errorf("%w: %s: %s", ErrOutage, h.URL, h.redact(err.Error()))
-	case !tools && c.Actions != "schema":
-		return schema.Refuse(schema.BadInput, "choose one that does, or let it answer in constrained JSON with --actions schema", "the model %s does not support tools", name)
+	if !hasTools && !c.actsThroughSchema() {
+		return schema.Refuse(schema.BadInput, "choose one that does, or let it answer in constrained JSON with --actions schema",
+			"the model %s does not support tools", name)
 	}
-	// Every teammate must ask for the same size, or the server reloads the model.
-	c.Name, c.Window = name, cmp.Or(c.Context, defaultWindow)
+	c.Name = name
+	c.Window = cmp.Or(c.Context, defaultWindow) // every teammate must ask for the same size, or the server reloads the model
 	if trained > 0 {
 		c.Window = min(c.Window, trained)
 	}
 	return nil
+}
+
+// nameOn returns the model that the settings name, or else the best that a host has.
+func (c *Client) nameOn(ctx context.Context, h *host) (string, error) {
+	if c.Name != "" {
+		return c.Name, nil
+	}
+	o, ok := h.backend.(*ollama)
+	if !ok {
+		return "", schema.Refuse(schema.BadInput, "name one with model: or --model", "%s has no default model", h.URL)
+	}
+	return o.choose(ctx, c.actsThroughSchema())
+}
+
+// explainProbe calls a failed probe an outage, unless the fault lies in the settings.
+func (h *host) explainProbe(err error) error {
+	if errors.Is(err, ErrNoModel) || schema.Code(err) != "" {
+		return err
+	}
+	return fmt.Errorf("%w: %s: %s", ErrOutage, h.URL, h.redact(err.Error()))
 }
 
 // Redact removes the hosts' keys from text.
@@ -109,45 +158,4 @@ func (c *Client) Redact(text string) string {
 		text = h.redact(text)
 	}
 	return text
-}
-
-// Unstick lets the next conversation go to whichever host is free.
-func (c *Client) Unstick() { c.sticky = nil }
-
-func (c *Client) healthy() bool {
-	return slices.ContainsFunc(c.hosts, func(h *host) bool { return time.Now().After(h.down) })
-}
-
-// acquire takes a slot. Processes queue at a turnstile, so they are served in
-// turn; the one at its head waits a little for the host with its warm cache.
-func (c *Client) acquire(ctx context.Context) (*host, func(), error) {
-	if len(c.hosts) == 1 && c.hosts[0].Slots == 0 {
-		return c.hosts[0], func() {}, nil
-	}
-	pool := ""
-	for _, h := range c.hosts {
-		pool += h.URL
-	}
-	leave, err := disk.Lock(ctx, filepath.Join(c.locks, "queue-"+schema.Sum([]byte(pool))[:12]), false)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer leave()
-	for start := time.Now(); ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
-		usable := slices.DeleteFunc(slices.Clone(c.hosts), func(h *host) bool { return c.healthy() && time.Now().Before(h.down) })
-		if i := slices.Index(usable, c.sticky); i >= 0 {
-			if usable[0], usable[i] = usable[i], usable[0]; time.Since(start) < 2*time.Second {
-				usable = usable[:1]
-			}
-		}
-		for _, h := range usable {
-			for slot := range max(h.Slots, 1) {
-				if release := disk.TryLock(filepath.Join(c.locks, fmt.Sprintf("slot-%.12s-%d", schema.Sum([]byte(h.URL)), slot))); release != nil {
-					c.sticky = h
-					return h, release, nil
-				}
-			}
-		}
-	}
-	return nil, nil, context.Cause(ctx)
 }

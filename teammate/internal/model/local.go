@@ -16,6 +16,11 @@ import (
 	"baton/teammate/internal/sandbox"
 )
 
+const (
+	serveTimeout = time.Minute
+	servePoll    = 100 * time.Millisecond
+)
+
 // Serve starts Ollama if a model is to come from the default local server and
 // that is not running. It returns how to stop it, or nil if it started nothing.
 func Serve(ctx context.Context, m config.Model) (stop func(), err error) {
@@ -23,12 +28,21 @@ func Serve(ctx context.Context, m config.Model) (stop func(), err error) {
 		return nil, nil
 	}
 	client, err := api.ClientFromEnvironment()
-	if err != nil || client.Heartbeat(ctx) == nil {
+	if err != nil {
 		return nil, err
 	}
-	if _, err := exec.LookPath("ollama"); err != nil {
-		return nil, errors.New("a task needs a model, and Ollama is not installed; get it from https://ollama.com/download, or point OLLAMA_HOST at a server")
+	if client.Heartbeat(ctx) == nil {
+		return nil, nil
 	}
+	if _, err := exec.LookPath("ollama"); err != nil {
+		return nil, errors.New("a task needs a model, and Ollama is not installed; " +
+			"get it from https://ollama.com/download, or point OLLAMA_HOST at a server")
+	}
+	return startOllama(ctx, client)
+}
+
+// startOllama starts a server, and waits until it answers the client.
+func startOllama(ctx context.Context, client *api.Client) (stop func(), err error) {
 	server, err := sandbox.Policy{Off: true, Env: os.Environ()}.Prepare("", "exec ollama serve")
 	if err != nil {
 		return nil, err
@@ -39,7 +53,7 @@ func Serve(ctx context.Context, m config.Model) (stop func(), err error) {
 		server.End()
 		return nil, err
 	}
-	running, exited := context.WithTimeout(ctx, time.Minute)
+	running, exited := context.WithTimeout(ctx, serveTimeout)
 	go func() {
 		_ = server.Cmd.Wait()
 		exited()
@@ -48,7 +62,7 @@ func Serve(ctx context.Context, m config.Model) (stop func(), err error) {
 		if client.Heartbeat(running) == nil {
 			return server.End, nil
 		}
-		time.Sleep(100 * time.Millisecond)
+		time.Sleep(servePoll)
 	}
 	server.End()
 	return nil, fmt.Errorf("ollama serve did not start; run it yourself to see why: %s", output.String())
@@ -64,20 +78,29 @@ func Pull(ctx context.Context, m config.Model, progress func(done, total int64))
 	if !ok {
 		return errors.New("only Ollama can pull a model")
 	}
-	layers, status := map[string]api.ProgressResponse{}, ""
+	layers := map[string]api.ProgressResponse{}
+	var status string
 	err = o.Pull(ctx, &api.PullRequest{Model: m.Name}, func(p api.ProgressResponse) error {
-		layers[p.Digest], status = p, p.Status
-		var done, total int64
-		for _, layer := range layers {
-			done, total = done+layer.Completed, total+layer.Total
-		}
+		layers[p.Digest] = p
+		status = p.Status
 		if progress != nil {
-			progress(done, total)
+			progress(sumLayers(layers))
 		}
 		return nil
 	})
-	if err == nil && status != "success" {
-		err = errors.New("the download ended before it was done")
+	if err != nil {
+		return err
 	}
-	return err
+	if status != "success" {
+		return errors.New("the download ended before it was done")
+	}
+	return nil
+}
+
+func sumLayers(layers map[string]api.ProgressResponse) (done, total int64) {
+	for _, layer := range layers {
+		done += layer.Completed
+		total += layer.Total
+	}
+	return done, total
 }

@@ -5,16 +5,22 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"time"
 
 	"baton/teammate/internal/config"
 )
+
+// The roles of the messages that this package writes.
+const (
+	roleUser      = "user"
+	roleAssistant = "assistant"
+)
+
+const maxReplyTokens = 8192
 
 // Message is one step of a conversation.
 type Message struct {
@@ -52,20 +58,19 @@ var (
 	ErrGarbled  = errors.New("the model's server keeps failing on its output")
 )
 
-// failure is a backend's error, sorted by what to do about it.
-type failure struct {
-	error
-	kind  error
-	final bool          // asking this host again would not help
-	after time.Duration // the server's Retry-After
+// request is what a backend is asked for one reply.
+type request struct {
+	messages []Message
+	tools    []Tool
+	format   json.RawMessage // if set, it asks for JSON of this schema instead of tool calls
 }
 
 // A backend is one server.
 type backend interface {
 	// describe returns the model's context length, or 0, and whether it has tools.
 	describe(ctx context.Context, name string) (window int, tools bool, err error)
-	// chat calls alive at each sign of life. A format asks for JSON of that schema instead of tool calls.
-	chat(ctx context.Context, c *Client, messages []Message, tools []Tool, format json.RawMessage, alive func()) (Reply, error)
+	// chat calls alive at each sign of life.
+	chat(ctx context.Context, c *Client, req request, alive func()) (Reply, error)
 }
 
 // Client is one model, on one or more hosts.
@@ -77,119 +82,52 @@ type Client struct {
 	Note func(string)
 
 	hosts   []*host
-	sticky  *host
-	locks   string
+	sticky  *host  // the host that has this conversation in its cache
+	locks   string // the folder through which processes share slots
 	silence time.Duration
 	retries int
-	calls   int
+	calls   int // tool calls so far, which numbers those that come with no id
 }
 
 // MaxReply returns how many tokens of the window are kept for a reply.
-func (c *Client) MaxReply() int { return min(c.Window/4, 8192) }
+func (c *Client) MaxReply() int { return min(c.Window/4, maxReplyTokens) }
+
+// actsThroughSchema reports whether the model answers in constrained JSON, in place of tool calls.
+func (c *Client) actsThroughSchema() bool { return c.Actions == "schema" }
 
 // Chat asks for the next message, and tries again where that may help. A model
 // that acts through a schema is held to one call of one of the tools.
 func (c *Client) Chat(ctx context.Context, messages []Message, tools []Tool) (Reply, error) {
-	var format json.RawMessage
-	if c.Actions == "schema" && len(tools) > 0 {
-		messages, format, tools = inWords(messages, tools), oneOf(tools), nil
+	req := request{messages: messages, tools: tools}
+	if c.actsThroughSchema() && len(tools) > 0 {
+		req = request{messages: inWords(messages, tools), format: oneOf(tools)}
 	}
-	reply, err := c.insist(ctx, messages, tools, format)
+	reply, err := c.insist(ctx, req)
 	return c.tidy(reply), err
 }
 
 // Dictate asks a model that acts through a schema for text, in place of an action.
 func (c *Client) Dictate(ctx context.Context, messages []Message) (Reply, error) {
-	reply, err := c.insist(ctx, inWords(messages, nil), nil, nil)
-	reply.Role, reply.Content, reply.Calls = "assistant", afterThinking(reply.Content), nil
-	return reply, err
-}
-
-func (c *Client) insist(ctx context.Context, messages []Message, tools []Tool, format json.RawMessage) (Reply, error) {
-	for try, pause := 0, 100*time.Millisecond; ; try, pause = try+1, min(pause*2, 30*time.Second) {
-		h, release, err := c.acquire(ctx)
-		if err != nil {
-			return Reply{}, err
-		}
-		reply, err := c.ask(ctx, h, messages, tools, format)
-		release()
-		if ctx.Err() != nil {
-			return Reply{}, context.Cause(ctx)
-		} else if err == nil {
-			return reply, nil
-		}
-		f, ok := errors.AsType[failure](err)
-		if !ok {
-			f = failure{error: err, kind: ErrOutage}
-		}
-		wait := max(f.after, pause+rand.N(pause/2))
-		if errors.Is(f.kind, ErrOutage) {
-			if h.down = time.Now().Add(max(f.after, 30*time.Second)); c.healthy() {
-				f.final, wait = false, 0
-			}
-		}
-		if f.final || try >= c.retries+len(c.hosts)-1 || try >= 3 && errors.Is(f.kind, ErrGarbled) || wait > c.silence {
-			return Reply{}, fmt.Errorf("%w: %s: %s", f.kind, h.URL, h.redact(f.Error()))
-		}
-		if c.Note != nil {
-			c.Note(fmt.Sprintf("%s failed, trying again: %s", h.URL, h.redact(f.Error())))
-		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
-	}
-}
-
-// ask makes one request. Waiting in a server's queue looks like silence, so the
-// limit on that is generous; it does not run while the machine sleeps.
-func (c *Client) ask(ctx context.Context, h *host, messages []Message, tools []Tool, format json.RawMessage) (Reply, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	timer := time.AfterFunc(c.silence, func() { cancel(fmt.Errorf("nothing came for %s", c.silence)) })
-	defer timer.Stop()
-	reply, err := h.chat(ctx, c, messages, tools, format, func() { timer.Reset(c.silence) })
-	if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
+	reply, err := c.insist(ctx, request{messages: inWords(messages, nil)})
+	reply.Role = roleAssistant
+	reply.Content = afterThinking(reply.Content)
+	reply.Calls = nil
 	return reply, err
 }
 
 // tidy recovers calls that came as text, and gives each an id.
 func (c *Client) tidy(r Reply) Reply {
-	r.Role = "assistant"
+	r.Role = roleAssistant
 	if len(r.Calls) == 0 {
 		r.Calls, r.Content = Recover(r.Content)
 	}
 	for i := range r.Calls {
 		call := &r.Calls[i]
-		if c.calls++; call.ID == "" {
+		c.calls++
+		if call.ID == "" {
 			call.ID = fmt.Sprintf("call%05d", c.calls)
 		}
 		call.Args = object(call.Name, call.Args)
 	}
 	return r
-}
-
-// object returns arguments as a JSON object. Some models wrap it in a string,
-// or in the whole call again; what is no object at all is kept, for the tool to refuse.
-func object(name string, args json.RawMessage) json.RawMessage {
-	var inner string
-	if json.Unmarshal(args, &inner) == nil {
-		args = json.RawMessage(inner)
-	}
-	var whole struct {
-		Name, Function, Tool string
-		Arguments            json.RawMessage
-	}
-	if json.Unmarshal(args, &whole) == nil && whole.Arguments != nil && cmp.Or(whole.Name, whole.Function, whole.Tool) == name {
-		return object(name, whole.Arguments)
-	}
-	if len(args) == 0 {
-		return json.RawMessage("{}")
-	}
-	if json.Unmarshal(args, new(map[string]json.RawMessage)) != nil {
-		args, _ = json.Marshal(map[string]string{"unreadable": string(args)})
-	}
-	return args
 }
