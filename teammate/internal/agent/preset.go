@@ -21,54 +21,83 @@ type Preset struct {
 
 var presets = []Preset{
 	{
-		names: []string{"opencode"}, mark: "opencode", Command: "opencode acp",
+		names:    []string{"opencode"},
+		mark:     "opencode",
+		Command:  "opencode acp",
 		folders:  []string{".config/opencode", ".local/share/opencode", ".local/state/opencode", ".cache/opencode"},
 		prefixes: []string{"OPENCODE_", "OPENAI_", "ANTHROPIC_"},
 		set:      []string{`OPENCODE_PERMISSION={"edit":"ask","bash":"ask","webfetch":"ask"}`}, // by default it asks for nothing
 	},
 	{
-		names: []string{"claude", "claude-code"}, mark: "claude", Command: "npx -y @agentclientprotocol/claude-agent-acp",
-		folders: []string{".claude", ".claude.json"}, prefixes: []string{"ANTHROPIC_", "CLAUDE_"},
+		names:    []string{"claude", "claude-code"},
+		mark:     "claude",
+		Command:  "npx -y @agentclientprotocol/claude-agent-acp",
+		folders:  []string{".claude", ".claude.json"},
+		prefixes: []string{"ANTHROPIC_", "CLAUDE_"},
 	},
 	{
-		names: []string{"codex"}, mark: "codex", Command: "npx -y @agentclientprotocol/codex-acp",
-		folders: []string{".codex"}, prefixes: []string{"OPENAI_", "CODEX_"},
+		names:    []string{"codex"},
+		mark:     "codex",
+		Command:  "npx -y @agentclientprotocol/codex-acp",
+		folders:  []string{".codex"},
+		prefixes: []string{"OPENAI_", "CODEX_"},
 	},
 	{
-		names: []string{"gemini", "gemini-cli"}, mark: "gemini", Command: "gemini --acp",
-		folders: []string{".gemini"}, prefixes: []string{"GEMINI_", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_CLOUD_"},
-		set: []string{"GEMINI_CLI_TRUST_WORKSPACE=true"}, // else it drops MCP servers, and says nothing
+		names:    []string{"gemini", "gemini-cli"},
+		mark:     "gemini",
+		Command:  "gemini --acp",
+		folders:  []string{".gemini"},
+		prefixes: []string{"GEMINI_", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_CLOUD_"},
+		set:      []string{"GEMINI_CLI_TRUST_WORKSPACE=true"}, // else it drops MCP servers, and says nothing
 	},
 	{
-		names: []string{"qwen", "qwen-code"}, mark: "qwen", Command: "qwen --acp",
-		folders: []string{".qwen"}, prefixes: []string{"QWEN_", "OPENAI_", "DASHSCOPE_"},
-		set: []string{"QWEN_CODE_LEGACY_MCP_BLOCKING=1"}, // else its first request may lack baton's tools
+		names:    []string{"qwen", "qwen-code"},
+		mark:     "qwen",
+		Command:  "qwen --acp",
+		folders:  []string{".qwen"},
+		prefixes: []string{"QWEN_", "OPENAI_", "DASHSCOPE_"},
+		set:      []string{"QWEN_CODE_LEGACY_MCP_BLOCKING=1"}, // else its first request may lack baton's tools
 	},
 }
 
 // Find returns the preset of that name, or one for a command. A command speaks
 // ACP if it mentions it.
 func Find(nameOrCommand string) Preset {
-	found, lower := Preset{}, strings.ToLower(nameOrCommand)
+	lower := strings.ToLower(nameOrCommand)
 	for _, p := range presets {
 		if slices.Contains(p.names, lower) {
 			p.Protocol = "acp"
 			return p
 		}
-		if strings.HasPrefix(program(lower), p.mark) {
-			found = p
+	}
+	p := presetOf(program(lower))
+	p.Command = nameOrCommand
+	p.Protocol = "stdin"
+	if strings.Contains(lower, "acp") {
+		p.Protocol = "acp"
+	}
+	return p
+}
+
+// presetOf returns the preset of the agent that a program is, or an empty one.
+func presetOf(program string) Preset {
+	for _, p := range presets {
+		if strings.HasPrefix(program, p.mark) {
+			return p
 		}
 	}
-	if found.Command, found.Protocol = nameOrCommand, "stdin"; strings.Contains(lower, "acp") {
-		found.Protocol = "acp"
-	}
-	return found
+	return Preset{}
 }
+
+// launchers are programs that run the one named after them.
+var launchers = []string{"npx", "bunx", "env", "exec"}
 
 // program returns the name of what a command runs, past any launcher.
 func program(command string) string {
 	for word := range strings.FieldsSeq(command) {
-		if !slices.Contains([]string{"npx", "bunx", "env", "exec"}, word) && word[0] != '-' && !strings.Contains(word, "=") {
+		isFlag := strings.HasPrefix(word, "-")
+		isAssignment := strings.Contains(word, "=")
+		if !isFlag && !isAssignment && !slices.Contains(launchers, word) {
 			return filepath.Base(word)
 		}
 	}
@@ -79,9 +108,11 @@ func program(command string) string {
 func (p Preset) Settings() (paths []string) {
 	home, _ := os.UserHomeDir()
 	for _, folder := range p.folders {
-		paths = append(paths, filepath.Join(home, folder))
-		if !strings.HasSuffix(folder, ".json") {
-			_ = os.MkdirAll(filepath.Join(home, folder), 0o700)
+		path := filepath.Join(home, folder)
+		paths = append(paths, path)
+		isFile := strings.HasSuffix(folder, ".json")
+		if !isFile {
+			_ = os.MkdirAll(path, 0o700)
 		}
 	}
 	return paths
@@ -89,8 +120,15 @@ func (p Preset) Settings() (paths []string) {
 
 // Env returns the agent's variables, its key among them.
 func (p Preset) Env() []string {
-	own := slices.DeleteFunc(os.Environ(), func(v string) bool {
-		return !slices.ContainsFunc(p.prefixes, func(prefix string) bool { return strings.HasPrefix(v, prefix) })
-	})
-	return slices.Concat(p.set, own) // a later one wins
+	env := slices.Clone(p.set) // first, since a later one wins
+	for _, variable := range os.Environ() {
+		if p.owns(variable) {
+			env = append(env, variable)
+		}
+	}
+	return env
+}
+
+func (p Preset) owns(variable string) bool {
+	return slices.ContainsFunc(p.prefixes, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
 }
