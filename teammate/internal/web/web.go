@@ -4,48 +4,28 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/k3a/html2text"
 )
 
 const (
-	maxBytes = 2 << 20
-	timeout  = 30 * time.Second
+	maxBytes   = 2 << 20 // of a page
+	maxResults = 8       // of a search
+	timeout    = 30 * time.Second
 )
 
-// reserved lists ranges that are not public though netip calls them global:
-// shared and benchmark space, and IPv6 forms that carry an IPv4 address.
-var reserved = []string{"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4", "::/96", "64:ff9b::/32", "2001::/32", "2002::/16", "fec0::/10"}
-
-// guard refuses an address that is not public, unless allow names its host or its range.
-func guard(host string, addr netip.AddrPort, allow []string) error {
-	ip := addr.Addr().Unmap().WithZone("")
-	within := func(cidr string) bool {
-		prefix, err := netip.ParsePrefix(cidr)
-		return err == nil && prefix.Contains(ip)
-	}
-	allowed := slices.ContainsFunc(allow, func(a string) bool {
-		return within(a) || a == ip.String() || strings.EqualFold(a, host) || strings.EqualFold(a, net.JoinHostPort(host, fmt.Sprint(addr.Port())))
-	})
-	if allowed || ip.IsGlobalUnicast() && !ip.IsPrivate() && !slices.ContainsFunc(reserved, within) {
-		return nil
-	}
-	return fmt.Errorf("%s is a loopback or private address; the person can allow it under allow.fetch in team.yaml", ip)
-}
-
-func get(ctx context.Context, client *http.Client, address string) (body []byte, kind string, err error) {
+// get returns the start of a page, up to maxBytes, and its Content-Type.
+func get(ctx context.Context, client *http.Client, address string) (body []byte, contentType string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
@@ -67,26 +47,19 @@ func get(ctx context.Context, client *http.Client, address string) (body []byte,
 
 // Fetch returns a page as text.
 func Fetch(ctx context.Context, address string, allow []string) (string, error) {
-	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, network, target string) (net.Conn, error) {
-		host, _, _ := net.SplitHostPort(target)
-		dialer := net.Dialer{Control: func(_, resolved string, _ syscall.RawConn) error {
-			addr, err := netip.ParseAddrPort(resolved)
-			if err != nil {
-				return err
-			}
-			return guard(host, addr, allow)
-		}}
-		return dialer.DialContext(ctx, network, target)
-	}}
-	body, kind, err := get(ctx, &http.Client{Transport: transport}, address)
+	transport := &http.Transport{
+		DisableKeepAlives: true,
+		DialContext: func(ctx context.Context, network, target string) (net.Conn, error) {
+			return dialGuarded(ctx, network, target, allow)
+		},
+	}
+	body, contentType, err := get(ctx, &http.Client{Transport: transport}, address)
 	if err != nil {
 		return "", err
 	}
-	text, sniffed := strings.ToValidUTF8(string(body), "\ufffd"), http.DetectContentType(body)
-	if strings.Contains(kind, "html") || kind == "" && strings.Contains(sniffed, "html") {
-		text = html2text.HTML2TextWithOptions(text, html2text.WithUnixLineBreaks(), html2text.WithLinksInnerText(), html2text.WithListSupport())
-	} else if !strings.HasPrefix(sniffed, "text/") {
-		return "", fmt.Errorf("it is %s, not text", sniffed)
+	text, err := asText(body, contentType)
+	if err != nil {
+		return "", err
 	}
 	if len(body) == maxBytes {
 		text += "\n[the page goes on past the limit of 2 MiB]"
@@ -94,21 +67,45 @@ func Fetch(ctx context.Context, address string, allow []string) (string, error) 
 	return text, nil
 }
 
+// asText takes the markup out of HTML, keeps other text as it is, and refuses the rest.
+func asText(body []byte, contentType string) (string, error) {
+	text := strings.ToValidUTF8(string(body), "\ufffd")
+	sniffed := http.DetectContentType(body)
+	if strings.Contains(cmp.Or(contentType, sniffed), "html") {
+		options := []html2text.Option{html2text.WithUnixLineBreaks(), html2text.WithLinksInnerText(), html2text.WithListSupport()}
+		return html2text.HTML2TextWithOptions(text, options...), nil
+	}
+	if !strings.HasPrefix(sniffed, "text/") {
+		return "", fmt.Errorf("it is %s, not text", sniffed)
+	}
+	return text, nil
+}
+
 // Search asks a SearXNG server, which the person chose, and lists what it found.
 func Search(ctx context.Context, server, query string) (string, error) {
-	body, _, err := get(ctx, http.DefaultClient, strings.TrimRight(server, "/")+"/search?format=json&q="+url.QueryEscape(query))
-	var page struct {
-		Results []struct{ Title, URL, Content string }
-	}
-	if err == nil {
-		err = json.Unmarshal(body, &page)
-	}
+	results, err := askSearXNG(ctx, server, query)
 	if err != nil {
 		return "", fmt.Errorf("the search failed (SearXNG needs json among its formats): %w", err)
 	}
-	text := fmt.Sprintf("%d results\n", len(page.Results))
-	for _, r := range page.Results[:min(len(page.Results), 8)] {
-		text += fmt.Sprintf("\n%s\n%s\n%s\n", r.Title, r.URL, r.Content)
+	var text strings.Builder
+	fmt.Fprintf(&text, "%d results\n", len(results))
+	for _, r := range results[:min(len(results), maxResults)] {
+		fmt.Fprintf(&text, "\n%s\n%s\n%s\n", r.Title, r.URL, r.Content)
 	}
-	return text, nil
+	return text.String(), nil
+}
+
+type result struct{ Title, URL, Content string }
+
+func askSearXNG(ctx context.Context, server, query string) ([]result, error) {
+	address := strings.TrimRight(server, "/") + "/search?format=json&q=" + url.QueryEscape(query)
+	body, _, err := get(ctx, http.DefaultClient, address)
+	if err != nil {
+		return nil, err
+	}
+	var page struct{ Results []result }
+	if err := json.Unmarshal(body, &page); err != nil {
+		return nil, err
+	}
+	return page.Results, nil
 }
