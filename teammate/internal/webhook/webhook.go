@@ -3,27 +3,16 @@
 package webhook
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"io"
 	"net/http"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
-
-	"baton/schema"
 )
 
 const (
 	maxBody   = 1 << 20
 	perMinute = 60
-	maxSkew   = 5 * time.Minute
 )
 
 // Route is what to do with the deliveries from one source, at /github or /slack.
@@ -33,11 +22,16 @@ type Route struct {
 	Deliver        func(ctx context.Context, id, payload string) error
 }
 
+// wants reports whether the route takes this kind of delivery.
+func (r Route) wants(d delivery) bool {
+	return r.Event == "" || r.Event == d.kind || r.Event == d.kind+"."+d.action
+}
+
 type handler struct {
 	routes []Route
 
 	mu     sync.Mutex
-	window time.Time
+	window time.Time // when the minute that is being counted began
 	count  int
 }
 
@@ -50,36 +44,56 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the payload is larger than 1 MiB", http.StatusRequestEntityTooLarge)
 		return
 	}
-	status, text := http.StatusNotFound, "post to /github or /slack, with a trigger for it in team.yaml"
-	var routes []Route
-	for _, route := range h.routes {
-		if r.Method == http.MethodPost && r.URL.Path == "/"+route.Source {
-			if status, text = http.StatusUnauthorized, "the signature is missing, wrong or stale"; signed(route, r.Header, body) {
-				routes = append(routes, route)
-			}
-		}
-	}
-	if len(routes) > 0 {
-		status, text = h.take(r, routes, body)
-	}
+	status, text := h.answer(r, body)
 	w.Header().Set("Content-Type", "text/plain")
 	w.WriteHeader(status)
 	_, _ = io.WriteString(w, text)
 }
 
-func signed(route Route, header http.Header, body []byte) bool {
-	mac := hmac.New(sha256.New, []byte(route.Secret))
-	prefix, given := "sha256=", header.Get("X-Hub-Signature-256")
-	if route.Source == "slack" {
-		stamp := header.Get("X-Slack-Request-Timestamp")
-		if seconds, err := strconv.ParseInt(stamp, 10, 64); err != nil || time.Since(time.Unix(seconds, 0)).Abs() > maxSkew {
-			return false
-		}
-		prefix, given = "v0=", header.Get("X-Slack-Signature")
-		mac.Write([]byte("v0:" + stamp + ":"))
+// answer passes a request on to the routes whose secret signed it.
+func (h *handler) answer(r *http.Request, body []byte) (status int, text string) {
+	addressed := h.routesAt(r.URL.Path)
+	if r.Method != http.MethodPost || len(addressed) == 0 {
+		return http.StatusNotFound, "post to /github or /slack, with a trigger for it in team.yaml"
 	}
-	mac.Write(body)
-	return hmac.Equal([]byte(given), []byte(prefix+hex.EncodeToString(mac.Sum(nil))))
+	var signers []Route
+	for _, route := range addressed {
+		if signed(route, r.Header, body) {
+			signers = append(signers, route)
+		}
+	}
+	if len(signers) == 0 {
+		return http.StatusUnauthorized, "the signature is missing, wrong or stale"
+	}
+	return h.deliver(r.Context(), signers, readDelivery(signers[0].Source, r.Header, body))
+}
+
+func (h *handler) routesAt(path string) []Route {
+	var routes []Route
+	for _, route := range h.routes {
+		if path == "/"+route.Source {
+			routes = append(routes, route)
+		}
+	}
+	return routes
+}
+
+func (h *handler) deliver(ctx context.Context, routes []Route, d delivery) (status int, text string) {
+	if d.handshake {
+		return http.StatusOK, d.challenge
+	}
+	if !h.admit() {
+		return http.StatusTooManyRequests, "more than 60 deliveries in a minute"
+	}
+	for _, route := range routes {
+		if !route.wants(d) {
+			continue
+		}
+		if err := route.Deliver(ctx, d.id, d.payload); err != nil {
+			return http.StatusInternalServerError, "it could not be recorded"
+		}
+	}
+	return http.StatusOK, "ok"
 }
 
 // admit counts a signed delivery, so that strangers cannot use up the rate.
@@ -87,47 +101,9 @@ func (h *handler) admit() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if time.Since(h.window) > time.Minute {
-		h.window, h.count = time.Now(), 0
+		h.window = time.Now()
+		h.count = 0
 	}
 	h.count++
 	return h.count <= perMinute
-}
-
-type post struct {
-	Type, Title, Body, Text string
-	URL                     string `json:"html_url"`
-}
-
-func (h *handler) take(r *http.Request, routes []Route, body []byte) (int, string) {
-	var p struct {
-		Type, Challenge, Action string
-		EventID                 string `json:"event_id"`
-		Event, Issue, Comment   post
-		PullRequest             post `json:"pull_request"`
-	}
-	_ = json.Unmarshal(body, &p) // a slash command comes as a form
-	id, kind := r.Header.Get("X-GitHub-Delivery"), r.Header.Get("X-GitHub-Event")
-	if routes[0].Source == "slack" {
-		id, kind = p.EventID, p.Event.Type
-	}
-	if p.Type == "url_verification" || kind == "ping" {
-		return http.StatusOK, p.Challenge
-	} else if !h.admit() {
-		return http.StatusTooManyRequests, "more than 60 deliveries in a minute"
-	}
-	// What people wrote goes first, since a long payload is cut.
-	var payload bytes.Buffer
-	for _, part := range []post{p.Event, p.Issue, p.PullRequest, p.Comment} {
-		payload.WriteString(strings.TrimSpace(part.Title+"\n"+part.URL+"\n"+part.Body+part.Text) + "\n")
-	}
-	payload.Write(body)
-	for _, route := range routes {
-		if route.Event != "" && route.Event != kind && route.Event != kind+"."+p.Action {
-			continue
-		}
-		if err := route.Deliver(r.Context(), schema.Line(cmp.Or(id, schema.Sum(body)), 80), strings.TrimSpace(payload.String())); err != nil {
-			return http.StatusInternalServerError, "it could not be recorded"
-		}
-	}
-	return http.StatusOK, "ok"
 }

@@ -1,0 +1,106 @@
+package webhook
+
+// This file knows how GitHub and Slack sign and shape what they send.
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"baton/schema"
+)
+
+const (
+	sourceSlack = "slack" // any other source is GitHub
+	maxSkew     = 5 * time.Minute
+	maxIDLength = 80
+)
+
+// signed reports whether a request carries the signature that the route's secret gives.
+func signed(route Route, header http.Header, body []byte) bool {
+	if route.Source == sourceSlack {
+		return signedBySlack(route.Secret, header, body)
+	}
+	want := "sha256=" + sign(route.Secret, "", body)
+	return hmac.Equal([]byte(header.Get("X-Hub-Signature-256")), []byte(want))
+}
+
+func signedBySlack(secret string, header http.Header, body []byte) bool {
+	stamp := header.Get("X-Slack-Request-Timestamp")
+	seconds, err := strconv.ParseInt(stamp, 10, 64)
+	if err != nil {
+		return false
+	}
+	if time.Since(time.Unix(seconds, 0)).Abs() > maxSkew {
+		return false
+	}
+	want := "v0=" + sign(secret, "v0:"+stamp+":", body)
+	return hmac.Equal([]byte(header.Get("X-Slack-Signature")), []byte(want))
+}
+
+// sign returns the HMAC of a preamble and a body, in hex.
+func sign(secret, preamble string, body []byte) string {
+	mac := hmac.New(sha256.New, []byte(secret))
+	mac.Write([]byte(preamble))
+	mac.Write(body)
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
+// delivery is a signed request, from either source.
+type delivery struct {
+	id           string
+	kind, action string // such as issues, and opened
+	payload      string
+
+	handshake bool // the source only tests the address, and wants its challenge back
+	challenge string
+}
+
+// envelope is what baton reads of either source's JSON.
+type envelope struct {
+	Type, Challenge, Action string
+	EventID                 string `json:"event_id"`
+	Event, Issue, Comment   post
+	PullRequest             post `json:"pull_request"`
+}
+
+// post is something that a person wrote.
+type post struct {
+	Type, Title, Body, Text string
+	URL                     string `json:"html_url"`
+}
+
+func readDelivery(source string, header http.Header, body []byte) delivery {
+	var e envelope
+	_ = json.Unmarshal(body, &e) // a slash command comes as a form
+	id := header.Get("X-GitHub-Delivery")
+	kind := header.Get("X-GitHub-Event")
+	if source == sourceSlack {
+		id = e.EventID
+		kind = e.Event.Type
+	}
+	return delivery{
+		id:        schema.Line(cmp.Or(id, schema.Sum(body)), maxIDLength),
+		kind:      kind,
+		action:    e.Action,
+		payload:   strings.TrimSpace(e.words() + string(body)), // what people wrote goes first, since a long payload is cut
+		handshake: e.Type == "url_verification" || kind == "ping",
+		challenge: e.Challenge,
+	}
+}
+
+// words returns what people wrote.
+func (e envelope) words() string {
+	var text strings.Builder
+	for _, p := range []post{e.Event, e.Issue, e.PullRequest, e.Comment} {
+		text.WriteString(strings.TrimSpace(p.Title + "\n" + p.URL + "\n" + p.Body + p.Text))
+		text.WriteString("\n")
+	}
+	return text.String()
+}
