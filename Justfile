@@ -8,6 +8,10 @@ test:
 ci:
     .ci/run
 
+# Check that all that the released commit offered still works, and that what it stored opens.
+guards:
+    .ci/guards
+
 lint:
     go vet ./...
     golangci-lint run ./...
