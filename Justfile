@@ -34,6 +34,17 @@ fuzz time="30s":
 chaos seed="0":
     go test ./cmd/baton -v -count 1 -timeout 2h -patience 1h -run 'Chaos|Descriptors' -seed {{seed}} -chaos-team 32 -chaos-tasks 1000 -messages 20000
 
+# Have a scripted team make a real repository's last commits again: just replay PATH [COUNT] [FLAGS]
+[no-cd]
+[positional-arguments]
+replay *args:
+    #!/usr/bin/env bash
+    set -euo pipefail
+    bin=$(mktemp -d)
+    trap 'rm -rf "$bin"' EXIT
+    go -C {{quote(justfile_directory())}} build -o "$bin/" ./cmd/baton ./cmd/baton/internal/replay
+    "$bin/replay" --baton "$bin/baton" "$@"
+
 # Remove the lock, the sync and the author check in turn, and see each caught.
 mutants:
     .ci/mutants
