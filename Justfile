@@ -49,7 +49,7 @@ replay *args:
 mutants:
     .ci/mutants
 
-# Measure whole processes, beside Taskwarrior and Backlog.md. It needs Linux.
+# Measure whole processes, beside the released commit, Taskwarrior and Backlog.md. It needs Linux.
 bench pattern=".":
     #!/usr/bin/env bash
     set -euo pipefail
@@ -57,8 +57,11 @@ bench pattern=".":
     from_apt task taskwarrior
     from_apt /usr/bin/time time
     from_npm backlog backlog.md
-    CGO_ENABLED=0 go build -tags urfave_cli_no_docs -ldflags '-s -w' -o "$tools/release/" ./cmd/baton
-    go test ./cmd/baton -run '^$' -bench '{{pattern}}' -benchtime 1x -timeout 1h -release "$tools/release"
+    released=$(.ci/released)
+    build() { CGO_ENABLED=0 go build -C "$1" -buildvcs=false -tags urfave_cli_no_docs -ldflags '-s -w' -o "$2/" ./cmd/baton; }
+    build . "$tools/release"
+    build "$released" "$tools/baseline"
+    go test ./cmd/baton -run '^$' -bench '{{pattern}}' -benchtime 1x -timeout 1h -release "$tools/release" -baseline "$tools/baseline"
 
 # Compare a lone author with the default team, on a real model: just eval --model NAME
 eval *flags:
