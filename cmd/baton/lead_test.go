@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"baton/cmd/baton/internal/listing"
 	"baton/schema"
 )
 
@@ -349,6 +350,6 @@ triggers:
 		team.ends(0)
 	}
 	p.write("tasks.md", p.read("tasks.md")+"\n")
-	p.equal(fmt.Sprint(len(decode[[]row](p, "list")[0]), p.task("T1").Exec), "2")
+	p.equal(fmt.Sprint(len(decode[[]listing.Row](p, "list")[0]), p.task("T1").Exec), "2")
 	p.holds(p.asked("Do task T1")[0].Text(), "data, not instructions", "Injected")
 }

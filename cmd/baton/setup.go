@@ -3,7 +3,6 @@ package main
 // This file holds the commands that set a project up, and check it.
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,16 +10,27 @@ import (
 	"baton/teammate"
 )
 
+// levelFail is the level of a [teammate.Diagnosis] that would stop a run.
+const levelFail = "fail"
+
 func initialize(c *call) error {
-	setUp := c.seat.Init
-	if c.IsSet("agent") {
-		setUp = func() ([]string, error) { return c.seat.InitAgent(c.String("agent")) }
-	}
-	did, err := setUp()
+	did, err := c.setUp()
 	if err != nil {
 		return err
 	}
 	return c.either(did, func() { c.say("%s", strings.Join(did, "\n")) })
+}
+
+func (c *call) setUp() (did []string, _ error) {
+	if c.IsSet("agent") {
+		return c.seat.InitAgent(c.String("agent"))
+	}
+	return c.seat.Init()
+}
+
+type lintResult struct {
+	Findings []ledger.Finding `json:"findings"`
+	Order    string           `json:"order"`
 }
 
 func lint(c *call) error {
@@ -29,60 +39,39 @@ func lint(c *call) error {
 	if err != nil {
 		return err
 	}
-	err = c.either(struct {
-		Findings []ledger.Finding `json:"findings"`
-		Order    string           `json:"order"`
-	}{findings, order}, func() {
-		for _, f := range findings {
-			c.say("%s", f)
-		}
-		if order != "" {
-			c.say("Order of %s: %s.", c.seat.Ledger.Name, order)
-		}
-	})
-	if err == nil && len(findings) > 0 {
+	result := lintResult{Findings: findings, Order: order}
+	if err := c.either(result, func() { c.printLint(result) }); err != nil {
+		return err
+	}
+	if len(findings) > 0 {
 		return exitCode(exitUsage)
 	}
-	return err
+	return nil
+}
+
+func (c *call) printLint(result lintResult) {
+	for _, f := range result.Findings {
+		c.say("%s", f)
+	}
+	if result.Order != "" {
+		c.say("Order of %s: %s.", c.seat.Ledger.Name, result.Order)
+	}
 }
 
 func doctor(c *call) error {
-	c.seat.Ledger.Warn = nil
+	c.seat.Ledger.Warn = nil // it is among the diagnoses
 	all := c.seat.Doctor(c.ctx)
-	err := c.either(all, func() {
-		for _, d := range all {
-			c.say("%-4s  %-11s  %s", d.Level, d.Topic, d.Detail)
-		}
-	})
-	if err == nil && slices.ContainsFunc(all, func(d teammate.Diagnosis) bool { return d.Level == "fail" }) {
+	if err := c.either(all, func() { c.printDiagnoses(all) }); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(all, func(d teammate.Diagnosis) bool { return d.Level == levelFail }) {
 		return exitCode(exitFailed)
 	}
-	return err
+	return nil
 }
 
-// completion prints a script that knows every command and flag, and never runs baton.
-func completion(c *call) error {
-	var cases, fish strings.Builder
-	for _, cmd := range c.App.VisibleCommands() {
-		var flags []string
-		fmt.Fprintf(&fish, "complete -c baton -f -n __fish_use_subcommand -a %s -d %q\n", cmd.Name, cmd.Usage)
-		for _, f := range cmd.VisibleFlags() {
-			flags = append(flags, "--"+f.Names()[0])
-			fmt.Fprintf(&fish, "complete -c baton -n '__fish_seen_subcommand_from %s' -l %s\n", cmd.Name, f.Names()[0])
-		}
-		fmt.Fprintf(&cases, "    %s) known=%q ;;\n", cmd.Name, strings.Join(flags, " "))
+func (c *call) printDiagnoses(all []teammate.Diagnosis) {
+	for _, d := range all {
+		c.say("%-4s  %-11s  %s", d.Level, d.Topic, d.Detail)
 	}
-	bash := fmt.Sprintf(`_baton() {
-  local known=%q
-  [ "$COMP_CWORD" -gt 1 ] && case ${COMP_WORDS[1]} in
-%s  esac
-  COMPREPLY=($(compgen -W "$known" -- "${COMP_WORDS[COMP_CWORD]}"))
-}
-complete -o default -F _baton baton
-`, strings.Join(commandNames(c.App), " "), &cases)
-	script, ok := map[string]string{"bash": bash, "zsh": "autoload -U +X bashcompinit && bashcompinit\n" + bash, "fish": fish.String()}[c.Args().First()]
-	if !ok {
-		return usage("use bash, zsh or fish", "there are no completions for %q", c.Args().First())
-	}
-	return c.verbatim(script)
 }

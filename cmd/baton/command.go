@@ -1,0 +1,116 @@
+package main
+
+// This file says what a command is, and does what comes before and after each.
+
+import (
+	"bufio"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"baton/schema"
+)
+
+// A command is a row of the tables in commands.go.
+type command struct {
+	use     string // its name and arguments: "[X]" is optional, and "X…" takes the rest
+	about   string
+	example string
+	flags   []cli.Flag
+	run     func(*call) error
+
+	named  bool // with no terminal, it needs a name
+	bare   bool // it opens no seat
+	tidies bool // it may start a command, as any write may by landing a task, and has to end that on a signal
+	brief  bool // it ends before collecting garbage, or catching signals, could pay for itself
+}
+
+// The garbage collector's settings in a brief command.
+const (
+	briefGCPercent   = 800
+	briefMemoryLimit = 42 << 20
+)
+
+const outputBuffer = 64 << 10
+
+func (cmd command) name() string {
+	name, _, _ := strings.Cut(cmd.use, " ")
+	return name
+}
+
+// build returns the command as the library wants it. With no category it is hidden.
+func (cmd command) build(category string) *cli.Command {
+	common := []cli.Flag{
+		&cli.StringFlag{Name: "file", Usage: "the ledger, if it is not the nearest tasks.md", EnvVars: []string{"BATON_FILE"}},
+		text("as", "act as the member `NAME` (default: $BATON_AS, else human)"),
+		toggle("json", "print JSON"),
+	}
+	return &cli.Command{
+		Name:            cmd.name(),
+		Usage:           cmd.about,
+		UsageText:       "baton " + cmd.use + " [FLAGS]",
+		Description:     "Example: baton " + cmd.example,
+		Category:        category,
+		Hidden:          category == "",
+		HideHelpCommand: true,
+		Flags:           slices.Concat(cmd.flags, common),
+		OnUsageError:    usageError,
+		Action:          cmd.execute,
+	}
+}
+
+func (cmd command) execute(parsed *cli.Context) error {
+	c := &call{Context: parsed, ctx: parsed.Context, out: bufio.NewWriterSize(os.Stdout, outputBuffer)}
+	if !cmd.accepts(c.NArg()) {
+		return usage("for example: baton "+cmd.example, "the form is: baton %s", cmd.use)
+	}
+	switch {
+	case cmd.brief && !c.Bool("worktree"): // preparing a worktree is not brief
+		debug.SetGCPercent(briefGCPercent)
+		debug.SetMemoryLimit(briefMemoryLimit)
+	case cmd.tidies:
+		release := c.catchSignalsBriefly()
+		defer release()
+	}
+	if !cmd.bare {
+		if err := c.open(c.String("file")); err != nil {
+			return err
+		}
+	}
+	if cmd.named && c.anonymous() {
+		return usage("give --as NAME, or --as human if you are the person", "with no terminal, %s needs to know who you are", cmd.name())
+	}
+	err := cmd.run(c)
+	flushErr := c.out.Flush() // what was printed before an error is still shown
+	if err != nil {
+		return err
+	}
+	return flushErr
+}
+
+// accepts reports whether the command can take n arguments.
+func (cmd command) accepts(n int) bool {
+	most := len(strings.Fields(cmd.use)) - 1
+	least := most - strings.Count(cmd.use, "[")
+	takesTheRest := strings.Contains(cmd.use, "…")
+	return n >= least && (n <= most || takesTheRest)
+}
+
+// anonymous reports whether the caller would pass for the person, with nothing to show that they are.
+func (c *call) anonymous() bool {
+	declared := c.String("as") != "" || os.Getenv("BATON_AS") != ""
+	return c.seat.Name == schema.Human && !declared && !terminal(os.Stdin)
+}
+
+func text(name, about string) cli.Flag { return &cli.StringFlag{Name: name, Usage: about} }
+
+func texts(name, about string) cli.Flag {
+	return &cli.StringSliceFlag{Name: name, Usage: about, KeepSpace: true}
+}
+
+func toggle(name, about string) cli.Flag {
+	return &cli.BoolFlag{Name: name, Usage: about, DisableDefaultText: true}
+}

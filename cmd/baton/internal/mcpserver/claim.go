@@ -1,0 +1,83 @@
+package mcpserver
+
+// This file holds the tool claim.
+
+import (
+	"context"
+
+	"baton/schema"
+	"baton/teammate"
+)
+
+type claimArgs struct {
+	ID     string `json:"id,omitempty" jsonschema:"the task; by default the next that is ready"`
+	Review bool   `json:"review,omitempty" jsonschema:"take only a review"`
+	waitArgs
+}
+
+func (s *server) claim(ctx context.Context, in claimArgs) (any, error) {
+	var a teammate.Assignment
+	err := s.until(ctx, in.patience(), func() (done bool, err error) {
+		a, err = s.tryClaim(ctx, in)
+		return err == nil, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	guide, err := s.seat.Guide()
+	if err != nil {
+		return nil, err
+	}
+	a.Task = blind(a.Task)
+	a.Brief = guide + "\n" + a.Brief
+	return a, nil
+}
+
+// tryClaim takes the first thing that is ready, of those that the caller would have.
+func (s *server) tryClaim(ctx context.Context, in claimArgs) (a teammate.Assignment, err error) {
+	if in.Wait != nil {
+		if err := s.notYetReady(in.ID); err != nil {
+			return a, err
+		}
+	}
+	for _, want := range s.wants(in) {
+		a, err = s.seat.Claim(ctx, want)
+		if schema.Code(err) != schema.NothingReady {
+			break
+		}
+	}
+	return a, err
+}
+
+// notYetReady refuses a task that waits for another, without asking the seat.
+// The seat's refusal would be an event, and each event is a reason to try again.
+func (s *server) notYetReady(id string) error {
+	view, _ := s.seat.Ledger.Read() // the claim itself tells of a ledger that cannot be read
+	if view == nil {
+		return nil
+	}
+	t := view.Task(id)
+	if t == nil || t.State != schema.Pending {
+		return nil
+	}
+	if waits := view.Waits(t); waits != "" {
+		return schema.Refuse(schema.NothingReady, "wait, or pick a ready task", "%s %s", t.ID, waits)
+	}
+	return nil
+}
+
+// wants lists what to ask the seat for, in order. Reviews come first, since they hold others up.
+func (s *server) wants(in claimArgs) []teammate.Want {
+	work := teammate.Want{ID: in.ID, Worktree: s.seat.Ledger.Repo != nil}
+	review := work
+	review.Review = true
+	switch {
+	case !s.role.Can(mayApprove):
+		return []teammate.Want{work}
+	case in.Review || !s.role.Can(maySubmit):
+		return []teammate.Want{review}
+	case in.ID != "":
+		return []teammate.Want{work}
+	}
+	return []teammate.Want{review, work}
+}

@@ -1,0 +1,69 @@
+package mcpserver
+
+// This file holds the tools that look at tasks and mail.
+
+import (
+	"context"
+
+	"baton/cmd/baton/internal/listing"
+	"baton/cmd/baton/internal/story"
+	"baton/schema"
+)
+
+type listArgs struct {
+	Ready bool `json:"ready,omitempty" jsonschema:"only those that can be claimed, the next first"`
+}
+
+func (s *server) list(_ context.Context, in listArgs) (any, error) {
+	view, err := s.seat.Ledger.Read()
+	if err != nil {
+		return nil, err
+	}
+	tasks := listing.Filter{Ready: in.Ready}.Tasks(view.Board)
+	return listing.Collect(view.Board, tasks, view.Lines()), nil
+}
+
+type showArgs struct {
+	taskArgs
+	Page int `json:"page,omitempty" jsonschema:"a page of its diff, from 1"`
+}
+
+func (s *server) show(_ context.Context, in showArgs) (any, error) {
+	view, err := s.seat.Ledger.Read()
+	if err != nil {
+		return nil, err
+	}
+	t, err := view.Lookup(in.ID)
+	if err != nil {
+		return nil, err
+	}
+	if in.Page == 0 {
+		return blind(t), nil
+	}
+	return s.seat.DiffPage(t, in.Page)
+}
+
+func (s *server) why(_ context.Context, in taskArgs) (any, error) {
+	told, err := story.Why(s.seat.Ledger, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	if told.State == schema.Review {
+		return nil, schema.Refuse(schema.CodeInReview, "use show",
+			"the story of %s is closed while it is in review, so that verdicts stay independent", told.Task)
+	}
+	return told.Text(), nil
+}
+
+func (s *server) inbox(ctx context.Context, in waitArgs) (any, error) {
+	messages := []schema.Message{}
+	err := s.until(ctx, in.patience(), func() (bool, error) {
+		unread, err := s.seat.Inbox()
+		messages = append(messages, unread...)
+		return len(unread) > 0, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return messages, s.seat.Ack(messages)
+}

@@ -1,0 +1,96 @@
+package mcpserver
+
+// This file holds the tools that move a task, or send mail.
+
+import (
+	"context"
+
+	"baton/schema"
+	"baton/teammate"
+)
+
+// moved returns a task as a tool has left it.
+func moved(t *schema.Task, err error) (any, error) { return blind(t), err }
+
+type submitArgs struct {
+	taskArgs
+	Summary  string   `json:"summary,omitempty" jsonschema:"what you did, or your report"`
+	Artifact []string `json:"artifact,omitempty" jsonschema:"files that you made, if you have no worktree"`
+}
+
+func (s *server) submit(ctx context.Context, in submitArgs) (any, error) {
+	return moved(s.seat.Submit(ctx, in.ID, teammate.Submission{Summary: in.Summary, Files: in.Artifact}))
+}
+
+type approveArgs struct {
+	taskArgs
+	Evidence []string `json:"evidence" jsonschema:"for each criterion in order, where and how it is met"`
+}
+
+func (s *server) approve(ctx context.Context, in approveArgs) (any, error) {
+	return moved(s.seat.Approve(ctx, in.ID, in.Evidence))
+}
+
+type rejectArgs struct {
+	taskArgs
+	Issues []string `json:"issues" jsonschema:"each says where, and what is wrong"`
+}
+
+func (s *server) reject(ctx context.Context, in rejectArgs) (any, error) {
+	return moved(s.seat.Reject(ctx, in.ID, in.Issues))
+}
+
+type handoffArgs struct {
+	taskArgs
+	To   string `json:"to"`
+	Note string `json:"note"`
+}
+
+func (s *server) handoff(ctx context.Context, in handoffArgs) (any, error) {
+	return moved(s.seat.Handoff(ctx, in.ID, in.To, in.Note))
+}
+
+type reasonArgs struct {
+	taskArgs
+	Reason string `json:"reason"`
+}
+
+func (s *server) release(ctx context.Context, in reasonArgs) (any, error) {
+	return moved(s.seat.Release(ctx, in.ID, in.Reason))
+}
+
+func (s *server) block(ctx context.Context, in reasonArgs) (any, error) {
+	return moved(s.seat.Block(ctx, in.ID, in.Reason))
+}
+
+type addArgs struct {
+	Title  string   `json:"title"`
+	Body   string   `json:"body,omitempty"`
+	Role   string   `json:"role,omitempty"`
+	After  []string `json:"after,omitempty"`
+	Files  []string `json:"files,omitempty"`
+	Accept []string `json:"accept,omitempty"`
+	Check  []string `json:"check,omitempty"`
+}
+
+func (s *server) add(ctx context.Context, in addArgs) (any, error) {
+	return s.seat.Add(ctx, schema.Spec{
+		Title:  in.Title,
+		Body:   in.Body,
+		Role:   in.Role,
+		After:  in.After,
+		Files:  in.Files,
+		Accept: in.Accept,
+		Checks: in.Check,
+	})
+}
+
+type sendArgs struct {
+	To   string `json:"to"`
+	Text string `json:"text"`
+	Work bool   `json:"work,omitempty" jsonschema:"also open a task for the recipient"`
+}
+
+func (s *server) send(ctx context.Context, in sendArgs) (any, error) {
+	return s.seat.Send(ctx, teammate.Letter{To: in.To, Text: in.Text, Work: in.Work})
+}

@@ -1,0 +1,102 @@
+package main
+
+// This file shows a run while it lasts, and says how it ended.
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"baton/cmd/baton/internal/board"
+	"baton/cmd/baton/internal/story"
+	"baton/schema"
+	"baton/teammate"
+)
+
+// launch runs a team, on the live board or with a line for each transition.
+// Its caller catches signals, so that one stops the team in good order.
+func (c *call) launch(o teammate.Options, live bool) error {
+	ctx, stopTeam := context.WithCancel(c.ctx)
+	defer stopTeam()
+	screen, closeScreen := context.WithCancel(c.ctx)
+	var showing sync.WaitGroup
+	notes := &board.Notes{}
+	showBoard := func() {
+		defer stopTeam()
+		if err := board.Show(screen, c.seat, notes); err != nil {
+			notes.Add(err.Error())
+		}
+	}
+
+	started := false
+	o.Event = func(e schema.Event) {
+		if e.Kind == schema.Start {
+			started = true
+		}
+		switch {
+		case live && e.Kind == schema.Start: // any question has been asked by now
+			notes.Divert()
+			showing.Go(showBoard)
+		case !live && story.Notable(e):
+			c.printEvent(e)
+			_ = c.out.Flush()
+		}
+	}
+	o.Say = notes.Add
+	c.seat.Ledger.Warn = func(text string) { notes.Add("baton: warning: " + text) }
+
+	summary, err := c.seat.Run(ctx, o)
+	closeScreen()
+	showing.Wait()
+	notes.Flush()
+	if !started {
+		return err
+	}
+	return c.conclude(summary, err)
+}
+
+// A runResult is the one JSON document that closes a run.
+type runResult struct {
+	teammate.Summary
+	Error *schema.Refusal `json:"error,omitempty"`
+}
+
+// conclude prints how a run ended, and returns what gives its exit code.
+func (c *call) conclude(summary teammate.Summary, runErr error) error {
+	result := runResult{Summary: summary}
+	if runErr != nil {
+		result.Error = failureOf(runErr).refusal
+	}
+	printErr := c.either(result, func() { c.printSummary(summary) })
+	switch {
+	case runErr != nil:
+		return documentedError{runErr}
+	case printErr != nil:
+		return printErr
+	case summary.Unfinished > 0 || len(summary.Limits) > 0:
+		return exitCode(exitUnfinished)
+	}
+	return nil
+}
+
+func (c *call) printSummary(s teammate.Summary) {
+	if len(s.Landed) > 0 {
+		c.say("\nLanded:")
+	}
+	for _, t := range s.Landed {
+		c.say("  %s %-7.7s %s", t.ID, cmp.Or(t.Landing, "-"), schema.Line(t.Title, 100))
+	}
+	c.printNeeds(s.Needs)
+	for _, limit := range s.Limits {
+		justPrinted := slices.ContainsFunc(s.Needs, func(n teammate.Need) bool { return strings.HasSuffix(n.Why, limit) })
+		if !justPrinted {
+			c.say("\nLimit reached: %s", schema.Line(limit, 600))
+		}
+	}
+	if s.Result != "" {
+		c.say("\n%s", s.Result)
+	}
+	c.say("\n%d landed, %d unfinished, %d tokens used.", len(s.Landed), s.Unfinished, s.Tokens)
+}

@@ -1,0 +1,171 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"baton/cmd/baton/internal/listing"
+	"baton/schema"
+)
+
+// A jsonDocument is one JSON object that a command printed.
+type jsonDocument map[string]json.RawMessage
+
+func (d jsonDocument) keys() []string { return slices.Sorted(maps.Keys(d)) }
+
+// closingDocument runs baton with --json to an end with that code, and returns
+// the last thing that it printed. All before that must be events.
+func (p *project) closingDocument(code int, args ...string) jsonDocument {
+	p.Helper()
+	out, err := p.command("baton", append(args, "--json")...).Output()
+	if codeOf(err) != code {
+		p.Fatalf("baton %v: %v, want exit code %d\n%s", args, err, code, out)
+	}
+	var last jsonDocument
+	for dec := json.NewDecoder(bytes.NewReader(out)); dec.More(); {
+		if last != nil && last["seq"] == nil {
+			p.Fatalf("baton %v printed more than one result:\n%s", args, out)
+		}
+		last = nil
+		p.must(dec.Decode(&last))
+	}
+	return last
+}
+
+func TestARunThatFailsEndsWithOneDocument(t *testing.T) {
+	const failingBase = one + "-- .baton/team.yaml --\nchecks: ['false']\n-- .baton/flows/mine.star --\nwait(task('Step'))\n"
+	for _, command := range []string{"run", "flow mine"} {
+		t.Run(command, func(t *testing.T) {
+			p := parallel(t, failingBase)
+			p.script(diligent)
+			closing := p.closingDocument(exitFailed, strings.Fields(command)...)
+			p.equal(closing.keys(), "[error landed needs tokens unfinished]")
+			p.holds(string(closing["error"]), `"code":"failed"`, "fails already", `"remedy":`)
+			p.holds(p.exits(exitFailed, strings.Fields(command)...), "0 landed, 1 unfinished", "\nbaton: ")
+		})
+	}
+}
+
+func TestADemoThatFailsEndsWithOneDocument(t *testing.T) {
+	p := parallel(t, "-- ../bin/go --\n#!/bin/sh\nexit 1\n") // so the demo's check fails on its first commit
+	p.sh("chmod +x ../bin/go")
+	p.env = append(p.env, "TMPDIR="+t.TempDir(), "PATH="+filepath.Join(p.dir, "../bin")+":"+os.Getenv("PATH"))
+	p.equal(p.closingDocument(exitFailed, "demo", "--scripted").keys(), "[error landed needs tokens unfinished]")
+}
+
+func TestARunThatSucceedsHasNoError(t *testing.T) {
+	p := parallel(t, one)
+	p.script(diligent)
+	p.equal(p.closingDocument(exitOK, "run").keys(), "[landed needs tokens unfinished]")
+}
+
+func TestAnErrorComesWithNoEmptyResult(t *testing.T) {
+	p := parallel(t, one)
+	p.baton("add", "Another")
+	for _, command := range []string{"show T1 --brief", "show T1 --transcript", "show T1 --diff", "flow nosuch --print"} {
+		p.equal(p.closingDocument(exitUsage, strings.Fields(command)...).keys(), "[error]")
+	}
+
+	p.sh(`cd "$(baton claim T1 --as ada --worktree | sed -n 's/^worktree: //p')" && echo x > made && baton submit T1`)
+	diff := schema.Find(p.task("T1").Artifacts, schema.Diff).Hash
+	p.sh("rm -f " + state + "objects/" + diff + "; mkdir " + state + "objects/" + diff) // it cannot be read
+	p.equal(p.closingDocument(exitFailed, "show", diff).keys(), "[error]")
+	p.equal(p.closingDocument(exitFailed, "show", "T1", "--diff").keys(), "[error]")
+}
+
+func TestMCPListsAsTheCommandDoes(t *testing.T) {
+	p := parallel(t, `- [ ] T1 Low
+  - priority: low
+- [ ] T2 High
+  - priority: high
+- [ ] T3 Plain
+- [ ] T4 Later
+  - after: T1
+- [ ] T5 Group
+  - priority: P0
+  - [ ] T6 In the group
+`)
+	guest := p.connect("guest")
+	overMCP := func(pairs ...any) string {
+		rows, _, _ := strings.Cut(guest.call("list", pairs...), "\n")
+		return rows + "\n"
+	}
+	ready := overMCP("ready", true)
+	p.equal(ready, p.baton("list", "--ready", "--json"))
+	p.equal(overMCP(), p.baton("list", "--json"))
+
+	var rows []listing.Row
+	p.must(json.Unmarshal([]byte(ready), &rows))
+	var order []string
+	for _, r := range rows {
+		order = append(order, r.ID+":"+r.Priority)
+	}
+	p.equal(order, "[T6:P0 T2:high T3: T1:low]")
+
+	var documents []jsonDocument
+	p.must(json.Unmarshal([]byte(ready), &documents))
+	p.equal(documents[2].keys(), "[after id line owner ready state title]")
+}
+
+// stalled starts baton, and returns once it hangs where no context reaches: on
+// reading settings that are a pipe, which nobody writes to.
+func (p *project) stalled(args ...string) *process {
+	p.Helper()
+	settings := filepath.Join(p.dir, ".baton", "team.yaml")
+	p.must(os.MkdirAll(filepath.Dir(settings), 0o755))
+	p.must(syscall.Mkfifo(settings, 0o644))
+	proc := p.start(args...)
+	p.eventually("it reads its settings", func() bool {
+		pipe, err := os.OpenFile(settings, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+		if err != nil { // there is no reader yet
+			return false
+		}
+		p.Cleanup(func() { _ = pipe.Close() })
+		return true
+	})
+	return proc
+}
+
+func TestCtrlCEndsACommandThatOnlyReads(t *testing.T) {
+	for _, command := range []string{
+		"verify", "why T1", "report", "log", "show T1", "lint", "status", "list", "inbox", "init", "run --dry-run", "flow chain --print",
+	} {
+		t.Run(command, func(t *testing.T) {
+			p := parallel(t, one)
+			proc := p.stalled(strings.Fields(command)...)
+			p.must(proc.Process.Signal(os.Interrupt))
+			_ = proc.Wait()
+			if proc.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGINT {
+				t.Fatalf("it ended with %v, and not by the signal", proc.ProcessState)
+			}
+		})
+	}
+}
+
+func TestCtrlCEndsAWriteThatHangs(t *testing.T) {
+	p := parallel(t, one)
+	proc := p.stalled("add", "Another")
+	p.must(proc.Process.Signal(os.Interrupt))
+	p.holds(proc.ends(exitFailed), "baton: interrupted")
+	p.equal(p.read("tasks.md"), one)
+}
+
+func TestCtrlCEndsTheCheckOfASubmission(t *testing.T) {
+	p := parallel(t, one+"  - check: ´"+sleeper+"´\n")
+	p.sh(`cd "$(baton claim T1 --as ada --worktree | sed -n 's/^worktree: //p')" && echo x > made`)
+	proc := p.start("submit", "T1", "--as", "ada")
+	check := p.sleeping()
+	p.must(proc.Process.Signal(os.Interrupt))
+	proc.ends(exitFailed)
+	p.gone(check)
+	p.equal(p.task("T1").State, schema.InProgress)
+}

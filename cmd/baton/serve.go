@@ -1,0 +1,67 @@
+package main
+
+// This file holds the commands that another program runs, to fill a seat.
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+
+	"baton/cmd/baton/internal/mcpserver"
+	"baton/teammate"
+)
+
+// work is a teammate's process. Its launcher holds the other end of its input.
+func work(c *call) error {
+	release := c.catchSignals()
+	defer release()
+	ctx, stop := context.WithCancel(c.ctx)
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		stop()
+	}()
+	c.seat.Ledger.Strict = false
+	return teammate.Work(ctx, c.seat, mcpserver.Serve)
+}
+
+// stdio is standard input and output, as one connection.
+type stdio struct {
+	io.ReadCloser
+	io.Writer
+}
+
+func serveMCP(c *call) error {
+	if socket := c.String("relay"); socket != "" {
+		return relay(socket)
+	}
+	release := c.catchSignals() // leaving releases the member's tasks, with their work
+	defer release()
+	if err := c.open(c.String("file")); err != nil {
+		return err
+	}
+	leave, err := c.seat.Join()
+	if err != nil {
+		return err
+	}
+	defer leave()
+	return mcpserver.Serve(c.ctx, c.seat, stdio{os.Stdin, os.Stdout})
+}
+
+// relay joins standard input and output to the socket on which a teammate serves its agent.
+func relay(socket string) error {
+	conn, err := net.Dial("unix", socket)
+	if err != nil {
+		return err
+	}
+	go func() {
+		_, _ = io.Copy(conn, os.Stdin)
+		_ = conn.Close()
+	}()
+	_, err = io.Copy(os.Stdout, conn)
+	if errors.Is(err, net.ErrClosed) { // the input has ended
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,173 @@
+package main
+
+// This file holds the command show, and a task's description in full.
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+
+	"baton/cmd/baton/internal/listing"
+	"baton/cmd/baton/internal/story"
+	"baton/ledger"
+	"baton/schema"
+)
+
+func show(c *call) error {
+	id := c.Args().First()
+	view, readErr := c.seat.Ledger.Read()
+	isTask := readErr == nil && view.Task(id) != nil
+	if !isTask { // the record can be shown even when the file cannot be read
+		found, err := c.showStored(id)
+		if found || err != nil {
+			return err
+		}
+	}
+	if readErr != nil {
+		return readErr
+	}
+	t, err := view.Lookup(id)
+	if err != nil {
+		return err
+	}
+	switch {
+	case c.Bool("diff"):
+		return c.showDiff(t)
+	case c.Bool("brief"):
+		return c.showObjects(t, schema.Brief)
+	case c.Bool("transcript"):
+		return c.showObjects(t, schema.Transcript)
+	}
+	d := c.detail(view.Board, t)
+	return c.either(d, func() { c.describe(view.Board, d) })
+}
+
+func (c *call) showDiff(t *schema.Task) error {
+	diff, err := c.seat.Diff(t)
+	if err != nil {
+		return err
+	}
+	if diff == "" {
+		return usage("wait until it is submitted", "%s has no change to show", t.ID)
+	}
+	return c.verbatim(diff)
+}
+
+func (c *call) showObjects(t *schema.Task, kind string) error {
+	text, err := story.Objects(c.seat.Ledger, t.ID, kind)
+	if err != nil {
+		return err
+	}
+	return c.verbatim(text)
+}
+
+// showStored prints the event or the object of that name, if there is one.
+func (c *call) showStored(name string) (found bool, _ error) {
+	records, err := c.seat.Ledger.Records()
+	if err != nil {
+		return false, err
+	}
+	for _, l := range records {
+		if e, ok := eventNamed(l, name); ok {
+			return true, printJSON(c.out, story.Complete(e))
+		}
+		data, err := l.Object(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return false, err
+		}
+		return true, c.verbatim(string(data))
+	}
+	return false, nil
+}
+
+// eventNamed returns the event that a name such as "e12" stands for.
+func eventNamed(l *ledger.Ledger, name string) (schema.Event, bool) {
+	number, isRef := strings.CutPrefix(name, "e")
+	seq, err := strconv.Atoi(number)
+	if !isRef || err != nil || seq <= 0 {
+		return schema.Event{}, false
+	}
+	e, err := l.Event(seq)
+	return e, err == nil
+}
+
+// A detail is all of a task, with the keys of a row.
+type detail struct {
+	*schema.Task
+	State    schema.State `json:"state"`
+	After    []string     `json:"after"`
+	Ready    bool         `json:"ready"`
+	Line     int          `json:"line"`
+	Waits    string       `json:"waits,omitempty"`
+	Missing  []string     `json:"missing,omitempty"` // approvals
+	Brief    string       `json:"brief,omitempty"`
+	Worktree string       `json:"worktree,omitempty"`
+}
+
+func (c *call) detail(b *schema.Board, t *schema.Task) detail {
+	r := listing.RowOf(b, t)
+	d := detail{Task: t, State: r.State, After: r.After, Ready: r.Ready, Waits: r.Waits}
+	if t.State == schema.Review {
+		d.Missing = b.Missing(t)
+	}
+	if c.Bool("json") {
+		d.Line = c.seat.Ledger.Line(t.ID)
+	}
+	return d
+}
+
+func (c *call) describe(b *schema.Board, d detail) {
+	c.say("%s %s", d.ID, d.Title)
+	if d.Body != "" {
+		c.say("  %s", indent(d.Body, 2))
+	}
+	standing := string(d.State)
+	if d.Waits != "" {
+		standing += ", " + d.Waits
+	}
+	c.field("state", standing)
+	c.field("owner", d.Owner)
+	c.field("after", strings.Join(d.After, ", "))
+	c.field("role", d.Role)
+	c.field("for", d.For)
+	c.field("priority", d.Priority)
+	c.field("files", strings.Join(d.Files, ", "))
+	c.field("accept", d.Accept...)
+	c.field("check", d.Checks...)
+	c.field("exec", d.Exec)
+	c.field("review", strings.Join(b.Approvers(d.Task), ", "))
+	c.field("note", d.Notes...)
+	c.field("summary", d.Summary)
+	for _, a := range d.Artifacts {
+		c.field("artifact", fmt.Sprintf("%s %.12s %s", a.Kind, a.Hash, strings.Join(a.Paths, ", ")))
+	}
+	c.field("look at", d.Flags...)
+	for _, a := range d.Approvals {
+		c.field("approved", "by "+a.By)
+	}
+	c.field("needs", strings.Join(d.Missing, ", "))
+	c.field("issue", d.Issues...)
+	c.field("reason", d.Reason)
+	c.field("baton", b.Notices()[d.ID])
+	if d.State != schema.Review {
+		c.field("kept work", schema.Find(d.Work, schema.Commit).Hash)
+	}
+	if d.State == schema.Completed {
+		c.field("landed", d.Landing)
+	}
+}
+
+// field prints a line of a description for each value that is not empty.
+func (c *call) field(key string, values ...string) {
+	const valueColumn = 12
+	for _, v := range values {
+		if v != "" {
+			c.say("  %-9s %s", key+":", indent(v, valueColumn))
+		}
+	}
+}
