@@ -1,5 +1,7 @@
 package story
 
+// This file writes a story out, in each of its forms.
+
 import (
 	"fmt"
 	"strings"
@@ -11,6 +13,27 @@ func (s *Story) heading() string {
 	return fmt.Sprintf("%s %s (%s, in %s)", s.Task, schema.Line(s.Title, 200), s.State, s.Ledger)
 }
 
+// An appendix is a list that follows the steps.
+type appendix struct {
+	title string
+	items []string
+}
+
+func (s *Story) appendices() []appendix {
+	var all []appendix
+	if len(s.Weak) > 0 {
+		all = append(all, appendix{"Weak", s.Weak})
+	}
+	if asked := s.Impact != nil; asked {
+		built := s.Impact
+		if len(built) == 0 {
+			built = []string{"nothing"}
+		}
+		all = append(all, appendix{"Built on it", built})
+	}
+	return all
+}
+
 // Text returns the story for a terminal.
 func (s *Story) Text() string {
 	var out strings.Builder
@@ -18,96 +41,101 @@ func (s *Story) Text() string {
 	if s.Task != "" {
 		fmt.Fprintln(&out, s.heading())
 	}
-	day := ""
+	lastDay := ""
 	for _, step := range s.Steps {
-		if d := step.Time.Local().Format("Mon 2 Jan 2006"); d != day {
-			day = d
+		day := step.Time.Local().Format("Mon 2 Jan 2006")
+		if day != lastDay {
 			fmt.Fprintln(&out, "\n"+day)
 		}
-		line, details := step.What, step.Details
-		if len(details) == 1 && len(line)+len(details[0]) < 84 {
-			line, details = line+": "+details[0], nil
-		}
-		fmt.Fprintf(&out, "  %s e%-4d %s\n", step.Time.Local().Format("15:04"), step.Seq, schema.Line(line, 200))
-		for _, detail := range details {
-			fmt.Fprintf(&out, "%16s%s\n", "", schema.Line(detail, 300))
-		}
+		lastDay = day
+		step.writeText(&out)
 	}
-	s.lists(func(title string, items []string) {
-		fmt.Fprintf(&out, "\n%s:\n", title)
-		for _, item := range items {
+	for _, list := range s.appendices() {
+		fmt.Fprintf(&out, "\n%s:\n", list.title)
+		for _, item := range list.items {
 			fmt.Fprintf(&out, "  - %s\n", schema.Line(item, 300))
 		}
-	})
+	}
 	return schema.Printable(strings.TrimSpace(out.String()))
 }
 
-func (s *Story) lists(write func(title string, items []string)) {
-	if len(s.Weak) > 0 {
-		write("Weak", s.Weak)
+func (step Step) writeText(out *strings.Builder) {
+	const room = 84 // beside the time and the event's number
+	line := step.What
+	below := step.Details
+	if fits := len(below) == 1 && len(line)+len(below[0]) < room; fits {
+		line += ": " + below[0]
+		below = nil
 	}
-	if s.Impact != nil && len(s.Impact) == 0 {
-		write("Built on it", []string{"nothing"})
-	} else if s.Impact != nil {
-		write("Built on it", s.Impact)
+	fmt.Fprintf(out, "  %s e%-4d %s\n", step.Time.Local().Format("15:04"), step.Seq, schema.Line(line, 200))
+	for _, detail := range below {
+		fmt.Fprintf(out, "%16s%s\n", "", schema.Line(detail, 300))
 	}
 }
 
 // Markdown returns the story for a post-mortem.
 func (s *Story) Markdown() string {
-	escape := func(text string) string {
-		var out strings.Builder
-		for _, r := range schema.Line(text, 600) {
-			if strings.ContainsRune("\\`*_[]<>|&#~$", r) {
-				out.WriteByte('\\')
-			}
-			out.WriteRune(r)
-		}
-		return out.String()
+	if s.Task == "" {
+		return "Subject: " + markdownText(s.Subject)
 	}
 	var out strings.Builder
-	if s.Task == "" {
-		return "Subject: " + escape(s.Subject)
-	}
-	fmt.Fprintf(&out, "## %s\n\n", escape(s.heading()))
+	fmt.Fprintf(&out, "## %s\n\n", markdownText(s.heading()))
 	if s.Subject != "" {
-		fmt.Fprintf(&out, "Subject: %s\n\n", escape(s.Subject))
+		fmt.Fprintf(&out, "Subject: %s\n\n", markdownText(s.Subject))
 	}
 	out.WriteString("| Time (UTC) | Event | What happened | Details |\n|---|---|---|---|\n")
 	for _, step := range s.Steps {
-		fmt.Fprintf(&out, "| %s | e%d | %s | %s |\n", step.Time.Format("2006-01-02 15:04"), step.Seq, escape(step.What), escape(strings.Join(step.Details, "; ")))
+		when := step.Time.Format("2006-01-02 15:04")
+		details := strings.Join(step.Details, "; ")
+		fmt.Fprintf(&out, "| %s | e%d | %s | %s |\n", when, step.Seq, markdownText(step.What), markdownText(details))
 	}
-	s.lists(func(title string, items []string) {
-		fmt.Fprintf(&out, "\n**%s**\n\n", title)
-		for _, item := range items {
-			fmt.Fprintf(&out, "- %s\n", escape(item))
+	for _, list := range s.appendices() {
+		fmt.Fprintf(&out, "\n**%s**\n\n", list.title)
+		for _, item := range list.items {
+			fmt.Fprintf(&out, "- %s\n", markdownText(item))
 		}
-	})
+	}
 	return strings.TrimSpace(out.String())
+}
+
+// markdownText returns text as one line that Markdown takes for nothing else.
+func markdownText(text string) string {
+	var out strings.Builder
+	for _, r := range schema.Line(text, 600) {
+		if strings.ContainsRune("\\`*_[]<>|&#~$", r) {
+			out.WriteByte('\\')
+		}
+		out.WriteRune(r)
+	}
+	return out.String()
 }
 
 // Mermaid returns the story as a graph of causes.
 func (s *Story) Mermaid() string {
-	label := func(text string) string {
-		var out strings.Builder
-		for _, r := range schema.Line(text, 120) {
-			if strings.ContainsRune("\"#<>&`%\\$", r) {
-				fmt.Fprintf(&out, "#%d;", r)
-			} else {
-				out.WriteRune(r)
-			}
-		}
-		return `["` + out.String() + `"]`
-	}
-	out := "flowchart TD"
+	var out strings.Builder
+	out.WriteString("flowchart TD")
 	if s.Task == "" {
-		return out + "\n  none" + label(s.Subject)
+		return out.String() + "\n  none" + mermaidLabel(s.Subject)
 	}
 	for _, step := range s.Steps {
-		out += fmt.Sprintf("\n  e%d%s", step.Seq, label(strings.TrimSuffix(step.What+": "+strings.Join(step.Details, "; "), ": ")))
+		label := join(step.What, ": ", strings.Join(step.Details, "; "))
+		fmt.Fprintf(&out, "\n  e%d%s", step.Seq, mermaidLabel(label))
 		for _, cause := range step.Causes {
-			out += fmt.Sprintf("\n  e%d --> e%d", cause, step.Seq)
+			fmt.Fprintf(&out, "\n  e%d --> e%d", cause, step.Seq)
 		}
 	}
-	return out
+	return out.String()
+}
+
+// mermaidLabel returns text as a node's label, which Mermaid takes for nothing else.
+func mermaidLabel(text string) string {
+	var out strings.Builder
+	for _, r := range schema.Line(text, 120) {
+		if strings.ContainsRune("\"#<>&`%\\$", r) {
+			fmt.Fprintf(&out, "#%d;", r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return `["` + out.String() + `"]`
 }

@@ -1,0 +1,112 @@
+package story
+
+// This file fetches from the journal what a story is made of.
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"baton/ledger"
+	"baton/schema"
+)
+
+// Needle returns what the JSON of each event about a task holds.
+func Needle(id string) string {
+	quoted, _ := json.Marshal(id)
+	asInTheJournal := strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+	return `"task":` + asInTheJournal.Replace(string(quoted))
+}
+
+// hashNeedle returns what the JSON of an event holds, if it or one of its artifacts has that hash.
+func hashNeedle(hash string) string { return `"hash":"` + hash }
+
+// mailNeedle is what the JSON of each mail event holds.
+const mailNeedle = `"kind":"` + string(schema.Mail) + `"`
+
+func eventsOf(l *ledger.Ledger, id string) ([]schema.Event, error) {
+	var events []schema.Event
+	for e, err := range l.Events(0, Needle(id)) {
+		if err != nil {
+			return nil, err
+		}
+		if e.Task == id {
+			events = append(events, e)
+		}
+	}
+	return events, nil
+}
+
+// Objects returns a task's latest brief, or all of its transcript.
+func Objects(l *ledger.Ledger, id, kind string) (string, error) {
+	events, err := eventsOf(l, id)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	for _, e := range events {
+		hash := schema.Find(e.Artifacts, kind).Hash
+		if hash == "" {
+			continue
+		}
+		data, err := l.Object(hash)
+		if err != nil {
+			return "", err
+		}
+		if kind == schema.Brief {
+			text.Reset()
+		}
+		text.Write(data)
+	}
+	if text.Len() == 0 {
+		return "", schema.Refuse(schema.BadInput, "see baton log "+id, "%s has no %s", id, kind)
+	}
+	return text.String(), nil
+}
+
+// lookup returns a way to find, by reference, the causes that events name.
+func lookup(l *ledger.Ledger, events []schema.Event) func(string) (schema.Event, bool) {
+	mail := mailEvents(l, messageIDs(events))
+	return func(ref string) (schema.Event, bool) {
+		if seq, err := strconv.Atoi(strings.TrimPrefix(ref, "e")); err == nil {
+			e, err := l.Event(seq)
+			return e, err == nil
+		}
+		e, ok := mail[ref]
+		return e, ok
+	}
+}
+
+// messageIDs lists the messages that are among the causes of events.
+func messageIDs(events []schema.Event) []string {
+	var ids []string
+	for _, e := range events {
+		for _, ref := range e.Causes {
+			isEvent := strings.HasPrefix(ref, "e")
+			if !isEvent && !slices.Contains(ids, ref) {
+				ids = append(ids, ref)
+			}
+		}
+	}
+	return ids
+}
+
+// mailEvents finds in one pass the event of each message, by its id.
+func mailEvents(l *ledger.Ledger, ids []string) map[string]schema.Event {
+	const mostNeedles = 4 // with more, it is quicker to read all the mail
+	if len(ids) == 0 {
+		return nil
+	}
+	needles := ids
+	if len(ids) > mostNeedles {
+		needles = []string{mailNeedle}
+	}
+	mail := map[string]schema.Event{}
+	for e := range l.Events(0, needles...) {
+		if e.Kind == schema.Mail {
+			mail[e.Meta[schema.MetaID]] = e
+		}
+	}
+	return mail
+}

@@ -1,0 +1,106 @@
+package story
+
+// This file finds, in a task's transcripts, the call that wrote a line.
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"baton/ledger"
+	"baton/schema"
+)
+
+// A writing is the turn that wrote a line, or 0, and how it did.
+type writing struct {
+	turn int
+	how  string
+}
+
+// findWriting finds the turn that wrote a line. With no transcript at hand it
+// is the last turn that wrote to the file.
+func findWriting(l *ledger.Ledger, events []schema.Event, line *origin) writing {
+	if line == nil || line.text == "" {
+		return writing{}
+	}
+	var found writing
+	for _, e := range events {
+		if e.Kind != schema.Turn {
+			continue
+		}
+		hash := schema.Find(e.Artifacts, schema.Transcript).Hash
+		transcript, err := l.Object(hash)
+		if err != nil && wroteTo(e, line.path) {
+			found = writing{turn: e.Seq, how: e.Text + " (its last write to that file; the transcript is not here)"}
+		}
+		for _, call := range callsIn(transcript, line.path) {
+			writes := call.writes(line.text)
+			switch {
+			case writes && (found.turn == 0 || call.introduces(line.text)):
+				found = writing{turn: e.Seq, how: fmt.Sprintf("%s %s; transcript: baton show %.10s", call.Name, line.path, hash)}
+			case !writes && call.overwrites(line.text): // it was taken out again
+				found = writing{}
+			}
+		}
+	}
+	return found
+}
+
+// wroteTo reports whether a turn wrote to a file, from its text. That lists its
+// calls as "TOOL PATH", and is all that travels to a clone.
+func wroteTo(turn schema.Event, path string) bool {
+	return strings.Contains(turn.Text, "_file "+path) && !strings.HasPrefix(turn.Text, "read_file")
+}
+
+// A toolCall is a model's or an agent's, as a transcript has it.
+type toolCall struct {
+	Name      string
+	Arguments map[string]any
+}
+
+// The arguments of edit_file.
+const (
+	oldText = "old"
+	newText = "new"
+)
+
+// writtenArguments are those in which baton's tools, and agents', take what they write.
+var writtenArguments = []string{"content", newText, "newString", "new_string", "command"}
+
+// callsIn lists the calls in a transcript that mention a path.
+func callsIn(transcript []byte, path string) []toolCall {
+	var calls []toolCall
+	for entry := range strings.Lines(string(transcript)) {
+		var message struct{ Calls []toolCall }
+		_ = json.Unmarshal([]byte(entry), &message) // what cannot be read has no calls
+		for _, call := range message.Calls {
+			if strings.Contains(fmt.Sprint(call.Arguments), path) {
+				calls = append(calls, call)
+			}
+		}
+	}
+	return calls
+}
+
+func (c toolCall) argument(name string) string {
+	text, _ := c.Arguments[name].(string)
+	return text
+}
+
+// writes reports whether the call writes the line, or edits a part of it in.
+func (c toolCall) writes(line string) bool {
+	whole := slices.ContainsFunc(writtenArguments, func(name string) bool { return strings.Contains(c.argument(name), line) })
+	part := strings.TrimSpace(c.argument(newText))
+	return whole || part != "" && strings.Contains(line, part)
+}
+
+// introduces reports whether the call is an edit of text that did not have the line.
+func (c toolCall) introduces(line string) bool {
+	return c.argument(newText) != "" && !strings.Contains(c.argument(oldText), line)
+}
+
+// overwrites reports whether the call replaces the line, or the whole of its file.
+func (c toolCall) overwrites(line string) bool {
+	return c.Name == "write_file" || strings.Contains(c.argument(oldText), line)
+}
