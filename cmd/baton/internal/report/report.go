@@ -10,7 +10,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"baton/cmd/baton/internal/story"
@@ -46,68 +45,140 @@ type task struct {
 	*story.Story
 	cost
 	Anchor string
-	Diff   []diffLine
+	Diff   []diffBlock
 }
-
-type diffLine struct{ Class, Text string }
 
 // Write writes the report on a ledger.
 func Write(w io.Writer, l *ledger.Ledger) error {
-	b, err := l.Board()
+	p, err := newPage(l)
 	if err != nil {
 		return err
 	}
-	p := &page{Name: l.Name}
-	byTask, byRef := map[string][]schema.Event{}, map[string]schema.Event{}
-	var events []schema.Event
-	for e, err := range l.Events(0) {
-		if err != nil {
-			return err
-		} else if e.Seq > b.Seq {
-			break
-		}
-		events, byTask[e.Task], byRef[schema.Ref(e.Seq)] = append(events, e), append(byTask[e.Task], e), e
-		p.From, p.To, p.Tokens = cmp.Or(p.From, e.Time), e.Time, p.Tokens+e.Tokens
-		switch e.Kind {
-		case schema.Mail:
-			p.Mail, byRef[e.Meta["id"]] = append(p.Mail, e), e
-		case schema.Reject:
-			p.Rejections++
-		}
-	}
-	src := story.Source{Ledger: l, Board: b, Event: func(ref string) (schema.Event, bool) { e, ok := byRef[ref]; return e, ok }}
-	tasks := map[string]*task{}
-	for i, t := range b.Tasks {
-		diff, _ := l.Object(schema.Find(t.Artifacts, schema.Diff).Hash) // not every task has one
-		tasks[t.ID] = &task{story.Tell(src, t, byTask[t.ID]), cost{Tokens: t.Tokens}, fmt.Sprint("t", i), highlight(t.ID, string(diff))}
-		p.Tasks = append(p.Tasks, tasks[t.ID])
-		if !b.Group(t) && t.State != schema.Cancelled {
-			p.Total++
-			if t.State == schema.Completed {
-				p.Done++
-			}
-		}
-	}
-	roles := map[string]*cost{}
-	for role, tokens := range b.Costs {
-		roles[role] = &cost{Name: role, Tokens: tokens}
-	}
-	for _, s := range p.layOut(events, tasks) {
-		role := cmp.Or(s.role, "guest")
-		roles[role] = cmp.Or(roles[role], &cost{Name: role})
-		roles[role].Time += s.Took
-		tasks[s.Task].Time += s.Took
-		p.Busy += s.Took
-	}
-	for _, role := range slices.Sorted(maps.Keys(roles)) {
-		p.Roles = append(p.Roles, roles[role])
-	}
-	p.Graph = draw(b, tasks)
-	t, err := template.New("").Funcs(template.FuncMap{"clean": schema.Printable, "took": took, "share": func(part, whole int) int { return 100 * part / max(whole, 1) }}).Parse(source)
+	funcs := template.FuncMap{"clean": schema.Printable, "took": took, "share": share}
+	t, err := template.New("").Funcs(funcs).Parse(source)
 	if err != nil {
 		return err
 	}
 	return t.Execute(w, p)
+}
+
+func newPage(l *ledger.Ledger) (*page, error) {
+	b, err := l.Board()
+	if err != nil {
+		return nil, err
+	}
+	events, err := eventsUpTo(l, b.Seq)
+	if err != nil {
+		return nil, err
+	}
+	p := &page{Name: l.Name}
+	p.countEvents(events)
+	p.countTasks(b)
+
+	p.Tasks = tellTasks(l, b, events)
+	tasks := map[string]*task{}
+	for _, t := range p.Tasks {
+		tasks[t.Task] = t
+	}
+
+	timeline := newTimeline(events, tasks)
+	p.Lanes = timeline.lanes()
+	p.Ticks = timeline.ticks(p.To.Sub(p.From))
+	for _, s := range timeline.spans {
+		tasks[s.Task].Time += s.Took
+		p.Busy += s.Took
+	}
+	p.Roles = costsByRole(b, timeline.spans)
+	p.Graph = draw(b, tasks)
+	return p, nil
+}
+
+// eventsUpTo stops at the board's last event, since a team may be adding more.
+func eventsUpTo(l *ledger.Ledger, last int) ([]schema.Event, error) {
+	var events []schema.Event
+	for e, err := range l.Events(0) {
+		if err != nil {
+			return nil, err
+		}
+		if e.Seq > last {
+			break
+		}
+		events = append(events, e)
+	}
+	return events, nil
+}
+
+func (p *page) countEvents(events []schema.Event) {
+	for _, e := range events {
+		if p.From.IsZero() {
+			p.From = e.Time
+		}
+		p.To = e.Time
+		p.Tokens += e.Tokens
+		switch e.Kind {
+		case schema.Mail:
+			p.Mail = append(p.Mail, e)
+		case schema.Reject:
+			p.Rejections++
+		}
+	}
+}
+
+func (p *page) countTasks(b *schema.Board) {
+	for _, t := range b.Tasks {
+		if b.Group(t) || t.State == schema.Cancelled {
+			continue
+		}
+		p.Total++
+		if t.State == schema.Completed {
+			p.Done++
+		}
+	}
+}
+
+// tellTasks returns each task, with its story and its change.
+func tellTasks(l *ledger.Ledger, b *schema.Board, events []schema.Event) []*task {
+	byTask := map[string][]schema.Event{}
+	byRef := map[string]schema.Event{}
+	for _, e := range events {
+		byTask[e.Task] = append(byTask[e.Task], e)
+		byRef[schema.Ref(e.Seq)] = e
+		if e.Kind == schema.Mail {
+			byRef[e.Meta[schema.MetaID]] = e
+		}
+	}
+	find := func(ref string) (schema.Event, bool) {
+		e, ok := byRef[ref]
+		return e, ok
+	}
+	src := story.Source{Ledger: l, Board: b, Event: find}
+	var tasks []*task
+	for i, t := range b.Tasks {
+		diff, _ := l.Object(schema.Find(t.Artifacts, schema.Diff).Hash) // not every task has one
+		tasks = append(tasks, &task{
+			Story:  story.Tell(src, t, byTask[t.ID]),
+			cost:   cost{Tokens: t.Tokens},
+			Anchor: fmt.Sprint("t", i),
+			Diff:   highlight(t.ID, string(diff)),
+		})
+	}
+	return tasks
+}
+
+// costsByRole returns each role's tokens and time, by name.
+func costsByRole(b *schema.Board, spans []*span) []*cost {
+	roles := map[string]*cost{}
+	for role, tokens := range b.Costs {
+		roles[role] = &cost{Name: role, Tokens: tokens}
+	}
+	for _, s := range spans {
+		role := cmp.Or(s.role, "guest")
+		if roles[role] == nil {
+			roles[role] = &cost{Name: role}
+		}
+		roles[role].Time += s.Took
+	}
+	return slices.SortedFunc(maps.Values(roles), func(a, b *cost) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 func took(d time.Duration) string {
@@ -117,27 +188,5 @@ func took(d time.Duration) string {
 	return d.Round(time.Second).String()
 }
 
-// highlight sorts a diff's lines, and joins neighbours of one kind to keep the page light.
-func highlight(id, diff string) (blocks []diffLine) {
-	const most = 400
-	all := slices.Collect(strings.Lines(schema.Printable(diff)))
-	for _, line := range all[:min(len(all), most)] {
-		class := map[byte]string{'+': "add", '-': "del", '@': "hunk"}[line[0]]
-		if strings.HasPrefix(line, "index ") || strings.HasPrefix(line, "new file mode 100644") || strings.HasPrefix(line, "--- a/") || strings.HasPrefix(line, "+++ b/") || strings.HasSuffix(line, " /dev/null\n") && class != "" {
-			continue
-		} else if _, path, ok := strings.Cut(line, " b/"); ok && strings.HasPrefix(line, "diff --git ") {
-			class, line = "file", path
-		} else if len(line) > 2000 {
-			line = strings.ToValidUTF8(line[:2000], "") + "…\n"
-		}
-		if n := len(blocks); n > 0 && blocks[n-1].Class == class {
-			blocks[n-1].Text += line
-		} else {
-			blocks = append(blocks, diffLine{class, line})
-		}
-	}
-	if len(all) > most {
-		blocks = append(blocks, diffLine{"hunk", fmt.Sprintf("%d more lines: baton show %s --diff", len(all)-most, id)})
-	}
-	return blocks
-}
+// share returns a part of a whole, in percent.
+func share(part, whole int) int { return 100 * part / max(whole, 1) }
