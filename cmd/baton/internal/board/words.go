@@ -1,23 +1,46 @@
 package board
 
+// This file holds the words and bars that the board shares with plain output.
+
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
-	"sync"
 
 	"baton/schema"
 	"baton/teammate"
 )
 
+// The states of a [teammate.Presence].
+const (
+	memberWorking = "working"
+	memberAsking  = "model" // it waits for its model
+	memberIdle    = "idle"
+	memberDown    = "down" // its model cannot be reached
+	memberDead    = "dead"
+	memberAway    = "away" // it is not running
+)
+
+// counted is each state of a task in words, in the order of a count.
+var counted = []struct {
+	state schema.State
+	words string
+}{
+	{schema.Completed, "completed"},
+	{schema.InProgress, "in progress"},
+	{schema.Review, "in review"},
+	{schema.Rejected, "rejected"},
+	{schema.Blocked, "blocked"},
+	{schema.Pending, "pending"},
+	{schema.Cancelled, "cancelled"},
+}
+
 // Counts says how many tasks are in each state.
 func Counts(st teammate.Status) string {
 	var parts []string
-	for _, state := range []schema.State{schema.Completed, schema.InProgress, schema.Review, schema.Rejected, schema.Blocked, schema.Pending, schema.Cancelled} {
-		if n := st.Counts[state]; n > 0 {
-			parts = append(parts, fmt.Sprint(n, " ", strings.NewReplacer("_", " ", "review", "in review").Replace(string(state))))
+	for _, c := range counted {
+		if n := st.Counts[c.state]; n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", c.words))
 		}
 	}
 	return cmp.Or(strings.Join(parts, ", "), "no tasks")
@@ -25,7 +48,15 @@ func Counts(st teammate.Status) string {
 
 // Doing says what a member is doing.
 func Doing(m teammate.Presence) string {
-	text := cmp.Or(map[string]string{"model": "waiting for the model", "down": "cannot reach its model", "away": "not running"}[m.State], m.State)
+	text := m.State
+	switch m.State {
+	case memberAsking:
+		text = "waiting for the model"
+	case memberDown:
+		text = "cannot reach its model"
+	case memberAway:
+		text = "not running"
+	}
 	if m.Task != "" {
 		text += " on " + m.Task + " " + schema.Line(m.Detail, 80)
 	}
@@ -39,45 +70,4 @@ func Doing(m teammate.Presence) string {
 func Bar(part, whole, width int) string {
 	filled := min(width, width*part/max(whole, 1))
 	return strings.Repeat("━", filled) + strings.Repeat("┄", width-filled)
-}
-
-// Notes prints remarks to standard error, or holds them while the board has the screen.
-type Notes struct {
-	mu       sync.Mutex
-	diverted bool
-	held     []string
-}
-
-// Add makes a remark.
-func (n *Notes) Add(text string) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if text = schema.Printable(text); !n.diverted {
-		fmt.Fprintln(os.Stderr, text)
-	} else if !slices.Contains(n.held, text) {
-		n.held = append(n.held[max(0, len(n.held)-20):], text)
-	}
-}
-
-// Divert holds remarks from now on.
-func (n *Notes) Divert() {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.diverted = true
-}
-
-func (n *Notes) last() string {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return strings.Join(n.held[max(0, len(n.held)-1):], "")
-}
-
-// Flush prints the remarks that were held.
-func (n *Notes) Flush() {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	for _, text := range n.held {
-		fmt.Fprintln(os.Stderr, text)
-	}
-	n.held, n.diverted = nil, false
 }

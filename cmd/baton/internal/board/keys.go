@@ -1,0 +1,170 @@
+package board
+
+// This file says what each key does.
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"baton/cmd/baton/internal/story"
+	"baton/schema"
+	"baton/teammate"
+)
+
+func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
+	key := msg.String()
+	if key == "ctrl+c" {
+		return tea.Quit
+	}
+	if m.form != nil {
+		return m.fill(msg)
+	}
+	m.said = ""
+	if lines := m.distance(key); lines != 0 {
+		m.move(lines)
+		return nil
+	}
+	switch {
+	case m.page != nil && (key == "q" || key == "esc"):
+		m.page = nil
+	case key == "q":
+		return tea.Quit
+	case key == "s":
+		m.askToSend()
+	default:
+		m.actOnSelected(key)
+	}
+	return nil
+}
+
+// distance returns how many lines down a key moves, or 0.
+func (m *model) distance(key string) int {
+	screenful := m.height - 2
+	switch key {
+	case "up", "k":
+		return -1
+	case "down", "j":
+		return 1
+	case "pgup":
+		return -screenful
+	case "pgdown", "space":
+		return screenful
+	}
+	return 0
+}
+
+// move scrolls the open page, or else moves the selection.
+func (m *model) move(lines int) {
+	if m.page != nil {
+		lastTop := len(m.wrapped()) - m.height + 1
+		m.top = clamp(m.top+lines, lastTop)
+		return
+	}
+	if rows := m.rows(); len(rows) > 0 {
+		at := slices.Index(rows, m.selected)
+		m.selected = rows[clamp(at+lines, len(rows)-1)]
+	}
+}
+
+// clamp holds n to at most most, and to at least 0.
+func clamp(n, most int) int { return max(0, min(n, most)) }
+
+func (m *model) actOnSelected(key string) {
+	if m.Board == nil {
+		return
+	}
+	t := m.Board.Task(m.selected)
+	if t == nil {
+		return
+	}
+	switch key {
+	case "enter":
+		m.openStory(t)
+	case "d":
+		m.openDiff(t)
+	case "a":
+		m.askToApprove(t)
+	case "r":
+		m.askToReject(t)
+	case "n":
+		m.askToAnswer(t)
+	}
+}
+
+func (m *model) openStory(t *schema.Task) {
+	s, err := story.Why(m.seat.Ledger, t.ID)
+	if err != nil {
+		m.said = err.Error()
+		return
+	}
+	m.open(s.Text())
+}
+
+func (m *model) openDiff(t *schema.Task) {
+	m.looked[t.ID] = schema.Digest(t.Artifacts)
+	diff, err := m.seat.Diff(t)
+	switch {
+	case err != nil:
+		m.said = err.Error()
+	case diff == "":
+		m.said = t.ID + " has no change yet"
+	default:
+		m.open(diff)
+	}
+}
+
+func (m *model) open(text string) {
+	text = strings.ReplaceAll(schema.Printable(text), "\t", "    ")
+	m.page = strings.Split(text, "\n")
+	m.top = 0
+}
+
+func (m *model) askToApprove(t *schema.Task) {
+	seen := m.looked[t.ID]
+	if seen == "" {
+		seen = schema.Digest(t.Artifacts)
+	}
+	var questions []string
+	for _, criterion := range t.Criteria() {
+		questions = append(questions, fmt.Sprintf("Evidence that %s meets “%s”", t.ID, schema.Line(criterion, 40)))
+	}
+	m.ask(questions, func(evidence []string) error { return m.approve(t.ID, seen, evidence) })
+}
+
+// approve approves a task, if its submission is still the one that was seen.
+func (m *model) approve(id, seen string, evidence []string) error {
+	b, err := m.seat.Ledger.Board()
+	if err != nil {
+		return err
+	}
+	if schema.Digest(b.Task(id).Artifacts) != seen {
+		return errors.New(id + " has been submitted again since you looked; press d to see it")
+	}
+	_, err = m.seat.Approve(m.ctx, id, evidence)
+	return err
+}
+
+func (m *model) askToReject(t *schema.Task) {
+	m.ask([]string{"What is wrong with " + t.ID}, func(issues []string) error {
+		_, err := m.seat.Reject(m.ctx, t.ID, issues)
+		return err
+	})
+}
+
+func (m *model) askToAnswer(t *schema.Task) {
+	m.ask([]string{"Answer to " + t.ID}, func(answers []string) error {
+		_, err := m.seat.Answer(m.ctx, t.ID, answers[0])
+		return err
+	})
+}
+
+func (m *model) askToSend() {
+	m.ask([]string{"Send to", "Message"}, func(answers []string) error {
+		_, err := m.seat.Send(m.ctx, teammate.Letter{To: answers[0], Text: answers[1]})
+		return err
+	})
+}

@@ -1,0 +1,161 @@
+package board
+
+// This file draws the tasks and the team, which show when no page is open.
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"baton/cmd/baton/internal/story"
+	"baton/schema"
+)
+
+var taskColours = map[schema.State]string{
+	schema.Completed:  green,
+	schema.InProgress: cyan,
+	schema.Review:     blue,
+	schema.Rejected:   red,
+	schema.Blocked:    yellow,
+	schema.Pending:    faint,
+	schema.Cancelled:  faint,
+}
+
+var memberColours = map[string]string{
+	memberWorking: cyan,
+	memberAsking:  blue,
+	memberIdle:    faint,
+	memberAway:    faint,
+	memberDead:    red,
+	memberDown:    red,
+}
+
+const (
+	titleLines   = 2 // of a section: a blank one, and the title
+	linesPerNeed = 2 // the task, and why
+	fewestTasks  = 3
+	latestShown  = 5
+	widestID     = 16
+)
+
+// overview shares room among the sections, in the order of their importance.
+func (m *model) overview(room int) []string {
+	ids := m.rows()
+	at := slices.Index(ids, m.selected)
+	width := idWidth(ids)
+	lately := m.latelyRows()
+
+	lines := m.header()
+	left := func() int { return room - len(lines) - titleLines }
+
+	aThird := max(1, room/3/linesPerNeed) * linesPerNeed
+	selectedWhy := at*linesPerNeed + 1
+	lines = append(lines, section(paint(bold+";"+yellow, "Needs you"), m.needRows(width), aThird, selectedWhy)...)
+
+	aQuarter := max(2, room/4)
+	lines = append(lines, section(paint(bold, "Team"), m.teamRows(), aQuarter, 0)...)
+
+	tasks := m.taskRows(ids[len(m.Needs):], width)
+	forTasks := max(min(fewestTasks, left()), left()-titleLines-len(lately))
+	lines = append(lines, section(paint(bold, "Tasks"), tasks, forTasks, at-len(m.Needs))...)
+
+	return append(lines, section(paint(bold, "Lately"), lately, left(), len(lately))...)
+}
+
+// section returns a title and as many rows as it may, around the one in focus.
+func section(title string, rows []string, most, focus int) []string {
+	if len(rows) == 0 || most < 1 {
+		return nil
+	}
+	if hidden := len(rows) - most; hidden > 0 {
+		title += paint(faint, fmt.Sprintf("  %d more", hidden))
+		first := clamp(focus-most/2, hidden)
+		rows = rows[first : first+most]
+	}
+	return append([]string{"", title}, rows...)
+}
+
+// header says how far the tasks and the tokens have got, and what is wrong.
+func (m *model) header() []string {
+	total := 0
+	for state, n := range m.Counts {
+		if state != schema.Cancelled {
+			total += n
+		}
+	}
+	done := m.Counts[schema.Completed]
+	barWidth := max(4, min(20, m.width/5))
+	name := paint(bold, clean(m.seat.Ledger.Name))
+	progress := paint(green, Bar(done, total, barWidth))
+	lines := []string{fmt.Sprintf("%s  %s %d/%d  %s", name, progress, done, total, m.spending(barWidth/2))}
+	if note := cmp.Or(m.Problem, m.notes.last()); note != "" {
+		lines = append(lines, paint(yellow, clean(note)))
+	}
+	return lines
+}
+
+func (m *model) spending(barWidth int) string {
+	tokens := m.Tokens
+	if tokens.Budget <= 0 {
+		return fmt.Sprintf("%d tokens", tokens.Run)
+	}
+	bar := paint(yellow, Bar(tokens.Run, tokens.Budget, barWidth))
+	return fmt.Sprintf("%s %d of %d tokens", bar, tokens.Run, tokens.Budget)
+}
+
+func idWidth(ids []string) int {
+	width := 0
+	for _, id := range ids {
+		width = max(width, ansi.StringWidth(id))
+	}
+	return min(width, widestID)
+}
+
+func (m *model) needRows(idWidth int) []string {
+	margin := strings.Repeat(" ", min(idWidth+3, m.width/8))
+	var rows []string
+	for _, n := range m.Needs {
+		rows = append(rows, m.taskRow(n.ID, idWidth), margin+paint(yellow, "↳ "+clean(n.Why)))
+	}
+	return rows
+}
+
+func (m *model) teamRows() []string {
+	var rows []string
+	for _, p := range m.Members {
+		rows = append(rows, "  "+pad(clean(p.Name), 12)+" "+paint(memberColours[p.State], clean(Doing(p))))
+	}
+	return rows
+}
+
+func (m *model) taskRows(ids []string, idWidth int) []string {
+	var rows []string
+	for _, id := range ids {
+		rows = append(rows, m.taskRow(id, idWidth))
+	}
+	return rows
+}
+
+func (m *model) taskRow(id string, idWidth int) string {
+	t := m.Board.Task(id)
+	cursor := "  "
+	name := pad(clean(id), idWidth)
+	if id == m.selected {
+		cursor = "› "
+		name = paint(bold, name)
+	}
+	state := paint(taskColours[t.State], pad(string(t.State), len(schema.InProgress)))
+	return cursor + name + " " + state + " " + clean(t.Title) + " " + paint(faint, clean(t.Owner))
+}
+
+func (m *model) latelyRows() []string {
+	var rows []string
+	for _, e := range m.recent[max(0, len(m.recent)-latestShown):] {
+		rows = append(rows, "  "+paint(faint, e.Time.Local().Format(time.TimeOnly))+" "+story.Line(e))
+	}
+	return rows
+}
