@@ -34,40 +34,69 @@ func Prepare(ctx context.Context, script, named bool) (*Demo, error) {
 	if err != nil {
 		return nil, err
 	}
-	check := "go test ./..."
-	if _, err := exec.LookPath("go"); err != nil {
-		check = "git diff --check HEAD"
-	}
-	files, err := txtar.FS(txtar.Parse([]byte(strings.Replace(repo, `"CHECK"`, `"`+check+`"`, 1))))
-	if err == nil {
-		err = os.CopyFS(dir, files)
-	}
-	if err == nil {
-		err = os.Chdir(dir)
-	}
-	if err != nil {
-		return nil, err
-	}
-	const start = `git init -q -b main && git config user.name demo && git config user.email demo@baton.invalid && git config core.hooksPath .git/hooks &&
-		git add -A && git -c commit.gpgsign=false commit -qm "Start the payments module"`
-	if out, err := exec.CommandContext(ctx, "sh", "-c", start).CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("the demo needs sh and git: %s (%w)", out, err)
-	}
 	d := &Demo{Dir: dir}
-	if named && !script {
-		return d, nil
-	}
-	seat, err := teammate.Open(d.Ledger(), "")
-	if err != nil {
+	if err := d.makeRepository(ctx); err != nil {
 		return nil, err
 	}
-	if !script && slices.ContainsFunc(seat.Doctor(ctx), func(d teammate.Diagnosis) bool { return d.Topic == "model" && d.Level == "ok" }) {
-		return d, nil
+	if !script {
+		hasModel, err := d.hasModel(ctx, named)
+		if hasModel || err != nil {
+			return d, err
+		}
 	}
-	if d.server, err = scripted.Serve(play); err != nil {
+	d.server, err = scripted.Serve(play)
+	if err != nil {
 		return nil, err
 	}
 	return d, os.Setenv("OLLAMA_HOST", d.server.URL)
+}
+
+// firstCommit keeps the person's own hooks and signing out of the repository.
+const firstCommit = `set -e
+git init -q -b main
+git config user.name demo
+git config user.email demo@baton.invalid
+git config core.hooksPath .git/hooks
+git add -A
+git -c commit.gpgsign=false commit -qm "Start the payments module"`
+
+func (d *Demo) makeRepository(ctx context.Context) error {
+	archive := strings.Replace(repo, `"CHECK"`, `"`+check()+`"`, 1)
+	files, err := txtar.FS(txtar.Parse([]byte(archive)))
+	if err != nil {
+		return err
+	}
+	if err := os.CopyFS(d.Dir, files); err != nil {
+		return err
+	}
+	if err := os.Chdir(d.Dir); err != nil {
+		return err
+	}
+	if out, err := exec.CommandContext(ctx, "sh", "-c", firstCommit).CombinedOutput(); err != nil {
+		return fmt.Errorf("the demo needs sh and git: %s (%w)", out, err)
+	}
+	return nil
+}
+
+// check returns the team's check: the module's tests, if there is a Go to run them.
+func check() string {
+	if _, err := exec.LookPath("go"); err != nil {
+		return "git diff --check HEAD"
+	}
+	return "go test ./..."
+}
+
+// hasModel reports whether a real model is named, or is running.
+func (d *Demo) hasModel(ctx context.Context, named bool) (bool, error) {
+	if named {
+		return true, nil
+	}
+	seat, err := teammate.Open(d.Ledger(), "")
+	if err != nil {
+		return false, err
+	}
+	answers := func(found teammate.Diagnosis) bool { return found.Topic == "model" && found.Level == "ok" }
+	return slices.ContainsFunc(seat.Doctor(ctx), answers), nil
 }
 
 // Close stops the scripted model. The repository stays, to be looked at.
@@ -86,14 +115,18 @@ func (d *Demo) Introduction() string {
 	if d.server != nil {
 		model = "The model's replies are scripted, and served over Ollama's API on loopback."
 	}
-	return fmt.Sprintf("Two coders and a reviewer take on three tasks in %s.\n%s\nThe processes, locks, git and checks are real.\n", d.Dir, model)
+	return "Two coders and a reviewer take on three tasks in " + d.Dir + ".\n" +
+		model + "\n" +
+		"The processes, locks, git and checks are real.\n"
 }
 
 // Subject returns the line that works out the fee, or its task if it has not landed.
 func (d *Demo) Subject() string {
 	source, _ := os.ReadFile(filepath.Join(d.Dir, "pay", "fee.go"))
-	if at := strings.LastIndex(string(source), "return "); at >= 0 {
-		return fmt.Sprint("pay/fee.go:", 1+strings.Count(string(source[:at]), "\n"))
+	lastReturn := strings.LastIndex(string(source), "return ")
+	if lastReturn < 0 {
+		return feeTask
 	}
-	return "T2"
+	line := 1 + strings.Count(string(source[:lastReturn]), "\n")
+	return fmt.Sprint("pay/fee.go:", line)
 }

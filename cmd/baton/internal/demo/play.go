@@ -8,6 +8,16 @@ import (
 	"baton/cmd/baton/internal/scripted"
 )
 
+// The tasks of repo.txt.
+const (
+	specTask   = "T1"
+	feeTask    = "T2"
+	refundTask = "T3"
+)
+
+// pace is slow enough to follow, and for two tasks to overlap.
+const pace = 150 * time.Millisecond
+
 const spec = `# Payments
 
 The fee is 2.9% of the amount, rounded half up to a whole cent.
@@ -53,38 +63,81 @@ func Refund(paid, asked Cents) Cents {
 }
 `
 
-func test(name, call string, want int) string {
-	return fmt.Sprintf("package pay\n\nimport \"testing\"\n\nfunc Test%s(t *testing.T) {\n\tif got := %s; got != %d {\n\t\tt.Fatal(got)\n\t}\n}\n", name, call, want)
+// testFile takes a test's name, a call, and what that must return.
+const testFile = `package pay
+
+import "testing"
+
+func Test%s(t *testing.T) {
+	if got := %s; got != %d {
+		t.Fatal(got)
+	}
 }
+`
 
 // play is the model's part.
 func play(r scripted.Request) scripted.Reply {
-	time.Sleep(150 * time.Millisecond) // slow enough to follow, and for two tasks to overlap
-	write := func(path, content string) scripted.Reply {
-		return scripted.Call("write_file", "path", path, "content", content)
+	time.Sleep(pace)
+	if r.Reviewing() {
+		return review(r)
 	}
-	submit := func(summary string) scripted.Reply { return scripted.Call("submit", "summary", summary) }
-	approve := func(evidence string) scripted.Reply { return scripted.Call("approve", "evidence", []string{evidence}) }
-	switch task := r.Task(); {
-	case r.Reviewing() && task == "T1":
-		return approve("SPEC.md:3 gives the fee, and SPEC.md:4 the refund")
-	case r.Reviewing() && task == "T3":
-		return approve("pay/refund.go:5 takes the lesser of paid and asked")
-	case r.Reviewing() && strings.Contains(r.Text(), "+\tx, _ := strconv.ParseFloat"):
-		return scripted.Call("reject", "issues", []string{"`pay/fee.go:10` rounds money through a float, so large amounts lose cents"})
-	case r.Reviewing():
-		return approve("pay/fee.go:5 uses whole numbers only, and cannot overflow")
-	case task == "T1":
+	switch r.Task() {
+	case specTask:
 		return r.Steps(write("SPEC.md", spec), submit("Wrote the rules for fees and refunds."))
-	case task == "T2" && strings.Contains(r.Text(), "Issues from its last review"):
-		return r.Steps(write("pay/fee.go", exactFee), submit("The fee is now worked out in whole cents."))
-	case task == "T2":
-		return r.Steps(write("pay/fee.go", floatFee), write("pay/fee.go", hiddenFloatFee),
-			write("pay/fee_test.go", test("Fee", "Fee(1000)", 29)), submit("Added Fee. The tests pass."))
-	case task == "T3":
-		peer := map[string]string{"coder-1": "coder-2", "coder-2": "coder-1"}[r.Member()]
-		return r.Steps(scripted.Call("send", "to", peer, "text", "Refund takes and returns Cents. Please do the same in Fee."),
-			write("pay/refund.go", refund), write("pay/refund_test.go", test("Refund", "Refund(500, 800)", 500)), submit("Added Refund."))
+	case feeTask:
+		return writeFee(r)
+	case refundTask:
+		return writeRefund(r)
 	}
 	return scripted.Reply{Text: "noted"}
 }
+
+func review(r scripted.Request) scripted.Reply {
+	switch {
+	case r.Task() == specTask:
+		return approve("SPEC.md:3 gives the fee, and SPEC.md:4 the refund")
+	case r.Task() == refundTask:
+		return approve("pay/refund.go:5 takes the lesser of paid and asked")
+	case strings.Contains(r.Text(), "+\tx, _ := strconv.ParseFloat"):
+		return reject("`pay/fee.go:10` rounds money through a float, so large amounts lose cents")
+	}
+	return approve("pay/fee.go:5 uses whole numbers only, and cannot overflow")
+}
+
+// writeFee is stopped once by a rule, and once by the reviewer.
+func writeFee(r scripted.Request) scripted.Reply {
+	if rejected := strings.Contains(r.Text(), "Issues from its last review"); rejected {
+		return r.Steps(write("pay/fee.go", exactFee), submit("The fee is now worked out in whole cents."))
+	}
+	return r.Steps(
+		write("pay/fee.go", floatFee),
+		write("pay/fee.go", hiddenFloatFee),
+		write("pay/fee_test.go", fmt.Sprintf(testFile, "Fee", "Fee(1000)", 29)),
+		submit("Added Fee. The tests pass."),
+	)
+}
+
+func writeRefund(r scripted.Request) scripted.Reply {
+	peer := "coder-1"
+	if r.Member() == peer {
+		peer = "coder-2"
+	}
+	return r.Steps(
+		scripted.Call("send", "to", peer, "text", "Refund takes and returns Cents. Please do the same in Fee."),
+		write("pay/refund.go", refund),
+		write("pay/refund_test.go", fmt.Sprintf(testFile, "Refund", "Refund(500, 800)", 500)),
+		submit("Added Refund."),
+	)
+}
+
+func write(path, content string) scripted.Reply {
+	return scripted.Call("write_file", "path", path, "content", content)
+}
+
+func submit(summary string) scripted.Reply { return scripted.Call("submit", "summary", summary) }
+
+func approve(evidence ...string) scripted.Reply {
+	return scripted.Call("approve", "evidence", evidence)
+}
+
+func reject(issues ...string) scripted.Reply { return scripted.Call("reject", "issues", issues) }

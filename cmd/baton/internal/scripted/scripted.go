@@ -4,15 +4,10 @@
 package scripted
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
 	"regexp"
 	"strings"
-	"time"
 )
 
 // Model is the one model that the server has.
@@ -46,8 +41,13 @@ func (r Request) Text() string {
 // Last returns the request's last message.
 func (r Request) Last() string { return fmt.Sprint(r.Messages[len(r.Messages)-1].Content) }
 
+// find returns the group of expr's first match in the request, or "".
 func (r Request) find(expr string) string {
-	return append(regexp.MustCompile(expr).FindStringSubmatch(r.Text()), "", "")[1]
+	match := regexp.MustCompile(expr).FindStringSubmatch(r.Text())
+	if match == nil {
+		return ""
+	}
+	return match[1]
 }
 
 // Member returns the teammate who is asking.
@@ -92,78 +92,3 @@ func Call(tool string, pairs ...any) Reply {
 
 // Steps returns the reply for the request's turn. The last one repeats.
 func (r Request) Steps(replies ...Reply) Reply { return replies[min(r.Turn(), len(replies)-1)] }
-
-// Server is a running model server.
-type Server struct {
-	*http.Server
-	URL string
-}
-
-type object = map[string]any
-
-// Serve starts a server on a free port.
-func Serve(script func(Request) Reply) (*Server, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, err
-	}
-	s := &Server{&http.Server{Handler: handler(script), ReadHeaderTimeout: time.Minute}, "http://" + listener.Addr().String()}
-	go func() { _ = s.Serve(listener) }()
-	return s, nil
-}
-
-type handler func(Request) Reply
-
-func (script handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, _ := io.ReadAll(r.Body)
-	req := Request{Body: string(body), Header: r.Header, Gone: r.Context().Done()}
-	_ = json.Unmarshal(body, &req)
-	write := func(status int, v object) {
-		w.WriteHeader(cmp.Or(status, http.StatusOK))
-		_ = json.NewEncoder(w).Encode(v)
-	}
-	switch {
-	case req.Model != "" && req.Model != Model:
-		write(http.StatusNotFound, object{"error": "model '" + req.Model + "' not found"})
-	case r.URL.Path == "/api/show":
-		write(0, object{"capabilities": []string{"completion", "tools"}})
-	case len(req.Messages) == 0:
-		write(0, object{"models": []object{{"name": Model}}})
-	default:
-		reply := script(req)
-		prompt, output := len(body)/4, 40
-		switch {
-		case reply.Status != 0:
-			w.Header().Set("Retry-After", reply.After)
-			write(reply.Status, object{"error": reply.Text})
-		case r.URL.Path == "/api/chat":
-			message := object{"role": "assistant", "content": reply.Text}
-			if reply.Tool != "" {
-				message["tool_calls"] = []object{{"function": object{"name": reply.Tool, "arguments": reply.Args}}}
-			}
-			write(0, object{"message": message})
-			_ = json.NewEncoder(w).Encode(object{"done": true, "done_reason": "stop", "prompt_eval_count": prompt, "eval_count": output})
-		default:
-			stream(w, reply, object{"prompt_tokens": prompt, "completion_tokens": output, "total_tokens": prompt + output})
-		}
-	}
-}
-
-// stream answers as OpenAI does, with a call's arguments in two pieces.
-func stream(w http.ResponseWriter, reply Reply, usage object) {
-	w.Header().Set("Content-Type", "text/event-stream")
-	send := func(delta object, finish any) {
-		data, _ := json.Marshal(object{"id": "c", "object": "chat.completion.chunk", "usage": usage, "choices": []object{{"index": 0, "delta": delta, "finish_reason": finish}}})
-		fmt.Fprintf(w, "data: %s\n\n", data)
-	}
-	send(object{"role": "assistant", "content": reply.Text}, nil)
-	finish := "stop"
-	if args, _ := json.Marshal(reply.Args); reply.Tool != "" {
-		id := fmt.Sprint("call_", time.Now().UnixNano())
-		send(object{"tool_calls": []object{{"index": 0, "id": id, "type": "function", "function": object{"name": reply.Tool, "arguments": string(args[:1])}}}}, nil)
-		send(object{"tool_calls": []object{{"index": 0, "function": object{"arguments": string(args[1:])}}}}, nil)
-		finish = "tool_calls"
-	}
-	send(object{}, finish)
-	fmt.Fprint(w, "data: [DONE]\n\n")
-}
