@@ -3,7 +3,7 @@
 package main
 
 import (
-	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -49,7 +49,8 @@ func (s session) call(tool string, pairs ...any) (text string) {
 
 func TestAnMCPClientDrivesATask(t *testing.T) {
 	p := parallel(t, one)
-	author, reviewer := p.connect("guest"), p.connect("reviewer-1")
+	author := p.connect("guest")
+	reviewer := p.connect("reviewer-1")
 	tools, err := reviewer.ListTools(t.Context(), nil)
 	p.must(err)
 	var names []string
@@ -85,67 +86,6 @@ func TestAnMCPClientDrivesATask(t *testing.T) {
 	p.baton("verify")
 }
 
-// fakeAgent speaks just enough ACP to do, or to fail at, what its argument says.
-func fakeAgent() {
-	type object = map[string]any
-	mode, out, in := os.Args[1], json.NewEncoder(os.Stdout), bufio.NewScanner(os.Stdin)
-	in.Buffer(nil, 1<<20)
-	var server *mcp.ClientSession
-	ask := func(call object) bool {
-		options := []object{{"optionId": "ever", "name": "", "kind": "allow_always"}, {"optionId": "yes", "name": "", "kind": "allow_once"}, {"optionId": "no", "name": "", "kind": "reject_once"}}
-		_ = out.Encode(object{"jsonrpc": "2.0", "id": 99, "method": "session/request_permission", "params": object{"sessionId": "s", "toolCall": call, "options": options}})
-		return in.Scan() && strings.Contains(in.Text(), `"yes"`)
-	}
-	for turn := 0; in.Scan(); {
-		var m struct {
-			ID     any
-			Method string
-			Params struct {
-				McpServers []struct {
-					Command string
-					Args    []string
-				}
-			}
-		}
-		_ = json.Unmarshal(in.Bytes(), &m)
-		answer := object{"jsonrpc": "2.0", "id": m.ID, "result": object{"protocolVersion": 1, "sessionId": "s", "stopReason": "end_turn"}}
-		switch {
-		case m.Method == "session/new" && mode == "stranger":
-			answer = object{"jsonrpc": "2.0", "id": m.ID, "error": object{"code": -32000, "message": "Authentication required"}}
-		case m.Method == "session/new":
-			server, _ = connect(exec.Command(m.Params.McpServers[0].Command, m.Params.McpServers[0].Args...))
-		case m.Method == "session/prompt":
-			_ = os.WriteFile("begun", []byte(fmt.Sprint(os.Getpid())), 0o644)
-			for mode == "flood" {
-				fmt.Println(strings.Repeat("noise", 1000))
-			}
-			if turn++; mode == "steer" && turn == 1 { // it works until it is interrupted
-				for in.Scan() && !strings.Contains(in.Text(), "session/cancel") {
-				}
-			} else if mode == "steer" {
-				chunk := object{"sessionUpdate": "agent_message_chunk", "content": object{"type": "text", "text": "Will do."}}
-				_ = out.Encode(object{"jsonrpc": "2.0", "method": "session/update", "params": object{"sessionId": "s", "update": chunk}})
-				submit := &mcp.CallToolParams{Name: "submit", Arguments: object{"id": "T1", "summary": fmt.Sprint(strings.Contains(in.Text(), "use tabs"))}}
-				for result, _ := server.CallTool(context.Background(), submit); result != nil && result.IsError; time.Sleep(100 * time.Millisecond) {
-					result, _ = server.CallTool(context.Background(), submit)
-				}
-			} else if mode == "hang" {
-				time.Sleep(time.Hour)
-			} else if mode == "die" {
-				fmt.Fprintln(os.Stderr, "out of cheese")
-				os.Exit(7)
-			} else if mode == "work" && turn == 2 { // its first turn ends with nothing submitted
-				edit := func(text string) object {
-					return object{"toolCallId": text, "kind": "edit", "content": []object{{"type": "diff", "path": "a", "newText": text}}}
-				}
-				verdicts := fmt.Sprint(ask(edit("float64")), ask(edit("int")), ask(object{"toolCallId": "c", "kind": "execute", "rawInput": object{"command": "git push"}}))
-				_, _ = server.CallTool(context.Background(), &mcp.CallToolParams{Name: "submit", Arguments: object{"id": "T1", "summary": verdicts}})
-			}
-		}
-		_ = out.Encode(answer)
-	}
-}
-
 func TestAnAgentWorksUnderTheRules(t *testing.T) {
 	p := parallel(t, one+"-- .baton/rules/r.md --\n---\nforbid: float64\ndeny_run: git push\n---\nNo.\n")
 	p.script(nil)
@@ -165,17 +105,27 @@ func TestSteeringInterruptsAnAgent(t *testing.T) {
 }
 
 func TestAnAgentThatFails(t *testing.T) {
-	for agent, want := range map[string]string{
-		"no-such-acp": "is not on PATH", "fake-acp stranger": "not logged in", "fake-acp hang": "the agent hung", "fake-acp flood": "flooded its output",
-		"fake-acp die": "out of cheese", "fake-acp idle": "without finishing the task", "echo 0 > begun; echo oops; false": "oops",
+	for _, c := range []struct {
+		agent, reason string
+		silence       string // how long it may say nothing, if not a minute
+		begins        bool   // it gets as far as a turn, and leaves its process id
+	}{
+		{agent: "no-such-acp", reason: "is not on PATH"},
+		{agent: "fake-acp stranger", reason: "not logged in"},
+		{agent: "fake-acp hang", reason: "the agent hung", silence: "5s", begins: true},
+		{agent: "fake-acp flood", reason: "flooded its output", begins: true},
+		{agent: "fake-acp die", reason: "out of cheese", begins: true},
+		{agent: "fake-acp idle", reason: "without finishing the task", begins: true},
+		{agent: "echo 0 > begun; echo oops; false", reason: "oops", begins: true},
 	} {
-		t.Run(agent, func(t *testing.T) {
-			silence := map[bool]string{true: "5s", false: "1m"}[agent == "fake-acp hang"]
-			p := parallel(t, one+"-- .baton/team.yaml --\nlimits: {task: {attempts: 1}, model: {silence: "+silence+"}, command: {output: 1000000}}\n")
-			p.run(4, "--agent", agent)
+		t.Run(c.agent, func(t *testing.T) {
+			limits := "{task: {attempts: 1}, model: {silence: " + cmp.Or(c.silence, "1m") + "}, command: {output: 1000000}}"
+			p := parallel(t, one+"-- .baton/team.yaml --\nlimits: "+limits+"\n")
+			p.run(4, "--agent", c.agent)
 			task := p.task("T1")
-			p.holds(string(task.State)+task.Reason, "blocked", want)
-			if pid := 0; !strings.HasPrefix(want, "is not") && want != "not logged in" {
+			p.holds(string(task.State)+task.Reason, "blocked", c.reason)
+			if c.begins {
+				var pid int
 				_, _ = fmt.Sscan(p.sh("git show "+task.Work[0].Hash+":begun"), &pid)
 				p.equal(pid > 0 && alive(pid), false)
 			}
@@ -196,8 +146,14 @@ grep -q '^+# Task T1' && echo '{"name":"approve","arguments":{"evidence":["made 
 }
 
 func TestMCPServersAreTools(t *testing.T) {
-	p := parallel(t, one+"-- .baton/team.yaml --\nmcp:\n  inner: cd \"$TMPDIR\" && echo '- [ ] Inner task' > tasks.md && BATON_FILE=tasks.md baton mcp\n"+
-		"-- .baton/roles/coder.md --\n---\ntools: [submit, inner.list]\n---\n")
+	p := parallel(t, one+`-- .baton/team.yaml --
+mcp:
+  inner: cd "$TMPDIR" && echo '- [ ] Inner task' > tasks.md && BATON_FILE=tasks.md baton mcp
+-- .baton/roles/coder.md --
+---
+tools: [submit, inner.list]
+---
+`)
 	p.script(func(r request) reply { return r.Steps(use("inner__claim"), use("inner__list"), done) })
 	p.holds(p.run(0), `no tool "inner__claim"`)
 	p.equal(toolsOf(p.requests[0]), "[submit inner__list]")
@@ -211,9 +167,11 @@ func TestAnOpenAIEndpoint(t *testing.T) {
 	server := p.server(func(r request) reply {
 		if r.Header.Get("Authorization") != "Bearer "+key {
 			return reply{Status: http.StatusUnauthorized}
-		} else if refused.CompareAndSwap(0, time.Now().UnixNano()) {
+		}
+		if first := refused.CompareAndSwap(0, time.Now().UnixNano()); first {
 			return reply{Status: http.StatusTooManyRequests, After: "1", Text: "slow down, " + key}
-		} else if time.Since(time.Unix(0, refused.Load())) < time.Second {
+		}
+		if time.Since(time.Unix(0, refused.Load())) < time.Second {
 			t.Error("it came back before Retry-After")
 		}
 		if r.Reviewing() {
@@ -238,7 +196,9 @@ func TestHostsShareSlotsAndFailOver(t *testing.T) {
 			if busy[i].Add(1) > 1 {
 				t.Errorf("host %d has one slot, and two requests", i)
 			}
-			if time.Sleep(100 * time.Millisecond); served[i].Add(1) == 3 && i == 0 {
+			time.Sleep(100 * time.Millisecond)
+			nth := served[i].Add(1)
+			if i == 0 && nth == 3 {
 				p.mu.Lock()
 				defer p.mu.Unlock()
 				_ = die()
@@ -249,11 +209,14 @@ func TestHostsShareSlotsAndFailOver(t *testing.T) {
 			return diligent(r)
 		}
 	}
-	first, second := p.server(host(0)), p.server(host(1))
+	first := p.server(host(0))
+	second := p.server(host(1))
 	p.mu.Lock()
 	die = first.Close
 	p.mu.Unlock()
-	p.write(".baton/team.yaml", fmt.Sprintf("model: scripted\nhosts: [{url: %s, slots: 1}, {url: %s/v1, slots: 1}]\n", first.URL, second.URL))
+	hosts := fmt.Sprintf("[{url: %s, slots: 1}, {url: %s/v1, slots: 1}]", first.URL, second.URL)
+	p.write(".baton/team.yaml", "model: scripted\nhosts: "+hosts+"\n")
 	p.holds(p.run(0, "--workers", "4"), first.URL+" failed")
-	p.equal(fmt.Sprint(len(p.events("release")), served[0].Load()), "0 3")
+	p.equal(len(p.events("release")), 0)
+	p.equal(served[0].Load(), 3)
 }

@@ -18,7 +18,8 @@ const state = ".git/baton/tasks.md/"
 
 // rechain makes each line's prev and hash right again, as a forger would.
 func rechain(lines []string) []string {
-	prev, hashes := "", regexp.MustCompile(`"prev":"\w*","hash":"\w+"`)
+	hashes := regexp.MustCompile(`"prev":"\w*","hash":"\w+"`)
+	prev := ""
 	for i, line := range lines {
 		at := hashes.FindStringIndex(line)
 		body := line[:at[0]] + `"prev":"` + prev + `"`
@@ -47,15 +48,24 @@ func TestVerifyFindsTampering(t *testing.T) {
 			return lines
 		}
 	}
+	forge := func(old, with string) func([]string) []string {
+		return func(lines []string) []string { return rechain(swap(old, with)(lines)) }
+	}
+	drop := func(lines []string) []string { return slices.Delete(lines, approval-1, approval) }
+	cut := func(lines []string) []string { return lines[:approval-1] }
+	delay := func(lines []string) []string {
+		lines[approval-1], lines[approval] = lines[approval], lines[approval-1]
+		return lines
+	}
 	at := func(what string) string { return fmt.Sprintf("event %d: %s", approval, what) }
 	for want, tamper := range map[string]func(){
 		at("it does not match its hash"):    journal(swap("shows", "hides")),
-		at("it is missing or out of order"): journal(func(l []string) []string { return slices.Delete(l, approval-1, approval) }),
-		at("it is missing or out"):          journal(func(l []string) []string { l[approval-1], l[approval] = l[approval], l[approval-1]; return l }),
-		at("the journal ends before it"):    journal(func(l []string) []string { return l[:approval-1] }),
-		at("it breaks a rule"):              journal(func(l []string) []string { return rechain(swap(`"actor":"reviewer-1"`, `"actor":"coder-1"`)(l)) }),
+		at("it is missing or out of order"): journal(drop),
+		at("it is missing or out"):          journal(delay),
+		at("the journal ends before it"):    journal(cut),
+		at("it breaks a rule"):              journal(forge(`"actor":"reviewer-1"`, `"actor":"coder-1"`)),
 		"on an approval that the journal does not have": func() { // with every other anchor gone
-			journal(func(l []string) []string { return rechain(swap("shows", "hides")(l)) })()
+			journal(forge("shows", "hides"))()
 			p.sh("rm -rf " + state + "cache .git/refs/baton/records; git checkout -q tasks.md")
 		},
 		"its diff is missing or changed": func() { p.write(state+"objects/"+schema.Find(p.task("T1").Artifacts, schema.Diff).Hash, "other") },
@@ -123,7 +133,8 @@ func TestStoredFormatsOpen(t *testing.T) {
 		p.holds(p.baton("verify"), p.read("want/verify"))
 		for _, want := range []string{"list", "log", "inbox"} {
 			// Later versions may add keys, but each that was there must keep its value.
-			got, old := p.baton(want, "--json"), p.read("want/"+want)
+			got := p.baton(want, "--json")
+			old := p.read("want/" + want)
 			p.holds(got, regexp.MustCompile(`"\w+":("[^"]*"|\w+)`).FindAllString(old, -1)...)
 			p.equal(strings.Count(got, "\n"), strings.Count(old, "\n"))
 		}

@@ -18,6 +18,7 @@ import (
 
 	"baton/cmd/baton/internal/scripted"
 	"baton/schema"
+	"baton/teammate"
 )
 
 var (
@@ -46,17 +47,58 @@ func processesUnder(dir string) (n int) {
 	return n
 }
 
+const chaosSettings = `-- .baton/team.yaml --
+settle: 100ms
+checks: 'true'
+teammates: [{role: coder, count: %d}, {role: reviewer, count: %d}]
+limits: {task: {attempts: 999}, run: {restarts: 9999}}
+`
+
 // The seed fixes the sequence of mischief; the scheduler still has its say.
 func TestChaos(t *testing.T) {
-	seed, n := cmp.Or(*chaosSeed, rand.Uint64()), *chaosTasks
+	seed := cmp.Or(*chaosSeed, rand.Uint64())
 	t.Logf("-seed %d", seed)
-	r, reviewers := rand.New(rand.NewPCG(seed, 0)), max(1, *chaosTeam/4)
-	p := newProject(t, "# Plan\n\n"+bulleted(n, "Task")+fmt.Sprintf("-- .baton/team.yaml --\nsettle: 100ms\nchecks: 'true'\n"+
-		"teammates: [{role: coder, count: %d}, {role: reviewer, count: %d}]\nlimits: {task: {attempts: 999}, run: {restarts: 9999}}\n", *chaosTeam-reviewers, reviewers))
+	reviewers := max(1, *chaosTeam/4)
+	p := newProject(t, "# Plan\n\n"+bulleted(*chaosTasks, "Task")+fmt.Sprintf(chaosSettings, *chaosTeam-reviewers, reviewers))
+	calls := p.scriptFlakyAuthors()
+	c := &chaos{p: p, random: rand.New(rand.NewPCG(seed, 0)), planned: *chaosTasks, mischief: map[string]int{}}
+	c.team = p.start("run", "--watch")
+	p.eventually("work begins", func() bool { return calls.Load() > 0 })
+	c.buffer = p.read("tasks.md")
+
+	deadline := time.Now().Add(*patience)
+	for st := p.status(); st.Counts[schema.Completed] < c.tasks(); st = p.status() {
+		if time.Now().After(deadline) || st.Counts[schema.Blocked] > 0 {
+			t.Fatalf("stuck at %v: %+v", st.Counts, st.Needs)
+		}
+		c.measure(st)
+		c.strike(st)
+	}
+	p.baton("stop")
+	c.team.ends(0)
+
+	t.Logf("%v; a teammate's most MB %.0f and descriptors %v, by half", c.mischief, c.memory, c.descriptors)
+	if c.descriptors[1] > 64 || c.memory[1] > 2*max(c.memory[0], 40) {
+		t.Error("memory or descriptors grow")
+	}
+	t.Log(p.baton("verify")) // which finds a double claim or a skipped review
+	count := func(script string) string { return p.sh(script + " | wc -l") }
+	p.equal(count("git log --format=%s --grep Baton-Task | sort -u"), c.tasks())
+	p.equal(count("git rev-list --grep Baton-Task HEAD"), c.tasks())
+	p.equal(count("git ls-files '*.txt'"), c.tasks())
+	p.equal(count("git worktree list"), 1)
+	p.equal(processesUnder(filepath.Dir(p.dir)), 0)
+	p.sh("git commit -qm ledger tasks.md || true; git clone -q . ../clone")
+	p.dir += "/../clone"
+	p.equal(p.status().Counts, map[schema.State]int{schema.Completed: c.tasks()})
+}
+
+// scriptFlakyAuthors scripts a model that is now and then busy, or only talks. It returns a count of its calls.
+func (p *project) scriptFlakyAuthors() *atomic.Int64 {
 	var calls atomic.Int64
-	p.script(func(req request) reply {
+	p.script(func(r request) reply {
 		p.mu.Lock()
-		p.requests = nil
+		p.requests = nil // there are too many to keep
 		p.mu.Unlock()
 		switch calls.Add(1) % 23 {
 		case 0:
@@ -64,65 +106,91 @@ func TestChaos(t *testing.T) {
 		case 11:
 			return reply{Text: "Hmm."}
 		}
-		if slices.ContainsFunc(req.Messages, func(m scripted.Message) bool { return m.Role == "tool" }) {
+		hasWritten := slices.ContainsFunc(r.Messages, func(m scripted.Message) bool { return m.Role == "tool" })
+		if hasWritten {
 			return done
 		}
-		return write(req.Task()+".txt", req.Title())
+		return write(r.Task()+".txt", r.Title())
 	})
-	team := p.start("run", "--watch")
-	p.eventually("work begins", func() bool { return calls.Load() > 0 })
-	buffer, typed, deadline := p.read("tasks.md"), 0, time.Now().Add(*patience)
-	var memory, descriptors [2]float64 // the most, in each half of the work
-	mischief := map[string]int{}
-	for st := p.status(); st.Counts[schema.Completed] < n+typed; st = p.status() {
-		if time.Now().After(deadline) || st.Counts[schema.Blocked] > 0 {
-			t.Fatalf("stuck at %v: %+v", st.Counts, st.Needs)
-		}
-		half := min(1, 2*st.Counts[schema.Completed]/n)
-		for _, m := range st.Members {
-			mb, open := footprint(m.PID)
-			memory[half], descriptors[half] = max(memory[half], mb), max(descriptors[half], float64(open))
-		}
-		victim := st.Members[r.IntN(len(st.Members))].PID
-		kind := []string{"kill", "kill", "pause", "pause", "save", "reload", "git", "git", "kill the run"}[r.IntN(9)]
-		switch {
-		case kind == "kill" && victim > 1:
-			_ = syscall.Kill(victim, syscall.SIGKILL)
-		case kind == "pause" && victim > 1:
-			_ = syscall.Kill(victim, syscall.SIGSTOP)
-			time.Sleep(time.Duration(r.IntN(300)) * time.Millisecond)
-			_ = syscall.Kill(victim, syscall.SIGCONT)
-		case kind == "save" && typed < n/4:
-			typed++
-			buffer = strings.Replace(buffer, "# Plan\n\n", "# Plan\n\n- [ ] Typed "+schema.Sum(fmt.Append(nil, typed))[:20]+"\n", 1)
-			p.write("tasks.md", buffer)
-			p.baton("send", "human", "any write") // git may discard a save that nobody has read
-			p.eventually("the save is in", func() bool { return len(p.events("add")) == n+typed })
-		case kind == "reload":
-			buffer = p.read("tasks.md")
-		case kind == "git": // any of these may lose a race with a landing, and say so
-			p.sh([]string{"git commit -qm ledger tasks.md", "git gc -q", "git clean -fdxq", "git commit -qm mine --allow-empty --only"}[r.IntN(4)] + " || true")
-		case kind == "kill the run" && r.IntN(4) == 0:
-			p.must(team.Process.Kill())
-			team.ends(-1)
-			p.baton("stop")
-			team = p.start("run", "--watch")
-		default:
-			continue
-		}
-		mischief[kind]++
-		time.Sleep(time.Duration(n) * time.Millisecond / 2)
+	return &calls
+}
+
+// A chaos is a running team, and the person who keeps getting in its way.
+type chaos struct {
+	p      *project
+	random *rand.Rand
+	team   *process
+
+	buffer         string // tasks.md, as the person's editor has it
+	planned, typed int    // the tasks at the start, and those added since
+
+	mischief    map[string]int // how often each kind was done
+	memory      [2]float64     // a teammate's most, in each half of the work
+	descriptors [2]int
+}
+
+func (c *chaos) tasks() int { return c.planned + c.typed }
+
+func (c *chaos) measure(st teammate.Status) {
+	half := min(1, 2*st.Counts[schema.Completed]/c.planned)
+	for _, m := range st.Members {
+		mb, open := footprint(m.PID)
+		c.memory[half] = max(c.memory[half], mb)
+		c.descriptors[half] = max(c.descriptors[half], open)
 	}
-	p.baton("stop")
-	team.ends(0)
-	t.Logf("%v; a teammate's most MB %.0f and descriptors %v, by half", mischief, memory, descriptors)
-	if descriptors[1] > 64 || memory[1] > 2*max(memory[0], 40) {
-		t.Error("memory or descriptors grow")
+}
+
+func (c *chaos) oneOf(choices ...string) string { return choices[c.random.IntN(len(choices))] }
+
+// strike picks some mischief, and does it if the time is right.
+func (c *chaos) strike(st teammate.Status) {
+	victim := st.Members[c.random.IntN(len(st.Members))].PID
+	running := victim > 1
+	kind := c.oneOf("kill", "kill", "pause", "pause", "save", "reload", "git", "git", "kill the run")
+	switch {
+	case kind == "kill" && running:
+		_ = syscall.Kill(victim, syscall.SIGKILL)
+	case kind == "pause" && running:
+		c.pause(victim)
+	case kind == "save" && c.typed < c.planned/4:
+		c.typeATask()
+	case kind == "reload":
+		c.buffer = c.p.read("tasks.md")
+	case kind == "git":
+		c.useGit()
+	case kind == "kill the run" && c.random.IntN(4) == 0:
+		c.killTheRun()
+	default:
+		return
 	}
-	t.Log(p.baton("verify")) // which finds a double claim or a skipped review
-	p.equal(p.sh("git log --format=%s --grep Baton-Task | sort -u | wc -l; git rev-list --count --grep Baton-Task HEAD; git ls-files '*.txt' | wc -l; git worktree list | wc -l | tr -d ' '"), fmt.Sprintf("%d\n%[1]d\n%[1]d\n1", n+typed))
-	p.equal(processesUnder(filepath.Dir(p.dir)), 0)
-	p.sh("git commit -qm ledger tasks.md || true; git clone -q . ../clone")
-	p.dir += "/../clone"
-	p.equal(p.status().Counts, map[schema.State]int{schema.Completed: n + typed})
+	c.mischief[kind]++
+	time.Sleep(time.Duration(c.planned) * time.Millisecond / 2)
+}
+
+func (c *chaos) pause(pid int) {
+	_ = syscall.Kill(pid, syscall.SIGSTOP)
+	time.Sleep(time.Duration(c.random.IntN(300)) * time.Millisecond)
+	_ = syscall.Kill(pid, syscall.SIGCONT)
+}
+
+// typeATask adds a task to the editor's buffer, however stale that is, and saves it.
+func (c *chaos) typeATask() {
+	c.typed++
+	title := "Typed " + schema.Sum(fmt.Append(nil, c.typed))[:20]
+	c.buffer = strings.Replace(c.buffer, "# Plan\n\n", "# Plan\n\n- [ ] "+title+"\n", 1)
+	c.p.write("tasks.md", c.buffer)
+	c.p.baton("send", "human", "any write") // git may discard a save that nobody has read
+	c.p.eventually("the save is in", func() bool { return len(c.p.events("add")) == c.tasks() })
+}
+
+func (c *chaos) useGit() {
+	command := c.oneOf("git commit -qm ledger tasks.md", "git gc -q", "git clean -fdxq", "git commit -qm mine --allow-empty --only")
+	c.p.sh(command + " || true") // any of these may lose a race with a landing, and say so
+}
+
+func (c *chaos) killTheRun() {
+	c.p.must(c.team.Process.Kill())
+	c.team.ends(-1)
+	c.p.baton("stop")
+	c.team = c.p.start("run", "--watch")
 }

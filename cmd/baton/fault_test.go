@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -30,12 +29,9 @@ func injectFault() {
 	disk.Fault = func(step, path string) error {
 		mu.Lock()
 		defer mu.Unlock()
-		if n++; strconv.Itoa(n) == at || step == at {
-			if how == "kill" || how == "power" {
-				_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
-				select {}
-			}
-			return map[string]error{"full": syscall.ENOSPC, "io": syscall.EIO}[how]
+		n++
+		if strconv.Itoa(n) == at || step == at {
+			return failStep(how)
 		}
 		if info, err := os.Stat(path); err == nil {
 			fmt.Fprintln(trace, step, info.Sys().(*syscall.Stat_t).Ino, info.Size())
@@ -46,93 +42,147 @@ func injectFault() {
 	}
 }
 
+// failStep ends the process, or returns the error of a disk that is full or broken.
+func failStep(how string) error {
+	switch how {
+	case "kill", "power":
+		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+		select {}
+	case "full":
+		return syscall.ENOSPC
+	case "io":
+		return syscall.EIO
+	}
+	return nil
+}
+
 // cutPower takes each file that was written and not synced back to its length before that.
 func (p *project) cutPower(trace string) {
-	unsynced := map[string]int64{}
+	lengths := lengthsBeforeUnsynced(trace)
+	p.must(filepath.Walk(p.dir, func(path string, info os.FileInfo, err error) error {
+		if err != nil {
+			return err
+		}
+		gitsOwn := strings.Contains(path, ".git/") && !strings.Contains(path, ".git/baton/")
+		length, unsynced := lengths[fmt.Sprint(info.Sys().(*syscall.Stat_t).Ino)]
+		if info.IsDir() || gitsOwn || !unsynced {
+			return nil
+		}
+		return os.Truncate(path, length)
+	}))
+}
+
+// lengthsBeforeUnsynced maps the inode of each file with unsynced writes to its length before them.
+func lengthsBeforeUnsynced(trace string) map[string]int64 {
+	lengths := map[string]int64{}
 	for line := range strings.Lines(trace) {
 		var step, inode string
 		var size int64
 		_, _ = fmt.Sscan(line, &step, &inode, &size)
-		if _, known := unsynced[inode]; strings.HasSuffix(step, ".write") && !known {
-			unsynced[inode] = map[bool]int64{false: size}[step == "cache.write"]
-		} else if strings.HasSuffix(step, ".sync") {
-			delete(unsynced, inode)
+		_, known := lengths[inode]
+		switch {
+		case strings.HasSuffix(step, ".sync"):
+			delete(lengths, inode)
+		case known:
+		case step == "cache.write": // which replaces all that was there
+			lengths[inode] = 0
+		case strings.HasSuffix(step, ".write"):
+			lengths[inode] = size
 		}
 	}
-	p.must(filepath.Walk(p.dir, func(path string, info os.FileInfo, err error) error {
-		if err != nil || info.IsDir() || strings.Contains(path, ".git/") && !strings.Contains(path, ".git/baton/") {
-			return err
-		} else if size, ok := unsynced[fmt.Sprint(info.Sys().(*syscall.Stat_t).Ino)]; ok {
-			return os.Truncate(path, size)
-		}
-		return nil
-	}))
+	return lengths
+}
+
+// submitted is a script that takes T1 as far as review.
+const submitted = `cd "$(baton claim T1 --as ada --worktree | sed -n 's/^worktree: //p')" && echo x > made && baton submit T1`
+
+// A fallible is a command whose every step is made to fail.
+type fallible struct {
+	prepare string // a script
+	command []string
+	stored  func(p *project) bool // it also checks that what is stored is whole
 }
 
 // A write, a send and a landing, each with every step failing in every way.
 func TestEveryStepCanFail(t *testing.T) {
-	const submitted = `cd "$(baton claim T1 --as ada --worktree | sed -n 's/^worktree: //p')" && echo x > made && baton submit T1`
-	for name, c := range map[string]struct {
-		prepare string
-		command []string
-		stored  func(p *project) bool
-	}{
-		"write": {"baton send human first; echo '- [ ] Typed' >> tasks.md", []string{"claim", "T1", "--as", "ada"}, func(p *project) bool {
-			p.equal(strings.Count(p.read("tasks.md"), "Typed"), 1)
-			p.equal(strings.Contains(p.read("tasks.md"), "owner: ada"), len(p.events("claim")) == 1)
-			return len(p.events("claim")) == 1
-		}},
-		"send": {"baton send coder-1 first", []string{"send", "coder-1", "hello"}, func(p *project) bool {
-			return strings.Contains(p.baton("inbox", "--as", "coder-1"), "hello") && strings.Contains(p.baton("log"), "hello")
-		}},
-		"landing": {submitted, []string{"approve", "T1", "--as", "ben", "--evidence", "fine"}, func(p *project) bool {
-			approved := len(p.events("approve"))
-			p.equal(fmt.Sprint(len(p.events("land")), " ", p.sh("git rev-list --count main --grep T1:")), fmt.Sprint(approved, approved))
-			return approved == 1
-		}},
+	for name, c := range map[string]fallible{
+		"write": {
+			prepare: "baton send human first; echo '- [ ] Typed' >> tasks.md",
+			command: []string{"claim", "T1", "--as", "ada"},
+			stored: func(p *project) bool {
+				p.equal(strings.Count(p.read("tasks.md"), "Typed"), 1)
+				p.equal(strings.Contains(p.read("tasks.md"), "owner: ada"), len(p.events("claim")) == 1)
+				return len(p.events("claim")) == 1
+			},
+		},
+		"send": {
+			prepare: "baton send coder-1 first",
+			command: []string{"send", "coder-1", "hello"},
+			stored: func(p *project) bool {
+				return strings.Contains(p.baton("inbox", "--as", "coder-1"), "hello") && strings.Contains(p.baton("log"), "hello")
+			},
+		},
+		"landing": {
+			prepare: submitted,
+			command: []string{"approve", "T1", "--as", "ben", "--evidence", "fine"},
+			stored: func(p *project) bool {
+				approved := len(p.events("approve"))
+				p.equal(len(p.events("land")), approved)
+				p.equal(p.sh("git rev-list --count main --grep T1:"), approved)
+				return approved == 1
+			},
+		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			p := parallel(t, one)
-			p.sh(c.prepare)
-			p.sh("cp -Rp . ../before")
-			try := func(fault string) (trace string, acknowledged bool) {
-				p.sh("rm -rf .git * ../trace; cp -Rp ../before/. .; rm -rf .git/baton/*/swap; git update-index -q --refresh || true")
-				cmd := p.command("baton", c.command...)
-				cmd.Env = append(cmd.Env, "BATON_TEST_TRACE="+p.dir+"/../trace", "BATON_TEST_FAULT="+fault)
-				err := cmd.Run()
-				return p.read("../trace"), err == nil
-			}
-			trace, _ := try("")
-			steps := strings.Split(strings.TrimSpace(trace), "\n")
-			for i := range len(steps) + 1 { // the last fault comes after the command has ended
-				for k, how := range []string{"power", "kill", "full", "io"} {
-					if testing.Short() && k > 0 {
-						break
-					}
-					trace, acknowledged := try(fmt.Sprint(i+1, " ", how))
-					if how == "power" {
-						p.cutPower(trace)
-					}
-					t.Logf("%s at %s", how, strings.Fields(append(slices.Clone(steps), "end")[i])[0])
-					p.holds(p.baton("send", "human", "the next command"), "!warning")
-					if !c.stored(p) && acknowledged {
-						t.Fatal("what was acknowledged is gone")
-					}
-					p.baton("verify")
-				}
-			}
-		})
+		t.Run(name, func(t *testing.T) { c.failEachStep(parallel(t, one)) })
 	}
+}
+
+func (c fallible) failEachStep(p *project) {
+	p.sh(c.prepare)
+	p.sh("cp -Rp . ../before")
+	ways := []string{"power", "kill", "full", "io"}
+	if testing.Short() {
+		ways = ways[:1]
+	}
+	sound, _ := c.try(p, "")
+	steps := strings.Split(strings.TrimSpace(sound), "\n")
+	steps = append(steps, "end") // the last fault comes after the command has ended
+	for i, step := range steps {
+		for _, how := range ways {
+			trace, acknowledged := c.try(p, fmt.Sprint(i+1, " ", how))
+			if how == "power" {
+				p.cutPower(trace)
+			}
+			p.Logf("%s at %s", how, strings.Fields(step)[0])
+			p.holds(p.baton("send", "human", "the next command"), "!warning")
+			stored := c.stored(p)
+			if acknowledged && !stored {
+				p.Fatal("what was acknowledged is gone")
+			}
+			p.baton("verify")
+		}
+	}
+}
+
+// try runs the command with a fault, on the project as it was prepared.
+func (c fallible) try(p *project, fault string) (trace string, acknowledged bool) {
+	p.sh("rm -rf .git * ../trace; cp -Rp ../before/. .; rm -rf .git/baton/*/swap; git update-index -q --refresh || true")
+	cmd := p.command("baton", c.command...)
+	cmd.Env = append(cmd.Env, "BATON_TEST_TRACE="+p.dir+"/../trace", "BATON_TEST_FAULT="+fault)
+	err := cmd.Run()
+	return p.read("../trace"), err == nil
 }
 
 func TestACrashAfterTheMergeRedoesNothing(t *testing.T) {
 	p := parallel(t, one)
 	p.sh(`cd "$(baton claim --as ada --worktree | sed -n 's/^worktree: //p')" && echo x > made && baton submit T1`)
-	p.sh("BATON_TEST_TRACE=../trace BATON_TEST_FAULT='land.moved kill' baton approve T1 --as ben --evidence fine || true; git commit -q --allow-empty -m later")
+	p.sh("BATON_TEST_TRACE=../trace BATON_TEST_FAULT='land.moved kill' baton approve T1 --as ben --evidence fine || true")
+	p.sh("git commit -q --allow-empty -m later")
 	p.equal(len(p.events("land")), 0)
 	p.script(diligent)
 	p.run(0)
-	p.equal(fmt.Sprint(len(p.requests), p.sh("git log --format=%s")), "0later\nT1: Do the thing\nstart")
+	p.equal(len(p.requests), 0)
+	p.equal(p.sh("git log --format=%s"), "later\nT1: Do the thing\nstart")
 }
 
 func TestAFullDiskIsSaid(t *testing.T) {
@@ -144,7 +194,8 @@ func TestAFullDiskIsSaid(t *testing.T) {
 
 func TestDescriptorsStayFlatAndNoLockSticks(t *testing.T) {
 	p := parallel(t, one)
-	sender, n := p.repeater("ulimit -n 128"), scaled(*messages)
+	sender := p.repeater("ulimit -n 128")
+	n := scaled(*messages)
 	for i := range n {
 		if i%(n/10) == 0 { // another holder dies with the locks in hand
 			p.sh("BATON_TEST_TRACE=../trace BATON_TEST_FAULT='mail.sync kill' baton send coder-1 lost --as ben || true")

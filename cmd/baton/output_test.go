@@ -75,7 +75,7 @@ func TestAnErrorComesWithNoEmptyResult(t *testing.T) {
 		p.equal(p.closingDocument(exitUsage, strings.Fields(command)...).keys(), "[error]")
 	}
 
-	p.sh(`cd "$(baton claim T1 --as ada --worktree | sed -n 's/^worktree: //p')" && echo x > made && baton submit T1`)
+	p.sh(submitted)
 	diff := schema.Find(p.task("T1").Artifacts, schema.Diff).Hash
 	p.sh("rm -f " + state + "objects/" + diff + "; mkdir " + state + "objects/" + diff) // it cannot be read
 	p.equal(p.closingDocument(exitFailed, "show", diff).keys(), "[error]")

@@ -7,14 +7,18 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/anishathalye/porcupine"
+
+	"baton/schema"
 )
 
 // A client is a process that runs one command after another.
@@ -43,7 +47,8 @@ func (c client) run(args ...string) (code int, output string) {
 		line, err := c.out.ReadString('\n')
 		if _, scanErr := fmt.Sscanf(line, "exit %d\n", &code); scanErr == nil {
 			return code, output
-		} else if err != nil {
+		}
+		if err != nil {
 			return -1, output
 		}
 		output += line
@@ -63,15 +68,18 @@ func TestSixteenProcessesShareTwoHundredTasks(t *testing.T) {
 	p := newProject(t, bulleted(n, "Task"))
 	var winners sync.Map
 	each(16, func(i int) {
-		for name := fmt.Sprint("w", i); ; {
+		name := fmt.Sprint("w", i)
+		for {
 			out, err := p.command("baton", "claim", "--as", name, "--json").Output()
-			var task struct{ ID string }
 			if codeOf(err) == exitUnfinished {
 				return
-			} else if err != nil || json.Unmarshal(out, &task) != nil {
+			}
+			var task struct{ ID string }
+			if err != nil || json.Unmarshal(out, &task) != nil {
 				t.Errorf("%v: %s", err, out)
 				return
-			} else if other, twice := winners.LoadOrStore(task.ID, name); twice {
+			}
+			if other, twice := winners.LoadOrStore(task.ID, name); twice {
 				t.Errorf("%s went to %s and to %s", task.ID, other, name)
 				return
 			}
@@ -114,73 +122,125 @@ func TestThirtyTwoProcessesRaceForOneTask(t *testing.T) {
 	}
 }
 
-// Each task is a register that holds its state, owner and authors.
-func TestHistoriesAreLinearizable(t *testing.T) {
-	type input struct{ verb, task, name string }
-	type state struct{ state, owner, authors string }
-	register := porcupine.Model{
-		Partition: func(history []porcupine.Operation) (parts [][]porcupine.Operation) {
-			byTask := map[string][]porcupine.Operation{}
-			for _, op := range history {
-				byTask[op.Input.(input).task] = append(byTask[op.Input.(input).task], op)
-			}
-			for _, ops := range byTask {
-				parts = append(parts, ops)
-			}
-			return parts
-		},
-		Init: func() any { return state{state: "pending"} },
-		Step: func(was, given, got any) (bool, any) {
-			s, in := was.(state), given.(input)
-			mine, stranger := s.state == "in_progress" && s.owner == in.name, s.state == "review" && !strings.Contains(s.authors, in.name)
-			next, allowed := s, false
-			switch in.verb {
-			case "show":
-				return got == s.state, s
-			case "claim":
-				if next, allowed = (state{"in_progress", in.name, s.authors}), s.state == "pending" || s.state == "rejected"; !strings.Contains(s.authors, in.name) {
-					next.authors += in.name
-				}
-			case "release":
-				next.state, allowed = "pending", mine
-			case "submit":
-				next.state, allowed = "review", mine
-			case "reject":
-				next.state, allowed = "rejected", stranger
-			}
-			if !allowed {
-				return got == "refused", s
-			}
-			return got == "ok", next
-		},
+// A taskOp is a command that somebody gives about a task.
+type taskOp struct{ verb, task, name string }
+
+// What a taskOp gives, unless it shows a state.
+const (
+	opDone    = "ok"
+	opRefused = "refused"
+)
+
+// run gives the command, and returns what came of it. unique is for a submission's summary.
+func (op taskOp) run(c client, unique string) string {
+	args := []string{op.verb, op.task, "--as", op.name, "--json"}
+	switch op.verb {
+	case "release":
+		args = append(args, "--reason", "r")
+	case "submit":
+		args = append(args, "--summary", unique)
+	case "reject":
+		args = append(args, "--issue", "i")
 	}
+	code, out := c.run(args...)
+	var shown struct{ State string }
+	switch {
+	case op.verb == "show" && json.Unmarshal([]byte(out), &shown) == nil:
+		return shown.State
+	case code == exitOK:
+		return opDone
+	case code == exitRefused:
+		return opRefused
+	}
+	return fmt.Sprint("exit code ", code)
+}
+
+func randomOp(r *rand.Rand, name string) taskOp {
+	verbs := []string{"show", "claim", "release", "submit", "reject"}
+	op := taskOp{verb: verbs[r.IntN(len(verbs))], name: name}
+	op.task = fmt.Sprint("T", 1+r.IntN(3))
+	if op.verb == "reject" {
+		op.name = "z" // who is never an author
+	}
+	return op
+}
+
+// A register is the model of a task. Each author's name is one letter.
+type register struct {
+	state          schema.State
+	owner, authors string
+}
+
+// apply returns what an op must give, and the register after it.
+func (was register) apply(op taskOp) (string, register) {
+	free := was.state == schema.Pending || was.state == schema.Rejected
+	mine := was.state == schema.InProgress && was.owner == op.name
+	author := strings.Contains(was.authors, op.name)
+	next := was
+	switch {
+	case op.verb == "show":
+		return string(was.state), was
+	case op.verb == "claim" && free:
+		next.state = schema.InProgress
+		next.owner = op.name
+		if !author {
+			next.authors += op.name
+		}
+	case op.verb == "release" && mine:
+		next.state = schema.Pending
+	case op.verb == "submit" && mine:
+		next.state = schema.Review
+	case op.verb == "reject" && was.state == schema.Review && !author:
+		next.state = schema.Rejected
+	default:
+		return opRefused, was
+	}
+	return opDone, next
+}
+
+// registers says that each task behaves as a register of its own.
+var registers = porcupine.Model{
+	Partition: func(history []porcupine.Operation) [][]porcupine.Operation {
+		byTask := map[string][]porcupine.Operation{}
+		for _, op := range history {
+			task := op.Input.(taskOp).task
+			byTask[task] = append(byTask[task], op)
+		}
+		return slices.Collect(maps.Values(byTask))
+	},
+	Init: func() any { return register{state: schema.Pending} },
+	Step: func(was, op, got any) (bool, any) {
+		want, next := was.(register).apply(op.(taskOp))
+		return got == want, next
+	},
+}
+
+func TestHistoriesAreLinearizable(t *testing.T) {
 	p := newProject(t, bulleted(3, "Task"))
 	var mu sync.Mutex
 	var history []porcupine.Operation
-	began, moved := time.Now(), 0
+	began := time.Now()
 	each(6, func(i int) {
-		r, c := rand.New(rand.NewPCG(1, uint64(i))), p.repeater()
+		r := rand.New(rand.NewPCG(1, uint64(i)))
+		c := p.repeater()
 		for n := range scaled(200) + 30 {
-			in := input{[]string{"show", "claim", "release", "submit", "reject"}[r.IntN(5)], fmt.Sprint("T", 1+r.IntN(3)), string(rune('a' + i))}
-			if in.verb == "reject" {
-				in.name = "z"
-			}
-			flags := map[string][]string{"release": {"--reason", "r"}, "submit": {"--summary", fmt.Sprint(i, n)}, "reject": {"--issue", "i"}}[in.verb]
-			call := time.Since(began)
-			code, out := c.run(append([]string{in.verb, in.task, "--as", in.name, "--json"}, flags...)...)
-			op := porcupine.Operation{ClientId: i, Input: in, Call: int64(call), Return: int64(time.Since(began)), Output: map[int]string{0: "ok", exitRefused: "refused"}[code]}
+			op := randomOp(r, string(rune('a'+i)))
+			called := time.Since(began)
+			output := op.run(c, fmt.Sprint(i, n))
+			returned := time.Since(began)
 			mu.Lock()
-			if shown := (struct{ State string }{}); in.verb == "show" && json.Unmarshal([]byte(out), &shown) == nil {
-				op.Output = shown.State
-			} else if code == 0 {
-				moved++
-			}
-			history = append(history, op)
+			history = append(history, porcupine.Operation{ClientId: i, Input: op, Call: int64(called), Return: int64(returned), Output: output})
 			mu.Unlock()
 		}
 	})
-	if !porcupine.CheckOperations(register, history) || moved < 10 {
-		t.Fatalf("a history of %d operations, %d of them moves, is not linearizable", len(history), moved)
+	moves := 0
+	for _, op := range history {
+		if op.Output == opDone {
+			moves++
+		}
+	}
+	if !porcupine.CheckOperations(registers, history) || moves < 10 {
+		t.Fatalf("a history of %d operations, %d of them moves, is not linearizable", len(history), moves)
 	}
 }
 
@@ -188,15 +248,20 @@ func TestTwentyWritersAndAStaleEditor(t *testing.T) {
 	p := newProject(t, "# Plan\n\n"+one)
 	p.baton("claim", "--as", "ada")
 	stale := p.read("tasks.md")
-	each(21, func(i int) {
-		for n := range 3 {
-			if i > 0 {
-				p.baton("add", fmt.Sprintf("Added %d.%d.", i, n), "--as", "ben")
-				continue
-			}
+	editor := func() {
+		for n, file := range []string{"tasks.md", "saved", "tasks.md"} { // it saves in place, and by a rename
 			stale = strings.Replace(stale, "thing\n", fmt.Sprintf("thing\n  - note: typed %d.\n", n), 1)
-			p.write([]string{"tasks.md", "saved", "tasks.md"}[n], stale)
+			p.write(file, stale)
 			p.sh("sleep 0.1; ! test -f saved || mv saved tasks.md")
+		}
+	}
+	each(21, func(i int) {
+		if i == 0 {
+			editor()
+			return
+		}
+		for n := range 3 {
+			p.baton("add", fmt.Sprintf("Added %d.%d.", i, n), "--as", "ben")
 		}
 	})
 	p.baton("send", "ada", "any write")

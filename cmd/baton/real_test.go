@@ -15,15 +15,22 @@ import (
 	"baton/schema"
 )
 
+// freeAddress returns an address on loopback where nothing listens.
+func (p *project) freeAddress() string {
+	p.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	p.must(err)
+	p.must(listener.Close())
+	return listener.Addr().String()
+}
+
 // The model is too small to finish anything. What is tested is that a real
 // server takes baton's requests, and that its real answers end in good order.
 func TestARealOllama(t *testing.T) {
 	tier(t, "ollama", "ollama")
-	free, err := net.Listen("tcp", "127.0.0.1:0")
 	p := newProject(t, "- [ ] Create hello.txt with the word hello\n  - check: ´false´\n")
-	p.must(err)
-	p.must(free.Close())
-	p.env = append(p.env, "OLLAMA_HOST="+free.Addr().String(), "OLLAMA_NO_CLOUD=1")
+	address := p.freeAddress()
+	p.env = append(p.env, "OLLAMA_HOST="+address, "OLLAMA_NO_CLOUD=1")
 	server := p.command("ollama", "serve")
 	p.must(server.Start())
 	defer func() {
@@ -42,14 +49,18 @@ func TestARealOllama(t *testing.T) {
 	p.sh("ollama create plain -f ../plain; ollama create tooled -f ../tooled")
 	p.holds(p.exits(2, "run", "--model", "plain"), "does not support tools", "--actions schema")
 	const small = "limits: {task: {attempts: 1, turns: 2}}\ncontext: 2048\n"
-	for _, c := range [][2]string{
-		{"", "Using the model tooled"}, {"model: plain\nactions: schema\n", ""}, {"model: tooled\nhosts: [http://" + free.Addr().String() + "/v1]\n", ""},
+	for _, c := range []struct{ settings, says string }{
+		{says: "Using the model tooled"},
+		{settings: "model: plain\nactions: schema\n"},
+		{settings: "model: tooled\nhosts: [http://" + address + "/v1]\n"},
 	} {
-		p.write(".baton/team.yaml", small+c[0])
+		p.write(".baton/team.yaml", small+c.settings)
 		before := len(p.events("turn"))
-		p.holds(p.run(4), c[1], "!trying again")
-		if turns := p.events("turn"); len(turns) == before || turns[before].Tokens < 100 || p.task("T1").State != schema.Blocked {
-			t.Fatalf("with %q:\n%s", c[0], p.baton("log"))
+		p.holds(p.run(4), c.says, "!trying again")
+		turns := p.events("turn")[before:]
+		answered := len(turns) > 0 && turns[0].Tokens >= 100
+		if !answered || p.task("T1").State != schema.Blocked {
+			t.Fatalf("with %q:\n%s", c.settings, p.baton("log"))
 		}
 		p.baton("answer", "T1", "Again")
 	}
@@ -84,8 +95,15 @@ func TestAMissingModelIsOfferedWithAProgressBar(t *testing.T) {
 // The real opencode, with a scripted model behind it, in the sandbox.
 func TestOpencodeLandsATask(t *testing.T) {
 	tier(t, "opencode", "opencode")
-	p := newProject(t, one+"-- .baton/team.yaml --\nsandbox: require\nteammates: [{name: guest, role: coder, agent: opencode acp}, reviewer]\n"+
-		"-- .baton/rules/r.md --\n---\ndeny_run: git push\n---\nNever push.\n")
+	p := newProject(t, one+`-- .baton/team.yaml --
+sandbox: require
+teammates: [{name: guest, role: coder, agent: opencode acp}, reviewer]
+-- .baton/rules/r.md --
+---
+deny_run: git push
+---
+Never push.
+`)
 	p.scriptAll(func(r request) reply {
 		if strings.Contains(r.Text(), "+draft") {
 			return use("reject", "issues", "it is a draft")
@@ -97,15 +115,25 @@ func TestOpencodeLandsATask(t *testing.T) {
 		bash := func(command string) reply { return use("bash", "command", command, "description", "a command") }
 		if len(r.Tools) == 0 {
 			return reply{Text: "A title"}
-		} else if strings.Contains(r.Text(), "it is a draft") {
-			return r.Steps(bash(`sh -c 'touch "${BATON_FILE%/*}/escaped"'; echo final > made.txt`), bash("git push"), submit, reply{Text: "Done."})
+		}
+		if strings.Contains(r.Text(), "it is a draft") {
+			mend := bash(`sh -c 'touch "${BATON_FILE%/*}/escaped"'; echo final > made.txt`)
+			return r.Steps(mend, bash("git push"), submit, reply{Text: "Done."})
 		}
 		return r.Steps(use("write", "filePath", "made.txt", "content", "draft\n"), submit, reply{Text: "Done."})
 	})
-	type object = map[string]any
-	settings, _ := json.Marshal(object{
-		"autoupdate": false, "share": "disabled", "enabled_providers": []string{"mock"}, "model": "mock/scripted", "small_model": "mock/scripted",
-		"provider": object{"mock": object{"npm": "@ai-sdk/openai-compatible", "options": object{"baseURL": brain.URL + "/v1", "apiKey": "x"}, "models": object{"scripted": object{"tool_call": true}}}},
+	provider := jsonObject{
+		"npm":     "@ai-sdk/openai-compatible",
+		"options": jsonObject{"baseURL": brain.URL + "/v1", "apiKey": "x"},
+		"models":  jsonObject{"scripted": jsonObject{"tool_call": true}},
+	}
+	settings, _ := json.Marshal(jsonObject{
+		"autoupdate":        false,
+		"share":             "disabled",
+		"enabled_providers": []string{"mock"},
+		"model":             "mock/scripted",
+		"small_model":       "mock/scripted",
+		"provider":          jsonObject{"mock": provider},
 	})
 	p.env = append(p.env, "OPENCODE_CONFIG_CONTENT="+string(settings), "OPENCODE_PURE=1")
 	for name := range strings.FieldsSeq("AUTOUPDATE MODELS_FETCH LSP_DOWNLOAD DEFAULT_PLUGINS CLAUDE_CODE") {

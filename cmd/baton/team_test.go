@@ -21,14 +21,18 @@ type (
 
 const one = "- [ ] Do the thing\n"
 
+var otherCoder = map[string]string{"coder-1": "coder-2", "coder-2": "coder-1"}
+
 func TestThreeBulletsBecomeThreeReviewedCommits(t *testing.T) {
 	p := parallel(t, "# Plan\n\nKeep it short.\n\n- [ ] One\n- [ ] Two\n- [ ] Three\n-- spec.md --\n")
 	p.script(diligent)
 	p.holds(p.run(0), "Using the model scripted", "There are no checks", "reviewer-1 approved T3", "3 landed, 0 unfinished")
-	p.equal(p.sh("git log --format=%s; git status --short; git worktree list | wc -l | tr -d ' '"), "T3: Three\nT2: Two\nT1: One\nstart\n M tasks.md\n1")
+	p.equal(p.sh("git log --format=%s; git status --short"), "T3: Three\nT2: Two\nT1: One\nstart\n M tasks.md")
+	p.equal(p.sh("git worktree list | wc -l"), 1)
 	p.holds(p.sh("git log -1"), "Baton-Ledger: tasks.md", "Baton-Task: T3", "Baton-Approval: "+p.events("approve")[2].Hash)
 	p.holds(p.requests[0].Body, `"num_ctx":32768`, `"truncate":false`, `"shift":false`, "Keep it short.", "spec.md")
-	if claims, lands := p.events("claim"), p.events("land"); claims[2].Seq < lands[0].Seq {
+	secondTask := p.events("claim")[2] // the one between is for a review
+	if secondTask.Seq < p.events("land")[0].Seq {
 		t.Error("a lone author started a task before its last had landed")
 	}
 	asked := len(p.requests)
@@ -40,7 +44,8 @@ func TestDemo(t *testing.T) {
 	p := parallel(t, "")
 	p.env = append(p.env, "TMPDIR="+t.TempDir())
 	out := p.baton("demo")
-	p.holds(out, "replies are scripted", "the rule no-floats forbids", "rejected T2", "wrote to coder-", "3 landed", "$ baton why pay/fee.go:5", "wrote this line")
+	p.holds(out, "replies are scripted", "the rule no-floats forbids", "rejected T2", "wrote to coder-", "3 landed")
+	p.holds(out, "$ baton why pay/fee.go:5", "wrote this line")
 
 	// Two weeks later, on another clone.
 	_, dir, _ := strings.Cut(out, "Look around: cd ")
@@ -49,7 +54,8 @@ func TestDemo(t *testing.T) {
 	p.holds(p.exits(2, "why", "pay/fee.go:5"), "git fetch origin")
 	p.holds(p.exits(3, "verify"), "has no journal")
 	p.sh("git fetch -q origin 'refs/baton/*:refs/baton/*'")
-	p.holds(p.baton("why", "pay/fee.go:5"), "added T2", "upstream, baton landed T1", "rounds money through a float", "the transcript is not here", "approved T2")
+	p.holds(p.baton("why", "pay/fee.go:5"), "added T2", "upstream, baton landed T1", "rounds money through a float",
+		"the transcript is not here", "approved T2")
 	p.holds(p.baton("log", "T2")+p.baton("verify"), "rejected T2", "3 landed commits")
 	p.holds(p.run(0), "0 landed") // its tasks.md has no ticks, and nothing is done again
 	p.holds(p.baton("why", "T2"), "rounds money through a float")
@@ -59,20 +65,26 @@ func TestEachTaskStartsAFreshContext(t *testing.T) {
 	p := parallel(t, bulleted(scaled(30), "Small task"))
 	p.script(diligent)
 	p.run(0)
-	first, last := p.asked("Do task T1 ")[0], p.asked(fmt.Sprintf("Do task T%d ", scaled(30)))[0]
+	first := p.asked("Do task T1 ")[0]
+	last := p.asked(fmt.Sprintf("Do task T%d ", scaled(30)))[0]
 	if len(last.Messages) != 2 || len(last.Body) > len(first.Body)*11/10 {
 		t.Fatalf("the first prompt had %d bytes, and the last %d", len(first.Body), len(last.Body))
 	}
 }
 
 func TestCompactionKeepsRoleTaskAndMail(t *testing.T) {
-	for name, refuse := range map[string]bool{"by estimate": false, "after an overflow": true} {
+	for name, c := range map[string]struct {
+		settings string
+		refuses  bool // the server says when a request is too long
+	}{
+		"by estimate":       {settings: "context: 4096\n"},
+		"after an overflow": {refuses: true},
+	} {
 		t.Run(name, func(t *testing.T) {
-			window := map[bool]string{false: "context: 4096\n"}[refuse]
-			p := parallel(t, one+"-- .baton/team.yaml --\n"+window+"-- .baton/rules/kind.md --\nBe kind to cats.\n")
+			p := parallel(t, one+"-- .baton/team.yaml --\n"+c.settings+"-- .baton/rules/kind.md --\nBe kind to cats.\n")
 			var calls atomic.Int32
 			p.script(func(r request) reply {
-				if refuse && len(r.Body) > 14000 {
+				if c.refuses && len(r.Body) > 14000 {
 					return reply{Status: 400, Text: "the input exceeds the context length"}
 				}
 				n := calls.Add(1)
@@ -85,10 +97,10 @@ func TestCompactionKeepsRoleTaskAndMail(t *testing.T) {
 				return done
 			})
 			p.holds(p.run(0), "compacted the context")
-			last := p.asked("steering 11")[0]
-			p.holds(last.Text(), "You are coder-1", "reviewer-1", "Be kind to cats", "Do the thing", "steering 2", "run seq 1 500")
-			p.equal(last.Tools, p.requests[0].Tools)
-			p.equal(len(p.asked("steering 11")[len(p.asked("steering 11"))-1].Body) < 14000, true)
+			steered := p.asked("steering 11")
+			p.holds(steered[0].Text(), "You are coder-1", "reviewer-1", "Be kind to cats", "Do the thing", "steering 2", "run seq 1 500")
+			p.equal(steered[0].Tools, p.requests[0].Tools)
+			p.equal(len(steered[len(steered)-1].Body) < 14000, true)
 		})
 	}
 }
@@ -98,11 +110,14 @@ func TestCallsThatArriveAsText(t *testing.T) {
 	call := `{"name": "write_file", "arguments": {"path": "%s", "content": "x"}}`
 	p.script(func(r request) reply {
 		return r.Steps(
-			reply{Text: fmt.Sprintf(call, "bare")}, reply{Text: "Sure:\n```json\n" + fmt.Sprintf(call, "fenced") + "\n```"},
+			reply{Text: fmt.Sprintf(call, "bare")},
+			reply{Text: "Sure:\n```json\n" + fmt.Sprintf(call, "fenced") + "\n```"},
 			reply{Text: "<tool_call>[" + fmt.Sprintf(call, "tagged") + "]</tool_call>"},
 			reply{Text: "<function=write_file>\n<parameter=path>\nxml\n</parameter>\n<parameter=content>\nx\n</parameter>\n</function>"},
 			reply{Text: `{"name": "write_file", "arguments": ` + fmt.Sprintf(call, "wrapped") + "}"},
-			reply{Text: `{"name": "approve", "arguments": {"evidence": ["mine"]}}`}, done)
+			reply{Text: `{"name": "approve", "arguments": {"evidence": ["mine"]}}`},
+			done,
+		)
 	})
 	p.holds(p.run(0), `a coder has no tool "approve"`)
 	p.equal(p.sh("git show --format= --name-only"), "bare\nfenced\ntagged\nwrapped\nxml")
@@ -128,7 +143,8 @@ func TestAServerThatFailsOnToolCalls(t *testing.T) {
 	p.script(func(r request) reply {
 		if r.Task() == "T2" || calls.Add(1)%4 == 0 {
 			return reply{Status: 500, Text: "error parsing tool call"}
-		} else if r.Turn() < 6 {
+		}
+		if r.Turn() < 6 {
 			return shell(fmt.Sprintf("echo %d >> out", r.Turn()))
 		}
 		return done
@@ -204,7 +220,8 @@ func TestMailIsReadOnlyOnceTheModelHasAnswered(t *testing.T) {
 func TestEveryMessageReachesTheModel(t *testing.T) {
 	p := parallel(t, bulleted(5, "Task"))
 	p.script(diligent)
-	team, sender := p.start("run", "--watch"), p.repeater()
+	team := p.start("run", "--watch")
+	sender := p.repeater()
 	for i := range scaled(500) {
 		code, _ := sender.run("send", "coder-1", fmt.Sprintf("<%d>", i), "--as", "ada")
 		p.equal(code, 0)
@@ -230,9 +247,18 @@ func hangs(r request) reply {
 
 func TestStoppingEndsEveryProcessAndKeepsTheWork(t *testing.T) {
 	for name, stop := range map[string]func(p *project, team *process){
-		"ctrl-c": func(p *project, team *process) { p.must(team.Process.Signal(os.Interrupt)); team.ends(4) },
-		"stop":   func(p *project, team *process) { p.baton("stop"); team.ends(4) },
-		"kill":   func(p *project, team *process) { p.must(team.Process.Kill()); team.ends(-1) },
+		"ctrl-c": func(p *project, team *process) {
+			p.must(team.Process.Signal(os.Interrupt))
+			team.ends(4)
+		},
+		"stop": func(p *project, team *process) {
+			p.baton("stop")
+			team.ends(4)
+		},
+		"kill": func(p *project, team *process) {
+			p.must(team.Process.Kill())
+			team.ends(-1)
+		},
 		"stop a hung teammate": func(p *project, team *process) {
 			p.signal(p.member("coder-1").PID, syscall.SIGSTOP)
 			p.baton("stop")
@@ -243,7 +269,8 @@ func TestStoppingEndsEveryProcessAndKeepsTheWork(t *testing.T) {
 			p := parallel(t, one+"-- .baton/team.yaml --\nlimits: {task: {attempts: 1}}\n")
 			p.script(hangs)
 			team := p.start("run")
-			child, coder := p.sleeping(), p.member("coder-1").PID
+			child := p.sleeping()
+			coder := p.member("coder-1").PID
 			p.holds(p.exits(3, "run"), "already running")
 			stop(p, team)
 			p.gone(child)
@@ -259,8 +286,9 @@ func TestIdleBusyAndDeadLookDifferent(t *testing.T) {
 	p := parallel(t, one+"-- .baton/team.yaml --\nlimits: {run: {restarts: 0}}\nlease: 1ms\n")
 	p.script(hangs)
 	team := p.start("run", "--workers", "2", "--watch")
-	child, busy := p.sleeping(), p.task("T1").Owner
-	idle := map[string]string{"coder-1": "coder-2", "coder-2": "coder-1"}[busy]
+	child := p.sleeping()
+	busy := p.task("T1").Owner
+	idle := otherCoder[busy]
 	p.eventually("the reviewer starts", func() bool { return p.member("reviewer-1").State == "idle" })
 	p.signal(p.member("reviewer-1").PID, syscall.SIGKILL)
 	p.eventually("each shows its state", func() bool {
@@ -301,7 +329,8 @@ func TestDeletingATaskStopsItsOwner(t *testing.T) {
 	p := parallel(t, one+"-- .baton/team.yaml --\nsettle: 100ms\n")
 	p.script(hangs)
 	p.start("run", "--watch")
-	child, buffer := p.sleeping(), p.read("tasks.md")
+	child := p.sleeping()
+	buffer := p.read("tasks.md")
 	p.write("tasks.md", buffer[strings.Index(buffer, "<!--"):])
 	p.gone(child)
 	p.write("tasks.md", buffer) // undo
@@ -334,7 +363,15 @@ func TestACheckThatFailsAtLandingGoesToAnotherTeammate(t *testing.T) {
 }
 
 func TestWorktreesGoAndUnlandedWorkStays(t *testing.T) {
-	p := parallel(t, bulleted(scaled(20)+5, "Task")+"-- .gitignore --\n.env\n-- .env --\nKEY\n-- .baton/team.yaml --\ncopy: [.env]\nsetup: echo once >> prepared\nchecks: ['test $(cat .env prepared | wc -l) = 2']\n")
+	p := parallel(t, bulleted(scaled(20)+5, "Task")+`-- .gitignore --
+.env
+-- .env --
+KEY
+-- .baton/team.yaml --
+copy: [.env]
+setup: echo once >> prepared
+checks: ['test $(cat .env prepared | wc -l) = 2']
+`)
 	p.script(func(r request) reply {
 		if schema.Number(r.Task()) <= 5 && r.Turn() == 1 {
 			p.baton("cancel", r.Task(), "--reason", "not needed")
@@ -343,7 +380,9 @@ func TestWorktreesGoAndUnlandedWorkStays(t *testing.T) {
 		return diligent(r)
 	})
 	p.run(0, "--workers", "3")
-	p.equal(p.sh("git gc -q --prune=now; git worktree list | wc -l | tr -d ' '; find ../home -name '*.txt'; git ls-files prepared"), 1)
+	p.sh("git gc -q --prune=now")
+	p.equal(p.sh("git worktree list | wc -l"), 1)
+	p.equal(p.sh("find ../home -name '*.txt'; git ls-files prepared"), "")
 	kept := p.status().Kept
 	p.equal(len(kept), 5)
 	p.equal(p.sh("git show "+kept[0].Commit+":T1.txt"), "Task")
@@ -355,7 +394,7 @@ func TestHandoffCarriesTheWork(t *testing.T) {
 		if strings.Contains(r.Text(), "the tests are left") {
 			return diligent(r)
 		}
-		peer := map[string]string{"coder-1": "coder-2", "coder-2": "coder-1"}[r.Member()]
+		peer := otherCoder[r.Member()]
 		p.eventually("the peer is there", func() bool { return p.member(peer).PID > 0 })
 		return r.Steps(write("half", "x"), use("handoff", "to", peer, "note", "the tests are left"))
 	})
@@ -370,9 +409,13 @@ func TestGitUnderALiveTeam(t *testing.T) {
 	team := p.start("run", "--watch")
 	p.becomes("T2", schema.Review)
 	for _, script := range []string{
-		"git stash -q; sleep 0.3; git stash pop -q", "git commit -qam ledger", "git checkout -q HEAD~2; sleep 0.3; git checkout -qf main", "git clean -fdxq; git gc -q --prune=now",
+		"git stash -q; sleep 0.3; git stash pop -q",
+		"git commit -qam ledger",
+		"git checkout -q HEAD~2; sleep 0.3; git checkout -qf main",
+		"git clean -fdxq; git gc -q --prune=now",
 		"git checkout -q HEAD~2 -- tasks.md; sleep 0.3; git reset -q --hard",
-		`(cd ../peer && echo '- [ ] From a peer' > tasks.md && git commit -qam peer); git pull -q --rebase ../peer || true; sleep 0.3; git rebase --abort`,
+		`(cd ../peer && echo '- [ ] From a peer' > tasks.md && git commit -qam peer); ` +
+			`git pull -q --rebase ../peer || true; sleep 0.3; git rebase --abort`,
 		`git pull -q --no-rebase ../peer || true; sleep 0.3; git checkout -q --theirs tasks.md; git commit -qam merge`,
 	} {
 		p.sh(script)

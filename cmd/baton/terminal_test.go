@@ -20,7 +20,8 @@ type screen struct {
 
 func (p *project) terminal(width int, command string) screen {
 	s := screen{p, p.TempDir() + "/tmux"}
-	p.must(p.command("tmux", "-S", s.socket, "-u", "new-session", "-d", "-x", fmt.Sprint(width), "-y", "30", command+"; echo ended with $?; sleep 600").Run())
+	script := command + "; echo ended with $?; sleep 600"
+	p.must(p.command("tmux", "-S", s.socket, "-u", "new-session", "-d", "-x", fmt.Sprint(width), "-y", "30", script).Run())
 	p.Cleanup(func() { s.tmux("kill-server") })
 	return s
 }
@@ -40,7 +41,10 @@ func (s screen) shows(text string) {
 			s.Log(seen)
 		}
 	}()
-	s.eventually("the screen shows "+text, func() bool { seen = s.tmux("capture-pane", "-p"); return strings.Contains(seen, text) })
+	s.eventually("the screen shows "+text, func() bool {
+		seen = s.tmux("capture-pane", "-p")
+		return strings.Contains(seen, text)
+	})
 }
 
 func TestEditorsSteerARunningTeam(t *testing.T) {
@@ -49,14 +53,25 @@ func TestEditorsSteerARunningTeam(t *testing.T) {
 		edit, save, quit []string
 		warning          string
 	}{
-		"vim -u NONE -N -n": {[]string{"/T2 Second", "Enter", "o  - note: use tabs", "Escape"}, []string{":w", "Enter"}, []string{"Escape", ":q!", "Enter"}, "has been changed since reading it"},
-		"nano -I":           {[]string{"C-w", "T2 Second", "Enter", "End", "Enter", "  - note: use tabs"}, []string{"C-s"}, []string{"C-x", "n"}, "was modified since you opened it"},
+		"vim -u NONE -N -n": {
+			edit:    []string{"/T2 Second", "Enter", "o  - note: use tabs", "Escape"},
+			save:    []string{":w", "Enter"},
+			quit:    []string{"Escape", ":q!", "Enter"},
+			warning: "has been changed since reading it",
+		},
+		"nano -I": {
+			edit:    []string{"C-w", "T2 Second", "Enter", "End", "Enter", "  - note: use tabs"},
+			save:    []string{"C-s"},
+			quit:    []string{"C-x", "n"},
+			warning: "was modified since you opened it",
+		},
 	} {
 		t.Run(editor[:3], func(t *testing.T) {
 			p := parallel(t, "- [ ] First\n- [ ] Second\n")
 			opened := make(chan bool)
 			p.script(func(r request) reply {
-				if <-opened; r.Task() == "T2" && !strings.Contains(r.Text(), "use tabs") {
+				<-opened
+				if r.Task() == "T2" && !strings.Contains(r.Text(), "use tabs") {
 					p.eventually("the note is saved", func() bool { return len(p.task("T2").Notes) > 0 })
 					return done
 				}
@@ -122,8 +137,20 @@ func TestTheBoard(t *testing.T) {
 
 func TestPrettierMakesNoEdit(t *testing.T) {
 	tier(t, "prettier", "prettier")
-	p := parallel(t, "Plan\n====\n\n|a|b|\n|-|-|\n|1|2|\n\n* [ ] Make *all* of the rounding in my_module exact, for every currency that the shop has ever taken, __always__\n"+
-		"    More about 2 * 3.\n    * files: pay/**\n    * accept: no *floats* are left anywhere in the package, nor in any of the packages that it is made from\n    * review: 2\n* [ ] Other\n")
+	p := parallel(t, `Plan
+====
+
+|a|b|
+|-|-|
+|1|2|
+
+* [ ] Make *all* of the rounding in my_module exact, for every currency that the shop has ever taken, __always__
+    More about 2 * 3.
+    * files: pay/**
+    * accept: no *floats* are left anywhere in the package, nor in any of the packages that it is made from
+    * review: 2
+* [ ] Other
+`)
 	p.baton("claim", "--as", "ada")
 	p.baton("submit", "T1", "--as", "ada", "--summary", "Done")
 	p.baton("approve", "T1", "--as", "ben", "--evidence", "fine")
@@ -135,23 +162,27 @@ func TestPrettierMakesNoEdit(t *testing.T) {
 		p.equal(p.read("tasks.md") != text, true)
 		p.baton("send", "ada", "any write")
 	}
-	p.equal(fmt.Sprint(len(p.events("save,edit")), len(p.task("T1").Approvals)), fmt.Sprint(before, 1))
+	p.equal(len(p.events("save,edit")), before)
+	p.equal(len(p.task("T1").Approvals), 1)
 }
 
 func TestTheReportInABrowser(t *testing.T) {
 	tier(t, "browser", "chromium")
 	const attack = `<img src=x onerror="document.title='hacked'"><script>document.title='hacked'</script>`
-	p := parallel(t, "- [ ] "+attack+"\n"+bulleted(1000, "Later\n  - for: human")[len("- [ ] T1 Later\n  - for: human\n"):])
+	const later = "Later\n  - for: human"
+	p := parallel(t, strings.Replace(bulleted(1000, later), "T1 "+later, attack, 1))
 	p.script(func(r request) reply {
 		return r.Steps(use("send", "to", "human", "text", attack), write("a", attack+"\n"), use("submit", "summary", attack))
 	})
 	p.run(4)
 	p.baton("report", "-o", "report.html")
-	flags := "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --disable-sync --user-data-dir=../profile"
+	flags := "--headless --disable-gpu --no-first-run --disable-background-networking" +
+		" --disable-component-update --disable-sync --user-data-dir=../profile"
 	if os.Geteuid() == 0 {
 		flags += " --no-sandbox"
 	}
 	dom := p.sh("chromium " + flags + ` --dump-dom "file://$PWD/report.html" 2>/dev/null`)
-	p.holds(dom, "<title>tasks.md · baton</title>", "!<img", "!<script", `!href="http`, `<span class="add">+&lt;img`, `class="work submit"`, `class="judge approve"`, "coder-1 → human")
+	p.holds(dom, "<title>tasks.md · baton</title>", "!<img", "!<script", `!href="http`)
+	p.holds(dom, `<span class="add">+&lt;img`, `class="work submit"`, `class="judge approve"`, "coder-1 → human")
 	p.equal(strings.Count(dom, "<details>"), 1000)
 }
