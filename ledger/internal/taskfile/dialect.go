@@ -8,57 +8,176 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"baton/schema"
 )
+
+const (
+	parallelTag = "[P]" // Spec Kit's, for a task that may run beside its neighbours
+	wrapWidth   = 68    // a title's line that would pass this with the next word may have been wrapped
+	maxRange    = 1000  // ids that one range may stand for
+	maxNumberID = 4     // digits in an id such as "12."
+)
+
+var (
+	idPattern   = pattern(`^(?:[Tt]\d+[a-z]?|\d+(?:\.\d+)+[a-z]?|[A-Z][A-Z0-9]*-\d+)$`)
+	notAnID     = pattern(`^(?:UTF|SHA|ISO|RFC|CVE|AES|GPT|COVID)-`)
+	dependsOn   = pattern(`[(（][Dd]epends\s+on:?\s([^)）]*)[)）]`)
+	idInProse   = pattern(`\b(?:[Tt]\d+[a-z]?|\d+(?:\.\d+)+)\b(?:[-–]T\d+\b)?`)
+	obsidianID  = pattern(`🆔\x{FE0F}?\s*([\w-]+)`)
+	obsidianDep = pattern(`⛔\x{FE0F}?\s*([\w-]+(?: *,\s*[\w-]+)*)`)
+	takenBy     = pattern(`(?m)\(@([\w.-]+)\)$`)
+)
+
+// leadID splits the id that opens a task's text from the rest.
+func leadID(s string) (id, rest string) {
+	if id, rest, ok := cutUsualID(s); ok {
+		return id, rest
+	}
+	end := strings.IndexFunc(s, endsID)
+	if end < 0 {
+		end = len(s)
+	}
+	id = asID(s[:end])
+	if id == "" {
+		return "", s
+	}
+	rest = strings.TrimLeftFunc(s[end:], endsID)
+	boldGoesOn := strings.HasPrefix(s, "**") && !strings.Contains(s[len("**"):end], "**")
+	if boldGoesOn {
+		rest = "**" + rest
+	}
+	return id, rest
+}
+
+// cutUsualID splits text such as "T12 Title", as baton writes it, much more quickly than the patterns would.
+func cutUsualID(s string) (id, rest string, ok bool) {
+	id, rest, _ = strings.Cut(s, " ")
+	usualID := schema.Number(id) > 0 && id[0] == 'T' && isDigit(id[1])
+	plainStart := rest != "" && rest[0] > ' ' && rest[0] < utf8.RuneSelf
+	return id, rest, usualID && plainStart
+}
+
+func endsID(r rune) bool { return unicode.IsSpace(r) || r == '：' || r == '、' }
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// asID returns the id that a word is, without its emphasis and punctuation, or "".
+func asID(word string) string {
+	word = strings.Trim(narrow(word), "*_[]:")
+	id, dotted := strings.CutSuffix(word, ".")
+	if !strings.ContainsAny(id, digits) {
+		return ""
+	}
+	isNumber := dotted && len(id) <= maxNumberID && leading(id, digits) == len(id)
+	switch {
+	case isNumber:
+		return id
+	case !idPattern().MatchString(id):
+		return ""
+	case id[0] == 'T' || id[0] == 't':
+		return "T" + id[1:]
+	case notAnID().MatchString(id):
+		return ""
+	}
+	return id
+}
 
 // readHead reads a task's first paragraph, given the lines after its first. A
 // formatter may have wrapped any of its markers onto those.
 func (it *Item) readHead(more string) {
 	var text string
 	it.lead, text = leadID(it.text)
-	for last := it.text; more != ""; {
-		next, rest, _ := strings.Cut(more, "\n")
-		if next = strings.TrimSpace(next); strings.Trim(text, `[P]\ `) != "" && !wrapped(last, next) {
-			text += "\n" + more
-			break
-		}
-		text, last, more = strings.TrimSpace(text+" "+next), next, rest
-	}
-	rest, parallel := strings.CutPrefix(strings.TrimPrefix(text, `\`), "[P]")
-	if it.parallel = parallel || it.Mark == 'P' || it.lead != "" && strings.Contains(text, "] [P] "); parallel {
-		text = strings.TrimSpace(rest)
-	}
-	if strings.Contains(text, "epends") {
-		if m := dependsOn().FindStringSubmatch(text); m != nil {
-			for _, id := range idInProse().FindAllString(m[1], -1) {
-				it.After = append(it.After, expand(id)...)
-			}
-		}
-	}
-	if strings.Contains(text, "🆔") || strings.Contains(text, "⛔") {
-		if m := obsidianID().FindStringSubmatch(text); m != nil {
-			it.named = m[1]
-		}
-		if m := obsidianDep().FindStringSubmatch(text); m != nil {
-			it.After = append(it.After, words(m[1])...)
-		}
-		text = obsidianDep().ReplaceAllString(obsidianID().ReplaceAllString(text, ""), "")
-	}
-	if strings.Contains(text, "(@") {
-		if m := takenBy().FindStringSubmatch(text); m != nil {
-			it.Taken, text = m[1], strings.Replace(text, m[0], "", 1)
-		}
-	}
+	text = unwrap(text, it.text, more)
+	text = it.takeParallel(text)
+	it.readDependsOn(text)
+	text = it.takeObsidian(text)
+	text = it.takeClaim(text)
 	title, body, _ := strings.Cut(plain(text), "\n")
-	it.Title, it.Body = cmp.Or(strings.TrimSpace(title), it.text), body
+	it.Title = cmp.Or(strings.TrimSpace(title), it.text)
+	it.Body = body
+}
+
+// unwrap returns a whole title on one line, and then the rest of more. So far, the title is what line holds after its id.
+func unwrap(title, line, more string) string {
+	for more != "" {
+		next, rest, _ := strings.Cut(more, "\n")
+		next = strings.TrimSpace(next)
+		hasWords := strings.Trim(title, parallelTag+`\ `) != ""
+		if hasWords && !wrapped(line, next) {
+			return title + "\n" + more
+		}
+		title = strings.TrimSpace(title + " " + next)
+		line = next
+		more = rest
+	}
+	return title
 }
 
 // wrapped reports whether a title's line goes on in the next: it stops in the
 // middle of a sentence, where the next word would not have fitted.
 func wrapped(line, next string) bool {
 	word, _, _ := strings.Cut(next, " ")
-	return word != "" && word[0] != '\\' && len(line)+len(word) > 68 && !strings.ContainsAny(line[len(line)-1:], ".!?:") && !unicode.IsUpper([]rune(word)[0])
+	if word == "" || word[0] == '\\' || len(line)+len(word) <= wrapWidth {
+		return false
+	}
+	endsSentence := strings.ContainsAny(line[len(line)-1:], ".!?:")
+	first, _ := utf8.DecodeRuneInString(word)
+	return !endsSentence && !unicode.IsUpper(first)
+}
+
+// takeParallel reads Spec Kit's [P], and returns the text without one that opens it.
+func (it *Item) takeParallel(text string) string {
+	rest, opens := strings.CutPrefix(strings.TrimPrefix(text, `\`), parallelTag)
+	followsLabel := it.lead != "" && strings.Contains(text, "] "+parallelTag+" ")
+	it.parallel = opens || followsLabel || it.Mark == markParallel
+	if opens {
+		return strings.TrimSpace(rest)
+	}
+	return text
+}
+
+// readDependsOn reads "(depends on T012, T013)", which stays in the title.
+func (it *Item) readDependsOn(text string) {
+	if !strings.Contains(text, "epends") { // here and below, most tasks are spared the pattern
+		return
+	}
+	match := dependsOn().FindStringSubmatch(text)
+	if match == nil {
+		return
+	}
+	for _, id := range idInProse().FindAllString(match[1], -1) {
+		it.After = append(it.After, expand(id)...)
+	}
+}
+
+// takeObsidian reads the id and the dependencies of Obsidian Tasks, and returns the text without them.
+func (it *Item) takeObsidian(text string) string {
+	if !strings.Contains(text, "🆔") && !strings.Contains(text, "⛔") {
+		return text
+	}
+	if match := obsidianID().FindStringSubmatch(text); match != nil {
+		it.named = match[1]
+	}
+	if match := obsidianDep().FindStringSubmatch(text); match != nil {
+		it.After = append(it.After, words(match[1])...)
+	}
+	text = obsidianID().ReplaceAllString(text, "")
+	return obsidianDep().ReplaceAllString(text, "")
+}
+
+// takeClaim reads another tool's "(@name)", and returns the text without it.
+func (it *Item) takeClaim(text string) string {
+	if !strings.Contains(text, "(@") {
+		return text
+	}
+	match := takenBy().FindStringSubmatch(text)
+	if match == nil {
+		return text
+	}
+	it.Taken = match[1]
+	return strings.Replace(text, match[0], "", 1)
 }
 
 // expand turns a range such as T012-T014 into its ids.
@@ -66,8 +185,12 @@ func expand(id string) []string {
 	first, last, _ := strings.Cut(strings.Replace(id, "–", "-", 1), "-")
 	from, to := schema.Number(first), schema.Number(last)
 	ids := []string{first}
-	for n := from + 1; n <= to && from > 0 && to-from < 1000; n++ {
-		ids = append(ids, fmt.Sprintf("T%0*d", len(first)-1, n))
+	if from <= 0 || to-from >= maxRange {
+		return ids
+	}
+	padding := len(first) - len("T")
+	for n := from + 1; n <= to; n++ {
+		ids = append(ids, fmt.Sprintf("T%0*d", padding, n))
 	}
 	return ids
 }
@@ -78,7 +201,10 @@ func (d *Doc) readWaves(lines []string) {
 		Waves []struct{ Tasks []json.RawMessage }
 	}
 	source := strings.Join(lines, "")
-	if !strings.Contains(source, `"waves"`) || json.Unmarshal([]byte(source), &graph) != nil {
+	if !strings.Contains(source, `"waves"`) {
+		return
+	}
+	if err := json.Unmarshal([]byte(source), &graph); err != nil {
 		return
 	}
 	d.waves = map[string]int{}
@@ -91,36 +217,56 @@ func (d *Doc) readWaves(lines []string) {
 
 // Arrange works out each item's Place, once every item has its id.
 func (d *Doc) Arrange() {
-	latest := map[string]*Item{} // by the id that opens its text
-	previous := map[string]*Item{}
-	padded := false
+	outline := map[string]*Item{}  // the latest item with each number such as 2.1
+	previous := map[string]*Item{} // the latest item under each parent
+	padded := false                // an id such as T001 has gone by
 	for _, it := range d.Items {
-		dotted := it.lead != "" && it.lead[0] <= '9'
-		parent := it.parent
-		if i := strings.LastIndex(it.lead, "."); parent == nil && dotted && i > 0 {
-			if parent = latest[it.lead[:i]]; parent == nil {
-				parent = latest[it.lead[:i]+".0"]
-			}
-			if parent != nil && parent.lead == it.lead {
-				parent = nil
-			}
-		}
-		if dotted {
-			latest[it.lead] = it
-		}
-		if it.Parent = ""; parent != nil {
+		it.Parent = ""
+		if parent := it.parentIn(outline); parent != nil {
 			it.Parent = parent.ID
+		}
+		if it.inOutline() {
+			outline[it.lead] = it
 		}
 		// T001 is a step of a plan. T100 is one only among such steps.
 		padded = padded || strings.HasPrefix(it.lead, "T0")
-		it.Numbered = it.ordered || dotted || padded && len(it.lead) > 3 && it.lead[0] == 'T' && it.lead[1] <= '9'
-		it.Wave, it.Step = d.waves[it.lead], ""
-		if it.parallel {
-			it.Step = it.ID
-			if last := previous[it.Parent]; last != nil && last.parallel && last.phase == it.phase {
-				it.Step = last.Step
-			}
-		}
+		it.Numbered = it.ordered || it.inOutline() || padded && hasThreeDigits(it.lead)
+		it.Wave = d.waves[it.lead]
+		it.Step = it.stepAfter(previous[it.Parent])
 		previous[it.Parent] = it
 	}
+}
+
+// inOutline reports whether the item's text opens with a number, such as 2 or 2.1.
+func (it *Item) inOutline() bool { return it.lead != "" && isDigit(it.lead[0]) }
+
+// hasThreeDigits reports whether an id is as long as T001, and of its kind.
+func hasThreeDigits(id string) bool { return len(id) >= len("T001") && id[0] == 'T' && id[1] <= '9' }
+
+// parentIn returns the task that the item is nested in, or else, for 2.1, the one numbered 2 or 2.0.
+func (it *Item) parentIn(outline map[string]*Item) *Item {
+	if it.parent != nil {
+		return it.parent
+	}
+	dot := strings.LastIndex(it.lead, ".")
+	if !it.inOutline() || dot < 0 {
+		return nil
+	}
+	above := it.lead[:dot]
+	parent := cmp.Or(outline[above], outline[above+".0"])
+	if parent == nil || parent.lead == it.lead {
+		return nil
+	}
+	return parent
+}
+
+// stepAfter returns the item's step, given its previous sibling. Parallel neighbours under one heading share the first one's id.
+func (it *Item) stepAfter(previous *Item) string {
+	if !it.parallel {
+		return ""
+	}
+	if previous != nil && previous.parallel && previous.phase == it.phase {
+		return previous.Step
+	}
+	return it.ID
 }

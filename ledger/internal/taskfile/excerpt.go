@@ -3,10 +3,14 @@ package taskfile
 // This file spares a write the parse of the tasks that it does not change.
 
 import (
+	"slices"
 	"strings"
 
 	"baton/schema"
 )
+
+// taskOpening is how a task at the top level begins, in a file that baton wrote.
+const taskOpening = "- ["
 
 // Excerpt parses as little of a file that baton wrote as is needed for
 // [Doc.Render] and [Doc.Context], given that only the tasks in ids have changed
@@ -19,29 +23,39 @@ func Excerpt(raw []byte, ids map[string]bool) (*Doc, *Problem) {
 	if problem != nil {
 		return nil, problem
 	}
-	var lines []string
-	passed := map[int]string{}
-	html := strings.IndexByte(source, '<') // no ">" before it can close anything
-	for at, from, afterDull := 0, 0, false; at < len(source); {
-		end, dull := block(source[at:], ids)
-		end += at
-		dull = dull && (end <= html || !strings.Contains(source[at:end], ">"))
-		if !dull || !afterDull || !strings.HasPrefix(source[end:], "- [") {
-			if from < at {
-				passed[len(lines)] = source[from:at]
-			}
-			for line := range strings.Lines(source[at:end]) {
-				lines = append(lines, line)
-			}
-			from = end
-		}
-		at, afterDull = end, dull
-	}
+	lines, passed := passOver(source, ids)
 	d, problem := parseLines(lines, encoding)
-	if problem == nil {
-		d.passed, d.only = passed, ids
+	if problem != nil {
+		return nil, problem
 	}
-	return d, problem
+	d.passed = passed
+	d.only = ids
+	return d, nil
+}
+
+// passOver returns the lines of source that must be parsed, and the text that is left out before each of them.
+func passOver(source string, ids map[string]bool) (lines []string, passed map[int]string) {
+	passed = map[int]string{}
+	firstHTML := strings.IndexByte(source, '<') // no ">" before it can close anything
+	kept := 0                                   // where the last block that was kept ends
+	afterDull := false
+	for at := 0; at < len(source); {
+		length, dull := block(source[at:], ids)
+		end := at + length
+		mayCloseHTML := end > firstHTML && strings.Contains(source[at:end], ">")
+		dull = dull && !mayCloseHTML
+		canPass := dull && afterDull && strings.HasPrefix(source[end:], taskOpening)
+		if !canPass {
+			if kept < at {
+				passed[len(lines)] = source[kept:at]
+			}
+			lines = slices.AppendSeq(lines, strings.Lines(source[at:end]))
+			kept = end
+		}
+		afterDull = dull
+		at = end
+	}
+	return lines, passed
 }
 
 // Covers reports whether an excerpt will do for the tasks in ids.
@@ -58,23 +72,36 @@ func (d *Doc) Covers(ids map[string]bool) bool {
 // They are dull if they are a task, name none of ids, hold no task that is known
 // only by its title, and can close no fence.
 func block(s string, ids map[string]bool) (end int, dull bool) {
-	dull = strings.HasPrefix(s, "- [")
+	dull = strings.HasPrefix(s, taskOpening)
 	for line := range strings.Lines(s) {
-		if end > 0 && line[0] != ' ' {
+		first := end == 0
+		if !first && line[0] != ' ' {
 			break
 		}
-		dull = dull && (end == 0 || strings.HasPrefix(line, "  ")) // with less, it is no part of the task
-		if n, _, item := scanPrefix(line); item && (end == 0 || scanBox(line[n:]).end > 0) {
-			b := scanBox(line[n:])
-			id, _ := leadID(strings.TrimSpace(line[n+b.end:]))
-			dull = dull && b.end > 0 && id != "" && !ids[id]
-		} else if !item {
-			dull = dull && n < len(line) && line[n]|0x20 >= 'a' && line[n]|0x20 <= 'z'
-		}
+		dull = dull && dullLine(line, first, ids)
 		end += len(line)
 	}
 	return end, dull && !strings.Contains(s[:end], unwritten)
 }
+
+// dullLine reports whether a line of a block is plain words, a bullet, or a task with an id that is not in ids.
+func dullLine(line string, first bool, ids map[string]bool) bool {
+	if !first && !strings.HasPrefix(line, "  ") { // with less, it is no part of the task
+		return false
+	}
+	n, _, item := scanPrefix(line)
+	if !item {
+		return n < len(line) && isLetter(line[n])
+	}
+	b := scanBox(line[n:])
+	if !b.found() {
+		return !first
+	}
+	id, _ := leadID(strings.TrimSpace(line[n+b.end:]))
+	return id != "" && !ids[id]
+}
+
+func isLetter(c byte) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' }
 
 // Changed names the tasks that may look different in the file for b than they did for old.
 func Changed(old, b *schema.Board) map[string]bool {
@@ -89,7 +116,9 @@ func Changed(old, b *schema.Board) map[string]bool {
 	}
 	before, now := old.Notices(), b.Notices()
 	for i, t := range b.Tasks {
-		if i >= len(old.Tasks) || old.Tasks[i] != t || before[t.ID] != now[t.ID] || old.Optional != b.Optional {
+		sameTask := i < len(old.Tasks) && old.Tasks[i] == t
+		looksSame := sameTask && before[t.ID] == now[t.ID] && old.Optional == b.Optional
+		if !looksSame {
 			mark(b, t)
 			mark(old, old.Task(t.ID))
 		}

@@ -1,14 +1,39 @@
 package taskfile
 
+// This file reads what opens a line: its indentation, its marks and its box.
+
 import (
 	"regexp"
 	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
-
-	"baton/schema"
 )
+
+const (
+	digits        = "0123456789"
+	maxListDigits = 9 // in the number of a list item, as Markdown has it
+	maxBoxBytes   = 16
+	tabStop       = 4
+)
+
+// The marks in a box that mean something to baton.
+const (
+	markOpen      = ' '
+	markDone      = 'x'
+	markParallel  = 'P' // Spec Kit's [P], where it stands in place of the box
+	markCancelled = '-'
+)
+
+// pattern compiles a regexp when it is first used, which most commands never come to.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+func blank(s string) bool { return strings.TrimSpace(s) == "" }
+
+// leading returns the length of the run of these characters that opens s.
+func leading(s, characters string) int { return len(s) - len(strings.TrimLeft(s, characters)) }
 
 // prefix returns the length of a line's indentation, quote marks and list marks.
 func prefix(line string) int {
@@ -16,10 +41,17 @@ func prefix(line string) int {
 	return n
 }
 
-// scanPrefix also says how many containers the marks open, and whether one is a list item.
+func afterPrefix(line string) string { return line[prefix(line):] }
+
+func isListItem(line string) bool {
+	_, _, item := scanPrefix(line)
+	return item
+}
+
+// scanPrefix returns a line's [prefix], how many containers its marks open, and whether one is a list item.
 func scanPrefix(line string) (n, depth int, item bool) {
 	for n < len(line) {
-		if line[n] == ' ' {
+		if line[n] == ' ' { // the usual case, and much the quickest
 			n++
 			continue
 		}
@@ -30,31 +62,49 @@ func scanPrefix(line string) (n, depth int, item bool) {
 		case r == '>':
 			depth++
 		case !unicode.IsSpace(r):
-			if size = marker(line[n:]); size == 0 {
+			size = marker(line[n:])
+			if size == 0 {
 				return n, depth, item
 			}
-			depth, item = depth+1, true
+			depth++
+			item = true
 		}
 		n += size
 	}
 	return n, depth, item
 }
 
-// marker returns the length of the list mark that opens s, or 0.
+// marker returns the length of the list mark that opens s, or 0. A box may follow it with no space between.
 func marker(s string) int {
-	r, n := utf8.DecodeRuneInString(s)
-	if r >= '0' && r <= '9' {
-		n = len(s) - len(strings.TrimLeft(s, "0123456789")) + 1
-		if n > 10 || n > len(s) || s[n-1] != '.' && s[n-1] != ')' {
-			return 0
-		}
-	} else if r != '-' && r != '*' && r != '+' && r != '－' && r != '＊' && r != '＋' {
+	n := bulletOrNumber(s)
+	if n == 0 {
 		return 0
 	}
-	if next, _ := utf8.DecodeRuneInString(s[n:]); n == len(s) || unicode.IsSpace(next) || scanBox(s[n:]).end > 0 {
+	next, _ := utf8.DecodeRuneInString(s[n:])
+	if n == len(s) || unicode.IsSpace(next) || scanBox(s[n:]).found() {
 		return n
 	}
 	return 0
+}
+
+// bulletOrNumber returns the length of the bullet, or of the number with its dot or bracket, that opens s, or 0.
+func bulletOrNumber(s string) int {
+	r, size := utf8.DecodeRuneInString(s)
+	switch r {
+	case '-', '*', '+', '－', '＊', '＋':
+		return size
+	}
+	if r < '0' || r > '9' {
+		return 0
+	}
+	n := leading(s, digits)
+	if n > maxListDigits || n == len(s) {
+		return 0
+	}
+	if s[n] != '.' && s[n] != ')' {
+		return 0
+	}
+	return n + 1
 }
 
 // box is a check box, by offsets into the text that it opens.
@@ -65,64 +115,98 @@ type box struct {
 	optional bool
 }
 
-func scanBox(s string) (b box) {
-	r, n := utf8.DecodeRuneInString(s)
-	if r != '[' && r != '［' && r != '【' {
+func (b box) found() bool { return b.end > 0 }
+
+// plainMark reports whether a mark is one of the two that every tool knows.
+func plainMark(mark rune) bool { return mark == markOpen || mark == markDone }
+
+// scanBox returns the box that opens s, however loosely it was typed.
+func scanBox(s string) box {
+	opener, from := utf8.DecodeRuneInString(s)
+	if opener != '[' && opener != '［' && opener != '【' {
 		return box{}
 	}
-	if strings.HasPrefix(s, "[ ] ") || strings.HasPrefix(s, "[x] ") {
+	if strings.HasPrefix(s, "[ ] ") || strings.HasPrefix(s, "[x] ") { // the usual case, and much the quickest
 		return box{from: 1, to: 2, end: 3, mark: rune(s[1])}
 	}
-	i := strings.IndexAny(s[:min(len(s), 16)], "]］】")
-	if i < 0 {
+	to := strings.IndexAny(s[:min(len(s), maxBoxBytes)], "]］】")
+	if to < 0 {
 		return box{}
 	}
-	_, size := utf8.DecodeRuneInString(s[i:])
-	b = box{from: n, to: i, end: i + size, mark: ' '}
-	inside := strings.TrimSpace(s[n:i])
-	if inside != "" {
-		if b.mark, size = utf8.DecodeRuneInString(inside); size != len(inside) || unicode.IsDigit(b.mark) {
-			return box{}
-		}
+	inside := strings.TrimSpace(s[from:to])
+	mark, ok := readMark(inside)
+	if !ok {
+		return box{}
 	}
-	if strings.ContainsRune("Xｘ✓✔", b.mark) {
-		b.mark = 'x'
+	_, closerSize := utf8.DecodeRuneInString(s[to:])
+	end := to + closerSize
+	star := optionalStar(s[end:])
+	end += star
+	if onlyBrackets(mark, inside, s[end:]) {
+		return box{}
 	}
+	return box{from: from, to: to, end: end, mark: mark, optional: star > 0}
+}
+
+// readMark returns the mark that a box holds, which is at most one character, and no digit.
+func readMark(inside string) (mark rune, ok bool) {
+	if inside == "" {
+		return markOpen, true
+	}
+	mark, size := utf8.DecodeRuneInString(inside)
+	if size != len(inside) || unicode.IsDigit(mark) {
+		return 0, false
+	}
+	if strings.ContainsRune("Xｘ✓✔", mark) {
+		return markDone, true
+	}
+	return mark, true
+}
+
+// optionalStar returns the length of the star that makes a task optional, which a formatter may have escaped, or 0.
+func optionalStar(afterBox string) int {
 	for _, star := range []string{`* `, `\* `} {
-		if strings.HasPrefix(s[b.end:], star) {
-			b.optional, b.end = true, b.end+len(star)-1
+		if strings.HasPrefix(afterBox, star) {
+			return len(star) - len(" ")
 		}
 	}
-	next, _ := utf8.DecodeRuneInString(s[b.end:])
-	if b.end < len(s) && !unicode.IsSpace(next) && (b.mark != ' ' && b.mark != 'x' || inside != "" && strings.ContainsRune("([:", next)) {
-		return box{} // a link, or a word in brackets
+	return 0
+}
+
+// onlyBrackets reports whether what follows shows a box to be a link, or a word in brackets.
+func onlyBrackets(mark rune, inside, afterBox string) bool {
+	next, _ := utf8.DecodeRuneInString(afterBox)
+	if afterBox == "" || unicode.IsSpace(next) {
+		return false
 	}
-	return b
+	isLink := inside != "" && strings.ContainsRune("([:", next)
+	return isLink || !plainMark(mark)
 }
 
 // looksLikeTask reports whether a line is a list item that opens with a box.
 func looksLikeTask(line string) bool {
 	n, _, item := scanPrefix(line)
-	return item && scanBox(line[n:]).end > 0
+	return item && scanBox(line[n:]).found()
 }
+
+var plainSpaces = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u3000", "  ")
 
 // tidy returns a line's marks as Markdown wants them, whatever was typed.
 func tidy(line string) string {
 	n, _, item := scanPrefix(line)
-	marks := line[:n]
+	marks, rest := line[:n], line[n:]
 	if strings.ContainsFunc(marks, func(r rune) bool { return r >= utf8.RuneSelf }) {
-		marks = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u3000", "  ").Replace(narrow(marks))
+		marks = plainSpaces.Replace(narrow(marks))
 	}
-	if item && !blank(line[n:]) && !strings.HasSuffix(marks, " ") && !strings.HasSuffix(marks, "\t") && !strings.HasSuffix(marks, ">") {
+	spaced := strings.HasSuffix(marks, " ") || strings.HasSuffix(marks, "\t") || strings.HasSuffix(marks, ">")
+	if item && !spaced && !blank(rest) {
 		marks += " "
 	}
 	if marks == line[:n] {
 		return line
 	}
-	return marks + line[n:]
+	return marks + rest
 }
-
-func blank(s string) bool { return strings.TrimSpace(s) == "" }
 
 // indentOf returns what must open a line for it to lie inside the item that line opens.
 func indentOf(line string) string {
@@ -144,80 +228,11 @@ func indentOf(line string) string {
 // width returns the columns that a line's prefix takes up.
 func width(line string) (columns int) {
 	for _, r := range indentOf(line) {
-		if columns++; r == '\t' {
-			columns += 3 - (columns-1)%4
+		if r == '\t' {
+			columns += tabStop - columns%tabStop
+		} else {
+			columns++
 		}
 	}
 	return columns
-}
-
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
-
-var (
-	idPattern   = pattern(`^(?:[Tt]\d+[a-z]?|\d+(?:\.\d+)+[a-z]?|[A-Z][A-Z0-9]*-\d+)$`)
-	notAnID     = pattern(`^(?:UTF|SHA|ISO|RFC|CVE|AES|GPT|COVID)-`)
-	stampLine   = pattern(`^<!-- baton (\d{1,9}) ([0-9a-f]{8}) -->\s*$`)
-	htmlEnd     = pattern(`(?i)</(?:pre|script|style|textarea)>|\?>|\]\]>|<![a-z].*>`)
-	dependsOn   = pattern(`[(（][Dd]epends\s+on:?\s([^)）]*)[)）]`)
-	idInProse   = pattern(`\b(?:[Tt]\d+[a-z]?|\d+(?:\.\d+)+)\b(?:[-–]T\d+\b)?`)
-	obsidianID  = pattern(`🆔\x{FE0F}?\s*([\w-]+)`)
-	obsidianDep = pattern(`⛔\x{FE0F}?\s*([\w-]+(?: *,\s*[\w-]+)*)`)
-	takenBy     = pattern(`(?m)\(@([\w.-]+)\)$`)
-	legend      = pattern(`(?i)^[\s#*_]*(?:(?:task |status |checkbox )*(?:legend|key)|status(?:es)? (?:markers|symbols)|凡例|图例|圖例)[\s*_:：]*$`)
-)
-
-// leadID splits the id that opens a task's text from the rest.
-func leadID(s string) (id, rest string) {
-	if id, rest, _ = strings.Cut(s, " "); schema.Number(id) > 0 && id[0] == 'T' && id[1] > '/' && rest != "" && rest[0] > ' ' && rest[0] < utf8.RuneSelf {
-		return id, rest // the usual case, and much the quickest
-	}
-	end := strings.IndexFunc(s, func(r rune) bool { return unicode.IsSpace(r) || r == '：' || r == '、' })
-	if end < 0 {
-		end = len(s)
-	}
-	word := strings.Trim(narrow(s[:end]), "*_[]:")
-	id = strings.TrimSuffix(word, ".")
-	number := id != word && id != "" && len(id) < 5 && strings.Trim(id, "0123456789") == ""
-	if !number && (!strings.ContainsAny(id, "0123456789") || !idPattern().MatchString(id) || id[0] != 'T' && notAnID().MatchString(id)) {
-		return "", s
-	}
-	if id[0] == 't' {
-		id = "T" + id[1:]
-	}
-	rest = strings.TrimLeftFunc(s[end:], func(r rune) bool { return unicode.IsSpace(r) || r == '：' || r == '、' })
-	if strings.HasPrefix(s, "**") && !strings.Contains(s[2:end], "**") {
-		rest = "**" + rest // the emphasis goes on over the title
-	}
-	return id, rest
-}
-
-// keys maps each way to write a field's key to the field.
-var keys = map[string]string{
-	"id": "id", "after": "after", "depends on": "after", "blocked by": "after", "role": "role", "for": "for",
-	"priority": "priority", "files": "files", "accept": "accept", "acceptance": "accept", "check": "check",
-	"exec": "exec", "review": "review", "note": "note",
-	"state": "state", "owner": "owner", "artifact": "artifact", "issue": "issue", "reason": "reason", "baton": "baton",
-}
-
-// splitField splits "key: value". The key comes back in lower case, known or not.
-func splitField(s string) (key, value string) {
-	i := strings.IndexAny(s[:min(len(s), 48)], ":：")
-	if i < 0 {
-		return "", ""
-	}
-	_, size := utf8.DecodeRuneInString(s[i:])
-	key, value = strings.TrimSpace(s[:i]), s[i+size:]
-	for _, bold := range []string{"**", "__"} {
-		if strings.HasPrefix(key, bold) && !strings.HasSuffix(key, bold) {
-			value = strings.TrimPrefix(value, bold)
-		}
-	}
-	if keys[key] != "" {
-		return key, strings.TrimSpace(value)
-	}
-	key = strings.ToLower(narrow(key))
-	parts := strings.FieldsFunc(key, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("*_-", r) })
-	return strings.Join(parts, " "), strings.TrimSpace(value)
 }

@@ -28,48 +28,50 @@ func (d *Doc) Hidden(it *Item) *Problem {
 	return nil
 }
 
+// hidden reports the boxes that open no task, outside fences and comments.
 func (d *Doc) hidden() (problems []Problem) {
 	for _, u := range d.units {
-		for i := u.from; i < u.to && u.kind != literal; i++ {
-			line := d.lines[i]
-			n := prefix(line)
-			b := scanBox(line[n:])
-			switch {
-			case b.end == 0 || i == u.from && u.kind == head:
-			case blank(line[n+b.end:]):
-				problems = append(problems, Problem{i + 1, "this box has no title, so it is no task", "give it one"})
-			case looksLikeTask(line):
-				problems = append(problems, Problem{i + 1, "this looks like a task, but Markdown reads it as part of the block above", "put a blank line before it, and indent it no further than the text of the task above"})
-			case b.mark == ' ' || b.mark == 'x':
-				problems = append(problems, Problem{i + 1, "this box is not in a list, so it is no task", `put "- " before it`})
+		if u.kind == literal {
+			continue
+		}
+		from := u.from
+		if u.kind == head {
+			from++ // past the task's own box
+		}
+		for i := from; i < u.to; i++ {
+			if problem := d.strayBox(i); problem != nil {
+				problems = append(problems, *problem)
 			}
 		}
 	}
 	return problems
 }
 
+// strayBox says why a line that opens with a box is no task. It returns nil for any other line.
+func (d *Doc) strayBox(index int) *Problem {
+	line := d.lines[index]
+	text := afterPrefix(line)
+	b := scanBox(text)
+	switch {
+	case !b.found():
+		return nil
+	case blank(text[b.end:]):
+		return problemAt(index, "this box has no title, so it is no task", "give it one")
+	case isListItem(line):
+		return problemAt(index, "this looks like a task, but Markdown reads it as part of the block above",
+			"put a blank line before it, and indent it no further than the text of the task above")
+	case plainMark(b.mark):
+		return problemAt(index, "this box is not in a list, so it is no task", `put "- " before it`)
+	}
+	return nil
+}
+
 // Unlisted says so if the file keeps its tasks in a form that baton does not read.
 func (d *Doc) Unlisted() *Problem {
 	const fix = `write each task as a list item with a box: "- [ ] …"`
-	first, count, what := 0, 0, ""
-	for _, u := range d.units {
-		for i := u.from; i < u.to && u.kind != literal && u.item == nil; i++ {
-			form := ""
-			if u.kind == heading && headingTask().MatchString(d.lines[i]) {
-				form = "headings"
-			} else if strings.Contains(d.lines[i], "|") && tableTask().MatchString(d.lines[i]) {
-				form = "table rows"
-			}
-			if form != "" && count == 0 {
-				first, what = i+1, form
-			}
-			if form != "" {
-				count++
-			}
-		}
-	}
-	if count > len(d.Items) {
-		return &Problem{first, "the tasks in this file are " + what + ", which baton does not read", fix}
+	if others := d.tasksInOtherForms(); len(others) > len(d.Items) {
+		first := others[0]
+		return problemAt(first.index, "the tasks in this file are "+first.form+", which baton does not read", fix)
 	}
 	if len(d.Items) > 0 {
 		return nil
@@ -78,11 +80,34 @@ func (d *Doc) Unlisted() *Problem {
 		return &hidden[0]
 	}
 	for _, u := range d.units {
-		if _, _, item := scanPrefix(d.lines[u.from]); item && u.kind != literal {
-			return &Problem{u.from + 1, "the bullets in this file have no boxes, so none is a task", fix}
+		if u.kind != literal && isListItem(d.lines[u.from]) {
+			return problemAt(u.from, "the bullets in this file have no boxes, so none is a task", fix)
 		}
 	}
 	return nil
+}
+
+// otherForm is a line that looks like a task, and is no list item.
+type otherForm struct {
+	index int
+	form  string // in the plural
+}
+
+func (d *Doc) tasksInOtherForms() (others []otherForm) {
+	for _, u := range d.units {
+		if u.kind == literal || u.item != nil {
+			continue
+		}
+		for i := u.from; i < u.to; i++ {
+			switch line := d.lines[i]; {
+			case u.kind == heading && headingTask().MatchString(line):
+				others = append(others, otherForm{index: i, form: "headings"})
+			case strings.Contains(line, "|") && tableTask().MatchString(line):
+				others = append(others, otherForm{index: i, form: "table rows"})
+			}
+		}
+	}
+	return others
 }
 
 // Lint lists what is wrong with the file's text.
@@ -92,12 +117,12 @@ func (d *Doc) Lint() []Problem {
 		problems = append(problems, *p)
 	}
 	if i := slices.IndexFunc(d.lines, func(line string) bool { return strings.Contains(line, "\x1b") }); i >= 0 {
-		problems = append(problems, Problem{i + 1, "this line holds a terminal's colour codes, which hide ids and keys", "remove them"})
+		problems = append(problems, *problemAt(i, "this line holds a terminal's colour codes, which hide ids and keys", "remove them"))
 	}
-	seen := map[string]int{}
+	seen := map[string]int{} // the latest line that each id opens
 	for _, u := range d.units {
 		report := func(fix, format string, args ...any) {
-			problems = append(problems, Problem{u.from + 1, fmt.Sprintf(format, args...), fix})
+			problems = append(problems, *problemAt(u.from, fmt.Sprintf(format, args...), fix))
 		}
 		switch {
 		case u.kind == head && u.item.named == "" && u.item.lead != "":
@@ -114,73 +139,78 @@ func (d *Doc) Lint() []Problem {
 	return problems
 }
 
+// reporter records a problem at the unit that is being linted.
 type reporter func(fix, format string, args ...any)
 
+// lintBullet looks for a bullet that was meant as a field.
 func lintBullet(u unit, report reporter) {
-	if u.key == "check" || u.key == "exec" {
+	if holdsCommand(u.key) {
 		report("put the command between backticks", "this %s has no code span, so it is prose and will not run", u.key)
-	} else if near := schema.Nearest(u.key, slices.Sorted(maps.Keys(keys))); len(u.key) > 3 && near != "" && (near[0] == u.key[0] || len(u.key) > 5) {
-		report("did you mean "+near+"?", "%q is not a field, so it is read as text", u.key)
+		return
 	}
+	if meant := meantKey(u.key); meant != "" {
+		report("did you mean "+meant+"?", "%q is not a field, so it is read as text", u.key)
+	}
+}
+
+// meantKey returns the key of which typed is a slip, or "". Short words lie close to many keys by chance.
+func meantKey(typed string) string {
+	const (
+		tooShort = 3 // bytes
+		short    = 5 // up to here, the first letter must be right
+	)
+	if len(typed) <= tooShort {
+		return ""
+	}
+	near := schema.Nearest(typed, slices.Sorted(maps.Keys(keys)))
+	if len(typed) <= short && !strings.HasPrefix(near, typed[:1]) {
+		return ""
+	}
+	return near
 }
 
 func lintField(u unit, report reporter) {
 	switch it := u.item; u.key {
-	case "files":
-		bare := false
-		spans(u.value, func(text string, code bool) { bare = bare || !code && strings.ContainsAny(text, "*_") })
-		if bare {
-			report("put it between backticks", "a formatter may rewrite this bare glob")
-		}
-		for _, g := range globs(u.value) {
-			if !doublestar.ValidatePattern(g) {
-				report("close its brackets", "%q is not a valid glob", g)
-			}
-		}
-	case "priority":
+	case keyFiles:
+		lintFiles(u.value, report)
+	case keyPriority:
 		if _, ok := schema.Rank(it.Priority); !ok {
 			report("use high, normal, low, or P0 to P3", "%q is not a priority, so it counts as normal", it.Priority)
 		}
-	case "state":
+	case keyState:
 		if !isState(it.State) {
 			report("delete the line, or write blocked or cancelled", "%q is not a state", it.State)
 		}
-	case "review":
-		for _, w := range words(u.value) {
-			if n, err := strconv.Atoi(w); err == nil && (n < 1 || n > schema.MaxReviewers) {
-				report(fmt.Sprintf("give a count from 1 to %d", schema.MaxReviewers), "a task cannot have %d reviewers", n)
-			}
+	case keyReview:
+		lintReview(u.value, report)
+	}
+}
+
+func lintFiles(value string, report reporter) {
+	bareGlob := false
+	spans(value, func(text string, code bool) {
+		if !code && strings.ContainsAny(text, "*_") {
+			bareGlob = true
+		}
+	})
+	if bareGlob {
+		report("put it between backticks", "a formatter may rewrite this bare glob")
+	}
+	for _, glob := range globs(value) {
+		if !doublestar.ValidatePattern(glob) {
+			report("close its brackets", "%q is not a valid glob", glob)
 		}
 	}
 }
 
-// LineOf returns the line of a task's field, or else of the task.
-func (d *Doc) LineOf(it *Item, key string) int {
-	i, _ := slices.BinarySearchFunc(d.units, it.Line, func(u unit, line int) int { return u.from - line })
-	for ; i < len(d.units) && d.units[i].item == it; i++ {
-		if u := d.units[i]; u.kind == field && u.key == key {
-			return u.from + 1
+func lintReview(value string, report reporter) {
+	for _, word := range words(value) {
+		n, err := strconv.Atoi(word)
+		if err != nil {
+			continue // a name
+		}
+		if n < 1 || n > schema.MaxReviewers {
+			report(fmt.Sprintf("give a count from 1 to %d", schema.MaxReviewers), "a task cannot have %d reviewers", n)
 		}
 	}
-	return it.Line
 }
-
-// Appended reports whether an item was written below the closing comment.
-func (d *Doc) Appended(it *Item) bool { return d.stampLine >= 0 && it.Line > d.stampLine }
-
-// Cut reports whether the file looks like the start of whole, and no more.
-func (d *Doc) Cut(whole *Doc) bool {
-	if d.stampLine >= 0 || len(d.lines) == 0 || len(whole.Items) == 0 {
-		return len(d.lines) == 0
-	}
-	text, all := d.String(), whole.String()
-	if rest, ok := strings.CutPrefix(all, text); ok {
-		rest = strings.TrimSpace(rest)
-		return rest != "" && !stampLine().MatchString(rest)
-	}
-	// An older version of it, cut in the middle of a line.
-	return !strings.HasSuffix(text, "\n") && len(d.Items) < len(whole.Items) && slices.ContainsFunc(d.Items, func(it *Item) bool { return it.State != "" })
-}
-
-// String returns the file's text.
-func (d *Doc) String() string { return strings.Join(d.lines, "") }

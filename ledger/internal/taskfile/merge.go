@@ -2,133 +2,35 @@ package taskfile
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 )
-
-// A piece is a unit with the blank lines above it, under a key that says what
-// it is whatever its formatting.
-type piece struct {
-	key   string
-	id    string // of its task
-	kind  unitKind
-	gist  string
-	lines []string
-	gap   int  // how many of lines are the blank ones
-	opens bool // it is a task's head
-}
-
-func (d *Doc) pieces() []piece {
-	out := make([]piece, 0, len(d.units))
-	seen := map[string]int{}
-	from := 0
-	for _, u := range d.units {
-		p := piece{kind: u.kind, opens: u.kind == head, lines: d.lines[from:u.to], gap: u.from - from}
-		if at := d.stampLine - from; at >= 0 && at < len(p.lines) {
-			// The comment goes, and so does the blank line that set it off.
-			cut := at
-			if at > 0 && blank(p.lines[at-1]) {
-				cut--
-			}
-			if p.lines = slices.Concat(p.lines[:cut], p.lines[at+1:]); at < p.gap {
-				p.gap -= at + 1 - cut
-			}
-		}
-		from = u.to
-		if u.item != nil {
-			p.id = u.item.ID
-		}
-		switch u.kind {
-		case head:
-			_, text := leadID(u.item.text)
-			p.key, p.gist = "head", gist(text+"\n"+d.source(unit{from: u.from + 1, to: u.to}))
-		case field, status:
-			p.key = u.key + ":" + gist(u.value)
-			switch u.key {
-			case "files":
-				p.key = "files:" + strings.Join(globs(u.value), " ")
-			case "check", "exec":
-				p.key += firstCode(u.value) // to the letter
-			}
-		default:
-			p.key = gist(d.source(u))
-		}
-		p.key = p.id + "\x00" + p.key
-		seen[p.key]++
-		p.key += "\x00" + strconv.Itoa(seen[p.key])
-		out = append(out, p)
-	}
-	return out
-}
-
-// Same reports whether two files differ in nothing but formatting.
-func (d *Doc) Same(other *Doc) bool {
-	return slices.EqualFunc(d.Items, other.Items, func(a, b *Item) bool {
-		return a.Mark == b.Mark && a.Optional == b.Optional && a.ordered == b.ordered && a.depth() == b.depth()
-	}) &&
-		slices.EqualFunc(d.pieces(), other.pieces(), func(a, b piece) bool { return a.key == b.key && a.gist == b.gist })
-}
-
-func (it *Item) depth() (n int) {
-	for ; it.parent != nil; it = it.parent {
-		n++
-	}
-	return n
-}
-
-func byKey(pieces []piece) map[string]piece {
-	index := make(map[string]piece, len(pieces))
-	for _, p := range pieces {
-		index[p.key] = p
-	}
-	return index
-}
 
 // Merge returns theirs with the changes that lead from base to ours. A task
 // that theirs lacks is put back if keep says so. baton's own fields are left
 // for [Doc.Render] to set right.
 func Merge(base, theirs, ours *Doc, keep func(id string) bool) (*Doc, *Problem) {
 	saved := theirs.ByID()
+	// A task that is to be put back is left out of base, so that it counts as one that ours has added.
 	was := slices.DeleteFunc(base.pieces(), func(p piece) bool { return p.id != "" && saved[p.id] == nil && keep(p.id) })
-	frame, other := theirs.pieces(), ours.pieces()
-	personal := func(pieces []piece) []piece {
-		return slices.DeleteFunc(pieces, func(p piece) bool { return p.kind == status })
-	}
-	theirsWins := true
-	if !reordered(was, frame) && reordered(was, other) {
-		frame, other, theirsWins = other, frame, false
-	}
-	other = personal(other)
-	inBase, inOther := byKey(was), byKey(other)
 
-	// A task that one side deleted stays if the other changed it.
-	changed := map[string]bool{}
-	for _, p := range frame {
-		if old, ok := inBase[p.key]; p.kind != status && (!ok || old.gist != p.gist) {
-			changed[p.id] = true
-		}
+	// One side is the frame, which gives the order. That is theirs, unless only ours has moved tasks.
+	frame, other := theirs.pieces(), ours.pieces()
+	oursIsFrame := !reordered(was, frame) && reordered(was, other)
+	if oursIsFrame {
+		frame, other = other, frame
 	}
-	present := map[string]bool{}
-	for _, p := range other {
-		present[p.id] = true
+	other = slices.DeleteFunc(other, func(p piece) bool { return p.kind == status })
+
+	m := merger{
+		oursIsFrame: oursIsFrame,
+		saved:       saved,
+		inBase:      byKey(was),
+		inOther:     byKey(other),
+		otherHas:    tasksIn(other),
 	}
-	var merged []piece
-	for _, p := range frame {
-		old, known := inBase[p.key]
-		now, stays := inOther[p.key]
-		switch {
-		case p.id != "" && !present[p.id]:
-			if !changed[p.id] || !theirsWins && saved[p.id] == nil && inBase[p.id+"\x00head\x001"].opens {
-				continue
-			}
-		case known && !stays && p.kind != status:
-			continue
-		case known && p.opens && now.gist != old.gist && (p.gist == old.gist || !theirsWins):
-			p.lines = slices.Concat(p.lines[:p.gap], now.lines[now.gap:])
-		}
-		merged = append(merged, p)
-	}
-	return assemble(insert(merged, other, inBase), theirs)
+	merged := m.revise(frame)
+	merged = m.insert(merged, other)
+	return assemble(merged, theirs)
 }
 
 // reordered reports whether the tasks that two files share stand in another order.
@@ -136,7 +38,7 @@ func reordered(from, to []piece) bool {
 	shared := func(pieces, others []piece) (ids []string) {
 		index := byKey(others)
 		for _, p := range pieces {
-			if p.opens && index[p.key].opens {
+			if p.opens() && index[p.key].opens() {
 				ids = append(ids, p.id)
 			}
 		}
@@ -145,36 +47,111 @@ func reordered(from, to []piece) bool {
 	return !slices.Equal(shared(from, to), shared(to, from))
 }
 
-// insert adds to merged the pieces of other that are new, each after what it follows there.
-func insert(merged, other []piece, inBase map[string]piece) []piece {
-	position, end := map[string]int{}, map[string]int{}
-	for i, p := range merged {
-		position[p.key], end[p.id] = i+1, i+1
+func tasksIn(pieces []piece) map[string]bool {
+	ids := map[string]bool{}
+	for _, p := range pieces {
+		ids[p.id] = true
 	}
-	added, fresh := map[int][]piece{}, map[string]bool{}
-	at, within := 0, ""
-	for _, p := range other {
-		_, known := inBase[p.key]
+	return ids
+}
+
+// merger carries one side's changes into the other side, which is the frame.
+type merger struct {
+	oursIsFrame     bool
+	saved           map[string]*Item // the tasks in theirs
+	inBase, inOther map[string]piece // by key
+	otherHas        map[string]bool  // tasks
+}
+
+// revise returns the frame without what the other side deleted, and with the heads that it reworded.
+func (m *merger) revise(frame []piece) []piece {
+	changed := m.changedTasks(frame)
+	var merged []piece
+	for _, p := range frame {
+		old, known := m.inBase[p.key]
+		now, stays := m.inOther[p.key]
 		switch {
-		case position[p.key] > 0:
-			at, within = position[p.key], p.id
-		case known: // deleted from merged
-		case p.id == "" || p.opens || fresh[p.id]:
-			if within != "" {
-				at, within = end[within], "" // not into the middle of that task
+		case p.id != "" && !m.otherHas[p.id]:
+			// A task that one side deleted stays if the other changed it, unless the person deleted it.
+			if !changed[p.id] || m.deletedByPerson(p.id) {
+				continue
 			}
-			fresh[p.id] = true
+		case !known: // the frame added it
+		case !stays && p.kind != status:
+			continue
+		case p.opens() && m.otherHeadWins(old, p, now):
+			p.lines = slices.Concat(p.lines[:p.gap], now.lines[now.gap:])
+		}
+		merged = append(merged, p)
+	}
+	return merged
+}
+
+// changedTasks names the tasks in which the frame has added or reworded something, apart from baton's fields.
+func (m *merger) changedTasks(frame []piece) map[string]bool {
+	changed := map[string]bool{}
+	for _, p := range frame {
+		old, known := m.inBase[p.key]
+		if p.kind != status && (!known || old.gist != p.gist) {
+			changed[p.id] = true
+		}
+	}
+	return changed
+}
+
+// deletedByPerson reports whether a task of the frame was in base, and is not in theirs.
+func (m *merger) deletedByPerson(id string) bool {
+	wasThere := m.inBase[pieceKey(id, headContent, 1)].opens()
+	return wasThere && m.saved[id] == nil
+}
+
+// otherHeadWins reports whether to take the other side's words for a task's head. If both changed them, theirs win.
+func (m *merger) otherHeadWins(base, frame, other piece) bool {
+	if other.gist == base.gist {
+		return false
+	}
+	return frame.gist == base.gist || m.oursIsFrame
+}
+
+// insert adds to merged the pieces of other that are new, each after what it follows there.
+func (m *merger) insert(merged, other []piece) []piece {
+	// A position is the number of merged pieces that stand before it.
+	afterPiece := map[string]int{} // by key
+	afterTask := map[string]int{}  // by id
+	for i, p := range merged {
+		afterPiece[p.key] = i + 1
+		afterTask[p.id] = i + 1
+	}
+	added := map[int][]piece{} // by position
+	newTasks := map[string]bool{}
+	at := 0
+	within := "" // the task that at lies in
+	for _, p := range other {
+		_, known := m.inBase[p.key]
+		switch {
+		case afterPiece[p.key] > 0: // both sides have it
+			at = afterPiece[p.key]
+			within = p.id
+		case known: // deleted from merged
+		case p.id == "" || p.opens() || newTasks[p.id]: // prose, or a new task
+			if within != "" {
+				at = afterTask[within] // not into the middle of that task
+				within = ""
+			}
+			newTasks[p.id] = true
 			added[at] = append(added[at], p)
-		case end[p.id] > 0:
+		case afterTask[p.id] > 0: // a new part of a task that both sides have
 			if within != p.id {
-				at, within = end[p.id], p.id
+				at = afterTask[p.id]
+				within = p.id
 			}
 			added[at] = append(added[at], p)
 		}
 	}
 	out := added[0]
 	for i, p := range merged {
-		out = append(append(out, p), added[i+1]...)
+		out = append(out, p)
+		out = append(out, added[i+1]...)
 	}
 	return out
 }
@@ -182,10 +159,10 @@ func insert(merged, other []piece, inBase map[string]piece) []piece {
 // assemble parses pieces as a file like model, and carries their ids over.
 func assemble(pieces []piece, model *Doc) (*Doc, *Problem) {
 	var lines []string
-	ids := map[int]string{}
+	ids := map[int]string{} // by the line of each head
 	eol := model.eol()
 	for _, p := range pieces {
-		if p.opens {
+		if p.opens() {
 			ids[len(lines)+p.gap+1] = p.id
 		}
 		for _, line := range p.lines {
@@ -195,23 +172,32 @@ func assemble(pieces []piece, model *Doc) (*Doc, *Problem) {
 			lines = append(lines, line)
 		}
 	}
-	if n := len(model.units); n > 0 && model.stampLine < model.units[n-1].to {
-		lines = append(lines, model.lines[model.units[n-1].to:]...)
-	} else if n > 0 {
-		lines = append(lines, model.lines[model.units[n-1].to:max(model.units[n-1].to, model.stampLine-1)]...)
-	}
+	lines = append(lines, model.trailingLines()...)
 	d, problem := parseLines(lines, model.encoding)
-	if problem == nil {
-		problem = d.Broken
-	}
 	if problem != nil {
 		return nil, problem
 	}
-	// A line that has become a task by its new neighbours has no id yet.
+	if d.Broken != nil {
+		return nil, d.Broken
+	}
 	for _, it := range d.Items {
-		if it.ID = ids[it.Line]; it.ID == "" {
-			return nil, &Problem{it.Line, "this save cannot be merged with what was written meanwhile", "reload the file, and edit it again"}
+		it.ID = ids[it.Line]
+		if it.ID == "" { // the line has become a task by its new neighbours
+			const what = "this save cannot be merged with what was written meanwhile"
+			return nil, &Problem{Line: it.Line, What: what, Fix: "reload the file, and edit it again"}
 		}
 	}
 	return d, nil
+}
+
+// trailingLines returns the blank lines after the last unit, short of the closing comment and the one that sets it off.
+func (d *Doc) trailingLines() []string {
+	if len(d.units) == 0 {
+		return nil
+	}
+	end, _ := d.end()
+	if d.stampLine < end {
+		return d.lines[end:]
+	}
+	return d.lines[end:max(end, d.stampLine-1)]
 }

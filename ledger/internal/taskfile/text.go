@@ -1,6 +1,9 @@
 package taskfile
 
+// This file reads values out of Markdown, and writes text into it so that it stays text.
+
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -10,36 +13,42 @@ import (
 
 // spans calls f for each stretch of s, with whether it is the inside of a code span.
 func spans(s string, f func(text string, code bool)) {
-	start := 0
-	for i := 0; i < len(s); i++ {
+	start := 0 // of the stretch that f has yet to see
+	for i := 0; i < len(s); {
 		switch s[i] {
 		case '\\':
-			i++
+			i += 2 // past what it escapes
 		case '`':
 			n := ticks(s[i:])
-			if end := closing(s[i+n:], n); end >= 0 {
-				f(s[start:i], false)
-				code := strings.ReplaceAll(s[i+n:i+n+end], "\n", " ")
-				f(strings.TrimSpace(code), true)
-				i += end + n
-				start = i + n
+			inside := i + n
+			length := closing(s[inside:], n)
+			if length < 0 {
+				i = inside
+				continue
 			}
-			i += n - 1
+			code := strings.ReplaceAll(s[inside:inside+length], "\n", " ")
+			f(s[start:i], false)
+			f(strings.TrimSpace(code), true)
+			start = inside + length + n
+			i = start
+		default:
+			i++
 		}
 	}
 	f(s[start:], false)
 }
 
-func ticks(s string) int { return len(s) - len(strings.TrimLeft(s, "`")) }
+// ticks returns how many backticks open s.
+func ticks(s string) int { return leading(s, "`") }
 
 // closing returns where in s the next run of exactly n backticks starts, or -1.
 func closing(s string, n int) int {
-	for i := 0; i < len(s); i++ {
-		if run := ticks(s[i:]); run == n {
+	for i := 0; i < len(s); {
+		run := ticks(s[i:])
+		if run == n {
 			return i
-		} else if run > 0 {
-			i += run
 		}
+		i += max(run, 1)
 	}
 	return -1
 }
@@ -67,28 +76,36 @@ func code(s string) string {
 	return fence + s + fence
 }
 
-// Each pair is text that means something in a task's line, and a way to write
-// it that Markdown shows the same.
-var defused = []string{
-	"&#", "&amp;#", "<", "&lt;", "%%", "&#37;%", "(@", "(&#64;", "[P]", "&#91;P]", "⛔", "&#9940;", "🆔", "&#127380;",
-	"(depends", "(&#100;epends", "(Depends", "(&#68;epends",
+// defused lists text that means something in a task's line, each with a way to
+// write it that Markdown shows the same. The first keeps the others reversible.
+var defused = []struct{ live, safe string }{
+	{"&#", "&amp;#"},
+	{"<", "&lt;"},
+	{"%%", "&#37;%"},
+	{"(@", "(&#64;"},
+	{"[P]", "&#91;P]"},
+	{"⛔", "&#9940;"},
+	{"🆔", "&#127380;"},
+	{"(depends", "(&#100;epends"},
+	{"(Depends", "(&#68;epends"},
 }
 
 // inline writes any text as part of one line, where it can only be text.
 func inline(s string) string {
 	s = schema.Line(s, maxLine)
-	for i := 0; i < len(defused); i += 2 {
-		s = strings.ReplaceAll(s, defused[i], defused[i+1])
+	for _, d := range defused {
+		s = strings.ReplaceAll(s, d.live, d.safe)
 	}
 	return s
 }
 
 // plain undoes inline.
 func plain(s string) string {
-	if strings.Contains(s, "&") {
-		for i := len(defused) - 2; i >= 0; i -= 2 {
-			s = strings.ReplaceAll(s, defused[i+1], defused[i])
-		}
+	if !strings.Contains(s, "&") {
+		return s
+	}
+	for _, d := range slices.Backward(defused) {
+		s = strings.ReplaceAll(s, d.safe, d.live)
 	}
 	return s
 }
@@ -96,72 +113,35 @@ func plain(s string) string {
 // paragraph writes any text as lines that can only continue a paragraph.
 func paragraph(s string) (lines []string) {
 	for line := range strings.Lines(s) {
-		if line = inline(line); line == "" {
-			continue
+		if text := inline(line); text != "" {
+			lines = append(lines, escapeOpening(text))
 		}
-		n := len(line) - len(strings.TrimLeft(line, "0123456789"))
-		if n < len(line) && strings.ContainsRune(map[bool]string{true: "-+*#>=_`~|[－＊＋", false: ".)"}[n == 0], []rune(line[n:])[0]) {
-			line = line[:n] + `\` + line[n:]
-		}
-		lines = append(lines, line)
 	}
 	return lines
 }
 
-// gist returns what is left of Markdown text once all that a formatter may
-// change is gone: wrapping, bullets, numbering, rules, emphasis marks and escapes.
-func gist(s string) string {
-	var lines, out strings.Builder
-	fence := -1 // the indentation of the open one
-	for line := range strings.Lines(plain(s)) {
-		indent := len(line) - len(strings.TrimLeft(line, " \t>"))
-		if strings.HasPrefix(line[indent:], "```") && closing(line[indent+ticks(line[indent:]):], ticks(line[indent:])) < 0 {
-			fence = map[bool]int{true: indent, false: -1}[fence < 0]
-		} else if fence >= 0 && indent > fence && !blank(line) { // there, indentation means something
-			lines.WriteString(strings.Repeat("»", indent-fence))
-		}
-		line = strings.TrimSpace(line)
-		if n := len(line) - len(strings.TrimLeft(line, "0123456789")); strings.HasPrefix(line[n:], `\`) {
-			line = line[:n] + line[n+1:]
-		}
-		if line = strings.TrimLeft(line[prefix(line):], "#"); strings.Trim(line, "=-*_|: ") != "" {
-			lines.WriteString(line + "\n")
-		}
+// escapeOpening puts a backslash before a character that would make a line open a block.
+func escapeOpening(line string) string {
+	n := leading(line, digits)
+	openers := "-+*#>=_`~|[－＊＋"
+	if n > 0 {
+		openers = ".)"
 	}
-	spans(strings.ReplaceAll(lines.String(), "~~~", "```"), func(text string, code bool) {
-		if code {
-			out.WriteString("`" + strings.Join(strings.Fields(text), " ") + "`")
-		} else {
-			writeWords(&out, text)
-		}
-	})
-	return out.String()
+	next, _ := utf8.DecodeRuneInString(line[n:])
+	if !strings.ContainsRune(openers, next) {
+		return line
+	}
+	return line[:n] + `\` + line[n:]
 }
 
-// writeWords writes text without its spaces and emphasis marks, except where
-// they mean something: between two words, inside one, or as a lone star.
-func writeWords(out *strings.Builder, text string) {
-	word := func(r rune) bool { return r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
-	last, from := ' ', 0
-	for i, r := range text {
-		if r == '*' && last == '/' && strings.Trim(text[from:i], `\*`) == "" { // a glob
-			out.WriteRune(r)
-		}
-		if unicode.IsSpace(r) || r == '*' || r == '_' || r == '\\' {
-			continue
-		}
-		if gap := text[from:i]; gap != "" && word(last) && word(r) {
-			if gap = strings.ReplaceAll(gap, `\`, ""); gap != " * " && strings.ContainsFunc(gap, unicode.IsSpace) {
-				gap = " "
-			}
-			out.WriteString(gap)
-		}
-		out.WriteRune(r)
-		last, from = r, i+utf8.RuneLen(r)
+// unescapeOpening undoes escapeOpening.
+func unescapeOpening(line string) string {
+	n := leading(line, digits)
+	if rest, escaped := strings.CutPrefix(line[n:], `\`); escaped {
+		return line[:n] + rest
 	}
+	return line
 }
-
-func sameText(a, b string) bool { return a == b || gist(a) == gist(b) }
 
 // unescape removes the backslashes that a formatter puts before punctuation.
 func unescape(s string) string {
@@ -173,13 +153,18 @@ func unescape(s string) string {
 
 // words splits a list of names, however it is separated or emphasised.
 func words(s string) (out []string) {
-	for _, w := range strings.FieldsFunc(narrow(unescape(s)), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;、", r) }) {
-		if w = strings.Trim(w, "`*_\"'#@.。"); w != "" && w != "and" && w != "&" {
-			out = append(out, w)
+	separator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;、", r) }
+	for _, word := range strings.FieldsFunc(narrow(unescape(s)), separator) {
+		word = strings.Trim(word, "`*_\"'#@.。")
+		if word != "" && word != "and" && word != "&" {
+			out = append(out, word)
 		}
 	}
 	return out
 }
+
+// phrase returns the [words] of s, with a space between each two.
+func phrase(s string) string { return strings.Join(words(s), " ") }
 
 // narrow turns full-width letters, digits and punctuation into ASCII.
 func narrow(s string) string {
@@ -201,14 +186,34 @@ func globs(s string) (out []string) {
 			bare += " " + text
 		}
 	})
-	quoted, depth := len(out) > 0, 0
-	for _, w := range strings.FieldsFunc(unescape(bare), func(r rune) bool {
-		depth += strings.Count(string(r), "{") - strings.Count(string(r), "}")
-		return unicode.IsSpace(r) || depth <= 0 && strings.ContainsRune(",;、，", r)
-	}) {
-		if !quoted || strings.ContainsAny(w, "/*") {
-			out = append(out, w)
+	quoted := len(out) > 0
+	for _, word := range splitGlobs(unescape(bare)) {
+		if !quoted || strings.ContainsAny(word, "/*") { // beside code spans, other words are prose
+			out = append(out, word)
 		}
+	}
+	return out
+}
+
+// splitGlobs splits s at spaces, and at the commas and semicolons that are outside braces.
+func splitGlobs(s string) (out []string) {
+	start := 0
+	braces := 0 // that are open
+	for i, r := range s {
+		switch {
+		case r == '{':
+			braces++
+		case r == '}':
+			braces--
+		case unicode.IsSpace(r), braces <= 0 && strings.ContainsRune(",;、，", r):
+			if start < i {
+				out = append(out, s[start:i])
+			}
+			start = i + utf8.RuneLen(r)
+		}
+	}
+	if start < len(s) {
+		out = append(out, s[start:])
 	}
 	return out
 }

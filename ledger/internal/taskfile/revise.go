@@ -1,0 +1,97 @@
+package taskfile
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"baton/schema"
+)
+
+// Revise returns what old becomes if the item is taken as its new form, and
+// the difference in words. Formatting is no difference, and nor is its Place.
+func (it *Item) Revise(old schema.Spec) (schema.Spec, []string) {
+	next := old
+	next.Place = it.Place
+	var r revision
+	if !it.sameWords(old) {
+		r.one("title", &next.Title, it.Title, sameText)
+		r.one("text", &next.Body, it.Body, sameText)
+	}
+	r.many(keyAfter, &next.After, it.After, strings.EqualFold)
+	r.one(keyRole, &next.Role, it.Role, exact)
+	r.one(keyFor, &next.For, it.For, exact)
+	r.one(keyPriority, &next.Priority, it.Priority, strings.EqualFold)
+	r.many(keyFiles, &next.Files, it.Files, exact)
+	r.many(keyAccept, &next.Accept, it.Accept, sameText)
+	r.many(keyCheck, &next.Checks, it.Checks, exact)
+	r.many(atLanding, &next.Slow, it.Slow, exact)
+	r.one(keyExec, &next.Exec, it.Exec, exact)
+	r.many(keyReview, &next.Review, it.Review, exact)
+	r.many(keyNote, &next.Notes, it.Notes, sameText)
+	return next, r.changes
+}
+
+// sameWords reports whether the item's title and body read as old's do. It takes
+// them together, since a formatter may wrap a title into the body, or join the two.
+func (it *Item) sameWords(old schema.Spec) bool {
+	if old.Title == it.Title && old.Body == it.Body {
+		return true
+	}
+	now := it.Title + "\n" + it.Body
+	if sameText(old.Title+"\n"+old.Body, now) {
+		return true
+	}
+	// A body that came from a flag or a model was written as one paragraph.
+	written := strings.Join(paragraph(old.Body), "\n")
+	return sameText(old.Title+"\n"+written, now)
+}
+
+func exact(a, b string) bool { return a == b }
+
+// revision changes the fields that differ, and says how.
+type revision struct{ changes []string }
+
+// one revises a field that has one value.
+func (r *revision) one(key string, value *string, now string, same func(a, b string) bool) {
+	const none = "(none)"
+	if same(*value, now) {
+		return
+	}
+	r.changes = append(r.changes, fieldText(key, cmp.Or(*value, none)+" → "+cmp.Or(now, none)))
+	*value = now
+}
+
+// many revises a field that has a list of values.
+func (r *revision) many(key string, values *[]string, now []string, same func(a, b string) bool) {
+	if slices.EqualFunc(*values, now, same) {
+		return
+	}
+	gone := Without(*values, now, same)
+	added := Without(now, *values, same)
+	for _, value := range gone {
+		r.changes = append(r.changes, "- "+fieldText(key, value))
+	}
+	for _, value := range added {
+		r.changes = append(r.changes, "+ "+fieldText(key, value))
+	}
+	if len(gone) == 0 && len(added) == 0 {
+		r.changes = append(r.changes, fieldText(key, "reordered"))
+	}
+	*values = now
+}
+
+// Without returns xs less one match for each of ys. With no way to match given,
+// texts match whatever their formatting.
+func Without(xs, ys []string, same func(a, b string) bool) []string {
+	if same == nil {
+		same = sameText
+	}
+	xs = slices.Clone(xs)
+	for _, y := range ys {
+		if i := slices.IndexFunc(xs, func(x string) bool { return same(x, y) }); i >= 0 {
+			xs = slices.Delete(xs, i, i+1)
+		}
+	}
+	return xs
+}

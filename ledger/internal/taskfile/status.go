@@ -1,0 +1,183 @@
+package taskfile
+
+// This file decides what a task's box and baton's fields under it say.
+
+import (
+	"fmt"
+	"slices"
+
+	"baton/schema"
+)
+
+const (
+	maxStatusText = 500 // of a reason, an issue or a notice
+	maxPathText   = 200
+	maxPaths      = 3 // that an artifact names
+)
+
+// Status is baton's fields on a task.
+type Status struct {
+	State                           schema.State // as typed, if it is no state's name
+	Owner, Artifact, Reason, Notice string
+	Issues                          []string
+}
+
+// Equal reports whether two sets of fields differ in nothing but formatting.
+func (s Status) Equal(other Status) bool {
+	return s.State == other.State &&
+		s.Owner == other.Owner &&
+		sameText(s.Artifact, other.Artifact) &&
+		sameText(s.Reason, other.Reason) &&
+		sameText(s.Notice, other.Notice) &&
+		slices.EqualFunc(s.Issues, other.Issues, sameText)
+}
+
+func (s Status) fields() []string {
+	var fields []string
+	add := func(key, value string) {
+		if value != "" {
+			fields = append(fields, fieldText(key, value))
+		}
+	}
+	add(keyState, string(s.State))
+	add(keyOwner, s.Owner)
+	add(keyArtifact, s.Artifact)
+	for _, issue := range s.Issues {
+		add(keyIssue, inline(issue))
+	}
+	add(keyReason, inline(s.Reason))
+	add(keyNotice, inline(s.Notice))
+	return fields
+}
+
+// statusOf returns the fields that t should show. Where its box says it all, that is the notice alone.
+func statusOf(b *schema.Board, t *schema.Task, notice string) Status {
+	s := Status{Notice: schema.Line(notice, maxStatusText)}
+	untouched := t.State == schema.Pending && t.Reason == "" && len(t.Issues) == 0
+	doneElsewhere := t.State == schema.Completed && t.Imported
+	if untouched || doneElsewhere || b.Group(t) {
+		return s
+	}
+	s.State = t.State
+	s.Owner = t.Owner
+	if t.State != schema.InProgress {
+		s.Reason = schema.Line(t.Reason, maxStatusText)
+	}
+	switch t.State {
+	case schema.Review, schema.Completed:
+		s.Artifact = describe(t)
+	case schema.Cancelled: // its issues no longer matter
+	default:
+		for _, issue := range t.Issues {
+			s.Issues = append(s.Issues, schema.Line(issue, maxStatusText))
+		}
+	}
+	return s
+}
+
+// describe names a submission: a short hash and its first few paths.
+func describe(t *schema.Task) string {
+	var paths []string
+	for _, a := range t.Artifacts {
+		paths = append(paths, a.Paths...)
+	}
+	text := fmt.Sprintf("%.7s", hashOf(t))
+	if len(paths) == 0 {
+		return text + " (a report)"
+	}
+	for _, path := range paths[:min(len(paths), maxPaths)] {
+		text += " " + code(schema.Line(path, maxPathText))
+	}
+	if len(paths) > maxPaths {
+		text += fmt.Sprintf(" and %d more", len(paths)-maxPaths)
+	}
+	return text
+}
+
+// hashOf returns the commit that landed a task, or else the one that was submitted, or else a digest of what was.
+func hashOf(t *schema.Task) string {
+	if t.State == schema.Completed && t.Landing != "" {
+		return t.Landing
+	}
+	if commit := schema.Find(t.Artifacts, schema.Commit).Hash; commit != "" {
+		return commit
+	}
+	return schema.Digest(t.Artifacts)
+}
+
+// markOf returns what t's box should hold, given what it does.
+func markOf(b *schema.Board, t *schema.Task, mark rune) rune {
+	if b.Group(t) && groupKeepsMark(b, t, mark) {
+		return mark
+	}
+	switch state := b.State(t); {
+	case state == schema.Completed:
+		return markDone
+	case mark == markParallel:
+		return mark
+	case state == schema.Cancelled && mark == markCancelled:
+		return mark
+	case state == schema.Blocked && t.Imported && mark != markDone: // another tool's mark is why it is blocked
+		return mark
+	}
+	return markOpen
+}
+
+// groupKeepsMark reports whether a group's box stays as the person left it, even if it disagrees with the children.
+func groupKeepsMark(b *schema.Board, group *schema.Task, mark rune) bool {
+	if mark == markDone {
+		return group.Imported && !stirred(b, group, reopened)
+	}
+	return !stirred(b, group, worked)
+}
+
+// stirred reports whether something has happened to any task under a group.
+func stirred(b *schema.Board, group *schema.Task, how func(*schema.Task) bool) bool {
+	return slices.ContainsFunc(b.Children(group), func(c *schema.Task) bool { return how(c) || stirred(b, c, how) })
+}
+
+func worked(t *schema.Task) bool { return len(t.Authors) > 0 || !t.Imported && t.Reason != "" }
+
+func reopened(t *schema.Task) bool { return t.State == schema.Pending && t.Reason != "" }
+
+// Adopt returns the file with a new task's own "owner:", "issue:" and the like
+// turned into notes. They are the person's words, and baton is about to write
+// those fields itself.
+func (d *Doc) Adopt(b *schema.Board, stamped bool) *Doc {
+	var lines []string // copied only if one changes
+	for _, u := range d.units {
+		onNewTask := u.kind == status && b.Task(u.item.ID) == nil
+		if !onNewTask || !u.isPersonsWords(stamped) {
+			continue
+		}
+		if lines == nil {
+			lines = slices.Clone(d.lines)
+		}
+		line := lines[u.from]
+		n := prefix(line)
+		lines[u.from] = line[:n] + fieldText(keyNote, line[n:])
+	}
+	if lines == nil {
+		return d
+	}
+	adopted, problem := parseLines(lines, d.encoding)
+	if problem != nil {
+		return d
+	}
+	return adopted.Label(d.Labels())
+}
+
+// isPersonsWords reports whether one of baton's fields on a new task says nothing that baton takes over.
+func (u *unit) isPersonsWords(stamped bool) bool {
+	state := u.item.State
+	switch {
+	case u.key == keyNotice:
+		return false
+	case !isState(state):
+		return true
+	case stamped, u.key == keyState:
+		return false
+	}
+	saysWhyParked := u.key == keyReason && (state == schema.Blocked || state == schema.Cancelled)
+	return !saysWhyParked
+}

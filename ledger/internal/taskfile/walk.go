@@ -1,0 +1,320 @@
+package taskfile
+
+// This file cuts a file into units, along the blocks that goldmark finds.
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+)
+
+const (
+	maxItemIndent  = 8 * maxDepth // bytes before the text of a list item
+	maxLegendTitle = 48           // bytes
+
+	obsidianComment = "%%"
+	frontMatter     = "---"
+)
+
+var (
+	htmlEnd     = pattern(`(?i)</(?:pre|script|style|textarea)>|\?>|\]\]>|<![a-z].*>`)
+	legendTitle = pattern(`(?i)^[\s#*_]*(?:(?:task |status |checkbox )*(?:legend|key)|status(?:es)? (?:markers|symbols)|凡例|图例|圖例)[\s*_:：]*$`)
+)
+
+// walker cuts a file into units.
+type walker struct {
+	*Doc
+	shadow  []byte // the file as goldmark should see it, line for line
+	starts  []int  // of each line in shadow
+	section string // the priority that the headings give
+	phase   int    // how many headings have gone by
+	legend  bool   // the list that comes next explains marks
+	tooDeep *Problem
+}
+
+func nestedTooDeep(index int) *Problem {
+	return problemAt(index, "lists are nested past the limit of 32", "flatten them")
+}
+
+// castShadow builds the shadow: marks typed loosely are tidied, and front matter,
+// Obsidian's comments and baton's own comment are blanked.
+func (w *walker) castShadow() *Problem {
+	size := 0
+	for _, line := range w.lines {
+		size += len(line) + 1
+	}
+	w.shadow = make([]byte, 0, size)
+	w.starts = make([]int, len(w.lines))
+	hiddenUntil := 0
+	for i, line := range w.lines {
+		n, depth, item := scanPrefix(line)
+		if depth > maxDepth || item && n > maxItemIndent {
+			return nestedTooDeep(i)
+		}
+		if i >= hiddenUntil {
+			if length := w.hiddenAt(i); length > 0 {
+				hiddenUntil = i + length
+				w.add(unit{from: i, kind: literal})
+			}
+		}
+		if i < hiddenUntil || i == w.stampLine {
+			line = "\n"
+		}
+		w.starts[i] = len(w.shadow)
+		w.shadow = append(w.shadow, tidy(line)...)
+	}
+	return nil
+}
+
+// hiddenAt returns how many lines of front matter, or of an Obsidian comment, open at a line.
+func (w *walker) hiddenAt(index int) int {
+	fence := strings.TrimSpace(w.lines[index])
+	isFrontMatter := fence == frontMatter && index == 0
+	if fence != obsidianComment && !isFrontMatter {
+		return 0
+	}
+	rest := w.lines[index+1:]
+	inner := slices.IndexFunc(rest, func(line string) bool { return strings.TrimSpace(line) == fence })
+	if inner < 0 {
+		return 0
+	}
+	if isFrontMatter && slices.ContainsFunc(rest[:inner], looksLikeTask) { // then these are two rules
+		return 0
+	}
+	return inner + 2
+}
+
+func (w *walker) add(u unit) { w.units = append(w.units, u) }
+
+// lineAt returns the index of the line that holds an offset into the shadow.
+func (w *walker) lineAt(offset int) int { return max(0, sort.SearchInts(w.starts, offset+1)-1) }
+
+// span returns the lines that a block's text takes up.
+func (w *walker) span(n ast.Node) (from, to int) {
+	lines := n.Lines()
+	if lines.Len() == 0 {
+		from = w.lineAt(n.Pos())
+		return from, from + 1
+	}
+	first, last := lines.At(0), lines.At(lines.Len()-1)
+	return w.lineAt(first.Start), w.lineAt(last.Start) + 1
+}
+
+// walk adds the blocks under parent, which lie in the task in, if any, and in depth lists.
+func (w *walker) walk(parent ast.Node, in *Item, depth int) {
+	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
+		switch n := n.(type) {
+		case *ast.List:
+			w.list(n, in, depth+1)
+		case *ast.Blockquote:
+			w.walk(n, in, depth)
+		default:
+			w.leaf(n, in)
+		}
+	}
+}
+
+// leaf adds a block that holds no others.
+func (w *walker) leaf(n ast.Node, in *Item) {
+	from, to := w.span(n)
+	u := unit{from: from, item: in}
+	switch n := n.(type) {
+	case *ast.Heading:
+		if in == nil {
+			u.kind = heading
+			u.topLevel = n.Level == 1
+			w.heading(w.lines[from], n.Level)
+		}
+	case *ast.FencedCodeBlock:
+		if n.Lines().Len() > 0 {
+			u.from-- // to take in the opening fence
+		}
+		u.kind = w.fence(u.from, to)
+	case *ast.HTMLBlock:
+		u.kind = w.html(n, from, to)
+	}
+	if in == nil {
+		line := w.lines[from]
+		w.legend = to == from+1 && len(line) < maxLegendTitle && legendTitle().MatchString(line)
+	}
+	w.add(u)
+}
+
+// heading starts a phase. A priority that it names holds until the next heading of the first two levels.
+func (w *walker) heading(line string, level int) {
+	w.phase++
+	title := strings.TrimSpace(strings.TrimLeft(line, "# "))
+	word, _, _ := strings.Cut(title, " ")
+	switch word := strings.TrimRight(word, ":"); word {
+	case "P0", "P1", "P2", "P3":
+		w.section = word
+	default:
+		if level <= 2 {
+			w.section = ""
+		}
+	}
+}
+
+// fence looks at a fenced block, whose content ends before line to.
+func (w *walker) fence(from, to int) unitKind {
+	closed := to < len(w.lines) && !w.isGap(to) && strings.Trim(w.lines[to], "`~ \t>\r\n") == ""
+	if !closed {
+		w.unclosed(from, "code fence")
+		return prose
+	}
+	if from < w.stampLine && w.stampLine < to {
+		w.stampLine = noLine // an example of one
+	}
+	w.readWaves(w.lines[from+1 : to])
+	return literal
+}
+
+// html looks at a block of HTML. A comment is literal, and any other is prose.
+func (w *walker) html(n *ast.HTMLBlock, from, to int) unitKind {
+	const comment = ast.HTMLBlockType2
+	last := w.lines[to-1]
+	switch {
+	case n.HTMLBlockType >= ast.HTMLBlockType6: // a blank line closes these
+		return prose
+	case n.HTMLBlockType == comment:
+		if n.HasClosure() || strings.Contains(last, "-->") {
+			return literal
+		}
+	case n.HasClosure() || htmlEnd().MatchString(last):
+		return prose
+	}
+	w.unclosed(from, "HTML block or comment")
+	return prose
+}
+
+func (w *walker) unclosed(from int, what string) {
+	w.markBroken(from, fmt.Sprintf("this %s is never closed, and hides what follows", what), "close it")
+}
+
+func (w *walker) list(list *ast.List, in *Item, depth int) {
+	inLegend := w.legend && in == nil
+	w.legend = false
+	for n := list.FirstChild(); n != nil && w.tooDeep == nil; n = n.NextSibling() {
+		if depth > maxDepth {
+			w.tooDeep = nestedTooDeep(w.lineAt(n.Pos()))
+			return
+		}
+		it := w.openListItem(list, n, in, inLegend)
+		if it == nil {
+			w.walk(n, in, depth)
+			continue
+		}
+		it.node = n
+		w.walk(n, it, depth)
+		it.node = nil
+	}
+}
+
+// openListItem adds the text that opens the list item n, and takes it out of the
+// tree, so that the rest can be walked. It returns the task that n is, or nil.
+func (w *walker) openListItem(list *ast.List, n ast.Node, in *Item, inLegend bool) *Item {
+	first := n.FirstChild()
+	at := w.lineOfMark(n)
+	markStandsAlone := first == nil || blank(afterPrefix(w.lines[at]))
+	if markStandsAlone {
+		w.add(unit{from: at, item: in})
+		return nil
+	}
+	if !isText(first) {
+		return nil
+	}
+	from, to := w.span(first)
+	n.RemoveChild(n, first)
+	if it := w.task(from, to, in, inLegend); it != nil {
+		it.ordered = list.IsOrdered()
+		return it
+	}
+	child := in != nil && list.Parent() == in.node
+	w.bullet(unit{from: from, item: in, child: child, nested: n.HasChildren()}, to)
+	return nil
+}
+
+// lineOfMark returns the line on which a list item opens.
+func (w *walker) lineOfMark(n ast.Node) int {
+	at := w.lineAt(n.Pos())
+	if at > 0 && !isListItem(w.lines[at]) { // after a tab, the position is too far on
+		return at - 1
+	}
+	return at
+}
+
+// isText reports whether a block is words. A title with dashes under it counts, though Markdown makes a heading of it.
+func isText(n ast.Node) bool {
+	switch n.Kind() {
+	case ast.KindParagraph, ast.KindTextBlock, ast.KindHeading:
+		return n.Lines().Len() > 0
+	}
+	return false
+}
+
+// task opens a task at a list item's first paragraph, if it is one.
+func (w *walker) task(from, to int, parent *Item, inLegend bool) *Item {
+	line := w.lines[from]
+	n, _, item := scanPrefix(line)
+	b := scanBox(line[n:])
+	title := strings.TrimSpace(line[n+b.end:])
+	if !item || !b.found() || title == "" {
+		return nil
+	}
+	id, _ := leadID(title)
+	explainsMark := id == "" && (inLegend || b.mark == markParallel)
+	if explainsMark {
+		w.add(unit{from: from, kind: literal, item: parent})
+		return nil
+	}
+	it := &Item{Line: from + 1, Mark: b.mark, box: b, boxAt: n, parent: parent, phase: w.phase, text: title}
+	it.Optional = b.optional
+	it.Section = w.section
+	w.Items = append(w.Items, it)
+	w.add(unit{from: from, to: to, kind: head, item: it})
+	return it
+}
+
+// bullet adds u, a list item's first paragraph, which ends before line to and may be a field.
+func (w *walker) bullet(u unit, to int) {
+	if n := len(w.units); n > 0 && w.units[n-1].from == u.from {
+		return // a legend's
+	}
+	if !u.child {
+		w.add(u)
+		return
+	}
+	typed, value := splitField(afterPrefix(w.lines[u.from]))
+	key := keys[typed]
+	lacksCommand := holdsCommand(key) && !u.nested && firstCode(w.join(u.from, to)) == ""
+	if key == "" || lacksCommand {
+		u.key = typed
+		w.add(u)
+		return
+	}
+	u.key = key
+	w.field(u, value, to)
+}
+
+// field adds a field, given its value's first line. A line that is not indented to its text is no part of it.
+func (w *walker) field(u unit, value string, to int) {
+	end := u.from + 1
+	for end < to && width(w.lines[end]) >= width(w.lines[u.from]) {
+		value += " " + w.join(end, end+1)
+		end++
+	}
+	u.value = strings.TrimSpace(value)
+	u.kind = field
+	if slices.Contains(statusKeys, u.key) {
+		u.kind = status
+	}
+	runsOn := end < to
+	u.nested = u.nested || runsOn
+	w.add(u)
+	if runsOn {
+		w.add(unit{from: end, item: u.item})
+	}
+}
