@@ -54,17 +54,20 @@ func (l *Ledger) saveCheckpoint() {
 	l.behind = 0
 	dir := l.checkpointDir()
 	entries, _ := os.ReadDir(dir)
-	if n := len(entries); n > 0 { // another process may have seen to it
-		if last, _ := strconv.Atoi(entries[n-1].Name()); last <= l.board.Seq && l.board.Seq-last < checkpointEvery {
-			l.behind = l.board.Seq - last
+	if len(entries) > 0 { // another process may have seen to it
+		latest, _ := strconv.Atoi(entries[len(entries)-1].Name())
+		if since := l.board.Seq - latest; since >= 0 && since < checkpointEvery {
+			l.behind = since
 			return
 		}
 	}
-	if os.MkdirAll(dir, 0o755) != nil {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return
 	}
-	for _, old := range entries[:max(0, len(entries)+1-checkpointsKept)] {
+	excess := max(0, len(entries)+1-checkpointsKept)
+	for _, old := range entries[:excess] {
 		_ = os.Remove(filepath.Join(dir, old.Name()))
 	}
-	disk.Cache(filepath.Join(dir, fmt.Sprintf("%012d", l.board.Seq)), pack.Encode(&checkpoint{l.end, l.board}))
+	path := filepath.Join(dir, fmt.Sprintf("%012d", l.board.Seq))
+	disk.Cache(path, pack.Encode(&checkpoint{End: l.end, Board: l.board}))
 }

@@ -1,10 +1,8 @@
 package ledger
 
-// This file merges a person's save, and makes the board follow its text.
+// This file takes in a person's save: it finds what the save began as, and merges it with the present text.
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,333 +16,359 @@ import (
 
 // The stamps under which saves with no usable comment are remembered.
 const (
-	unstamped = 0
-	byGit     = -1
+	unstamped = 0  // the person's, with no comment that this journal knows
+	byGit     = -1 // a copy that git put in place
 )
 
 // A save is a version of the file that baton did not write.
 type save struct {
-	*Tx
-	raw                []byte
-	base, theirs, ours *taskfile.Doc // what it began as, what it is, and the present text
-	stamp              int           // above 0 if it can be trusted to show what its writer saw
-	seen               *schema.Board // the board then; use viewed
-	causes             []string
+	tx    *Tx
+	raw   []byte
+	stamp int // the event that its writer saw, or unstamped, or byGit
+
+	base   *taskfile.Doc // what it began as
+	theirs *taskfile.Doc // what it is
+	ours   *taskfile.Doc // the present text
+	merged *taskfile.Doc // theirs, with what ours has gained since base
+
+	was    map[string]*taskfile.Item // the items of base, by id
+	seen   *schema.Board             // the board at stamp; use viewed
+	causes []string                  // of every event that follows from it
 }
 
-// present returns the file as baton would write it now.
-func (tx *Tx) present() (*taskfile.Doc, error) {
-	doc, err := tx.text()
-	if err != nil {
-		return nil, err
-	}
-	return tx.parse(doc.Render(tx.Board), tx.Board)
-}
+// trusted reports whether the save shows what its writer saw.
+func (s *save) trusted() bool { return s.stamp > 0 }
 
 // fold takes in a save. inPlace says that it is the file, not a displaced one.
 func (tx *Tx) fold(raw []byte, inPlace bool) error {
-	l, b := tx.l, tx.Board
+	l := tx.l
 	theirs, problem := taskfile.Parse(raw)
-	if problem != nil && l.Strict && inPlace {
-		return l.at(problem)
-	} else if problem != nil {
+	if problem != nil {
+		if l.Strict && inPlace {
+			return l.at(problem)
+		}
 		return tx.hold(l.at(problem))
-	} else if theirs.Broken != nil {
+	}
+	if theirs.Broken != nil {
 		return tx.hold(l.at(theirs.Broken))
 	}
 	ours, err := tx.present()
 	if err != nil {
 		return err
 	}
-	if len(ours.Items) > 0 && len(theirs.Items) == 0 && theirs.Stamp.Seq == 0 && strings.TrimSpace(theirs.String()) == "" {
-		return tx.hold(l.missing())
-	} else if len(ours.Items) > 0 && theirs.Cut(ours) {
-		line := strings.Count(theirs.String(), "\n") + 1
-		return tx.hold(l.at(&taskfile.Problem{Line: line, What: "the file stops here, as if half written", Fix: "save it again, or run baton init to write it again from the journal"}))
+	if why := l.incomplete(theirs, ours); why != nil {
+		return tx.hold(why)
 	}
-	s := &save{Tx: tx, raw: raw, theirs: theirs, ours: ours}
-	if tx.knows(theirs.Stamp) {
-		s.stamp = theirs.Stamp.Seq
-	}
-	if err := s.findBase(inPlace && b.Seq > 0 && l.fromGit(s.stamp == b.Shown)); err != nil {
+	s := &save{tx: tx, raw: raw, theirs: theirs, ours: ours}
+	if err := s.trace(inPlace); err != nil {
 		return err
 	}
 	if s.stamp == byGit && !tx.force && age(l.file()) < gitGrace {
 		tx.leave = true
 	}
-	sum := schema.Sum(raw)
-	if n := len(b.Saves); n > 0 && b.Saves[n-1].Text == sum || s.stamp == byGit && !s.afterGit() && disk.Exists(l.objectPath(sum)) {
-		return nil // nothing new
+	if s.nothingNew() {
+		return nil
 	}
-	return s.merge()
+	return s.takeIn()
 }
 
-// knows reports whether a file's comment names an event of this journal.
-func (tx *Tx) knows(stamp taskfile.Stamp) bool {
-	if stamp.Seq == tx.Board.Shown {
-		return stamp.Seq > 0 && strings.HasPrefix(tx.Board.ShownHash, stamp.Hash)
+// incomplete returns a refusal if theirs is empty or half written, where ours has tasks.
+func (l *Ledger) incomplete(theirs, ours *taskfile.Doc) error {
+	if len(ours.Items) == 0 {
+		return nil
 	}
-	if stamp.Seq > 0 {
-		for e := range tx.l.events(stamp.Seq-1, tx.l.end, nil) {
-			return strings.HasPrefix(e.Hash, stamp.Hash)
-		}
+	if len(theirs.Items) == 0 && theirs.Stamp.Seq == 0 && strings.TrimSpace(theirs.String()) == "" {
+		return l.missing()
 	}
-	return false
+	if theirs.Cut(ours) {
+		return l.at(&taskfile.Problem{
+			Line: strings.Count(theirs.String(), "\n") + 1,
+			What: "the file stops here, as if half written",
+			Fix:  "save it again, or run baton init to write it again from the journal",
+		})
+	}
+	return nil
 }
 
-// viewed returns the board that the person was looking at.
-func (s *save) viewed() (b *schema.Board, err error) {
-	if s.seen == nil && s.stamp == s.l.board.Shown {
-		s.seen = s.l.board
-	} else if s.seen == nil {
-		s.seen, err = s.l.BoardAt(s.stamp)
+// trace works out where the save comes from: its stamp and its base.
+func (s *save) trace(inPlace bool) error {
+	b := s.tx.Board
+	if s.tx.knows(s.theirs.Stamp) {
+		s.stamp = s.theirs.Stamp.Seq
 	}
-	return s.seen, err
-}
-
-// afterGit reports whether the last change to the text was git's too.
-func (s *save) afterGit() bool {
-	n := len(s.Board.Saves)
-	return n > 0 && s.Board.Saves[n-1].Stamp == byGit
-}
-
-// findBase finds what the save began as: the last save with its comment, else
-// the version that the comment names, else the present text.
-func (s *save) findBase(fromGit bool) error {
-	s.base = s.ours
-	i := slices.IndexFunc(s.Board.Saves, func(last schema.LastSave) bool { return last.Stamp == s.stamp })
-	// With no comment, states show that it is not the buffer from before baton's first write.
-	shown := slices.ContainsFunc(s.theirs.Items, func(it *taskfile.Item) bool { return it.State != "" })
-	back := fromGit && s.afterGit() // as on a return from another branch
-	if back {
-		i = len(s.Board.Saves) - 1
+	newest := s.stamp == b.Shown
+	fromGit := inPlace && b.Seq > 0 && s.tx.l.fromGit(newest)
+	base, err := s.findBase(fromGit)
+	if err != nil {
+		return err
 	}
-	switch {
-	case back || i >= 0 && (s.stamp > 0 && !fromGit || s.stamp == unstamped && !shown):
-		text, err := s.object(s.Board.Saves[i].Text)
-		if err != nil {
-			return err
-		}
-		ids, err := s.object(s.Board.Saves[i].IDs)
-		if err != nil {
-			return err
-		}
-		if s.base, err = s.parse(text, &schema.Board{}); err != nil {
-			return err
-		}
-		s.base.Label(ids)
-	case s.stamp > 0 && s.stamp != s.Board.Shown:
-		seen, err := s.viewed()
-		if err != nil {
-			return err
-		}
-		text, err := s.textOf(seen)
-		if err != nil {
-			return err
-		}
-		if s.base, err = s.parse(text.Render(seen), seen); err != nil {
-			return err
-		}
-	}
+	s.base = base
 	if fromGit {
 		s.stamp = byGit
 	}
 	return nil
 }
 
-func (s *save) merge() error {
-	creating := s.Board.Seq == 0
+// knows reports whether a file's comment names an event of this journal.
+func (tx *Tx) knows(stamp taskfile.Stamp) bool {
+	if stamp.Seq <= 0 {
+		return false
+	}
+	if stamp.Seq == tx.Board.Shown {
+		return strings.HasPrefix(tx.Board.ShownHash, stamp.Hash)
+	}
+	for e := range tx.l.events(stamp.Seq-1, tx.l.end, nil) {
+		return strings.HasPrefix(e.Hash, stamp.Hash)
+	}
+	return false
+}
+
+// findBase finds what the save began as: the last save with its comment, else
+// the version that the comment names, else the present text.
+func (s *save) findBase(fromGit bool) (*taskfile.Doc, error) {
+	if last := s.predecessor(fromGit); last != nil {
+		return s.tx.savedText(last)
+	}
+	stale := s.trusted() && s.stamp != s.tx.Board.Shown
+	if !stale {
+		return s.ours, nil
+	}
+	seen, err := s.viewed()
+	if err != nil {
+		return nil, err
+	}
+	text, err := s.tx.textOf(seen)
+	if err != nil {
+		return nil, err
+	}
+	return s.tx.parse(text.Render(seen), seen)
+}
+
+// predecessor returns the earlier save that this one carries on from, or nil.
+func (s *save) predecessor(fromGit bool) *schema.LastSave {
+	if fromGit && s.afterGit() { // as on a return from another branch
+		return s.latest()
+	}
+	saves := s.tx.Board.Saves
+	i := slices.IndexFunc(saves, func(last schema.LastSave) bool { return last.Stamp == s.stamp })
+	if i < 0 {
+		return nil
+	}
+	// With no comment, states show that it is not the buffer from before baton's first write.
+	showsStates := slices.ContainsFunc(s.theirs.Items, func(it *taskfile.Item) bool { return it.State != "" })
+	firstBuffer := s.stamp == unstamped && !showsStates
+	sameBuffer := s.trusted() && !fromGit
+	if firstBuffer || sameBuffer {
+		return &saves[i]
+	}
+	return nil
+}
+
+// savedText returns an earlier save, with the ids that its tasks were given.
+func (tx *Tx) savedText(last *schema.LastSave) (*taskfile.Doc, error) {
+	text, err := tx.object(last.Text)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := tx.object(last.IDs)
+	if err != nil {
+		return nil, err
+	}
+	doc, err := tx.parse(text, &schema.Board{})
+	if err != nil {
+		return nil, err
+	}
+	doc.Label(ids)
+	return doc, nil
+}
+
+// viewed returns the board that the person was looking at.
+func (s *save) viewed() (*schema.Board, error) {
+	if s.seen != nil {
+		return s.seen, nil
+	}
+	l := s.tx.l
+	if s.stamp == l.board.Shown {
+		s.seen = l.board
+		return s.seen, nil
+	}
+	seen, err := l.BoardAt(s.stamp)
+	if err != nil {
+		return nil, err
+	}
+	s.seen = seen
+	return seen, nil
+}
+
+// latest returns the last save that the board has taken in, or nil.
+func (s *save) latest() *schema.LastSave {
+	saves := s.tx.Board.Saves
+	if len(saves) == 0 {
+		return nil
+	}
+	return &saves[len(saves)-1]
+}
+
+// afterGit reports whether the last change to the text was git's too.
+func (s *save) afterGit() bool {
+	last := s.latest()
+	return last != nil && last.Stamp == byGit
+}
+
+// nothingNew reports whether the save is the last one again, or an older one that git has put back.
+func (s *save) nothingNew() bool {
+	sum := schema.Sum(s.raw)
+	if last := s.latest(); last != nil && last.Text == sum {
+		return true
+	}
+	return s.stamp == byGit && !s.afterGit() && disk.Exists(s.tx.l.objectPath(sum))
+}
+
+// takeIn merges the save, records it, and makes the board follow it.
+func (s *save) takeIn() error {
+	tx := s.tx
+	creating := tx.Board.Seq == 0
 	if creating && s.theirs.Stamp.Seq > 0 {
 		s.importArchived()
 	}
-	s.theirs.Identify(s.base, s.ours, s.Board, s.stamp > 0)
-	saved, was := s.theirs.ByID(), s.base.ByID()
-	for _, it := range s.base.Items {
-		if saved[it.ID] == nil && s.stamp > 0 {
-			if problem := s.theirs.Hidden(it); problem != nil {
-				return s.hold(s.l.at(problem))
-			}
-		}
+	if problem := s.merge(); problem != nil {
+		return tx.hold(tx.l.at(problem))
 	}
-	// A line that was appended below the comment came from outside the buffer,
-	// so its absence from the buffer is no deletion.
-	merged, problem := taskfile.Merge(s.base, s.theirs, s.ours, func(id string) bool {
-		return s.stamp <= 0 || s.base.Appended(was[id]) || s.Board.Task(id) != nil && s.l.pulledAway(s.Board.Task(id))
-	})
-	if problem != nil {
-		return s.hold(s.l.at(problem))
-	}
-	merged = merged.Adopt(s.Board, s.theirs.Stamp.Seq > 0)
-	merged.Arrange()
-	s.doc, s.Tx.theirs = merged, s.theirs
-	original, err := s.Put(schema.Saved, s.raw)
-	if err != nil || !creating && s.theirs.Same(s.base) {
-		return err
-	}
-	labels, err := s.Put(schema.Labels, s.theirs.Labels())
+	tx.doc = s.merged
+	tx.theirs = s.theirs
+	original, err := tx.Put(schema.Saved, s.raw)
 	if err != nil {
 		return err
 	}
-	text, err := s.Put(schema.Merged, merged.Text(s.Board))
+	if !creating && s.theirs.Same(s.base) {
+		return nil
+	}
+	request, err := s.event(original)
 	if err != nil {
 		return err
 	}
-	e := schema.Event{Kind: schema.Save, Actor: schema.Human, Artifacts: []schema.Artifact{original, labels, text}, Meta: map[string]string{"stamp": strconv.Itoa(s.stamp)}}
 	if creating {
-		if err := s.importAll(); err != nil {
-			return err
-		}
-		_, err = s.Try(e)
-		return err
+		return s.startJournal(request)
 	}
-	if e.Text = s.difference(); s.stamp == byGit {
-		e.Meta["by"] = "git"
-	}
-	if e, err = s.Try(e); err != nil {
-		return err
-	}
-	s.causes = []string{schema.Ref(e.Seq)}
-	s.follow(was)
-	return s.obey(was)
+	return s.act(request)
 }
 
-// difference returns what the person changed, as a short patch.
-func (s *save) difference() string {
-	const most = 2000
-	patch, _ := udiff.ToUnified("", "", s.base.String(), udiff.Lines(s.base.String(), s.theirs.String()), 0)
-	var out strings.Builder
-	for i, line := range slices.Collect(strings.Lines(patch)) {
-		if i >= 2 && (line[0] == '+' || line[0] == '-') && out.Len() < most {
-			out.WriteString(line[:1] + " " + schema.Line(line[1:], 200) + "\n")
-		}
+// merge tells which task each item is, and works out the merged text.
+func (s *save) merge() *taskfile.Problem {
+	b := s.tx.Board
+	s.theirs.Identify(s.base, s.ours, b, s.trusted())
+	s.was = s.base.ByID()
+	if problem := s.hiddenTask(); problem != nil {
+		return problem
 	}
-	return strings.TrimSpace(out.String())
+	merged, problem := taskfile.Merge(s.base, s.theirs, s.ours, s.keeps)
+	if problem != nil {
+		return problem
+	}
+	s.merged = merged.Adopt(b, s.theirs.Stamp.Seq > 0)
+	s.merged.Arrange()
+	return nil
 }
 
-func foreignMark(it *taskfile.Item) string {
-	return fmt.Sprintf("its box holds [%c], which means something else in each tool: clear the box to have it done, or cancel it", it.Mark)
-}
-
-// importArchived brings in the tasks that have landed and are no longer in a
-// cloned file, so that they still satisfy "after" and their ids are not used again.
-func (s *save) importArchived() {
-	written := s.theirs.ByID()
-	for _, c := range s.l.landedIn("HEAD") {
-		if written[c.Task] != nil || s.l.Repo.Pin(c.Commit) != nil {
+// hiddenTask returns the place of a task that would pass for deleted, but is only hidden by accident.
+func (s *save) hiddenTask() *taskfile.Problem {
+	if !s.trusted() {
+		return nil
+	}
+	saved := s.theirs.ByID()
+	for _, it := range s.base.Items {
+		if saved[it.ID] != nil {
 			continue
 		}
-		spec := &schema.Spec{Title: strings.TrimPrefix(c.Subject, c.Task+": ")}
-		e := schema.Event{Kind: schema.Imported, Actor: schema.Human, Task: c.Task, To: schema.Completed, Spec: spec, Artifacts: []schema.Artifact{{Kind: schema.Commit, Hash: c.Commit}}}
-		if _, err := s.Try(e); err == nil { // a task that was reopened has landed twice
-			_, _ = s.Try(schema.Event{Kind: schema.Archive, Actor: schema.Human, Task: c.Task})
-		}
-	}
-}
-
-// importAll starts the journal from the file.
-func (s *save) importAll() error {
-	landed := s.l.landed()
-	for _, it := range s.doc.Items {
-		e := schema.Event{Kind: schema.Imported, Actor: schema.Human, Task: it.ID, Spec: &it.Spec}
-		switch e.Artifacts = landed(it, s.theirs.Stamp.Seq > 0); {
-		case it.Done() || e.Artifacts != nil:
-			e.To = schema.Completed
-		case it.State == schema.Cancelled || it.State == schema.Blocked:
-			e.To, e.Text = it.State, cmp.Or(it.Reason, "so marked in "+s.l.Name)
-		case it.Foreign():
-			e.To, e.Text = schema.Blocked, foreignMark(it)
-		default:
-			e.Kind = schema.Add
-		}
-		if _, err := s.Try(e); err != nil {
-			return fmt.Errorf("%s:%d: %w", s.l.Name, it.Line, err)
+		if problem := s.theirs.Hidden(it); problem != nil {
+			return problem
 		}
 	}
 	return nil
 }
 
+// keeps reports whether a task stays although the save lacks it.
+func (s *save) keeps(id string) bool {
+	if !s.trusted() {
+		return true
+	}
+	// A line that was appended below the comment came from outside the buffer,
+	// so its absence from the buffer is no deletion.
+	if s.base.Appended(s.was[id]) {
+		return true
+	}
+	t := s.tx.Board.Task(id)
+	return t != nil && s.tx.l.pulledAway(t)
+}
+
+// event stores what a later save may need of this one, and returns the request that records it.
+func (s *save) event(original schema.Artifact) (schema.Event, error) {
+	labels, err := s.tx.Put(schema.Labels, s.theirs.Labels())
+	if err != nil {
+		return schema.Event{}, err
+	}
+	merged, err := s.tx.Put(schema.Merged, s.merged.Text(s.tx.Board))
+	if err != nil {
+		return schema.Event{}, err
+	}
+	return schema.Event{
+		Kind:      schema.Save,
+		Actor:     schema.Human,
+		Artifacts: []schema.Artifact{original, labels, merged},
+		Meta:      map[string]string{schema.MetaStamp: strconv.Itoa(s.stamp)},
+	}, nil
+}
+
+// act records the save, and then all that follows from it.
+func (s *save) act(request schema.Event) error {
+	request.Text = s.difference()
+	if s.stamp == byGit {
+		request.Meta[schema.MetaBy] = schema.ByGit
+	}
+	e, err := s.tx.Try(request)
+	if err != nil {
+		return err
+	}
+	s.causes = []string{schema.Ref(e.Seq)}
+	s.follow()
+	if !s.trusted() {
+		s.distrust()
+		return nil
+	}
+	return s.obey()
+}
+
+// difference returns what the person changed, as a short patch.
+func (s *save) difference() string {
+	const (
+		headerLines = 2
+		maxLine     = 200  // characters
+		enough      = 2000 // bytes
+	)
+	before, after := s.base.String(), s.theirs.String()
+	patch, _ := udiff.ToUnified("", "", before, udiff.Lines(before, after), 0)
+	var out strings.Builder
+	for i, line := range slices.Collect(strings.Lines(patch)) {
+		sign, text := line[:1], line[1:]
+		changed := i >= headerLines && (sign == "+" || sign == "-")
+		if changed && out.Len() < enough {
+			out.WriteString(sign + " " + schema.Line(text, maxLine) + "\n")
+		}
+	}
+	return strings.TrimSpace(out.String())
+}
+
 // hand makes a request in the person's name. If it is refused, the task says so.
 func (s *save) hand(e schema.Event) {
-	e.Actor, e.Hand, e.Causes = schema.Human, e.Kind != schema.Move, s.causes
-	if _, err := s.Do(e); err != nil {
+	e.Actor = schema.Human
+	e.Hand = e.Kind != schema.Move
+	e.Causes = s.causes
+	if _, err := s.tx.Do(e); err != nil {
 		s.notice(e.Task, err.Error())
 	}
 }
 
+// notice has the file tell the person something under a task. An empty text clears that.
 func (s *save) notice(id, text string) {
-	_, _ = s.Try(schema.Event{Kind: schema.Notice, Actor: schema.Baton, Task: id, Text: text, Causes: s.causes})
-}
-
-const deleted = "deleted from the file"
-
-// follow makes the board's tasks those of the merged text.
-func (s *save) follow(was map[string]*taskfile.Item) {
-	b, below := s.Board, ""
-	for _, it := range s.doc.Items {
-		t := b.Task(it.ID)
-		if t == nil {
-			s.hand(schema.Event{Kind: schema.Add, Task: it.ID, Spec: &it.Spec, Below: below})
-			below = it.ID
-			continue
-		}
-		below = it.ID
-		if t.Archived {
-			s.hand(schema.Event{Kind: schema.Restore, Task: t.ID})
-			was[t.ID] = s.theirs.ByID()[t.ID] // its fields are old ones, not new wishes
-			if t.State == schema.Cancelled && t.Reason == deleted && s.stamp > 0 {
-				s.hand(schema.Event{Kind: schema.Reopen, Task: t.ID, Text: "put back in the file"})
-			}
-		}
-		if spec, changes := it.Revise(t.Spec); len(changes) > 0 {
-			s.hand(schema.Event{Kind: schema.Edit, Task: t.ID, Spec: &spec, Text: strings.Join(changes, "\n")})
-			s.releaseIfWaiting(b.Task(t.ID), t)
-		} else if spec.Place != t.Place {
-			s.hand(schema.Event{Kind: schema.Move, Task: t.ID, Spec: &spec})
-		}
-	}
-	kept := s.doc.ByID()
-	for _, it := range slices.Backward(s.base.Items) { // children before their parents
-		if t := b.Task(it.ID); t != nil && was[it.ID] != nil && kept[it.ID] == nil && !t.Archived {
-			if !b.State(t).Ended() {
-				s.hand(schema.Event{Kind: schema.Cancel, Task: t.ID, Text: deleted})
-			}
-			s.hand(schema.Event{Kind: schema.Archive, Task: t.ID})
-		}
-	}
-	s.reorder(kept)
-}
-
-// releaseIfWaiting releases t, or the tasks under it, if it has gained an unmet dependency.
-func (s *save) releaseIfWaiting(t, old *schema.Task) {
-	for _, id := range taskfile.Without(t.After, old.After, strings.EqualFold) {
-		if u := s.Board.Task(id); u != nil && s.Board.State(u) == schema.Completed {
-			continue
-		}
-		for queue := []*schema.Task{t}; len(queue) > 0; queue = append(queue[1:], s.Board.Children(queue[0])...) {
-			if s.Board.Task(queue[0].ID).State == schema.InProgress {
-				s.hand(schema.Event{Kind: schema.Release, Task: queue[0].ID, Text: "it now comes after " + id})
-			}
-		}
-	}
-}
-
-func (s *save) reorder(kept map[string]*taskfile.Item) {
-	var have, want []string
-	for _, t := range s.Board.Tasks {
-		if kept[t.ID] != nil {
-			have = append(have, t.ID)
-		}
-	}
-	for _, it := range s.doc.Items {
-		want = append(want, it.ID)
-	}
-	for len(have) > 0 && len(have) == len(want) && have[0] == want[0] {
-		have, want = have[1:], want[1:]
-	}
-	for n := len(have) - 1; n >= 0 && len(have) == len(want) && have[n] == want[n]; n-- {
-		have, want = have[:n], want[:n]
-	}
-	if len(want) > 0 {
-		s.hand(schema.Event{Kind: schema.Reorder, Items: want})
-	}
+	_, _ = s.tx.Try(schema.Event{Kind: schema.Notice, Actor: schema.Baton, Task: id, Text: text, Causes: s.causes})
 }

@@ -18,26 +18,40 @@ import (
 // "stash, pull, stash pop" finds it as git left it.
 const gitGrace = 5 * time.Second
 
+// indexLocked is what [git.Repo.Busy] says while a command holds the index.
+const indexLocked = "a command (index.lock)"
+
+// gitBusy names the operation that git is in the middle of, or "". It first
+// waits a moment for a command that has locked the index, since most take no longer.
 func (l *Ledger) gitBusy() string {
+	const (
+		tries = 20
+		pause = 5 * time.Millisecond
+	)
 	if l.Repo == nil {
 		return ""
 	}
 	op := l.Repo.Busy()
-	for i := 0; i < 20 && strings.HasSuffix(op, ".lock)"); i++ { // most commands take a moment
-		time.Sleep(5 * time.Millisecond)
+	for range tries {
+		if op != indexLocked {
+			break
+		}
+		time.Sleep(pause)
 		op = l.Repo.Busy()
 	}
 	return op
 }
 
-func age(path ...string) time.Duration {
-	info, err := os.Stat(filepath.Join(path...))
+// age returns how long ago a file was changed. One that is missing is older than any other.
+func age(path string) time.Duration {
+	info, err := os.Stat(path)
 	if err != nil {
-		return 1 << 62
+		return unbounded
 	}
 	return time.Since(info.ModTime())
 }
 
+// justCommitted reports whether what last moved HEAD was a commit, by the verb in git's reflog.
 func (l *Ledger) justCommitted() bool {
 	action, _ := l.Repo.Run("reflog", "-1", "--format=%gs")
 	return strings.HasPrefix(action, "commit")
@@ -66,7 +80,12 @@ func (l *Ledger) fromGit(newest bool) bool {
 // pulledAway reports whether a task left the file with the commits that git
 // has just brought in, as when an autostash is applied on top of them.
 func (l *Ledger) pulledAway(t *schema.Task) bool {
-	if l.Repo == nil || (age(l.Repo.Dir, "logs", "HEAD")-age(l.file())).Abs() > gitGrace || l.justCommitted() {
+	if l.Repo == nil {
+		return false
+	}
+	sinceHeadMoved := age(filepath.Join(l.Repo.Dir, "logs", "HEAD"))
+	changedTogether := (sinceHeadMoved - age(l.file())).Abs() <= gitGrace
+	if !changedTogether || l.justCommitted() {
 		return false
 	}
 	has := func(rev string) bool {
@@ -85,20 +104,36 @@ func (l *Ledger) landedIn(revisions ...string) []git.Landed {
 	return slices.DeleteFunc(all, func(c git.Landed) bool { return c.Ledger != l.Name })
 }
 
-// landed returns a function that finds the commit, on this branch, that landed an item.
-func (l *Ledger) landed() func(it *taskfile.Item, stamped bool) []schema.Artifact {
-	all := l.landedIn("HEAD")
-	return func(it *taskfile.Item, stamped bool) []schema.Artifact {
-		for _, c := range all {
-			// A file with no comment may be a new plan that uses old ids again.
-			same := c.Subject == Subject(c.Task, it.Title) || stamped && c.Task == it.ID
-			if same && it.Reason == "" && len(it.Issues) == 0 && l.Repo.Pin(c.Commit) == nil {
-				return []schema.Artifact{{Kind: schema.Commit, Hash: c.Commit}}
-			}
-		}
+// A history is the ledger's landings on the present branch.
+type history struct {
+	repo   *git.Repo
+	landed []git.Landed
+}
+
+func (l *Ledger) history() history { return history{repo: l.Repo, landed: l.landedIn("HEAD")} }
+
+// landing pins and returns the commit that landed an item, or nil. The item's id is
+// enough only if trustID: a file with no comment may be a new plan that uses old ids again.
+func (h history) landing(it *taskfile.Item, trustID bool) []schema.Artifact {
+	reopened := it.Reason != "" || len(it.Issues) > 0
+	if reopened {
 		return nil
 	}
+	for _, c := range h.landed {
+		sameTitle := c.Subject == Subject(c.Task, it.Title)
+		sameID := trustID && c.Task == it.ID
+		if !sameTitle && !sameID {
+			continue
+		}
+		if err := h.repo.Pin(c.Commit); err == nil {
+			return []schema.Artifact{{Kind: schema.Commit, Hash: c.Commit}}
+		}
+	}
+	return nil
 }
 
 // Subject returns the first line of the commit that lands a task.
-func Subject(id, title string) string { return id + ": " + schema.Line(title, 100) }
+func Subject(id, title string) string {
+	const maxTitle = 100
+	return id + ": " + schema.Line(title, maxTitle)
+}

@@ -22,9 +22,9 @@ func open(t testing.TB, text string) *fixture {
 	path := filepath.Join(t.TempDir(), "tasks.md")
 	f := &fixture{TB: t}
 	f.must(os.WriteFile(path, []byte(text), 0o644))
-	var err error
-	f.Ledger, err = Open(path)
+	l, err := Open(path)
 	f.must(err)
+	f.Ledger = l
 	f.Warn = func(text string) { f.warnings = append(f.warnings, text) }
 	return f
 }
@@ -34,6 +34,14 @@ func start(t testing.TB, text string) *fixture {
 	f := open(t, text)
 	f.must(f.Sync())
 	return f
+}
+
+// another opens the same ledger afresh, as a second process would.
+func (f *fixture) another() *fixture {
+	f.Helper()
+	l, err := Open(f.Path)
+	f.must(err)
+	return &fixture{TB: f.TB, Ledger: l}
 }
 
 func (f *fixture) must(err error) {
@@ -71,13 +79,17 @@ func request(b *schema.Board, kind schema.Kind, actor, id string) schema.Event {
 	return e
 }
 
+// mustCarry gives the kind of object that a verb has to show.
+var mustCarry = map[schema.Kind]string{schema.Claim: schema.Brief, schema.Submit: schema.Report}
+
 func (f *fixture) try(kind schema.Kind, actor, id string) error {
 	return f.Update(func(tx *Tx) error {
 		e := request(tx.Board, kind, actor, id)
-		if what := map[schema.Kind]string{schema.Claim: schema.Brief, schema.Submit: schema.Report}[kind]; what != "" {
+		if what := mustCarry[kind]; what != "" {
 			a, err := tx.Put(what, []byte(tx.Board.Hash))
 			f.must(err)
-			e.Artifacts, e.Items = append(e.Artifacts, a), nil
+			e.Artifacts = append(e.Artifacts, a)
+			e.Items = nil
 		}
 		_, err := tx.Try(e)
 		return err
@@ -114,7 +126,8 @@ func (f *fixture) add(spec schema.Spec) (id string) {
 func (f *fixture) verify() {
 	f.Helper()
 	audit, err := f.Verify(nil, func(*Audit, schema.Event) {})
-	if f.must(err); len(audit.Faults) > 0 {
+	f.must(err)
+	if len(audit.Faults) > 0 {
 		f.Fatalf("verify: %v", audit.Faults)
 	}
 }
@@ -130,10 +143,13 @@ func (f *fixture) replace(text, expr, with string) string {
 	return text[:at[0]] + string(re.ExpandString(nil, with, text, at)) + text[at[1]:]
 }
 
+// has fails unless the file holds each part, and lacks each that is written after a "!".
 func (f *fixture) has(parts ...string) {
 	f.Helper()
 	for _, part := range parts {
-		if absent, ok := strings.CutPrefix(part, "!"); ok == strings.Contains(f.read(), absent) {
+		text, wantAbsent := strings.CutPrefix(part, "!")
+		absent := !strings.Contains(f.read(), text)
+		if absent != wantAbsent {
 			f.Fatalf("want %q in:\n%s", part, f.read())
 		}
 	}

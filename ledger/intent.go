@@ -3,7 +3,6 @@ package ledger
 // This file turns what a person did to boxes and to baton's fields into requests.
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -11,168 +10,283 @@ import (
 	"baton/schema"
 )
 
+// What a box may hold.
+const (
+	markOpen      = ' '
+	markDone      = 'x'
+	markCancelled = '-'
+)
+
+// A gesture is what the person did to one task's box and fields in one save.
+type gesture struct {
+	save    *save
+	old, it *taskfile.Item // the task in their buffer, before and after
+	task    *schema.Task   // as it is now
+	seen    *schema.Task   // as it was when the buffer was loaded
+	state   schema.State   // its state now; a group's follows from its children
+	issues  []string       // that they added
+	notes   []string       // that they added
+}
+
 // obey acts on each task whose box or fields differ from what the person saw.
-func (s *save) obey(was map[string]*taskfile.Item) error {
-	if s.stamp <= 0 {
-		s.distrust(was)
-		return nil
-	}
+func (s *save) obey() error {
+	b := s.tx.Board
 	for _, it := range s.theirs.Items {
-		old, t := was[it.ID], s.Board.Task(it.ID)
-		if old == nil {
-			old = &taskfile.Item{Mark: ' '}
-			if it.State == "" {
-				old.Status = it.Status // these have become notes
-			}
-		}
-		if t == nil || t.Archived || old.Mark == it.Mark && old.Equal(it.Status) && len(old.Notes) >= len(it.Notes) && t.State != schema.Blocked {
+		t := b.Task(it.ID)
+		if t == nil || t.Archived {
 			continue
 		}
-		seen, err := s.viewed()
+		old := s.before(it)
+		untouched := old.Mark == it.Mark && old.Equal(it.Status) && len(old.Notes) >= len(it.Notes)
+		if untouched && t.State != schema.Blocked { // a reworded note may be an answer
+			continue
+		}
+		seen, err := s.viewedTask(t.ID)
 		if err != nil {
 			return err
 		}
-		s.intend(old, it, t, cmp.Or(seen.Task(t.ID), &schema.Task{State: schema.Pending}))
+		g := gesture{save: s, old: old, it: it, task: t, seen: seen, state: b.State(t)}
+		g.issues = taskfile.Without(it.Issues, old.Issues, nil)
+		g.notes = taskfile.Without(it.Notes, old.Notes, nil)
+		g.intend()
 	}
 	return nil
 }
 
-// intend acts on the change from old to it. t is the task now, and seen as it
-// was when the person's buffer was loaded.
-func (s *save) intend(old, it *taskfile.Item, t, seen *schema.Task) {
-	ask := func(kind schema.Kind, text string, items ...string) {
-		s.hand(schema.Event{Kind: kind, Task: t.ID, Text: text, Items: items})
+// before returns what an item was before the save. A new one was an empty box.
+func (s *save) before(it *taskfile.Item) *taskfile.Item {
+	if old := s.was[it.ID]; old != nil {
+		return old
 	}
-	restore := func(text string) {
-		refusal := &schema.Refusal{Code: "no_skip"}
-		refusal.Message, refusal.Remedy, _ = strings.Cut(text, "; ")
-		_ = s.Refuse(schema.Event{Kind: schema.Edit, Actor: schema.Human, Task: t.ID}, refusal)
-		s.notice(t.ID, text)
+	old := &taskfile.Item{Mark: markOpen}
+	if it.State == "" {
+		old.Status = it.Status // these have become notes
 	}
-	typed := func(state schema.State) bool { return it.State == state && old.State != state }
-	erased := func(state schema.State) bool {
-		return old.State == state && (it.State == "" || it.State == schema.Pending) || old.Foreign() && it.Mark == ' '
-	}
-	reason := func(fallback string) string {
-		if it.Reason != old.Reason && it.Reason != "" {
-			return it.Reason
-		}
-		return fallback
-	}
-	ticked := it.Mark == 'x' && old.Mark != 'x' || typed(schema.Completed)
-	unticked := old.Mark == 'x' && it.Mark == ' ' || old.State == schema.Completed && typed(schema.Pending)
-	issues, notes := taskfile.Without(it.Issues, old.Issues, nil), taskfile.Without(it.Notes, old.Notes, nil)
-	state := s.Board.State(t)
-	approver := slices.ContainsFunc(t.Approvals, func(a schema.Approval) bool { return a.By == schema.Human })
+	return old
+}
 
-	switch {
-	case it.Mark == '-' && old.Mark != '-' || typed(schema.Cancelled):
-		s.cancel(t, reason(cancelledByHand))
-	case len(issues) > 0 && (state == schema.Review || state == schema.Completed) && schema.Digest(seen.Artifacts) != schema.Digest(t.Artifacts):
-		restore("removed your issue, since it is about an artifact that has been replaced; add it again if it still holds: " + strings.Join(issues, " "))
-	case len(issues) > 0 && state == schema.Review:
-		ask(schema.Reject, "", issues...)
-	case len(issues) > 0 && state == schema.Completed:
-		ask(schema.Reopen, "an issue was added in the file", issues...)
-	case ticked && state == schema.Completed:
-	case ticked && state == schema.Review && seen.State == schema.Review:
-		s.hand(schema.Event{
-			Kind: schema.Approve, Task: t.ID, Items: slices.Repeat([]string{"ticked in the file"}, len(t.Criteria())),
-			Artifacts: []schema.Artifact{{Kind: schema.Submission, Hash: schema.Digest(seen.Artifacts)}},
-		})
-	case ticked && state == schema.Review:
-		restore("unticked, since your copy did not show this artifact yet; look at it, and tick again")
-	case ticked && s.Board.Group(t):
-		restore("unticked, since a group is done when its tasks are; finish or cancel those")
-	case ticked:
-		restore("unticked, since only review completes a task; submit it, or cancel it if it was done elsewhere")
-	case unticked && state == schema.Completed && (seen.State == schema.Completed || approver || s.Board.Group(t)):
-		ask(schema.Reopen, reason("unticked in the file"))
-	case unticked && state == schema.Review && approver:
-		ask(schema.Reject, "", "the person took their approval back")
-	case typed(schema.Blocked) && state != schema.Blocked:
-		ask(schema.Block, reason("held by the person"))
-	case it.Foreign() && it.Mark != old.Mark && state == schema.Pending:
-		ask(schema.Block, foreignMark(it))
-	case len(notes) > 0 && state == schema.Blocked && (seen.State == schema.Blocked || old.State == schema.Blocked):
-		ask(schema.Answer, strings.Join(notes, "\n"))
-	case erased(schema.Blocked) && state == schema.Blocked:
-		ask(schema.Answer, "released in the file")
-	case erased(schema.Cancelled) && (state == schema.Cancelled || s.Board.Group(t)):
-		s.uncancel(t)
-	case old.Owner != "" && old.Owner == t.Owner && (it.Owner == "" || typed(schema.Pending) && state != schema.Review):
-		ask(schema.Release, reason("released in the file"))
-	case len(issues) > 0:
-		restore("removed your issue, since only a task in review or completed takes one; write it as a note: " + strings.Join(issues, " "))
-	case it.State != old.State && it.State != t.State && it.State != "":
-		restore("restored the state, since " + string(t.State) + " cannot become " + string(it.State) + " by hand; you can write blocked or cancelled")
-	case it.Owner != old.Owner && it.Owner != t.Owner && it.Owner != "":
-		restore("restored the owner, since only a claim sets it; write for: " + it.Owner + " to choose who takes it")
-	case old.Notice != "" && it.Notice == "":
-		s.notice(t.ID, "")
-	case !old.Equal(it.Status) && it.State == old.State && it.Owner == old.Owner || it.State == "" && old.State == t.State:
-		restore("restored baton's fields, which only baton writes; use a note to say something")
+// viewedTask returns a task as the person saw it. One that they have just typed was pending.
+func (s *save) viewedTask(id string) (*schema.Task, error) {
+	b, err := s.viewed()
+	if err != nil {
+		return nil, err
 	}
+	if t := b.Task(id); t != nil {
+		return t, nil
+	}
+	return &schema.Task{State: schema.Pending}, nil
+}
+
+// intend acts on the first of these meanings that the gesture has, and on no other.
+func (g *gesture) intend() {
+	switch {
+	case g.marked(markCancelled) || g.typed(schema.Cancelled):
+		g.save.cancel(g.task, g.reason(reasonCancelled))
+	case g.faultsTheWork():
+		g.sendBack()
+	case g.marked(markDone) || g.typed(schema.Completed):
+		g.tick()
+	case g.takesBackCompletion():
+		g.ask(schema.Reopen, g.reason("unticked in the file"))
+	case g.takesBackApproval():
+		g.ask(schema.Reject, "", "the person took their approval back")
+	case g.holds():
+		g.ask(schema.Block, g.reason("held by the person"))
+	case g.marksForAnotherTool():
+		g.ask(schema.Block, foreignMark(g.it))
+	case g.answers():
+		g.ask(schema.Answer, strings.Join(g.notes, "\n"))
+	case g.unblocks():
+		g.ask(schema.Answer, "released in the file")
+	case g.uncancels():
+		g.save.uncancel(g.task)
+	case g.dropsOwner():
+		g.ask(schema.Release, g.reason("released in the file"))
+	default:
+		g.tidy()
+	}
+}
+
+// marked reports whether the person put mark in the box.
+func (g *gesture) marked(mark rune) bool { return g.it.Mark == mark && g.old.Mark != mark }
+
+// typed reports whether the person wrote state in the state field.
+func (g *gesture) typed(state schema.State) bool { return g.it.State == state && g.old.State != state }
+
+// erased reports whether the person took state away, or cleared a box with another tool's mark.
+func (g *gesture) erased(state schema.State) bool {
+	fieldCleared := g.old.State == state && (g.it.State == "" || g.it.State == schema.Pending)
+	boxCleared := g.old.Foreign() && g.it.Mark == markOpen
+	return fieldCleared || boxCleared
+}
+
+// unticked reports whether the person cleared a tick, or wrote pending over completed.
+func (g *gesture) unticked() bool {
+	boxCleared := g.old.Mark == markDone && g.it.Mark == markOpen
+	retyped := g.old.State == schema.Completed && g.typed(schema.Pending)
+	return boxCleared || retyped
+}
+
+func (g *gesture) onGroup() bool { return g.save.tx.Board.Group(g.task) }
+
+func (g *gesture) byApprover() bool {
+	return slices.ContainsFunc(g.task.Approvals, func(a schema.Approval) bool { return a.By == schema.Human })
+}
+
+func (g *gesture) faultsTheWork() bool {
+	return len(g.issues) > 0 && (g.state == schema.Review || g.state == schema.Completed)
+}
+
+// takesBackCompletion holds only if the tick that is gone stood for the present completion.
+func (g *gesture) takesBackCompletion() bool {
+	if !g.unticked() || g.state != schema.Completed {
+		return false
+	}
+	return g.seen.State == schema.Completed || g.byApprover() || g.onGroup()
+}
+
+func (g *gesture) takesBackApproval() bool {
+	return g.unticked() && g.state == schema.Review && g.byApprover()
+}
+
+func (g *gesture) holds() bool { return g.typed(schema.Blocked) && g.state != schema.Blocked }
+
+func (g *gesture) marksForAnotherTool() bool {
+	return g.it.Foreign() && g.it.Mark != g.old.Mark && g.state == schema.Pending
+}
+
+func (g *gesture) answers() bool {
+	sawQuestion := g.seen.State == schema.Blocked || g.old.State == schema.Blocked
+	return len(g.notes) > 0 && g.state == schema.Blocked && sawQuestion
+}
+
+func (g *gesture) unblocks() bool { return g.erased(schema.Blocked) && g.state == schema.Blocked }
+
+func (g *gesture) uncancels() bool {
+	return g.erased(schema.Cancelled) && (g.state == schema.Cancelled || g.onGroup())
+}
+
+func (g *gesture) dropsOwner() bool {
+	sawOwner := g.old.Owner != "" && g.old.Owner == g.task.Owner
+	madePending := g.typed(schema.Pending) && g.state != schema.Review
+	return sawOwner && (g.it.Owner == "" || madePending)
+}
+
+// sendBack acts on issues that were added to a task in review, or completed.
+func (g *gesture) sendBack() {
+	replaced := schema.Digest(g.seen.Artifacts) != schema.Digest(g.task.Artifacts)
+	switch {
+	case replaced:
+		g.undo("removed your issue, since it is about an artifact that has been replaced",
+			"add it again if it still holds: "+strings.Join(g.issues, " "))
+	case g.state == schema.Review:
+		g.ask(schema.Reject, "", g.issues...)
+	default:
+		g.ask(schema.Reopen, "an issue was added in the file", g.issues...)
+	}
+}
+
+// tick takes a tick as an approval of what the person saw, or else undoes it.
+func (g *gesture) tick() {
+	switch {
+	case g.state == schema.Completed: // it is true already
+	case g.state == schema.Review && g.seen.State == schema.Review:
+		g.save.hand(schema.Event{
+			Kind:      schema.Approve,
+			Task:      g.task.ID,
+			Items:     slices.Repeat([]string{"ticked in the file"}, len(g.task.Criteria())),
+			Artifacts: []schema.Artifact{{Kind: schema.Submission, Hash: schema.Digest(g.seen.Artifacts)}},
+		})
+	case g.state == schema.Review:
+		g.undo("unticked, since your copy did not show this artifact yet", "look at it, and tick again")
+	case g.onGroup():
+		g.undo("unticked, since a group is done when its tasks are", "finish or cancel those")
+	default:
+		g.undo("unticked, since only review completes a task", "submit it, or cancel it if it was done elsewhere")
+	}
+}
+
+// tidy deals with a gesture that asks for no transition: it dismisses a notice, or is undone.
+func (g *gesture) tidy() {
+	old, it, t := g.old, g.it, g.task
+	switch {
+	case len(g.issues) > 0:
+		g.undo("removed your issue, since only a task in review or completed takes one",
+			"write it as a note: "+strings.Join(g.issues, " "))
+	case overwrote(old.State, it.State, t.State):
+		g.undo("restored the state, since "+string(t.State)+" cannot become "+string(it.State)+" by hand",
+			"you can write blocked or cancelled")
+	case overwrote(old.Owner, it.Owner, t.Owner):
+		g.undo("restored the owner, since only a claim sets it", "write for: "+it.Owner+" to choose who takes it")
+	case old.Notice != "" && it.Notice == "":
+		g.save.notice(t.ID, "")
+	case g.altersOtherFields():
+		g.undo("restored baton's fields, which only baton writes", "use a note to say something")
+	}
+}
+
+// overwrote reports whether a field was given a new value that is not the true one.
+func overwrote[T ~string](before, after, truth T) bool {
+	return after != "" && after != before && after != truth
+}
+
+// altersOtherFields reports whether the person changed a field besides the
+// state and the owner, or deleted a state that still holds.
+func (g *gesture) altersOtherFields() bool {
+	old, it := g.old, g.it
+	changedTheRest := it.State == old.State && it.Owner == old.Owner && !old.Equal(it.Status)
+	deletedState := it.State == "" && old.State == g.task.State
+	return changedTheRest || deletedState
+}
+
+// reason returns the reason that the person wrote, or else the fallback.
+func (g *gesture) reason(fallback string) string {
+	if g.it.Reason != "" && g.it.Reason != g.old.Reason {
+		return g.it.Reason
+	}
+	return fallback
+}
+
+// ask requests a transition of the task in the person's name.
+func (g *gesture) ask(kind schema.Kind, text string, items ...string) {
+	g.save.hand(schema.Event{Kind: kind, Task: g.task.ID, Text: text, Items: items})
+}
+
+// undo refuses the gesture, in the journal and under the task. The next write of the file takes it out.
+func (g *gesture) undo(fact, remedy string) {
+	refusal := &schema.Refusal{Code: schema.CodeNoSkip, Message: fact, Remedy: remedy}
+	request := schema.Event{Kind: schema.Edit, Actor: schema.Human, Task: g.task.ID}
+	_ = g.save.tx.Refuse(request, refusal)
+	g.save.notice(g.task.ID, refusal.Error())
 }
 
 // cancel cancels t, or all the open tasks of a group.
 func (s *save) cancel(t *schema.Task, reason string) {
-	if s.Board.Group(t) {
-		for _, child := range s.Board.Children(t) {
-			if !s.Board.State(child).Ended() {
-				s.cancel(child, reason)
-			}
+	b := s.tx.Board
+	if !b.Group(t) {
+		if t.State != schema.Cancelled {
+			s.hand(schema.Event{Kind: schema.Cancel, Task: t.ID, Text: reason})
 		}
-	} else if t.State != schema.Cancelled {
-		s.hand(schema.Event{Kind: schema.Cancel, Task: t.ID, Text: reason})
+		return
+	}
+	for _, child := range b.Children(t) {
+		if !b.State(child).Ended() {
+			s.cancel(child, reason)
+		}
 	}
 }
-
-const cancelledByHand = "cancelled in the file"
 
 // uncancel undoes cancel.
 func (s *save) uncancel(t *schema.Task) {
-	if !s.Board.Group(t) {
+	b := s.tx.Board
+	if !b.Group(t) {
 		s.hand(schema.Event{Kind: schema.Reopen, Task: t.ID, Text: "brought back in the file"})
+		return
 	}
-	for _, child := range s.Board.Children(t) {
-		if s.Board.Group(t) && (s.Board.Group(child) || child.State == schema.Cancelled && child.Reason == cancelledByHand) {
+	for _, child := range b.Children(t) {
+		cancelledByHand := child.State == schema.Cancelled && child.Reason == reasonCancelled
+		if b.Group(child) || cancelledByHand {
 			s.uncancel(child)
-		}
-	}
-}
-
-// distrust deals with the boxes of a file that cannot show what its writer saw.
-// Only a commit on this branch counts: it may have landed a task elsewhere.
-func (s *save) distrust(was map[string]*taskfile.Item) {
-	const why = "this copy of the file has no comment that baton knows"
-	landed, ours := s.l.landed(), s.ours.ByID()
-	for _, it := range s.theirs.Items {
-		t := s.Board.Task(it.ID)
-		if t == nil || s.Board.Group(t) || t.State.Ended() {
-			continue
-		}
-		if t.State == schema.Pending && s.stamp == byGit {
-			e := schema.Event{Kind: schema.Imported, Actor: schema.Baton, Task: t.ID, Artifacts: landed(it, it.Done()), Causes: s.causes}
-			if _, err := s.Try(e); err == nil {
-				continue
-			}
-		}
-		old, parked := was[it.ID], it.Foreign() || it.State == schema.Blocked || it.State == schema.Cancelled
-		switch {
-		case ours[it.ID] == nil && (parked || it.Done() && s.stamp == byGit):
-			s.hand(schema.Event{Kind: schema.Block, Task: t.ID, Text: "it came marked as not to be done: add a note to have it done, or cancel it"})
-		case s.stamp == byGit:
-		case it.Done() && (old == nil || !old.Done()):
-			s.notice(t.ID, "unticked, since "+why+"; submit it, or reload the file and try again")
-		case parked && t.State != schema.Blocked && (old == nil || old.Mark != it.Mark || old.State != it.State):
-			s.notice(t.ID, "left open, since "+why+"; reload the file and try again")
-		}
-	}
-	saved := s.theirs.ByID()
-	for _, it := range s.base.Items {
-		if t := s.Board.Task(it.ID); s.stamp != byGit && saved[it.ID] == nil && t != nil && !t.Archived && !t.State.Ended() {
-			s.notice(t.ID, "put back, since "+why+"; delete it again to cancel it")
 		}
 	}
 }

@@ -10,13 +10,9 @@ package ledger
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -51,6 +47,13 @@ type Ledger struct {
 
 const defaultName = "tasks.md"
 
+// What lies in a ledger's state folder, and in its record in git.
+const (
+	journalName = "journal.jsonl"
+	objectsDir  = "objects"
+	mailDir     = "mail"
+)
+
 // Open returns the ledger at path, which need not exist yet. It creates nothing.
 func Open(path string) (*Ledger, error) {
 	path, err := filepath.Abs(path)
@@ -58,31 +61,50 @@ func Open(path string) (*Ledger, error) {
 		return nil, err
 	}
 	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
-	if info, _ := os.Stat(path); err != nil || info != nil && info.IsDir() {
+	if err != nil || isDir(path) {
 		return nil, schema.Refuse(schema.BadInput, "name a Markdown file in a folder that exists", "%s cannot be a ledger", path)
 	}
 	l := &Ledger{Path: filepath.Join(dir, filepath.Base(path)), Root: dir, Repo: git.Find(dir)}
-	state := filepath.Join(dir, ".baton", "state")
 	if l.Repo != nil {
-		l.Root, state = l.Repo.Root, filepath.Join(l.Repo.Common, "baton")
+		l.Root = l.Repo.Root
+	}
+	l.Name = l.nameFromRoot()
+	l.Dir = l.stateDir()
+	l.user = sync.OnceValue(l.gitUser)
+	return l, nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func (l *Ledger) nameFromRoot() string {
+	target, err := filepath.Rel(l.Root, l.file())
+	if err == nil && filepath.IsLocal(target) { // a link and its target are one ledger
+		return filepath.ToSlash(target)
 	}
 	name, _ := filepath.Rel(l.Root, l.Path)
-	if target, err := filepath.Rel(l.Root, l.file()); err == nil && filepath.IsLocal(target) {
-		name = target // a link and its target are one ledger
-	}
-	l.Name = filepath.ToSlash(name)
+	return filepath.ToSlash(name)
+}
+
+func (l *Ledger) stateDir() string {
 	key := url.PathEscape(l.Name)
-	if l.Repo != nil && l.Repo.Dir != l.Repo.Common { // the person's own second checkout
+	if l.Repo == nil {
+		return filepath.Join(l.Root, ".baton", "state", key)
+	}
+	if l.Repo.Dir != l.Repo.Common { // the person's own second checkout
 		key += "@" + filepath.Base(l.Repo.Dir)
 	}
-	l.Dir = filepath.Join(state, key)
-	l.user = sync.OnceValue(func() (name string) {
-		if l.Repo != nil {
-			name, _ = l.Repo.Run("config", "user.name")
-		}
-		return name
-	})
-	return l, nil
+	return filepath.Join(l.Repo.Common, "baton", key)
+}
+
+func (l *Ledger) gitUser() string {
+	if l.Repo == nil {
+		return ""
+	}
+	name, _ := l.Repo.Run("config", "user.name")
+	return name
 }
 
 // file returns the path to read and replace: a symlink's target.
@@ -93,59 +115,7 @@ func (l *Ledger) file() string {
 	return l.Path
 }
 
-// Find returns the path of the ledger that a command in dir means: tasks.md, in
-// any case, here or above, else the only one below. If there is none, it
-// returns where one would be made.
-func Find(dir string) (string, error) {
-	for at := dir; ; at = filepath.Dir(at) {
-		if path := filepath.Join(at, defaultName); disk.Exists(path) {
-			return path, nil
-		}
-		entries, _ := os.ReadDir(at)
-		for _, e := range entries {
-			if strings.EqualFold(e.Name(), defaultName) {
-				return filepath.Join(at, e.Name()), nil
-			}
-		}
-		if l, err := Open(filepath.Join(at, defaultName)); err == nil && l.Started() {
-			return l.Path, nil
-		}
-		if at == filepath.Dir(at) || disk.Exists(filepath.Join(at, ".git")) {
-			break
-		}
-	}
-	switch below := findBelow(dir); len(below) {
-	case 0:
-		return filepath.Join(dir, defaultName), nil
-	case 1:
-		return filepath.Join(dir, below[0]), nil
-	default:
-		return "", schema.Refuse(schema.BadInput, "choose one with --file", "there are several ledgers: %s", strings.Join(below, ", "))
-	}
-}
-
-func findBelow(dir string) (found []string) {
-	const enough = 20000 // folders; a home folder has more than is worth waiting for
-	seen := 0
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, e fs.DirEntry, _ error) error {
-		switch {
-		case e == nil: // a folder that cannot be read has no ledger to offer
-		case e.IsDir():
-			if seen++; seen > enough {
-				return fs.SkipAll
-			}
-			if name := e.Name(); name == ".git" || name == ".baton" || name == ".cache" || name == "node_modules" || name == "vendor" {
-				return fs.SkipDir
-			}
-		case strings.EqualFold(e.Name(), defaultName):
-			found = append(found, filepath.FromSlash(path))
-		}
-		return nil
-	})
-	return found
-}
-
-func (l *Ledger) journalPath() string { return filepath.Join(l.Dir, "journal.jsonl") }
+func (l *Ledger) journalPath() string { return filepath.Join(l.Dir, journalName) }
 
 // Started reports whether the ledger has a journal.
 func (l *Ledger) Started() bool {
@@ -156,23 +126,29 @@ func (l *Ledger) Started() bool {
 // lock takes the ledger's lock and brings the board up to date.
 func (l *Ledger) lock(shared bool) (unlock func(), err error) {
 	l.mu.Lock()
-	release := func() {}
-	if path := filepath.Join(l.Dir, "locks", "ledger"); !shared || disk.Exists(path) {
-		release, err = disk.LockWithin(disk.Patience, path, shared)
-	}
-	if err == nil {
-		if err = l.refresh(); err != nil {
-			release()
-		}
-	}
+	release, err := l.lockFile(shared)
 	if err != nil {
 		l.mu.Unlock()
 		return nil, err
 	}
-	return func() {
+	unlock = func() {
 		release()
 		l.mu.Unlock()
-	}, nil
+	}
+	if err := l.refresh(); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}
+
+// lockFile shuts out other processes.
+func (l *Ledger) lockFile(shared bool) (release func(), err error) {
+	path := filepath.Join(l.Dir, "locks", "ledger")
+	if shared && !disk.Exists(path) { // nobody has ever written, and a reader creates nothing
+		return func() {}, nil
+	}
+	return disk.LockWithin(disk.Patience, path, shared)
 }
 
 // Board returns the board as the journal has it, without looking at the file.
@@ -205,46 +181,10 @@ func (l *Ledger) WatchFile(ctx context.Context) <-chan struct{} {
 func (l *Ledger) warn(err error) {
 	if err == nil {
 		l.warned = ""
-	} else if l.Warn != nil && err.Error() != l.warned {
+		return
+	}
+	if l.Warn != nil && err.Error() != l.warned {
 		l.warned = err.Error()
 		l.Warn(l.warned)
 	}
-}
-
-func (l *Ledger) objectPath(hash string) string { return filepath.Join(l.Dir, "objects", hash) }
-
-// Put stores an object for an event to carry. Secrets in it are masked, unless
-// it is a file, which has to stay exact.
-func (l *Ledger) Put(kind string, data []byte) (schema.Artifact, error) {
-	switch kind {
-	case schema.File, schema.Saved, schema.Labels, schema.Merged:
-	default:
-		data = []byte(schema.Mask(string(data)))
-	}
-	a := schema.Artifact{Kind: kind, Hash: schema.Sum(data)}
-	if disk.Exists(l.objectPath(a.Hash)) {
-		return a, nil
-	}
-	return a, disk.WriteFile("object", l.objectPath(a.Hash), data)
-}
-
-// Object returns the object whose hash starts with prefix.
-func (l *Ledger) Object(prefix string) ([]byte, error) {
-	matches := []string{l.objectPath(prefix)}
-	if len(prefix) < 6 || strings.Trim(prefix, "0123456789abcdef") != "" {
-		matches = nil
-	} else if len(prefix) < 64 {
-		matches, _ = fs.Glob(os.DirFS(l.objectPath("")), prefix+"*")
-		for i := range matches {
-			matches[i] = l.objectPath(matches[i])
-		}
-	}
-	if len(matches) != 1 {
-		return nil, fmt.Errorf("object %q: %w", prefix, fs.ErrNotExist)
-	}
-	data, err := os.ReadFile(matches[0])
-	if err == nil && schema.Sum(data) != filepath.Base(matches[0]) {
-		return nil, errors.New("object " + filepath.Base(matches[0]) + " does not match its hash")
-	}
-	return data, err
 }

@@ -18,23 +18,67 @@ import (
 
 var saves = flag.Int("saves", 160, "how many saves to make against busy writers")
 
-// The four ways in which editors save.
-var styles = []func(path, text, line string) error{
-	func(path, text, _ string) error { return os.WriteFile(path, []byte(text), 0o644) },
-	func(path, _, line string) error {
-		f, err := os.OpenFile(path, os.O_APPEND|os.O_WRONLY, 0)
-		if err != nil {
-			return err
+// A style is a way in which editors save. Text is the whole buffer, and line what is new in it.
+type style func(path, text, line string) error
+
+var styles = []style{saveInPlace, saveByAppending, saveByRename, saveWithBackup}
+
+func saveInPlace(path, text, _ string) error { return os.WriteFile(path, []byte(text), 0o644) }
+
+func saveByAppending(path, _, line string) error {
+	f, err := os.OpenFile(path, os.O_APPEND|os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(line)
+	return errors.Join(err, f.Close())
+}
+
+func saveByRename(path, text, _ string) error {
+	if err := os.WriteFile(path+".tmp", []byte(text), 0o644); err != nil {
+		return err
+	}
+	return os.Rename(path+".tmp", path)
+}
+
+func saveWithBackup(path, text, _ string) error {
+	if err := os.Rename(path, path+"~"); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(text), 0o644)
+}
+
+// busyWriters claim and release tasks as fast as they can, until they are stopped.
+type busyWriters struct {
+	stopped atomic.Bool
+	writes  atomic.Int64
+	running sync.WaitGroup
+}
+
+func (w *busyWriters) start(f *fixture, id string) {
+	w.running.Go(func() {
+		for !w.stopped.Load() {
+			for _, kind := range []schema.Kind{schema.Claim, schema.Release} {
+				if err := f.try(kind, "ada", id); err != nil {
+					f.Error(err) // a save undid the claim
+					return
+				}
+			}
+			w.writes.Add(2)
 		}
-		_, err = f.WriteString(line)
-		return errors.Join(err, f.Close())
-	},
-	func(path, text, _ string) error {
-		return errors.Join(os.WriteFile(path+".tmp", []byte(text), 0o644), os.Rename(path+".tmp", path))
-	},
-	func(path, text, _ string) error {
-		return errors.Join(os.Rename(path, path+"~"), os.WriteFile(path, []byte(text), 0o644))
-	},
+	})
+}
+
+func (w *busyWriters) awaitWrite(t *testing.T) {
+	seen := w.writes.Load()
+	for w.writes.Load() == seen && !t.Failed() {
+		time.Sleep(100 * time.Microsecond)
+	}
+}
+
+func (w *busyWriters) stop() {
+	w.stopped.Store(true)
+	w.running.Wait()
 }
 
 func TestNoSaveIsLostToBusyWriters(t *testing.T) {
@@ -42,37 +86,22 @@ func TestNoSaveIsLostToBusyWriters(t *testing.T) {
 	total := int64(0)
 	for done := 0; done < *saves; done += perFile {
 		f := start(t, two)
-		var stop atomic.Bool
-		var writes atomic.Int64
-		var writers sync.WaitGroup
-		for _, id := range []string{"T1", "T2"} {
-			l, err := Open(f.Path)
-			f.must(err)
-			w := &fixture{TB: t, Ledger: l}
-			writers.Go(func() {
-				for !stop.Load() {
-					if err := errors.Join(w.try(schema.Claim, "ada", id), w.try(schema.Release, "ada", id)); err != nil {
-						t.Error(err) // a save undid the claim
-						return
-					}
-					writes.Add(2)
-				}
-			})
-		}
+		var writers busyWriters
+		writers.start(f.another(), "T1")
+		writers.start(f.another(), "T2")
 		var want []string
 		for i := range perFile {
 			title := schema.Sum(fmt.Append(nil, i))[:24]
-			line, buffer := "- [ ] "+title+"\n", f.read()
+			line := "- [ ] " + title + "\n"
+			buffer := strings.Replace(f.read(), "# Plan\n\n", "# Plan\n\n"+line, 1)
 			// Each save is stale, and comes at another point of a write.
-			for seen := writes.Load(); writes.Load() == seen && !t.Failed(); {
-				time.Sleep(100 * time.Microsecond)
-			}
+			writers.awaitWrite(t)
 			time.Sleep(time.Duration(i*137%3000) * time.Microsecond)
-			f.must(styles[i%len(styles)](f.Path, strings.Replace(buffer, "# Plan\n\n", "# Plan\n\n"+line, 1), line))
+			save := styles[i%len(styles)]
+			f.must(save(f.Path, buffer, line))
 			want = append(want, title)
 		}
-		stop.Store(true)
-		writers.Wait()
+		writers.stop()
 		f.must(f.Sync())
 		for i, title := range want {
 			n := slices.IndexFunc(f.now().Tasks, func(t *schema.Task) bool { return t.Title == title })
@@ -81,7 +110,7 @@ func TestNoSaveIsLostToBusyWriters(t *testing.T) {
 			}
 		}
 		f.verify()
-		total += writes.Load()
+		total += writers.writes.Load()
 	}
 	t.Logf("%d saves against %d writes", *saves, total)
 }
@@ -99,11 +128,15 @@ func TestASaveJustBeforeTheSwapSurvivesACrashJustAfter(t *testing.T) {
 			fault(t, func(step string) error {
 				if step == "file.swapped" && crash {
 					panic("crash")
-				} else if step != "file.swap" {
+				}
+				if step != "file.swap" {
 					return nil
 				}
-				once.Do(func() { f.must(styles[2](f.Path, f.replace(f.read(), "Second", "Saved"), "")) })
-				return map[bool]error{false: errors.ErrUnsupported}[canSwap]
+				once.Do(func() { f.must(saveByRename(f.Path, f.replace(f.read(), "Second", "Saved"), "")) })
+				if !canSwap {
+					return errors.ErrUnsupported
+				}
+				return nil
 			})
 			func() {
 				defer func() { _ = recover() }()
@@ -122,13 +155,17 @@ func TestLastWriteCutAtEveryByte(t *testing.T) {
 	before, _ := os.ReadFile(f.journalPath())
 	file := f.read()
 	f.must(f.Update(func(tx *Tx) error { // one write of two events
-		_, first := tx.Do(request(tx.Board, schema.Block, schema.Human, "T1"))
-		_, second := tx.Do(request(tx.Board, schema.Block, schema.Human, "T2"))
-		return errors.Join(first, second)
+		if _, err := tx.Do(request(tx.Board, schema.Block, schema.Human, "T1")); err != nil {
+			return err
+		}
+		_, err := tx.Do(request(tx.Board, schema.Block, schema.Human, "T2"))
+		return err
 	}))
 	whole, _ := os.ReadFile(f.journalPath())
 	for n := len(before); n < len(whole); n++ {
-		f.must(errors.Join(os.WriteFile(f.journalPath(), whole[:n], 0o644), os.WriteFile(f.Path, []byte(file), 0o644), os.RemoveAll(f.Dir+"/swap")))
+		f.must(os.WriteFile(f.journalPath(), whole[:n], 0o644))
+		f.must(os.WriteFile(f.Path, []byte(file), 0o644))
+		f.must(os.RemoveAll(f.Dir + "/swap"))
 		if err := f.try(schema.Cancel, schema.Human, "T2"); err != nil || f.now().Task("T1").State != schema.Pending {
 			t.Fatalf("cut at %d: %v\n%s", n, err, f.read())
 		}
@@ -147,20 +184,19 @@ func TestCheckpointsAreOnlyACache(t *testing.T) {
 	want := fmt.Sprintf("%+v", *f.now().Task("T1"))
 	entries, _ := os.ReadDir(f.checkpointDir())
 	for _, entry := range slices.Backward(entries) {
-		l, err := Open(f.Path)
-		f.must(err)
-		if got := fmt.Sprintf("%+v", *(&fixture{TB: t, Ledger: l}).now().Task("T1")); got != want {
+		if got := fmt.Sprintf("%+v", *f.another().now().Task("T1")); got != want {
 			t.Fatalf("got  %s\nwant %s", got, want)
 		}
 		f.must(os.WriteFile(f.checkpointDir()+"/"+entry.Name(), []byte("damaged"), 0o644))
 	}
-	l, err := Open(f.Path)
-	f.must(errors.Join(err, l.Sync()))
-	if b, _ := l.checkpoint(1 << 62); b.Seq != f.now().Seq {
+	writer := f.another()
+	f.must(writer.Sync())
+	if b, _ := writer.checkpoint(unbounded); b.Seq != f.now().Seq {
 		t.Fatalf("after a write, the latest good checkpoint is at %d of %d", b.Seq, f.now().Seq)
 	}
 	f.save(f.replace(stale, "Second", "Later"))
-	if f.has("T2 Later thing", "state: review"); len(entries) < 2 {
+	f.has("T2 Later thing", "state: review")
+	if len(entries) < 2 {
 		t.Fatalf("%d checkpoints", len(entries))
 	}
 }

@@ -2,10 +2,7 @@ package ledger
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -45,14 +42,16 @@ func (l *Ledger) Read() (*View, error) {
 	return &View{Board: tx.Board, Problem: tx.problem, l: l, raw: tx.raw, doc: tx.theirs}, nil
 }
 
+// file returns the file as it is, parsed. One that cannot be read counts as empty.
 func (v *View) file() *taskfile.Doc {
-	if v.doc == nil {
-		doc, problem := taskfile.Parse(v.raw)
-		if problem != nil {
-			doc, _ = taskfile.Parse(nil)
-		}
-		v.doc = doc.Bind(v.Board)
+	if v.doc != nil {
+		return v.doc
 	}
+	doc, problem := taskfile.Parse(v.raw)
+	if problem != nil {
+		doc, _ = taskfile.Parse(nil)
+	}
+	v.doc = doc.Bind(v.Board)
 	return v.doc
 }
 
@@ -68,7 +67,9 @@ func (v *View) Lines() map[string]int {
 // Unlisted returns a refusal if the file keeps its tasks as headings, table
 // rows or bullets with no box, so that an empty board does not mean "all done".
 func (v *View) Unlisted() error {
-	if len(v.Tasks) > bytes.Count(v.raw, []byte("# "))+bytes.Count(v.raw, []byte("|")) { // too few to outnumber them
+	headings := bytes.Count(v.raw, []byte("# "))
+	cells := bytes.Count(v.raw, []byte("|"))
+	if len(v.Tasks) > headings+cells { // too few to outnumber the tasks, which saves parsing the file
 		return nil
 	}
 	if p := v.file().Unlisted(); p != nil {
@@ -77,79 +78,36 @@ func (v *View) Unlisted() error {
 	return nil
 }
 
-// Finding is something wrong at a place in a file, and how to fix it.
-type Finding = schema.Finding
-
-// Lint lists the problems in the file, given the roles and members there are.
-func (v *View) Lint(roles, members []string) (findings []Finding) {
-	doc, cycles := v.file(), v.Cycles()
-	for _, p := range doc.Lint() {
-		findings = append(findings, Finding{File: v.l.Name, Line: p.Line, What: p.What, Fix: p.Fix})
-	}
-	for _, it := range doc.Items {
-		t := v.Task(it.ID)
-		if t == nil || v.State(t).Ended() {
-			continue
-		}
-		report := func(key string, fatal bool, fix, format string, args ...any) {
-			findings = append(findings, Finding{File: v.l.Name, Line: doc.LineOf(it, key), What: t.ID + " " + fmt.Sprintf(format, args...), Fix: fix, Fatal: fatal})
-		}
-		for _, id := range t.After {
-			if u := v.Task(id); u == nil {
-				report("after", false, schema.Suggest(id, v.IDs()), "comes after %q, which is no task", id)
-			} else if v.State(u) == schema.Cancelled {
-				report("after", false, "reopen that, or take it out of after", "comes after %s, which is cancelled", u.ID)
-			}
-		}
-		if loop := cycles[t.ID]; loop != "" && len(t.After) > 0 {
-			report("after", false, "take one of these out of after", "waits for itself: %s", loop)
-		}
-		if t.Role != "" && !slices.Contains(roles, t.Role) {
-			report("role", true, schema.Suggest(t.Role, roles), "is for the role %q, which does not exist", t.Role)
-		}
-		if t.For != "" && !slices.Contains(members, t.For) {
-			report("for", false, schema.Suggest(t.For, members), "is for %q, who is not a member yet", t.For)
-		}
-		for _, name := range t.Review {
-			approvers := append([]string{schema.Human, schema.Checks}, roles...)
-			if _, err := strconv.Atoi(name); err != nil && !slices.Contains(approvers, name) {
-				report("review", true, schema.Suggest(name, approvers), "is to be reviewed by %q, which is no role", name)
-			} else if name == schema.Checks && len(t.Checks) == 0 && !v.Group(t) {
-				report("review", true, "add a check, or name a reviewer", "is to be reviewed by its checks, and has none")
-			}
-		}
-	}
-	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
-	return findings
-}
-
 // OrderRead says in words how the order of the file was understood.
 func (v *View) OrderRead() string {
-	count := func(has func(*schema.Task) bool) (n int) {
+	var parts []string
+	count := func(what string, is func(*schema.Task) bool) {
+		n := 0
 		for _, t := range v.Tasks {
-			if !t.Archived && has(t) {
+			if !t.Archived && is(t) {
 				n++
 			}
 		}
-		return n
-	}
-	var parts []string
-	for _, kind := range []struct {
-		text string
-		has  func(*schema.Task) bool
-	}{
-		{"independent", func(t *schema.Task) bool { return !t.Numbered && t.Wave == 0 && len(t.After) == 0 }},
-		{"in a numbered plan that runs top to bottom", func(t *schema.Task) bool { return t.Numbered && t.Wave == 0 && len(t.After) == 0 }},
-		{"of those marked [P] to run side by side", func(t *schema.Task) bool { return t.Numbered && t.Step != "" && len(t.After) == 0 }},
-		{"in waves", func(t *schema.Task) bool { return t.Wave > 0 }},
-		{"after tasks that they name", func(t *schema.Task) bool { return len(t.After) > 0 }},
-		{"optional, and left out without --optional", v.LeftOut},
-	} {
-		if n := count(kind.has); n > 0 {
-			parts = append(parts, strconv.Itoa(n)+" "+kind.text)
+		if n > 0 {
+			parts = append(parts, strconv.Itoa(n)+" "+what)
 		}
 	}
-	return cmp.Or(strings.Join(parts, ", "), "no tasks")
+	inWave := func(t *schema.Task) bool { return t.Wave > 0 }
+	namesOthers := func(t *schema.Task) bool { return len(t.After) > 0 }
+	independent := func(t *schema.Task) bool { return !t.Numbered && !inWave(t) && !namesOthers(t) }
+	inPlan := func(t *schema.Task) bool { return t.Numbered && !inWave(t) && !namesOthers(t) }
+	sideBySide := func(t *schema.Task) bool { return t.Numbered && t.Step != "" && !namesOthers(t) }
+
+	count("independent", independent)
+	count("in a numbered plan that runs top to bottom", inPlan)
+	count("of those marked [P] to run side by side", sideBySide)
+	count("in waves", inWave)
+	count("after tasks that they name", namesOthers)
+	count("optional, and left out without --optional", v.LeftOut)
+	if len(parts) == 0 {
+		return "no tasks"
+	}
+	return strings.Join(parts, ", ")
 }
 
 // Decode returns the text of a settings file, in any encoding that tasks.md may have.
@@ -163,7 +121,8 @@ func (l *Ledger) Line(id string) int {
 	// Most ids open their task's text and nothing else, which saves parsing the file.
 	raw, _ := os.ReadFile(l.file())
 	if opening := []byte("] " + id + " "); bytes.Count(raw, opening) == 1 {
-		return 1 + bytes.Count(raw[:bytes.Index(raw, opening)], []byte("\n"))
+		above, _, _ := bytes.Cut(raw, opening)
+		return 1 + bytes.Count(above, []byte("\n"))
 	}
 	view, err := l.Read()
 	if err != nil {

@@ -45,7 +45,8 @@ func (l *Ledger) Sync() error { return l.update(false, func(*Tx) error { return 
 
 // Record is an Update of one event.
 func (l *Ledger) Record(request schema.Event) (e schema.Event, err error) {
-	err = l.update(request.Kind == schema.Stop, func(tx *Tx) (err error) {
+	endsRun := request.Kind == schema.Stop // no later write may come to bring the file up to date
+	err = l.update(endsRun, func(tx *Tx) (err error) {
 		e, err = tx.Do(request)
 		return err
 	})
@@ -78,7 +79,8 @@ func (l *Ledger) update(force bool, fn func(*Tx) error) error {
 	}
 	_ = disk.Step("journal.done", l.journalPath())
 	if err := tx.publish(); err != nil {
-		tx.problem = fmt.Errorf("the change is in the journal, but %s could not be rewritten, and the next command will try again: %w", l.Name, err)
+		const complaint = "the change is in the journal, but %s could not be rewritten, and the next command will try again: %w"
+		tx.problem = fmt.Errorf(complaint, l.Name, err)
 	}
 	l.warn(tx.problem)
 	l.saveCheckpoint()
@@ -87,11 +89,17 @@ func (l *Ledger) update(force bool, fn func(*Tx) error) error {
 
 // recoverLandings completes the tasks whose lander died after moving the branch.
 func (tx *Tx) recoverLandings() {
+	repo := tx.l.Repo
+	if repo == nil {
+		return
+	}
 	for _, t := range tx.Board.Tasks {
-		if repo := tx.l.Repo; t.State == schema.Review && t.Landing != "" && t.Awaiting == "" && repo != nil && repo.Contains(repo.Tip(t.Branch), t.Landing) {
-			landed := schema.Artifact{Kind: schema.Commit, Hash: t.Landing, Paths: schema.Find(t.Artifacts, schema.Commit).Paths}
-			_, _ = tx.Try(schema.Event{Kind: schema.Land, Actor: schema.Baton, Task: t.ID, Branch: t.Branch, Artifacts: []schema.Artifact{landed}})
+		wasLanding := t.State == schema.Review && t.Landing != "" && t.Awaiting == ""
+		if !wasLanding || !repo.Contains(repo.Tip(t.Branch), t.Landing) {
+			continue
 		}
+		landed := schema.Artifact{Kind: schema.Commit, Hash: t.Landing, Paths: schema.Find(t.Artifacts, schema.Commit).Paths}
+		_, _ = tx.Try(schema.Event{Kind: schema.Land, Actor: schema.Baton, Task: t.ID, Branch: t.Branch, Artifacts: []schema.Artifact{landed}})
 	}
 }
 
@@ -107,13 +115,21 @@ func (tx *Tx) Do(request schema.Event) (schema.Event, error) {
 
 // Refuse records that a rule has refused a request, and returns the refusal.
 func (tx *Tx) Refuse(request schema.Event, refusal error) error {
-	if code := schema.Code(refusal); code != "" && code != schema.BadInput && code != schema.NothingReady && code != "duplicate" {
-		e := schema.Event{Kind: schema.Refused, Actor: request.Actor, Text: refusal.Error(), Meta: map[string]string{"verb": string(request.Kind), "code": code}}
-		if t := tx.Board.Task(request.Task); t != nil {
-			e.Task = t.ID
-		}
-		_, _ = tx.Try(e)
+	code := schema.Code(refusal)
+	switch code {
+	case "", schema.BadInput, schema.NothingReady, schema.CodeDuplicate: // nobody tried to break a rule
+		return refusal
 	}
+	e := schema.Event{
+		Kind:  schema.Refused,
+		Actor: request.Actor,
+		Text:  refusal.Error(),
+		Meta:  map[string]string{schema.MetaVerb: string(request.Kind), schema.MetaCode: code},
+	}
+	if t := tx.Board.Task(request.Task); t != nil {
+		e.Task = t.ID
+	}
+	_, _ = tx.Try(e)
 	return refusal
 }
 
@@ -123,37 +139,50 @@ func (tx *Tx) Try(request schema.Event) (schema.Event, error) {
 	if err != nil {
 		return e, err
 	}
-	e.Seq, e.Time, e.Prev, e.Version = tx.Board.Seq+1, time.Now().UTC().Truncate(time.Millisecond), tx.Board.Hash, format
-	if tx.preview {
-		tx.Board.Apply(e)
-		return e, nil
+	e.Seq = tx.Board.Seq + 1
+	e.Time = time.Now().UTC().Truncate(time.Millisecond)
+	e.Prev = tx.Board.Hash
+	e.Version = format
+	if !tx.preview {
+		if err := tx.queue(&e); err != nil {
+			return e, err
+		}
 	}
+	tx.Board.Apply(e)
+	return e, nil
+}
+
+// queue makes e fit to be stored, gives it its hash, and adds its line to those pending.
+func (tx *Tx) queue(e *schema.Event) error {
 	if e.Actor == schema.Human {
 		e.User = tx.l.user()
 	}
-	e.Text, e.Items = clean(e.Text), slices.Clone(e.Items)
+	e.Text = clean(e.Text)
+	e.Items = slices.Clone(e.Items)
 	for i := range e.Items {
 		e.Items[i] = clean(e.Items[i])
 	}
-	line, err := seal(&e)
+	line, err := encodeLine(e)
 	if err != nil {
-		return e, err
+		return err
 	}
-	if tx.count > 0 {
+	if tx.count > 0 { // the line before is no longer the last of its write
 		tx.pending = append(tx.pending[:len(tx.pending)-len(lastEnd)], moreEnd...)
 	}
-	tx.pending, tx.count = append(tx.pending, line...), tx.count+1
-	tx.Board.Apply(e)
-	return e, nil
+	tx.pending = append(tx.pending, line...)
+	tx.count++
+	return nil
 }
 
 func clean(s string) string { return schema.Mask(strings.ToValidUTF8(s, "\ufffd")) }
 
 // Add adds a task with the next free id.
 func (tx *Tx) Add(request schema.Event) (schema.Event, error) {
-	request.Kind, request.Task = schema.Add, "T"+strconv.Itoa(tx.Board.MaxID+1)
+	request.Kind = schema.Add
+	request.Task = "T" + strconv.Itoa(tx.Board.MaxID+1)
 	if request.Spec != nil && !taskfile.Fits(&schema.Task{ID: request.Task, Spec: *request.Spec, State: schema.Pending}) {
-		return request, schema.Refuse(schema.BadInput, "shorten it, or put it in a file and name that", "this task has a line longer than the limit of 64 KiB")
+		const remedy = "shorten it, or put it in a file and name that"
+		return request, schema.Refuse(schema.BadInput, remedy, "this task has a line longer than the limit of 64 KiB")
 	}
 	return tx.Do(request)
 }
@@ -164,14 +193,22 @@ func (tx *Tx) Commit() error {
 		return nil
 	}
 	l := tx.l
+	defer tx.clearPending()
 	if err := disk.Append("journal", l.journalPath(), l.end, tx.pending); err != nil {
-		tx.Board, tx.pending, tx.count, tx.leave = l.board.Clone(), nil, 0, true
+		tx.Board = l.board.Clone()
+		tx.leave = true
 		return fmt.Errorf("nothing was changed, since the journal could not be written: %w", err)
 	}
-	l.board, l.end, l.behind = tx.Board.Clone(), l.end+int64(len(tx.pending)), l.behind+tx.count
-	tx.pending, tx.count = nil, 0
+	l.board = tx.Board.Clone()
+	l.end += int64(len(tx.pending))
+	l.behind += tx.count
 	disk.Note(l.headPath(), fmt.Sprint(l.board.Seq, " ", l.board.Hash))
 	return nil
+}
+
+func (tx *Tx) clearPending() {
+	tx.pending = nil
+	tx.count = 0
 }
 
 // headPath holds the last event that was written, so that a cut tail shows.

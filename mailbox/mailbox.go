@@ -25,8 +25,14 @@ import (
 )
 
 const (
-	format  = 1
-	maxText = 256 << 10
+	format  = 1         // the version of the records that this program writes, and the newest that it reads
+	maxText = 256 << 10 // bytes in a message
+)
+
+// The endings of a member's two files.
+const (
+	logExt    = ".jsonl" // the messages
+	cursorExt = ".read"  // the offset up to which they have been acknowledged
 )
 
 // Box is one member's mailbox.
@@ -34,37 +40,42 @@ type Box struct {
 	dir, member string
 }
 
+// A record is one line of a mailbox.
 type record struct {
 	Version int `json:"v"`
 	schema.Message
 }
 
 // Open returns a member's mailbox under a state folder. It creates nothing.
-func Open(state, member string) Box { return Box{filepath.Join(state, "mail"), member} }
+func Open(state, member string) Box { return Box{dir: filepath.Join(state, "mail"), member: member} }
 
 // Path returns the file that changes when mail arrives.
-func (b Box) Path() string { return b.file(".jsonl") }
+func (b Box) Path() string { return b.file(logExt) }
 
 func (b Box) file(ext string) string { return filepath.Join(b.dir, b.member+ext) }
 
 func (b Box) lock(shared bool) (func(), error) {
-	return disk.LockWithin(disk.Patience, filepath.Join(b.dir, "..", "locks", "mail-"+b.member), shared)
+	path := filepath.Join(b.dir, "..", "locks", "mail-"+b.member)
+	return disk.LockWithin(disk.Patience, path, shared)
 }
 
 // Send appends a message, and returns it with its id and time.
 func (b Box) Send(m schema.Message) (schema.Message, error) {
 	if len(m.Text) > maxText {
 		return m, schema.Refuse(schema.BadInput, "put it in a file, and send its name", "the message is longer than the limit of 256 KiB")
-	} else if strings.TrimSpace(m.Text) == "" {
+	}
+	if strings.TrimSpace(m.Text) == "" {
 		return m, schema.Refuse(schema.BadInput, "say something", "the message is empty")
 	}
-	m.ID, m.Time, m.To = "m"+strings.ToLower(rand.Text()[:10]), time.Now().UTC().Truncate(time.Millisecond), b.member
+	m.ID = "m" + strings.ToLower(rand.Text()[:10])
+	m.Time = time.Now().UTC().Truncate(time.Millisecond)
+	m.To = b.member
 	m.Text = schema.Mask(strings.ToValidUTF8(m.Text, "\ufffd"))
-	line, err := json.Marshal(record{format, m})
-	if err == nil {
-		err = os.MkdirAll(b.dir, 0o755)
-	}
+	line, err := json.Marshal(record{Version: format, Message: m})
 	if err != nil {
+		return m, err
+	}
+	if err := os.MkdirAll(b.dir, 0o755); err != nil {
 		return m, err
 	}
 	unlock, err := b.lock(false)
@@ -72,69 +83,91 @@ func (b Box) Send(m schema.Message) (schema.Message, error) {
 		return m, err
 	}
 	defer unlock()
-	end, err := b.end()
-	if err == nil {
-		err = disk.Append("mail", b.Path(), end, append(line, '\n'))
-	}
-	if err != nil {
+	if err := b.appendLine(line); err != nil {
 		return m, fmt.Errorf("the message to %s was not sent: %w", b.member, err)
 	}
 	return m, nil
 }
 
+// appendLine adds a line after the last whole one. The caller holds the lock.
+func (b Box) appendLine(line []byte) error {
+	end, err := b.end()
+	if err != nil {
+		return err
+	}
+	return disk.Append("mail", b.Path(), end, append(line, '\n'))
+}
+
 // end returns the offset just past the last whole line.
 func (b Box) end() (int64, error) {
+	const chunkSize = 4096
 	f, err := os.Open(b.Path())
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, err
 	}
 	defer f.Close()
 	end, err := f.Seek(0, io.SeekEnd)
-	for buf := make([]byte, 4096); end > 0 && err == nil; {
-		start := max(0, end-int64(len(buf)))
-		_, err = f.ReadAt(buf[:end-start], start)
-		if i := bytes.LastIndexByte(buf[:end-start], '\n'); i >= 0 {
-			return start + int64(i) + 1, err
+	if err != nil {
+		return 0, err
+	}
+	buf := make([]byte, chunkSize)
+	for end > 0 {
+		start := max(0, end-chunkSize)
+		chunk := buf[:end-start]
+		if _, err := f.ReadAt(chunk, start); err != nil {
+			return 0, err
+		}
+		if i := bytes.LastIndexByte(chunk, '\n'); i >= 0 {
+			return start + int64(i) + 1, nil
 		}
 		end = start
 	}
-	return 0, err
+	return 0, nil
 }
 
 // read calls f with each message from offset on, and the offset of its end.
 func (b Box) read(offset int64, f func(m schema.Message, end int64)) error {
+	const toTheEnd = 1 << 62
 	file, err := os.Open(b.Path())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer file.Close()
-	for r := bufio.NewReader(io.NewSectionReader(file, offset, 1<<62)); ; {
+	r := bufio.NewReader(io.NewSectionReader(file, offset, toTheEnd))
+	for {
 		line, err := r.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
 			return nil // what is left was never acknowledged to its sender
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
+		end := offset + int64(len(line))
 		var rec record
-		switch err := json.Unmarshal(line, &rec); {
+		err = json.Unmarshal(line, &rec)
+		switch {
 		case rec.Version > format:
-			return schema.Refuse(schema.BadInput, "upgrade baton", "%s is in format %d, and this baton reads up to %d", b.Path(), rec.Version, format)
+			const fact = "%s is in format %d, and this baton reads up to %d"
+			return schema.Refuse(schema.BadInput, "upgrade baton", fact, b.Path(), rec.Version, format)
 		case err == nil:
-			f(rec.Message, offset+int64(len(line)))
-		case bytes.IndexByte(line, 0) < 0: // else it is what a power cut leaves
+			f(rec.Message, end)
+		case bytes.IndexByte(line, 0) >= 0: // what a power cut leaves, and no message
+		default:
 			return fmt.Errorf("%s is damaged at byte %d; mend or delete that line: %w", b.Path(), offset, err)
 		}
-		offset += int64(len(line))
+		offset = end
 	}
 }
 
 // cursor returns the offset up to which mail has been acknowledged.
 func (b Box) cursor() int64 {
-	data, _ := os.ReadFile(b.file(".read"))
+	data, _ := os.ReadFile(b.file(cursorExt))
 	offset, _ := strconv.ParseInt(strings.TrimSpace(string(data)), 10, 64)
 	if info, err := os.Stat(b.Path()); err != nil || info.Size() < offset {
 		return 0
@@ -181,5 +214,5 @@ func (b Box) Ack(id string) error {
 	if err != nil || through == 0 {
 		return err
 	}
-	return disk.WriteFile("ack", b.file(".read"), fmt.Appendln(nil, through))
+	return disk.WriteFile("ack", b.file(cursorExt), fmt.Appendln(nil, through))
 }

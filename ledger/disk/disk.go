@@ -16,6 +16,9 @@ import (
 	"path/filepath"
 )
 
+// tempPrefix opens the name of a file that is not yet whole.
+const tempPrefix = ".tmp-"
+
 // Fault is called, when a test has set it, before each named step that changes
 // a file. Its error stands in for the step's.
 var Fault func(step, path string) error
@@ -43,19 +46,37 @@ func flush(what string, f *os.File) error {
 	return f.Sync()
 }
 
+func rename(what, from, to string) error {
+	if err := Step(what+".rename", to); err != nil {
+		return err
+	}
+	return os.Rename(from, to)
+}
+
 // Temp writes data to a new, synced file in dir, and returns its path.
 func Temp(what, dir string, data []byte, mode fs.FileMode) (string, error) {
-	f, err := os.CreateTemp(dir, ".tmp-")
+	f, err := os.CreateTemp(dir, tempPrefix)
 	if err != nil {
 		return "", err
 	}
-	if err = errors.Join(f.Chmod(mode), write(what, f, data)); err == nil {
-		err = flush(what, f)
-	}
-	if err = errors.Join(err, f.Close()); err != nil {
+	fillErr := fill(what, f, data, mode)
+	closeErr := f.Close()
+	if err := errors.Join(fillErr, closeErr); err != nil {
 		_ = os.Remove(f.Name())
+		return "", err
 	}
-	return f.Name(), err
+	return f.Name(), nil
+}
+
+// fill gives a new file its mode and its data, and syncs it.
+func fill(what string, f *os.File, data []byte, mode fs.FileMode) error {
+	if err := f.Chmod(mode); err != nil {
+		return err
+	}
+	if err := write(what, f, data); err != nil {
+		return err
+	}
+	return flush(what, f)
 }
 
 // WriteFile publishes a whole file: temporary file, sync, rename, sync the
@@ -69,10 +90,7 @@ func WriteFile(what, path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if err = Step(what+".rename", path); err == nil {
-		err = os.Rename(tmp, path)
-	}
-	if err != nil {
+	if err := rename(what, tmp, path); err != nil {
 		_ = os.Remove(tmp)
 		return err
 	}
@@ -83,18 +101,20 @@ func WriteFile(what, path string, data []byte) error {
 // Cache writes a whole file whose loss does no harm, so without a sync. Its
 // readers must expect it to be missing, old or damaged.
 func Cache(path string, data []byte) {
-	f, err := os.CreateTemp(filepath.Dir(path), ".tmp-")
+	f, err := os.CreateTemp(filepath.Dir(path), tempPrefix)
 	if err != nil {
 		return
 	}
-	// Renaming over a file makes ext4 write the new one out first.
-	if errors.Join(write("cache", f, data), f.Close()) == nil {
-		_ = os.Remove(path)
-		if os.Rename(f.Name(), path) == nil {
-			return
-		}
+	writeErr := write("cache", f, data)
+	closeErr := f.Close()
+	if writeErr != nil || closeErr != nil {
+		_ = os.Remove(f.Name())
+		return
 	}
-	_ = os.Remove(f.Name())
+	_ = os.Remove(path) // renaming over a file makes ext4 write the new one out first
+	if err := os.Rename(f.Name(), path); err != nil {
+		_ = os.Remove(f.Name())
+	}
 }
 
 // syncDir is best effort: some file systems cannot sync a folder.
@@ -113,25 +133,32 @@ func Append(what, path string, end int64, data []byte) error {
 		return err
 	}
 	defer f.Close()
-	size, err := f.Seek(0, io.SeekEnd)
-	if err == nil && size > end {
-		err = os.Truncate(path, end)
-	}
-	if err == nil {
-		err = write(what, f, data)
-	}
-	if err == nil {
-		err = flush(what, f)
-	}
-	if err != nil {
+	if err := appendAt(what, f, end, data); err != nil {
 		_ = os.Truncate(path, end)
 		return err
 	}
-	if end == 0 {
-		syncDir(filepath.Dir(path))
-		syncDir(filepath.Dir(filepath.Dir(path)))
+	if end == 0 { // the file is new, and so may its folder be
+		dir := filepath.Dir(path)
+		syncDir(dir)
+		syncDir(filepath.Dir(dir))
 	}
 	return nil
+}
+
+func appendAt(what string, f *os.File, end int64, data []byte) error {
+	size, err := f.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	if size > end {
+		if err := os.Truncate(f.Name(), end); err != nil {
+			return err
+		}
+	}
+	if err := write(what, f, data); err != nil {
+		return err
+	}
+	return flush(what, f)
 }
 
 // Exists reports whether there is anything at path.
@@ -143,12 +170,23 @@ func Exists(path string) bool {
 // Note overwrites a short line whose loss does no harm, in place and padded
 // with spaces, which is far cheaper than making a file.
 func Note(path, text string) {
+	const width = 127
+	f, err := openOrCreate(path)
+	if err != nil {
+		return
+	}
+	defer f.Close()
+	_ = write("cache", f, fmt.Appendf(nil, "%-*.*s\n", width, width, text))
+}
+
+// openOrCreate opens a file for writing, and makes its folder only if that turns out to be missing.
+func openOrCreate(path string) (*os.File, error) {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
-	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(filepath.Dir(path), 0o755) == nil {
-		f, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return f, err
 	}
-	if err == nil {
-		_ = write("cache", f, fmt.Appendf(nil, "%-127.127s\n", text))
-		_ = f.Close()
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, err
 	}
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
 }

@@ -10,6 +10,9 @@ import (
 	"baton/schema"
 )
 
+// byteOrderMark may open a file, in any encoding.
+const byteOrderMark = "\ufeff"
+
 // Encoding is how a file's text is stored.
 type Encoding struct {
 	bom   bool
@@ -20,30 +23,55 @@ type Encoding struct {
 // Decode returns the text in raw. It accepts only what [Encoding.Encode] gives
 // back byte for byte.
 func Decode(raw []byte) (string, Encoding, *schema.Finding) {
-	var e Encoding
-	switch {
-	case bytes.HasPrefix(raw, []byte{0xff, 0xfe}), len(raw) > 1 && raw[0] != 0 && raw[1] == 0:
-		e.wide = binary.LittleEndian
-	case bytes.HasPrefix(raw, []byte{0xfe, 0xff}), len(raw) > 1 && raw[0] == 0 && raw[1] != 0:
-		e.wide = binary.BigEndian
-	}
+	e := Encoding{wide: wideOrder(raw)}
 	text := string(raw)
 	if e.wide != nil {
-		units := make([]uint16, len(raw)/2)
-		for i := range units {
-			units[i] = e.wide.Uint16(raw[2*i:])
-		}
-		text = string(utf16.Decode(units))
+		text = decodeWide(raw, e.wide)
 	}
-	text, e.bom = strings.CutPrefix(text, "\ufeff")
-	if e.oldCR = strings.Contains(text, "\r") && !strings.Contains(text, "\n"); e.oldCR {
+	text, e.bom = strings.CutPrefix(text, byteOrderMark)
+	e.oldCR = strings.Contains(text, "\r") && !strings.Contains(text, "\n")
+	if e.oldCR {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
-	if utf8.ValidString(text) && !strings.Contains(text, "\x00") && (e.wide == nil || bytes.Equal(e.Encode([]byte(text)), raw)) {
-		return text, e, nil
+	isText := utf8.ValidString(text) && !strings.Contains(text, "\x00")
+	comesBack := e.wide == nil || bytes.Equal(e.Encode([]byte(text)), raw)
+	if !isText || !comesBack {
+		return "", e, notText(text)
 	}
-	bad := max(0, strings.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || r == 0 }))
-	return "", e, &schema.Finding{Line: 1 + strings.Count(text[:bad], "\n"), What: "this is neither UTF-8 nor UTF-16 text", Fix: "save the file as UTF-8"}
+	return text, e, nil
+}
+
+// wideOrder returns the byte order of UTF-16 text, by its mark or by a first letter that is ASCII; else nil.
+func wideOrder(raw []byte) binary.ByteOrder {
+	if len(raw) < 2 {
+		return nil
+	}
+	switch first, second := raw[0], raw[1]; {
+	case first == 0xff && second == 0xfe, first != 0 && second == 0:
+		return binary.LittleEndian
+	case first == 0xfe && second == 0xff, first == 0 && second != 0:
+		return binary.BigEndian
+	}
+	return nil
+}
+
+func decodeWide(raw []byte, order binary.ByteOrder) string {
+	units := make([]uint16, len(raw)/2)
+	for i := range units {
+		units[i] = order.Uint16(raw[2*i:])
+	}
+	return string(utf16.Decode(units))
+}
+
+// notText points at the first character that no text holds, or else at the first line.
+func notText(text string) *schema.Finding {
+	bad := strings.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || r == 0 })
+	above := text[:max(0, bad)]
+	return &schema.Finding{
+		Line: 1 + strings.Count(above, "\n"),
+		What: "this is neither UTF-8 nor UTF-16 text",
+		Fix:  "save the file as UTF-8",
+	}
 }
 
 // Encode returns text as a file in this encoding holds it.
@@ -52,7 +80,7 @@ func (e Encoding) Encode(text []byte) []byte {
 		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r"))
 	}
 	if e.bom {
-		text = append([]byte("\ufeff"), text...)
+		text = append([]byte(byteOrderMark), text...)
 	}
 	if e.wide == nil {
 		return text

@@ -19,7 +19,9 @@ func Identity(path string) (device, inode uint64) {
 
 // Chown gives a file the owner of another, if this process may.
 func Chown(path string, like os.FileInfo) {
-	if st := like.Sys().(*syscall.Stat_t); int(st.Uid) != os.Geteuid() || int(st.Gid) != os.Getegid() {
-		_ = os.Chown(path, int(st.Uid), int(st.Gid))
+	st := like.Sys().(*syscall.Stat_t)
+	uid, gid := int(st.Uid), int(st.Gid)
+	if uid != os.Geteuid() || gid != os.Getegid() {
+		_ = os.Chown(path, uid, gid)
 	}
 }

@@ -63,10 +63,10 @@ func Held(path string) bool {
 
 // TryLock takes the lock at path if it is free, and returns how to release it, or nil.
 func TryLock(path string) (unlock func()) {
-	l := flock.New(path, flock.SetPermissions(0o644))
-	if os.MkdirAll(filepath.Dir(path), 0o755) != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return nil
 	}
+	l := flock.New(path, flock.SetPermissions(0o644))
 	if ok, _ := l.TryLock(); !ok {
 		return nil
 	}

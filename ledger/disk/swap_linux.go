@@ -21,5 +21,8 @@ func lease(f *os.File) (release func(), err error) {
 	if errors.Is(err, unix.EAGAIN) {
 		return nil, ErrBusy
 	}
-	return func() { _, _ = unix.FcntlInt(f.Fd(), unix.F_SETLEASE, unix.F_UNLCK) }, err
+	if err != nil {
+		return nil, err
+	}
+	return func() { _, _ = unix.FcntlInt(f.Fd(), unix.F_SETLEASE, unix.F_UNLCK) }, nil
 }

@@ -38,15 +38,21 @@ func Watch(ctx context.Context, poll time.Duration, paths ...string) <-chan stru
 			case <-tick.C:
 			case <-errs: // an overflow: look again
 			case e := <-events:
-				if !slices.Contains(paths, e.Name) && !slices.Contains(paths, filepath.Join(filepath.Dir(e.Name), "*")) {
+				if !watched(paths, e.Name) {
 					continue
 				}
 			}
 			select {
 			case changed <- struct{}{}:
-			default:
+			default: // a signal is waiting already
 			}
 		}
 	}()
 	return changed
+}
+
+// watched reports whether one of the paths stands for the file name.
+func watched(paths []string, name string) bool {
+	wholeFolder := filepath.Join(filepath.Dir(name), "*")
+	return slices.Contains(paths, name) || slices.Contains(paths, wholeFolder)
 }

@@ -14,6 +14,9 @@ import (
 	"unsafe"
 )
 
+// endOfStruct follows a struct's fields, where the index of another would stand.
+const endOfStruct = -1
+
 var timeType = reflect.TypeFor[time.Time]()
 
 // Encode returns the exported fields of what p points to. They may be strings,
@@ -21,8 +24,8 @@ var timeType = reflect.TypeFor[time.Time]()
 // element of a slice or a map may be a nil pointer.
 func Encode(p any) []byte {
 	v := reflect.ValueOf(p).Elem()
-	data := encode(make([]byte, 4), v)
-	binary.BigEndian.PutUint32(data, checksum(v.Type(), data[4:]))
+	data := encode(make([]byte, crc32.Size), v)
+	binary.BigEndian.PutUint32(data, checksum(v.Type(), data[crc32.Size:]))
 	return data
 }
 
@@ -31,28 +34,37 @@ func Encode(p any) []byte {
 // is damaged, or was made from a type of another shape.
 func Decode(data []byte, p any) bool {
 	v := reflect.ValueOf(p).Elem()
-	if len(data) < 4 || checksum(v.Type(), data[4:]) != binary.BigEndian.Uint32(data) {
+	if len(data) < crc32.Size {
 		return false
 	}
-	r := reader{data[4:]}
+	body := data[crc32.Size:]
+	if checksum(v.Type(), body) != binary.BigEndian.Uint32(data) {
+		return false
+	}
+	r := reader{rest: body}
 	r.decode(v)
 	return true
 }
 
 // checksum covers the data, and the names and kinds that give it its meaning.
 func checksum(t reflect.Type, data []byte) uint32 {
-	return crc32.Update(crc32.ChecksumIEEE(shape(nil, t)), crc32.IEEETable, data)
+	ofShape := crc32.ChecksumIEEE(shape(nil, t))
+	return crc32.Update(ofShape, crc32.IEEETable, data)
 }
 
+// shape appends the kinds and the field names of t, and of all under it.
 func shape(out []byte, t reflect.Type) []byte {
-	switch out = append(out, byte(t.Kind())); t.Kind() {
+	out = append(out, byte(t.Kind()))
+	switch t.Kind() {
 	case reflect.Map:
-		return shape(shape(out, t.Key()), t.Elem())
+		out = shape(out, t.Key())
+		return shape(out, t.Elem())
 	case reflect.Slice, reflect.Pointer:
 		return shape(out, t.Elem())
 	case reflect.Struct:
 		for f := range t.Fields() {
-			if out = append(out, f.Name...); f.IsExported() {
+			out = append(out, f.Name...)
+			if f.IsExported() {
 				out = shape(out, f.Type)
 			}
 		}
@@ -65,7 +77,8 @@ func number(out []byte, n int) []byte { return binary.AppendVarint(out, int64(n)
 func encode(out []byte, v reflect.Value) []byte {
 	switch v.Kind() {
 	case reflect.String:
-		return append(number(out, v.Len()), v.String()...)
+		out = number(out, v.Len())
+		return append(out, v.String()...)
 	case reflect.Int, reflect.Int64:
 		return binary.AppendVarint(out, v.Int())
 	case reflect.Bool:
@@ -84,22 +97,30 @@ func encode(out []byte, v reflect.Value) []byte {
 	case reflect.Map:
 		out = number(out, v.Len())
 		for key, value := range v.Seq2() {
-			out = encode(encode(out, key), value)
+			out = encode(out, key)
+			out = encode(out, value)
 		}
 		return out
 	case reflect.Struct:
-		if v.Type() == timeType {
-			t, _ := reflect.TypeAssert[time.Time](v)
-			return number(binary.AppendVarint(out, t.Unix()), t.Nanosecond())
-		}
-		for i := range v.NumField() {
-			if f := v.Field(i); f.CanInterface() && !f.IsZero() {
-				out = encode(number(out, i), f)
-			}
-		}
-		return number(out, -1)
+		return encodeStruct(out, v)
 	}
 	panic("pack: cannot store a " + v.Type().String())
+}
+
+// encodeStruct appends a time, or else the index and the value of each exported field that is not zero.
+func encodeStruct(out []byte, v reflect.Value) []byte {
+	if v.Type() == timeType {
+		t, _ := reflect.TypeAssert[time.Time](v)
+		out = binary.AppendVarint(out, t.Unix())
+		return number(out, t.Nanosecond())
+	}
+	for i := range v.NumField() {
+		if f := v.Field(i); f.CanInterface() && !f.IsZero() {
+			out = number(out, i)
+			out = encode(out, f)
+		}
+	}
+	return number(out, endOfStruct)
 }
 
 // A reader trusts its data, whose checksum has been checked.
@@ -134,19 +155,26 @@ func (r *reader) decode(v reflect.Value) {
 	case reflect.Map:
 		v.Set(reflect.MakeMap(v.Type()))
 		for range r.number() {
-			key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+			key := reflect.New(v.Type().Key()).Elem()
+			value := reflect.New(v.Type().Elem()).Elem()
 			r.decode(key)
 			r.decode(value)
 			v.SetMapIndex(key, value)
 		}
 	case reflect.Struct:
-		if v.Type() == timeType {
-			t, _ := reflect.TypeAssert[*time.Time](v.Addr())
-			*t = time.Unix(r.number(), r.number()).UTC()
-			return
-		}
-		for i := r.number(); i >= 0; i = r.number() {
-			r.decode(v.Field(int(i)))
-		}
+		r.decodeStruct(v)
+	}
+}
+
+func (r *reader) decodeStruct(v reflect.Value) {
+	if v.Type() == timeType {
+		seconds := r.number()
+		nanoseconds := r.number()
+		t, _ := reflect.TypeAssert[*time.Time](v.Addr())
+		*t = time.Unix(seconds, nanoseconds).UTC()
+		return
+	}
+	for i := r.number(); i != endOfStruct; i = r.number() {
+		r.decode(v.Field(int(i)))
 	}
 }

@@ -28,7 +28,8 @@ func fill(r *rand.Rand, v reflect.Value) {
 			fill(r, element)
 		}
 	case reflect.Map:
-		key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+		key := reflect.New(v.Type().Key()).Elem()
+		value := reflect.New(v.Type().Elem()).Elem()
 		v.Set(reflect.MakeMap(v.Type()))
 		for range 3 {
 			fill(r, key)
@@ -64,11 +65,17 @@ func TestDamageAndOtherShapesAreRefused(t *testing.T) {
 	data := Encode(&pair{"a", "b"})
 	for i := range data {
 		flipped := []byte(string(data))
-		if flipped[i] ^= 1; Decode(flipped, new(pair)) || Decode(data[:i], new(pair)) {
+		flipped[i] ^= 1
+		if Decode(flipped, new(pair)) || Decode(data[:i], new(pair)) {
 			t.Errorf("damage at byte %d was taken", i)
 		}
 	}
-	for _, other := range []any{new(struct{ Second, First string }), new(struct{ First, Second []string }), new(struct{ First, New, Second string })} {
+	otherShapes := []any{
+		new(struct{ Second, First string }),
+		new(struct{ First, Second []string }),
+		new(struct{ First, New, Second string }),
+	}
+	for _, other := range otherShapes {
 		if Decode(data, other) {
 			t.Errorf("a pair was read as %T", other)
 		}

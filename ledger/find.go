@@ -1,0 +1,89 @@
+package ledger
+
+// This file finds the ledger that a command means.
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"baton/ledger/disk"
+	"baton/schema"
+)
+
+// skippedDirs hold no ledger of the project's own.
+var skippedDirs = []string{".git", ".baton", ".cache", "node_modules", "vendor"}
+
+// Find returns the path of the ledger that a command in dir means: tasks.md, in
+// any case, here or above, else the only one below. If there is none, it
+// returns where one would be made.
+func Find(dir string) (string, error) {
+	if path := findAbove(dir); path != "" {
+		return path, nil
+	}
+	switch below := findBelow(dir); len(below) {
+	case 0:
+		return filepath.Join(dir, defaultName), nil
+	case 1:
+		return filepath.Join(dir, below[0]), nil
+	default:
+		return "", schema.Refuse(schema.BadInput, "choose one with --file", "there are several ledgers: %s", strings.Join(below, ", "))
+	}
+}
+
+// findAbove returns the nearest ledger from dir up to the root of its repository, or "".
+func findAbove(dir string) string {
+	for {
+		if path := findIn(dir); path != "" {
+			return path
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir || disk.Exists(filepath.Join(dir, ".git")) {
+			return ""
+		}
+		dir = parent
+	}
+}
+
+// findIn returns the ledger in dir, or "". One whose file is gone counts if it has a journal.
+func findIn(dir string) string {
+	path := filepath.Join(dir, defaultName)
+	if disk.Exists(path) {
+		return path
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if strings.EqualFold(e.Name(), defaultName) {
+			return filepath.Join(dir, e.Name())
+		}
+	}
+	if l, err := Open(path); err == nil && l.Started() {
+		return l.Path
+	}
+	return ""
+}
+
+// findBelow lists the ledgers under dir, by their paths from it.
+func findBelow(dir string) (found []string) {
+	const enough = 20000 // folders; a home folder has more than is worth waiting for
+	seen := 0
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, e fs.DirEntry, _ error) error {
+		switch {
+		case e == nil: // a folder that cannot be read has no ledger to offer
+		case e.IsDir():
+			seen++
+			if seen > enough {
+				return fs.SkipAll
+			}
+			if slices.Contains(skippedDirs, e.Name()) {
+				return fs.SkipDir
+			}
+		case strings.EqualFold(e.Name(), defaultName):
+			found = append(found, filepath.FromSlash(path))
+		}
+		return nil
+	})
+	return found
+}

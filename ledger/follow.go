@@ -1,0 +1,133 @@
+package ledger
+
+// This file makes the board's tasks those of a save's merged text.
+
+import (
+	"slices"
+	"strings"
+
+	"baton/ledger/internal/taskfile"
+	"baton/schema"
+)
+
+// The reasons with which a hand edit cancels a task. Undoing the edit reopens
+// only a task that has exactly that reason. Journals and files hold no other
+// mark of it, so these are part of the stored format: never reword them.
+const (
+	reasonDeleted   = "deleted from the file"
+	reasonCancelled = "cancelled in the file"
+)
+
+// follow adds, restores, revises, archives and reorders tasks to match the merged text.
+func (s *save) follow() {
+	above := ""
+	for _, it := range s.merged.Items {
+		if t := s.tx.Board.Task(it.ID); t == nil {
+			s.hand(schema.Event{Kind: schema.Add, Task: it.ID, Spec: &it.Spec, Below: above})
+		} else {
+			s.revise(t, it)
+		}
+		above = it.ID
+	}
+	kept := s.merged.ByID()
+	s.archiveDeleted(kept)
+	s.reorder(kept)
+}
+
+// revise makes t what the item says.
+func (s *save) revise(t *schema.Task, it *taskfile.Item) {
+	if t.Archived {
+		s.unarchive(t)
+	}
+	spec, changes := it.Revise(t.Spec)
+	switch {
+	case len(changes) > 0:
+		s.hand(schema.Event{Kind: schema.Edit, Task: t.ID, Spec: &spec, Text: strings.Join(changes, "\n")})
+		s.releaseIfWaiting(s.tx.Board.Task(t.ID), t)
+	case spec.Place != t.Place:
+		s.hand(schema.Event{Kind: schema.Move, Task: t.ID, Spec: &spec})
+	}
+}
+
+// unarchive undoes the deletion of t.
+func (s *save) unarchive(t *schema.Task) {
+	s.hand(schema.Event{Kind: schema.Restore, Task: t.ID})
+	s.was[t.ID] = s.theirs.ByID()[t.ID] // its fields are old ones, not new wishes
+	cancelledByDeletion := t.State == schema.Cancelled && t.Reason == reasonDeleted
+	if cancelledByDeletion && s.trusted() {
+		s.hand(schema.Event{Kind: schema.Reopen, Task: t.ID, Text: "put back in the file"})
+	}
+}
+
+// archiveDeleted archives the tasks that the person deleted, and first cancels those that were open.
+func (s *save) archiveDeleted(kept map[string]*taskfile.Item) {
+	b := s.tx.Board
+	for _, it := range slices.Backward(s.base.Items) { // children before their parents
+		t := b.Task(it.ID)
+		deleted := s.was[it.ID] != nil && kept[it.ID] == nil
+		if !deleted || t == nil || t.Archived {
+			continue
+		}
+		if !b.State(t).Ended() {
+			s.hand(schema.Event{Kind: schema.Cancel, Task: t.ID, Text: reasonDeleted})
+		}
+		s.hand(schema.Event{Kind: schema.Archive, Task: t.ID})
+	}
+}
+
+// releaseIfWaiting releases t, or the tasks under it, if it has gained an unmet dependency.
+func (s *save) releaseIfWaiting(t, old *schema.Task) {
+	b := s.tx.Board
+	gained := taskfile.Without(t.After, old.After, strings.EqualFold)
+	for _, id := range gained {
+		u := b.Task(id)
+		met := u != nil && b.State(u) == schema.Completed
+		if !met {
+			s.releaseAll(t, "it now comes after "+id)
+		}
+	}
+}
+
+// releaseAll releases whatever is in progress of top and the tasks under it, level by level.
+func (s *save) releaseAll(top *schema.Task, reason string) {
+	b := s.tx.Board
+	queue := []*schema.Task{top}
+	for len(queue) > 0 {
+		t := b.Task(queue[0].ID) // as it is now
+		if t.State == schema.InProgress {
+			s.hand(schema.Event{Kind: schema.Release, Task: t.ID, Text: reason})
+		}
+		queue = append(queue[1:], b.Children(t)...)
+	}
+}
+
+// reorder puts the board's tasks in the order of the merged text.
+func (s *save) reorder(kept map[string]*taskfile.Item) {
+	var have, want []string
+	for _, t := range s.tx.Board.Tasks {
+		if kept[t.ID] != nil {
+			have = append(have, t.ID)
+		}
+	}
+	for _, it := range s.merged.Items {
+		want = append(want, it.ID)
+	}
+	if moved := displaced(have, want); len(moved) > 0 {
+		s.hand(schema.Event{Kind: schema.Reorder, Items: moved})
+	}
+}
+
+// displaced returns want without the ids at either end that are in place in have.
+func displaced(have, want []string) []string {
+	if len(have) != len(want) {
+		return want
+	}
+	start, end := 0, len(want)
+	for start < end && have[start] == want[start] {
+		start++
+	}
+	for start < end && have[end-1] == want[end-1] {
+		end--
+	}
+	return want[start:end]
+}

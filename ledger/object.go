@@ -1,0 +1,76 @@
+package ledger
+
+// This file stores what events carry, each under its hash.
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"baton/ledger/disk"
+	"baton/schema"
+)
+
+// The lengths of a SHA-256 in hex, and of the shortest start of one that may name an object.
+const (
+	hashLen      = 64
+	minPrefixLen = 6
+)
+
+// exactKinds are the kinds of artifact that are files, and have to stay exact.
+var exactKinds = []string{schema.File, schema.Saved, schema.Labels, schema.Merged}
+
+// stored reports whether an artifact is one of the ledger's objects.
+func stored(a schema.Artifact) bool {
+	return a.Kind != schema.Commit && a.Kind != schema.Base && a.Kind != schema.Submission
+}
+
+func (l *Ledger) objectPath(hash string) string { return filepath.Join(l.Dir, objectsDir, hash) }
+
+// Put stores an object for an event to carry. Secrets in it are masked, unless
+// it is a file, which has to stay exact.
+func (l *Ledger) Put(kind string, data []byte) (schema.Artifact, error) {
+	if !slices.Contains(exactKinds, kind) {
+		data = []byte(schema.Mask(string(data)))
+	}
+	a := schema.Artifact{Kind: kind, Hash: schema.Sum(data)}
+	if disk.Exists(l.objectPath(a.Hash)) {
+		return a, nil
+	}
+	return a, disk.WriteFile("object", l.objectPath(a.Hash), data)
+}
+
+// Object returns the object whose hash starts with prefix.
+func (l *Ledger) Object(prefix string) ([]byte, error) {
+	hash := l.wholeHash(prefix)
+	if hash == "" {
+		return nil, fmt.Errorf("object %q: %w", prefix, fs.ErrNotExist)
+	}
+	data, err := os.ReadFile(l.objectPath(hash))
+	if err != nil {
+		return nil, err
+	}
+	if schema.Sum(data) != hash {
+		return nil, fmt.Errorf("object %s does not match its hash", hash)
+	}
+	return data, nil
+}
+
+// wholeHash returns the one hash that prefix can stand for, or "".
+func (l *Ledger) wholeHash(prefix string) string {
+	isHex := strings.Trim(prefix, "0123456789abcdef") == ""
+	if !isHex || len(prefix) < minPrefixLen {
+		return ""
+	}
+	if len(prefix) >= hashLen {
+		return prefix
+	}
+	matches, _ := fs.Glob(os.DirFS(filepath.Join(l.Dir, objectsDir)), prefix+"*")
+	if len(matches) != 1 {
+		return ""
+	}
+	return matches[0]
+}

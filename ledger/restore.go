@@ -1,0 +1,158 @@
+package ledger
+
+// This file reads records back out of git: this clone's, and those of others.
+
+import (
+	"archive/tar"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"baton/ledger/disk"
+)
+
+// restore brings back a state folder that is gone from this clone's record.
+func (l *Ledger) restore() error {
+	if l.foreign || l.Started() {
+		return nil
+	}
+	ref := l.ownRecord()
+	if ref == "" {
+		return nil
+	}
+	commit := l.Repo.Resolve(ref)
+	if commit == "" {
+		return nil
+	}
+	unlock, err := l.lock(false)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if l.Started() { // another process was first
+		return nil
+	}
+	if err := l.unpack(commit, l.Dir); err != nil {
+		return fmt.Errorf("restoring %s: %w", l.Dir, err)
+	}
+	l.warn(fmt.Errorf("the state folder was gone, and has been restored from %s", ref))
+	return nil
+}
+
+// unpack writes a record out as a state folder, the journal last.
+func (l *Ledger) unpack(commit, dir string) error {
+	archive, err := l.Repo.Pipe("", "-c", "core.autocrlf=false", "archive", commit)
+	if err != nil {
+		return err
+	}
+	var journal []byte
+	mail := map[string][]byte{}
+	err = eachFile(archive, func(name string, data []byte) error {
+		// Both an object and a piece of a log lie two levels under what they belong to.
+		switch owner := path.Dir(path.Dir(name)); {
+		case owner == objectsDir:
+			return disk.WriteFile("object", filepath.Join(dir, objectsDir, path.Base(name)), data)
+		case owner == journalName:
+			journal = append(journal, data...)
+		case path.Dir(owner) == mailDir:
+			mail[owner] = append(mail[owner], data...)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for name, data := range mail {
+		if err := disk.WriteFile("mail", filepath.Join(dir, name), data); err != nil {
+			return err
+		}
+	}
+	return disk.WriteFile("journal", filepath.Join(dir, journalName), journal)
+}
+
+// eachFile calls visit with each regular file of a tar archive whose name stays inside it.
+func eachFile(archive string, visit func(name string, data []byte) error) error {
+	r := tar.NewReader(strings.NewReader(archive))
+	for {
+		header, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if header.Typeflag != tar.TypeReg || !filepath.IsLocal(header.Name) {
+			continue
+		}
+		data, err := io.ReadAll(r)
+		if err != nil {
+			return err
+		}
+		if err := visit(header.Name, data); err != nil {
+			return err
+		}
+	}
+}
+
+// Records returns every journal of this ledger that is at hand: its own, if it
+// has one, and then those fetched from other clones, the newest first. Those
+// are unpacked in a cache, and are only for reading.
+func (l *Ledger) Records() ([]*Ledger, error) {
+	if err := l.restore(); err != nil {
+		return nil, err
+	}
+	var all []*Ledger
+	if l.Started() {
+		all = append(all, l)
+	}
+	if l.Repo == nil {
+		return all, nil
+	}
+	commits, err := l.fetchedCommits()
+	if err != nil {
+		return nil, err
+	}
+	cache := filepath.Join(l.Repo.Common, "baton", ".fetched", filepath.Base(l.Dir))
+	for _, commit := range commits {
+		other := &Ledger{Path: l.Path, Name: l.Name, Root: l.Root, Repo: l.Repo, Dir: filepath.Join(cache, commit), foreign: true}
+		if !other.Started() {
+			if err := l.unpack(commit, other.Dir); err != nil {
+				return nil, err
+			}
+		}
+		all = append(all, other)
+	}
+	keepOnly(cache, commits)
+	return all, nil
+}
+
+// fetchedCommits lists the last commit of each other clone's record, the newest first.
+func (l *Ledger) fetchedCommits() ([]string, error) {
+	refs, err := l.Repo.Run("for-each-ref", "--sort=-committerdate", "--format=%(refname:lstrip=-1) %(objectname)", l.records())
+	if err != nil {
+		return nil, err
+	}
+	var commits []string
+	for line := range strings.Lines(refs) {
+		clone, commit, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if clone != l.cloneID() {
+			commits = append(commits, commit)
+		}
+	}
+	return commits, nil
+}
+
+// keepOnly removes all but the named entries from a cache.
+func keepOnly(cache string, names []string) {
+	entries, _ := os.ReadDir(cache)
+	for _, entry := range entries {
+		if !slices.Contains(names, entry.Name()) {
+			_ = os.RemoveAll(filepath.Join(cache, entry.Name()))
+		}
+	}
+}
