@@ -1,28 +1,17 @@
-// Package teammate is the members of a team, and what starts them.
-//
-// A [Seat] is all that a named member can do; the command line, a model's
-// tools and MCP are three faces of it. [Work] fills a seat with a model or an
-// agent, in a process of its own, and [Seat.Run] starts, watches and stops
-// those processes. Files are the only channel between them.
-//
-// One owner for a task does not mean that a command runs once: after a crash,
-// work may be repeated.
 package teammate
 
 import (
-	"cmp"
 	"context"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-	"sync"
 
 	"baton/ledger"
-	"baton/ledger/disk"
 	"baton/schema"
-	"baton/teammate/internal/config"
-	"baton/teammate/internal/worktree"
+	"baton/teammate/internal/change"
+	"baton/teammate/internal/crew"
+	"baton/teammate/internal/desk"
+	"baton/teammate/internal/flow"
+	"baton/teammate/internal/remote"
+	"baton/teammate/internal/seat"
+	"baton/teammate/internal/setup"
 )
 
 // Seat is what one member can do on one ledger. Its calls take and return
@@ -31,264 +20,204 @@ type Seat struct {
 	Ledger *ledger.Ledger
 	Name   string
 
-	team     *config.Team
-	findings []ledger.Finding // in team.yaml
-	home     worktree.Home
-	role     func() string
-
-	live   bool // it holds the member's liveness lock, and a model is at the controls
-	worker bool // a teammate's loop sees to its landings and its recovery
-	lone   bool // it is the team's only author
-
-	*trail
-}
-
-// trail is what a model at the seat has been doing, for the events it causes.
-type trail struct {
-	mu     sync.Mutex
-	task   string
-	causes []string
-	depth  int               // of the deepest message that it has read
-	meta   map[string]string // its model and rules
-	shown  map[string][]int  // the pages of each submission that it has seen
+	desk  seat.Desk  // for what any member can do, anywhere
+	local *desk.Desk // the same desk, for what takes the ledger's own machine
 }
 
 // Open returns the seat of the member name on the ledger in file. With no file
 // it finds one; with no name it is the person's. Inside a teammate's command or
 // worktree there is only that teammate's.
 func Open(file, name string) (*Seat, error) {
-	dir, err := os.Getwd()
+	d, err := desk.Open(file, name)
 	if err != nil {
 		return nil, err
 	}
-	main, owner := worktree.Containing(dir)
-	if abs, _ := filepath.Abs(file); file != "" {
-		if other, _ := worktree.Containing(abs); other != "" {
-			file = other
-		}
-	}
-	if file = cmp.Or(file, main); file == "" {
-		if file, err = ledger.Find(dir); err != nil {
-			return nil, err
-		}
-	}
-	if config.CheckName(owner) != nil {
-		owner = ""
-	}
-	name, owner = strings.ToLower(name), strings.ToLower(cmp.Or(owner, os.Getenv("BATON_AS")))
-	if name != "" && owner != "" && name != owner {
-		return nil, schema.Refuse("wrong_name", "leave out --as", "this shell or worktree belongs to %s, and cannot act as %s", owner, name)
-	}
-	name = cmp.Or(name, owner, schema.Human)
-	if err := config.CheckName(name); err != nil {
-		return nil, err
-	}
-	l, err := ledger.Open(file)
-	if err != nil {
-		return nil, err
-	}
-	s := &Seat{Ledger: l, home: worktree.Of(l)}
-	s.team, s.findings = config.Load(l.Root)
-	if s = s.as(name); name != schema.Human && (l.Started() || disk.Exists(l.Path)) {
-		s.renew()
-	}
-	return s, nil
-}
-
-// as returns another member's seat on the same ledger.
-func (s *Seat) as(name string) *Seat {
-	other := &Seat{Ledger: s.Ledger, Name: name, team: s.team, findings: s.findings, home: s.home, trail: &trail{shown: map[string][]int{}}}
-	other.role = sync.OnceValue(func() string { return other.roleOf(name) })
-	return other
-}
-
-// roleOf returns a member's role: the roster's, else the one that a name such
-// as tester-2 declares, else none.
-func (s *Seat) roleOf(name string) string {
-	for _, m := range s.team.Roster(0) {
-		if m.Name == name {
-			return m.Role
-		}
-	}
-	if stem := strings.TrimRight(name, "0123456789"); stem != name && strings.HasSuffix(stem, "-") {
-		return s.team.Library().Roles[strings.TrimSuffix(stem, "-")].Name
-	}
-	return ""
-}
-
-func (s *Seat) member() schema.Member { return schema.Member{Name: s.Name, Role: s.role()} }
-
-// library returns the roles, skills and rules as they stand in the person's
-// checkout, or why the settings cannot be used.
-func (s *Seat) library() (*config.Library, error) {
-	lib := s.team.Library()
-	return lib, config.Fatal(slices.Concat(s.findings, lib.Findings))
-}
-
-// Role returns the member's role. A guest's has every tool of a coder and of a reviewer.
-func (s *Seat) Role() (schema.Role, error) {
-	lib, err := s.library()
-	if s.role() == "" {
-		return schema.Role{Tools: slices.Concat(lib.Roles[schema.Coder].Tools, lib.Roles[schema.Reviewer].Tools, []string{"add_task"})}, err
-	}
-	return lib.Roles[s.role()], err
-}
-
-// request starts an event in the member's name.
-func (s *Seat) request(kind schema.Kind, id, text string) schema.Event {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return schema.Event{Kind: kind, Actor: s.Name, Role: s.role(), Task: id, Text: text, Causes: slices.Clone(s.causes)}
-}
-
-// write runs one write. As the next writer, it then finishes what others left.
-func (s *Seat) write(ctx context.Context, fn func(*ledger.Tx) error) error {
-	if err := config.Fatal(s.findings); err != nil {
-		return err
-	}
-	err := s.Ledger.Update(fn)
-	if s.Name == schema.Human && s.Ledger.Started() {
-		s.renew()
-	}
-	if !s.worker && s.Ledger.Started() {
-		s.warn(s.chores(ctx, func() bool { return !s.Running() })) // a run sees to its own
-	}
-	return err
-}
-
-func (s *Seat) warn(err error) {
-	if err != nil && s.Ledger.Warn != nil {
-		s.Ledger.Warn(err.Error())
-	}
-}
-
-// do makes one request, and returns its task as it then stands.
-func (s *Seat) do(ctx context.Context, e schema.Event) (*schema.Task, error) {
-	if err := s.write(ctx, func(tx *ledger.Tx) (err error) {
-		_, err = tx.Do(e)
-		return err
-	}); err != nil {
-		return nil, err
-	}
-	return s.task(e.Task)
-}
-
-func (s *Seat) task(id string) (*schema.Task, error) {
-	b, err := s.Ledger.Board()
-	if err != nil {
-		return nil, err
-	}
-	return b.Lookup(id)
-}
-
-// refuse records a refusal of the seat's own, and returns it.
-func (s *Seat) refuse(kind schema.Kind, id string, refusal error) error {
-	if schema.Code(refusal) == "" {
-		return refusal
-	}
-	return s.Ledger.Update(func(tx *ledger.Tx) error { return tx.Refuse(s.request(kind, id, ""), refusal) })
+	return &Seat{Ledger: d.Site().Ledger, Name: d.Name(), desk: remote.Face(d), local: d}, nil
 }
 
 // Add adds a task at the end of the file, which it creates if there is none.
 func (s *Seat) Add(ctx context.Context, spec schema.Spec) (*schema.Task, error) {
-	return s.add(ctx, spec, "", "")
+	return s.desk.Add(ctx, spec)
 }
 
-// add adds a task, once for each key if that is given, and holds it if there is a reason to.
-func (s *Seat) add(ctx context.Context, spec schema.Spec, key, hold string) (*schema.Task, error) {
-	spec, err := s.vet(spec)
-	if err != nil {
-		return nil, err
-	}
-	if !s.Ledger.Started() && !disk.Exists(s.Ledger.Path) {
-		f, err := os.OpenFile(s.Ledger.Path, os.O_CREATE, 0o644)
-		if err != nil {
-			return nil, err
-		}
-		_ = f.Close()
-	}
-	e := s.request(schema.Add, "", "")
-	e.Spec, e.Key = &spec, key
-	err = s.write(ctx, func(tx *ledger.Tx) (err error) {
-		if id, done := tx.Board.Keys[key]; done {
-			e.Task = id
-			return nil
-		}
-		for i, id := range spec.After {
-			t, err := tx.Board.Lookup(id)
-			if err != nil {
-				return err
-			}
-			spec.After[i] = t.ID
-		}
-		if err := s.boundGrowth(tx, &e); err != nil {
-			return err
-		}
-		if e, err = tx.Add(e); err == nil && hold != "" {
-			_, err = tx.Do(schema.Event{Kind: schema.Block, Actor: schema.Baton, Task: e.Task, Text: hold})
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return s.task(e.Task)
+// Claim takes a task, to do or to review.
+func (s *Seat) Claim(ctx context.Context, want Want) (Assignment, error) {
+	return s.desk.Claim(ctx, want)
 }
 
-// Release gives a task up, and keeps the work done so far.
-func (s *Seat) Release(ctx context.Context, id, reason string) (*schema.Task, error) {
-	return s.interrupt(ctx, s.request(schema.Release, id, reason))
+// Submit sends a task to review, if it breaks no rule and its checks pass.
+func (s *Seat) Submit(ctx context.Context, id string, sub Submission) (*schema.Task, error) {
+	return s.desk.Submit(ctx, id, sub)
 }
 
-// Block stops a task until the person answers, and keeps the work done so far.
-func (s *Seat) Block(ctx context.Context, id, reason string) (*schema.Task, error) {
-	t, err := s.interrupt(ctx, s.request(schema.Block, id, reason))
-	if err == nil && s.Name != schema.Human {
-		s.notify(ctx, t, "blocked: "+t.Reason)
-	}
-	return t, err
+// Approve approves a task's submission, with one piece of evidence for each
+// criterion. If that was the last approval needed, the task lands.
+func (s *Seat) Approve(ctx context.Context, id string, evidence []string) (*schema.Task, error) {
+	return s.desk.Approve(ctx, id, evidence)
 }
 
-// Cancel ends a task undone, and keeps the work done so far.
-func (s *Seat) Cancel(ctx context.Context, id, reason string) (*schema.Task, error) {
-	return s.interrupt(ctx, s.request(schema.Cancel, id, reason))
+// Reject sends a task back with a list of issues.
+func (s *Seat) Reject(ctx context.Context, id string, issues []string) (*schema.Task, error) {
+	return s.desk.Reject(ctx, id, issues)
 }
 
 // Handoff passes a task, with the work so far, to another member.
 func (s *Seat) Handoff(ctx context.Context, id, to, note string) (*schema.Task, error) {
-	to = strings.ToLower(to)
-	if members := s.memberNames(); !slices.Contains(members, to) {
-		return nil, schema.Refuse(schema.BadInput, schema.Suggest(to, members), "there is no member %q", to)
-	}
-	e := s.request(schema.Handoff, id, note)
-	e.Member, e.Role, e.Live = to, s.roleOf(to), s.alive(to)
-	t, err := s.interrupt(ctx, e)
-	if err == nil && (!e.Live || s.beatOf(to).Seen == 0) { // a teammate's loop finds it on the board
-		_, err = s.Send(ctx, Letter{To: to, Text: t.ID + " is yours now: " + note})
-	}
-	return t, err
+	return s.desk.Handoff(ctx, id, to, note)
 }
 
-// interrupt makes a request that ends a claim, with its owner's work attached.
-func (s *Seat) interrupt(ctx context.Context, e schema.Event) (*schema.Task, error) {
-	if t, err := s.task(e.Task); err == nil && t.State == schema.InProgress {
-		if e.Artifacts, err = s.workSoFar(t); err != nil {
-			return nil, err
-		}
-	}
-	return s.do(ctx, e)
+// Release gives a task up, and keeps the work done so far.
+func (s *Seat) Release(ctx context.Context, id, reason string) (*schema.Task, error) {
+	return s.desk.Release(ctx, id, reason)
+}
+
+// Block stops a task until the person answers, and keeps the work done so far.
+func (s *Seat) Block(ctx context.Context, id, reason string) (*schema.Task, error) {
+	return s.desk.Block(ctx, id, reason)
 }
 
 // Answer unblocks a task. The answer becomes one of its notes.
 func (s *Seat) Answer(ctx context.Context, id, text string) (*schema.Task, error) {
-	const most = 16 << 10
-	if len(text) > most {
-		return nil, schema.Refuse(schema.BadInput, "put it in a file, and name that", "an answer can be at most 16 KiB")
-	}
-	return s.do(ctx, s.request(schema.Answer, id, schema.Line(text, most)))
+	return s.desk.Answer(ctx, id, text)
+}
+
+// Cancel ends a task undone, and keeps the work done so far.
+func (s *Seat) Cancel(ctx context.Context, id, reason string) (*schema.Task, error) {
+	return s.desk.Cancel(ctx, id, reason)
 }
 
 // Reopen makes a task that has ended pending again. What it landed stays.
 func (s *Seat) Reopen(ctx context.Context, id, reason string) (*schema.Task, error) {
-	return s.do(ctx, s.request(schema.Reopen, id, reason))
+	return s.desk.Reopen(ctx, id, reason)
+}
+
+// DiffPage returns one page, from 1, of a task's change, and notes that the member has seen it.
+func (s *Seat) DiffPage(t *schema.Task, n int) (string, error) {
+	return s.desk.DiffPage(context.Background(), t.ID, n)
+}
+
+// Send delivers a letter, and returns one message for each recipient.
+func (s *Seat) Send(ctx context.Context, letter Letter) ([]schema.Message, error) {
+	return s.desk.Send(ctx, letter)
+}
+
+// Inbox returns the unread mail, and the person's edits to the member's tasks.
+// They stay unread until [Seat.Ack].
+func (s *Seat) Inbox() ([]schema.Message, error) {
+	return s.desk.Inbox(context.Background())
+}
+
+// Ack marks messages that [Seat.Inbox] returned as read.
+func (s *Seat) Ack(messages []schema.Message) error {
+	return s.desk.Ack(context.Background(), messages)
+}
+
+// Changes signals when the journal or the member's mail may have changed, until ctx ends.
+func (s *Seat) Changes(ctx context.Context) <-chan struct{} {
+	return s.local.Changes(ctx)
+}
+
+// Join takes the member's liveness lock, until leave is called or the process
+// dies. From then on the seat is taken to be a model's: it cannot submit past
+// the person's steering, or approve what it was not shown.
+func (s *Seat) Join() (leave func(), err error) {
+	return s.local.Join()
+}
+
+// Role returns the member's role. A guest's has every tool of a coder and of a reviewer.
+func (s *Seat) Role() (schema.Role, error) {
+	return s.local.Role()
+}
+
+// Guide returns what a member should know before any task: its role, the team,
+// the rules, the skills and its own notes.
+func (s *Seat) Guide() (string, error) {
+	return s.local.Guide()
+}
+
+// Diff returns the change that a task last submitted, or else the work kept for it.
+func (s *Seat) Diff(t *schema.Task) (string, error) {
+	return change.Shown(s.local.Site(), t)
+}
+
+// Report returns what a task's author said when submitting it, in full.
+func (s *Seat) Report(t *schema.Task) string {
+	return s.local.Site().Report(t)
+}
+
+// Members says what each member is doing.
+func (s *Seat) Members(b *schema.Board) []Presence {
+	return s.local.Site().Roll.Members(b)
+}
+
+// Status returns the ledger and its team at a glance. It changes nothing.
+func (s *Seat) Status() (Status, error) {
+	return desk.StatusOf(s.local.Site())
+}
+
+// Verify checks the whole record: the journal against the rules, the objects,
+// the mailboxes, the file and the landed commits. With no journal of its own
+// it checks those fetched from other clones.
+func (s *Seat) Verify() (*ledger.Audit, error) {
+	return desk.Verify(s.local.Site())
+}
+
+// Run runs the team until nothing can move, a limit is reached, or ctx ends. It
+// leaves no process behind, and keeps all work.
+func (s *Seat) Run(ctx context.Context, o Options) (Summary, error) {
+	return crew.Run(ctx, s.local, o)
+}
+
+// Running reports whether a team is running on the ledger.
+func (s *Seat) Running() bool {
+	return s.local.Site().Running()
+}
+
+// Stop ends the running team, and reports whether there was one. It also tidies
+// up after a run that was killed.
+func (s *Seat) Stop(ctx context.Context) (bool, error) {
+	return crew.Stop(ctx, s.local)
+}
+
+// Plan has the lead answer o.Goal, ask about it, or plan it. Its tasks are held
+// until [Seat.ReleasePlan]. With script, it writes a flow instead.
+func (s *Seat) Plan(ctx context.Context, o Options, script bool) (Plan, error) {
+	return crew.Plan(ctx, s.local, o, script)
+}
+
+// ReleasePlan lets the planned tasks that are held be claimed: those with the
+// given ids, or else all. It returns their ids.
+func (s *Seat) ReleasePlan(ctx context.Context, only ...string) (ids []string, err error) {
+	return s.local.ReleasePlan(ctx, only...)
+}
+
+// FlowSource returns the source of a flow.
+func (s *Seat) FlowSource(name string) (string, error) {
+	return flow.Source(s.Ledger.Root, name)
+}
+
+// DryRun says what [Seat.Run] would do, and does none of it.
+func (s *Seat) DryRun(o Options) (Outline, error) {
+	return setup.DryRun(s.local, o)
+}
+
+// Init writes a starter ledger and team.yaml, or a lost ledger again from the
+// journal. It overwrites nothing, and says what it did.
+func (s *Seat) Init() (did []string, err error) {
+	return setup.Init(s.Ledger)
+}
+
+// InitAgent adds baton to an agent's MCP servers and to AGENTS.md, keeping what is there.
+func (s *Seat) InitAgent(name string) (did []string, err error) {
+	return setup.InitAgent(s.Ledger.Root, name)
+}
+
+// Lint lists every problem in the ledger and the settings, and says how the file's order was read.
+func (s *Seat) Lint() (findings []ledger.Finding, order string, err error) {
+	return setup.Lint(s.local.Site())
+}
+
+// Doctor checks all that a team depends on. Each finding comes with its remedy.
+func (s *Seat) Doctor(ctx context.Context) []Diagnosis {
+	return setup.Doctor(ctx, s.local.Site())
 }

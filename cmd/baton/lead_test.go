@@ -89,13 +89,14 @@ func TestAGoalIsPlannedAgainAroundAFailure(t *testing.T) {
 func TestALimitThatWasGoneRoundIsNotWhyTheRunStopped(t *testing.T) {
 	p := parallel(t, "")
 	p.script(func(r request) reply {
-		if strings.Contains(r.Title(), "(try 1") {
+		if strings.Contains(r.Text(), "This is try 1") {
 			return use("read_file", "path", "a")
 		}
 		return diligent(r)
 	})
-	p.exits(4, "flow", "verify", "goal=Do it", "criteria=it is done")
+	p.baton("flow", "verify", "goal=Do it", "criteria=it is done")
 	p.holds(p.read("tasks.md"), "same call 7 times", "[x] T2", "!the run stopped")
+	p.equal(p.sh("git log -1 --format=%s"), "T2: Do it")
 }
 
 func flowScript(r request) reply {
@@ -107,7 +108,7 @@ func flowScript(r request) reply {
 		return report("FAIL: no source")
 	case strings.HasPrefix(title, "Verify"):
 		return report("PASS")
-	case strings.Contains(title, "(try "):
+	case strings.Contains(r.Text(), "This is try "):
 		return use("block", "reason", "cannot")
 	case strings.HasPrefix(title, "Test:"):
 		return r.Steps(write("a_test.go", "x"), report("tested"))

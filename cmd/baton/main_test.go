@@ -68,6 +68,8 @@ func repeater() {
 
 var tiers = flag.String("tiers", "", "the tests that need more than Go and git, such as ollama,opencode")
 
+var deskFace = flag.String("desk", "", "json has every call to a desk encoded and decoded")
+
 // tier skips a test that was not asked for. One that was must not skip.
 func tier(t testing.TB, name string, programs ...string) {
 	t.Helper()
@@ -91,7 +93,7 @@ var goCache = sync.OnceValue(func() string {
 func environment(home string) []string {
 	return []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GOCACHE=" + goCache(), "OLLAMA_HOST=127.0.0.1:1", "TZ=UTC", "LANG=C.UTF-8",
-		"GORACE=atexit_sleep_ms=0 log_path=" + raceReports + "/race",
+		"BATON_DESK=" + *deskFace, "GORACE=atexit_sleep_ms=0 log_path=" + raceReports + "/race",
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=3", "GIT_CONFIG_KEY_0=user.name", "GIT_CONFIG_VALUE_0=tester",
 		"GIT_CONFIG_KEY_1=user.email", "GIT_CONFIG_VALUE_1=tester@example.com", "GIT_CONFIG_KEY_2=init.defaultBranch", "GIT_CONFIG_VALUE_2=main",
 	}

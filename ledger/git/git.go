@@ -166,16 +166,19 @@ func (r *Repo) Detach(commit string) error {
 
 // Branch returns the branch that is checked out, or "".
 func (r *Repo) Branch() string {
-	name, ok := strings.CutPrefix(read(r.Dir, "HEAD"), "ref: refs/heads/")
+	name, attached := strings.CutPrefix(read(r.Dir, "HEAD"), "ref: refs/heads/")
 	if name == inTable {
 		name, _ = r.Run("symbolic-ref", "--quiet", "--short", "HEAD")
-	} else if !ok { // a rebase detaches HEAD only for a while
-		name = read(r.Dir, "rebase-merge", "head-name") + read(r.Dir, "rebase-apply", "head-name")
-		if name, ok = strings.CutPrefix(name, "refs/heads/"); !ok {
-			return ""
-		}
 	}
-	return name
+	if attached {
+		return name
+	}
+	// A rebase detaches HEAD only for a while.
+	rebased := read(r.Dir, "rebase-merge", "head-name") + read(r.Dir, "rebase-apply", "head-name")
+	if name, ok := strings.CutPrefix(rebased, "refs/heads/"); ok {
+		return name
+	}
+	return ""
 }
 
 // Tip returns the commit at the tip of a branch, or "".
@@ -210,14 +213,28 @@ func (r *Repo) Pin(commit string) error {
 	return nil
 }
 
+// What [Repo.Busy] says of the operations that callers tell apart.
+const (
+	Bisecting   = "a bisect"
+	IndexLocked = "a command (index.lock)"
+)
+
+// operations lists the files by which git shows what it is in the middle of.
+var operations = []struct{ file, name string }{
+	{"rebase-merge", "a rebase"},
+	{"rebase-apply", "a rebase"},
+	{"MERGE_HEAD", "a merge"},
+	{"BISECT_LOG", Bisecting},
+	{"CHERRY_PICK_HEAD", "a cherry-pick"},
+	{"REVERT_HEAD", "a revert"},
+	{"index.lock", IndexLocked},
+}
+
 // Busy names the operation that git is in the middle of, or "".
 func (r *Repo) Busy() string {
-	for _, op := range [][2]string{
-		{"rebase-merge", "a rebase"}, {"rebase-apply", "a rebase"}, {"MERGE_HEAD", "a merge"}, {"BISECT_LOG", "a bisect"},
-		{"CHERRY_PICK_HEAD", "a cherry-pick"}, {"REVERT_HEAD", "a revert"}, {"index.lock", "a command (index.lock)"},
-	} {
-		if _, err := os.Lstat(filepath.Join(r.Dir, op[0])); err == nil {
-			return op[1]
+	for _, op := range operations {
+		if _, err := os.Lstat(filepath.Join(r.Dir, op.file)); err == nil {
+			return op.name
 		}
 	}
 	return ""

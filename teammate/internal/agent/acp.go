@@ -13,6 +13,8 @@ import (
 
 	"github.com/coder/acp-go-sdk"
 
+	"baton/teammate/internal/config"
+
 	"baton/teammate/internal/model"
 )
 
@@ -131,11 +133,11 @@ func (s *Session) overLimit() error {
 	defer s.mu.Unlock()
 	switch {
 	case s.bytes > s.MaxOutput:
-		return fmt.Errorf("the agent flooded its output past %d bytes (limits.command.output)", s.MaxOutput)
+		return fmt.Errorf("the agent flooded its output past %d bytes (%s)", s.MaxOutput, config.LimitCommandOutput)
 	case len(s.calls) > s.MaxCalls:
-		return fmt.Errorf("the agent made more than %d tool calls (ten times limits.task.turns)", s.MaxCalls)
+		return fmt.Errorf("the agent made more than %d tool calls (ten times %s)", s.MaxCalls, config.LimitTaskTurns)
 	case time.Since(s.lastOutput) > s.Silence:
-		return fmt.Errorf("the agent hung: nothing came for %s (limits.model.silence)", s.Silence)
+		return fmt.Errorf("the agent hung: nothing came for %s (%s)", s.Silence, config.LimitModelSilence)
 	}
 	return nil
 }

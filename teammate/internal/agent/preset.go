@@ -2,9 +2,13 @@ package agent
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"baton/schema"
+	"baton/teammate/internal/config"
 )
 
 // Preset is how to start an agent, and what it needs inside the sandbox.
@@ -66,15 +70,15 @@ func Find(nameOrCommand string) Preset {
 	lower := strings.ToLower(nameOrCommand)
 	for _, p := range presets {
 		if slices.Contains(p.names, lower) {
-			p.Protocol = "acp"
+			p.Protocol = config.ProtocolACP
 			return p
 		}
 	}
 	p := presetOf(program(lower))
 	p.Command = nameOrCommand
-	p.Protocol = "stdin"
+	p.Protocol = config.ProtocolStdin
 	if strings.Contains(lower, "acp") {
-		p.Protocol = "acp"
+		p.Protocol = config.ProtocolACP
 	}
 	return p
 }
@@ -131,4 +135,14 @@ func (p Preset) Env() []string {
 
 func (p Preset) owns(variable string) bool {
 	return slices.ContainsFunc(p.prefixes, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
+}
+
+// Installed refuses a preset whose program is not installed.
+func (p Preset) Installed() error {
+	program, _, _ := strings.Cut(strings.TrimSpace(p.Command), " ")
+	forShell := strings.ContainsAny(program, `/="'$(`) // only the shell knows what that means
+	if _, err := exec.LookPath(program); err != nil && !forShell {
+		return schema.Refuse(schema.BadInput, "install it, or correct agent in team.yaml", "the agent %s is not on PATH", program)
+	}
+	return nil
 }

@@ -7,19 +7,17 @@ import (
 	"context"
 	"embed"
 	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"slices"
 	"strings"
 
+	"go.starlark.net/resolve"
 	"go.starlark.net/starlark"
-	"go.starlark.net/starlarkstruct"
 	"go.starlark.net/syntax"
 
-	"baton/ledger"
+	"baton/ledger/disk"
 	"baton/schema"
 )
 
@@ -84,9 +82,10 @@ func Load(root, name string) (*Script, error) {
 	if err != nil {
 		return nil, schema.Refuse(schema.BadInput, schema.Suggest(name, Names(root)), "there is no flow %q", name)
 	}
-	source, finding := ledger.Decode(raw)
+	source, _, finding := disk.Decode(raw)
 	if finding != nil {
-		return nil, schema.Refuse(schema.BadInput, finding.Fix, "%s:%d: %s", file, finding.Line, finding.What)
+		finding.File = file
+		return nil, finding.Refuse()
 	}
 	return compile(name, file, source)
 }
@@ -106,131 +105,30 @@ func compile(name, file, source string) (*Script, error) {
 		return slices.Contains([]string{"task", "wait", "cancel", "args"}, name)
 	})
 	if err != nil {
-		return nil, schema.Refuse(schema.BadInput, "correct the script", "%v", err)
+		return nil, mistake(file, err).Refuse()
 	}
-	return &Script{name, source, program}, nil
+	return &Script{Name: name, Source: source, program: program}, nil
 }
 
-type run struct {
-	ctx   context.Context
-	host  Host
-	added map[string]int // how often each spec has been asked for
+// mistake places the first error that the compiler found.
+func mistake(file string, err error) schema.Finding {
+	finding := schema.Finding{File: file, Line: 1, What: err.Error(), Fix: "correct the script"}
+	if e, ok := errors.AsType[syntax.Error](err); ok {
+		finding.Line = int(e.Pos.Line)
+		finding.What = e.Msg
+	}
+	if list, ok := errors.AsType[resolve.ErrorList](err); ok {
+		finding.Line = int(list[0].Pos.Line)
+		finding.What = list[0].Msg
+	}
+	return finding
 }
 
-// Run runs the script, and returns what it printed.
-func (s *Script) Run(ctx context.Context, host Host, args map[string]string, steps int) (string, error) {
-	var output strings.Builder
-	thread := &starlark.Thread{Print: func(_ *starlark.Thread, text string) {
-		if output.Len() < 1<<20 {
-			output.WriteString(text + "\n")
-		}
-	}}
-	thread.SetMaxExecutionSteps(uint64(steps))
-	defer context.AfterFunc(ctx, func() { thread.Cancel("stopped") })()
-	dict := starlark.NewDict(len(args))
-	for _, key := range slices.Sorted(maps.Keys(args)) {
-		_ = dict.SetKey(starlark.String(key), starlark.String(args[key]))
-	}
-	r := &run{ctx, host, map[string]int{}}
-	_, err := s.program.Init(thread, starlark.StringDict{
-		"task": starlark.NewBuiltin("task", r.task), "wait": starlark.NewBuiltin("wait", r.wait), "cancel": starlark.NewBuiltin("cancel", r.cancel), "args": dict,
-	})
-	failure, ok := errors.AsType[*starlark.EvalError](err)
-	if !ok || ctx.Err() != nil {
-		return strings.TrimSpace(output.String()), errors.Join(context.Cause(ctx), err)
-	}
-	where := ""
-	for _, frame := range failure.CallStack {
-		if frame.Pos.Line > 0 {
-			where = fmt.Sprintf("%s:%d", frame.Pos.Filename(), frame.Pos.Line)
-		}
-	}
-	switch code := schema.Code(err); {
-	case steps > 0 && thread.ExecutionSteps() >= uint64(steps):
-		err = fmt.Errorf("%s: %w", where, ErrSteps)
-	case code == "" || code == schema.BadInput:
-		err = schema.Refuse(schema.BadInput, "the tasks that it added are kept, and it goes on from them when you run it again", "%s: %s", where, failure.Msg)
-	}
-	return strings.TrimSpace(output.String()), err
-}
-
-// texts reads one value or a list of them. None is an empty list.
-func texts(v starlark.Value) (out []string, err error) {
-	values := []starlark.Value{v}
-	if list, ok := v.(starlark.Iterable); ok {
-		values = slices.Collect(starlark.Elements(list))
-	}
-	for _, value := range values {
-		switch value := value.(type) {
-		case starlark.String:
-			out = append(out, string(value))
-		case starlark.Int:
-			out = append(out, value.String())
-		case starlark.NoneType:
-		default:
-			return nil, fmt.Errorf("got a %s, want text or a list of texts", value.Type())
-		}
-	}
-	return out, nil
-}
-
-func (r *run) task(_ *starlark.Thread, fn *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	var spec schema.Spec
-	if len(args) > 0 {
-		if err := starlark.UnpackPositionalArgs(fn.Name(), args, nil, 1, &spec.Title); err != nil {
-			return nil, err
-		}
-	}
-	ones := map[string]*string{"title": &spec.Title, "body": &spec.Body, "role": &spec.Role, "for": &spec.For, "priority": &spec.Priority, "exec": &spec.Exec}
-	lists := map[string]*[]string{"after": &spec.After, "files": &spec.Files, "accept": &spec.Accept, "check": &spec.Checks, "review": &spec.Review, "note": &spec.Notes}
-	for _, pair := range kwargs {
-		key := strings.TrimSuffix(string(pair[0].(starlark.String)), "_") // "for" is a keyword
-		values, err := texts(pair[1])
-		switch {
-		case err != nil:
-			return nil, fmt.Errorf("task: %s: %w", key, err)
-		case ones[key] != nil:
-			*ones[key] = strings.Join(values, "\n")
-		case lists[key] != nil:
-			*lists[key] = values
-		default:
-			return nil, fmt.Errorf("task: there is no field %q; %s", key, schema.Suggest(key, append(slices.Sorted(maps.Keys(ones)), slices.Sorted(maps.Keys(lists))...)))
-		}
-	}
-	content := schema.Sum(fmt.Appendf(nil, "%q", [][]string{
-		{spec.Title, spec.Body, spec.Role, spec.For, spec.Priority, spec.Exec}, spec.After, spec.Files, spec.Accept, spec.Checks, spec.Review, spec.Notes,
-	}))
-	r.added[content]++
-	id, err := r.host.Add(r.ctx, spec, fmt.Sprintf("%.12s:%d", content, r.added[content]))
-	return starlark.String(id), err
-}
-
-func (r *run) wait(_ *starlark.Thread, fn *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	var given starlark.Value
-	if err := starlark.UnpackArgs(fn.Name(), args, kwargs, "ids", &given); err != nil {
-		return nil, err
-	}
-	ids, err := texts(given)
+// Source returns the source of a flow.
+func Source(root, name string) (string, error) {
+	script, err := Load(root, name)
 	if err != nil {
-		return nil, fmt.Errorf("wait: %w", err)
+		return "", err
 	}
-	results, err := r.host.Wait(r.ctx, ids)
-	var values []starlark.Value
-	for _, res := range results {
-		values = append(values, starlarkstruct.FromStringDict(starlark.String("result"), starlark.StringDict{
-			"id": starlark.String(res.ID), "title": starlark.String(res.Title), "state": starlark.String(res.State), "report": starlark.String(res.Report),
-		}))
-	}
-	if _, one := given.(starlark.String); one && err == nil {
-		return values[0], nil
-	}
-	return starlark.NewList(values), err
-}
-
-func (r *run) cancel(_ *starlark.Thread, fn *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	var id, reason string
-	if err := starlark.UnpackArgs(fn.Name(), args, kwargs, "id", &id, "reason", &reason); err != nil {
-		return nil, err
-	}
-	return starlark.None, r.host.Cancel(r.ctx, id, reason)
+	return script.Source, nil
 }

@@ -14,10 +14,12 @@ import (
 	"baton/teammate/internal/config"
 )
 
-// The roles of the messages that this package writes.
+// The roles of messages.
 const (
-	roleUser      = "user"
-	roleAssistant = "assistant"
+	System     = "system"
+	User       = "user"
+	Assistant  = "assistant"
+	ToolResult = "tool"
 )
 
 const maxReplyTokens = 8192
@@ -93,7 +95,7 @@ type Client struct {
 func (c *Client) MaxReply() int { return min(c.Window/4, maxReplyTokens) }
 
 // actsThroughSchema reports whether the model answers in constrained JSON, in place of tool calls.
-func (c *Client) actsThroughSchema() bool { return c.Actions == "schema" }
+func (c *Client) actsThroughSchema() bool { return c.Actions == config.ActionsSchema }
 
 // Chat asks for the next message, and tries again where that may help. A model
 // that acts through a schema is held to one call of one of the tools.
@@ -109,7 +111,7 @@ func (c *Client) Chat(ctx context.Context, messages []Message, tools []Tool) (Re
 // Dictate asks a model that acts through a schema for text, in place of an action.
 func (c *Client) Dictate(ctx context.Context, messages []Message) (Reply, error) {
 	reply, err := c.insist(ctx, request{messages: inWords(messages, nil)})
-	reply.Role = roleAssistant
+	reply.Role = Assistant
 	reply.Content = afterThinking(reply.Content)
 	reply.Calls = nil
 	return reply, err
@@ -117,7 +119,7 @@ func (c *Client) Dictate(ctx context.Context, messages []Message) (Reply, error)
 
 // tidy recovers calls that came as text, and gives each an id.
 func (c *Client) tidy(r Reply) Reply {
-	r.Role = roleAssistant
+	r.Role = Assistant
 	if len(r.Calls) == 0 {
 		r.Calls, r.Content = Recover(r.Content)
 	}

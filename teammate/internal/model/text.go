@@ -147,7 +147,7 @@ func inWords(messages []Message, choices []Tool) []Message {
 	for _, m := range messages {
 		switch {
 		case m.Answers != nil:
-			m = Message{Role: roleUser, Content: "Result of " + m.Answers.Name + ":\n" + m.Content}
+			m = Message{Role: User, Content: "Result of " + m.Answers.Name + ":\n" + m.Content}
 		case len(m.Calls) > 0: // one that was dictated stays in the model's own words
 			m = Message{Role: m.Role, Content: cmp.Or(m.Content, callAsText(m.Calls[0]))}
 		}

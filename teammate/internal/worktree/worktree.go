@@ -16,7 +16,6 @@ import (
 	"sync"
 	"time"
 
-	"baton/ledger"
 	"baton/ledger/disk"
 	"baton/ledger/git"
 	"baton/schema"
@@ -26,7 +25,9 @@ import (
 // Home is the folder that holds one ledger's worktrees.
 type Home struct {
 	Dir        string
-	l          *ledger.Ledger
+	repo       *git.Repo // the person's checkout; nil outside git
+	ledger     string    // the path of the task file
+	state      string    // the ledger's folder
 	unfiltered func() func(*git.Repo) *git.Repo
 }
 
@@ -34,15 +35,16 @@ type Home struct {
 const marker = ".baton-ledger"
 
 // Of returns a ledger's home. It creates nothing.
-func Of(l *ledger.Ledger) Home {
+func Of(repo *git.Repo, root, ledger, state string) Home {
 	cache, err := os.UserCacheDir()
-	if err != nil || strings.HasPrefix(cache, l.Root+string(filepath.Separator)) {
+	if err != nil || strings.HasPrefix(cache, root+string(filepath.Separator)) {
 		cache = os.TempDir() // tools would find the main checkout above the worktree
 	}
 	if real, err := filepath.EvalSymlinks(cache); err == nil {
 		cache = real
 	}
-	return Home{filepath.Join(cache, "baton", filepath.Base(l.Root)+"-"+schema.Sum([]byte(l.Dir))[:10]), l, sync.OnceValue(l.Repo.Unfiltered)}
+	dir := filepath.Join(cache, "baton", filepath.Base(root)+"-"+schema.Sum([]byte(state))[:10])
+	return Home{Dir: dir, repo: repo, ledger: ledger, state: state, unfiltered: sync.OnceValue(repo.Unfiltered)}
 }
 
 // Containing returns the ledger and the name of the worktree that holds dir, if one does.
@@ -75,10 +77,10 @@ type Job struct {
 
 // All lists the worktrees in the home.
 func (h Home) All() (trees []*Tree) {
-	if h.l.Repo == nil {
+	if h.repo == nil {
 		return nil
 	}
-	for _, repo := range h.l.Repo.Checkouts() {
+	for _, repo := range h.repo.Checkouts() {
 		if filepath.Dir(repo.Root) == h.Dir {
 			trees = append(trees, &Tree{h.unfiltered()(repo), filepath.Base(repo.Root)})
 		}
@@ -96,11 +98,11 @@ func (h Home) Find(name string) *Tree {
 }
 
 // LockPath returns the lock to hold while running git in the worktree of that name.
-func (h Home) LockPath(name string) string { return filepath.Join(h.l.Dir, "locks", "tree-"+name) }
+func (h Home) LockPath(name string) string { return filepath.Join(h.state, "locks", "tree-"+name) }
 
 // git trips over a worktree that another git is still adding.
 func (h Home) lockAll() (func(), error) {
-	return disk.LockWithin(disk.Patience, filepath.Join(h.l.Repo.Common, "baton", ".locks", "worktrees"), false)
+	return disk.LockWithin(disk.Patience, filepath.Join(h.repo.Common, "baton", ".locks", "worktrees"), false)
 }
 
 // Ensure returns the worktree of that name, which it makes, empty, if need be.
@@ -116,12 +118,12 @@ func (h Home) Ensure(name, commit string) (*Tree, error) {
 	if err := os.MkdirAll(h.Dir, 0o700); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(filepath.Join(h.Dir, marker), []byte(h.l.Path), 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join(h.Dir, marker), []byte(h.ledger), 0o644); err != nil {
 		return nil, err
 	}
 	dir := filepath.Join(h.Dir, name)
 	sandbox.RemoveAll(dir)
-	if _, err := h.l.Repo.Run("worktree", "add", "--force", "--force", "--detach", "--no-checkout", dir, commit); err != nil {
+	if _, err := h.repo.Run("worktree", "add", "--force", "--force", "--detach", "--no-checkout", dir, commit); err != nil {
 		return nil, err
 	}
 	if t := h.Find(name); t != nil {

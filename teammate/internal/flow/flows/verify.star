@@ -6,7 +6,8 @@ tries = int(args.get("tries", "2"))
 
 def attempt():
     for n in range(1, tries + 1):
-        r = wait(task("%s (try %d of %d)" % (goal, n, tries), accept=criteria, check=args.get("check")))
+        turn = "try %d of %d" % (n, tries)
+        r = wait(task(goal, key="%s (%s)" % (goal, turn), body="This is %s." % turn, accept=criteria, check=args.get("check")))
         if r.state == "completed":
             return "Verified: " + r.report
         cancel(r.id, "it did not meet the criteria: " + r.report)

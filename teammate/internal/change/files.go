@@ -1,0 +1,101 @@
+package change
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"baton/schema"
+	"baton/teammate/internal/site"
+	"baton/teammate/internal/worktree"
+)
+
+// clockSlack is how far the times of files run behind the clock.
+const clockSlack = 20 * time.Millisecond
+
+// FromFiles stores files of the person's checkout. They are in place, so there is nothing to land.
+func FromFiles(s *site.Site, t *schema.Task, names []string) (Change, error) {
+	var c Change
+	for _, name := range names {
+		top, err := relative(s.Ledger.Root, name)
+		if err != nil {
+			return c, err
+		}
+		before := len(c.Artifacts)
+		if err := c.addTree(s, t, top); err != nil {
+			return c, err
+		}
+		if len(c.Artifacts) == before {
+			return c, unchanged(t, top)
+		}
+	}
+	return c, nil
+}
+
+func (c *Change) addTree(s *site.Site, t *schema.Task, top string) error {
+	offLimits := s.OffLimits()
+	return fs.WalkDir(os.DirFS(s.Ledger.Root), top, func(path string, e fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case e.IsDir() && e.Name() == ".git":
+			return fs.SkipDir
+		case !e.Type().IsRegular() || schema.Match(offLimits, path):
+			return nil
+		}
+		return c.addFile(s, t, path)
+	})
+}
+
+// addFile adds a file, unless it is as it was when the task was claimed.
+func (c *Change) addFile(s *site.Site, t *schema.Task, path string) error {
+	full := filepath.Join(s.Ledger.Root, path)
+	info, err := os.Stat(full)
+	if err != nil {
+		return err
+	}
+	if info.Size() > worktree.MaxFile {
+		return schema.Refuse(schema.BadInput, "commit it, and submit the commit", "%s is larger than the limit of 16 MiB", path)
+	}
+	data, err := os.ReadFile(full)
+	if err != nil {
+		return err
+	}
+	old, tracked := inBase(s, t, path)
+	if tracked && old == string(data) {
+		return nil
+	}
+	stale := info.ModTime().Before(t.Since.Add(-clockSlack))
+	if !tracked && stale && len(t.Artifacts) == 0 {
+		c.flags = append(c.flags, fmt.Sprintf("`%s` was last written before the task was claimed", path))
+	}
+	a, err := s.Ledger.Put(schema.File, data)
+	if err != nil {
+		return err
+	}
+	a.Paths = []string{path}
+	c.Artifacts = append(c.Artifacts, a)
+	c.Diff += fmt.Sprintf("diff --git a/%s b/%[1]s\n", path)
+	if bytes.IndexByte(data, 0) < 0 {
+		c.Diff += udiff.Unified("a/"+path, "b/"+path, old, string(data))
+		return nil
+	}
+	c.Diff += fmt.Sprintf("Binary file %.12s\n", a.Hash)
+	c.binary += "diff --git a b\n" + udiff.Unified("a/"+path, "b/"+path, old, strings.ToValidUTF8(string(data), "?"))
+	return nil
+}
+
+// inBase returns a file as it was when the task was claimed, if git had it.
+func inBase(s *site.Site, t *schema.Task, path string) (text string, tracked bool) {
+	if t.Base == "" {
+		return "", false
+	}
+	text, err := s.Ledger.Repo.Pipe("", "cat-file", "blob", t.Base+":"+path)
+	return text, err == nil
+}

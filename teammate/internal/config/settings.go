@@ -1,0 +1,61 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"baton/schema"
+)
+
+// Settings is team.yaml as it was read, with whatever is wrong in it.
+type Settings struct {
+	*Team
+	Findings []schema.Finding
+}
+
+// Read reads the settings under root.
+func Read(root string) *Settings {
+	team, findings := Load(root)
+	return &Settings{Team: team, Findings: findings}
+}
+
+// Usable returns the roles, skills and rules as they stand in the person's
+// checkout, or why the settings cannot be used.
+func (s *Settings) Usable() (*Library, error) {
+	lib := s.Library()
+	return lib, Fatal(slices.Concat(s.Findings, lib.Findings))
+}
+
+// RoleOf returns a member's role: the roster's, else the one that a name such
+// as tester-2 declares, else none.
+func (t *Team) RoleOf(name string) string {
+	for _, m := range t.Roster(0) {
+		if m.Name == name {
+			return m.Role
+		}
+	}
+	stem := strings.TrimRight(name, "0123456789")
+	role, dashed := strings.CutSuffix(stem, "-")
+	if stem == name || !dashed {
+		return ""
+	}
+	return t.Library().Roles[role].Name
+}
+
+// ModelFor returns a teammate's model: its own, its role's, or the team's.
+func (t *Team) ModelFor(lib *Library, m Teammate) Model {
+	return m.Model.Over(Model{Name: lib.Roles[m.Role].Model}).Over(t.Model)
+}
+
+// SkillsOf lists the skills that a role names, or all if it names none.
+func (l *Library) SkillsOf(role schema.Role) []string {
+	if !role.Can("skill") {
+		return nil
+	}
+	if len(role.Skills) == 0 {
+		return slices.Sorted(maps.Keys(l.Skills))
+	}
+	unknown := func(name string) bool { return l.Skills[name].Name == "" }
+	return slices.DeleteFunc(slices.Clone(role.Skills), unknown)
+}

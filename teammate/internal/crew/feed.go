@@ -1,0 +1,89 @@
+package crew
+
+import (
+	"context"
+
+	"baton/schema"
+	"baton/teammate/internal/desk"
+	"baton/teammate/internal/lead"
+)
+
+// A feed is a lead or a flow at work beside the launcher's loop. A nil one has nothing to do.
+type feed struct {
+	driver *lead.Driver
+	done   chan struct{}
+	result string // these two are set before done is closed
+	err    error
+}
+
+func (l *launcher) startFeed(ctx context.Context) {
+	if !l.options.fed() {
+		return
+	}
+	driver := lead.NewDriver(desk.Managed(l.site, schema.Human, l.started), l.wake)
+	f := &feed{driver: driver, done: make(chan struct{})}
+	l.feed = f
+	lib := l.roster.Library
+	l.beside(func() {
+		defer close(f.done)
+		if l.script != nil {
+			f.result, f.err = driver.Follow(ctx, l.script, l.options.Args)
+			return
+		}
+		f.err = l.models.readyPlanner(ctx, lib)
+		if f.err == nil {
+			f.result, f.err = driver.Pursue(ctx, l.options.Goal)
+		}
+	})
+}
+
+func (f *feed) ended() bool {
+	select {
+	case <-f.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// failure returns why the feed has failed, or nil. A limit is no failure: the tasks that it has added go on.
+func (f *feed) failure() error {
+	if f == nil || !f.ended() || schema.Code(f.err) == schema.CodeLimit {
+		return nil
+	}
+	return f.err
+}
+
+func (f *feed) poke() {
+	if f != nil {
+		f.driver.Poke()
+	}
+}
+
+// resting reports whether the feed will add nothing to b.
+func (f *feed) resting(b *schema.Board) bool {
+	return f == nil || f.ended() && f.failure() == nil || f.driver.Waits(b)
+}
+
+// Plan has the lead answer o.Goal, ask about it, or plan it. With script, it writes a flow instead.
+func Plan(ctx context.Context, person *desk.Desk, o Options, script bool) (lead.Plan, error) {
+	s := person.Site()
+	lib, err := canLead(person, o)
+	if err != nil {
+		return lead.Plan{}, err
+	}
+	if _, err := s.Target(o.Into); err != nil {
+		return lead.Plan{}, err
+	}
+	models := newModels(s, o)
+	defer models.stop()
+	if err := models.readyPlanner(ctx, lib); err != nil {
+		return lead.Plan{}, err
+	}
+	plan, err := lead.Ask(ctx, person, lead.Request{Goal: o.Goal, Script: script})
+	pruneErr := desk.Keeper{Site: s}.Prune() // its worktree goes, however it ended
+	if err != nil {
+		return plan, err
+	}
+	return plan, pruneErr
+}

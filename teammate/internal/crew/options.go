@@ -1,0 +1,38 @@
+// Package crew starts, watches and stops the teammates' processes, and says when
+// nothing can move. It hands out no work.
+package crew
+
+import (
+	"fmt"
+
+	"baton/schema"
+)
+
+// Options says how to run a team. The zero value, with a Command, will do.
+type Options struct {
+	Command []string // starts a process that calls [Work]
+
+	Model, Actions, Agent string
+	Into, Order           string
+	Workers               int
+	Optional, Watch       bool
+
+	Goal string            // to plan first
+	Flow string            // to take the tasks from
+	Args map[string]string // for the flow
+
+	// Each of these may be nil.
+	Event    func(schema.Event)
+	Say      func(string)
+	Confirm  func(question string) bool
+	Progress func(done, total int64)
+}
+
+func (o Options) say(format string, args ...any) {
+	if o.Say != nil {
+		o.Say(fmt.Sprintf(format, args...))
+	}
+}
+
+// fed reports whether a lead or a flow adds the run's tasks.
+func (o Options) fed() bool { return o.Goal != "" || o.Flow != "" }

@@ -1,0 +1,104 @@
+package desk
+
+// This file writes what an author or a reviewer is told about a task.
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"baton/ledger"
+	"baton/schema"
+	"baton/teammate/internal/change"
+	"baton/teammate/internal/prose"
+	"baton/teammate/internal/site"
+)
+
+// brief returns what t's author is told. around is the prose around it in the file.
+func brief(s *site.Site, b *schema.Board, t *schema.Task, around string) string {
+	var d prose.Document
+	fmt.Fprintf(&d, "# Task %s: %s\n", t.ID, t.Title)
+	if t.Body != "" {
+		d.WriteString(t.Body + "\n")
+	}
+	if parent := b.Task(t.Parent); parent != nil {
+		d.Section("It is part of "+parent.ID, parent.Title+"\n"+parent.Body+"\n"+prose.Bullets(parent.Notes))
+	}
+	onlyHeading := strings.HasPrefix(around, "#") && !strings.Contains(around, "\n")
+	if !onlyHeading {
+		d.Section("From the task file", prose.Clip(around, 6000))
+	}
+	d.Section("Documents beside the task file", strings.Join(documents(s.Ledger), ", "))
+	for _, u := range upstream(b, t) {
+		produced := prose.Clip(s.Report(u), 8000) + "\n" + strings.Join(change.Paths(u.Artifacts), ", ")
+		d.Section("What "+u.ID+" produced: "+u.Title, produced)
+	}
+	d.Section("Files that it should change", strings.Join(t.Files, ", "))
+	d.Section("Criteria", numbered(t.Criteria()))
+	var checks []string
+	for _, c := range s.Team.Checks {
+		checks = append(checks, c.Run)
+	}
+	d.Section("Checks that must pass", prose.Bullets(append(checks, t.Checks...)))
+	d.Section("Notes from the person", prose.Bullets(t.Notes))
+	if t.State != schema.Review {
+		d.Section("Why it last changed hands", t.Reason)
+	}
+	d.Section("Issues from its last review", prose.Bullets(t.Issues))
+	return d.String()
+}
+
+// upstream lists the tasks that t comes after, each with those under it.
+func upstream(b *schema.Board, t *schema.Task) (tasks []*schema.Task) {
+	for _, id := range b.After(t) {
+		if u := b.Task(id); u != nil {
+			tasks = append(tasks, u)
+			tasks = append(tasks, b.Children(u)...)
+		}
+	}
+	return tasks
+}
+
+func numbered(items []string) string {
+	var text strings.Builder
+	for i, item := range items {
+		fmt.Fprintf(&text, "%d. %s\n", i+1, item)
+	}
+	return text.String()
+}
+
+// documents names the Markdown files beside the ledger.
+func documents(l *ledger.Ledger) (names []string) {
+	const most = 30
+	entries, _ := os.ReadDir(filepath.Dir(l.Path))
+	for _, e := range entries {
+		markdown := strings.EqualFold(filepath.Ext(e.Name()), ".md")
+		if markdown && e.Name() != filepath.Base(l.Path) && len(names) < most {
+			names = append(names, path.Join(path.Dir(l.Name), e.Name()))
+		}
+	}
+	return names
+}
+
+// reviewBrief is what a reviewer gets besides the task: never the author's
+// transcript, nor another reviewer's verdict. A bare one leaves it to the
+// caller to show the change.
+func (d *Desk) reviewBrief(t *schema.Task, bare bool) string {
+	var doc prose.Document
+	if schema.Find(t.Artifacts, schema.Diff).Hash != "" && !bare {
+		doc.Section("What the author says", prose.Clip(d.site.Report(t), 2000))
+		doc.Section("Files changed", prose.Clip(strings.Join(change.Paths(t.Artifacts), ", "), 2000))
+	}
+	doc.Section("Look closely", prose.Bullets(t.Flags))
+	doc.Section("The checks, as baton ran them", prose.Tail(d.site.Object(t.Artifacts, schema.Output), 2000))
+	page, err := d.page(t, 1)
+	if err != nil {
+		page = err.Error()
+	}
+	if !bare {
+		doc.Section("The change to review", page)
+	}
+	return doc.String()
+}

@@ -1,0 +1,94 @@
+package desk
+
+// This file holds what a member knows apart from any task: its role, the rules,
+// its skills and its own notes.
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"baton/ledger/disk"
+	"baton/schema"
+	"baton/teammate/internal/config"
+	"baton/teammate/internal/prose"
+)
+
+const maxNotes = 4000 // bytes
+
+// Guide returns what a member should know before any task.
+func (d *Desk) Guide() (string, error) {
+	lib, err := d.site.Team.Usable()
+	return d.guide(lib), err
+}
+
+func (d *Desk) guide(lib *config.Library) string {
+	role := lib.Roles[d.clerk.Role()]
+	var doc prose.Document
+	fmt.Fprintf(&doc, "You are %s", d.Name())
+	if role.Name != "" {
+		fmt.Fprintf(&doc, ", the team's %s", role.Name)
+	}
+	fmt.Fprintf(&doc, ". The members are: %s.\n%s\n", strings.Join(d.site.Roll.Names(), ", "), role.Prompt)
+	var rules, skills []string
+	for _, rule := range lib.Rules {
+		where := ""
+		if len(rule.Paths) > 0 {
+			where = " (in " + strings.Join(rule.Paths, ", ") + ")"
+		}
+		rules = append(rules, rule.Name+where+": "+rule.Text)
+	}
+	for _, name := range lib.SkillsOf(role) {
+		skills = append(skills, name+": "+lib.Skills[name].Description)
+	}
+	notes, _ := os.ReadFile(d.notesPath())
+	doc.Section("Rules that nobody may break", prose.Bullets(rules))
+	doc.Section("AGENTS.md", prose.Clip(lib.Guide, 12000))
+	doc.Section("Skills, which the tool skill loads", prose.Bullets(skills))
+	doc.Section("Topics that you may send to", strings.Join(role.Publishes, ", "))
+	doc.Section("Your own notes from earlier tasks", prose.Tail(string(notes), maxNotes))
+	return doc.String()
+}
+
+func (d *Desk) notesPath() string { return filepath.Join(d.site.Ledger.Dir, "notes", d.Name()+".md") }
+
+// Remember adds a line to the member's notes. The oldest give way.
+func (d *Desk) Remember(_ context.Context, note string) error {
+	old, _ := os.ReadFile(d.notesPath())
+	text := strings.TrimRight(string(old), "\n") + "\n- " + schema.Line(schema.Mask(note), 500) + "\n"
+	text = strings.TrimLeft(text, "\n")
+	for len(text) > maxNotes {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	return disk.WriteFile("notes", d.notesPath(), []byte(text))
+}
+
+// Skill returns a skill's text, or a file that comes with it.
+func (d *Desk) Skill(_ context.Context, name, file string) (string, error) {
+	lib, err := d.site.Team.Usable()
+	if err != nil {
+		return "", err
+	}
+	if known := lib.SkillsOf(lib.Roles[d.clerk.Role()]); !slices.Contains(known, name) {
+		return "", schema.Refuse(schema.BadInput, schema.Suggest(name, known), "you have no skill %q", name)
+	}
+	skill := lib.Skills[name]
+	if file == "" {
+		var doc prose.Document
+		doc.WriteString(skill.Body + "\n")
+		doc.Section("Its checks", prose.Bullets(skill.Checks))
+		return doc.String(), nil
+	}
+	root, err := os.OpenRoot(filepath.Join(d.site.Ledger.Root, skill.Dir))
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	data, err := fs.ReadFile(root.FS(), path.Clean(file))
+	return string(data), err
+}

@@ -1,0 +1,117 @@
+package land
+
+// This file moves the person's branch, and their checkout with it.
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"baton/ledger"
+	"baton/ledger/disk"
+	"baton/ledger/git"
+	"baton/schema"
+)
+
+// indexLockWait is how long a landing waits for a git command of the person's to end.
+const indexLockWait = 2 * time.Second
+
+// checkout returns where the task's branch is checked out, or nil.
+func (l *landing) checkout() *git.Repo {
+	for _, c := range l.repo.Checkouts() {
+		if c.Branch() == l.task.Branch && disk.Exists(c.Root) {
+			return c
+		}
+	}
+	return nil
+}
+
+// obstacle says why changing those paths now would harm the person's work, or "".
+func (l *landing) obstacle(tree string, paths []string) string {
+	const busy = "approved, and waits to land until git has finished "
+	checkout := l.checkout()
+	if checkout == nil {
+		if l.repo.Busy() == git.Bisecting { // it will return to the branch
+			return busy + git.Bisecting
+		}
+		return ""
+	}
+	if operation := awaitIndex(checkout); operation != "" {
+		return busy + operation
+	}
+	if path := collision(checkout, tree, paths); path != "" {
+		return fmt.Sprintf("approved, but it collides with your uncommitted `%s`: commit or stash that, and it will land", path)
+	}
+	return ""
+}
+
+// awaitIndex returns what git is busy with, after giving a brief command time to end.
+func awaitIndex(checkout *git.Repo) string {
+	deadline := time.Now().Add(indexLockWait)
+	for checkout.Busy() == git.IndexLocked && time.Now().Before(deadline) {
+		time.Sleep(20 * time.Millisecond)
+	}
+	return checkout.Busy()
+}
+
+// collision returns the first of the paths in which the person has uncommitted work, or "".
+func collision(checkout *git.Repo, tree string, paths []string) string {
+	status := []string{"status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all", "--"}
+	for part := range slices.Chunk(paths, 500) {
+		dirty, _ := checkout.List(slices.Concat(status, part)...)
+		for _, entry := range dirty {
+			path := entry[len("XY "):]
+			unstaged := entry[1] != ' '
+			// A merge that lost a race for the branch leaves its own files staged.
+			differs, err := checkout.Run("diff-index", "--cached", "--name-only", tree, "--", path)
+			if unstaged || differs != "" || err != nil {
+				return path
+			}
+		}
+	}
+	return ""
+}
+
+// advance moves the branch: under the lock, and after journalling where to.
+func (l *landing) advance(merged schema.Artifact) error {
+	return l.write(func(tx *ledger.Tx) error {
+		if l.repo.Tip(l.task.Branch) != l.tip {
+			return errMoved
+		}
+		if l.task.Landing != merged.Hash {
+			e := schema.Event{Kind: schema.Landing, Actor: schema.Baton, Task: l.task.ID, Artifacts: []schema.Artifact{merged}}
+			if _, err := tx.Do(e); err != nil {
+				return err
+			}
+		}
+		if err := tx.Commit(); err != nil {
+			return err
+		}
+		if err := disk.Step("land.journalled", merged.Hash); err != nil {
+			return err
+		}
+		if err := l.move(merged.Hash); err != nil { // most often the person's own git was in the way
+			time.Sleep(50 * time.Millisecond)
+			return fmt.Errorf("%w: %w", errMoved, err)
+		}
+		if !l.repo.Contains(l.repo.Tip(l.task.Branch), merged.Hash) { // they switched branches in that instant
+			return errMoved
+		}
+		if err := disk.Step("land.moved", merged.Hash); err != nil {
+			return err
+		}
+		_, err := tx.Do(l.landed(merged.Hash))
+		return err
+	})
+}
+
+// move fast-forwards the branch to a commit.
+func (l *landing) move(commit string) error {
+	checkout := l.checkout()
+	if checkout == nil {
+		_, err := l.repo.Run("update-ref", "-m", "baton: land "+l.task.ID, "refs/heads/"+l.task.Branch, commit, l.tip)
+		return err
+	}
+	_, err := checkout.Run("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", commit)
+	return err
+}

@@ -1,0 +1,194 @@
+// Package lead feeds a run with tasks, from a planner or from a flow. Either
+// only adds tasks and waits for them.
+package lead
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"baton/schema"
+	"baton/teammate/internal/config"
+	"baton/teammate/internal/desk"
+	"baton/teammate/internal/flow"
+	"baton/teammate/internal/loop"
+	"baton/teammate/internal/prose"
+	"baton/teammate/internal/remote"
+	"baton/teammate/internal/seat"
+	"baton/teammate/internal/tool"
+)
+
+// The kinds of [Plan].
+const (
+	kindAnswer   = "answer"
+	kindQuestion = "question"
+	kindWork     = "work"
+	kindFlow     = "flow"
+)
+
+// Plan is what the lead made of a goal.
+type Plan struct {
+	Kind  string   `json:"kind"` // answer, question, work or flow
+	Text  string   `json:"text"`
+	Tasks []string `json:"tasks,omitempty"`
+	Path  string   `json:"path,omitempty"` // of the flow
+}
+
+// Request is what the lead is asked.
+type Request struct {
+	Goal   string
+	News   string // how the last plan went
+	Script bool   // a flow is wanted, not tasks
+}
+
+// A planner is the lead's desk, which keeps count of the plan.
+type planner struct {
+	seat.Desk
+	root     string // the person's checkout
+	maxTasks int
+	plan     Plan
+}
+
+// Ask has the lead answer a goal, ask about it, or plan it. Its tasks are held until they are released.
+func Ask(ctx context.Context, person *desk.Desk, request Request) (Plan, error) {
+	s := person.Site()
+	asked, err := s.Ledger.Record(person.Clerk().Request(schema.Log, "", "goal: "+request.Goal))
+	if err != nil {
+		return Plan{}, err
+	}
+	d, leave, err := desk.Lead(s, schema.Ref(asked.Seq))
+	if err != nil {
+		return Plan{}, err
+	}
+	defer leave()
+	p := &planner{Desk: remote.Face(d), root: s.Ledger.Root, maxTasks: s.Team.Limits.Flow.Tasks}
+	charter, err := p.Charter(ctx)
+	if err != nil {
+		return Plan{}, err
+	}
+	bench, err := p.Browse(ctx)
+	if err != nil {
+		return Plan{}, err
+	}
+	client, err := loop.Open(ctx, charter)
+	if err != nil {
+		return Plan{}, err
+	}
+	job := &tool.Job{Desk: p, Charter: charter, Mode: tool.Planning, Brief: request.brief(s.Team.Library()), Dir: bench.Dir}
+	conversation := loop.Conversation{Job: job, Kit: p.kit(job, request.Script), Client: client}
+	err = conversation.Run(ctx)
+	return p.plan, err
+}
+
+func (r Request) brief(lib *config.Library) string {
+	var roles []string
+	for _, name := range lib.RoleNames() {
+		if lib.Roles[name].Can(tool.Submit) && name != config.Planner {
+			roles = append(roles, name+": "+lib.Roles[name].Description)
+		}
+	}
+	var d prose.Document
+	d.Section("The goal", r.Goal)
+	d.Section("How the last plan went", r.News)
+	d.Section("Roles", prose.Bullets(roles))
+	work := "add its tasks with add_task, then call submit"
+	if r.Script {
+		work = "call write_flow with a script for it"
+		d.Section("Flows", flow.Manual)
+	}
+	d.Section("What to do", "First decide what the goal is. If it is a question, find out and call answer. "+
+		"If it is too unclear to plan, call block with your question. If it is work, "+work+".")
+	return d.String()
+}
+
+// Add adds a task to the plan, if there is room for it.
+func (p *planner) Add(ctx context.Context, spec schema.Spec) (*schema.Task, error) {
+	if len(p.plan.Tasks) >= p.maxTasks {
+		return nil, p.Stop(ctx, seat.Past(config.LimitFlowTasks, "the plan has %d tasks", len(p.plan.Tasks)))
+	}
+	t, err := p.Desk.Add(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	p.plan.Tasks = append(p.plan.Tasks, t.ID)
+	return t, nil
+}
+
+// kit turns a planner's tools into those for a goal.
+func (p *planner) kit(job *tool.Job, script bool) *tool.Kit {
+	kit := tool.NewKit(job)
+	for i, t := range kit.Tools {
+		switch t.Name {
+		case tool.Submit:
+			kit.Tools[i] = tool.New(t.Name, "Finish the plan, once its tasks are added.", p.submit)
+		case tool.Block:
+			kit.Tools[i] = tool.New(t.Name, t.About, p.ask)
+		}
+	}
+	kit.Tools = append(kit.Tools, tool.New("answer", "Answer a goal that is only a question.", p.answer))
+	if script {
+		kit.Drop(tool.AddTask, tool.CancelTask, tool.Submit)
+		kit.Tools = append(kit.Tools, tool.New(tool.WriteFlow, "Finish with a script.", p.writeFlow))
+	}
+	return kit
+}
+
+func (p *planner) finish(kind, text string) (tool.Result, error) {
+	p.plan.Kind = kind
+	p.plan.Text = text
+	return tool.Done, nil
+}
+
+func (p *planner) submit(_ context.Context, in tool.SubmitInput) (tool.Result, error) {
+	if len(p.plan.Tasks) == 0 {
+		return tool.Result{}, schema.Refuse(schema.BadInput, "call add_task first, or answer if nothing has to change", "the plan has no task")
+	}
+	return p.finish(kindWork, in.Summary)
+}
+
+func (p *planner) ask(_ context.Context, in tool.BlockInput) (tool.Result, error) {
+	return p.finish(kindQuestion, in.Reason)
+}
+
+type answerInput struct {
+	Text string `json:"text" about:"the answer"`
+}
+
+func (p *planner) answer(_ context.Context, in answerInput) (tool.Result, error) {
+	if len(p.plan.Tasks) > 0 {
+		return p.finish(kindWork, in.Text)
+	}
+	return p.finish(kindAnswer, in.Text)
+}
+
+type flowInput struct {
+	Name   string `json:"name" about:"one word"`
+	Script string `json:"script" about:"in Starlark"`
+}
+
+func (p *planner) writeFlow(_ context.Context, in flowInput) (tool.Result, error) {
+	name := strings.TrimSuffix(in.Name, ".star")
+	if err := config.CheckName(name); err != nil {
+		return tool.Result{}, err
+	}
+	if err := flow.Check(name, in.Script); err != nil {
+		return tool.Result{}, err
+	}
+	path := filepath.Join(p.root, flow.Dir, name+".star")
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return tool.Result{}, err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return tool.Result{}, fmt.Errorf("choose another name: %w", err)
+	}
+	_, err = f.WriteString(schema.Printable(in.Script))
+	if err := errors.Join(err, f.Close()); err != nil {
+		return tool.Result{}, err
+	}
+	p.plan.Path = path
+	return p.finish(kindFlow, name)
+}

@@ -1,0 +1,265 @@
+// Package loop is one conversation with a model. The model's words change
+// nothing: only a tool call does, and every way of going round has a limit.
+package loop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"baton/schema"
+	"baton/teammate/internal/config"
+	"baton/teammate/internal/model"
+	"baton/teammate/internal/prose"
+	"baton/teammate/internal/seat"
+	"baton/teammate/internal/tool"
+)
+
+const (
+	// MaxNudges is how often a reply with no call is asked for again.
+	MaxNudges = 2
+
+	maxChat      = 4 // calls to the model for one batch of mail
+	maxOverflows = 3 // in one turn
+)
+
+// Setback ends an attempt, and leaves the task for another.
+type Setback string
+
+func (s Setback) Error() string { return string(s) }
+
+// A manner is how a model acts: by calling tools, or by answering in a schema.
+type manner interface {
+	// needless lists the tools that the model does better without.
+	needless() []string
+	// filesAlone reports whether it reviews best from the files, with no diff.
+	filesAlone() bool
+	// ask gets the model's next reply.
+	ask(ctx context.Context, h *history, tools []tool.Tool) (model.Reply, error)
+	// saw is told how each call went.
+	saw(call model.Call, result tool.Result, err error)
+}
+
+// native is the manner of a model that calls tools.
+type native struct{ client *model.Client }
+
+func (native) needless() []string                 { return nil }
+func (native) filesAlone() bool                   { return false }
+func (native) saw(model.Call, tool.Result, error) {}
+
+func (n native) ask(ctx context.Context, h *history, tools []tool.Tool) (model.Reply, error) {
+	return n.client.Chat(ctx, h.messages(), tool.Offer(tools))
+}
+
+// Conversation is a model's work on one job.
+type Conversation struct {
+	Job    *tool.Job
+	Kit    *tool.Kit
+	Client *model.Client
+
+	// Heard is mail that the teammate has read while it had no task. A job on mail adds to it.
+	Heard []schema.Message
+
+	manner  manner
+	history history
+	tally   tally
+}
+
+// Open opens a charter's model. Whatever keeps it from opening is an outage.
+func Open(ctx context.Context, charter seat.Charter) (*model.Client, error) {
+	client, err := model.Open(ctx, charter.Model, charter.Limits, charter.Locks)
+	if err != nil && !errors.Is(err, model.ErrOutage) {
+		return nil, fmt.Errorf("%w: %s", model.ErrOutage, err.Error())
+	}
+	return client, err
+}
+
+// Run talks until a call has ended the job.
+func (c *Conversation) Run(ctx context.Context) error {
+	defer c.Kit.Close()
+	if err := c.start(ctx); err != nil {
+		return err
+	}
+	chatting := c.Job.Mode == tool.Chatting
+	nudges := 0
+	for turn := 1; !chatting || turn <= maxChat; turn++ {
+		if err := c.Job.Desk.StartTurn(ctx, turn); err != nil {
+			return err
+		}
+		reply, mail, err := c.ask(ctx)
+		switch {
+		case err != nil:
+			return err
+		case len(reply.Calls) > 0:
+			nudges = 0
+			if ended, err := c.act(ctx, reply.Calls); ended || err != nil {
+				return err
+			}
+		case chatting:
+			return c.answerPerson(ctx, mail, reply.Content)
+		case nudges == MaxNudges:
+			return Setback("the model stopped without calling a tool. It said: " + cmp.Or(schema.Line(reply.Content, 1000), "nothing"))
+		default:
+			nudges++
+			c.history.add(model.Message{Role: model.User, Content: c.nudge(reply)})
+		}
+	}
+	return nil
+}
+
+func (c *Conversation) start(ctx context.Context) error {
+	c.Client.Unstick()
+	c.Client.Note = func(text string) { c.log(ctx, text) }
+	c.manner = native{c.Client}
+	if c.Client.Actions == config.ActionsSchema {
+		c.manner = &weak{job: c.Job, client: c.Client}
+	}
+	c.Kit.Drop(c.manner.needless()...)
+	if err := c.Kit.Connect(ctx); err != nil {
+		return err
+	}
+	opening, err := Introduce(ctx, c.Job, Style{FilesAlone: c.manner.filesAlone(), Heard: c.Heard})
+	if err != nil {
+		return err
+	}
+	if opening.Pages < 2 {
+		c.Kit.Drop(tool.ReadDiff)
+	}
+	budget := bytesPerToken*(c.Client.Window-c.Client.MaxReply()) - sizeOf(tool.Offer(c.Kit.Tools))
+	c.history.start(System(c.Job), opening.Text, budget)
+	return nil
+}
+
+func (c *Conversation) log(ctx context.Context, text string) {
+	_ = c.Job.Desk.Log(ctx, text) // the next call that matters tells of a desk that fails
+}
+
+// ask makes one call to the model, with whatever mail and steering has come.
+// That counts as read only once the model has answered.
+func (c *Conversation) ask(ctx context.Context) (model.Reply, []schema.Message, error) {
+	desk := c.Job.Desk
+	mail, err := desk.Inbox(ctx)
+	if err != nil {
+		return model.Reply{}, nil, err
+	}
+	mail = c.history.deliver(mail)
+	_ = desk.Announce(ctx, seat.Asking)
+	reply, err := c.askFitting(ctx)
+	_ = desk.Announce(ctx, seat.Working)
+	if err != nil {
+		return reply, nil, err
+	}
+	c.history.add(reply.Message)
+	turn := NewTurn(c.Job, c.history.unrecorded(), mail)
+	turn.Transcript = c.Client.Redact(turn.Transcript)
+	turn.Summary = c.Client.Redact(Summarize(reply.Message))
+	turn.Model = c.Client.Name
+	turn.Tokens = reply.Tokens
+	if err := desk.RecordTurn(ctx, turn); err != nil {
+		return reply, nil, err
+	}
+	if c.Job.Mode == tool.Chatting {
+		c.Heard = append(c.Heard, mail...)
+	}
+	return reply, mail, desk.Ack(ctx, mail)
+}
+
+// askFitting asks, with less history each time that the server finds it too long.
+func (c *Conversation) askFitting(ctx context.Context) (model.Reply, error) {
+	for overflows := 0; ; overflows++ {
+		if dropped := c.history.fit(); dropped > 0 {
+			c.log(ctx, fmt.Sprintf("compacted the context: %d older messages were dropped or shortened", dropped))
+		}
+		reply, err := c.manner.ask(ctx, &c.history, c.Kit.Tools)
+		if !errors.Is(err, model.ErrOverflow) {
+			return reply, err
+		}
+		if overflows == maxOverflows {
+			return reply, fmt.Errorf("%w; shorten the task, or raise context in team.yaml", err)
+		}
+		c.log(ctx, "the context overflowed; trying again with less")
+		c.history.shrink()
+	}
+}
+
+// act runs a reply's calls, until one ends the job.
+func (c *Conversation) act(ctx context.Context, calls []model.Call) (ended bool, _ error) {
+	for i, call := range calls {
+		result, err := c.call(ctx, call)
+		if err != nil || result.Effect == tool.Ended {
+			return true, err
+		}
+		c.history.add(model.Message{Role: model.ToolResult, Content: c.Client.Redact(result.Text), Answers: &calls[i]})
+	}
+	return false, nil
+}
+
+// call runs one tool call, and returns what to tell the model. An error ends the job.
+func (c *Conversation) call(ctx context.Context, call model.Call) (tool.Result, error) {
+	repeats := c.tally.made(call)
+	if repeats >= maxRepeats {
+		what := Summarize(model.Message{Calls: []model.Call{call}})
+		return tool.Result{}, c.Job.Desk.Stop(ctx, seat.Past("", "the model made the same call %d times: %s", maxRepeats, what))
+	}
+	c.Kit.Room = c.history.budget
+	result, err := c.Kit.Call(ctx, call)
+	c.manner.saw(call, result, err)
+	if err == nil && result.Effect == tool.Ended {
+		return result, nil
+	}
+	if ctx.Err() != nil {
+		return tool.Result{}, context.Cause(ctx)
+	}
+	if err != nil {
+		if fatal := c.judge(ctx, call, err); fatal != nil {
+			return tool.Result{}, fatal
+		}
+		result = tool.Result{Text: "Error: " + err.Error()}
+	}
+	if repeats > 2 {
+		result.Text += "\nYou have made this same call before. Do something different."
+	}
+	result.Text = prose.Clip(result.Text, max(c.history.budget/2, prose.PageSize+200))
+	return result, nil
+}
+
+// judge returns the error that ends the job, if a call has been refused once too often.
+func (c *Conversation) judge(ctx context.Context, call model.Call, refusal error) error {
+	strikes := c.tally.refused(call, refusal)
+	plans := call.Name == tool.AddTask || call.Name == tool.WriteFlow
+	switch code := schema.Code(refusal); {
+	case code == schema.CodeLimit:
+		return refusal
+	case code == schema.CodeUnchanged && strikes > 1:
+		return c.Job.Desk.Stop(ctx, seat.Past("", "the artifact that was rejected keeps being submitted unchanged"))
+	case code == schema.CodeCheckFailed && strikes >= maxFailures:
+		return Setback(fmt.Sprintf("%d submissions were refused alike: %v", maxFailures, refusal))
+	case plans && strikes > maxBadTasks:
+		return c.Job.Desk.Stop(ctx, seat.Past("", "the plan is still not valid after %d corrections: %v", maxBadTasks, refusal))
+	}
+	return nil
+}
+
+func (c *Conversation) nudge(reply model.Reply) string {
+	why := WordsAlone
+	if reply.Cut {
+		why = "Your reply was cut off for its length: do less in one call. "
+	} else if reply.Content == "" {
+		why = "Your reply was empty. "
+	}
+	const form = `Nothing in that reply was written or run; a call has the form {"name": …, "arguments": {…}}. `
+	return why + form + Urge(c.Job.Mode, tool.Names(c.Kit.Tools))
+}
+
+// answerPerson sends the prose that answers the person's mail to the person.
+func (c *Conversation) answerPerson(ctx context.Context, mail []schema.Message, answer string) error {
+	fromPerson := func(m schema.Message) bool { return m.From == schema.Human }
+	if strings.TrimSpace(answer) == "" || !slices.ContainsFunc(mail, fromPerson) {
+		return nil
+	}
+	_, err := c.Job.Desk.Send(ctx, seat.Letter{To: schema.Human, Text: answer})
+	return err
+}

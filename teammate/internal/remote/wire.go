@@ -1,0 +1,129 @@
+// Package remote carries a desk's calls as JSON, so that the member and the
+// ledger need not share anything else.
+package remote
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+
+	"baton/schema"
+	"baton/teammate/internal/seat"
+)
+
+// deskVariable, set to json, has every call to a desk encoded and decoded. The tests use it.
+const deskVariable = "BATON_DESK"
+
+// Face returns the desk that a member is given for a local one.
+func Face(d seat.Desk) seat.Desk {
+	if os.Getenv(deskVariable) != "json" {
+		return d
+	}
+	return client{send: func(ctx context.Context, request []byte) ([]byte, error) { return answer(ctx, d, request) }}
+}
+
+// A request names a method of [seat.Desk], and holds its arguments after the context.
+type request struct {
+	Method string            `json:"method"`
+	Args   []json.RawMessage `json:"args"`
+}
+
+// A response holds a method's result, if it has one, and its error, if it gave one.
+type response struct {
+	Result json.RawMessage `json:"result,omitempty"`
+	Error  *failure        `json:"error,omitempty"`
+}
+
+// A failure is an error that has crossed the wire. It keeps its words, and the refusal in it.
+type failure struct {
+	Text    string          `json:"text"`
+	Refusal *schema.Refusal `json:"refusal,omitempty"`
+}
+
+func (f *failure) Error() string { return f.Text }
+
+func (f *failure) Unwrap() error {
+	if f.Refusal == nil {
+		return nil
+	}
+	return f.Refusal
+}
+
+// answer makes the call that a request asks for.
+func answer(ctx context.Context, d seat.Desk, data []byte) ([]byte, error) {
+	var req request
+	if err := json.Unmarshal(data, &req); err != nil {
+		return nil, err
+	}
+	method := reflect.ValueOf(&d).Elem().MethodByName(req.Method) // only the interface's own
+	if !method.IsValid() || method.Type().NumIn() != 1+len(req.Args) {
+		return nil, fmt.Errorf("a desk has no call %s with %d arguments", req.Method, len(req.Args))
+	}
+	args := []reflect.Value{reflect.ValueOf(ctx)}
+	for i, raw := range req.Args {
+		arg := reflect.New(method.Type().In(1 + i))
+		if err := json.Unmarshal(raw, arg.Interface()); err != nil {
+			return nil, fmt.Errorf("argument %d of %s: %w", 1+i, req.Method, err)
+		}
+		args = append(args, arg.Elem())
+	}
+	return encodeResults(method.Call(args))
+}
+
+func encodeResults(results []reflect.Value) ([]byte, error) {
+	var res response
+	if err, failed := results[len(results)-1].Interface().(error); failed {
+		refusal, _ := errors.AsType[*schema.Refusal](err)
+		res.Error = &failure{Text: err.Error(), Refusal: refusal}
+	}
+	if len(results) > 1 {
+		result, err := json.Marshal(results[0].Interface())
+		if err != nil {
+			return nil, err
+		}
+		res.Result = result
+	}
+	return json.Marshal(res)
+}
+
+// call makes one call through a client, and decodes its result.
+func call[Result any](ctx context.Context, c client, method string, args ...any) (result Result, err error) {
+	req := request{Method: method}
+	for _, arg := range args {
+		raw, err := json.Marshal(arg)
+		if err != nil {
+			return result, err
+		}
+		req.Args = append(req.Args, raw)
+	}
+	data, err := json.Marshal(req)
+	if err != nil {
+		return result, err
+	}
+	data, err = c.send(ctx, data)
+	if err != nil {
+		return result, err
+	}
+	var res response
+	if err := json.Unmarshal(data, &res); err != nil {
+		return result, err
+	}
+	if res.Result != nil {
+		if err := json.Unmarshal(res.Result, &result); err != nil {
+			return result, err
+		}
+	}
+	if res.Error != nil {
+		return result, res.Error
+	}
+	return result, nil
+}
+
+// do is [call] for a method that has no result.
+func do(ctx context.Context, c client, method string, args ...any) error {
+	_, err := call[struct{}](ctx, c, method, args...)
+	return err
+}

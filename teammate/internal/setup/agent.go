@@ -1,0 +1,125 @@
+package setup
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"baton/schema"
+)
+
+// Where each agent looks for MCP servers, in a project.
+var mcpSettings = map[string]string{
+	"claude": ".mcp.json", "codex": ".codex/config.toml", "cursor": ".cursor/mcp.json",
+	"gemini": ".gemini/settings.json", "opencode": "opencode.json", "qwen": ".qwen/settings.json",
+}
+
+const agentsParagraph = `## Working with baton
+
+This repository's tasks are in tasks.md, and the MCP server "baton" moves them. Call claim to get a task, its brief and a
+worktree; work only in that worktree; then call submit, or block with a question. Never tick a box yourself: only a review
+by somebody else completes a task. When a result mentions unread mail, call inbox.
+`
+
+// InitAgent adds baton to an agent's MCP servers and to AGENTS.md under root, keeping what is there.
+func InitAgent(root, name string) (did []string, err error) {
+	name = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), "-code"), "-cli")
+	settings := mcpSettings[name]
+	if settings == "" {
+		known := slices.Sorted(maps.Keys(mcpSettings))
+		return nil, schema.Refuse(schema.BadInput, schema.Suggest(name, known), "baton does not know where %q keeps its MCP servers", name)
+	}
+	for _, file := range []string{settings, "AGENTS.md"} {
+		done, err := connect(root, file, name)
+		if err != nil {
+			return did, err
+		}
+		did = append(did, done)
+	}
+	return did, nil
+}
+
+// connect adds baton to one of an agent's files, and says what it did.
+func connect(root, file, name string) (did string, err error) {
+	path := filepath.Join(root, file)
+	old, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	var text []byte
+	switch filepath.Ext(file) {
+	case ".md":
+		text = appendOnce(old, agentsParagraph)
+	case ".toml":
+		text = appendOnce(old, fmt.Sprintf("[mcp_servers.baton]\ncommand = \"baton\"\nargs = [\"mcp\", \"--as\", %q]\n", name))
+	default:
+		text, err = addServer(old, name)
+		if err != nil {
+			return "", schema.Refuse(schema.BadInput, "add the server by hand, with the command: baton mcp --as "+name,
+				"%s is not plain JSON: %v", file, err)
+		}
+	}
+	if bytes.Equal(text, old) {
+		return "kept " + file, nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return "", err
+	}
+	return "added baton to " + file, os.WriteFile(path, text, 0o644) // in place, for its mode and any link to it
+}
+
+// appendOnce adds text to a file that does not have its first line yet.
+func appendOnce(old []byte, text string) []byte {
+	if first, _, _ := strings.Cut(text, "\n"); bytes.Contains(old, []byte(first)) {
+		return old
+	}
+	if len(old) == 0 {
+		return []byte(text)
+	}
+	return append(bytes.TrimSuffix(slices.Clone(old), []byte("\n")), "\n\n"+text...)
+}
+
+func addServer(old []byte, name string) ([]byte, error) {
+	key := "mcpServers"
+	entry := fmt.Sprintf(`{"command":"baton","args":["mcp","--as",%q]}`, name)
+	if name == "opencode" {
+		key = "mcp"
+		entry = fmt.Sprintf(`{"type":"local","command":["baton","mcp","--as",%q]}`, name)
+	}
+	top, err := object(old)
+	if err != nil {
+		return nil, err
+	}
+	servers, err := object(top[key])
+	if err != nil || servers["baton"] != nil {
+		return old, err
+	}
+	servers["baton"] = json.RawMessage(entry)
+	top[key], err = json.Marshal(servers)
+	if err != nil {
+		return nil, err
+	}
+	text, err := json.MarshalIndent(top, "", "  ")
+	return append(text, '\n'), err
+}
+
+// object reads a JSON object. Nothing, and null, are an empty one.
+func object(data []byte) (map[string]json.RawMessage, error) {
+	var keys map[string]json.RawMessage
+	if len(bytes.TrimSpace(data)) > 0 {
+		if err := json.Unmarshal(data, &keys); err != nil {
+			return nil, fmt.Errorf("it holds no object: %w", err)
+		}
+	}
+	if keys == nil {
+		keys = map[string]json.RawMessage{}
+	}
+	return keys, nil
+}

@@ -1,0 +1,169 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"baton/ledger/disk"
+	"baton/schema"
+	"baton/teammate/internal/agent"
+	"baton/teammate/internal/config"
+	"baton/teammate/internal/model"
+	"baton/teammate/internal/prose"
+	"baton/teammate/internal/sandbox"
+	"baton/teammate/internal/site"
+)
+
+// The levels of a [Diagnosis].
+const (
+	ok   = "ok"
+	warn = "warn"
+	fail = "fail"
+)
+
+// Diagnosis is what the doctor found about one thing.
+type Diagnosis struct {
+	Topic  string `json:"topic"`
+	Level  string `json:"level"` // ok, warn or fail
+	Detail string `json:"detail"`
+}
+
+// A doctor gathers diagnoses of a site.
+type doctor struct {
+	site  *site.Site
+	found []Diagnosis
+}
+
+// Doctor checks all that a team depends on. Each finding comes with its remedy.
+func Doctor(ctx context.Context, s *site.Site) []Diagnosis {
+	d := &doctor{site: s}
+	d.git()
+	d.settings()
+	d.fileSystem()
+	d.sandbox(ctx)
+	d.brains(ctx)
+	return d.found
+}
+
+func (d *doctor) say(topic, level, format string, args ...any) {
+	d.found = append(d.found, Diagnosis{Topic: topic, Level: level, Detail: fmt.Sprintf(format, args...)})
+}
+
+// judge says err at a level, or if there is none, that all is fine.
+func (d *doctor) judge(topic, level string, err error, fine string) {
+	if err != nil {
+		d.say(topic, level, "%v", err)
+	} else {
+		d.say(topic, ok, "%s", fine)
+	}
+}
+
+func (d *doctor) git() {
+	if d.site.Ledger.Repo == nil {
+		d.say("git", fail, "this is not a git repository; run git init, and make a first commit")
+		return
+	}
+	if err := d.site.CheckGit(); err != nil {
+		d.say("git", fail, "%v", err)
+		return
+	}
+	target, err := d.site.Target("")
+	d.judge("git", fail, err, "work lands on "+target.Branch)
+}
+
+func (d *doctor) settings() {
+	findings, _, err := Lint(d.site)
+	d.judge("ledger", fail, err, d.site.Ledger.Path)
+	for _, f := range findings {
+		level := warn
+		if f.Fatal {
+			level = fail
+		}
+		d.say("settings", level, "%s", f)
+	}
+	if len(findings) == 0 {
+		lib := d.site.Team.Library()
+		d.say("settings", ok, "%d roles, %d skills, %d rules", len(lib.Roles), len(lib.Skills), len(lib.Rules))
+	}
+}
+
+func (d *doctor) fileSystem() {
+	const topic = "file system"
+	switch swaps, err := disk.CanSwap(filepath.Dir(d.site.Ledger.Path)); {
+	case err != nil:
+		d.say(topic, warn, "%v; make the ledger's folder writable, or free some space", err)
+	case !swaps:
+		d.say(topic, warn, "files cannot be exchanged here, so baton links and renames, "+
+			"and a save by rename in that instant can be lost; keep the ledger on a local disk")
+	default:
+		d.say(topic, ok, "files can be exchanged, so no save is lost")
+	}
+}
+
+func (d *doctor) sandbox(ctx context.Context) {
+	level := warn
+	if d.site.Team.Sandbox == config.SandboxRequire {
+		level = fail
+	}
+	d.judge("sandbox", level, trySandbox(ctx, d.site.Shell(schema.Human)), "commands are confined by "+sandbox.Name)
+}
+
+// trySandbox has a real command write where it may, and where it may not.
+func trySandbox(ctx context.Context, shell sandbox.Shell) error {
+	if err := shell.Unconfined(); err != nil {
+		return fmt.Errorf("commands are not confined: %w; run the team in a container, or on a system that has %s", err, sandbox.Name)
+	}
+	dir, err := os.MkdirTemp("", "baton-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	result, err := shell.Run(ctx, dir, `: > "$TMPDIR/inside" && ! (: > outside)`, "")
+	if err == nil && result.Fault != "" {
+		return fmt.Errorf("a test command was not confined as it should be; check allow.write in team.yaml: %s", prose.Tail(result.Output, 300))
+	}
+	return err
+}
+
+// brains checks each model and agent of the roster, once.
+func (d *doctor) brains(ctx context.Context) {
+	team := d.site.Team
+	lib := team.Library()
+	seen := map[string]bool{}
+	for _, m := range team.Roster(0) {
+		settings := team.ModelFor(lib, m)
+		key := fmt.Sprint(m.Agent, settings.Name, settings.Hosts)
+		if seen[key] {
+			continue
+		}
+		seen[key] = true
+		if m.Agent == "" {
+			d.model(ctx, settings)
+			continue
+		}
+		preset := agent.Find(m.Agent)
+		d.judge("agent", fail, preset.Installed(), preset.Command)
+	}
+}
+
+func (d *doctor) model(ctx context.Context, settings config.Model) {
+	client, err := model.Open(ctx, settings, d.site.Team.Limits, d.site.Locks())
+	local := len(settings.Hosts) == 0 && os.Getenv("OLLAMA_HOST") == ""
+	_, missing := exec.LookPath("ollama")
+	switch {
+	case err == nil:
+		d.say("model", ok, "%s, with a context of %d tokens", client.Name, client.Window)
+	case !errors.Is(err, model.ErrOutage):
+		d.say("model", fail, "%v", err)
+	case !local:
+		d.say("ollama", fail, "%v; start the server, or correct OLLAMA_HOST or hosts", err)
+	case missing == nil:
+		d.say("ollama", warn, "it is installed but not running, so the model was not checked; baton run starts it, or run ollama serve")
+	default:
+		d.say("ollama", fail, "it is not installed; get it from https://ollama.com/download, or point OLLAMA_HOST at a server")
+	}
+}

@@ -1,0 +1,113 @@
+// Package setup gets a project ready for a team, and checks that it is: init, lint, doctor and the dry run.
+package setup
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"baton/ledger"
+	"baton/ledger/disk"
+)
+
+const starterTasks = `# Tasks
+
+Write one task a bullet, then type ` + "`baton run`" + `. You can go on editing while it runs.
+
+<!-- For example:
+- [ ] Add a --version flag
+  - accept: it prints the version, and exits 0
+  - check: ` + "`make test`" + `
+-->
+`
+
+const starterTeam = `# baton's settings. Every key is optional.
+
+%s
+# model: qwen3.5          # on OLLAMA_HOST; by default the best one installed
+# teammates:              # by default one coder and one reviewer
+#   - {role: coder, count: 2}
+#   - {role: reviewer, model: gemma4}
+# copy: [.env]            # ignored files that a worktree needs
+# limits:
+#   task: {attempts: 3, turns: 40}
+#   run: {tokens: 2000000, time: 8h}
+`
+
+// Init writes a starter ledger and team.yaml, or a lost ledger again from the
+// journal. It overwrites nothing, and says what it did.
+func Init(l *ledger.Ledger) ([]string, error) {
+	tasks, err := initLedger(l)
+	if err != nil {
+		return nil, err
+	}
+	team, err := writeNew(l.Root, filepath.Join(l.Root, ".baton", "team.yaml"), fmt.Sprintf(starterTeam, detect(l.Root)))
+	if err != nil {
+		return []string{tasks}, err
+	}
+	return []string{tasks, team}, nil
+}
+
+func initLedger(l *ledger.Ledger) (did string, err error) {
+	if _, err := l.Records(); err != nil { // which restores a state folder that is gone
+		return "", err
+	}
+	if view, err := l.Read(); err == nil && view.Problem != nil {
+		restored, err := l.Rewrite()
+		if err != nil || restored {
+			return "wrote " + l.Name + " again from the journal", err
+		}
+	}
+	return writeNew(l.Root, l.Path, starterTasks)
+}
+
+// writeNew writes a file under root unless it is there, and says which.
+func writeNew(root, path, text string) (did string, err error) {
+	name, _ := filepath.Rel(root, path)
+	if disk.Exists(path) {
+		return "kept " + name, nil
+	}
+	return "wrote " + name, disk.WriteFile("init", path, []byte(text))
+}
+
+// detect returns the checks and the setup that a project's files suggest, as YAML.
+func detect(root string) string {
+	has := func(name string) bool { return disk.Exists(filepath.Join(root, name)) }
+	var checks []string
+	setup := "# setup: npm ci           # prepares each worktree\n"
+	if has("go.mod") {
+		checks = append(checks, "go vet ./...", "go test ./...")
+	}
+	var pkg struct{ Scripts map[string]string }
+	if data, err := os.ReadFile(filepath.Join(root, "package.json")); err == nil && json.Unmarshal(data, &pkg) == nil {
+		if pkg.Scripts["lint"] != "" {
+			checks = append(checks, "npm run lint")
+		}
+		if test := pkg.Scripts["test"]; test != "" && !strings.Contains(test, "no test specified") {
+			checks = append(checks, "npm test")
+		}
+		if has("package-lock.json") {
+			setup = "setup: npm ci\n"
+		}
+	}
+	if has("pyproject.toml") && has("uv.lock") {
+		checks = append(checks, "uv run pytest")
+	} else if has("pyproject.toml") {
+		checks = append(checks, "python3 -m pytest")
+	}
+	if has("Cargo.toml") {
+		checks = append(checks, "cargo test")
+	}
+	text := "# Each must pass for every task.\n"
+	if len(checks) == 0 {
+		return text + "# checks: [\"make test\"]\n" + setup
+	}
+	text += "checks:\n"
+	for _, check := range checks {
+		text += "  - " + strconv.Quote(check) + "\n"
+	}
+	return text + setup
+}

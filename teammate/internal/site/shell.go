@@ -1,0 +1,70 @@
+package site
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"baton/schema"
+	"baton/teammate/internal/config"
+	"baton/teammate/internal/sandbox"
+	"baton/teammate/internal/worktree"
+)
+
+// The variables that tell a process where it stands.
+const (
+	AsVariable   = "BATON_AS"   // the member that it belongs to
+	FileVariable = "BATON_FILE" // the ledger
+	RunVariable  = "BATON_RUN"  // marks every process of one run
+)
+
+// Shell returns the shell for the commands that are run for a member.
+func (s *Site) Shell(member string) sandbox.Shell {
+	if member == schema.Human || member == schema.Baton {
+		member = "check" // a check is nobody, least of all the person
+	}
+	l, allow := s.Ledger, s.Team.Allow
+	policy := sandbox.Policy{
+		Off:     s.Team.Sandbox == config.SandboxOff,
+		Write:   allow.Write,
+		Reveal:  allow.Read,
+		Protect: []string{l.Root, l.Path, filepath.Dir(s.Home.Dir)},
+		Hide:    []string{filepath.Dir(l.Dir)},
+		Env:     slices.Concat(allow.Env, []string{RunVariable, FileVariable + "=" + l.Path, AsVariable + "=" + member}),
+	}
+	if l.Repo != nil {
+		policy.Protect = append(policy.Protect, l.Repo.Common)
+	}
+	return sandbox.Shell{
+		Policy:   policy,
+		Required: s.Team.Sandbox == config.SandboxRequire,
+		Time:     s.Team.Limits.Command.Time,
+		Output:   s.Team.Limits.Command.Output,
+	}
+}
+
+// Unconfined returns why commands are not confined, or nil if they are.
+func (s *Site) Unconfined() error { return s.Shell(schema.Baton).Unconfined() }
+
+// Fittings returns what a worktree that is prepared for a member gets besides its files.
+func (s *Site) Fittings(member string) worktree.Fittings {
+	return worktree.Fittings{Copy: s.Team.Copy, Setup: s.Team.Setup, Shell: s.Shell(member)}
+}
+
+// Hook runs one of the person's own commands in their checkout, unconfined.
+// What it is told comes in variables and on its input, never in its text.
+func (s *Site) Hook(ctx context.Context, command string, t *schema.Task, text string, env ...string) error {
+	told := []string{"BATON_TASK=" + t.ID, "BATON_TITLE=" + t.Title, "BATON_TEXT=" + schema.Line(text, 4000)}
+	shell := s.Shell(schema.Human)
+	shell.Policy = sandbox.Policy{Off: true, Env: slices.Concat(os.Environ(), env, told)}
+	result, err := shell.Run(ctx, s.Ledger.Root, command, text+"\n")
+	if err != nil {
+		return err
+	}
+	if result.Fault != "" {
+		return fmt.Errorf("%s: %s: %s", command, result.Fault, schema.Line(result.Output, 300))
+	}
+	return nil
+}

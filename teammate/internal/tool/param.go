@@ -1,0 +1,114 @@
+package tool
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+)
+
+// Param is one parameter of a tool. It encodes as its JSON Schema.
+type Param struct {
+	Name     string `json:"-"`
+	Optional bool   `json:"-"`
+
+	Enum        []string `json:"enum,omitempty"`
+	Pattern     string   `json:"pattern,omitempty"`
+	MinLength   int      `json:"minLength,omitempty"`
+	MaxLength   int      `json:"maxLength,omitempty"`
+	Type        string   `json:"type"`
+	MinItems    int      `json:"minItems,omitempty"`
+	MaxItems    int      `json:"maxItems,omitempty"`
+	Description string   `json:"description,omitempty"`
+	Items       *Param   `json:"items,omitempty"` // if it is a list
+}
+
+func paramsOf(input reflect.Type) (params []Param) {
+	for field := range input.Fields() {
+		name, option, _ := strings.Cut(field.Tag.Get("json"), ",")
+		p := Param{Name: name, Optional: option == "omitempty", Type: "string", Description: field.Tag.Get("about")}
+		switch field.Type.Kind() {
+		case reflect.Int:
+			p.Type = "integer"
+		case reflect.Bool:
+			p.Type = "boolean"
+		case reflect.Slice:
+			p.Type = "array"
+			p.Items = &Param{Type: "string"}
+		}
+		if p.Description != "" {
+			params = append(params, p)
+		}
+	}
+	return params
+}
+
+// schemaOf returns the schema of an object. Its properties keep their order, which a grammar follows.
+func schemaOf(params []Param) json.RawMessage {
+	var properties []string
+	required := []string{}
+	for _, p := range params {
+		property, _ := json.Marshal(p) // it holds only texts and numbers
+		properties = append(properties, fmt.Sprintf("%q:%s", p.Name, property))
+		if !p.Optional {
+			required = append(required, p.Name)
+		}
+	}
+	names, _ := json.Marshal(required)
+	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":%s}`, strings.Join(properties, ","), names)
+}
+
+// Args is a call's arguments. It takes what small models send: a list for a
+// text, and a text for a list or a number.
+type Args map[string]any
+
+// ParseArgs reads a call's arguments. What is no object holds none.
+func ParseArgs(raw json.RawMessage) (a Args) {
+	_ = json.Unmarshal(raw, &a)
+	return a
+}
+
+// Text returns an argument as text.
+func (a Args) Text(name string) string { return textOf(a[name]) }
+
+func textOf(value any) string {
+	if text, ok := value.(string); ok || value == nil {
+		return text
+	}
+	data, _ := json.Marshal(value) // it was decoded from JSON
+	return string(data)
+}
+
+func (a Args) list(name string) (texts []string) {
+	text := a.Text(name)
+	if text == "" {
+		return nil
+	}
+	var values []any
+	if json.Unmarshal([]byte(text), &values) != nil {
+		return []string{text}
+	}
+	for _, value := range values {
+		texts = append(texts, textOf(value))
+	}
+	return texts
+}
+
+// fill sets the fields of an input struct.
+func (a Args) fill(input reflect.Value) {
+	for field, value := range input.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		switch value.Kind() {
+		case reflect.Int:
+			n, _ := strconv.Atoi(a.Text(name))
+			value.SetInt(int64(n))
+		case reflect.Bool:
+			value.SetBool(a.Text(name) == "true")
+		case reflect.Slice:
+			value.Set(reflect.ValueOf(a.list(name)))
+		default:
+			value.SetString(a.Text(name))
+		}
+	}
+}
