@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
@@ -84,10 +83,6 @@ func become(data string) error {
 		return err
 	}
 	return syscall.Exec(path, os.Args[1:], os.Environ())
-}
-
-func within(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
 
 // carve returns paths that cover all of root except the holes. Landlock can

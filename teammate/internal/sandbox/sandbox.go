@@ -34,44 +34,10 @@ var credentials = []string{
 	"Library/Keychains",
 }
 
-var passed = strings.Fields(`PATH HOME USER LOGNAME SHELL LANG LANGUAGE LC_ALL LC_CTYPE TZ TERM CI NO_COLOR XDG_CACHE_HOME
-	GOROOT GOPATH GOCACHE GOMODCACHE GOFLAGS GOPROXY GOPRIVATE GONOSUMDB GOSUMDB GOTOOLCHAIN CGO_ENABLED CC CXX
-	CARGO_HOME RUSTUP_HOME JAVA_HOME VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION NVM_DIR NODE_EXTRA_CA_CERTS
-	SSL_CERT_FILE SSL_CERT_DIR HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy`)
-
-// caches lists the build caches that every command may write.
-func caches() []string {
-	cache, _ := os.UserCacheDir()
-	env := func(name, fallback string) string {
-		if dirs := filepath.SplitList(os.Getenv(name)); len(dirs) > 0 && filepath.IsAbs(dirs[0]) {
-			return dirs[0]
-		}
-		return fallback
-	}
-	gopath, cargo := env("GOPATH", "~/go"), env("CARGO_HOME", "~/.cargo")
-	var dirs []string
-	for tool, paths := range map[string][]string{
-		"go":            {env("GOCACHE", cache+"/go-build"), env("GOMODCACHE", gopath+"/pkg/mod"), gopath + "/pkg/sumdb"},
-		"golangci-lint": {cache + "/golangci-lint"},
-		"npm":           {"~/.npm"},
-		"yarn":          {cache + "/yarn"},
-		"pip":           {cache + "/pip"},
-		"uv":            {cache + "/uv"},
-		"pre-commit":    {cache + "/pre-commit"},
-		"cargo":         {cargo + "/registry", cargo + "/git"},
-		"mvn":           {"~/.m2/repository"},
-	} {
-		if _, err := exec.LookPath(tool); err == nil {
-			for _, dir := range expand(paths) {
-				_ = os.MkdirAll(dir, 0o755) // the command could not make it
-				dirs = append(dirs, dir)
-			}
-		}
-	}
-	return dirs
+// within reports whether path is dir, or lies under it.
+func within(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
-
-var buildCaches = sync.OnceValue(caches)
 
 // expand makes paths absolute and real, and drops those that cannot be.
 func expand(paths []string) (out []string) {
@@ -104,12 +70,13 @@ func (p Policy) grant(temp string) grant {
 	open := expand(slices.Concat(p.Reveal, p.Write))
 	g := grant{Own: expand([]string{p.Own, temp}), Offline: p.Offline}
 	g.Hide = slices.DeleteFunc(expand(hide), func(path string) bool { return slices.Contains(open, path) })
-	g.Write, g.Protect = slices.Concat(expand(p.Write), buildCaches()), slices.Concat(expand(p.Protect), g.Hide)
+	g.Write, g.Protect = slices.Concat(expand(p.Write), Caches(p.Own)), slices.Concat(expand(p.Protect), g.Hide)
 	return g
 }
 
 func (p Policy) environment(temp string) (env []string) {
-	for _, name := range slices.Concat(passed, p.Env) {
+	env = toolVariables(temp)
+	for _, name := range p.Env {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
 		} else if strings.Contains(name, "=") {
@@ -193,6 +160,8 @@ func RemoveAll(dir string) {
 type Result struct {
 	Output string // both streams; the middle of a long one is left out
 	Fault  string // why it failed; "" if it exited 0
+
+	TimedOut bool // it was stopped at the time limit
 }
 
 // Wait runs the process to its end, within limits on time and output. An error
@@ -216,6 +185,7 @@ func (p *Process) Wait(ctx context.Context, limit time.Duration, maxOutput int) 
 		return result, context.Cause(ctx)
 	case run.Err() != nil:
 		result.Fault = context.Cause(run).Error()
+		result.TimedOut = errors.Is(run.Err(), context.DeadlineExceeded)
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
 		result.Fault = err.Error()
 	}
