@@ -157,7 +157,8 @@ func (c *Conversation) ask(ctx context.Context) (model.Reply, []schema.Message, 
 	turn.Transcript = c.Client.Redact(turn.Transcript)
 	turn.Summary = c.Client.Redact(Summarize(reply.Message))
 	turn.Model = c.Client.Name
-	turn.Tokens = reply.Tokens
+	turn.Usage = reply.Usage
+	turn.Tokens = reply.Usage.Tokens()
 	if err := desk.RecordTurn(ctx, turn); err != nil {
 		return reply, nil, err
 	}

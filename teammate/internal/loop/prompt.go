@@ -150,7 +150,7 @@ func NewTurn(job *tool.Job, messages []model.Message, mail []schema.Message) sea
 	enc := json.NewEncoder(&transcript)
 	enc.SetEscapeHTML(false)
 	for _, m := range messages {
-		_ = enc.Encode(m) // a call's arguments have been made valid JSON
+		_ = enc.Encode(m.Plain()) // a call's arguments have been made valid JSON
 	}
 	turn := seat.Turn{Transcript: transcript.String(), Coordination: job.Task == nil || job.Charter.Role.Can(tool.AddTask)}
 	for _, m := range mail {

@@ -78,7 +78,7 @@ func (w *weak) ask(ctx context.Context, h *history, tools []tool.Tool) (model.Re
 	}
 	h.aside(reply.Message)
 	file, err := w.dictate(ctx, h, tool.ParseArgs(reply.Calls[0].Args).Text("path"))
-	file.Tokens += reply.Tokens
+	file.Usage = file.Usage.Plus(reply.Usage)
 	return file, err
 }
 

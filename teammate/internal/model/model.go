@@ -7,58 +7,13 @@ package model
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
 	"baton/teammate/internal/config"
 )
 
-// The roles of messages.
-const (
-	System     = "system"
-	User       = "user"
-	Assistant  = "assistant"
-	ToolResult = "tool"
-)
-
 const maxReplyTokens = 8192
-
-// Message is one step of a conversation.
-type Message struct {
-	Role     string `json:"role"` // system, user, assistant or tool
-	Content  string `json:"content,omitempty"`
-	Thinking string `json:"thinking,omitempty"`
-	Calls    []Call `json:"calls,omitempty"`
-	Answers  *Call  `json:"-"` // the call that a tool message answers
-}
-
-// Call is a model's use of a tool.
-type Call struct {
-	ID   string          `json:"-"`
-	Name string          `json:"name"`
-	Args json.RawMessage `json:"arguments"`
-}
-
-// Tool is something that a model may call.
-type Tool struct {
-	Name, Description string
-	Schema            json.RawMessage // of its arguments
-}
-
-// Reply is a model's answer.
-type Reply struct {
-	Message
-	Tokens int
-	Cut    bool // it ran into the limit on output
-}
-
-// The ways in which a call fails.
-var (
-	ErrOverflow = errors.New("the conversation does not fit the model's context")
-	ErrOutage   = errors.New("the model cannot be reached")
-	ErrGarbled  = errors.New("the model's server keeps failing on its output")
-)
 
 // request is what a backend is asked for one reply.
 type request struct {

@@ -104,7 +104,8 @@ func (o *ollama) chat(ctx context.Context, c *Client, req request, alive func())
 		}
 		if chunk.Done {
 			done = true
-			reply.Tokens = chunk.PromptEvalCount + chunk.EvalCount
+			reply.Usage.Input = chunk.PromptEvalCount
+			reply.Usage.Output = chunk.EvalCount
 			reply.Cut = chunk.DoneReason == "length"
 		}
 		return nil

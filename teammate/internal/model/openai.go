@@ -127,8 +127,8 @@ func (o *openAI) chat(ctx context.Context, c *Client, req request, alive func())
 	if !answer.done {
 		return Reply{}, errUnfinished
 	}
-	if answer.Tokens == 0 { // a budget must bind even where the server does not count
-		answer.Tokens = (len(body) + len(answer.Content)) / bytesPerToken
+	if answer.Usage.Tokens() == 0 { // a budget must bind even where the server does not count
+		answer.Usage = schema.Usage{Input: len(body) / bytesPerToken, Output: len(answer.Content) / bytesPerToken}
 	}
 	return answer.Reply, nil
 }
@@ -222,7 +222,8 @@ func (c *completion) add(data []byte) error {
 	if len(chunk.Error) > len("null") {
 		return classify(http.StatusInternalServerError, errors.New(string(chunk.Error)))
 	}
-	c.Tokens = max(c.Tokens, chunk.Usage.Prompt+chunk.Usage.Completion)
+	c.Usage.Input = max(c.Usage.Input, chunk.Usage.Prompt)
+	c.Usage.Output = max(c.Usage.Output, chunk.Usage.Completion)
 	for _, choice := range chunk.Choices {
 		c.Content += choice.Delta.Content + choice.Message.Content
 		for _, part := range slices.Concat(choice.Delta.ToolCalls, choice.Message.ToolCalls) {

@@ -163,7 +163,7 @@ func callAsText(call Call) string {
 	var text bytes.Buffer
 	enc := json.NewEncoder(&text)
 	enc.SetEscapeHTML(false)
-	_ = enc.Encode(call)
+	_ = enc.Encode(Call{Name: call.Name, Args: call.Args})
 	return strings.TrimSpace(text.String())
 }
 

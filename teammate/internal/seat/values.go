@@ -97,9 +97,10 @@ type Turn struct {
 	Summary      string
 	Transcript   string
 	Model        string
-	Tokens       int
-	Mail         []string // the ids of the messages that it was shown
-	Coordination bool     // it went to mail or planning
+	Tokens       int          // what counts against the limits
+	Usage        schema.Usage // in detail, as far as it is known; the desk adds the cost, unless that is given
+	Mail         []string     // the ids of the messages that it was shown
+	Coordination bool         // it went to mail or planning
 }
 
 // Reached says which limit was reached, and how.
