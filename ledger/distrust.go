@@ -49,8 +49,14 @@ func (s *save) importLanding(t *schema.Task, it *taskfile.Item, h history) bool 
 	if s.stamp != byGit || t.State != schema.Pending {
 		return false
 	}
-	landing := h.landing(it, it.Done())
-	_, err := s.tx.Try(schema.Event{Kind: schema.Imported, Actor: schema.Baton, Task: t.ID, Artifacts: landing, Causes: s.causes})
+	_, err := s.tx.Try(schema.Event{
+		Kind:      schema.Imported,
+		Actor:     schema.Baton,
+		Task:      t.ID,
+		Artifacts: h.landing(it, it.Done()),
+		Meta:      gradeOf(it),
+		Causes:    s.causes,
+	})
 	return err == nil
 }
 

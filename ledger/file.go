@@ -55,6 +55,9 @@ func (l *Ledger) shownPath() string { return filepath.Join(l.Dir, "cache", "show
 // load reads the file, and folds it in unless it is what baton last wrote.
 func (tx *Tx) load() error {
 	l := tx.l
+	if err := l.wrongName(); err != nil && len(tx.Board.Tasks) == 0 { // an earlier version began a journal for any file
+		return err
+	}
 	started := tx.Board.Seq > 0
 	raw, err := readFile(l.file())
 	if errors.Is(err, fs.ErrNotExist) && started {

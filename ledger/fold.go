@@ -42,12 +42,12 @@ func (s *save) trusted() bool { return s.stamp > 0 }
 // fold takes in a save. inPlace says that it is the file, not a displaced one.
 func (tx *Tx) fold(raw []byte, inPlace bool) error {
 	l := tx.l
-	theirs, problem := taskfile.Parse(raw)
-	if problem != nil {
+	theirs, err := l.parseSave(raw)
+	if err != nil {
 		if l.Strict && inPlace {
-			return l.at(problem)
+			return err
 		}
-		return tx.hold(l.at(problem))
+		return tx.hold(err)
 	}
 	if theirs.Broken != nil {
 		return tx.hold(l.at(theirs.Broken))
@@ -56,20 +56,37 @@ func (tx *Tx) fold(raw []byte, inPlace bool) error {
 	if err != nil {
 		return err
 	}
-	if why := l.incomplete(theirs, ours); why != nil {
-		return tx.hold(why)
-	}
 	s := &save{tx: tx, raw: raw, theirs: theirs, ours: ours}
 	if err := s.trace(inPlace); err != nil {
 		return err
 	}
-	if s.stamp == byGit && !tx.force && age(l.file()) < gitGrace {
+	if why := l.incomplete(theirs, ours); why != nil && !s.knownWhole() {
+		return tx.hold(why)
+	}
+	gitMayGoOn := s.stamp == byGit && len(ours.Items) > 0 && age(l.file()) < gitGrace
+	if gitMayGoOn && !tx.force {
 		tx.leave = true
 	}
 	if s.nothingNew() {
 		return nil
 	}
 	return s.takeIn()
+}
+
+// parseSave reads a file that baton did not write.
+func (l *Ledger) parseSave(raw []byte) (*taskfile.Doc, error) {
+	doc, problem := taskfile.Parse(raw)
+	if problem != nil {
+		return nil, l.at(problem)
+	}
+	return doc, l.wrongContent(doc)
+}
+
+// knownWhole reports whether the save is an older version, though it may look like the start of the present one.
+func (s *save) knownWhole() bool {
+	sum := schema.Sum(s.raw)
+	savedBefore := slices.ContainsFunc(s.tx.Board.Saves, func(last schema.LastSave) bool { return last.Text == sum })
+	return s.stamp == byGit || savedBefore && len(s.theirs.Items) > 0
 }
 
 // incomplete returns a refusal if theirs is empty or half written, where ours has tasks.

@@ -60,6 +60,7 @@ func (s *save) firstEvent(it *taskfile.Item, landing []schema.Artifact) schema.E
 	switch {
 	case it.Done() || landing != nil:
 		e.To = schema.Completed
+		e.Meta = gradeOf(it)
 	case it.State == schema.Cancelled || it.State == schema.Blocked:
 		e.To = it.State
 		e.Text = cmp.Or(it.Reason, "so marked in "+s.tx.l.Name)
@@ -70,6 +71,14 @@ func (s *save) firstEvent(it *taskfile.Item, landing []schema.Artifact) schema.E
 		e.Kind = schema.Add
 	}
 	return e
+}
+
+// gradeOf returns what an import carries of the grade that an item shows.
+func gradeOf(it *taskfile.Item) map[string]string {
+	if it.Grade == "" {
+		return nil
+	}
+	return map[string]string{schema.MetaGrade: it.Grade}
 }
 
 // foreignMark is the reason for which a task with another tool's mark is blocked.

@@ -71,6 +71,9 @@ func Open(path string) (*Ledger, error) {
 	l.Name = l.nameFromRoot()
 	l.Dir = l.stateDir()
 	l.user = sync.OnceValue(l.gitUser)
+	if err := l.wrongName(); err != nil && !l.Started() {
+		return nil, err
+	}
 	return l, nil
 }
 

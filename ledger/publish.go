@@ -24,7 +24,8 @@ func (tx *Tx) publish() error {
 	const rounds = 8 // then the next write carries on
 	for range rounds {
 		upToDate := tx.doc == nil && tx.shows == tx.Board.Shown
-		if tx.leave || upToDate {
+		nothingToShow := len(tx.Board.Tasks) == 0 && len(tx.raw) > 0
+		if tx.leave || upToDate || nothingToShow {
 			return nil
 		}
 		aside, err := tx.replaceFile()

@@ -19,6 +19,7 @@ func newTask(e *Event) *Task {
 		t.Resume = Pending
 		t.Planned = e.To == Blocked && e.cause() == CausePlan
 		t.Landing = Find(e.Artifacts, Commit).Hash
+		t.Grade = e.Meta[MetaGrade]
 	}
 	if e.Hand {
 		t.Edited = e.Time
@@ -199,6 +200,9 @@ func (t *Task) land(e *Event) {
 	t.Landing = Find(e.Artifacts, Commit).Hash
 	t.Work = nil
 	t.Issues = nil
+	if e.Kind == Imported {
+		t.Grade = e.Meta[MetaGrade]
+	}
 }
 
 func (t *Task) block(e *Event) {

@@ -136,6 +136,9 @@ func decideNew(b *Board, e *Event) error {
 	case e.Actor != Human && (e.Spec.Exec != "" || len(e.Spec.Review) > 0):
 		return Refuse(CodePersonOnly, "leave them out, or ask the person", "only a person can set exec or review")
 	}
+	if err := vetProof(e.Spec); err != nil {
+		return err
+	}
 	if e.Kind == Imported {
 		if err := importable(b, e); err != nil {
 			return err

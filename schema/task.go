@@ -53,6 +53,7 @@ type Spec struct {
 	Slow     []string `json:"slow,omitempty"` // those of Checks that run only at landing
 	Exec     string   `json:"exec,omitempty"`
 	Review   []string `json:"review,omitempty"`
+	Proof    string   `json:"proof,omitempty"` // [ProofRequired] or [ProofTestsFirst]
 	Notes    []string `json:"note,omitempty"`
 	Place
 }
@@ -92,6 +93,7 @@ type Task struct {
 	Work      []Artifact `json:"work,omitempty"`      // unlanded work, for the next author
 	Artifacts []Artifact `json:"artifacts,omitempty"` // the latest submission
 	Summary   string     `json:"summary,omitempty"`
+	Grade     string     `json:"grade,omitempty"` // [Proven], [Unbroken] or [Unchecked]
 	Flags     []string   `json:"flags,omitempty"` // what its reviewers should look at
 	Approvals []Approval `json:"approvals,omitempty"`
 	Gates     []string   `json:"gates,omitempty"`          // approvers that rules add

@@ -132,6 +132,7 @@ func workCommands() []command {
 			texts("check", "a `COMMAND` that must pass"),
 			text("exec", "a `COMMAND` that does it, with no model"),
 			texts("review", "`WHO` must approve: a role, a count, human or checks"),
+			text("proof", "the `KIND` of proof that it needs: required or tests-first"),
 			texts("note", "steering `TEXT`"),
 			text("body", "more `TEXT` for its brief"),
 		},

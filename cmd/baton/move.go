@@ -52,6 +52,7 @@ func add(c *call) error {
 		Checks:   c.StringSlice("check"),
 		Exec:     c.String("exec"),
 		Review:   c.StringSlice("review"),
+		Proof:    strings.ToLower(c.String("proof")),
 		Notes:    c.StringSlice("note"),
 	}
 	return c.moved(c.seat.Add(c.ctx, spec))

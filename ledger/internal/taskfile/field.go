@@ -25,6 +25,7 @@ const (
 	keyCheck    = "check"
 	keyExec     = "exec"
 	keyReview   = "review"
+	keyProof    = "proof"
 	keyNote     = "note"
 )
 
@@ -33,6 +34,7 @@ const (
 	keyState    = "state"
 	keyOwner    = "owner"
 	keyArtifact = "artifact"
+	keyGrade    = "grade"
 	keyIssue    = "issue"
 	keyReason   = "reason"
 	keyNotice   = "baton"
@@ -43,7 +45,7 @@ const (
 	maxKeyBytes = 48
 )
 
-var statusKeys = []string{keyState, keyOwner, keyArtifact, keyIssue, keyReason, keyNotice}
+var statusKeys = []string{keyState, keyOwner, keyArtifact, keyGrade, keyIssue, keyReason, keyNotice}
 
 // keys maps each way to write a field's key to the field.
 var keys = map[string]string{
@@ -67,6 +69,23 @@ var keys = map[string]string{
 	keyIssue:     keyIssue,
 	keyReason:    keyReason,
 	keyNotice:    keyNotice,
+}
+
+// choices lists the fields that count only with one of a few values. With any other, the bullet is prose.
+var choices = map[string][]string{
+	keyProof: {schema.ProofRequired, schema.ProofTestsFirst},
+	keyGrade: {schema.Proven, schema.Unbroken, schema.Unchecked},
+}
+
+// choice returns a value as [choices] would list it.
+func choice(value string) string { return strings.ToLower(phrase(value)) }
+
+// fieldNamed returns the field that a bullet with this key and value is, or "".
+func fieldNamed(typed, value string) string {
+	if values := choices[typed]; values != nil && slices.Contains(values, choice(value)) {
+		return typed
+	}
+	return keys[typed]
 }
 
 // stateNames maps each way to write a state to the state.
@@ -154,6 +173,8 @@ func (it *Item) setField(key, raw string) {
 		it.Exec = firstCode(raw)
 	case keyReview:
 		it.Review = append(it.Review, words(strings.ToLower(value))...)
+	case keyProof:
+		it.Proof = choice(value)
 	case keyNote:
 		it.Notes = append(it.Notes, value)
 	}
@@ -186,6 +207,8 @@ func (it *Item) setStatus(key, raw string) {
 		it.Owner = phrase(value)
 	case keyArtifact:
 		it.Artifact = value
+	case keyGrade:
+		it.Grade = choice(value)
 	case keyIssue:
 		it.Issues = append(it.Issues, value)
 	case keyReason:

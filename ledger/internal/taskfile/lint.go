@@ -148,6 +148,12 @@ func lintBullet(u unit, report reporter) {
 		report("put the command between backticks", "this %s has no code span, so it is prose and will not run", u.key)
 		return
 	}
+	if u.key == keyProof {
+		if meant := schema.Nearest(choice(u.value), choices[keyProof]); meant != "" {
+			report("did you mean "+meant+"?", "%q is no kind of proof, so it is read as text", u.value)
+		}
+		return
+	}
 	if meant := meantKey(u.key); meant != "" {
 		report("did you mean "+meant+"?", "%q is not a field, so it is read as text", u.key)
 	}

@@ -59,6 +59,7 @@ func specFields(spec *schema.Spec) []string {
 	add(keyCheck, check, spec.Checks...)
 	add(keyExec, code, spec.Exec)
 	add(keyReview, inline, strings.Join(spec.Review, ", "))
+	add(keyProof, inline, spec.Proof)
 	add(keyNote, inline, spec.Notes...)
 	return fields
 }

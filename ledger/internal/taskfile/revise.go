@@ -28,6 +28,7 @@ func (it *Item) Revise(old schema.Spec) (schema.Spec, []string) {
 	r.many(atLanding, &next.Slow, it.Slow, exact)
 	r.one(keyExec, &next.Exec, it.Exec, exact)
 	r.many(keyReview, &next.Review, it.Review, exact)
+	r.one(keyProof, &next.Proof, it.Proof, exact)
 	r.many(keyNote, &next.Notes, it.Notes, sameText)
 	return next, r.changes
 }

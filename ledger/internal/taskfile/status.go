@@ -17,15 +17,16 @@ const (
 
 // Status is baton's fields on a task.
 type Status struct {
-	State                           schema.State // as typed, if it is no state's name
-	Owner, Artifact, Reason, Notice string
-	Issues                          []string
+	State                                  schema.State // as typed, if it is no state's name
+	Owner, Artifact, Grade, Reason, Notice string
+	Issues                                 []string
 }
 
 // Equal reports whether two sets of fields differ in nothing but formatting.
 func (s Status) Equal(other Status) bool {
 	return s.State == other.State &&
 		s.Owner == other.Owner &&
+		s.Grade == other.Grade &&
 		sameText(s.Artifact, other.Artifact) &&
 		sameText(s.Reason, other.Reason) &&
 		sameText(s.Notice, other.Notice) &&
@@ -42,6 +43,7 @@ func (s Status) fields() []string {
 	add(keyState, string(s.State))
 	add(keyOwner, s.Owner)
 	add(keyArtifact, s.Artifact)
+	add(keyGrade, s.Grade)
 	for _, issue := range s.Issues {
 		add(keyIssue, inline(issue))
 	}
@@ -50,9 +52,12 @@ func (s Status) fields() []string {
 	return fields
 }
 
-// statusOf returns the fields that t should show. Where its box says it all, that is the notice alone.
+// statusOf returns the fields that t should show. Where its box says it all, that is the notice and the grade alone.
 func statusOf(b *schema.Board, t *schema.Task, notice string) Status {
 	s := Status{Notice: schema.Line(notice, maxStatusText)}
+	if t.State == schema.Review || t.State == schema.Completed {
+		s.Grade = t.Grade
+	}
 	untouched := t.State == schema.Pending && t.Reason == "" && len(t.Issues) == 0
 	doneElsewhere := t.State == schema.Completed && t.Imported
 	if untouched || doneElsewhere || b.Group(t) {
@@ -171,7 +176,7 @@ func (d *Doc) Adopt(b *schema.Board, stamped bool) *Doc {
 func (u *unit) isPersonsWords(stamped bool) bool {
 	state := u.item.State
 	switch {
-	case u.key == keyNotice:
+	case u.key == keyNotice, u.key == keyGrade && u.item.Done():
 		return false
 	case !isState(state):
 		return true

@@ -288,7 +288,9 @@ func (w *walker) bullet(u unit, to int) {
 		return
 	}
 	typed, value := splitField(afterPrefix(w.lines[u.from]))
-	key := keys[typed]
+	value, end := w.wholeValue(value, u.from, to)
+	u.value = value
+	key := fieldNamed(typed, value)
 	lacksCommand := holdsCommand(key) && !u.nested && firstCode(w.join(u.from, to)) == ""
 	if key == "" || lacksCommand {
 		u.key = typed
@@ -296,17 +298,21 @@ func (w *walker) bullet(u unit, to int) {
 		return
 	}
 	u.key = key
-	w.field(u, value, to)
+	w.field(u, end, to)
 }
 
-// field adds a field, given its value's first line. A line that is not indented to its text is no part of it.
-func (w *walker) field(u unit, value string, to int) {
-	end := u.from + 1
-	for end < to && width(w.lines[end]) >= width(w.lines[u.from]) {
-		value += " " + w.join(end, end+1)
+// wholeValue returns a field's value, given its first line, and where it ends.
+// A line that is not indented to the field's text is no part of it.
+func (w *walker) wholeValue(first string, from, to int) (value string, end int) {
+	end = from + 1
+	for end < to && width(w.lines[end]) >= width(w.lines[from]) {
 		end++
 	}
-	u.value = strings.TrimSpace(value)
+	return strings.TrimSpace(first + " " + w.join(from+1, end)), end
+}
+
+// field adds a field that ends before line end, in a paragraph that ends before line to.
+func (w *walker) field(u unit, end, to int) {
 	u.kind = field
 	if slices.Contains(statusKeys, u.key) {
 		u.kind = status

@@ -1,0 +1,26 @@
+package schema
+
+// The values of [Spec.Proof], which is what the person asks of a task's checks.
+const (
+	ProofRequired   = "required"    // code that is not [Proven] waits for the person
+	ProofTestsFirst = "tests-first" // a tester writes tests that fail, before any code exists
+)
+
+// The values of [Task.Grade], which is what the checks showed about a change.
+const (
+	Proven    = "proven"    // a check fails without its code
+	Unbroken  = "unbroken"  // every check passes without its code too
+	Unchecked = "unchecked" // no check ran
+)
+
+// MetaGrade is the key of [Event.Meta] that holds a grade. An imported task carries the one that its file showed.
+const MetaGrade = "grade"
+
+// vetProof refuses a new task that asks for a proof which does not exist.
+func vetProof(spec *Spec) error {
+	switch spec.Proof {
+	case "", ProofRequired, ProofTestsFirst:
+		return nil
+	}
+	return Refuse(BadInput, Suggest(spec.Proof, []string{ProofRequired, ProofTestsFirst}), "%q is no kind of proof", spec.Proof)
+}
