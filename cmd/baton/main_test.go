@@ -68,7 +68,7 @@ func repeater() {
 
 var tiers = flag.String("tiers", "", "the tests that need more than Go and git, such as ollama,opencode")
 
-var deskFace = flag.String("desk", "", "json has every call to a desk encoded and decoded")
+var deskFace = flag.String("desk", os.Getenv("BATON_DESK"), "json has every call to a desk encoded and decoded")
 
 // tier skips a test that was not asked for. One that was must not skip.
 func tier(t testing.TB, name string, programs ...string) {
