@@ -95,7 +95,7 @@ func (l *taskLint) checkReview(roles []string) {
 		switch {
 		case !isCount && !slices.Contains(approvers, name):
 			l.fail("review", schema.Suggest(name, approvers), "is to be reviewed by %q, which is no role", name)
-		case name == schema.Checks && len(t.Checks) == 0 && !l.view.Group(t):
+		case name == schema.Checks && len(t.Checks) == 0 && !l.view.TeamChecks && !l.view.Group(t):
 			l.fail("review", "add a check, or name a reviewer", "is to be reviewed by its checks, and has none")
 		}
 	}

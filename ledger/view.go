@@ -19,6 +19,9 @@ type View struct {
 	// Problem says why the file could not be taken into account, if so.
 	Problem error
 
+	// TeamChecks tells [View.Lint] that there are checks besides each task's own.
+	TeamChecks bool
+
 	l   *Ledger
 	raw []byte
 	doc *taskfile.Doc // of the file as it is

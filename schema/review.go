@@ -31,13 +31,19 @@ func addApprovers(need []string, t *Task, names []string) []string {
 		case err == nil:
 			count = min(max(count, 1), MaxReviewers)
 			need = append(need, slices.Repeat([]string{Reviewer}, count)...)
-		case name == Checks && len(t.Checks) == 0: // nothing to run is no verdict
+		case name == Checks && t.uncheckable(): // nothing to run is no verdict
 			need = append(need, Reviewer)
 		case isRole(name) || !slices.Contains(need, name):
 			need = append(need, name)
 		}
 	}
 	return need
+}
+
+// uncheckable reports whether t has a submission that no check judges: none of its own, and none of the team's.
+func (t *Task) uncheckable() bool {
+	checked := t.Grade == Proven || t.Grade == Unbroken
+	return len(t.Checks) == 0 && len(t.Artifacts) > 0 && !checked
 }
 
 // isRole reports whether an approver is a role, which many may play.

@@ -52,6 +52,7 @@ func Prepare(person *desk.Desk, o Options) (*Launch, error) {
 	if err != nil {
 		return nil, err
 	}
+	launch.View.TeamChecks = s.Team.HasChecks()
 	findings := launch.View.Lint(lib.RoleNames(), append(s.Roll.Names(), launch.Roster.names()...))
 	if err := config.Fatal(findings); err != nil {
 		return nil, err
@@ -131,9 +132,7 @@ func caution(s *site.Site, launch *Launch, findings []schema.Finding, o Options)
 		o.say("Commands are not confined: %v.", err)
 	}
 	open := desk.Unfinished(launch.View.Board)
-	checked := len(s.Team.Checks) > 0 ||
-		slices.ContainsFunc(open, func(t *schema.Task) bool { return len(t.Checks) > 0 }) ||
-		slices.ContainsFunc(launch.Roster.Library.Rules, func(r config.Rule) bool { return len(r.Checks) > 0 })
+	checked := launch.View.TeamChecks || slices.ContainsFunc(open, func(t *schema.Task) bool { return len(t.Checks) > 0 })
 	if !checked && len(open) > 0 {
 		o.say("There are no checks, so only review stands between a mistake and your branch. Add check: to a task, or run baton init.")
 	}

@@ -97,10 +97,10 @@ func vetNames(s *site.Site, spec schema.Spec) error {
 	if spec.Role != "" && !slices.Contains(roles, spec.Role) {
 		return schema.Refuse(schema.BadInput, schema.Suggest(spec.Role, roles), "there is no role %q", spec.Role)
 	}
-	return vetReview(spec, roles)
+	return vetReview(spec, roles, s.Team.HasChecks())
 }
 
-func vetReview(spec schema.Spec, roles []string) error {
+func vetReview(spec schema.Spec, roles []string, teamChecks bool) error {
 	approvers := append([]string{schema.Human, schema.Checks}, roles...)
 	for _, name := range spec.Review {
 		n, _ := strconv.Atoi(name)
@@ -108,7 +108,7 @@ func vetReview(spec schema.Spec, roles []string) error {
 		if !isCount && !slices.Contains(approvers, name) {
 			return schema.Refuse(schema.BadInput, schema.Suggest(name, append(approvers, "2")), "%q cannot review", name)
 		}
-		if name == schema.Checks && len(spec.Checks) == 0 {
+		if name == schema.Checks && len(spec.Checks) == 0 && !teamChecks {
 			return schema.Refuse(schema.BadInput, "give it a check", "a task with no check cannot be reviewed by its checks")
 		}
 	}

@@ -28,5 +28,6 @@ func Lint(s *site.Site) (findings []schema.Finding, order string, err error) {
 	if err != nil {
 		return findings, "", err
 	}
+	view.TeamChecks = s.Team.HasChecks()
 	return append(findings, view.Lint(lib.RoleNames(), s.Roll.Names())...), view.OrderRead(), nil
 }
