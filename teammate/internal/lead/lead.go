@@ -15,9 +15,9 @@ import (
 	"baton/teammate/internal/desk"
 	"baton/teammate/internal/flow"
 	"baton/teammate/internal/loop"
-	"baton/teammate/internal/prose"
 	"baton/teammate/internal/remote"
 	"baton/teammate/internal/seat"
+	"baton/teammate/internal/site"
 	"baton/teammate/internal/tool"
 )
 
@@ -47,9 +47,10 @@ type Request struct {
 // A planner is the lead's desk, which keeps count of the plan.
 type planner struct {
 	seat.Desk
-	root     string // the person's checkout
-	maxTasks int
+	site     *site.Site
+	critic   *critic
 	plan     Plan
+	sentBack bool // it has been told what its tasks lack
 }
 
 // Ask has the lead answer a goal, ask about it, or plan it. Its tasks are held until they are released.
@@ -64,7 +65,7 @@ func Ask(ctx context.Context, person *desk.Desk, request Request) (Plan, error) 
 		return Plan{}, err
 	}
 	defer leave()
-	p := &planner{Desk: remote.Face(d), root: s.Ledger.Root, maxTasks: s.Team.Limits.Flow.Tasks}
+	p := &planner{Desk: remote.Face(d), site: s}
 	charter, err := p.Charter(ctx)
 	if err != nil {
 		return Plan{}, err
@@ -77,37 +78,27 @@ func Ask(ctx context.Context, person *desk.Desk, request Request) (Plan, error) 
 	if err != nil {
 		return Plan{}, err
 	}
-	job := &tool.Job{Desk: p, Charter: charter, Mode: tool.Planning, Brief: request.brief(s.Team.Library()), Dir: bench.Dir}
-	conversation := loop.Conversation{Job: job, Kit: p.kit(job, request.Script), Client: client}
+	job := &tool.Job{Desk: p, Charter: charter, Mode: tool.Planning, Dir: bench.Dir}
+	kit := p.kit(job, request.Script)
+	if err := p.brief(ctx, job, kit, request); err != nil {
+		return Plan{}, err
+	}
+	conversation := loop.Conversation{Job: job, Kit: kit, Client: client}
 	err = conversation.Run(ctx)
 	return p.plan, err
 }
 
-func (r Request) brief(lib *config.Library) string {
-	var roles []string
-	for _, name := range lib.RoleNames() {
-		if lib.Roles[name].Can(tool.Submit) && name != config.Planner {
-			roles = append(roles, name+": "+lib.Roles[name].Description)
-		}
-	}
-	var d prose.Document
-	d.Section("The goal", r.Goal)
-	d.Section("How the last plan went", r.News)
-	d.Section("Roles", prose.Bullets(roles))
-	work := "add its tasks with add_task, then call submit"
-	if r.Script {
-		work = "call write_flow with a script for it"
-		d.Section("Flows", flow.Manual)
-	}
-	d.Section("What to do", "First decide what the goal is. If it is a question, find out and call answer. "+
-		"If it is too unclear to plan, call block with your question. If it is work, "+work+".")
-	return d.String()
-}
-
 // Add adds a task to the plan, if there is room for it.
 func (p *planner) Add(ctx context.Context, spec schema.Spec) (*schema.Task, error) {
-	if len(p.plan.Tasks) >= p.maxTasks {
+	if len(p.plan.Tasks) >= p.site.Team.Limits.Flow.Tasks {
 		return nil, p.Stop(ctx, seat.Past(config.LimitFlowTasks, "the plan has %d tasks", len(p.plan.Tasks)))
+	}
+	b, err := p.site.Ledger.Board()
+	if err != nil {
+		return nil, err
+	}
+	if err := p.critic.vet(spec, p.tasksOn(b)); err != nil {
+		return nil, err
 	}
 	t, err := p.Desk.Add(ctx, spec)
 	if err != nil {
@@ -115,6 +106,16 @@ func (p *planner) Add(ctx context.Context, spec schema.Spec) (*schema.Task, erro
 	}
 	p.plan.Tasks = append(p.plan.Tasks, t.ID)
 	return t, nil
+}
+
+// tasksOn returns the tasks of the plan that the lead has not cancelled again.
+func (p *planner) tasksOn(b *schema.Board) (tasks []*schema.Task) {
+	for _, id := range p.plan.Tasks {
+		if t := b.Task(id); t.State != schema.Cancelled {
+			tasks = append(tasks, t)
+		}
+	}
+	return tasks
 }
 
 // kit turns a planner's tools into those for a goal.
@@ -142,11 +143,33 @@ func (p *planner) finish(kind, text string) (tool.Result, error) {
 	return tool.Done, nil
 }
 
+// submit finishes a plan. One whose tasks lack files or checks goes back once, and then the person is told.
 func (p *planner) submit(_ context.Context, in tool.SubmitInput) (tool.Result, error) {
-	if len(p.plan.Tasks) == 0 {
+	b, err := p.site.Ledger.Board()
+	if err != nil {
+		return tool.Result{}, err
+	}
+	tasks := p.tasksOn(b)
+	if len(tasks) == 0 {
 		return tool.Result{}, schema.Refuse(schema.BadInput, "call add_task first, or answer if nothing has to change", "the plan has no task")
 	}
-	return p.finish(kindWork, in.Summary)
+	if err := vetOrder(b, tasks); err != nil {
+		return tool.Result{}, err
+	}
+	summary := in.Summary
+	if gaps := strings.Join(p.critic.gaps(tasks), ", "); gaps != "" {
+		if !p.sentBack {
+			p.sentBack = true
+			const remedy = "cancel each, and add it again with its files and a check; or submit again if it can have none"
+			return tool.Result{}, schema.Refuse(schema.BadInput, remedy, "%s", gaps)
+		}
+		summary += "\nIn this plan, " + gaps + "."
+	}
+	p.plan.Tasks = nil
+	for _, t := range tasks {
+		p.plan.Tasks = append(p.plan.Tasks, t.ID)
+	}
+	return p.finish(kindWork, summary)
 }
 
 func (p *planner) ask(_ context.Context, in tool.BlockInput) (tool.Result, error) {
@@ -157,9 +180,9 @@ type answerInput struct {
 	Text string `json:"text" about:"the answer"`
 }
 
-func (p *planner) answer(_ context.Context, in answerInput) (tool.Result, error) {
+func (p *planner) answer(ctx context.Context, in answerInput) (tool.Result, error) {
 	if len(p.plan.Tasks) > 0 {
-		return p.finish(kindWork, in.Text)
+		return p.submit(ctx, tool.SubmitInput{Summary: in.Text})
 	}
 	return p.finish(kindAnswer, in.Text)
 }
@@ -177,7 +200,7 @@ func (p *planner) writeFlow(_ context.Context, in flowInput) (tool.Result, error
 	if err := flow.Check(name, in.Script); err != nil {
 		return tool.Result{}, err
 	}
-	path := filepath.Join(p.root, flow.Dir, name+".star")
+	path := filepath.Join(p.site.Ledger.Root, flow.Dir, name+".star")
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return tool.Result{}, err
 	}
