@@ -16,6 +16,7 @@ func (b *Board) Apply(e Event) {
 	}
 	b.Seq, b.Hash = e.Seq, e.Hash
 	b.account(&e)
+	b.Pause.follow(&e)
 	shown := true
 	switch t := b.Task(e.Task); {
 	case t == nil && e.Spec != nil:
@@ -38,6 +39,19 @@ func (b *Board) Apply(e Event) {
 	}
 	if shown {
 		b.Shown, b.ShownHash = e.Seq, e.Hash
+	}
+}
+
+func (p *Paused) follow(e *Event) {
+	switch e.Kind {
+	case Pause:
+		*p = Paused{Why: e.Text, Since: e.Time, Tries: p.Tries + 1}
+	case Claim:
+		p.Why = ""
+	case Start, Stop:
+		*p = Paused{}
+	case Submit:
+		p.Tries = 0
 	}
 }
 

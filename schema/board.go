@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 )
 
 // Board is the state that a journal adds up to. The zero Board is empty.
@@ -29,6 +30,7 @@ type Board struct {
 	Stopped  bool   // that run has ended
 	Spent    int    // tokens since it began
 	Added    int    // tasks that teammates have added since it began
+	Pause    Paused // what holds the team up, if anything
 
 	Keys   map[string]string // each event's key, to its task
 	Costs  map[string]int    // tokens by role
@@ -46,6 +48,13 @@ type index struct {
 	position map[string]int
 	children map[string][]string
 	shared   atomic.Bool
+}
+
+// Paused is a fault that is no task's. It stands until somebody tries again.
+type Paused struct {
+	Why   string
+	Since time.Time
+	Tries int // that have ended in such a fault, since work was last handed in
 }
 
 // LastSave is the person's latest save of a buffer that shows the event Stamp.

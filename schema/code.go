@@ -36,6 +36,7 @@ const (
 	CodeNoSubscriber   = "no_subscriber"   // nobody hears the topic
 	CodeNoTool         = "no_tool"         // the role lacks the tool
 	CodeOutside        = "outside"         // the path leaves the worktree
+	CodePaused         = "paused"          // the fault is the machine's or a provider's, and no task's
 	CodeRule           = "rule"            // one of the team's rules, or the role, forbids it
 	CodeSetupFailed    = "setup_failed"    // the team's setup command failed
 	CodeUnchanged      = "unchanged"       // nothing differs from the base, or from what was rejected

@@ -44,6 +44,7 @@ const (
 	Save    Kind = "save"    // the person saved the file
 	Start   Kind = "start"   // a run began, and lands on Branch
 	Stop    Kind = "stop"    // the run ended; Text says why
+	Pause   Kind = "pause"   // a fault of the machine or of a provider holds the team up; Text has its remedy
 	Turn    Kind = "turn"    // what a model was told, said and spent
 	Check   Kind = "check"   // baton ran one of a task's checks
 	RuleHit Kind = "rule"    // one of the team's rules refused something, or added a reviewer

@@ -83,6 +83,8 @@ func exitFor(refusal *schema.Refusal) int {
 	switch refusal.Code {
 	case schema.BadInput:
 		return exitUsage
+	case schema.CodePaused:
+		return exitFailed
 	case schema.NothingReady:
 		return exitUnfinished
 	}

@@ -2,6 +2,7 @@ package crew
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -33,6 +34,7 @@ type launcher struct {
 	nudge   chan struct{}  // from those, to the loop
 	rested  bool           // it is ending because nothing can move
 	stalled int            // the event after which a watching run last said so
+	paused  string         // the fault that a watching run last told of
 }
 
 func (l *launcher) loop(ctx context.Context) error {
@@ -201,6 +203,9 @@ func (l *launcher) atRest(b *schema.Board) (done bool, _ error) {
 		return false, err
 	}
 	workLeft := len(desk.Unfinished(b)) > 0
+	if b.Pause.Why != "" {
+		return l.whilePaused(b.Pause.Why)
+	}
 	if l.options.Watch {
 		if l.stalled < b.Shown && workLeft {
 			l.options.say("Nothing can move; watching %s for your edits.", l.site.Ledger.Name)
@@ -213,6 +218,18 @@ func (l *launcher) atRest(b *schema.Board) (done bool, _ error) {
 		return true, l.staff.trouble()
 	}
 	return true, nil
+}
+
+// whilePaused ends the run for a fault that is no task's. A watching run tells of it once, and its team tries again.
+func (l *launcher) whilePaused(why string) (done bool, _ error) {
+	if !l.options.Watch {
+		return true, fmt.Errorf("%s. No attempt was spent on that, and baton run goes on from here", why)
+	}
+	if why != l.paused {
+		l.options.say("Paused: %s. No attempt was spent on that, and the team goes on once it is mended.", why)
+	}
+	l.paused = why
+	return false, nil
 }
 
 // halt ends the run at a limit, which its first unfinished task then states.

@@ -46,6 +46,11 @@ func (d *Desk) Next(ctx context.Context, mailAfter time.Time) (seat.Duty, error)
 		if err != nil {
 			return "", err
 		}
+		if left := pauseLeft(b); left > 0 {
+			d.show(seat.Idle, b)
+			d.shift.pause(ctx, left)
+			continue
+		}
 		duty, wait, err := d.duty(b, time.Now().After(mailAfter))
 		if err != nil {
 			return "", err
@@ -54,16 +59,21 @@ func (d *Desk) Next(ctx context.Context, mailAfter time.Time) (seat.Duty, error)
 		if duty != "" || wait > 0 { // the run must not end before a task has settled
 			state = seat.Working
 		}
-		if d.shift.seen != b.Seq || d.site.Roll.Beat(d.Name()).State != state {
-			d.shift.seen = b.Seq
-			d.site.Roll.Announce(d.Name(), state, b.Seq)
-		}
+		d.show(state, b)
 		if duty != "" {
 			return duty, nil
 		}
 		d.shift.pause(ctx, cmp.Or(wait, time.Hour))
 	}
 	return "", context.Cause(ctx)
+}
+
+// show announces what the member is doing, now that it has looked at b.
+func (d *Desk) show(state seat.Activity, b *schema.Board) {
+	if d.shift.seen != b.Seq || d.site.Roll.Beat(d.Name()).State != state {
+		d.shift.seen = b.Seq
+		d.site.Roll.Announce(d.Name(), state, b.Seq)
+	}
 }
 
 // duty says what to do: what it was handed, else a review, else work, else its

@@ -156,3 +156,7 @@ func (c client) Retire(ctx context.Context, reason string) error {
 func (c client) Finish(ctx context.Context) error {
 	return do(ctx, c, "Finish")
 }
+
+func (c client) Pause(ctx context.Context, why string) error {
+	return do(ctx, c, "Pause", why)
+}

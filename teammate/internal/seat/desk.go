@@ -104,6 +104,8 @@ type Shift interface {
 	Log(ctx context.Context, text string) error
 	// Retire releases the task in hand at no cost to its attempts.
 	Retire(ctx context.Context, reason string) error
+	// Pause retires from the task in hand, and holds the team up for a fault of the machine or of a provider.
+	Pause(ctx context.Context, why string) error
 	// Finish tidies up after the task in hand: it keeps stray work, and lands what is approved.
 	Finish(ctx context.Context) error
 }

@@ -168,12 +168,14 @@ func (w *worker) converse(ctx context.Context, job *tool.Job) error {
 	return err
 }
 
-// giveUp ends a claim whose attempt failed. An outage costs the task nothing, a
-// setback costs an attempt, and anything else is for the person.
+// giveUp ends a claim whose attempt failed. An outage or a pause costs the task nothing,
+// a setback costs an attempt, and anything else is for the person.
 func (w *worker) giveUp(ctx context.Context, id string, why error) (err error) {
 	_, setback := errors.AsType[loop.Setback](why)
 	outage := errors.Is(why, model.ErrOutage)
 	switch {
+	case schema.Code(why) == schema.CodePaused:
+		err = w.desk.Pause(ctx, why.Error())
 	case setback:
 		_, err = w.desk.Release(ctx, id, why.Error())
 	case outage || schema.Code(why) == seat.CodeSpent:
@@ -229,7 +231,7 @@ func submitFor(ctx context.Context, job *tool.Job, summary string) error {
 	}
 	_, err = job.Desk.Submit(ctx, job.Task.ID, seat.Submission{Summary: summary})
 	switch schema.Code(err) {
-	case "":
+	case "", schema.CodePaused:
 		return err
 	case schema.CodeUnchanged:
 		return job.Desk.Stop(ctx, seat.Past("", "%v", err))
