@@ -72,6 +72,10 @@ func doctor(c *call) error {
 
 func (c *call) printDiagnoses(all []teammate.Diagnosis) {
 	for _, d := range all {
-		c.say("%-4s  %-11s  %s", d.Level, d.Topic, d.Detail)
+		level, topic := d.Level, d.Topic
+		for line := range strings.SplitSeq(d.Detail, "\n") {
+			c.say("%-4s  %-11s  %s", level, topic, line)
+			level, topic = "", ""
+		}
 	}
 }

@@ -34,17 +34,26 @@ type Diagnosis struct {
 
 // A doctor gathers diagnoses of a site.
 type doctor struct {
-	site  *site.Site
-	found []Diagnosis
+	site     *site.Site
+	found    []Diagnosis
+	programs map[string]bool // whether each that was looked for is there
 }
 
 // Doctor checks all that a team depends on. Each finding comes with its remedy.
 func Doctor(ctx context.Context, s *site.Site) []Diagnosis {
-	d := &doctor{site: s}
-	d.git()
+	d := &doctor{site: s, programs: map[string]bool{}}
+	tip := d.git()
 	d.settings()
 	d.fileSystem()
+	roomy := d.folders()
 	d.sandbox(ctx)
+	if tip != "" {
+		d.signing(tip)
+	}
+	if tip != "" && roomy && config.Fatal(s.Team.Findings) == nil {
+		d.rehearse(ctx, tip)
+	}
+	d.unrehearsed(ctx)
 	d.brains(ctx)
 	return d.found
 }
@@ -62,17 +71,19 @@ func (d *doctor) judge(topic, level string, err error, fine string) {
 	}
 }
 
-func (d *doctor) git() {
+// git returns the commit that work would start from, or "".
+func (d *doctor) git() (tip string) {
 	if d.site.Ledger.Repo == nil {
 		d.say("git", fail, "this is not a git repository; run git init, and make a first commit")
-		return
+		return ""
 	}
 	if err := d.site.CheckGit(); err != nil {
 		d.say("git", fail, "%v", err)
-		return
+		return ""
 	}
 	target, err := d.site.Target("")
 	d.judge("git", fail, err, "work lands on "+target.Branch)
+	return target.Tip
 }
 
 func (d *doctor) settings() {

@@ -2,12 +2,8 @@
 package setup
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 
 	"baton/ledger"
 	"baton/ledger/disk"
@@ -44,7 +40,8 @@ func Init(l *ledger.Ledger) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	team, err := writeNew(l.Root, filepath.Join(l.Root, ".baton", "team.yaml"), fmt.Sprintf(starterTeam, detect(l.Root)))
+	settings := fmt.Sprintf(starterTeam, detect(projectAt(l.Root, l.Repo)).yaml())
+	team, err := writeNew(l.Root, filepath.Join(l.Root, ".baton", "team.yaml"), settings)
 	if err != nil {
 		return []string{tasks}, err
 	}
@@ -71,43 +68,4 @@ func writeNew(root, path, text string) (did string, err error) {
 		return "kept " + name, nil
 	}
 	return "wrote " + name, disk.WriteFile("init", path, []byte(text))
-}
-
-// detect returns the checks and the setup that a project's files suggest, as YAML.
-func detect(root string) string {
-	has := func(name string) bool { return disk.Exists(filepath.Join(root, name)) }
-	var checks []string
-	setup := "# setup: npm ci           # prepares each worktree\n"
-	if has("go.mod") {
-		checks = append(checks, "go vet ./...", "go test ./...")
-	}
-	var pkg struct{ Scripts map[string]string }
-	if data, err := os.ReadFile(filepath.Join(root, "package.json")); err == nil && json.Unmarshal(data, &pkg) == nil {
-		if pkg.Scripts["lint"] != "" {
-			checks = append(checks, "npm run lint")
-		}
-		if test := pkg.Scripts["test"]; test != "" && !strings.Contains(test, "no test specified") {
-			checks = append(checks, "npm test")
-		}
-		if has("package-lock.json") {
-			setup = "setup: npm ci\n"
-		}
-	}
-	if has("pyproject.toml") && has("uv.lock") {
-		checks = append(checks, "uv run pytest")
-	} else if has("pyproject.toml") {
-		checks = append(checks, "python3 -m pytest")
-	}
-	if has("Cargo.toml") {
-		checks = append(checks, "cargo test")
-	}
-	text := "# Each must pass for every task.\n"
-	if len(checks) == 0 {
-		return text + "# checks: [\"make test\"]\n" + setup
-	}
-	text += "checks:\n"
-	for _, check := range checks {
-		text += "  - " + strconv.Quote(check) + "\n"
-	}
-	return text + setup
 }
