@@ -62,6 +62,7 @@ func (b *Board) startRun(e *Event) {
 	b.Started = e.Seq
 	b.Stopped = false
 	b.Spent = 0
+	b.RunUsage = Usage{}
 	b.Added = 0
 	b.Reindex()
 }
@@ -80,6 +81,10 @@ func (b *Board) account(e *Event) {
 			b.Keys = map[string]string{}
 		}
 		b.Keys[e.Key] = e.Task
+	}
+	if e.Kind == Turn {
+		b.Usage = b.Usage.Plus(e.Usage)
+		b.RunUsage = b.RunUsage.Plus(e.Usage)
 	}
 	if e.Tokens > 0 {
 		if b.Costs == nil {

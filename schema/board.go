@@ -32,6 +32,9 @@ type Board struct {
 	Added    int    // tasks that teammates have added since it began
 	Pause    Paused // what holds the team up, if anything
 
+	Usage    Usage // of all turns
+	RunUsage Usage // of those since the latest run began
+
 	Keys   map[string]string // each event's key, to its task
 	Costs  map[string]int    // tokens by role
 	Talked int               // tokens spent on mail and planning

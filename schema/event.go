@@ -82,6 +82,7 @@ type Event struct {
 	Free   bool              `json:"free,omitempty"` // a release that costs no attempt, or an answer that leaves no note
 	Hand   bool              `json:"hand,omitempty"` // it came from an edit of the file
 	Tokens int               `json:"tokens,omitempty"`
+	Usage  Usage             `json:"usage,omitzero"`
 	Meta   map[string]string `json:"meta,omitempty"`
 
 	Version int    `json:"v"`

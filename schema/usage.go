@@ -41,10 +41,21 @@ func (u Usage) Cost() string {
 		amount = fmt.Sprintf("$%.4f", u.Dollars)
 	}
 	switch {
-	case u.Unpriced == 0:
-		return amount
-	case u.Dollars == 0:
+	case !u.Known():
 		return "unknown"
+	case u.Unpriced > 0:
+		return "at least " + amount
 	}
-	return "at least " + amount
+	return amount
+}
+
+// Known reports whether anything is known of the cost. Of turns that were stored with no usage, nothing is.
+func (u Usage) Known() bool { return u.Dollars > 0 || u.Unpriced == 0 && u != Usage{} }
+
+// String gives the cost, and the tokens of each kind.
+func (u Usage) String() string {
+	if u.Prompt()+u.Output == 0 {
+		return u.Cost()
+	}
+	return fmt.Sprintf("%s (tokens: %d input, %d cached, %d written to a cache, %d output)", u.Cost(), u.Input, u.Cached, u.CacheWrite, u.Output)
 }

@@ -99,4 +99,7 @@ func (c *call) printSummary(s teammate.Summary) {
 		c.say("\n%s", s.Result)
 	}
 	c.say("\n%d landed, %d unfinished, %d tokens used.", len(s.Landed), s.Unfinished, s.Tokens)
+	if s.Usage != (schema.Usage{}) {
+		c.say("Cost: %s", s.Usage)
+	}
 }

@@ -60,10 +60,32 @@ func (c *call) printStatus(st teammate.Status) {
 	}
 	if tokens := st.Tokens; tokens.Total > 0 {
 		c.say("\nTokens: %d, of which %d%% went to coordination", tokens.Total, 100*tokens.Coordination/tokens.Total)
-		c.say("  by role: %s", largest(tokens.ByRole))
-		c.say("  by task: %s", largest(tokens.ByTask))
+		c.say("  by role: %s", largest(tokens.ByRole, func(role string) any { return tokens.ByRole[role] }))
+		c.say("  by task: %s", largest(tokens.ByTask, func(id string) any { return tokens.ByTask[id] }))
+	}
+	if st.Tokens.Total > 0 || st.Usage.Total.Known() {
+		c.printCost(st)
 	}
 	c.say("\nState: %s", st.StateDir)
+}
+
+func (c *call) printCost(st teammate.Status) {
+	c.say("Cost: %s", st.Usage.Total)
+	if st.Usage.Total.Unpriced > 0 {
+		c.say("  %d turns had no price; see prices in team.yaml", st.Usage.Total.Unpriced)
+	}
+	if st.Usage.Run.Known() {
+		c.say("  latest run: %s", st.Usage.Run.Cost())
+	}
+	dollars := map[string]float64{}
+	for id, used := range st.Usage.ByTask {
+		if used.Dollars > 0 {
+			dollars[id] = used.Dollars
+		}
+	}
+	if len(dollars) > 0 {
+		c.say("  by task: %s", largest(dollars, func(id string) any { return st.Usage.ByTask[id].Cost() }))
+	}
 }
 
 func (c *call) printNeeds(needs []teammate.Need) {
@@ -76,15 +98,15 @@ func (c *call) printNeeds(needs []teammate.Need) {
 	}
 }
 
-// largest lists the largest counts, with their names.
-func largest(counts map[string]int) string {
+// largest lists the names with the largest counts, each with what is shown of it.
+func largest[N cmp.Ordered](counts map[string]N, shown func(name string) any) string {
 	const most = 10
 	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
 		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
 	})
 	var parts []string
 	for _, name := range names[:min(len(names), most)] {
-		parts = append(parts, fmt.Sprint(name, " ", counts[name]))
+		parts = append(parts, fmt.Sprint(name, " ", shown(name)))
 	}
 	if len(names) > most {
 		parts = append(parts, "…")

@@ -56,7 +56,9 @@ func (t *Team) RoleOf(name string) string {
 
 // ModelFor returns a teammate's model: its own, its role's, or the team's.
 func (t *Team) ModelFor(lib *Library, m Teammate) Model {
-	return m.Model.Over(Model{Name: lib.Roles[m.Role].Model}).Over(t.Model)
+	model := m.Model.Over(Model{Name: lib.Roles[m.Role].Model}).Over(t.Model)
+	model.Listed = t.listed(model.Name).Limit
+	return model
 }
 
 // SkillsOf lists the skills that a role names, or all if it names none.

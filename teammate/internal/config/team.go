@@ -22,6 +22,7 @@ const (
 // Team is team.yaml, with its defaults filled in.
 type Team struct {
 	Model       Model             `yaml:",inline"`
+	Prices      Prices            `yaml:"prices"`
 	Checks      []Check           `yaml:"checks"`
 	Teammates   []Teammate        `yaml:"teammates"`
 	Copy        []string          `yaml:"copy"`
@@ -51,12 +52,13 @@ type Model struct {
 	Context int    `yaml:"context"`
 	Actions string `yaml:"actions" oneof:"tools schema"`
 	Think   *bool  `yaml:"think"`
+	Listed  Size   `yaml:"-"` // what the price list says of it
 }
 
 // Host is a server of models. It may be written as its URL alone.
 type Host struct {
 	URL    string `yaml:"url"`
-	API    string `yaml:"api" oneof:"ollama openai"`
+	API    string `yaml:"api" oneof:"ollama openai responses anthropic"`
 	KeyEnv string `yaml:"key_env"`
 	Slots  int    `yaml:"slots"`
 }
@@ -100,15 +102,17 @@ type Trigger struct {
 	Line      int    `yaml:"-"`
 }
 
-// Limits bound every loop. For tokens, time and a run's tasks, 0 is no limit.
+// Limits bound every loop. For tokens, cost, time and a run's tasks, 0 is no limit.
 type Limits struct {
 	Task struct {
-		Attempts int `yaml:"attempts"`
-		Turns    int `yaml:"turns"`
-		Tokens   int `yaml:"tokens"`
+		Attempts int     `yaml:"attempts"`
+		Turns    int     `yaml:"turns"`
+		Tokens   int     `yaml:"tokens"`
+		Cost     Dollars `yaml:"cost"`
 	} `yaml:"task"`
 	Run struct {
 		Tokens   int           `yaml:"tokens"`
+		Cost     Dollars       `yaml:"cost"`
 		Time     time.Duration `yaml:"time"`
 		Tasks    int           `yaml:"tasks"`
 		Depth    int           `yaml:"depth"`

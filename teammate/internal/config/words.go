@@ -2,15 +2,19 @@ package config
 
 // The values of the settings that take one of a few words.
 const (
-	ActionsTools     = "tools"   // the model calls tools
-	ActionsSchema    = "schema"  // the model answers in constrained JSON
-	AtLanding        = "landing" // a check runs only at landing
-	LandBranch       = "branch"  // approved work is left on a branch of its own
-	ProtocolACP      = "acp"     // the agent speaks the Agent Client Protocol
-	ProtocolStdin    = "stdin"   // the agent reads its brief, and exits
-	SandboxOff       = "off"     // commands are not confined
-	SandboxRequire   = "require" // commands do not run unless they are confined
-	ShareTranscripts = "share"   // transcripts travel with the record
+	ActionsTools     = "tools"     // the model calls tools
+	ActionsSchema    = "schema"    // the model answers in constrained JSON
+	APIAnthropic     = "anthropic" // a host speaks Anthropic's Messages
+	APIChat          = "openai"    // a host speaks OpenAI's chat completions
+	APIOllama        = "ollama"    // a host speaks Ollama's own API
+	APIResponses     = "responses" // a host speaks OpenAI's Responses
+	AtLanding        = "landing"   // a check runs only at landing
+	LandBranch       = "branch"    // approved work is left on a branch of its own
+	ProtocolACP      = "acp"       // the agent speaks the Agent Client Protocol
+	ProtocolStdin    = "stdin"     // the agent reads its brief, and exits
+	SandboxOff       = "off"       // commands are not confined
+	SandboxRequire   = "require"   // commands do not run unless they are confined
+	ShareTranscripts = "share"     // transcripts travel with the record
 )
 
 // Planner is the role of the lead.
@@ -26,6 +30,7 @@ const (
 	LimitFlowTasks     Limit = "limits.flow.tasks"     // tasks of one flow or plan
 	LimitMailReplies   Limit = "limits.mail.replies"   // messages in a chain of replies
 	LimitModelSilence  Limit = "limits.model.silence"  // time with no output from a model
+	LimitRunCost       Limit = "limits.run.cost"       // dollars in a run
 	LimitRunDepth      Limit = "limits.run.depth"      // tasks between an added one and the person's
 	LimitRunReplans    Limit = "limits.run.replans"    // new plans for one goal
 	LimitRunRestarts   Limit = "limits.run.restarts"   // deaths of one teammate
@@ -33,6 +38,7 @@ const (
 	LimitRunTime       Limit = "limits.run.time"       // the length of a run
 	LimitRunTokens     Limit = "limits.run.tokens"     // tokens in a run
 	LimitTaskAttempts  Limit = "limits.task.attempts"  // attempts, or reviews with no verdict, on a task
+	LimitTaskCost      Limit = "limits.task.cost"      // dollars on a task
 	LimitTaskTokens    Limit = "limits.task.tokens"    // tokens on a task
 	LimitTaskTurns     Limit = "limits.task.turns"     // calls to the model in an attempt
 )

@@ -75,6 +75,8 @@ func (r *reader) value(n *yaml.Node, v reflect.Value, name string) {
 	}
 	switch {
 	case n.Tag == nullTag: // the default stays
+	case v.Type() == reflect.TypeFor[Prices]():
+		r.prices(n, v.Addr().Interface().(*Prices))
 	case v.Kind() == reflect.Slice:
 		r.list(n, v, name)
 	case v.Kind() != reflect.Struct:
@@ -141,6 +143,8 @@ func expected(v reflect.Value) string {
 		return "a time such as 90s, 30m or 8h"
 	case int:
 		return "a whole number"
+	case Dollars, *Dollars:
+		return "an amount of dollars, such as 2.50"
 	case bool, *bool:
 		return "true or false"
 	case string:

@@ -74,8 +74,8 @@ func (l *launcher) look(ctx context.Context) (done bool, _ error) {
 		return true, err
 	}
 	l.chronicle.catchUp(b)
-	if l.overBudget(b) {
-		return true, l.halt(seat.Past(config.LimitRunTokens, "the run has used %d tokens", b.Spent))
+	if reached, spent := desk.RunSpent(b, l.site.Team.Limits); spent && l.cutShort(b) {
+		return true, l.halt(reached)
 	}
 	if err := l.startChores(ctx, b); err != nil {
 		return true, err
@@ -93,10 +93,9 @@ func (l *launcher) look(ctx context.Context) (done bool, _ error) {
 	return l.atRest(b)
 }
 
-// overBudget reports whether the run must end for its tokens. What is approved lands first.
-func (l *launcher) overBudget(b *schema.Board) bool {
-	budget := l.site.Team.Limits.Run.Tokens
-	if budget == 0 || b.Spent < budget || slices.ContainsFunc(b.Tasks, b.Landable) {
+// cutShort reports whether a run whose budget is spent must end for that. What is approved lands first.
+func (l *launcher) cutShort(b *schema.Board) bool {
+	if slices.ContainsFunc(b.Tasks, b.Landable) {
 		return false
 	}
 	return l.options.Watch || len(desk.Unfinished(b)) > 0

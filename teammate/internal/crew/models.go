@@ -73,6 +73,9 @@ func (m *models) readyPlanner(ctx context.Context, lib *config.Library) error {
 
 // ready makes sure that a model can be used, starting the server and offering a download if need be.
 func (m *models) ready(ctx context.Context, settings config.Model) error {
+	if err := config.Fatal(m.site.Team.PriceFindings()); err != nil {
+		return err
+	}
 	stop, err := model.Serve(ctx, settings)
 	if err != nil {
 		return err
@@ -87,12 +90,17 @@ func (m *models) ready(ctx context.Context, settings config.Model) error {
 	switch {
 	case errors.Is(err, model.ErrNoModel):
 		return m.offerPull(ctx, settings, err)
-	case errors.Is(err, model.ErrOutage):
-		return fmt.Errorf("%w; start the server, or correct OLLAMA_HOST or hosts in team.yaml", err)
-	case err == nil && settings.Name == "":
+	case err != nil:
+		return err
+	case settings.Name == "":
 		m.options.say("Using the model %s; choose another with --model.", client.Name)
 	}
-	return err
+	team := m.site.Team
+	costIsLimited := team.Limits.Task.Cost > 0 || team.Limits.Run.Cost > 0
+	if costIsLimited && !team.HasPrice(client.Name) {
+		m.options.say("The cost of %s is unknown, so no limit on cost can stop it; add it to prices in team.yaml.", client.Name)
+	}
+	return nil
 }
 
 // offerPull downloads a model that is missing, if the person agrees.

@@ -14,6 +14,7 @@ type Summary struct {
 	Needs      []desk.Need    `json:"needs"`
 	Unfinished int            `json:"unfinished"`
 	Tokens     int            `json:"tokens"`
+	Usage      schema.Usage   `json:"usage"`
 	Limits     []string       `json:"limits,omitempty"` // those that were reached, and not gone round
 	Result     string         `json:"result,omitempty"` // of its goal or flow
 }
@@ -91,6 +92,7 @@ func (c *chronicle) summary(b *schema.Board) Summary {
 		Needs:      desk.Needs(b),
 		Unfinished: len(desk.Unfinished(b)),
 		Tokens:     b.Spent,
+		Usage:      b.RunUsage,
 	}
 	for _, hit := range c.standing(b) {
 		s.Limits = append(s.Limits, hit.text)

@@ -102,8 +102,8 @@ func (d *Desk) duty(b *schema.Board, reads bool) (_ seat.Duty, wait time.Duratio
 
 // spent reports whether the run that the member works in has used its budget.
 func (d *Desk) spent(b *schema.Board) bool {
-	budget := d.site.Team.Limits.Run.Tokens
-	return d.managed && budget > 0 && b.Spent >= budget
+	_, spent := RunSpent(b, d.site.Team.Limits)
+	return d.managed && spent
 }
 
 // Charter returns the member's role and settings, as they now stand.
@@ -225,17 +225,14 @@ func (d *Desk) StartTurn(ctx context.Context, turn int) error {
 		return err
 	}
 	limits := d.site.Team.Limits.Task
-	used := 0
-	if t := b.Task(d.trail.current()); t != nil {
-		used = t.Tokens - t.Forgiven
-	}
+	reached, spent := taskSpent(b.Task(d.trail.current()), d.site.Team.Limits)
 	switch {
 	case d.spent(b):
-		return schema.Refuse(seat.CodeSpent, "the next run goes on from here", "the run's tokens are spent")
+		return schema.Refuse(seat.CodeSpent, "the next run goes on from here", "the run's budget is spent")
 	case turn > limits.Turns:
 		return d.Stop(ctx, seat.Past(config.LimitTaskTurns, "%d turns were not enough", limits.Turns))
-	case limits.Tokens > 0 && used >= limits.Tokens:
-		return d.Stop(ctx, seat.Past(config.LimitTaskTokens, "it has used %d tokens", used))
+	case spent:
+		return d.Stop(ctx, reached)
 	}
 	return nil
 }
@@ -244,6 +241,7 @@ func (d *Desk) StartTurn(ctx context.Context, turn int) error {
 func (d *Desk) RecordTurn(_ context.Context, turn seat.Turn) error {
 	e := d.clerk.Request(schema.Turn, d.trail.current(), turn.Summary)
 	e.Tokens = turn.Tokens
+	e.Usage = d.site.Team.Priced(turn.Model, turn.Usage)
 	e.Causes = append(e.Causes, turn.Mail...)
 	e.Meta = map[string]string{schema.MetaModel: turn.Model}
 	if turn.Coordination {

@@ -76,6 +76,7 @@ type Status struct {
 	Members  []site.Presence      `json:"members"`
 	Kept     []Kept               `json:"kept"`
 	Tokens   Tokens               `json:"tokens"`
+	Usage    Usage                `json:"usage"`
 
 	Board *schema.Board `json:"-"`
 }
@@ -113,6 +114,7 @@ func StatusOf(s *site.Site) (Status, error) {
 		Members:  slices.DeleteFunc(s.Roll.Members(b), idlePerson),
 		Kept:     kept(b),
 		Tokens:   tokens(b, s.Team.Limits.Run.Tokens),
+		Usage:    usage(b, s.Team.Limits),
 		Board:    b,
 	}
 	if problem := cmp.Or(view.Problem, view.Unlisted()); problem != nil {

@@ -149,7 +149,7 @@ func (h *host) explainProbe(err error) error {
 	if errors.Is(err, ErrNoModel) || schema.Code(err) != "" {
 		return err
 	}
-	return fmt.Errorf("%w: %s: %s", ErrOutage, h.URL, h.redact(err.Error()))
+	return fmt.Errorf("%w: %s: %s; start the server, or correct OLLAMA_HOST or hosts in team.yaml", ErrOutage, h.URL, h.redact(err.Error()))
 }
 
 // Redact removes the hosts' keys from text.

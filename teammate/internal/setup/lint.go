@@ -11,7 +11,7 @@ import (
 // Lint lists every problem in the ledger and the settings, and says how the file's order was read.
 func Lint(s *site.Site) (findings []schema.Finding, order string, err error) {
 	lib := s.Team.Library()
-	findings = slices.Concat(s.Team.Findings, lib.Findings)
+	findings = slices.Concat(s.Team.Findings, s.Team.PriceFindings(), lib.Findings)
 	for _, name := range flow.Names(s.Ledger.Root) {
 		_, err := flow.Load(s.Ledger.Root, name)
 		if finding, placed := schema.Placed(err); placed {

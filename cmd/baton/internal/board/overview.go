@@ -100,11 +100,15 @@ func (m *model) header() []string {
 
 func (m *model) spending(barWidth int) string {
 	tokens := m.Tokens
+	cost := ""
+	if m.Usage.Run.Known() {
+		cost = ", " + m.Usage.Run.Cost()
+	}
 	if tokens.Budget <= 0 {
-		return fmt.Sprintf("%d tokens", tokens.Run)
+		return fmt.Sprintf("%d tokens%s", tokens.Run, cost)
 	}
 	bar := paint(yellow, Bar(tokens.Run, tokens.Budget, barWidth))
-	return fmt.Sprintf("%s %d of %d tokens", bar, tokens.Run, tokens.Budget)
+	return fmt.Sprintf("%s %d of %d tokens%s", bar, tokens.Run, tokens.Budget, cost)
 }
 
 func idWidth(ids []string) int {

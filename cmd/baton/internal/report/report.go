@@ -26,6 +26,7 @@ type page struct {
 	Done, Total int
 	Rejections  int
 	Tokens      int
+	Usage       schema.Usage
 	Busy        time.Duration
 	Lanes       []*lane
 	Ticks       []tick
@@ -71,7 +72,7 @@ func newPage(l *ledger.Ledger) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &page{Name: l.Name}
+	p := &page{Name: l.Name, Usage: b.Usage}
 	p.countEvents(events)
 	p.countTasks(b)
 

@@ -21,6 +21,9 @@ type appendix struct {
 
 func (s *Story) appendices() []appendix {
 	var all []appendix
+	if s.Usage != (schema.Usage{}) {
+		all = append(all, appendix{"Cost", []string{s.Usage.String()}})
+	}
 	if len(s.Weak) > 0 {
 		all = append(all, appendix{"Weak", s.Weak})
 	}

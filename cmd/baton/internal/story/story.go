@@ -23,6 +23,7 @@ type Story struct {
 	Steps   []Step       `json:"steps"`
 	Weak    []string     `json:"weak"`
 	Impact  []string     `json:"impact,omitempty"`
+	Usage   schema.Usage `json:"usage,omitzero"`
 
 	board *schema.Board // nil, if there is no task
 }
@@ -91,8 +92,16 @@ func tell(src Source, t *schema.Task, events []schema.Event, line *origin) *Stor
 		State:  src.Board.State(t),
 		Steps:  stepsOf(src, events, findWriting(src.Ledger, events, line)),
 		Weak:   weaknesses(t, events),
+		Usage:  usageOf(events),
 		board:  src.Board,
 	}
+}
+
+func usageOf(events []schema.Event) (sum schema.Usage) {
+	for _, e := range events {
+		sum = sum.Plus(e.Usage)
+	}
+	return sum
 }
 
 // A teller builds the steps of one story.

@@ -1,0 +1,127 @@
+package config
+
+// This file reads what models cost, and prices their use.
+
+import (
+	"errors"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"baton/schema"
+)
+
+// Dollars is an amount of money. It may be written with its sign, as $2.50.
+type Dollars float64
+
+// UnmarshalYAML refuses what is no amount.
+func (d *Dollars) UnmarshalYAML(n *yaml.Node) error {
+	amount, err := strconv.ParseFloat(strings.TrimPrefix(strings.ReplaceAll(n.Value, "_", ""), "$"), 64)
+	if err != nil || amount < 0 || math.IsInf(amount, 0) || math.IsNaN(amount) {
+		return errors.New("not an amount")
+	}
+	*d = Dollars(amount)
+	return nil
+}
+
+// Covers reports whether a limit leaves anything after so much has been spent. 0 is no limit.
+func (d Dollars) Covers(spent float64) bool { return d == 0 || spent < float64(d) }
+
+// Prices is what models cost.
+type Prices struct {
+	Models map[string]Price // these come before the list
+	List   string           // the path of a price list
+	line   int              // where the list is named
+}
+
+// Price is dollars for a million tokens of each kind. Where a cache has no price, that of input applies.
+type Price struct {
+	Input      *Dollars `yaml:"input" json:"input"`
+	Output     *Dollars `yaml:"output" json:"output"`
+	Cached     *Dollars `yaml:"cached" json:"-"`
+	CacheRead  *Dollars `yaml:"cache_read" json:"cache_read"` // a price list's name for Cached
+	CacheWrite *Dollars `yaml:"cache_write" json:"cache_write"`
+}
+
+func (p Price) whole() bool { return p.Input != nil && p.Output != nil }
+
+// of returns what a use costs at a whole price.
+func (p Price) of(u schema.Usage) float64 {
+	const million = 1e6
+	charge := func(tokens int, rates ...*Dollars) float64 {
+		first := slices.IndexFunc(rates, func(rate *Dollars) bool { return rate != nil })
+		return float64(tokens) * float64(*rates[first]) / million
+	}
+	return charge(u.Input, p.Input) + charge(u.Output, p.Output) +
+		charge(u.Cached, p.Cached, p.CacheRead, p.Input) + charge(u.CacheWrite, p.CacheWrite, p.Input)
+}
+
+// prices decodes the path of a list, a price for each model, or a sequence of both.
+func (r *reader) prices(n *yaml.Node, p *Prices) {
+	switch n.Kind {
+	case yaml.SequenceNode:
+		for _, item := range n.Content {
+			r.value(item, reflect.ValueOf(p).Elem(), "prices")
+		}
+	case yaml.MappingNode:
+		for pair := range slices.Chunk(n.Content, 2) {
+			r.price(pair[0], pair[1], p)
+		}
+	default:
+		if p.List != "" {
+			r.fail(n.Line, "keep one of them", "prices names two lists")
+		}
+		p.List = n.Value
+		p.line = n.Line
+	}
+}
+
+func (r *reader) price(name, n *yaml.Node, p *Prices) {
+	if _, twice := p.Models[name.Value]; twice {
+		r.fail(name.Line, "keep one of them", "the price of %s is set twice", name.Value)
+	}
+	var price Price
+	before := len(r.findings)
+	r.value(n, reflect.ValueOf(&price).Elem(), "the price of "+name.Value)
+	if len(r.findings) == before && !price.whole() {
+		r.fail(name.Line, "give dollars for a million tokens, as in {input: 3, output: 15}", "the price of %s lacks input or output", name.Value)
+	}
+	if p.Models == nil {
+		p.Models = map[string]Price{}
+	}
+	p.Models[name.Value] = price
+}
+
+// priceOf returns a model's price for a prompt of so many tokens. A price for NAME also serves PROVIDER/NAME.
+func (t *Team) priceOf(model string, prompt int) Price {
+	_, bare, _ := strings.Cut(model, "/")
+	for _, name := range []string{model, bare} {
+		if price, ok := t.Prices.Models[name]; ok {
+			return price
+		}
+	}
+	return t.listed(model).priceAt(prompt)
+}
+
+// HasPrice reports whether the use of a model can be priced.
+func (t *Team) HasPrice(model string) bool { return t.priceOf(model, 0).whole() }
+
+// Priced returns the usage of one turn with its cost, or marked as having none. A provider's own charge stands.
+func (t *Team) Priced(model string, u schema.Usage) schema.Usage {
+	charged := max(u.Dollars, 0)
+	u.Dollars = 0
+	u.Unpriced = 0
+	if charged > 0 {
+		return u.Plus(schema.Usage{Dollars: charged})
+	}
+	price := t.priceOf(model, u.Prompt())
+	counted := u.Prompt()+u.Output > 0
+	if !price.whole() || !counted {
+		return u.Plus(schema.Usage{Unpriced: 1})
+	}
+	return u.Plus(schema.Usage{Dollars: price.of(u)})
+}

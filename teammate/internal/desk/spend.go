@@ -1,0 +1,46 @@
+package desk
+
+// This file holds the limits on what models may use, and sums up what they have used.
+
+import (
+	"baton/schema"
+	"baton/teammate/internal/config"
+	"baton/teammate/internal/seat"
+)
+
+// Usage is what the models have used and cost.
+type Usage struct {
+	Total  schema.Usage            `json:"total"`
+	Run    schema.Usage            `json:"run"`
+	Budget float64                 `json:"budget,omitempty"` // dollars for a run
+	ByTask map[string]schema.Usage `json:"by_task"`
+}
+
+func usage(b *schema.Board, limits config.Limits) Usage {
+	used := Usage{Total: b.Usage, Run: b.RunUsage, Budget: float64(limits.Run.Cost), ByTask: map[string]schema.Usage{}}
+	return used
+}
+
+// RunSpent reports whether the latest run has reached its limit on tokens or on cost, and which.
+func RunSpent(b *schema.Board, limits config.Limits) (_ seat.Reached, spent bool) {
+	switch {
+	case limits.Run.Tokens > 0 && b.Spent >= limits.Run.Tokens:
+		return seat.Past(config.LimitRunTokens, "the run has used %d tokens", b.Spent), true
+	case !limits.Run.Cost.Covers(b.RunUsage.Dollars):
+		return seat.Past(config.LimitRunCost, "the run has cost %s", b.RunUsage.Cost()), true
+	}
+	return seat.Reached{}, false
+}
+
+// taskSpent is [RunSpent] for a task, since the person's last answer. t may be nil.
+func taskSpent(t *schema.Task, limits config.Limits) (_ seat.Reached, spent bool) {
+	if t == nil {
+		return seat.Reached{}, false
+	}
+	tokens := t.Tokens - t.Forgiven
+	switch {
+	case limits.Task.Tokens > 0 && tokens >= limits.Task.Tokens:
+		return seat.Past(config.LimitTaskTokens, "it has used %d tokens", tokens), true
+	}
+	return seat.Reached{}, false
+}
