@@ -3,6 +3,7 @@ package schema
 import (
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // keepsWork lists the kinds of event whose commit is kept for the task's next author.
@@ -83,7 +84,7 @@ func (t *Task) edit(e *Event) {
 
 // move applies a verb: first what every verb does, then what this one does.
 func (t *Task) move(e *Event) {
-	wasLive := t.Live
+	wasLive, reason := t.Live, t.Reason
 	t.enter(e)
 	switch e.Kind {
 	case Claim:
@@ -103,7 +104,7 @@ func (t *Task) move(e *Event) {
 	case Block:
 		t.block(e)
 	case Answer:
-		t.answer(e)
+		t.answer(e, reason)
 	case Cancel:
 		t.cancel(e)
 	case Reopen:
@@ -199,6 +200,7 @@ func (t *Task) reject(e *Event) {
 func (t *Task) land(e *Event) {
 	t.Landing = Find(e.Artifacts, Commit).Hash
 	t.Work = nil
+	t.Reopened = nil
 	t.Issues = nil
 	if e.Kind == Imported {
 		t.Grade = e.Meta[MetaGrade]
@@ -213,7 +215,10 @@ func (t *Task) block(e *Event) {
 	}
 }
 
-func (t *Task) answer(e *Event) {
+func (t *Task) answer(e *Event, question string) {
+	if !e.Free && question != "" {
+		t.Questions = append(slices.Clip(t.Questions), Question{Text: question, Answer: e.Text})
+	}
 	if !e.Hand && !e.Free { // in the file, the answer is a note already
 		t.Notes = append(slices.Clip(t.Notes), e.Text)
 	}
@@ -228,6 +233,7 @@ func (t *Task) cancel(e *Event) {
 
 func (t *Task) reopen(e *Event) {
 	t.Reason = e.Text
+	t.Reopened = append(slices.Clip(t.Reopened), strings.Join(append([]string{e.Text}, e.Items...), ": "))
 	t.Archived = false
 	t.Artifacts = nil
 	t.dropApprovals()

@@ -104,6 +104,9 @@ type Task struct {
 	Reason string   `json:"reason,omitempty"`
 	Notice string   `json:"notice,omitempty"`
 
+	Questions []Question `json:"questions,omitempty"` // that the person has answered
+	Reopened  []string   `json:"reopened,omitempty"`  // why, until it lands again
+
 	Attempts int `json:"attempts,omitempty"` // by teammates, since the last answer
 	Tokens   int `json:"tokens,omitempty"`
 	Depth    int `json:"depth,omitempty"` // how many tasks lie between it and a person's
@@ -124,6 +127,12 @@ type Task struct {
 	Since    time.Time `json:"since,omitzero"`     // when it last changed state or owner
 	Edited   time.Time `json:"edited,omitzero"`    // when it was last edited by hand
 	Steering []Message `json:"steering,omitempty"` // edits that its owner has not read
+}
+
+// Question is what a task was blocked with, and what the person said to that.
+type Question struct {
+	Text   string `json:"text"`
+	Answer string `json:"answer"`
 }
 
 // Approval is one approver's verdict on the present submission and criteria.

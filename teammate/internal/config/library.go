@@ -12,7 +12,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"baton/ledger/disk"
 	"baton/schema"
 )
 
@@ -24,7 +23,6 @@ type Library struct {
 	Roles  map[string]schema.Role
 	Skills map[string]Skill
 	Rules  []Rule
-	Guide  string // AGENTS.md
 
 	Findings []schema.Finding
 }
@@ -51,9 +49,6 @@ func (t *Team) Library() *Library {
 	l.readAll(root, ".claude/agents/**/*.md", l.readClaudeAgent)
 	l.readAll(root, ".baton/roles/**/*.md", func(r *reader, doc document) { l.readRole(r, doc, t.MCP) })
 	l.readAll(root, ".baton/rules/**", l.readRule)
-	if raw, err := fs.ReadFile(root, "AGENTS.md"); err == nil {
-		l.Guide, _, _ = disk.Decode(raw)
-	}
 	l.Findings = append(l.Findings, l.missingRoles(t)...)
 	return l
 }

@@ -245,5 +245,6 @@ func (s *staff) clearUp() error {
 	for name := range s.hands {
 		errs = append(errs, keeper.Dismiss(name, "the run was stopped"))
 	}
+	keeper.ForgetEnded()
 	return errors.Join(append(errs, keeper.Prune())...)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"baton/ledger"
@@ -36,18 +37,40 @@ func brief(s *site.Site, b *schema.Board, t *schema.Task, around string) string 
 		d.Section("What "+u.ID+" produced: "+u.Title, produced)
 	}
 	d.Section("Files that it should change", strings.Join(t.Files, ", "))
-	d.Section("Criteria", numbered(t.Criteria()))
+	places := t.Files
+	if t.State == schema.Review {
+		places = slices.Concat(places, change.Paths(t.Artifacts))
+	}
+	d.WriteString(strings.Join(guidesFor(s.Team.Team, places), ""))
+	if len(t.Accept) > 0 || t.State == schema.Review {
+		d.Section("Criteria", numbered(t.Criteria()))
+	}
 	var checks []string
 	for _, c := range s.Team.Checks {
 		checks = append(checks, c.Run)
 	}
 	d.Section("Checks that must pass", prose.Bullets(append(checks, t.Checks...)))
-	d.Section("Notes from the person", prose.Bullets(t.Notes))
-	if t.State != schema.Review {
+	d.Section("Notes from the person", prose.Bullets(notes(t)))
+	d.Section("Why the person reopened it", prose.Bullets(t.Reopened))
+	if t.State != schema.Review && !slices.Contains(t.Reopened, t.Reason) {
 		d.Section("Why it last changed hands", t.Reason)
 	}
 	d.Section("Issues from its last review", prose.Bullets(t.Issues))
 	return d.String()
+}
+
+// notes returns the person's notes on t. One that was an answer comes with its question.
+func notes(t *schema.Task) []string {
+	all := slices.Clone(t.Notes)
+	asked := t.Questions
+	for i, note := range all {
+		at := slices.IndexFunc(asked, func(q schema.Question) bool { return slices.Contains(strings.Split(q.Answer, "\n"), note) })
+		if at >= 0 {
+			all[i] = "It was blocked with: " + schema.Line(asked[at].Text, 2000) + "\n  The answer: " + note
+			asked = asked[at+1:]
+		}
+	}
+	return all
 }
 
 // upstream lists the tasks that t comes after, each with those under it.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -17,9 +18,14 @@ import (
 	"baton/schema"
 	"baton/teammate/internal/config"
 	"baton/teammate/internal/prose"
+	"baton/teammate/internal/seat"
 )
 
-const maxNotes = 4000 // bytes
+// In bytes.
+const (
+	maxNotes = 4000
+	maxGuide = 12000
+)
 
 // Guide returns what a member should know before any task.
 func (d *Desk) Guide() (string, error) {
@@ -34,7 +40,7 @@ func (d *Desk) guide(lib *config.Library) string {
 	if role.Name != "" {
 		fmt.Fprintf(&doc, ", the team's %s", role.Name)
 	}
-	fmt.Fprintf(&doc, ". The members are: %s.\n%s\n", strings.Join(d.site.Roll.Names(), ", "), role.Prompt)
+	fmt.Fprintf(&doc, ". Members: %s.\n%s\n", strings.Join(d.site.Roll.Names(), ", "), role.Prompt)
 	var rules, skills []string
 	for _, rule := range lib.Rules {
 		where := ""
@@ -48,11 +54,57 @@ func (d *Desk) guide(lib *config.Library) string {
 	}
 	notes, _ := os.ReadFile(d.notesPath())
 	doc.Section("Rules that nobody may break", prose.Bullets(rules))
-	doc.Section("AGENTS.md", prose.Clip(lib.Guide, 12000))
+	for _, g := range d.site.Team.Guides(".") {
+		doc.Section(g.Path, prose.Clip(g.Text, maxGuide))
+	}
 	doc.Section("Skills, which the tool skill loads", prose.Bullets(skills))
 	doc.Section("Topics that you may send to", strings.Join(role.Publishes, ", "))
 	doc.Section("Your own notes from earlier tasks", prose.Tail(string(notes), maxNotes))
 	return doc.String()
+}
+
+// Guides returns the instructions of each folder above a path, but for the top one, outermost first.
+func (d *Desk) Guides(_ context.Context, path string) ([]string, error) {
+	return guidesFor(d.site.Team.Team, []string{path}), nil
+}
+
+// guidesFor returns the instructions of the folders that hold some files or globs. They are read
+// from the person's checkout, so that no change can rewrite what its reviewer is told.
+func guidesFor(team *config.Team, paths []string) (sections []string) {
+	folders := map[string]bool{}
+	for _, p := range paths {
+		for folder := path.Clean(p); fs.ValidPath(folder) && folder != "."; folder = path.Dir(folder) {
+			folders[folder] = true
+		}
+	}
+	for _, folder := range slices.Sorted(maps.Keys(folders)) {
+		for _, g := range team.Guides(folder) {
+			var doc prose.Document
+			doc.Section(g.Path+", for work under "+folder+"/", prose.Clip(g.Text, maxGuide/2))
+			sections = append(sections, doc.String())
+		}
+	}
+	return sections
+}
+
+// Scope says what there is around the member's task.
+func (d *Desk) Scope(context.Context) (seat.Scope, error) {
+	b, err := d.site.Ledger.Board()
+	if err != nil {
+		return seat.Scope{}, err
+	}
+	lib := d.site.Team.Library()
+	scope := seat.Scope{OpenTasks: len(Unfinished(b)), OwnTools: lib.OwnTools(d.clerk.Role())}
+	for _, name := range d.site.Roll.Names() {
+		role := d.site.Team.RoleOf(name)
+		if name != schema.Human && (role == "" || lib.Roles[role].Can("submit")) {
+			scope.Authors++
+		}
+	}
+	if d.shift != nil && !d.shift.lone { // the others may not have started yet
+		scope.Authors = max(scope.Authors, 2)
+	}
+	return scope, nil
 }
 
 func (d *Desk) notesPath() string { return filepath.Join(d.site.Ledger.Dir, "notes", d.Name()+".md") }

@@ -47,6 +47,9 @@ func (d *Desk) Handoff(ctx context.Context, id, to, note string) (*schema.Task, 
 	e.Member = to
 	e.Role = d.site.Team.RoleOf(to)
 	e.Live = roll.Alive(to)
+	if t, err := d.site.Task(id); err == nil && d.holds(t) { // whoever gets it starts with fresh eyes
+		d.keeper.forget(func(other string) bool { return other == t.ID })
+	}
 	t, err := d.interrupt(ctx, e)
 	if err != nil {
 		return nil, err

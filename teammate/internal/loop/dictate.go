@@ -13,7 +13,6 @@ import (
 	"baton/schema"
 	"baton/teammate/internal/model"
 	"baton/teammate/internal/tool"
-	"baton/teammate/internal/worktree"
 )
 
 // dictate asks for a file's new text. If the reply holds one, it is a call of write_file.
@@ -51,7 +50,7 @@ func (w *weak) oldText(ctx context.Context, path string) string {
 	if !w.job.Charter.Role.Can(tool.ReadFile) {
 		return ""
 	}
-	text, _ := worktree.ReadText(root, path)
+	text, _ := tool.ReadText(root, path)
 	return text
 }
 

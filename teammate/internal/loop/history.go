@@ -1,54 +1,71 @@
 package loop
 
 import (
-	"slices"
-
 	"baton/schema"
 	"baton/teammate/internal/model"
-	"baton/teammate/internal/prose"
 )
+
+const bytesPerToken = 3 // on the safe side
+
+// history is a conversation that has to fit a window. It only grows, so that a
+// server's cache serves it, until [history.fit] shortens it in one large step.
+type history struct {
+	system  string
+	entries []entry
+	budget  int // in bytes
+
+	fresh     []model.Message // not yet in a transcript
+	lastAside model.Message   // what the model saw or said last, outside the conversation
+	stored    int             // how many entries the desk has as they now are
+}
+
+// A kind says what an entry is, where its role does not.
+type kind string
 
 const (
-	bytesPerToken = 3  // on the safe side
-	fixed         = 2  // entries: the system prompt and the opening
-	keptCalls     = 12 // of those that have been dropped
-	longPart      = 400
-	shortPart     = 300
+	kindOpening kind = "opening" // the task, as it stood when the latest attempt began
+	kindPerson  kind = "person"  // the person's mail
+	kindPeer    kind = "peer"    // anybody else's
+	kindDigest  kind = "digest"  // what is left of the entries that have been dropped
 )
-
-// history is a conversation that has to fit a window. The role, the rules, the
-// task, the person's words and unread mail are never dropped from it.
-type history struct {
-	entries  []entry
-	budget   int      // in bytes
-	earlier  []string // the calls that have been dropped
-	fresh    []model.Message
-	answered int // entries before this have been seen by the model
-}
 
 type entry struct {
 	model.Message
-	pinned bool
+	Kind   kind    `json:"kind,omitempty"`
+	Short  bool    `json:"short,omitempty"` // it has been shortened
+	Digest *digest `json:"digest,omitempty"`
 }
 
-func (h *history) start(system, opening string, budget int) {
-	*h = history{budget: budget}
-	h.add(model.Message{Role: model.System, Content: system})
-	if opening != "" {
-		h.add(model.Message{Role: model.User, Content: opening})
-	}
+func (h *history) start(system string, budget int) {
+	*h = history{system: system, budget: budget}
+	h.fresh = []model.Message{{Role: model.System, Content: system}}
 }
 
 func (h *history) add(m model.Message) {
 	h.entries = append(h.entries, entry{Message: m})
 	h.fresh = append(h.fresh, m)
-	if m.Role == model.Assistant {
-		h.answered = len(h.entries) - 1
+}
+
+func (h *history) tell(k kind, text string) {
+	h.add(model.Message{Role: model.User, Content: text})
+	h.entries[len(h.entries)-1].Kind = k
+}
+
+// remark adds a line to the last entry, which the model has yet to see.
+func (h *history) remark(text string) {
+	last := len(h.entries) - 1
+	h.entries[last].Content += "\n" + text
+	h.fresh[len(h.fresh)-1].Content += "\n" + text
+	if h.stored > last {
+		h.stored = 0
 	}
 }
 
 // aside puts a message in the transcript, and leaves it out of later calls.
-func (h *history) aside(m model.Message) { h.fresh = append(h.fresh, m) }
+func (h *history) aside(m model.Message) {
+	h.fresh = append(h.fresh, m)
+	h.lastAside = m
+}
 
 // deliver adds as much mail as fits, and returns that. The first message always goes.
 func (h *history) deliver(mail []schema.Message) []schema.Message {
@@ -59,8 +76,11 @@ func (h *history) deliver(mail []schema.Message) []schema.Message {
 		if room < 0 && i > 0 {
 			return mail[:i]
 		}
-		h.add(model.Message{Role: model.User, Content: Letter(m, share)})
-		h.entries[len(h.entries)-1].pinned = m.From == schema.Human
+		from := kindPeer
+		if m.From == schema.Human {
+			from = kindPerson
+		}
+		h.tell(from, Letter(m, share))
 	}
 	return mail
 }
@@ -73,23 +93,42 @@ func (h *history) unrecorded() []model.Message {
 }
 
 func (h *history) messages() []model.Message {
-	var all []model.Message
-	for i, e := range h.entries {
-		if i == fixed-1 && len(h.earlier) > 0 {
-			latest := h.earlier[max(0, len(h.earlier)-keptCalls):]
-			e.Content += "\n## What you have done so far\nThe results are no longer shown.\n" + prose.Bullets(latest)
-		}
+	all := []model.Message{{Role: model.System, Content: h.system}}
+	for _, e := range h.entries {
 		all = append(all, e.Message)
 	}
 	return all
 }
 
-func (h *history) size() (n int) {
-	for _, m := range h.messages() {
-		n += len(m.Content) + len(m.Thinking) + 20
-		for _, call := range m.Calls {
-			n += len(call.Name) + len(call.Args) + 40
+// seen returns how many entries come before the model's latest reply.
+func (h *history) seen() int {
+	for i := len(h.entries) - 1; i >= 0; i-- {
+		if h.entries[i].Role == model.Assistant {
+			return i
 		}
+	}
+	return 0
+}
+
+// shown returns all that the model had before it for its latest reply, and what it has been told since.
+func (h *history) shown() (before, since []model.Message) {
+	all := h.messages()
+	n := h.seen() + 1
+	return append(all[:n:n], h.lastAside), all[n:]
+}
+
+func (h *history) size() int {
+	n := len(h.system)
+	for _, e := range h.entries {
+		n += e.size()
+	}
+	return n
+}
+
+func (e *entry) size() int {
+	n := len(e.Content) + len(e.Thinking) + 20
+	for _, call := range e.Calls {
+		n += len(call.Name) + len(call.Args) + 40
 	}
 	return n
 }
@@ -99,68 +138,4 @@ func sizeOf(tools []model.Tool) (n int) {
 		n += len(t.Name) + len(t.Description) + len(t.Schema)/2
 	}
 	return n
-}
-
-// shrink lowers the budget after the server has found the estimate too kind.
-func (h *history) shrink() { h.budget = min(h.budget, h.size()) * 2 / 3 }
-
-// fit makes the history fit its budget, and says how many messages it touched.
-func (h *history) fit() int {
-	if h.size() <= h.budget {
-		return 0
-	}
-	dropped := h.dropOld()
-	return dropped + h.shortenLatest()
-}
-
-// dropOld drops what the model has seen, oldest first. It makes room for a
-// while, since each change costs the server its cache.
-func (h *history) dropOld() (dropped int) {
-	for i := fixed; i < h.answered; {
-		e := h.entries[i]
-		orphan := e.Role == model.ToolResult // its call has just gone
-		if !orphan && h.size() <= h.budget*2/3 {
-			break
-		}
-		if e.pinned {
-			i++
-			continue
-		}
-		if len(e.Calls) > 0 {
-			h.earlier = append(h.earlier, Summarize(e.Message))
-		}
-		h.entries = slices.Delete(h.entries, i, i+1)
-		h.answered--
-		dropped++
-	}
-	return dropped
-}
-
-// shortenLatest has the long parts of the latest exchange give way.
-func (h *history) shortenLatest() (shortened int) {
-	for i := max(h.answered, fixed); i < len(h.entries) && h.size() > h.budget; i++ {
-		e := &h.entries[i]
-		switch {
-		case e.Role == model.ToolResult && len(e.Content) > longPart:
-			over := h.size() - h.budget
-			e.Content = prose.Clip(e.Content, max(shortPart, len(e.Content)-over-100)) + " Ask for less at a time."
-		case e.Role == model.Assistant:
-			e.shorten()
-		default:
-			continue
-		}
-		shortened++
-	}
-	return shortened
-}
-
-func (e *entry) shorten() {
-	e.Thinking = ""
-	e.Content = prose.Clip(e.Content, shortPart)
-	e.Calls = slices.Clone(e.Calls)
-	for i := range e.Calls {
-		if len(e.Calls[i].Args) > longPart {
-			e.Calls[i].Args = []byte(`{"shortened":true}`)
-		}
-	}
 }

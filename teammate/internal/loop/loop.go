@@ -23,7 +23,8 @@ const (
 	MaxNudges = 2
 
 	maxChat      = 4 // calls to the model for one batch of mail
-	maxOverflows = 3 // in one turn
+	maxOverflows = 8 // in one turn
+	lastTurns    = 3 // of which the model is warned
 )
 
 // Setback ends an attempt, and leaves the task for another.
@@ -37,6 +38,8 @@ type manner interface {
 	needless() []string
 	// filesAlone reports whether it reviews best from the files, with no diff.
 	filesAlone() bool
+	// resumes reports whether it does better for having its earlier attempts before it.
+	resumes() bool
 	// ask gets the model's next reply.
 	ask(ctx context.Context, h *history, tools []tool.Tool) (model.Reply, error)
 	// saw is told how each call went.
@@ -48,6 +51,7 @@ type native struct{ client *model.Client }
 
 func (native) needless() []string                 { return nil }
 func (native) filesAlone() bool                   { return false }
+func (native) resumes() bool                      { return true }
 func (native) saw(model.Call, tool.Result, error) {}
 
 func (n native) ask(ctx context.Context, h *history, tools []tool.Tool) (model.Reply, error) {
@@ -68,10 +72,10 @@ type Conversation struct {
 	tally   tally
 }
 
-// Open opens a charter's model. Whatever keeps it from opening is an outage.
+// Open opens a charter's model. Whatever keeps it from opening is an outage, unless it pauses the run.
 func Open(ctx context.Context, charter seat.Charter) (*model.Client, error) {
 	client, err := model.Open(ctx, charter.Model, charter.Limits, charter.Locks)
-	if err != nil && !errors.Is(err, model.ErrOutage) {
+	if err != nil && !errors.Is(err, model.ErrOutage) && schema.Code(err) != schema.CodePaused {
 		return nil, fmt.Errorf("%w: %s", model.ErrOutage, err.Error())
 	}
 	return client, err
@@ -80,15 +84,32 @@ func Open(ctx context.Context, charter seat.Charter) (*model.Client, error) {
 // Run talks until a call has ended the job.
 func (c *Conversation) Run(ctx context.Context) error {
 	defer c.Kit.Close()
+	defer c.Kit.EndBackground()
 	if err := c.start(ctx); err != nil {
 		return err
 	}
+	err := c.talk(ctx)
+	if deadEnd(err) {
+		c.forget(ctx)
+	}
+	return err
+}
+
+// deadEnd reports whether going on with a conversation would only end in the same error.
+func deadEnd(err error) bool {
+	_, setback := errors.AsType[Setback](err)
+	its := func(kind error) bool { return errors.Is(err, kind) }
+	return setback || slices.ContainsFunc([]error{model.ErrOverflow, model.ErrBadRequest, model.ErrGarbled, model.ErrRefused}, its)
+}
+
+func (c *Conversation) talk(ctx context.Context) error {
 	chatting := c.Job.Mode == tool.Chatting
 	nudges := 0
 	for turn := 1; !chatting || turn <= maxChat; turn++ {
 		if err := c.Job.Desk.StartTurn(ctx, turn); err != nil {
 			return err
 		}
+		c.warn(turn)
 		reply, mail, err := c.ask(ctx)
 		switch {
 		case err != nil:
@@ -128,9 +149,31 @@ func (c *Conversation) start(ctx context.Context) error {
 	if opening.Pages < 2 {
 		c.Kit.Drop(tool.ReadDiff)
 	}
-	budget := bytesPerToken*(c.Client.Window-c.Client.MaxReply()) - sizeOf(tool.Offer(c.Kit.Tools))
-	c.history.start(System(c.Job), opening.Text, budget)
+	scope, err := c.Job.Desk.Scope(ctx)
+	if err != nil {
+		return err
+	}
+	c.Kit.Spare(scope, opening.Sight)
+	c.Kit.Shown = c.history.shown
+	c.history.start(System(c.Job), bytesPerToken*(c.Client.Window-c.Client.MaxReply())-sizeOf(tool.Offer(c.Kit.Offered())))
+	if c.resume(ctx) {
+		opening.Text = goingOn + opening.Text
+	}
+	if opening.Text != "" {
+		c.history.tell(kindOpening, opening.Text)
+	}
 	return nil
+}
+
+// warn tells the model when a fifth of its turns is left, and at each of the last few.
+func (c *Conversation) warn(turn int) {
+	most := c.Job.Charter.Limits.Task.Turns
+	left := most - turn + 1
+	if c.Job.Mode == tool.Chatting || turn == 1 || left > lastTurns && left != most/5 {
+		return
+	}
+	c.history.remark(fmt.Sprintf("[%d of your %d turns are left, counting this one. Finish with %s, or call block to say where you stand.]",
+		left, most, finisher(c.Job.Mode)))
 }
 
 func (c *Conversation) log(ctx context.Context, text string) {
@@ -153,6 +196,7 @@ func (c *Conversation) ask(ctx context.Context) (model.Reply, []schema.Message, 
 		return reply, nil, err
 	}
 	c.history.add(reply.Message)
+	c.keep(ctx)
 	turn := NewTurn(c.Job, c.history.unrecorded(), mail)
 	turn.Transcript = c.Client.Redact(turn.Transcript)
 	turn.Summary = c.Client.Redact(Summarize(reply.Message))
@@ -174,11 +218,11 @@ func (c *Conversation) askFitting(ctx context.Context) (model.Reply, error) {
 		if dropped := c.history.fit(); dropped > 0 {
 			c.log(ctx, fmt.Sprintf("compacted the context: %d older messages were dropped or shortened", dropped))
 		}
-		reply, err := c.manner.ask(ctx, &c.history, c.Kit.Tools)
+		reply, err := c.manner.ask(ctx, &c.history, c.Kit.Offered())
 		if !errors.Is(err, model.ErrOverflow) {
 			return reply, err
 		}
-		if overflows == maxOverflows {
+		if overflows == maxOverflows || c.history.room() == 0 {
 			return reply, fmt.Errorf("%w; shorten the task, or raise context in team.yaml", err)
 		}
 		c.log(ctx, "the context overflowed; trying again with less")
@@ -188,12 +232,13 @@ func (c *Conversation) askFitting(ctx context.Context) (model.Reply, error) {
 
 // act runs a reply's calls, until one ends the job.
 func (c *Conversation) act(ctx context.Context, calls []model.Call) (ended bool, _ error) {
-	for i, call := range calls {
+	for _, call := range calls {
 		result, err := c.call(ctx, call)
 		if err != nil || result.Effect == tool.Ended {
 			return true, err
 		}
-		c.history.add(model.Message{Role: model.ToolResult, Content: c.Client.Redact(result.Text), Answers: &calls[i]})
+		c.history.add(model.Result(call, c.Client.Redact(result.Text), result.Effect == tool.Failed))
+		c.keep(ctx)
 	}
 	return false, nil
 }
@@ -218,7 +263,7 @@ func (c *Conversation) call(ctx context.Context, call model.Call) (tool.Result, 
 		if fatal := c.judge(ctx, call, err); fatal != nil {
 			return tool.Result{}, fatal
 		}
-		result = tool.Result{Text: "Error: " + err.Error()}
+		result = tool.Result{Text: strings.TrimSpace("Error: " + err.Error() + "\n" + result.Text), Effect: tool.Failed}
 	}
 	if repeats > 2 {
 		result.Text += "\nYou have made this same call before. Do something different."
@@ -232,7 +277,7 @@ func (c *Conversation) judge(ctx context.Context, call model.Call, refusal error
 	strikes := c.tally.refused(call, refusal)
 	plans := call.Name == tool.AddTask || call.Name == tool.WriteFlow
 	switch code := schema.Code(refusal); {
-	case code == schema.CodeLimit:
+	case code == schema.CodeLimit || code == schema.CodePaused:
 		return refusal
 	case code == schema.CodeUnchanged && strikes > 1:
 		return c.Job.Desk.Stop(ctx, seat.Past("", "the artifact that was rejected keeps being submitted unchanged"))
@@ -252,7 +297,7 @@ func (c *Conversation) nudge(reply model.Reply) string {
 		why = "Your reply was empty. "
 	}
 	const form = `Nothing in that reply was written or run; a call has the form {"name": …, "arguments": {…}}. `
-	return why + form + Urge(c.Job.Mode, tool.Names(c.Kit.Tools))
+	return why + form + Urge(c.Job.Mode, tool.Names(c.Kit.Offered()))
 }
 
 // answerPerson sends the prose that answers the person's mail to the person.

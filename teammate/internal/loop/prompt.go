@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"baton/schema"
@@ -15,8 +16,9 @@ import (
 	"baton/teammate/internal/prose"
 	"baton/teammate/internal/seat"
 	"baton/teammate/internal/tool"
-	"baton/teammate/internal/worktree"
 )
+
+const shapeSize = 1500 // bytes, for the list of the repository's files
 
 // System returns the system prompt for a job.
 func System(job *tool.Job) string {
@@ -42,6 +44,7 @@ type Style struct {
 type Opening struct {
 	Text  string
 	Pages int // of the change under review
+	Sight tool.Sight
 }
 
 // Introduce returns the opening of a job. One on mail has none.
@@ -57,9 +60,12 @@ func Introduce(ctx context.Context, job *tool.Job, style Style) (Opening, error)
 	for _, m := range style.Heard {
 		d.Section("Mail that you read before this task", Letter(m, 1000))
 	}
+	var sight tool.Sight
 	if files, err := job.Files(ctx, ""); err == nil {
-		d.Section("Files in the repository", prose.Clip(strings.Join(files, "\n"), 1500))
-		preload(job, &d, job.Named(), "before your change")
+		shape := tool.Shape(files, shapeSize)
+		d.Section("Files in the repository", shape)
+		shown := preload(job, &d, job.Named(), "before your change")
+		sight = tool.Sight{Listed: len(strings.Join(files, "\n")) == len(shape), Whole: covers(shown, files)}
 	}
 	if job.Mode == tool.Authoring {
 		finish := "finish with submit"
@@ -68,7 +74,11 @@ func Introduce(ctx context.Context, job *tool.Job, style Style) (Opening, error)
 		}
 		fmt.Fprintf(&d, "\nDo task %s now, and %s: %s\n", job.Task.ID, finish, job.Task.Title)
 	}
-	return Opening{Text: d.String()}, nil
+	return Opening{Text: d.String(), Sight: sight}, nil
+}
+
+func covers(shown, files []string) bool {
+	return !slices.ContainsFunc(files, func(path string) bool { return !slices.Contains(shown, path) })
 }
 
 func introduceReview(ctx context.Context, job *tool.Job, style Style) (Opening, error) {
@@ -77,45 +87,38 @@ func introduceReview(ctx context.Context, job *tool.Job, style Style) (Opening, 
 		paths = append(paths, a.Paths...)
 	}
 	var files prose.Document
-	allFit := preload(job, &files, paths, "after the change") == len(paths)
-	review, err := job.Desk.ReviewBrief(ctx, style.FilesAlone && allFit && len(paths) > 0)
-	ask := fmt.Sprintf("\nReview this now: does the result meet the criteria? If so, call approve, giving %d piece(s) of evidence. If not, call reject.\n",
-		len(job.Task.Criteria()))
-	return Opening{Text: job.Brief + review.Brief + files.String() + ask, Pages: review.Pages}, err
+	shown := preload(job, &files, paths, "after the change")
+	review, err := job.Desk.ReviewBrief(ctx, style.FilesAlone && covers(shown, paths) && len(paths) > 0)
+	all, listErr := job.Files(ctx, "")
+	whole := listErr == nil && covers(shown, all)
+	isCode := func(path string) bool { return !strings.HasSuffix(path, ".md") && !strings.HasSuffix(path, ".txt") }
+	sight := tool.Sight{Listed: whole, Whole: whole, Prose: len(paths) > 0 && !slices.ContainsFunc(paths, isCode)}
+	ask := fmt.Sprintf("\nReview this now: call approve, giving %d piece(s) of evidence, or call reject.\n", len(job.Task.Criteria()))
+	return Opening{Text: job.Brief + review.Brief + files.String() + ask, Pages: review.Pages, Sight: sight}, err
 }
 
-// preload adds those of some files that are small, which saves a turn on each, and counts them.
-func preload(job *tool.Job, d *prose.Document, paths []string, when string) (added int) {
+// preload adds those of some files that are small, which saves a turn on each, and returns them.
+func preload(job *tool.Job, d *prose.Document, paths []string, when string) (added []string) {
 	const mostFiles = 20
 	root, err := os.OpenRoot(job.Dir)
 	if err != nil {
-		return 0
+		return nil
 	}
 	defer root.Close()
 	room := 4000
 	for _, path := range paths[:min(len(paths), mostFiles)] {
-		text, err := worktree.ReadText(root, path)
+		text, err := tool.ReadText(root, path)
 		if err != nil || len(text) >= room || !job.Charter.Role.Can(tool.ReadFile) {
 			continue
 		}
 		room -= len(text)
-		added++
+		added = append(added, path)
 		if job.Mode == tool.Reviewing { // evidence has to cite lines that exist
-			text = numbered(text)
+			text = tool.Numbered(text)
 		}
 		d.Section(path+" "+when, text)
 	}
 	return added
-}
-
-func numbered(text string) string {
-	var out strings.Builder
-	n := 0
-	for line := range strings.Lines(text) {
-		n++
-		fmt.Fprintf(&out, "%d: %s", n, line)
-	}
-	return out.String()
 }
 
 // Letter marks a message with whose words it is. A peer's are quoted line by
@@ -134,14 +137,17 @@ const WordsAlone = "Words change nothing here, and nobody reads them. "
 
 // Urge asks for a call of one of the tools, and says which ends the job.
 func Urge(mode tool.Mode, tools []string) string {
-	finish := "submit"
+	return "Call one of these tools: " + strings.Join(tools, ", ") + ". To finish, call " + finisher(mode) + "."
+}
+
+func finisher(mode tool.Mode) string {
 	switch mode {
 	case tool.Reviewing:
-		finish = "approve or reject"
+		return "approve or reject"
 	case tool.Planning:
-		finish = "submit, answer or block"
+		return "submit, answer or block"
 	}
-	return "Call one of these tools: " + strings.Join(tools, ", ") + ". To finish, call " + finish + "."
+	return "submit"
 }
 
 // NewTurn starts the record of a turn, with its part of the transcript and the mail that it was shown.

@@ -26,6 +26,9 @@ type weak struct {
 // It takes a diff's old lines for the new, and repeats the author's summary as its verdict.
 func (*weak) filesAlone() bool { return true }
 
+// It copies what it wrote before, and mends nothing.
+func (*weak) resumes() bool { return false }
+
 func (w *weak) needless() []string {
 	names := []string{tool.Handoff, tool.Remember, tool.Search, tool.ListFiles, tool.CancelTask}
 	writes := w.job.Charter.Role.Can(tool.WriteFile)
@@ -128,21 +131,17 @@ func (w *weak) maySubmit(stuck bool) bool {
 
 // narrow holds a parameter to what it could be. Such a model may say nothing, or never stop.
 func (w *weak) narrow(p *tool.Param, toolName string, files []string) {
-	const mostPaths = 100
 	switch {
 	case p.Name == "path":
-		var paths []string
-		switch toolName {
-		case tool.ReadFile:
-			paths = files
-		case tool.WriteFile:
-			paths = w.job.Named()
-		}
-		if len(paths) > 0 && len(paths) < mostPaths {
-			p.Enum = paths
-		} else {
-			p.Pattern = "^[A-Za-z0-9_][A-Za-z0-9_./-]*$"
-		}
+		w.narrowPath(p, toolName, files)
+	case toolName == tool.AddTask && p.Name == "files": // it cannot mend a task once that is added
+		p.Optional = false
+		p.MinItems = 1
+		p.MaxItems = 3
+		p.Items = &tool.Param{Type: "string", Pattern: pathPattern}
+	case toolName == tool.AddTask && p.Name == "check" && w.job.Charter.Shell.Unconfined() == nil:
+		p.Optional = false
+		p.MaxItems = 1
 	case p.Name == "summary":
 		p.MaxLength = 400
 	case toolName == tool.Approve:
@@ -155,5 +154,23 @@ func (w *weak) narrow(p *tool.Param, toolName string, files []string) {
 		p.Items = &sentence
 	}
 }
+
+func (w *weak) narrowPath(p *tool.Param, toolName string, files []string) {
+	const mostPaths = 100
+	var paths []string
+	switch toolName {
+	case tool.ReadFile:
+		paths = files
+	case tool.WriteFile:
+		paths = w.job.Named()
+	}
+	if len(paths) > 0 && len(paths) < mostPaths {
+		p.Enum = paths
+	} else {
+		p.Pattern = pathPattern
+	}
+}
+
+const pathPattern = "^[A-Za-z0-9_][A-Za-z0-9_./-]*$"
 
 var sentence = tool.Param{Type: "string", MinLength: 16, MaxLength: 160}

@@ -168,17 +168,23 @@ type Result struct {
 // means that it could not be run, or that ctx ended.
 func (p *Process) Wait(ctx context.Context, limit time.Duration, maxOutput int) (Result, error) {
 	defer p.End()
+	return p.await(ctx, limit, maxOutput)
+}
+
+// await is [Process.Wait], and leaves alone what the process has started.
+func (p *Process) await(ctx context.Context, limit time.Duration, maxOutput int) (Result, error) {
 	run, stop := context.WithTimeoutCause(ctx, limit, fmt.Errorf("stopped at the time limit of %s", limit))
 	defer stop()
 	run, flood := context.WithCancelCause(run)
 	defer flood(nil)
 	out := &Capture{Limit: maxOutput, Full: func() { flood(fmt.Errorf("stopped at the output limit of %d bytes", maxOutput)) }}
-	p.Stdout, p.Stderr = out, out
-	if err := p.Start(); err != nil {
+	drain, err := p.startInto(out)
+	if err != nil {
 		return Result{}, err
 	}
 	defer context.AfterFunc(run, func() { Kill(p.Process.Pid) })()
-	err := p.Cmd.Wait()
+	err = p.Cmd.Wait()
+	drain()
 	result := Result{Output: out.String()}
 	switch {
 	case ctx.Err() != nil:

@@ -18,6 +18,7 @@ type Desk interface {
 	Mail
 	Guard
 	Shift
+	Memory
 }
 
 // Tasks moves tasks. The command line, a model's tools and MCP all call these.

@@ -28,15 +28,21 @@ func (k *Kit) readDiff(ctx context.Context, in diffInput) (Result, error) {
 
 // SubmitInput is what submit takes.
 type SubmitInput struct {
-	Summary string `json:"summary" about:"what you did, or your report"`
+	Summary string `json:"summary" about:""`
 }
 
 func (k *Kit) submit(ctx context.Context, in SubmitInput) (Result, error) {
-	return ends(k.job.Desk.Submit(ctx, k.job.Task.ID, seat.Submission{Summary: in.Summary}))
+	served := k.serving
+	k.EndBackground() // a check must not meet the author's server, nor a file that is still changing
+	result, err := ends(k.job.Desk.Submit(ctx, k.job.Task.ID, seat.Submission{Summary: in.Summary}))
+	if err != nil && served {
+		result.Text = "[what you had left running was ended first]"
+	}
+	return result, err
 }
 
 type approveInput struct {
-	Evidence []string `json:"evidence" about:"for each criterion in order, where and how it is met"`
+	Evidence []string `json:"evidence" about:""`
 }
 
 func (k *Kit) approve(ctx context.Context, in approveInput) (Result, error) {
@@ -44,7 +50,7 @@ func (k *Kit) approve(ctx context.Context, in approveInput) (Result, error) {
 }
 
 type rejectInput struct {
-	Issues []string `json:"issues" about:"each says where, and what is wrong"`
+	Issues []string `json:"issues" about:""`
 }
 
 func (k *Kit) reject(ctx context.Context, in rejectInput) (Result, error) {
@@ -52,7 +58,7 @@ func (k *Kit) reject(ctx context.Context, in rejectInput) (Result, error) {
 }
 
 type handoffInput struct {
-	To   string `json:"to" about:"the member"`
+	To   string `json:"to" about:""`
 	Note string `json:"note" about:"what is done and what is left"`
 }
 
@@ -62,7 +68,7 @@ func (k *Kit) handoff(ctx context.Context, in handoffInput) (Result, error) {
 
 // BlockInput is what block takes.
 type BlockInput struct {
-	Reason string `json:"reason" about:"the question"`
+	Reason string `json:"reason" about:""`
 }
 
 func (k *Kit) block(ctx context.Context, in BlockInput) (Result, error) {
@@ -71,7 +77,7 @@ func (k *Kit) block(ctx context.Context, in BlockInput) (Result, error) {
 
 type sendInput struct {
 	To   string `json:"to" about:"a member, all, or a #topic"`
-	Text string `json:"text" about:"the message"`
+	Text string `json:"text" about:""`
 	Work bool   `json:"work,omitempty" about:"true opens a task for the recipient"`
 }
 
@@ -111,17 +117,19 @@ func (k *Kit) addTask(ctx context.Context, in addInput) (Result, error) {
 }
 
 type cancelInput struct {
-	ID     string `json:"id" about:"the task"`
-	Reason string `json:"reason" about:"why"`
+	ID     string `json:"id" about:""`
+	Reason string `json:"reason" about:""`
 }
 
 func (k *Kit) cancelTask(ctx context.Context, in cancelInput) (Result, error) {
-	_, err := k.job.Desk.Cancel(ctx, in.ID, in.Reason)
-	return Result{Text: "Cancelled."}, err
+	if _, err := k.job.Desk.Cancel(ctx, in.ID, in.Reason); err != nil {
+		return Result{}, err
+	}
+	return Result{Text: "Cancelled."}, nil
 }
 
 type skillInput struct {
-	Name string `json:"name" about:"the skill"`
+	Name string `json:"name" about:""`
 	Path string `json:"path,omitempty" about:"a file of its own"`
 }
 
@@ -131,9 +139,12 @@ func (k *Kit) skill(ctx context.Context, in skillInput) (Result, error) {
 }
 
 type rememberInput struct {
-	Text string `json:"text" about:"a lasting fact"`
+	Text string `json:"text" about:""`
 }
 
 func (k *Kit) remember(ctx context.Context, in rememberInput) (Result, error) {
-	return Result{Text: "Noted."}, k.job.Desk.Remember(ctx, in.Text)
+	if err := k.job.Desk.Remember(ctx, in.Text); err != nil {
+		return Result{}, err
+	}
+	return Result{Text: "Noted."}, nil
 }

@@ -57,19 +57,24 @@ func (j *Job) Root(ctx context.Context) (*os.Root, error) {
 // Inside returns the real path of name from the top of the worktree. os.Root is
 // what keeps a tool in; this is so that rules see the file that is really meant.
 func (j *Job) Inside(ctx context.Context, name string) (string, error) {
-	full := name
-	if !filepath.IsAbs(name) {
-		full = filepath.Join(j.Dir, name)
-	}
-	rel, err := filepath.Rel(j.Dir, resolve(full))
-	if err != nil || !filepath.IsLocal(rel) {
+	rel, inside := j.relative(name)
+	if !inside {
 		return "", j.Desk.Refuse(ctx, schema.Refusal{
 			Code:    schema.CodeOutside,
 			Message: schema.Line(name, 200) + " is outside your worktree",
 			Remedy:  "give a relative path, such as " + filepath.Base(name),
 		})
 	}
-	return filepath.ToSlash(rel), nil
+	return rel, nil
+}
+
+func (j *Job) relative(name string) (_ string, inside bool) {
+	full := name
+	if !filepath.IsAbs(name) {
+		full = filepath.Join(j.Dir, name)
+	}
+	rel, err := filepath.Rel(j.Dir, resolve(full))
+	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
 }
 
 // resolve follows the links in as much of an absolute path as exists.
@@ -86,7 +91,7 @@ func (j *Job) Files(ctx context.Context, glob string) ([]string, error) {
 		return nil, fs.ErrNotExist
 	}
 	paths, err := j.Desk.Files(ctx)
-	glob = strings.Trim(strings.TrimPrefix(glob, j.Dir), "/")
+	glob = strings.Trim(strings.TrimPrefix(strings.TrimPrefix(glob, j.Dir), "./"), "/")
 	if glob == "" || glob == "." {
 		return paths, err
 	}

@@ -16,6 +16,12 @@ type Kit struct {
 	Tools []Tool
 	Room  int // the bytes that the whole conversation may take, of which a result takes a part
 
+	// Shown returns the conversation: what the model had before it when it made the call in hand, and the rest.
+	Shown func() (before, since []model.Message)
+
+	background []func() // each ends what one command has left running
+	serving    bool     // the model has been told that something is running
+
 	job     *Job
 	servers []*sandbox.Piped
 }
@@ -23,18 +29,18 @@ type Kit struct {
 // builtin lists every tool of baton's own, with the jobs that it suits.
 func (k *Kit) builtin() []Tool {
 	return []Tool{
-		New(ReadFile, "Read a file.", k.readFile).in(always),
-		New(ListFiles, "List the files.", k.listFiles).in(always),
-		New(Search, "Find lines in the files.", k.search).in(always),
-		New(WriteFile, "Create a file, or replace all of it.", k.writeFile).in(Authoring),
-		New(EditFile, "Replace one piece of a file.", k.editFile).in(Authoring),
-		New(Run, "Run a shell command at the top of the repository.", k.runCommand).in(working),
+		New(ReadFile, "Read a file, or from line to end.", k.readFile).in(always),
+		New(ListFiles, "List files.", k.listFiles).in(always),
+		New(Search, "Find lines in files.", k.search).in(always),
+		New(WriteFile, "Write a whole file.", k.writeFile).in(Authoring),
+		New(EditFile, "Replace exact old text with new.", k.editFile).in(Authoring),
+		New(Run, "Run a shell command.", k.runCommand).in(working),
 		New(ReadDiff, "Read a page of the change under review.", k.readDiff).in(Reviewing),
-		New(Submit, "Finish, and hand your work in.", k.submit).in(Authoring | Planning),
-		New(Approve, "Approve the change.", k.approve).in(Reviewing),
-		New(Reject, "Send the change back.", k.reject).in(Reviewing),
+		New(Submit, "Hand in your work.", k.submit).in(Authoring | Planning),
+		New(Approve, "Give file:line for each criterion.", k.approve).in(Reviewing),
+		New(Reject, "Say where and what is wrong.", k.reject).in(Reviewing),
 		New(Handoff, "Pass the task, with your work, to another member.", k.handoff).in(Authoring),
-		New(Block, "Stop, and ask the person something that you cannot find out.", k.block).in(working | Planning),
+		New(Block, "Ask the person, and wait.", k.block).in(working | Planning),
 		New(Send, "Send mail.", k.send).in(working | Chatting),
 		New(AddTask, "Add a task, and get its id.", k.addTask).in(Authoring | Planning),
 		New(CancelTask, "Cancel a task that you added.", k.cancelTask).in(Authoring | Planning),
@@ -47,7 +53,7 @@ func (k *Kit) builtin() []Tool {
 
 // NewKit returns the built-in tools of the job's role that suit it.
 func NewKit(job *Job) *Kit {
-	k := &Kit{job: job}
+	k := &Kit{job: job, Shown: func() (_, _ []model.Message) { return nil, nil }}
 	k.Tools = slices.DeleteFunc(k.builtin(), func(t Tool) bool { return t.modes&job.Mode == 0 || !k.allows(t.Name) })
 	return k
 }
@@ -82,6 +88,6 @@ func (k *Kit) Call(ctx context.Context, call model.Call) (Result, error) {
 	return Result{}, k.job.Desk.Refuse(ctx, schema.Refusal{
 		Code:    schema.CodeNoTool,
 		Message: fmt.Sprintf("a %s has no tool %q here", k.job.Charter.Role.Name, schema.Line(call.Name, 40)),
-		Remedy:  "use one of " + strings.Join(Names(k.Tools), ", "),
+		Remedy:  "use one of " + strings.Join(Names(k.Offered()), ", "),
 	})
 }

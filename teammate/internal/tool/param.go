@@ -27,7 +27,8 @@ type Param struct {
 func paramsOf(input reflect.Type) (params []Param) {
 	for field := range input.Fields() {
 		name, option, _ := strings.Cut(field.Tag.Get("json"), ",")
-		p := Param{Name: name, Optional: option == "omitempty", Type: "string", Description: field.Tag.Get("about")}
+		about, offered := field.Tag.Lookup("about")
+		p := Param{Name: name, Optional: option == "omitempty", Type: "string", Description: about}
 		switch field.Type.Kind() {
 		case reflect.Int:
 			p.Type = "integer"
@@ -37,7 +38,7 @@ func paramsOf(input reflect.Type) (params []Param) {
 			p.Type = "array"
 			p.Items = &Param{Type: "string"}
 		}
-		if p.Description != "" {
+		if offered {
 			params = append(params, p)
 		}
 	}

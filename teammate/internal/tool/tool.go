@@ -10,6 +10,7 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
+	"strings"
 
 	"baton/schema"
 	"baton/teammate/internal/model"
@@ -44,13 +45,14 @@ type Effect int
 
 // The effects.
 const (
-	None  Effect = iota
-	Wrote        // it changed a file
-	Idle         // it wrote a file as that already was
-	Ended        // the job is done
+	None   Effect = iota
+	Wrote         // it changed a file
+	Idle          // it wrote a file as that already was
+	Ended         // the job is done
+	Failed        // it was refused
 )
 
-// Result is what a call tells the model, and what it did.
+// Result is what a call tells the model, and what it did. Beside an error, its text is a remark on that.
 type Result struct {
 	Text   string
 	Effect Effect
@@ -65,26 +67,38 @@ type Tool struct {
 	Params      []Param
 
 	modes Mode
+	spare bool            // it is not offered, though a call of it works
 	shape json.RawMessage // its schema, if it is another server's
 	run   func(context.Context, json.RawMessage) (Result, error)
 }
 
 // New returns a tool whose parameters are the fields of In. A field's tags give
 // its name (json), whether it is optional (omitempty), and its description
-// (about). One with no description is taken, and not offered.
+// (about), which is empty if the name says enough. One with no such tag is taken,
+// and not offered. Every word here is sent with every call.
 func New[In any](name, about string, run func(context.Context, In) (Result, error)) Tool {
 	params := paramsOf(reflect.TypeFor[In]())
 	return Tool{Name: name, About: about, Params: params, run: func(ctx context.Context, raw json.RawMessage) (Result, error) {
 		args := ParseArgs(raw)
 		for _, p := range params {
 			if !p.Optional && args[p.Name] == nil {
-				return Result{}, schema.Refuse(schema.BadInput, "call it again with "+p.Name+": "+p.Description, "%s needs the argument %s", name, p.Name)
+				return Result{}, schema.Refuse(schema.BadInput, "call it again with "+namesOf(params), "%s needs the argument %s", name, p.Name)
 			}
 		}
 		var in In
 		args.fill(reflect.ValueOf(&in).Elem())
 		return run(ctx, in)
 	}}
+}
+
+func namesOf(params []Param) string {
+	var names []string
+	for _, p := range params {
+		if !p.Optional {
+			names = append(names, p.Name)
+		}
+	}
+	return strings.Join(names, ", ")
 }
 
 // in returns t as a tool for jobs of those modes.

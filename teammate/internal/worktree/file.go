@@ -10,18 +10,23 @@ import (
 // MaxFile is the size in bytes of the largest file that baton reads whole.
 const MaxFile = 16 << 20
 
-// ReadText returns the text of a plain file under root.
-func ReadText(root *os.Root, path string) (string, error) {
+// ReadFile returns the bytes of a plain file under root.
+func ReadFile(root *os.Root, path string) ([]byte, error) {
 	info, err := root.Stat(path)
 	switch {
 	case err != nil:
-		return "", err
+		return nil, err
 	case !info.Mode().IsRegular():
-		return "", fmt.Errorf("%s is not a plain file; try list_files", path)
+		return nil, fmt.Errorf("%s is not a plain file; try list_files", path)
 	case info.Size() > MaxFile:
-		return "", fmt.Errorf("%s is larger than 16 MiB", path)
+		return nil, fmt.Errorf("%s is larger than 16 MiB", path)
 	}
-	data, err := root.ReadFile(path)
+	return root.ReadFile(path)
+}
+
+// ReadText returns the text of a plain file under root.
+func ReadText(root *os.Root, path string) (string, error) {
+	data, err := ReadFile(root, path)
 	if bytes.IndexByte(data, 0) >= 0 {
 		return "", fmt.Errorf("%s is not text", path)
 	}

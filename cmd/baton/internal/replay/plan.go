@@ -118,6 +118,9 @@ func (p *plan) addPlain(clone repo, d difference) error {
 		return err
 	}
 	if smallText(old) && smallText(content) {
+		if old != "" { // write_file keeps a file's line ends, and will not replace what has not been read
+			p.removals = append(p.removals, d.path)
+		}
 		p.writes = append(p.writes, scripted.Call("write_file", "path", d.path, "content", content))
 	} else {
 		p.checkouts = append(p.checkouts, d.path)

@@ -62,11 +62,14 @@ func (r Request) Title() string { return r.find(`# Task [\w.-]+: (.*)`) }
 // Reviewing reports whether a verdict is wanted.
 func (r Request) Reviewing() bool { return strings.Contains(r.Text(), "Review this now") }
 
-// Turn returns how many replies the conversation holds.
+// Turn returns how many replies the attempt has had. A conversation that is taken up again holds earlier attempts too.
 func (r Request) Turn() (n int) {
 	for _, m := range r.Messages {
-		if m.Role == "assistant" {
+		switch {
+		case m.Role == "assistant":
 			n++
+		case m.Role == "user" && strings.Contains(fmt.Sprint(m.Content), "\nDo task "):
+			n = 0
 		}
 	}
 	return n

@@ -1,0 +1,48 @@
+package config
+
+// This file reads the instructions that a repository has for agents.
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"baton/ledger/disk"
+)
+
+var guideNames = []string{"AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"}
+
+// Guide is one file of instructions.
+type Guide struct {
+	Path, Text string
+}
+
+// Guides returns the instructions in a folder of the person's checkout. A file
+// that only repeats or includes another is left out.
+func (t *Team) Guides(folder string) (guides []Guide) {
+	for _, name := range guideNames {
+		file := path.Join(folder, name)
+		raw, err := fs.ReadFile(os.DirFS(t.root), file)
+		if err != nil {
+			continue
+		}
+		text, _, notUnicode := disk.Decode(raw)
+		if notUnicode != nil {
+			text = strings.ToValidUTF8(string(raw), "\ufffd")
+		}
+		text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
+		includes := strings.HasPrefix(text, "@") && path.Base(text[1:]) == guideNames[0] && !strings.Contains(text, "\n")
+		repeats := slices.ContainsFunc(guides, func(g Guide) bool { return g.Text == text })
+		if text != "" && !includes && !repeats {
+			guides = append(guides, Guide{Path: file, Text: text})
+		}
+	}
+	return guides
+}
+
+// OwnTools reports whether a role's tools are other than those that it has built in.
+func (l *Library) OwnTools(role string) bool {
+	return !slices.Equal(l.Roles[role].Tools, builtinRoles().Roles[role].Tools)
+}
