@@ -3,6 +3,7 @@ package main
 // This file holds the commands that set a project up, and check it.
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -60,6 +61,9 @@ func (c *call) printLint(result lintResult) {
 
 func doctor(c *call) error {
 	c.seat.Ledger.Warn = nil // it is among the diagnoses
+	if c.live() {
+		remark("The doctor runs setup and each check once, which may take a while.")
+	}
 	all := c.seat.Doctor(c.ctx)
 	if err := c.either(all, func() { c.printDiagnoses(all) }); err != nil {
 		return err
@@ -72,10 +76,7 @@ func doctor(c *call) error {
 
 func (c *call) printDiagnoses(all []teammate.Diagnosis) {
 	for _, d := range all {
-		level, topic := d.Level, d.Topic
-		for line := range strings.SplitSeq(d.Detail, "\n") {
-			c.say("%-4s  %-11s  %s", level, topic, line)
-			level, topic = "", ""
-		}
+		head := fmt.Sprintf("%-4s  %-11s  ", d.Level, d.Topic)
+		c.say("%s%s", head, indent(d.Detail, len(head)))
 	}
 }

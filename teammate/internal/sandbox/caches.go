@@ -68,7 +68,7 @@ func toolchains() []toolchain {
 		{programs: "golangci-lint", caches: []string{cache + "/golangci-lint"}},
 		{programs: "npm", caches: []string{folder("npm_config_cache", "~/.npm")}},
 		{programs: "corepack", caches: []string{folder("COREPACK_HOME", xdgCache+"/node/corepack")}},
-		{programs: "pnpm", caches: []string{cache + "/pnpm", folder("PNPM_HOME", xdgData+"/pnpm") + "/store"}},
+		{programs: "pnpm", caches: append(inside(folder("PNPM_HOME", xdgData+"/pnpm"), "store .tools"), cache+"/pnpm")},
 		{programs: "yarn", caches: []string{folder("YARN_CACHE_FOLDER", cache+"/yarn"), folder("XDG_DATA_HOME", "~/.yarn", "yarn") + "/berry"}},
 		{programs: "pip pip3 python3", caches: []string{folder("PIP_CACHE_DIR", cache+"/pip")}},
 		{programs: "uv", caches: []string{folder("UV_CACHE_DIR", xdgCache+"/uv")}},
