@@ -302,7 +302,7 @@ func setupCommands() []command {
 		run:     lint,
 	}, {
 		use:     "doctor",
-		about:   "check git, the model, the sandbox and the settings",
+		about:   "check git, the model and the sandbox, and try setup and the checks",
 		example: "doctor",
 		run:     doctor,
 		tidies:  true,

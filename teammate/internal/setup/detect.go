@@ -19,7 +19,10 @@ import (
 )
 
 // A recipe is how to prepare a worktree, and how to check it.
-type recipe struct{ setup, checks []string }
+type recipe struct {
+	setup, checks []string
+	more          []string // other settings, each as YAML
+}
 
 // An ecosystem knows its projects by a manifest.
 type ecosystem struct {
@@ -150,17 +153,22 @@ func detect(top project) (all recipe) {
 }
 
 // add adds the recipe of the project in dir. One below the top that has no checks is of no concern.
-func (r *recipe) add(dir string, more recipe) {
+func (r *recipe) add(dir string, other recipe) {
+	for _, setting := range other.more {
+		if !slices.Contains(r.more, setting) {
+			r.more = append(r.more, setting)
+		}
+	}
 	if dir == "." {
-		r.setup = append(r.setup, more.setup...)
-		r.checks = append(r.checks, more.checks...)
+		r.setup = append(r.setup, other.setup...)
+		r.checks = append(r.checks, other.checks...)
 		return
 	}
 	enter := "cd " + quote(dir) + " && "
-	if len(more.setup) > 0 && len(more.checks) > 0 {
-		r.setup = append(r.setup, "("+enter+strings.Join(more.setup, " && ")+")")
+	if len(other.setup) > 0 && len(other.checks) > 0 {
+		r.setup = append(r.setup, "("+enter+strings.Join(other.setup, " && ")+")")
 	}
-	for _, check := range more.checks {
+	for _, check := range other.checks {
 		r.checks = append(r.checks, enter+check)
 	}
 }
@@ -193,9 +201,11 @@ func (r recipe) yaml() string {
 		text += "  - " + strconv.Quote(check) + "\n"
 	}
 	if len(r.setup) == 0 {
-		return text + "# setup: npm ci           # prepares each worktree\n"
+		text += "# setup: npm ci           # prepares each worktree\n"
+	} else {
+		text += "# Prepares each worktree, and runs again when a manifest or a lock file changes.\nsetup: " + scalar(strings.Join(r.setup, " && "))
 	}
-	return text + "# Prepares each worktree, and runs again when a manifest or a lock file changes.\nsetup: " + scalar(strings.Join(r.setup, " && "))
+	return text + strings.Join(r.more, "")
 }
 
 // scalar returns a line of YAML for a text, with quotes only if it needs them.

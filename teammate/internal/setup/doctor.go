@@ -171,7 +171,7 @@ func (d *doctor) model(ctx context.Context, settings config.Model) {
 	case !errors.Is(err, model.ErrOutage):
 		d.say("model", fail, "%v", err)
 	case !local:
-		d.say("ollama", fail, "%v; start the server, or correct OLLAMA_HOST or hosts", err)
+		d.say("ollama", fail, "%v", err)
 	case missing == nil:
 		d.say("ollama", warn, "it is installed but not running, so the model was not checked; baton run starts it, or run ollama serve")
 	default:

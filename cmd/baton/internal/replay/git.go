@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -45,6 +46,18 @@ func (r repo) git(args ...string) (string, error) {
 	cmd.Dir = string(r)
 	cmd.Env = environment()
 	return output(cmd)
+}
+
+// shell runs one of the person's commands, if there is one.
+func (r repo) shell(ctx context.Context, command string) error {
+	if command == "" {
+		return nil
+	}
+	cmd := exec.CommandContext(ctx, "sh", "-c", command)
+	cmd.Dir = string(r)
+	cmd.Env = environment()
+	_, err := output(cmd)
+	return err
 }
 
 func (r repo) line(args ...string) (string, error) {

@@ -24,17 +24,17 @@ var pageFooter = regexp.MustCompile(`\[page (\d+) of (\d+) of the change[^\]\n]*
 
 // A model plays the author and the reviewer of one commit at a time.
 type model struct {
-	mu    sync.Mutex
-	hash  string
-	calls []scripted.Reply // that make the commit
-	made  int              // calls in this conversation; a request cannot tell, since a long one is compacted
+	mu     sync.Mutex
+	commit commit
+	calls  []scripted.Reply // that make the commit
+	made   int              // calls in this conversation; a request cannot tell, since a long one is compacted
 }
 
 // assign sets the commit that the author makes from now on.
-func (m *model) assign(hash string, calls []scripted.Reply) {
+func (m *model) assign(c commit, calls []scripted.Reply) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.hash = hash
+	m.commit = c
 	m.calls = calls
 	m.made = 0
 }
@@ -73,7 +73,7 @@ func (m *model) author(r scripted.Request) scripted.Reply {
 	case next < len(m.calls):
 		return m.calls[next]
 	case next < len(m.calls)+maxSubmits:
-		return scripted.Call("submit", "summary", "Made the change of commit "+m.hash+".")
+		return scripted.Call("submit", "summary", title(m.commit)+"\n\nMade the change of commit "+m.commit.hash+".")
 	}
 	return block("submit was refused twice", r)
 }

@@ -21,6 +21,7 @@ const maxTitle = 200
 // A replayer takes a scratch clone through a history.
 type replayer struct {
 	scratch  string
+	source   repo
 	clone    repo
 	baton    baton
 	team     *team
@@ -88,6 +89,13 @@ func (r *replayer) prepare(ctx context.Context, o options, commits []commit) (Se
 	if err != nil {
 		return Settings{}, err
 	}
+	r.source = repo(o.source)
+	if err := r.clone.fillSubmodules(r.source); err != nil {
+		return Settings{}, err
+	}
+	if err := r.clone.shell(ctx, o.first); err != nil {
+		return Settings{}, fmt.Errorf("--first: %w", err)
+	}
 	name, err := r.clone.ledgerName(commits)
 	if err != nil {
 		return Settings{}, err
@@ -122,7 +130,7 @@ func (r *replayer) one(ctx context.Context, c commit) (Outcome, error) {
 	if err != nil {
 		return o, err
 	}
-	r.model.assign(c.hash, calls)
+	r.model.assign(c, calls)
 	added, err := askOne[task](ctx, r.baton, "add", "--", title(c))
 	if err != nil {
 		return o, err
@@ -135,7 +143,10 @@ func (r *replayer) one(ctx context.Context, c commit) (Outcome, error) {
 		return o, err
 	}
 	o.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
-	return o, r.clone.commitByHand(c.hash)
+	if err := r.clone.commitByHand(c.hash); err != nil {
+		return o, err
+	}
+	return o, r.clone.fillSubmodules(r.source)
 }
 
 func title(c commit) string {
@@ -230,7 +241,12 @@ func (r *replayer) measure(ctx context.Context, o *Outcome) error {
 		return err
 	}
 	o.Grade = find(rows, o.Task).Grade
-	checks, err := ask[struct{}](ctx, r.baton, "log", o.Task, "--kind", string(schema.Check))
+	checks, err := ask[schema.Event](ctx, r.baton, "log", o.Task, "--kind", string(schema.Check))
 	o.Checks = len(checks)
+	times := map[string]int{}
+	for _, e := range checks {
+		times[e.Text]++
+		o.Runs = max(o.Runs, times[e.Text])
+	}
 	return err
 }

@@ -186,7 +186,20 @@ func TestOneCommitDoesNotHideTheRest(t *testing.T) {
 	}
 	contains(t, text.String(), "T1 did not land: submit was refused twice", "the sky is falling",
 		"T3 waited for the person: waits for your approval", `T4 differs in 1 path: ["dos"]`,
-		"1 differs, 2 identical, 1 not landed", "1 waited for the person", "! cat broken")
+		"1 differs (25%), 2 identical (50%), 1 not landed (25%)", "1 waited (25%) for the person", "! cat broken")
+}
+
+func TestTheCloneIsFittedOutAsThePersonsIs(t *testing.T) {
+	t.Parallel()
+	lib := makeHistory(t, "echo v > v.txt; save Start")
+	source := makeHistory(t, "git -c protocol.file.allow=always submodule -q add "+shellQuote(lib)+" lib; save Start; echo a > a; save Add")
+	if err := os.RemoveAll(lib); err != nil {
+		t.Fatal(err)
+	}
+	r := reportOf(t, exitIdentical, source, "1", "--first", "cp lib/v.txt .git/seen")
+	if seen := must(os.ReadFile(filepath.Join(r.Kept, ".git", "seen"))); string(seen) != "v\n" {
+		t.Errorf("--first saw %q", seen)
+	}
 }
 
 func TestACommitThatTakesTooLongIsPassedBy(t *testing.T) {

@@ -23,6 +23,7 @@ const (
 const (
 	subjectWidth = 72
 	pathsShown   = 10
+	noGrade      = "no grade"
 )
 
 // Report is all that a replay found.
@@ -47,6 +48,7 @@ type Outcome struct {
 	Notice  string   `json:"notice,omitempty"`
 	Grade   string   `json:"grade,omitempty"`
 	Checks  int      `json:"checks"` // commands that were run; a pass that was reused is none
+	Runs    int      `json:"runs"`   // of the check that ran most often
 	Seconds float64  `json:"seconds"`
 }
 
@@ -57,6 +59,8 @@ type Summary struct {
 	Waited        int            `json:"waited"`
 	Checks        int            `json:"checks"`
 	ChecksPerTask float64        `json:"checks_per_task"`
+	Runs          int            `json:"runs"`
+	RunsPerTask   float64        `json:"runs_per_task"`
 	Seconds       float64        `json:"seconds"`
 }
 
@@ -76,6 +80,8 @@ func (r *Report) add(o Outcome) {
 	}
 	s.Checks += o.Checks
 	s.ChecksPerTask = float64(s.Checks) / float64(len(r.Commits))
+	s.Runs += o.Runs
+	s.RunsPerTask = float64(s.Runs) / float64(len(r.Commits))
 	s.Seconds += o.Seconds
 }
 
@@ -91,7 +97,7 @@ func (r *Report) introduce(w io.Writer, count int) {
 
 // announce ends a line of progress.
 func (o Outcome) announce(w io.Writer) {
-	fmt.Fprintf(w, "%s, %.1f s\n", o.Result, o.Seconds)
+	fmt.Fprintf(w, "%s, %s, %.1f s\n", o.Result, cmp.Or(o.Grade, noGrade), o.Seconds)
 	for _, remark := range o.remarks() {
 		fmt.Fprintln(w, indent(remark))
 	}
@@ -139,35 +145,37 @@ func (r *Report) write(w io.Writer, asJSON bool) error {
 
 func (r *Report) writeTable(w io.Writer) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\ncommit\ttask\ttree\tgrade\tchecks\tseconds\tsubject")
+	fmt.Fprintln(table, "\ncommit\ttask\ttree\tgrade\truns\tseconds\tsubject")
 	for _, o := range r.Commits {
 		result := o.Result
 		if o.Waited {
 			result += ", waited"
 		}
 		subject := schema.Line(o.Subject, subjectWidth)
-		fmt.Fprintf(table, "%.8s\t%s\t%s\t%s\t%6d\t%7.1f\t%s\n", o.Commit, o.Task, result, cmp.Or(o.Grade, "-"), o.Checks, o.Seconds, subject)
+		fmt.Fprintf(table, "%.8s\t%s\t%s\t%s\t%4d\t%7.1f\t%s\n", o.Commit, o.Task, result, cmp.Or(o.Grade, noGrade), o.Runs, o.Seconds, subject)
 	}
 	table.Flush()
 }
 
 func (r *Report) writeSummary(w io.Writer) {
 	s := r.Summary
-	fmt.Fprintf(w, "\n%s in %.0f s: %s.\n", plural(len(r.Commits), "commit"), s.Seconds, counts(s.Results))
+	fmt.Fprintf(w, "\n%s in %.0f s: %s.\n", plural(len(r.Commits), "commit"), s.Seconds, r.shares(s.Results))
 	if len(s.Grades) > 0 {
-		fmt.Fprintf(w, "Grades: %s.\n", counts(s.Grades))
+		fmt.Fprintf(w, "Grades: %s.\n", r.shares(s.Grades))
 	}
-	fmt.Fprintf(w, "%d waited for the person. Checks ran %s, %.1f for a task.\n", s.Waited, plural(s.Checks, "time"), s.ChecksPerTask)
+	fmt.Fprintf(w, "%s for the person.\n", r.shares(map[string]int{"waited": s.Waited}))
+	fmt.Fprintf(w, "The checks ran %.1f times for a task: %s in all.\n", s.RunsPerTask, plural(s.Checks, "command"))
 	fmt.Fprintf(w, "team.yaml (from %s):\n%s\n", r.Settings.From, indent(r.Settings.yaml()))
 	if r.Kept != "" {
 		fmt.Fprintln(w, "The scratch clone is", r.Kept)
 	}
 }
 
-func counts(byName map[string]int) string {
+// shares lists counts, each with its share of the commits.
+func (r *Report) shares(byName map[string]int) string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		parts = append(parts, fmt.Sprint(byName[name], " ", name))
+		parts = append(parts, fmt.Sprintf("%d %s (%.0f%%)", byName[name], name, 100*float64(byName[name])/float64(len(r.Commits))))
 	}
 	return strings.Join(parts, ", ")
 }

@@ -1,0 +1,124 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// patient is a project whose model is well, so that the doctor's exit code is about the rest.
+func patient(t *testing.T, files string) *project {
+	p := parallel(t, files)
+	p.script(diligent)
+	return p
+}
+
+// confined skips a test of what only a sandbox does.
+func (p *project) confined() {
+	out, _ := p.command("baton", "doctor").Output()
+	if !strings.Contains(string(out), "commands are confined") {
+		p.Skip("there is no sandbox here")
+	}
+}
+
+// onlyPrograms leaves nothing but these on the PATH.
+func (p *project) onlyPrograms(names ...string) {
+	bin := p.TempDir()
+	for _, name := range names {
+		path, err := exec.LookPath(name)
+		p.must(err)
+		p.must(os.Symlink(path, filepath.Join(bin, name)))
+	}
+	p.env = append(p.env, "PATH="+bin)
+}
+
+func TestDoctorRehearsesAndLeavesNothing(t *testing.T) {
+	p := patient(t, one+"-- .baton/team.yaml --\nsetup: echo ready > made\nchecks: [grep -q ready made, test -f tasks.md]\n")
+	p.holds(p.baton("doctor"), "`echo ready > made` passed", "`grep -q ready made` passed", "`test -f tasks.md` passed", "!fail")
+	p.equal(p.sh("git status --porcelain; git worktree list | wc -l"), 1)
+	p.equal(p.sh(`find "$HOME" -name made`), "")
+	p.equal(len(p.events("check")), 0)
+}
+
+func TestDoctorNamesEachMissingProgram(t *testing.T) {
+	p := patient(t, `- [ ] Lint it
+  - check: ´no-such-linter .´
+-- package.json --
+{"scripts": {"test": "vitest"}}
+-- pnpm-lock.yaml --
+-- Cargo.toml --
+`)
+	p.onlyPrograms("baton", "git", "sh")
+	p.baton("init")
+	p.holds(p.read(".baton/team.yaml"), "setup: pnpm install --frozen-lockfile", `"pnpm test"`, `"cargo test"`, `!"npm test"`)
+	p.holds(p.exits(1, "doctor"), "pnpm was not found", "`cargo test` needs cargo", "`no-such-linter .` needs no-such-linter")
+}
+
+func TestDoctorsCuresWork(t *testing.T) {
+	for name, c := range map[string]struct{ before, check, cure string }{
+		"a hidden file":   {"echo registry=https://packages.example > ~/.npmrc", "grep -q registry ~/.npmrc", "allow: {read: [~/.npmrc]}"},
+		"a denied write":  {"mkdir -p ~/.cache/tool", "touch ~/.cache/tool/x", "allow: {write: [~/.cache/tool]}"},
+		"an ignored file": {"echo .env >> .git/info/exclude; echo A=1 > .env", "cat .env", "copy: [.env]"},
+		"a variable":      {":", `test -n "${DATABASE_URL:?}"`, "allow: {env: [DATABASE_URL]}"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := patient(t, one)
+			p.confined()
+			p.env = append(p.env, "DATABASE_URL=postgres://db")
+			p.sh(c.before)
+			settings := "checks:\n  - " + c.check + "\n"
+			p.write(".baton/team.yaml", settings)
+			p.holds(p.exits(1, "doctor"), "`"+c.cure+"`")
+			p.write(".baton/team.yaml", settings+c.cure+"\n")
+			p.holds(p.baton("doctor"), "passed", "!hidden")
+		})
+	}
+}
+
+func TestDoctorSaysThatNpmGoesWithoutItsSettings(t *testing.T) {
+	p := patient(t, "- [ ] Ask\n  - exec: ´npm config get registry > reg.txt´\n")
+	p.confined()
+	p.holds(p.baton("doctor"), "!.npmrc")
+	p.sh("echo @acme:registry=https://packages.example > ~/.npmrc")
+	p.holds(p.baton("doctor"), "~/.npmrc is hidden", "allow: {read: [~/.npmrc]}")
+}
+
+func TestDoctorShowsACheckThatIsRedAlready(t *testing.T) {
+	p := patient(t, one+"-- .baton/team.yaml --\nchecks: ['cat said; false', 'true']\n-- said --\nwant 4, got 5\x1b[2J\n")
+	p.holds(p.exits(1, "doctor"), "| want 4, got 5", "If it fails by hand too", "`true` passed", "!\x1b")
+}
+
+func TestDoctorFindsACacheThatCannotBeWritten(t *testing.T) {
+	p := patient(t, one+"-- .baton/team.yaml --\nchecks: ['true']\n")
+	p.sh("touch ~/.cache ~/Library")
+	p.holds(p.exits(1, "doctor"), "fail  worktrees", "not a directory", "XDG_CACHE_HOME")
+	p.sh("rm -rf ~/.cache ~/Library ~/go; touch ~/go")
+	p.holds(p.baton("doctor"), "warn  cache", "go/pkg/mod cannot be written", "`true` passed")
+}
+
+func TestDoctorTriesSigning(t *testing.T) {
+	p := patient(t, one+`-- sign --
+#!/bin/sh
+cat > /dev/null
+test -e ~/unlocked || { echo 'the key is locked' >&2; exit 2; }
+printf '\n[GNUPG:] SIG_CREATED \n' >&2
+printf -- '-----BEGIN PGP SIGNATURE-----\n\n-----END PGP SIGNATURE-----\n'
+`)
+	p.holds(p.baton("doctor"), "!signing")
+	p.sh(`chmod +x sign; git config gpg.program "$PWD/sign"; git config commit.gpgsign true`)
+	p.holds(p.exits(1, "doctor"), "fail  signing", "user.signingkey")
+	p.sh("touch ~/unlocked")
+	p.holds(p.baton("doctor"), "ok    signing")
+}
+
+const reviewedByChecks = "- [ ] Write a\n  - exec: ´echo a > a.txt´\n  - review: checks\n"
+
+func TestReviewByChecksIsRefusedWhereThereAreNone(t *testing.T) {
+	p := parallel(t, reviewedByChecks)
+	p.holds(p.exits(2, "lint"), "reviewed by its checks, and has none")
+	p.holds(p.exits(2, "add", "y", "--review", "checks"), "give it a check")
+}
