@@ -20,7 +20,7 @@ var passed = strings.Fields(`PATH HOME USER LOGNAME SHELL LANG LANGUAGE LC_ALL L
 	CC CXX PKG_CONFIG_PATH SDKROOT DEVELOPER_DIR
 	GOROOT GOPATH GOCACHE GOMODCACHE GOFLAGS GOPROXY GOPRIVATE GONOPROXY GONOSUMDB GOSUMDB GOTOOLCHAIN CGO_ENABLED
 	VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION PIP_CACHE_DIR POETRY_CACHE_DIR UV_CACHE_DIR UV_PYTHON_INSTALL_DIR UV_NATIVE_TLS
-	NVM_DIR VOLTA_HOME PNPM_HOME COREPACK_HOME YARN_CACHE_FOLDER npm_config_cache
+	NVM_DIR VOLTA_HOME COREPACK_HOME YARN_CACHE_FOLDER npm_config_cache
 	CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN
 	JAVA_HOME MAVEN_HOME GRADLE_USER_HOME`)
 
@@ -42,7 +42,10 @@ func toolVariables(temp string) (env []string) {
 			env = append(env, name+"="+value)
 		}
 	}
+	cache, _ := os.UserCacheDir()
 	return append(env,
+		// pnpm's own home holds programs, so it is not writable, and pnpm would put its store in the worktree.
+		"PNPM_HOME="+cache+"/pnpm/home",
 		// Poetry would make its environment among the person's own.
 		"POETRY_VIRTUALENVS_IN_PROJECT=true",
 		// The JVM does not read TMPDIR.
@@ -61,14 +64,13 @@ type toolchain struct {
 func toolchains() []toolchain {
 	cache, _ := os.UserCacheDir()
 	xdgCache := folder("XDG_CACHE_HOME", "~/.cache") // some tools use it on macOS too
-	xdgData := folder("XDG_DATA_HOME", "~/.local/share")
 	gopath := folder("GOPATH", "~/go")
 	return []toolchain{
 		{programs: "go", caches: []string{folder("GOCACHE", cache+"/go-build"), folder("GOMODCACHE", gopath+"/pkg/mod"), gopath + "/pkg/sumdb"}},
 		{programs: "golangci-lint", caches: []string{cache + "/golangci-lint"}},
 		{programs: "npm", caches: []string{folder("npm_config_cache", "~/.npm")}},
 		{programs: "corepack", caches: []string{folder("COREPACK_HOME", xdgCache+"/node/corepack")}},
-		{programs: "pnpm", caches: append(inside(folder("PNPM_HOME", xdgData+"/pnpm"), "store .tools"), cache+"/pnpm")},
+		{programs: "pnpm", caches: []string{cache + "/pnpm"}},
 		{programs: "yarn", caches: []string{folder("YARN_CACHE_FOLDER", cache+"/yarn"), folder("XDG_DATA_HOME", "~/.yarn", "yarn") + "/berry"}},
 		{programs: "pip pip3 python3", caches: []string{folder("PIP_CACHE_DIR", cache+"/pip")}},
 		{programs: "uv", caches: []string{folder("UV_CACHE_DIR", xdgCache+"/uv")}},
