@@ -58,6 +58,9 @@ func (tx *Tx) load() error {
 	if err := l.wrongName(); err != nil && len(tx.Board.Tasks) == 0 { // an earlier version began a journal for any file
 		return err
 	}
+	if err := tx.vetUnit(); err != nil {
+		return err
+	}
 	started := tx.Board.Seq > 0
 	raw, err := readFile(l.file())
 	if errors.Is(err, fs.ErrNotExist) && started {
@@ -136,8 +139,8 @@ func (tx *Tx) excerpt(id string) (*taskfile.Doc, error) {
 	if tx.part != nil && tx.part.Covers(ids) {
 		return tx.part, nil
 	}
-	doc, problem := taskfile.Excerpt(tx.raw, ids)
-	if problem != nil {
+	doc := tx.reading().Excerpt(tx.raw, ids)
+	if doc == nil {
 		return tx.text()
 	}
 	found := doc.Bind(tx.Board).ByID()
@@ -164,7 +167,7 @@ func (tx *Tx) textOf(b *schema.Board) (*taskfile.Doc, error) {
 
 // parse reads a text that baton made for b.
 func (tx *Tx) parse(text []byte, b *schema.Board) (*taskfile.Doc, error) {
-	doc, problem := taskfile.Parse(text)
+	doc, problem := tx.reading().Parse(text)
 	if problem != nil {
 		return nil, tx.l.at(problem)
 	}

@@ -122,7 +122,7 @@ func TestDialects(t *testing.T) {
 		},
 		{
 			text: "### T001 a\n### T002 b\n",
-			want: "tasks.md:1: the tasks in this file are headings",
+			want: "T001 pend a!|T002 pend b",
 		},
 		{
 			text: "| id | what |\n|---|---|\n| [ ] T1 | a |\n",

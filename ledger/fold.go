@@ -42,7 +42,7 @@ func (s *save) trusted() bool { return s.stamp > 0 }
 // fold takes in a save. inPlace says that it is the file, not a displaced one.
 func (tx *Tx) fold(raw []byte, inPlace bool) error {
 	l := tx.l
-	theirs, err := l.parseSave(raw)
+	theirs, err := tx.parseSave(raw)
 	if err != nil {
 		if l.Strict && inPlace {
 			return err
@@ -74,12 +74,16 @@ func (tx *Tx) fold(raw []byte, inPlace bool) error {
 }
 
 // parseSave reads a file that baton did not write.
-func (l *Ledger) parseSave(raw []byte) (*taskfile.Doc, error) {
-	doc, problem := taskfile.Parse(raw)
-	if problem != nil {
-		return nil, l.at(problem)
+func (tx *Tx) parseSave(raw []byte) (*taskfile.Doc, error) {
+	parse := tx.reading().Parse
+	if !tx.keepsReading() {
+		parse = func(raw []byte) (*taskfile.Doc, *taskfile.Problem) { return taskfile.Guess(raw, tx.l.Unit) }
 	}
-	return doc, l.wrongContent(doc)
+	doc, problem := parse(raw)
+	if problem != nil {
+		return nil, tx.l.at(problem)
+	}
+	return doc, tx.l.wrongContent(doc)
 }
 
 // knownWhole reports whether the save is an older version, though it may look like the start of the present one.
@@ -234,6 +238,9 @@ func (s *save) afterGit() bool {
 
 // nothingNew reports whether the save is the last one again, or an older one that git has put back.
 func (s *save) nothingNew() bool {
+	if len(s.theirs.Items) > 0 && !s.tx.keepsReading() { // it had no tasks as it was read before
+		return false
+	}
 	sum := schema.Sum(s.raw)
 	if last := s.latest(); last != nil && last.Text == sum {
 		return true
@@ -328,11 +335,15 @@ func (s *save) event(original schema.Artifact) (schema.Event, error) {
 	if err != nil {
 		return schema.Event{}, err
 	}
+	meta := map[string]string{schema.MetaStamp: strconv.Itoa(s.stamp)}
+	if reading := s.theirs.Reading(); reading != s.tx.reading() {
+		meta[schema.MetaUnit] = reading.String()
+	}
 	return schema.Event{
 		Kind:      schema.Save,
 		Actor:     schema.Human,
 		Artifacts: []schema.Artifact{original, labels, merged},
-		Meta:      map[string]string{schema.MetaStamp: strconv.Itoa(s.stamp)},
+		Meta:      meta,
 	}, nil
 }
 

@@ -190,6 +190,7 @@ func (g *gesture) sendBack() {
 func (g *gesture) tick() {
 	switch {
 	case g.state == schema.Completed: // it is true already
+	case g.it.Steps() < g.old.Steps(): // what was open has been deleted, not ticked
 	case g.state == schema.Review && g.seen.State == schema.Review:
 		g.save.hand(schema.Event{
 			Kind:      schema.Approve,

@@ -34,6 +34,8 @@ type Ledger struct {
 	// Strict makes a file that cannot be read at all an error. Otherwise the
 	// journal carries on without it.
 	Strict bool
+	// Unit, if set, says what a task is in a file that has had none: "box" or "heading".
+	Unit string
 
 	user    func() string
 	foreign bool // it is another clone's record

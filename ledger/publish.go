@@ -238,6 +238,6 @@ func (tx *Tx) fileIsStartOf(whole *taskfile.Doc) bool {
 	if unreadable {
 		return false
 	}
-	theirs, problem := taskfile.Parse(tx.raw)
+	theirs, problem := tx.reading().Parse(tx.raw)
 	return problem == nil && theirs.Cut(whole)
 }

@@ -50,7 +50,7 @@ func (v *View) file() *taskfile.Doc {
 	if v.doc != nil {
 		return v.doc
 	}
-	doc, problem := taskfile.Parse(v.raw)
+	doc, problem := taskfile.ReadingOf(v.Unit).Parse(v.raw)
 	if problem != nil {
 		doc, _ = taskfile.Parse(nil)
 	}
@@ -110,7 +110,7 @@ func (v *View) OrderRead() string {
 	if len(parts) == 0 {
 		return "no tasks"
 	}
-	return strings.Join(parts, ", ")
+	return v.WithUnitRead(strings.Join(parts, ", "))
 }
 
 // Decode returns the text of a settings file, in any encoding that tasks.md may have.

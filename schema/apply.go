@@ -101,6 +101,9 @@ func (b *Board) account(e *Event) {
 func (b *Board) saved(e *Event) {
 	b.Text = Find(e.Artifacts, Merged).Hash
 	b.SavedAt = e.Seq
+	if unit := e.Meta[MetaUnit]; unit != "" {
+		b.Unit = unit
+	}
 	stamp, err := strconv.Atoi(e.Meta[MetaStamp])
 	if err != nil { // the buffer showed no event
 		return

@@ -22,6 +22,7 @@ type Board struct {
 	Text      string // the object with the person's text at the last save
 	SavedAt   int    // the event of that save
 	Saves     []LastSave
+	Unit      string // what counts as a task in the file; "" is every box
 
 	Order    string // [OrderFile] or [OrderAny] while a run overrides the guess
 	Into     string // the branch that a run lands on, while it lasts

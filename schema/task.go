@@ -67,6 +67,7 @@ type Place struct {
 	Optional bool   `json:"optional,omitempty"` // left out unless asked for
 	Section  string `json:"section,omitempty"`  // the priority that its heading gives
 	Taken    string `json:"taken,omitempty"`    // claimed in another tool, by this name
+	Marked   bool   `json:"marked,omitempty"`   // its box held another tool's mark when the file was last saved
 }
 
 // Criteria lists what a reviewer must give evidence for.

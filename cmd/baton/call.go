@@ -31,6 +31,7 @@ func (c *call) open(file string) error {
 	}
 	seat.Ledger.Strict = true
 	seat.Ledger.Warn = warn
+	seat.Ledger.Unit = c.String("unit")
 	c.seat = seat
 	return nil
 }

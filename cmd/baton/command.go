@@ -45,6 +45,7 @@ func (cmd command) name() string {
 func (cmd command) build(category string) *cli.Command {
 	common := []cli.Flag{
 		&cli.StringFlag{Name: "file", Usage: "the ledger, if it is not the nearest tasks.md", EnvVars: []string{"BATON_FILE"}},
+		text("unit", "what a task is in a new ledger, `box|heading` (default: a guess)"),
 		text("as", "act as the member `NAME` (default: $BATON_AS, else human)"),
 		toggle("json", "print JSON"),
 	}

@@ -89,7 +89,12 @@ func asID(word string) string {
 func (it *Item) readHead(more string) {
 	var text string
 	it.lead, text = leadID(it.text)
-	text = unwrap(text, it.text, more)
+	if l := readLabel(it.text); it.inPlan && l.word != "" {
+		it.lead, text = l.id(), l.title
+	}
+	if !it.heading { // under a heading, more is only its underline
+		text = unwrap(text, it.text, more)
+	}
 	text = it.takeParallel(text)
 	it.readDependsOn(text)
 	text = it.takeObsidian(text)
@@ -230,11 +235,22 @@ func (d *Doc) Arrange() {
 		}
 		// T001 is a step of a plan. T100 is one only among such steps.
 		padded = padded || strings.HasPrefix(it.lead, "T0")
-		it.Numbered = it.ordered || it.inOutline() || padded && hasThreeDigits(it.lead)
+		it.Numbered = it.ordered || it.inOutline() || padded && hasThreeDigits(it.lead) || d.isPlanned(it)
+		it.Marked = it.Foreign()
 		it.Wave = d.waves[it.lead]
 		it.Step = it.stepAfter(previous[it.Parent])
 		previous[it.Parent] = it
 	}
+}
+
+// isPlanned reports whether an item is a step of a plan by its heading or its label, as in "Task 2: Parse it".
+func (d *Doc) isPlanned(it *Item) bool {
+	if it.inPlan || it.stage > 0 {
+		return true
+	}
+	_, text := leadID(it.text)
+	l := readLabel(text)
+	return d.reading.Unit != "" && l.number != "" && l.parted && l.title != ""
 }
 
 // inOutline reports whether the item's text opens with a number, such as 2 or 2.1.
@@ -249,7 +265,7 @@ func (it *Item) parentIn(outline map[string]*Item) *Item {
 		return it.parent
 	}
 	dot := strings.LastIndex(it.lead, ".")
-	if !it.inOutline() || dot < 0 {
+	if !it.inOutline() || dot < 0 || it.inPlan {
 		return nil
 	}
 	above := it.lead[:dot]

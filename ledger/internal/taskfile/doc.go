@@ -47,34 +47,53 @@ func (d *Doc) eol() string {
 	return "\n"
 }
 
-// Context returns the prose at the head of the file and in the section of a task.
+// Context returns the prose at the head of the file and in the section of a task. After that come the
+// plan's conditions, and in a plan whose tasks have steps the rest of its prose, but for that of other stages.
 func (d *Doc) Context(id string) string {
-	var top, section strings.Builder
-	atTop := true // until a task, or any heading but the file's title
-	titled := false
-	found := false
-	for _, u := range d.units {
-		if u.kind == heading && found {
-			break
-		}
-		switch u.kind {
-		case heading:
-			section.Reset()
-			atTop = atTop && u.topLevel && !titled
-			titled = true
-		case head:
-			atTop = false
-			found = found || u.item.ID == id
-		}
+	at := slices.IndexFunc(d.units, func(u unit) bool { return u.kind == head && u.item.ID == id })
+	if at < 0 {
+		return ""
+	}
+	top := d.endOfTop()
+	from, to := d.sectionAround(at)
+	var near, conditions, rest strings.Builder
+	for i, u := range d.units {
 		switch {
 		case u.item != nil:
-		case atTop:
-			top.WriteString(d.source(u.from, u.to))
-		default:
-			section.WriteString(d.source(u.from, u.to))
+		case i < top || from <= i && i < to:
+			near.WriteString(d.source(u.from, u.to))
+		case u.stage != 0 && u.stage != d.units[at].stage:
+		case u.criteria:
+			conditions.WriteString(d.source(u.from, u.to))
+		case d.units[at].item.inPlan:
+			rest.WriteString(d.source(u.from, u.to))
 		}
 	}
-	return strings.TrimSpace(top.String() + section.String())
+	return strings.TrimSpace(near.String() + conditions.String() + rest.String())
+}
+
+// endOfTop returns the index of the first unit that is a task, or any heading but the file's title.
+func (d *Doc) endOfTop() int {
+	titled := false
+	for i, u := range d.units {
+		if u.kind == head || u.kind == heading && (titled || !u.topLevel) {
+			return i
+		}
+		titled = titled || u.kind == heading
+	}
+	return len(d.units)
+}
+
+// sectionAround returns the units from the heading above one to the heading below it.
+func (d *Doc) sectionAround(at int) (from, to int) {
+	from, to = at, at
+	for from > 0 && d.units[from].kind != heading {
+		from--
+	}
+	for to < len(d.units) && d.units[to].kind != heading {
+		to++
+	}
+	return from, to
 }
 
 // LineOf returns the line of a task's field, or else of the task.

@@ -14,23 +14,23 @@ const taskOpening = "- ["
 
 // Excerpt parses as little of a file that baton wrote as is needed for
 // [Doc.Render] and [Doc.Context], given that only the tasks in ids have changed
-// since. It is good for nothing else.
+// since. It is good for nothing else. It returns nil if all must be parsed.
 //
 // What it passes over are whole list items, each between two others. Whether
 // they are tasks or lie in a fence, the rest reads the same without them.
-func Excerpt(raw []byte, ids map[string]bool) (*Doc, *Problem) {
+func (r Reading) Excerpt(raw []byte, ids map[string]bool) *Doc {
 	source, encoding, problem := decode(raw)
-	if problem != nil {
-		return nil, problem
+	if problem != nil || r.HasSteps() {
+		return nil
 	}
 	lines, passed := passOver(source, ids)
-	d, problem := parseLines(lines, encoding)
-	if problem != nil {
-		return nil, problem
+	d, problem := r.parseLines(lines, encoding)
+	if problem != nil || slices.ContainsFunc(d.units, func(u unit) bool { return u.criteria && passed[u.from] != "" }) {
+		return nil
 	}
 	d.passed = passed
 	d.only = ids
-	return d, nil
+	return d
 }
 
 // passOver returns the lines of source that must be parsed, and the text that is left out before each of them.
@@ -106,6 +106,11 @@ func isLetter(c byte) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
 // Changed names the tasks that may look different in the file for b than they did for old.
 func Changed(old, b *schema.Board) map[string]bool {
 	ids := map[string]bool{}
+	for _, t := range b.Tasks {
+		if t.Marked && !t.Archived { // it may be known by its title, and then must not be taken for another
+			ids[t.ID] = true
+		}
+	}
 	if old.Seq == b.Seq {
 		return ids
 	}

@@ -117,6 +117,11 @@ func holdsCommand(key string) bool { return key == keyCheck || key == keyExec }
 // fieldText is a field as it is written after its bullet.
 func fieldText(key, value string) string { return key + ": " + value }
 
+// isPlainField reports whether s opens with a field's own key, in lower case and with no emphasis.
+func isPlainField(s, key string) bool {
+	return (keys[key] == key || choices[key] != nil) && strings.HasPrefix(s, key+":")
+}
+
 // splitField splits "key: value". The key comes back in lower case, known or not.
 func splitField(s string) (key, value string) {
 	colon := strings.IndexAny(s[:min(len(s), maxKeyBytes)], ":：")
@@ -184,7 +189,7 @@ func (it *Item) setField(key, raw string) {
 func (it *Item) addCheck(raw, value string) {
 	command := firstCode(raw)
 	if command == "" {
-		it.Body += "- " + value + "\n"
+		it.body = append(it.body, "- "+value+"\n"...)
 		return
 	}
 	it.Checks = append(it.Checks, command)

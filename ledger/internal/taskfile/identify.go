@@ -31,6 +31,7 @@ func (d *Doc) Identify(base, ours *Doc, b *schema.Board, sure bool) {
 	// The passes run from the surest evidence to the weakest, and each sees only the items that are left.
 	m.pair(base, anyItem, byIDsAndExactTitle)
 	m.pair(base, m.hasID, byIDsAndTitle)
+	m.pair(base, isInPlan, byTitle) // its label may have been renumbered
 	m.pair(base, m.mayBeRetitled, byIDs)
 	m.onBoard(base)
 	m.pair(base, m.lacksID, byTitle)
@@ -73,6 +74,8 @@ func newMatcher(d *Doc, b *schema.Board, sure bool) *matcher {
 }
 
 func anyItem(*Item) bool { return true }
+
+func isInPlan(it *Item) bool { return it.inPlan && it.named == "" }
 
 func (m *matcher) hasID(it *Item) bool { return m.written[it] != "" }
 

@@ -9,7 +9,8 @@ import (
 )
 
 // A task that was ticked before baton came, and has no id, is not given one in
-// the file. It is known by its title, under an id with this prefix.
+// the file. It is known by its title, under an id with this prefix. One with
+// another tool's mark is known by its title too, until the person takes it up.
 const unwritten = "done-"
 
 func isUnwritten(id string) bool { return strings.HasPrefix(id, unwritten) }
@@ -37,7 +38,7 @@ func (d *Doc) unwrittenIDs(b *schema.Board) idQueues {
 	written := d.ByID()
 	byTitle := idQueues{}
 	for _, t := range b.Tasks {
-		if isUnwritten(t.ID) && !t.Archived && written[t.ID] == nil {
+		if (isUnwritten(t.ID) || t.Marked) && !t.Archived && written[t.ID] == nil {
 			byTitle.push(gist(t.Title), t.ID)
 		}
 	}

@@ -2,6 +2,7 @@ package taskfile
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -20,16 +21,26 @@ type Item struct {
 	lead, named string // the id that opens its text, and the one in a field
 	text        string // its first line, after the box
 	box         box
-	boxAt       int      // the offset of the box in its line
-	parent      *Item    // the task that it is nested in
-	phase       int      // how many headings stand above it
-	ordered     bool     // its list is numbered
-	parallel    bool     // it is marked [P]
-	node        ast.Node // while it is being parsed
+	boxAt       int   // the offset of the box in its line
+	parent      *Item // the task that it is nested in
+	phase       int   // how many headings stand above it
+	ordered     bool  // its list is numbered
+	parallel    bool  // it is marked [P]
+	stage       int   // the line of the stage that it lies in, or 0
+	heading     bool  // it is a heading, with all that stands under it
+	inPlan      bool  // the boxes in it are steps, and its label gives its id
+	steps       []stepBox
+
+	// While it is being parsed.
+	node ast.Node
+	body []byte
 }
 
 // Done reports whether the item is shown as completed.
-func (it *Item) Done() bool { return it.Mark == markDone || it.State == schema.Completed }
+func (it *Item) Done() bool {
+	outdated := !it.box.found() && it.State != "" // baton cannot untick a title
+	return it.Mark == markDone && !outdated || it.State == schema.Completed
+}
 
 // Foreign reports whether its box holds a mark that only another tool understands.
 func (it *Item) Foreign() bool { return !plainMark(it.Mark) && it.Mark != markParallel }
@@ -45,17 +56,31 @@ func (it *Item) depth() int {
 
 // readItems fills each item from its units.
 func (d *Doc) readItems() {
+	d.eachItem(func(it *Item, units []unit) {
+		it.readHead(d.inside(it, units[0].from+1, units[0].to))
+		d.readUnits(it, units[1:])
+		it.ID = cmp.Or(it.named, it.lead)
+		it.Body = strings.TrimSpace(it.Body + string(it.body))
+		it.body = nil
+		it.node = nil
+		if it.inPlan {
+			it.After = namedTasks(it.After)
+		}
+		if it.heading {
+			d.readMark(it, units)
+		}
+	})
+}
+
+// readUnits reads what stands under an item's head.
+func (d *Doc) readUnits(it *Item, units []unit) {
 	listing := "" // the field whose values are the bullets under it
-	for i := range d.units {
-		u := &d.units[i]
-		it := u.item
-		if it == nil || u.child || u.kind == head {
+	for i := range units {
+		u := &units[i]
+		if i > 0 && d.endsListing(&units[i-1], u) {
 			listing = ""
 		}
 		switch {
-		case it == nil:
-		case u.kind == head:
-			it.readHead(d.inside(it, u.from+1, u.to))
 		case u.opensListing():
 			listing = u.key
 		case u.kind == field:
@@ -63,16 +88,39 @@ func (d *Doc) readItems() {
 		case u.kind == status:
 			it.setStatus(u.key, u.value)
 		case listing != "":
-			firstLine := strings.TrimSpace(afterPrefix(d.lines[u.from]))
-			it.setField(listing, firstLine+" "+d.join(u.from+1, u.to))
+			it.setField(listing, d.oneLine(u))
 		default:
-			it.Body += plain(d.inside(it, u.from, u.to))
+			d.readText(it, u)
 		}
 	}
-	for _, it := range d.Items {
-		it.ID = cmp.Or(it.named, it.lead)
-		it.Body = strings.TrimSpace(it.Body)
+}
+
+// endsListing reports whether a unit of a task is past any field that the one before lay under.
+func (d *Doc) endsListing(before, u *unit) bool {
+	unindented := u.item.heading && width(d.lines[u.from]) == 0
+	afterSubtask := slices.ContainsFunc(d.lines[before.to:u.from], looksLikeTask)
+	return u.child || unindented || afterSubtask
+}
+
+// oneLine returns the text of a bullet.
+func (d *Doc) oneLine(u *unit) string {
+	return u.withoutBox(strings.TrimSpace(afterPrefix(d.lines[u.from]))) + " " + d.join(u.from+1, u.to)
+}
+
+// readText adds a unit to its task's body. A step under a title of criteria is a criterion as well.
+func (d *Doc) readText(it *Item, u *unit) {
+	text := u.withoutBox(d.inside(it, u.from, u.to))
+	if !it.heading {
+		it.body = append(it.body, plain(text)...)
+		return
 	}
+	if u.kind == step && u.criteria {
+		it.Accept = append(it.Accept, strings.TrimSpace(d.oneLine(u)))
+	}
+	if d.isGap(u.from - 1) {
+		it.body = append(it.body, '\n')
+	}
+	it.body = append(it.body, text...)
 }
 
 // opensListing reports whether u is a field whose values stand under it.

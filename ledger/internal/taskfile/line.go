@@ -117,6 +117,11 @@ type box struct {
 
 func (b box) found() bool { return b.end > 0 }
 
+// set returns a line with another mark in the box that it has at an offset.
+func (b box) set(line string, at int, mark rune) string {
+	return line[:at+b.from] + string(mark) + line[at+b.to:]
+}
+
 // plainMark reports whether a mark is one of the two that every tool knows.
 func plainMark(mark rune) bool { return mark == markOpen || mark == markDone }
 

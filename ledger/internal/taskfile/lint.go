@@ -31,12 +31,12 @@ func (d *Doc) Hidden(it *Item) *Problem {
 // hidden reports the boxes that open no task, outside fences and comments.
 func (d *Doc) hidden() (problems []Problem) {
 	for _, u := range d.units {
-		if u.kind == literal {
+		if u.kind == literal || u.item != nil && u.item.heading {
 			continue
 		}
 		from := u.from
-		if u.kind == head {
-			from++ // past the task's own box
+		if u.kind == head || u.kind == step || u.kind == condition {
+			from++ // past its own box
 		}
 		for i := from; i < u.to; i++ {
 			if problem := d.strayBox(i); problem != nil {
@@ -69,12 +69,25 @@ func (d *Doc) strayBox(index int) *Problem {
 // Unlisted says so if the file keeps its tasks in a form that baton does not read.
 func (d *Doc) Unlisted() *Problem {
 	const fix = `write each task as a list item with a box: "- [ ] …"`
+	if d.reading.HasSteps() && len(d.Items) > 0 {
+		return nil
+	}
 	if others := d.tasksInOtherForms(); len(others) > len(d.Items) {
 		first := others[0]
+		if first.form == formHeadings {
+			const byHeading = "give --unit heading, for a file that has no journal yet; or " + fix
+			return problemAt(first.index, "the tasks in this file are headings, and it is read by its boxes", byHeading)
+		}
 		return problemAt(first.index, "the tasks in this file are "+first.form+", which baton does not read", fix)
 	}
 	if len(d.Items) > 0 {
 		return nil
+	}
+	if d.reading.Unit == ByHeading {
+		return problemAt(0, "no heading in this file is a task", `write each as "### Task 1: …", or put boxes under it`)
+	}
+	if i := slices.IndexFunc(d.units, func(u unit) bool { return u.kind == condition }); i >= 0 {
+		return problemAt(d.units[i].from, "the only boxes in this file are conditions, by their heading", "put the work under a heading of its own")
 	}
 	if hidden := d.hidden(); len(hidden) > 0 {
 		return &hidden[0]
@@ -86,6 +99,8 @@ func (d *Doc) Unlisted() *Problem {
 	}
 	return nil
 }
+
+const formHeadings = "headings"
 
 // otherForm is a line that looks like a task, and is no list item.
 type otherForm struct {
@@ -101,7 +116,7 @@ func (d *Doc) tasksInOtherForms() (others []otherForm) {
 		for i := u.from; i < u.to; i++ {
 			switch line := d.lines[i]; {
 			case u.kind == heading && headingTask().MatchString(line):
-				others = append(others, otherForm{index: i, form: "headings"})
+				others = append(others, otherForm{index: i, form: formHeadings})
 			case strings.Contains(line, "|") && tableTask().MatchString(line):
 				others = append(others, otherForm{index: i, form: "table rows"})
 			}

@@ -30,7 +30,28 @@ func Merge(base, theirs, ours *Doc, keep func(id string) bool) (*Doc, *Problem) 
 	}
 	merged := m.revise(frame)
 	merged = m.insert(merged, other)
-	return assemble(merged, theirs)
+	d, problem := assemble(merged, theirs)
+	if problem != nil || d.reading.Unit == "" {
+		return d, problem
+	}
+	if apart := setApart(merged, d.ByID()); len(apart) > len(merged) {
+		return assemble(apart, theirs)
+	}
+	return d, nil
+}
+
+// setApart puts a heading before each run of tasks that their new place has turned into steps or conditions.
+func setApart(pieces []piece, found map[string]*Item) (apart []piece) {
+	inRun := false
+	for _, p := range pieces {
+		lost := p.id != "" && found[p.id] == nil
+		if lost && p.opens() && (!inRun || p.heading) {
+			apart = append(apart, piece{lines: []string{"", "## " + moreTasks, ""}})
+		}
+		inRun = lost && !p.heading
+		apart = append(apart, p)
+	}
+	return apart
 }
 
 // reordered reports whether the tasks that two files share stand in another order.
@@ -173,7 +194,7 @@ func assemble(pieces []piece, model *Doc) (*Doc, *Problem) {
 		}
 	}
 	lines = append(lines, model.trailingLines()...)
-	d, problem := parseLines(lines, model.encoding)
+	d, problem := model.reading.parseLines(lines, model.encoding)
 	if problem != nil {
 		return nil, problem
 	}

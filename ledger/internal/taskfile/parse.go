@@ -46,6 +46,11 @@ type Doc struct {
 	Stamp  Stamp
 	Broken *Problem // why it is not safe to act on, if it is not
 
+	reading    Reading
+	outline    []*outlineEntry
+	count      boxCount
+	endsInPlan bool // a box at the end of the file would be no independent task
+
 	encoding  disk.Encoding
 	lines     []string // with their endings
 	units     []unit
@@ -65,10 +70,12 @@ type unitKind int
 const (
 	prose unitKind = iota
 	heading
-	literal // a closed fence or comment: whatever is in it is meant to be hidden
-	head    // a task's first paragraph
-	field   // one of the person's
-	status  // one of baton's
+	literal   // a closed fence or comment: whatever is in it is meant to be hidden
+	head      // a task's first paragraph
+	field     // one of the person's
+	status    // one of baton's
+	step      // a box that is ticked when its task lands
+	condition // a box that is no task, and that baton never ticks
 )
 
 // A unit is a block of lines that is kept, dropped or moved whole.
@@ -77,14 +84,19 @@ type unit struct {
 	kind     unitKind
 	item     *Item  // the task that it lies in
 	key      string // of a field, or of a bullet that only looks like one
-	value    string
-	child    bool // it opens a list item directly under its task
-	nested   bool // and that item has more in it
-	topLevel bool // it is a heading of the first level
+	value    string // of a field; the box of a step or a condition
+	stage    int    // the line of the stage that it lies in, or 0
+	criteria bool   // it lies under a title of criteria
+	child    bool   // it opens a list item directly under its task
+	nested   bool   // and that item has more in it
+	topLevel bool   // it is a heading of the first level
 }
 
+// Parse reads a file in which every box is a task.
+func Parse(raw []byte) (*Doc, *Problem) { return Reading{}.Parse(raw) }
+
 // Parse reads a file. A problem means that it cannot be read at all.
-func Parse(raw []byte) (*Doc, *Problem) {
+func (r Reading) Parse(raw []byte) (*Doc, *Problem) {
 	if len(raw) > MaxSize {
 		return nil, problemAt(0, "the file is larger than the limit of 16 MiB", "delete finished tasks, or split it")
 	}
@@ -92,7 +104,7 @@ func Parse(raw []byte) (*Doc, *Problem) {
 	if problem != nil {
 		return nil, problem
 	}
-	return parseLines(slices.Collect(strings.Lines(source)), encoding)
+	return r.parseLines(slices.Collect(strings.Lines(source)), encoding)
 }
 
 func decode(raw []byte) (string, disk.Encoding, *Problem) {
@@ -103,8 +115,8 @@ func decode(raw []byte) (string, disk.Encoding, *Problem) {
 	return text, encoding, nil
 }
 
-func parseLines(lines []string, encoding disk.Encoding) (*Doc, *Problem) {
-	d := &Doc{encoding: encoding, lines: lines, units: make([]unit, 0, len(lines)), stampLine: noLine}
+func (r Reading) parseLines(lines []string, encoding disk.Encoding) (*Doc, *Problem) {
+	d := &Doc{reading: r, encoding: encoding, lines: lines, units: make([]unit, 0, len(lines)), stampLine: noLine}
 	if problem := d.scanLines(); problem != nil {
 		return nil, problem
 	}
@@ -113,7 +125,7 @@ func parseLines(lines []string, encoding disk.Encoding) (*Doc, *Problem) {
 		return nil, problem
 	}
 	blocks := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
-	w.walk(blocks.Parse(text.NewReader(w.shadow)), nil, 0)
+	w.walkFile(blocks.Parse(text.NewReader(w.shadow)))
 	if w.tooDeep != nil {
 		return nil, w.tooDeep
 	}
@@ -166,6 +178,11 @@ func (d *Doc) closeUnits() {
 		slices.SortStableFunc(d.units, byLine)
 	}
 	d.units = slices.CompactFunc(d.units, func(a, b unit) bool { return a.from == b.from && a.kind != head && b.kind != head })
+	for i := 1; i < len(d.units); i++ { // what was hidden from the walk still lies in its section
+		if u, above := &d.units[i], d.units[i-1].item; u.kind == literal && above != nil && above.heading {
+			u.item = above
+		}
+	}
 	next := len(d.lines)
 	for i := len(d.units) - 1; i >= 0; i-- {
 		u := &d.units[i]

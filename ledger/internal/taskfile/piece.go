@@ -9,12 +9,13 @@ import (
 // A piece is a unit with the blank lines above it, under a key that says what
 // it is whatever its formatting.
 type piece struct {
-	key   string
-	id    string // of its task
-	kind  unitKind
-	gist  string // of a task's head, whose key stays the same when its words change
-	lines []string
-	gap   int // how many of lines are the blank ones
+	key     string
+	id      string // of its task
+	kind    unitKind
+	gist    string // of a task's head, whose key stays the same when its words change
+	lines   []string
+	heading bool // its task is one
+	gap     int  // how many of lines are the blank ones
 }
 
 // opens reports whether p is a task's head.
@@ -39,6 +40,7 @@ func (d *Doc) pieces() []piece {
 		from = u.to
 		if u.item != nil {
 			p.id = u.item.ID
+			p.heading = u.item.heading
 		}
 		if u.kind == head {
 			_, text := leadID(u.item.text)
@@ -76,8 +78,10 @@ func (d *Doc) content(u unit) string {
 	switch {
 	case u.kind == head:
 		return headContent
-	case u.kind != field && u.kind != status:
+	case u.kind == condition: // a tick in one is the person's
 		return gist(d.source(u.from, u.to))
+	case u.kind != field && u.kind != status:
+		return gist(u.withoutBox(d.source(u.from, u.to)))
 	case u.key == keyFiles:
 		return u.key + ":" + strings.Join(globs(u.value), " ")
 	case holdsCommand(u.key):

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"baton/schema"
 )
@@ -27,17 +28,29 @@ func (d *Doc) Render(b *schema.Board) []byte {
 	e := newEdits()
 	notices := b.Notices()
 	shown := make(map[*schema.Task]bool, len(d.Items))
+	awaited := sync.OnceValue(func() map[string]bool { return awaitedOn(b) })
 	d.eachItem(func(it *Item, units []unit) {
 		t := b.Task(it.ID)
 		if t == nil || shown[t] {
 			return
 		}
 		shown[t] = true
-		fields := d.label(e, it, markOf(b, t, it.Mark), knownByTitle(t, it))
+		mark := markOf(b, t, it.Mark)
+		want := statusOf(b, t, notices[t.ID])
+		hide := isUnwritten(t.ID) && knownByTitle(t, it)
+		switch {
+		case mark == it.Mark && leftAlone(t, it):
+			want = Status{}
+			hide = sameText(t.Title, it.Title) && !awaited()[strings.ToUpper(t.ID)]
+		case t.State == schema.Completed && !it.canShowDone():
+			want.State = t.State
+		}
+		fields := d.label(e, it, mark, hide)
 		for _, note := range Without(t.Notes, it.Notes, nil) {
 			fields = append(fields, fieldText(keyNote, inline(note)))
 		}
-		d.splice(e, units, fields, statusOf(b, t, notices[t.ID]))
+		d.markSteps(e, it, t, mark)
+		d.splice(e, units, fields, want)
 	})
 	var tail []string
 	for _, t := range b.Tasks {
@@ -49,12 +62,27 @@ func (d *Doc) Render(b *schema.Board) []byte {
 	return d.write(e, tail, fmt.Sprintf("<!-- baton %d %.8s -->", b.Shown, b.ShownHash))
 }
 
+// awaitedOn returns the ids that some task names in after, in upper case.
+func awaitedOn(b *schema.Board) map[string]bool {
+	ids := map[string]bool{}
+	for _, t := range b.Tasks {
+		for _, id := range t.After {
+			ids[strings.ToUpper(id)] = true
+		}
+	}
+	return ids
+}
+
 // Text returns the file with its ids written in, and no closing comment.
 func (d *Doc) Text(b *schema.Board) []byte {
 	e := newEdits()
 	d.eachItem(func(it *Item, units []unit) {
 		t := b.Task(it.ID)
-		fields := d.label(e, it, it.Mark, t == nil || knownByTitle(t, it))
+		hide := isUnwritten(it.ID) && (t == nil || knownByTitle(t, it))
+		if it.Marked {
+			hide = t == nil || sameText(t.Title, it.Title)
+		}
+		fields := d.label(e, it, it.Mark, hide)
 		d.splice(e, units, fields, it.Status)
 	})
 	return d.write(e, nil, "")
@@ -89,20 +117,20 @@ func (d *Doc) eachItem(f func(*Item, []unit)) {
 }
 
 // label sets an item's mark and id, and returns the field for an id that cannot open its text.
-func (d *Doc) label(e edits, it *Item, mark rune, mayHide bool) (fields []string) {
+func (d *Doc) label(e edits, it *Item, mark rune, hide bool) (fields []string) {
 	index := it.Line - 1
 	line := d.lines[index]
 	bare := it.named == "" && it.lead == ""
 	switch {
 	case it.showsID():
-	case bare && mayHide && isUnwritten(it.ID):
-	case bare && schema.Number(it.ID) > 0:
+	case bare && hide:
+	case bare && schema.Number(it.ID) > 0 && !it.inPlan: // the tool that wrote a plan knows a task by its line
 		line = insertID(line, it.boxAt+it.box.end, it.ID)
 	default:
 		fields = []string{fieldText(keyID, it.ID)}
 	}
-	if mark != it.Mark {
-		line = line[:it.boxAt+it.box.from] + string(mark) + line[it.boxAt+it.box.to:]
+	if mark != it.Mark && it.box.found() {
+		line = it.box.set(line, it.boxAt, mark)
 	}
 	if line != d.lines[index] {
 		e.replace[index] = line
@@ -132,7 +160,7 @@ func (d *Doc) splice(e edits, units []unit, fields []string, want Status) {
 		return
 	}
 	at := d.placeForFields(units)
-	bullet := d.bulletForFields(units)
+	bullet := d.bulletForFields(units[0].item, neighbours(units, at))
 	for _, f := range fields {
 		e.before[at] = append(e.before[at], bullet+f)
 	}
@@ -179,9 +207,19 @@ func (d *Doc) wouldFallUnderField(it *Item, u unit, at int) bool {
 	return overIndented && blank(strings.Join(d.lines[at:u.from], ""))
 }
 
-// bulletForFields returns what opens a new field: what opens the task's first bullet, but never a number.
-func (d *Doc) bulletForFields(units []unit) string {
-	for _, u := range units[1:] {
+// neighbours returns the units of a task that new fields, at a line, have to line up with.
+// A section may hold several lists, so there it is those on either side.
+func neighbours(units []unit, at int) []unit {
+	if !units[0].item.heading {
+		return units
+	}
+	next, _ := slices.BinarySearchFunc(units, at, func(u unit, line int) int { return u.from - line })
+	return units[next-1 : min(next+1, len(units))]
+}
+
+// bulletForFields returns what opens a new field: what opens the first bullet among some units, but never a number.
+func (d *Doc) bulletForFields(it *Item, units []unit) string {
+	for _, u := range units {
 		line := tidy(d.lines[u.from])
 		marks := strings.TrimRight(line[:prefix(line)], " \t")
 		if !u.child || marks == "" {
@@ -192,7 +230,7 @@ func (d *Doc) bulletForFields(units []unit) string {
 		}
 		return strings.TrimRight(marks, digits+".)") + "- "
 	}
-	return d.childIndent(units[0].item) + "- "
+	return d.childIndent(it) + "- "
 }
 
 // childIndent returns the indentation for a first field under it: that of its
@@ -221,7 +259,11 @@ func (d *Doc) write(e edits, tail []string, comment string) []byte {
 	out := output{eol: d.eol()}
 	out.Grow(d.roughSize())
 	tailAt, afterProse := d.end()
-	if afterProse && len(tail) > 0 {
+	switch {
+	case len(tail) == 0:
+	case d.endsInPlan:
+		tail = slices.Concat([]string{"", "## " + moreTasks, ""}, tail)
+	case afterProse:
 		tail = slices.Concat([]string{""}, tail)
 	}
 	for i := 0; i <= len(d.lines); i++ { // one more, for what goes after the last line

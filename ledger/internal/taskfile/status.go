@@ -80,6 +80,12 @@ func statusOf(b *schema.Board, t *schema.Task, notice string) Status {
 	return s
 }
 
+// leftAlone reports whether an item needs no fields, since another tool's mark in its box is all that there is to say.
+func leftAlone(t *schema.Task, it *Item) bool {
+	untouched := it.State == "" && len(t.Authors) == 0 && t.Notice == "" && len(t.Notes) == len(it.Notes)
+	return t.Marked && it.Foreign() && t.State == schema.Blocked && untouched
+}
+
 // describe names a submission: a short hash and its first few paths.
 func describe(t *schema.Task) string {
 	var paths []string
@@ -122,7 +128,7 @@ func markOf(b *schema.Board, t *schema.Task, mark rune) rune {
 		return mark
 	case state == schema.Cancelled && mark == markCancelled:
 		return mark
-	case state == schema.Blocked && t.Imported && mark != markDone: // another tool's mark is why it is blocked
+	case state == schema.Blocked && (t.Imported || t.Marked) && mark != markDone: // another tool's mark is why it is blocked
 		return mark
 	}
 	return markOpen
@@ -165,7 +171,7 @@ func (d *Doc) Adopt(b *schema.Board, stamped bool) *Doc {
 	if lines == nil {
 		return d
 	}
-	adopted, problem := parseLines(lines, d.encoding)
+	adopted, problem := d.reading.parseLines(lines, d.encoding)
 	if problem != nil {
 		return d
 	}

@@ -33,6 +33,9 @@ type walker struct {
 	phase   int    // how many headings have gone by
 	legend  bool   // the list that comes next explains marks
 	tooDeep *Problem
+
+	scope    scope
+	searched int // the line up to which a nested fence has been sought
 }
 
 func nestedTooDeep(index int) *Problem {
@@ -55,7 +58,7 @@ func (w *walker) castShadow() *Problem {
 			return nestedTooDeep(i)
 		}
 		if i >= hiddenUntil {
-			if length := w.hiddenAt(i); length > 0 {
+			if length := max(w.hiddenAt(i), w.nestedFence(i)); length > 0 {
 				hiddenUntil = i + length
 				w.add(unit{from: i, kind: literal})
 			}
@@ -87,7 +90,11 @@ func (w *walker) hiddenAt(index int) int {
 	return inner + 2
 }
 
-func (w *walker) add(u unit) { w.units = append(w.units, u) }
+func (w *walker) add(u unit) {
+	u.stage = w.scope.stageLine()
+	u.criteria = w.scope.inCriteria()
+	w.units = append(w.units, u)
+}
 
 // lineAt returns the index of the line that holds an offset into the shadow.
 func (w *walker) lineAt(offset int) int { return max(0, sort.SearchInts(w.starts, offset+1)-1) }
@@ -106,14 +113,18 @@ func (w *walker) span(n ast.Node) (from, to int) {
 // walk adds the blocks under parent, which lie in the task in, if any, and in depth lists.
 func (w *walker) walk(parent ast.Node, in *Item, depth int) {
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
-		switch n := n.(type) {
-		case *ast.List:
-			w.list(n, in, depth+1)
-		case *ast.Blockquote:
-			w.walk(n, in, depth)
-		default:
-			w.leaf(n, in)
-		}
+		w.block(n, in, depth)
+	}
+}
+
+func (w *walker) block(n ast.Node, in *Item, depth int) {
+	switch n := n.(type) {
+	case *ast.List:
+		w.list(n, in, depth+1)
+	case *ast.Blockquote:
+		w.walk(n, in, depth)
+	default:
+		w.leaf(n, in)
 	}
 }
 
@@ -228,12 +239,12 @@ func (w *walker) openListItem(list *ast.List, n ast.Node, in *Item, inLegend boo
 	}
 	from, to := w.span(first)
 	n.RemoveChild(n, first)
-	if it := w.task(from, to, in, inLegend); it != nil {
+	u := unit{from: from, item: in, child: in != nil && list.Parent() == in.node, nested: n.HasChildren()}
+	if it := w.task(u, to, inLegend); it != nil {
 		it.ordered = list.IsOrdered()
 		return it
 	}
-	child := in != nil && list.Parent() == in.node
-	w.bullet(unit{from: from, item: in, child: child, nested: n.HasChildren()}, to)
+	w.bullet(u, to)
 	return nil
 }
 
@@ -256,7 +267,8 @@ func isText(n ast.Node) bool {
 }
 
 // task opens a task at a list item's first paragraph, if it is one.
-func (w *walker) task(from, to int, parent *Item, inLegend bool) *Item {
+func (w *walker) task(u unit, to int, inLegend bool) *Item {
+	from, parent := u.from, u.item
 	line := w.lines[from]
 	n, _, item := scanPrefix(line)
 	b := scanBox(line[n:])
@@ -270,24 +282,45 @@ func (w *walker) task(from, to int, parent *Item, inLegend bool) *Item {
 		w.add(unit{from: from, kind: literal, item: parent})
 		return nil
 	}
-	it := &Item{Line: from + 1, Mark: b.mark, box: b, boxAt: n, parent: parent, phase: w.phase, text: title}
+	if lesser, ok := w.lesserBox(from, n, b, parent); ok {
+		lesser.child = u.child
+		w.add(lesser)
+		return nil
+	}
+	it := &Item{Line: from + 1, Mark: b.mark, box: b, boxAt: n, parent: parent, text: title}
 	it.Optional = b.optional
+	it.inPlan = w.reading.Unit == ByOuterBox && w.scope.more == nil
+	if len(w.outline) > 0 {
+		w.outline[len(w.outline)-1].hasBoxes = true
+	}
+	w.open(it, to)
+	return it
+}
+
+// open adds a task whose head ends before line to.
+func (w *walker) open(it *Item, to int) {
+	it.phase = w.phase
+	it.stage = w.scope.stageLine()
 	it.Section = w.section
 	w.Items = append(w.Items, it)
-	w.add(unit{from: from, to: to, kind: head, item: it})
-	return it
+	w.add(unit{from: it.Line - 1, to: to, kind: head, item: it})
 }
 
 // bullet adds u, a list item's first paragraph, which ends before line to and may be a field.
 func (w *walker) bullet(u unit, to int) {
 	if n := len(w.units); n > 0 && w.units[n-1].from == u.from {
-		return // a legend's
+		return // a box that is no task
 	}
 	if !u.child {
 		w.add(u)
 		return
 	}
 	typed, value := splitField(afterPrefix(w.lines[u.from]))
+	// A section has room for many bullets such as "Review: …". Past its opening, a field is typed as baton would.
+	if u.item.heading && !w.scope.opening && !isPlainField(afterPrefix(w.lines[u.from]), typed) {
+		w.add(u)
+		return
+	}
 	value, end := w.wholeValue(value, u.from, to)
 	u.value = value
 	key := fieldNamed(typed, value)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"baton/ledger"
 	"baton/ledger/disk"
 	"baton/schema"
 	"baton/teammate/internal/agent"
@@ -51,10 +52,18 @@ func DryRun(person *desk.Desk, o crew.Options) (Outline, error) {
 	return Outline{
 		Branch:   target.Branch,
 		Team:     describeTeam(launch.Roster, launch.View.Board),
-		Order:    cmp.Or(o.Order, launch.View.OrderRead()),
+		Order:    orderRead(launch.View, o.Order),
 		Commands: teamCommands(s, launch.Roster.Library),
 		Steps:    playOut(launch.View.Clone()),
 	}, err
+}
+
+// orderRead says how the file was read, given the order that the person asked for, if any.
+func orderRead(view *ledger.View, asked string) string {
+	if asked != "" {
+		return view.WithUnitRead(asked)
+	}
+	return view.OrderRead()
 }
 
 func describeTeam(roster crew.Roster, b *schema.Board) (lines []string) {

@@ -1,0 +1,60 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"baton/teammate"
+)
+
+const headingPlan = `# Slug plan
+
+### Task 1: Make slugs
+**Files:** ´slug.py´, ´test_slug.py´
+- [ ] **Step 1: Add a test that fails**
+- [ ] **Step 2: Run it and see it fail**
+- [ ] **Step 3: Commit**
+
+### Task 2: Use slugs
+- [ ] **Step 1: Call slug() from links.py**
+- [ ] **Step 2: Commit**
+
+## Definition of Done
+- [ ] A colleague has read the code
+`
+
+// rounds returns what a dry run would start together, and how it read the file.
+func (p *project) rounds(args ...string) (rounds, read string) {
+	outline := decode[teammate.Outline](p, append([]string{"run", "--dry-run"}, args...)...)[0]
+	for _, step := range outline.Steps {
+		rounds += fmt.Sprint(step.Round, ":", step.ID, " ")
+	}
+	return strings.TrimSpace(rounds), outline.Order
+}
+
+func TestAPlanOfHeadingsLandsOneCommitForEach(t *testing.T) {
+	p := parallel(t, headingPlan)
+	p.script(diligent)
+	before := p.read("tasks.md")
+	rounds, read := p.rounds()
+	p.equal(rounds, "1:T1 2:T2")
+	p.holds(read, "the tasks are headings", "1 other box is a condition")
+	p.holds(p.baton("lint"), read)
+	_, read = p.rounds("--order", "any")
+	p.holds(read, "any; the tasks are headings")
+	rounds, read = p.rounds("--unit", "box")
+	p.equal(rounds, "1:T1 2:T2 3:T3 4:T4 5:T5")
+	p.holds(read, "the tasks are boxes")
+	p.holds(p.exits(2, "lint", "--unit", "line"), "use box or heading")
+	p.equal(p.read("tasks.md"), before)
+
+	p.run(0, "--workers", "3")
+	p.equal(p.sh("git log -2 --format=%s"), "T2: Use slugs\nT1: Make slugs")
+	p.holds(p.asked("Task T1")[0].Text(), "`test_slug.py`", "Run it and see it fail", "A colleague has read", "!links.py")
+	p.equal(strings.Count(p.read("tasks.md"), "- [x] **Step"), 5)
+	p.holds(p.read("tasks.md"), "### Task 1: Make slugs\n", "- [ ] A colleague")
+	p.holds(p.exits(2, "run", "--unit", "box"), "has a journal, in which the tasks are headings")
+}

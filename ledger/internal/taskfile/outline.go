@@ -1,0 +1,280 @@
+package taskfile
+
+// This file follows a file's headings: which are tasks, which stages, and under which the boxes are conditions.
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+)
+
+const maxHeadingLevel = 6
+
+// The kinds of heading that have no word in their label.
+const (
+	kindID   = "id"   // "T001 Parse"
+	kindPart = "part" // "1.2 Parse", in a stage
+)
+
+// An outlineEntry is a heading that lies in no task.
+type outlineEntry struct {
+	index, level int
+	title, words string
+	kind         string // the word of its label, or kindID, or kindPart, or ""
+	box          box    // that opens it
+	boxAt        int
+	hasText      bool // something stands under it
+	hasBoxes     bool // before the next heading
+}
+
+// A scope is what the headings above a place say about it. Each holds the heading that says so, or nil.
+type scope struct {
+	task, stage, criteria, manual, more *outlineEntry
+
+	item      *Item // of task
+	opening   bool  // only lists have followed task
+	announced bool  // the paragraph before is a title of criteria
+	sawStage  bool
+}
+
+// leave ends the sections that a heading of this level ends.
+func (s *scope) leave(level int) {
+	for _, h := range []**outlineEntry{&s.task, &s.stage, &s.criteria, &s.manual, &s.more} {
+		if *h != nil && level <= (*h).level {
+			*h = nil
+		}
+	}
+	if s.task == nil {
+		s.item = nil
+	}
+}
+
+func (s *scope) inCriteria() bool { return s.criteria != nil || s.manual != nil || s.announced }
+
+// stageLine returns the line of the stage, or 0.
+func (s *scope) stageLine() int {
+	if s.stage == nil {
+		return 0
+	}
+	return s.stage.index + 1
+}
+
+func (s *scope) namesCriteria(words string) bool {
+	inPlan := s.sawStage || s.task != nil
+	return namesCriteria(words) || inPlan && slices.Contains(planCriteriaTitles, words)
+}
+
+// walkFile adds all the blocks of a file.
+func (w *walker) walkFile(root ast.Node) {
+	if w.reading.Unit == "" {
+		w.walk(root, nil, 0)
+		return
+	}
+	title := fileTitle(root)
+	for n := root.FirstChild(); n != nil; n = n.NextSibling() {
+		_, isList := n.(*ast.List)
+		w.scope.opening = w.scope.opening && isList
+		h, isHeading := n.(*ast.Heading)
+		if isHeading && n != title && w.follow(h) {
+			continue
+		}
+		w.block(n, w.scope.item, 0)
+		w.scope.announced = isList && w.scope.announced || w.announcesCriteria(n)
+	}
+	w.endsInPlan = w.reading.HasSteps() && w.scope.more == nil || w.scope.stage != nil || w.scope.inCriteria()
+}
+
+// fileTitle returns the file's only heading of the first level, or nil. Whatever it says, it is no task and no stage.
+func fileTitle(root ast.Node) (title ast.Node) {
+	for n := root.FirstChild(); n != nil; n = n.NextSibling() {
+		h, ok := n.(*ast.Heading)
+		switch {
+		case !ok || h.Level != 1:
+		case title == nil:
+			title = n
+		default:
+			return nil
+		}
+	}
+	return title
+}
+
+// announcesCriteria reports whether a block is a paragraph that ends in a line such as "**Acceptance criteria:**".
+func (w *walker) announcesCriteria(n ast.Node) bool {
+	if n.Kind() != ast.KindParagraph {
+		return false
+	}
+	_, to := w.span(n)
+	line := w.lines[to-1]
+	return len(line) < maxLegendTitle && w.scope.namesCriteria(titleWords(line))
+}
+
+// follow moves the scope past a heading, and reports whether that has opened a task.
+func (w *walker) follow(n *ast.Heading) bool {
+	s := &w.scope
+	h := w.entry(n)
+	s.announced = false
+	s.leave(h.level)
+	switch {
+	case strings.EqualFold(h.title, moreTasks):
+		*s = scope{more: h}
+	case slices.Contains(manualTitles, h.words) && (s.criteria != nil || h.words != "manual"):
+		s.manual = h
+	case s.inCriteria():
+	case w.isTask(h, n):
+		w.openHeading(h, n)
+		return true
+	case s.namesCriteria(h.words):
+		s.criteria = h
+	case s.task == nil:
+		w.outline = append(w.outline, h)
+		if numbered, _ := opensWithNumber(h.title); s.stage == nil && (numbered || h.kind != "") {
+			s.stage = h
+			s.sawStage = true
+		}
+	}
+	return false
+}
+
+// entry reads a heading.
+func (w *walker) entry(n *ast.Heading) *outlineEntry {
+	index, _ := w.span(n)
+	line := w.lines[index]
+	h := &outlineEntry{index: index, level: n.Level, boxAt: leading(line, "# \t\u00a0")}
+	if b := scanBox(line[h.boxAt:]); b.mark != markParallel {
+		h.box = b
+	}
+	h.title = strings.TrimSpace(line[h.boxAt+h.box.end:])
+	if open := strings.TrimRight(h.title, "#"); strings.HasSuffix(open, " ") {
+		h.title = strings.TrimSpace(open)
+	}
+	h.words = titleWords(h.title)
+	h.kind = w.kindOf(h)
+	next, followedByHeading := n.NextSibling().(*ast.Heading)
+	h.hasText = n.NextSibling() != nil && (!followedByHeading || next.Level > n.Level)
+	return h
+}
+
+func (w *walker) kindOf(h *outlineEntry) string {
+	if l := readLabel(h.title); l.number != "" {
+		return l.word
+	}
+	if opensWithTaskID(h.title) {
+		return kindID
+	}
+	inStage := w.scope.stage != nil && w.scope.stage.level < h.level && w.scope.stage.kind != ""
+	if _, dotted := opensWithNumber(h.title); dotted && inStage {
+		return kindPart
+	}
+	return ""
+}
+
+// opensWithTaskID reports whether a title opens with an id that only a task would have, as a requirement's is not.
+func opensWithTaskID(title string) bool {
+	title = strings.TrimLeft(title, "*[")
+	for _, prefix := range []string{"T", "US-", "TASK-"} {
+		if rest, ok := strings.CutPrefix(title, prefix); ok && rest != "" && isDigit(rest[0]) {
+			id, _ := leadID(title)
+			return id != ""
+		}
+	}
+	return false
+}
+
+// isTask reports whether a heading opens a task. Where only its level says so, it must have a box under it.
+func (w *walker) isTask(h *outlineEntry, n *ast.Heading) bool {
+	if w.scope.task != nil || h.title == "" || !w.reading.takes(h) {
+		return false
+	}
+	if w.reading.kind != "" {
+		return true
+	}
+	end := len(w.lines)
+	for after := n.NextSibling(); after != nil; after = after.NextSibling() {
+		if next, ok := after.(*ast.Heading); ok && (next.Level <= h.level || w.entry(next).title == moreTasks) {
+			end, _ = w.span(next)
+			break
+		}
+	}
+	return !namesCriteria(h.words) && slices.ContainsFunc(w.lines[h.index:end], looksLikeTask)
+}
+
+func (w *walker) openHeading(h *outlineEntry, n *ast.Heading) {
+	it := &Item{Line: h.index + 1, Mark: markOpen, box: h.box, boxAt: h.boxAt, text: h.title, heading: true, inPlan: true, node: n.Parent()}
+	if h.box.found() {
+		it.Mark = h.box.mark
+	}
+	w.open(it, h.index+1)
+	w.scope.more = nil
+	w.scope.task = h
+	w.scope.item = it
+	w.scope.opening = true
+}
+
+// lesserBox returns the unit of a box that is no task in this reading, and reports whether it is one such.
+// It lies at an offset into the line from, in the task in, if any.
+func (w *walker) lesserBox(from, at int, b box, in *Item) (u unit, lesser bool) {
+	s := &w.scope
+	line := w.lines[from]
+	hasID := opensWithTaskID(strings.TrimSpace(line[at+b.end:]))
+	u = unit{from: from, kind: condition, item: in, value: line[at : at+b.end+leading(line[at+b.end:], " ")]}
+	switch {
+	case in != nil && in.inPlan:
+		w.countStep(b, hasID)
+		skipped := b.optional || b.mark == markCancelled || s.manual != nil
+		if !skipped {
+			u.kind = step
+			in.steps = append(in.steps, stepBox{index: from, at: at, box: b})
+		}
+	case in != nil:
+		return u, false
+	case s.inCriteria() && (!hasID || w.reading.Unit == ByHeading):
+		w.count.conditions++
+	case w.reading.Unit == ByHeading && s.more == nil:
+		w.count.aside++
+	default:
+		return u, false
+	}
+	return u, true
+}
+
+func (w *walker) countStep(b box, hasID bool) {
+	switch {
+	case hasID:
+		w.count.withID++
+	case b.mark != markDone:
+		w.count.open++
+	}
+}
+
+// nestedFence returns how many lines a fence of Markdown takes up if it holds fences of its own length, or else 0.
+// Markdown would close it at the first of those, but plans that quote a document are often written so.
+func (w *walker) nestedFence(index int) int {
+	const fence = "```"
+	opening := strings.TrimRight(w.lines[index], " \r\n")
+	if w.reading.Unit != ByHeading || index < w.searched || opening != fence+"markdown" && opening != fence+"md" {
+		return 0
+	}
+	depth := 1
+	nested := false
+	for w.searched = index + 1; w.searched < len(w.lines); w.searched++ {
+		line := strings.TrimSpace(w.lines[w.searched])
+		switch {
+		case line == fence:
+			depth--
+		case ticks(line) == len(fence) && isFence(line):
+			depth++
+			nested = true
+		case strings.HasPrefix(line, "#") && readLabel(line).word == w.reading.kind && w.reading.kind != "":
+			return 0
+		}
+		if depth == 0 {
+			break
+		}
+	}
+	if depth > 0 || !nested {
+		return 0
+	}
+	return w.searched + 1 - index
+}

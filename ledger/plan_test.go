@@ -1,0 +1,316 @@
+package ledger
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"baton/schema"
+)
+
+const stepPlan = `# Slug plan
+
+Keep slugs short.
+
+### Task 1: Make slugs
+**Files:** slug.py
+- [ ] **Step 1: Add a test that fails**
+- [ ] **Step 2: Write slug()**
+
+### Task 2: Use slugs
+- [ ] **Step 1: Call slug()**
+- [ ] **Step 2: Commit**
+
+## Details
+Slugs are ASCII.
+`
+
+const storyPlan = `# Story 1.2: Export loans
+
+## Tasks / Subtasks
+- [ ] Task 1: Write export() (AC: 1)
+  - [ ] Take a path
+  - [ ] Return the count
+- [ ] Add a command (AC: 2)
+  - [ ] Call export()
+
+## Definition of Done
+- [ ] Every criterion is met
+`
+
+const phasePlan = `# Export
+
+## Phase 1: Write it
+Add export().
+
+### Success Criteria
+#### Automated Verification:
+- [ ] The tests pass
+#### Manual Verification:
+- [ ] It opens in a spreadsheet
+
+## Phase 2: Offer it
+Add a button.
+`
+
+const stagePlan = "# Fix plan\n\n## Priority 1: Groundwork\n- [ ] a\n- [ ] b\n\n## Priority 2: Endpoints\n- [ ] c\n"
+
+func TestPlansAreReadAsTheirAuthorsMeant(t *testing.T) {
+	const two = "T1 pend a!|T2 pend b"
+	for _, c := range []struct{ text, want string }{
+		{stepPlan, "T1 pend Make slugs!|T2 pend Use slugs"},
+		{storyPlan, "T1 pend Write export() (AC: 1)!|T2 pend Add a command (AC: 2)"},
+		{phasePlan, "T1 pend Write it!|T2 pend Offer it"},
+		{stagePlan, two + "|T3 pend c"},
+		{"## Steps\n### Task 1: a\n- [ ] x\n### Task 2: b\n- [ ] y\n## Afterwards\n- [ ] tell them\n", two},
+		{"# Story 1.3: S\n## Tasks\n### Task 1: a\n- x\n### Task 2: b\n- y\n## Definition of Done\n- [ ] p\n- [ ] q\n", two},
+		{"## **Task 1 — a**\n## 🔧 TASK 2. b ##\n", two},
+		{"Task 1: a\n---\n- [ ] x\n\nTask 2: b\n---\n", two},
+		{"### 任务 1：a\n- [ ] x\n### 任务2：b\n", two},
+		{"## Phase 1\n### Task A: a\n- [ ] x\n## Phase 2\n### Task B: b\n", two},
+		{"## Task 1: a\n### Task 1.1: x\n## Task 2: b\n", two},
+		{"## Phase 1: P\n### 1.1 a\nx\n### 1.2 b\ny\n## Phase 2: Q\n### 2.1 c\nz\n", "1.1 pend a!|1.2 pend b|2.1 pend c"},
+		{"### T001 [P] a\n### T002 [P] b\n### T003 c\n", "T001 pend a!|T002 pend b!|T003 pend c"},
+		{"### Task 1: a\n### Task 2: b\n### Task 3: c\n- Depends on: Task 1 (the types)\n- [x] x\n- [ ] y\n", two + "|T3 pend c"},
+		{"### Task 1: a\n- [x] x\n- [-] y\n### Task 2: b\n- [x] x\n- [~] y\n", "T1 comp a|T2 pend b!"},
+		{"### [x] Task 1: a\n### Task 2: b ✅\n### Task 3: c (done)\n### Task 4: d\n**Status**: Complete\n### Task 5: Mark as done\n",
+			"T1 comp a|T2 comp b ✅|T3 comp c (done)|T4 comp d|T5 pend Mark as done!"},
+		{"### Task 1: a\n**Status:** ✅ Approved | ❌ Refused\n### Task 2: b\n", two},
+		{"### Task 1: a\n```markdown\n# Quoted\n```sh\nls\n```\n## End\n```\n- [ ] x\n### Task 2: b\n- [ ] y\n", two},
+		{"## Phase 1: P\n- [ ] Task: a\n    - [ ] x\n- [ ] Task: b\n", two},
+		{"- [ ] **Unit 1: a**\n- [ ] **Unit 2: b**\n", "T1 pend **Unit 1: a**!|T2 pend **Unit 2: b**"},
+		{"## 1. Setup\n- [ ] a\n\n**Acceptance criteria:**\n- [ ] p\n## 2. Build\n- [ ] b\n### Verification\n- [ ] q\n", two},
+
+		// These only look like plans.
+		{"## High\n- [ ] a\n## Low\n- [ ] b\n## Verification\n- [ ] c\n", two + "!|T3 pend c!"},
+		{"# Sprint 12\n## 2025 goals\n- [ ] a\n- [ ] b\n## Task list\n- [ ] Task 3\n", two + "!|T3 pend Task 3!"},
+		{"- [ ] a\n- [ ] b\n- [ ] c\n## Task 1 notes\nx\n", two + "!|T3 pend c!"},
+		{"### Task 1: P\n- [ ] T1 a\n- [ ] T2 b\n## Success criteria\n- [ ] T3 c\n", two + "|T3 pend c!"},
+		{"- [ ] a\n  - [ ] b\n", "T1 pend a|T2 pend b!"},
+		{"## Phase 1\n## Phase 2\n", ""},
+	} {
+		for _, text := range []string{c.text, strings.ReplaceAll(c.text, "\n", "\r\n"), wide(c.text)} {
+			f := open(t, text)
+			before := f.outline()
+			f.must(f.Sync())
+			f.must(os.RemoveAll(f.Dir)) // as in a clone
+			if after := f.another().outline(); before != c.want || after != c.want {
+				t.Errorf("%q:\ngot  %s\nthen %s\nwant %s", text, before, after, c.want)
+			}
+		}
+	}
+}
+
+func TestALandingTicksTheStepsAndChangesNoOtherLine(t *testing.T) {
+	for plan, want := range map[string][]string{
+		stepPlan: {"### Task 1: Make slugs\n- state: completed\n", "- [x] **Step 1: Add", "- [x] **Step 2: Write", "- [ ] **Step 1: Call"},
+		storyPlan: {"- [x] Task 1: Write export() (AC: 1)\n  - state: completed\n", "  - [x] Take a path\n  - [x] Return",
+			"- [ ] Add a command (AC: 2)\n  - id: T2\n  - [ ] Call", "- [ ] Every criterion"},
+		phasePlan: {"- [x] The tests pass", "- [ ] It opens"},
+	} {
+		f := start(t, plan)
+		f.bring("T1", schema.Completed)
+		f.has(want...)
+		seq := f.now().Seq
+		f.save(f.read() + "\n")
+		if f.now().Seq != seq {
+			t.Fatalf("it does not read back:\n%s", f.read())
+		}
+		f.must(f.try(schema.Reopen, schema.Human, "T1"))
+		f.keepsLinesOf(plan)
+		f.verify()
+	}
+}
+
+func TestAHeadingsBriefHasItsStepsAndThePlansProse(t *testing.T) {
+	context := func(f *fixture, id string) (text string) {
+		f.must(f.Update(func(tx *Tx) error { text = tx.Context(id); return nil }))
+		return text
+	}
+	f := start(t, stepPlan)
+	if got, want := f.now().Task("T1").Body, "**Files:** slug.py\n- **Step 1: Add a test that fails**\n- **Step 2: Write slug()**"; got != want {
+		t.Errorf("%q", got)
+	}
+	if got := context(f, "T1"); got != "# Slug plan\nKeep slugs short.\n## Details\nSlugs are ASCII." {
+		t.Errorf("%q", got)
+	}
+	if got := context(start(t, "- [ ] T1 a\n## Done criteria\n- [ ] It is quick\n"), "T1"); !strings.Contains(got, "It is quick") {
+		t.Errorf("%q", got)
+	}
+	if got := start(t, phasePlan).now().Task("T1").Criteria(); !slices.Equal(got, []string{"The tests pass"}) {
+		t.Errorf("%q", got)
+	}
+}
+
+func TestAHeadingTakesFields(t *testing.T) {
+	f := start(t, "### Task 1: a\n- **Files:** `a.go`\n\nThen:\n- Review: what Ann wrote\n- State: in Redux\n- check: `go test`\n")
+	f.bring("T1", schema.InProgress)
+	f.has("- Review: what Ann wrote\n- State: in Redux\n- check: `go test`\n- state: in_progress\n")
+	if task := f.now().Task("T1"); fmt.Sprint(task.Files, task.Review, task.Checks) != "[a.go] [] [go test]" {
+		t.Fatalf("%+v", task.Spec)
+	}
+}
+
+func TestStepsByHand(t *testing.T) {
+	tickAll := strings.NewReplacer("[ ] **Step 1: Add", "[x] **Step 1: Add", "[ ] **Step 2: Write", "[x] **Step 2: Write").Replace
+	f := start(t, stepPlan)
+	f.save(tickAll(f.read()))
+	f.has("[x] **Step 1: Add", "[ ] **Step 2: Write", "only review completes a task")
+
+	f.bring("T1", schema.Review)
+	f.save(f.replace(f.read(), `^.*Step 2: Write.*\n`, ""))
+	if len(f.now().Task("T1").Approvals) > 0 {
+		t.Fatal("deleting the open step approved the task")
+	}
+	f.save(tickAll(f.read()))
+	f.must(f.try(schema.Land, schema.Baton, "T1"))
+
+	f.save(f.replace(f.read(), `^.*Step 1: Add.*\n`, "$0- [ ] One more\n"))
+	f.has("[x] **Step 1: Add", "- [ ] One more", "state: pending")
+	f.verify()
+}
+
+func TestARenumberedHeadingKeepsItsTask(t *testing.T) {
+	f := start(t, stepPlan)
+	f.bring("T1", schema.Completed)
+	renumber := strings.NewReplacer("### Task 1:", "### Task 1: Prepare\n- [ ] x\n\n### Task 2:", "### Task 2:", "### Task 3:")
+	f.save(renumber.Replace(f.read()))
+	if got := f.outline(); got != "T4 pend Prepare!|T1 comp Make slugs|T2 pend Use slugs" {
+		t.Fatal(got, f.read())
+	}
+}
+
+func TestAnAddedTaskIsNoStepAndNoCondition(t *testing.T) {
+	for _, plan := range []string{stepPlan, storyPlan, phasePlan, stagePlan, "- [ ] a\n\n## Exit criteria\n- [ ] p\n"} {
+		f := start(t, plan)
+		stale := f.read()
+		first := f.add(schema.Spec{Title: "First"})
+		f.save(stale + "\n")
+		second := f.add(schema.Spec{Title: "Second"})
+		f.has("\n## More tasks\n\n- [ ] " + first + " First\n- [ ] " + second + " Second\n")
+		f.must(os.RemoveAll(f.Dir))
+		if got := f.another().outline(); !strings.HasSuffix(got, "First!|"+second+" pend Second!") {
+			t.Errorf("%s:\n%s", got, f.read())
+		}
+	}
+}
+
+func TestAHeadingWithNoBoxStaysDoneInClones(t *testing.T) {
+	f := start(t, "### Task 1: a\n### Task 2: b\n")
+	f.bring("T1", schema.Completed)
+	for range 2 {
+		f.must(os.RemoveAll(f.Dir))
+		f = f.another()
+		f.must(f.Sync())
+	}
+	if got := f.outline(); got != "T1 comp a|T2 pend b!" {
+		t.Fatal(got)
+	}
+}
+
+func TestTheUnitOverridesTheGuessUntilThereIsAJournal(t *testing.T) {
+	for _, c := range []struct {
+		text, unit string
+		tasks      int
+	}{
+		{stepPlan, "box", 4},
+		{storyPlan, "box", 5},
+		{stagePlan, "heading", 2},
+		{"# Plan\n## Why\nBecause.\n## Parser\n- [ ] a\n- [ ] b\n## Printer\n- [ ] c\n", "heading", 2},
+	} {
+		f := open(t, c.text)
+		f.Unit = c.unit
+		f.must(f.Sync())
+		f = f.another()
+		f.save(f.read() + "\nA remark.\n")
+		f.bring(f.now().Startable()[0].ID, schema.InProgress)
+		if got := len(f.now().Tasks); got != c.tasks {
+			t.Errorf("%d tasks in:\n%s", got, f.read())
+		}
+		f.Unit = map[string]string{"box": "heading", "heading": "box"}[c.unit]
+		if got := f.outline(); !strings.Contains(got, "has a journal") {
+			t.Error(got)
+		}
+		f.must(os.RemoveAll(f.Dir))
+		if got := strings.Count(f.another().outline(), "|") + 1; got != c.tasks {
+			t.Errorf("a clone has %d tasks in:\n%s", got, f.read())
+		}
+	}
+}
+
+func TestAPlanPastedIntoAnEmptyFileIsGuessedAfresh(t *testing.T) {
+	f := start(t, "# Tasks\n")
+	f.save(stepPlan)
+	if got := f.outline(); got != "T1 pend Make slugs!|T2 pend Use slugs" {
+		t.Fatal(got)
+	}
+}
+
+func TestAnotherToolsMarkIsLeftAlone(t *testing.T) {
+	const marked = "- [-] later\n- [>] moved\n- [>] moved\n- [?] T7 unsure\n"
+	f := start(t, marked+"- [ ] T1 work\n")
+	f.bring("T1", schema.InProgress)
+	f.save(f.replace(f.read(), `^- \[ \] T1`, "- [!] urgent\n$0"))
+	f.has(marked + "- [!] urgent\n- [ ] T1 work\n")
+	if got := f.outline(); got != "T8 bloc later|T9 bloc moved|T10 bloc moved|T7 bloc unsure|T11 bloc urgent|T1 in_p work" {
+		t.Fatal(got)
+	}
+	f.must(f.try(schema.Answer, schema.Human, "T10"))
+	f.has("- [>] moved\n- [ ] T10 moved\n")
+	f.save(f.replace(f.read(), `\[-\] later`, "[ ] later"))
+	f.has("- [ ] T8 later\n- [>] moved\n")
+	f.add(schema.Spec{Title: "needs it", After: []string{"T9"}})
+	f.has("- [>] T9 moved\n- [ ] T10")
+	if b := f.now(); b.Task("T8").State != schema.Pending || len(b.Tasks) != 7 {
+		t.Fatal(f.outline())
+	}
+	f.verify()
+}
+
+// TestAnyPlanReadsBack puts plans together at random, works on them, and saves others over them.
+func TestAnyPlanReadsBack(t *testing.T) {
+	lines := []string{
+		"# Title", "## Phase 1: p", "## Phase 2: q", "### Task 1: a", "### Task 2: b", "## Task 3", "### 1.1 c", "#### Notes", "## More tasks",
+		"## Definition of Done", "**Acceptance criteria:**", "- [ ] s", "- [x] t", "* [>] u", "  - [ ] v", "1. [ ] w", "- [ ] Task 4: x",
+		"- note: n", "- Files:", "  - a.go", "words", "    indented", "", "", "```\ncode\n```", "> quoted", "---", "<!-- c -->",
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	plan := func() string {
+		var text strings.Builder
+		for range 2 + random.IntN(12) {
+			text.WriteString(lines[random.IntN(len(lines))] + "\n")
+		}
+		return text.String()
+	}
+	for range 1000 {
+		first, second := plan(), plan()
+		tx, ok := previewOf(first)
+		if !ok {
+			continue
+		}
+		t.Run("", func(t *testing.T) {
+			t.Logf("%q, then %q", first, second)
+			for _, task := range tx.Board.Tasks {
+				_, _ = tx.Try(request(tx.Board, schema.Block, schema.Human, task.ID))
+			}
+			_, _ = tx.Add(schema.Event{Actor: schema.Human, Spec: &schema.Spec{Title: "added"}})
+			agrees(t, tx)
+			if err := tx.fold([]byte(second), false); err == nil && !tx.leave {
+				agrees(t, tx)
+			}
+		})
+	}
+}
+
+func TestAJournalThatNamesNoReadingTakesEveryBox(t *testing.T) {
+	f := open(t, "### Task 1: a\n- [ ] T1 x\n- [ ] T2 y\n\n## Definition of Done\n")
+	f.must(f.Sync())
+	f.board.Unit = "" // as its Save would have left it
+	f.save(f.replace(f.read(), `Done\n`, "$0- [ ] z\n"))
+	if got := f.outline(); got != "T1 pend x!|T2 pend y!|T3 pend z!" {
+		t.Fatal(got)
+	}
+}
