@@ -15,12 +15,14 @@ import (
 
 // The index counts boxes as cmark-gfm does. These files have that many more, or fewer, tasks.
 var corpusDifferences = map[string]int{
-	"speckit-02.md":  -1, // "[P] tasks = …" explains the mark
-	"speckit-05.md":  -1, // the same
-	"obsidian-02.md": +8, // cmark-gfm skips the tasks in quotes
-	"obsidian-04.md": -1, // inside an Obsidian comment
-	"freeform-04.md": -3, // a legend
-	"freeform-05.md": -4, // a legend
+	"speckit-02.md":  -1,  // "[P] tasks = …" explains the mark
+	"speckit-05.md":  -1,  // the same
+	"obsidian-02.md": +8,  // cmark-gfm skips the tasks in quotes
+	"obsidian-04.md": -1,  // inside an Obsidian comment
+	"freeform-04.md": -3,  // a legend
+	"freeform-05.md": -10, // a legend, and a definition of done
+	"freeform-07.md": +43, // its tasks are headings
+	"speckit-08.md":  +17, // the same, and its boxes are conditions
 }
 
 // TestCorpus runs on other people's task files, in the folder $BATON_CORPUS.
@@ -40,7 +42,7 @@ func TestCorpus(t *testing.T) {
 			if want := file.boxes + corpusDifferences[file.name]; len(b.Tasks) != want {
 				t.Fatalf("%d tasks, want %d", len(b.Tasks), want)
 			}
-			if file.boxes == 0 && !strings.Contains(f.outline(), "tasks.md:") {
+			if len(b.Tasks) == 0 && !strings.Contains(f.outline(), "tasks.md:") {
 				t.Fatal("it has no boxes, and nothing says so")
 			}
 			if ready := b.Startable(); len(ready) > 0 {

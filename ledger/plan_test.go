@@ -83,6 +83,8 @@ func TestPlansAreReadAsTheirAuthorsMeant(t *testing.T) {
 		{"## Phase 1: P\n- [ ] Task: a\n    - [ ] x\n- [ ] Task: b\n", two},
 		{"- [ ] **Unit 1: a**\n- [ ] **Unit 2: b**\n", "T1 pend **Unit 1: a**!|T2 pend **Unit 2: b**"},
 		{"## 1. Setup\n- [ ] a\n\n**Acceptance criteria:**\n- [ ] p\n## 2. Build\n- [ ] b\n### Verification\n- [ ] q\n", two},
+		{"## Units\n### U1. a\nx\n### U2. b\ny\n", two},
+		{"## Design\n### 1. p\nx\n## Implementation steps\n### 1. a\nx\n### 2. b\ny\n", "1 pend a!|2 pend b"},
 
 		// These only look like plans.
 		{"## High\n- [ ] a\n## Low\n- [ ] b\n## Verification\n- [ ] c\n", two + "!|T3 pend c!"},
@@ -91,6 +93,7 @@ func TestPlansAreReadAsTheirAuthorsMeant(t *testing.T) {
 		{"### Task 1: P\n- [ ] T1 a\n- [ ] T2 b\n## Success criteria\n- [ ] T3 c\n", two + "|T3 pend c!"},
 		{"- [ ] a\n  - [ ] b\n", "T1 pend a|T2 pend b!"},
 		{"## Phase 1\n## Phase 2\n", ""},
+		{"## Task 1: P\n- [ ] 1.1 a\n## 2. Verification\n- [ ] 2.1 b\n", "1.1 pend a!|2.1 pend b"},
 	} {
 		for _, text := range []string{c.text, strings.ReplaceAll(c.text, "\n", "\r\n"), wide(c.text)} {
 			f := open(t, text)

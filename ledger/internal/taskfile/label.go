@@ -13,7 +13,7 @@ import (
 
 // The words that, with a number, open the title of one task, or of a stage that holds several.
 var (
-	taskWords  = setOf("task iteration story unit tarea tarefa tâche aufgabe задача 任务 任務 タスク 작업")
+	taskWords  = setOf("task iteration story unit u tarea tarefa tâche aufgabe задача 任务 任務 タスク 작업")
 	stageWords = setOf("phase stage step priority milestone sprint part chunk wave week day epic " +
 		"fase etapa étape schritt этап фаза шаг 阶段 階段 步骤 フェーズ ステップ 단계")
 )
@@ -31,6 +31,9 @@ var criteriaKinds = setOf("acceptance success exit completion done dod verificat
 
 // Once a plan has shown stages, these titles are of criteria too. In a backlog they could name a feature.
 var planCriteriaTitles = []string{"verification", "validation", "verify", "checkpoint"}
+
+// stepsTitles are the titles under which headings such as "1. Parse" are the parts of a plan.
+var stepsTitles = []string{"steps", "tasks", "implementation", "implementation steps", "implementation plan", "实现步骤", "实施步骤", "実装手順"}
 
 // manualTitles are those of criteria that only the person can try.
 var manualTitles = []string{"manual", "manual verification", "manual checks"}

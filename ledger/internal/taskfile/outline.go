@@ -14,7 +14,7 @@ const maxHeadingLevel = 6
 // The kinds of heading that have no word in their label.
 const (
 	kindID   = "id"   // "T001 Parse"
-	kindPart = "part" // "1.2 Parse", in a stage
+	kindPart = "part" // "1.2 Parse" in a stage, or "1. Parse" under a title of steps
 )
 
 // An outlineEntry is a heading that lies in no task.
@@ -30,7 +30,7 @@ type outlineEntry struct {
 
 // A scope is what the headings above a place say about it. Each holds the heading that says so, or nil.
 type scope struct {
-	task, stage, criteria, manual, more *outlineEntry
+	task, stage, steps, criteria, manual, more *outlineEntry
 
 	item      *Item // of task
 	opening   bool  // only lists have followed task
@@ -40,7 +40,7 @@ type scope struct {
 
 // leave ends the sections that a heading of this level ends.
 func (s *scope) leave(level int) {
-	for _, h := range []**outlineEntry{&s.task, &s.stage, &s.criteria, &s.manual, &s.more} {
+	for _, h := range []**outlineEntry{&s.task, &s.stage, &s.steps, &s.criteria, &s.manual, &s.more} {
 		if *h != nil && level <= (*h).level {
 			*h = nil
 		}
@@ -60,9 +60,23 @@ func (s *scope) stageLine() int {
 	return s.stage.index + 1
 }
 
-func (s *scope) namesCriteria(words string) bool {
+func (s *scope) namesCriteria(title string) bool {
+	words := titleWords(title)
+	isStage, _ := opensWithNumber(title)
 	inPlan := s.sawStage || s.task != nil
-	return namesCriteria(words) || inPlan && slices.Contains(planCriteriaTitles, words)
+	return namesCriteria(words) || inPlan && !isStage && slices.Contains(planCriteriaTitles, words)
+}
+
+// enter takes a heading for a stage, or for the title of the plan's steps, if it is one.
+func (s *scope) enter(h *outlineEntry) {
+	numbered, _ := opensWithNumber(h.title)
+	switch {
+	case s.stage == nil && (numbered || h.kind != ""):
+		s.stage = h
+		s.sawStage = true
+	case slices.Contains(stepsTitles, h.words):
+		s.steps = h
+	}
 }
 
 // walkFile adds all the blocks of a file.
@@ -107,7 +121,7 @@ func (w *walker) announcesCriteria(n ast.Node) bool {
 	}
 	_, to := w.span(n)
 	line := w.lines[to-1]
-	return len(line) < maxLegendTitle && w.scope.namesCriteria(titleWords(line))
+	return len(line) < maxLegendTitle && w.scope.namesCriteria(line)
 }
 
 // follow moves the scope past a heading, and reports whether that has opened a task.
@@ -125,14 +139,11 @@ func (w *walker) follow(n *ast.Heading) bool {
 	case w.isTask(h, n):
 		w.openHeading(h, n)
 		return true
-	case s.namesCriteria(h.words):
+	case s.namesCriteria(h.title):
 		s.criteria = h
 	case s.task == nil:
 		w.outline = append(w.outline, h)
-		if numbered, _ := opensWithNumber(h.title); s.stage == nil && (numbered || h.kind != "") {
-			s.stage = h
-			s.sawStage = true
-		}
+		s.enter(h)
 	}
 	return false
 }
@@ -164,7 +175,8 @@ func (w *walker) kindOf(h *outlineEntry) string {
 		return kindID
 	}
 	inStage := w.scope.stage != nil && w.scope.stage.level < h.level && w.scope.stage.kind != ""
-	if _, dotted := opensWithNumber(h.title); dotted && inStage {
+	underSteps := w.scope.steps != nil && (w.scope.stage == nil || w.scope.stage.kind == kindPart)
+	if numbered, dotted := opensWithNumber(h.title); dotted && inStage || numbered && underSteps {
 		return kindPart
 	}
 	return ""
@@ -217,11 +229,13 @@ func (w *walker) openHeading(h *outlineEntry, n *ast.Heading) {
 func (w *walker) lesserBox(from, at int, b box, in *Item) (u unit, lesser bool) {
 	s := &w.scope
 	line := w.lines[from]
-	hasID := opensWithTaskID(strings.TrimSpace(line[at+b.end:]))
+	title := strings.TrimSpace(line[at+b.end:])
+	hasID := opensWithTaskID(title)
 	u = unit{from: from, kind: condition, item: in, value: line[at : at+b.end+leading(line[at+b.end:], " ")]}
 	switch {
 	case in != nil && in.inPlan:
-		w.countStep(b, hasID)
+		_, dotted := opensWithNumber(title)
+		w.countStep(b, hasID || dotted && in.heading)
 		skipped := b.optional || b.mark == markCancelled || s.manual != nil
 		if !skipped {
 			u.kind = step

@@ -60,7 +60,7 @@ func (d *Doc) Conditions() int { return d.count.conditions + d.count.aside }
 type boxCount struct {
 	conditions int // under a heading of criteria, in no task
 	aside      int // others, outside every heading that is a task
-	withID     int // steps that have an id such as T12
+	withID     int // steps that have an id such as T12 or 1.2
 	open       int // steps that have none, and are not ticked
 }
 
@@ -139,7 +139,7 @@ func (d *Doc) stages() Reading {
 func (d *Doc) stagesAreTheWork() bool {
 	described := 0
 	for _, h := range d.outline {
-		if isStageHeading(h) && h.hasText {
+		if (isStageHeading(h) || h.kind == kindPart) && h.hasText {
 			described++
 		}
 	}
