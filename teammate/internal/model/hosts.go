@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"strings"
 	"time"
@@ -17,18 +16,16 @@ import (
 )
 
 const (
-	defaultWindow = 32768
-	probeTimeout  = time.Minute
-	downTime      = 30 * time.Second // how long a host that has failed is passed over
-	apiOpenAI     = "openai"         // the value of a host's api
+	probeTimeout = time.Minute
+	downTime     = 30 * time.Second // how long a host that has failed is passed over
+	shortestKey  = 7                // a shorter one only fills the place, as "none" does, and is a word in other text
 )
 
-// ErrNoModel means that the model is not installed, or that none that is will do.
-var ErrNoModel = errors.New("no such model")
-
 type host struct {
-	config.Host
+	config.Host // with its API filled in
 	backend
+	provider  provider
+	named     string // where the person gave its URL
 	key       string
 	downUntil time.Time
 }
@@ -37,13 +34,6 @@ func (h *host) up() bool { return time.Now().After(h.downUntil) }
 
 func (h *host) passOver(d time.Duration) { h.downUntil = time.Now().Add(d) }
 
-func (h *host) redact(text string) string {
-	if h.key == "" {
-		return text
-	}
-	return strings.ReplaceAll(text, h.key, "[masked]")
-}
-
 // newHosts returns the model's hosts, or else Ollama's default one.
 func newHosts(m config.Model) ([]*host, error) {
 	if len(m.Hosts) == 0 {
@@ -51,51 +41,61 @@ func newHosts(m config.Model) ([]*host, error) {
 	}
 	var hosts []*host
 	for _, settings := range m.Hosts {
-		key := os.Getenv(settings.KeyEnv)
-		if settings.KeyEnv != "" && key == "" {
-			return nil, schema.Refuse(schema.BadInput, "export it, or correct key_env",
-				"the key for %s should be in $%s, which is empty", settings.URL, settings.KeyEnv)
-		}
-		server, err := newBackend(settings, key)
+		h, err := newHost(settings, providerAt(settings.URL))
 		if err != nil {
 			return nil, err
 		}
-		hosts = append(hosts, &host{Host: settings, backend: server, key: key})
+		hosts = append(hosts, h)
 	}
 	return hosts, nil
 }
 
-// newBackend chooses the API that a host's settings name, or else that its URL suggests.
-func newBackend(settings config.Host, key string) (backend, error) {
-	base := strings.TrimRight(settings.URL, "/")
-	looksLikeOpenAI := settings.API == "" && strings.HasSuffix(base, "/v1")
-	if settings.API == apiOpenAI || looksLikeOpenAI {
-		return &openAI{base: base, key: key}, nil
+func newHost(settings config.Host, p provider) (*host, error) {
+	key := strings.TrimSpace(os.Getenv(settings.KeyEnv))
+	if settings.KeyEnv != "" && key == "" {
+		return nil, schema.Refuse(schema.BadInput, "export it, or name another variable with key_env in hosts",
+			"the key for %s should be in $%s, which is empty", schema.Mask(settings.URL), settings.KeyEnv)
 	}
-	return newOllama(settings.URL, key)
+	base := strings.TrimRight(settings.URL, "/")
+	settings.API = cmp.Or(settings.API, p.api, suggestedAPI(base))
+	server, err := newBackend(settings.API, base, key, p)
+	return &host{Host: settings, backend: server, provider: p, named: "OLLAMA_HOST or hosts in team.yaml", key: key}, err
 }
 
-// bearer is a transport that sends a key, if there is one.
-type bearer string
-
-func (key bearer) RoundTrip(r *http.Request) (*http.Response, error) {
-	if key != "" {
-		r = r.Clone(r.Context())
-		r.Header.Set("Authorization", "Bearer "+string(key))
+// suggestedAPI returns the API that the end of a URL suggests.
+func suggestedAPI(base string) string {
+	switch {
+	case strings.HasSuffix(base, "/v1"), strings.HasSuffix(base, "/openai"):
+		return config.APIChat
+	case strings.HasSuffix(base, "/anthropic"):
+		return config.APIAnthropic
 	}
-	return http.DefaultTransport.RoundTrip(r)
+	return config.APIOllama
+}
+
+func newBackend(api, base, key string, p provider) (backend, error) {
+	switch api {
+	case config.APIAnthropic:
+		return newMessages(base, key), nil
+	case config.APIResponses:
+		return &responses{bearerService(base, key)}, nil
+	case config.APIChat:
+		return &chat{service: bearerService(base, key), provider: p.name, newLimitName: strings.Contains(base, "openai.")}, nil
+	}
+	return newOllama(base, key)
 }
 
 // Open checks that a model exists and can act, on at least one host. With no
 // name it takes a suitable installed one. Slots are shared through files in locks.
 func Open(ctx context.Context, m config.Model, limits config.Limits, locks string) (*Client, error) {
-	hosts, err := newHosts(m)
-	if err != nil {
+	c := &Client{Model: m, served: m.Name, refused: map[string]bool{}, locks: locks}
+	c.silence = limits.Model.Silence
+	c.retries = limits.Model.Retries
+	if err := c.route(ctx); err != nil {
 		return nil, err
 	}
-	c := &Client{Model: m, hosts: hosts, locks: locks, silence: limits.Model.Silence, retries: limits.Model.Retries}
 	var firstErr error
-	for _, h := range hosts {
+	for _, h := range c.hosts {
 		err := c.probe(ctx, h)
 		if err == nil {
 			return c, nil
@@ -114,28 +114,30 @@ func (c *Client) probe(ctx context.Context, h *host) error {
 	defer cancel()
 	name, err := c.nameOn(ctx, h)
 	if err != nil {
-		return h.explainProbe(err)
+		return c.explainProbe(h, err)
 	}
-	trained, hasTools, err := h.describe(ctx, name)
+	said, err := h.describe(ctx, name)
 	if err != nil {
-		return h.explainProbe(err)
+		return c.explainProbe(h, err)
 	}
-	if !hasTools && !c.actsThroughSchema() {
+	if said.noTools && !c.actsThroughSchema() {
 		return schema.Refuse(schema.BadInput, "choose one that does, or let it answer in constrained JSON with --actions schema",
 			"the model %s does not support tools", name)
 	}
-	c.Name = name
-	c.Window = cmp.Or(c.Context, defaultWindow) // every teammate must ask for the same size, or the server reloads the model
-	if trained > 0 {
-		c.Window = min(c.Window, trained)
+	c.Name = cmp.Or(c.Name, name)
+	c.served = name
+	c.thinking = said.thinking
+	c.size(h, said)
+	if said.doubt != nil {
+		c.Doubt = c.explain(h, asFailure(said.doubt))
 	}
 	return nil
 }
 
 // nameOn returns the model that the settings name, or else the best that a host has.
 func (c *Client) nameOn(ctx context.Context, h *host) (string, error) {
-	if c.Name != "" {
-		return c.Name, nil
+	if c.served != "" {
+		return c.served, nil
 	}
 	o, ok := h.backend.(*ollama)
 	if !ok {
@@ -145,17 +147,35 @@ func (c *Client) nameOn(ctx context.Context, h *host) (string, error) {
 }
 
 // explainProbe calls a failed probe an outage, unless the fault lies in the settings.
-func (h *host) explainProbe(err error) error {
+func (c *Client) explainProbe(h *host, err error) error {
 	if errors.Is(err, ErrNoModel) || schema.Code(err) != "" {
 		return err
 	}
-	return fmt.Errorf("%w: %s: %s; start the server, or correct OLLAMA_HOST or hosts in team.yaml", ErrOutage, h.URL, h.redact(err.Error()))
+	if f := asFailure(err); errors.Is(f.kind, ErrCredentials) {
+		return c.explain(h, f)
+	}
+	remedy := "start the server, or correct " + h.named
+	if h.provider.name != "" {
+		remedy = "check the network, and " + h.named
+	}
+	return fmt.Errorf("%w: %s; %s", ErrOutage, c.Redact(schema.Mask(h.URL)+": "+err.Error()), remedy)
 }
 
-// Redact removes the hosts' keys from text.
+// Redact removes the hosts' keys from text, and those of every provider.
 func (c *Client) Redact(text string) string {
+	var keys []string
 	for _, h := range c.hosts {
-		text = h.redact(text)
+		keys = append(keys, h.key)
+	}
+	for _, p := range providers {
+		for _, variable := range p.keyVariables {
+			keys = append(keys, strings.TrimSpace(os.Getenv(variable)))
+		}
+	}
+	for _, key := range keys {
+		if len(key) >= shortestKey {
+			text = strings.ReplaceAll(text, key, "[masked]")
+		}
 	}
 	return text
 }

@@ -21,10 +21,16 @@ const (
 	servePoll    = 100 * time.Millisecond
 )
 
+// Local reports whether a model is to come from the default Ollama, on this machine.
+func Local(m config.Model) bool {
+	_, _, hosted := providerNamed(m.Name)
+	return len(m.Hosts) == 0 && os.Getenv("OLLAMA_HOST") == "" && (!hosted || installed(m.Name))
+}
+
 // Serve starts Ollama if a model is to come from the default local server and
 // that is not running. It returns how to stop it, or nil if it started nothing.
 func Serve(ctx context.Context, m config.Model) (stop func(), err error) {
-	if len(m.Hosts) > 0 || os.Getenv("OLLAMA_HOST") != "" {
+	if !Local(m) {
 		return nil, nil
 	}
 	client, err := api.ClientFromEnvironment()
@@ -36,7 +42,7 @@ func Serve(ctx context.Context, m config.Model) (stop func(), err error) {
 	}
 	if _, err := exec.LookPath("ollama"); err != nil {
 		return nil, errors.New("a task needs a model, and Ollama is not installed; " +
-			"get it from https://ollama.com/download, or point OLLAMA_HOST at a server")
+			"get it from https://ollama.com/download, point OLLAMA_HOST at a server, or name a hosted model, as in --model anthropic/NAME")
 	}
 	return startOllama(ctx, client)
 }

@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,7 +22,7 @@ const Default = "qwen3.5"
 
 const (
 	keepLoaded  = 30 * time.Minute
-	temperature = 0.3
+	temperature = 0.3 // for a model that acts through a schema
 )
 
 // preferred lists families that are good with tools, the best first.
@@ -34,23 +36,50 @@ func newOllama(address, key string) (backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &ollama{api.NewClient(base, &http.Client{Transport: bearer(key)})}, nil
+	client := &http.Client{Transport: bearer{host: base.Host, key: key}}
+	return &ollama{api.NewClient(base, client)}, nil
 }
 
-func (o *ollama) describe(ctx context.Context, name string) (window int, tools bool, err error) {
+// bearer is a transport that sends a key, if there is one, to one host alone.
+type bearer struct{ host, key string }
+
+func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
+	if b.key != "" && r.URL.Host == b.host {
+		r = r.Clone(r.Context())
+		r.Header.Set("Authorization", "Bearer "+b.key)
+	}
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+func (o *ollama) lacks(ctx context.Context, name string) (bool, error) {
+	_, err := o.describe(ctx, name)
+	if errors.Is(err, ErrNoModel) {
+		return true, nil
+	}
+	return false, err
+}
+
+func (o *ollama) describe(ctx context.Context, name string) (description, error) {
 	info, err := o.Show(ctx, &api.ShowRequest{Model: name})
 	if status, ok := errors.AsType[api.StatusError](err); ok && status.StatusCode == http.StatusNotFound {
-		return 0, false, fmt.Errorf("%w: %s is not installed; get it with: ollama pull %s", ErrNoModel, name, name)
+		return description{}, fmt.Errorf("%w: %s is not installed; get it with: ollama pull %s", ErrNoModel, name, name)
 	}
 	if err != nil {
-		return 0, false, err
+		return description{}, classifyOllama(err)
 	}
+	said := description{noTools: !slices.Contains(info.Capabilities, "tools")}
 	for key, value := range info.ModelInfo {
 		if n, ok := value.(float64); ok && strings.HasSuffix(key, ".context_length") {
-			window = max(window, int(n))
+			said.Window = max(said.Window, int(n))
 		}
 	}
-	return window, slices.Contains(info.Capabilities, "tools"), nil
+	if match := regexp.MustCompile(`(?m)^num_ctx\s+(\d+)`).FindStringSubmatch(info.Parameters); match != nil {
+		said.affordable, _ = strconv.Atoi(match[1])
+	}
+	if info.RemoteHost != "" {
+		said.affordable = said.Window
+	}
+	return said, nil
 }
 
 // choose returns the best installed model that runs locally and can act.
@@ -67,9 +96,9 @@ func (o *ollama) choose(ctx context.Context, anyWillDo bool) (string, error) {
 		)
 	})
 	for _, m := range list.Models {
-		_, hasTools, err := o.describe(ctx, m.Name)
+		said, err := o.describe(ctx, m.Name)
 		local := m.RemoteHost == ""
-		if err == nil && local && (hasTools || anyWillDo) {
+		if err == nil && local && (!said.noTools || anyWillDo) {
 			return m.Name, nil
 		}
 	}
@@ -87,10 +116,10 @@ func rank(name string) int {
 	return len(preferred)
 }
 
-func (o *ollama) chat(ctx context.Context, c *Client, req request, alive func()) (Reply, error) {
-	wire, err := ollamaRequest(c, req)
+func (o *ollama) chat(ctx context.Context, req request, alive func()) (answer, error) {
+	wire, err := ollamaRequest(req)
 	if err != nil {
-		return Reply{}, failure{error: err, kind: ErrGarbled, final: true}
+		return answer{}, failure{error: err, kind: ErrGarbled, final: true}
 	}
 	var reply Reply
 	done := false
@@ -104,38 +133,39 @@ func (o *ollama) chat(ctx context.Context, c *Client, req request, alive func())
 		}
 		if chunk.Done {
 			done = true
-			reply.Usage.Input = chunk.PromptEvalCount
-			reply.Usage.Output = chunk.EvalCount
+			cached := cmp.Or(chunk.PromptEvalCachedCount, new(0))
+			reply.Usage = inputDetails{Cached: *cached}.split(chunk.PromptEvalCount, chunk.EvalCount)
 			reply.Cut = chunk.DoneReason == "length"
 		}
 		return nil
 	})
 	if err != nil {
-		return Reply{}, classifyOllama(err)
+		return answer{}, classifyOllama(err)
 	}
 	if !done { // the client reports neither this nor an error with no body
-		return Reply{}, errUnfinished
+		return answer{}, errUnfinished
 	}
-	return reply, nil
+	return answer{Reply: reply}, nil
 }
 
-func ollamaRequest(c *Client, req request) (*api.ChatRequest, error) {
+func ollamaRequest(req request) (*api.ChatRequest, error) {
 	wire := &api.ChatRequest{
-		Model:     c.Name,
+		Model:     req.model,
 		Format:    req.format,
 		Truncate:  new(false),
 		Shift:     new(false),
 		KeepAlive: &api.Duration{Duration: keepLoaded},
-		Options:   map[string]any{"num_ctx": c.Window, "num_predict": c.MaxReply(), "temperature": temperature},
+		Options:   map[string]any{"num_ctx": req.window, "num_predict": req.maxReply},
 	}
-	if c.actsThroughSchema() { // the default makes a small model pad its code, to avoid repeating itself
-		wire.Options["repeat_penalty"] = 1
+	if req.constrained {
+		wire.Options["temperature"] = temperature
+		wire.Options["repeat_penalty"] = 1 // the default makes a small model pad its code, to avoid repeating itself
 	}
-	if c.Think != nil {
-		wire.Think = &api.ThinkValue{Value: *c.Think}
+	if req.think != nil {
+		wire.Think = &api.ThinkValue{Value: *req.think}
 	}
-	for _, m := range req.messages {
-		message, err := ollamaMessage(m)
+	for _, s := range req.steps {
+		message, err := ollamaMessage(s.Message)
 		if err != nil {
 			return nil, err
 		}
@@ -170,13 +200,13 @@ func ollamaMessage(m Message) (api.Message, error) {
 // classifyOllama sorts an error of Ollama's client. One in mid-stream has no status.
 func classifyOllama(err error) error {
 	if status, ok := errors.AsType[api.StatusError](err); ok {
-		return classify(status.StatusCode, err)
+		return classify(status.StatusCode, nil, []byte(status.ErrorMessage))
 	}
 	if _, ok := errors.AsType[api.AuthorizationError](err); ok {
-		return classify(http.StatusUnauthorized, err)
+		return classify(http.StatusUnauthorized, nil, nil)
 	}
-	if garbled(err) {
-		return failure{error: err, kind: ErrGarbled}
+	if _, unanswered := errors.AsType[*url.Error](err); unanswered {
+		return err
 	}
-	return err
+	return classify(http.StatusOK, nil, []byte(err.Error()))
 }

@@ -1,78 +1,37 @@
 package model
 
-// This file sorts failures, and decides when to ask again.
+// This file decides when to ask again.
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"slices"
-	"strings"
+	"syscall"
 	"time"
+
+	"baton/schema"
 )
 
 const (
 	firstPause        = 100 * time.Millisecond // between tries; it doubles
-	longestPause      = 30 * time.Second
+	rateLimitPause    = time.Second            // at least, where the server names no time
+	longestPause      = time.Minute
 	maxGarbledRetries = 3
+	maxDeadRetries    = 7 // of a server that is not running, or says nothing
 )
 
-var errUnfinished = errors.New("the reply ended before it was done")
-
-// failure is a backend's error, sorted by what to do about it.
-type failure struct {
-	error
-	kind   error         // ErrOverflow, ErrOutage or ErrGarbled
-	status int           // of the server's answer, or 0
-	final  bool          // asking this host again would not help
-	after  time.Duration // the server's Retry-After
-}
-
-// asFailure takes an error that no backend has sorted for an outage.
-func asFailure(err error) failure {
-	if f, ok := errors.AsType[failure](err); ok {
-		return f
-	}
-	return failure{error: err, kind: ErrOutage}
-}
-
-// classify sorts an error by its HTTP status.
-func classify(status int, err error) failure {
-	f := failure{error: err, status: status}
-	refusedInput := status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge
-	switch {
-	case refusedInput && mentions(err, "context"):
-		f.kind = ErrOverflow
-		f.final = true
-	case status == http.StatusBadRequest, status == http.StatusInternalServerError && garbled(err):
-		f.kind = ErrGarbled
-	default:
-		mayPass := status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
-		f.kind = ErrOutage
-		f.final = !mayPass
-	}
-	return f
-}
-
-// garbled reports whether a server blames the model's output. Servers have no code for that, only their own words.
-func garbled(err error) bool { return mentions(err, "pars", "tool", "repeat", "syntax") }
-
-func mentions(err error, words ...string) bool {
-	text := strings.ToLower(err.Error())
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
-}
+var errSilent = errors.New("nothing came")
 
 // insist asks until there is a reply, or until asking again would not help.
-func (c *Client) insist(ctx context.Context, req request) (Reply, error) {
-	pause := firstPause
-	for retried := 0; ; retried++ {
+func (c *Client) insist(ctx context.Context, q question) (Reply, error) {
+	for retried := 0; ; {
 		h, release, err := c.acquire(ctx)
 		if err != nil {
 			return Reply{}, err
 		}
-		reply, err := c.ask(ctx, h, req)
+		reply, err := c.ask(ctx, h, q)
 		release()
 		if ctx.Err() != nil {
 			return Reply{}, context.Cause(ctx)
@@ -82,52 +41,133 @@ func (c *Client) insist(ctx context.Context, req request) (Reply, error) {
 		}
 
 		f := asFailure(err)
-		if errors.Is(f.kind, ErrOutage) {
+		if change := c.adapt(h, q, f); change != "" {
+			c.note(h, "refused the request; asking again "+change, f)
+			continue
+		}
+		if f.isTheHosts() {
 			h.passOver(max(f.after, downTime))
 		}
-		reason := h.redact(f.Error())
-		wait, again := c.nextTry(f, retried, pause)
+		wait, again := c.nextTry(f, retried)
 		if !again {
-			return Reply{}, fmt.Errorf("%w: %s: %s", f.kind, h.URL, reason)
+			f.setup = f.setup || errors.Is(f.kind, ErrBadRequest) && !q.hasReply()
+			return Reply{}, c.explain(h, f)
 		}
-		if c.Note != nil {
-			c.Note(fmt.Sprintf("%s failed, trying again: %s", h.URL, reason))
-		}
+		c.note(h, "failed, trying again", f)
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
 		}
-		pause = min(pause*2, longestPause)
+		retried++
 	}
 }
 
+func (c *Client) note(h *host, what string, f failure) {
+	if c.Note != nil {
+		c.Note(c.Redact(fmt.Sprintf("%s %s: %v", schema.Mask(h.URL), what, f)))
+	}
+}
+
+func (q question) hasReply() bool {
+	return slices.ContainsFunc(q.messages, func(m Message) bool { return m.Role == Assistant })
+}
+
+// isTheHosts reports whether another host might do better.
+func (f failure) isTheHosts() bool {
+	is := func(kind error) bool { return errors.Is(f.kind, kind) }
+	return is(ErrOutage) || is(ErrQuota) || is(ErrCredentials) || is(ErrNoModel)
+}
+
+// adapt gives up, for good, the part of a request that a server objects to. It says what it changed, or "".
+func (c *Client) adapt(h *host, q question, f failure) string {
+	if !errors.Is(f.kind, ErrBadRequest) {
+		return ""
+	}
+	server, isChat := h.backend.(*chat)
+	switch said := f.words; {
+	case said.mention("signature", "different conversation", "encrypted", "reasoning_content", "reasoning_details") && c.withdraw(q.messages):
+		return "without the model's earlier reasoning"
+	case said.mention("max_completion_tokens") && isChat && !server.newLimitName:
+		server.newLimitName = true
+		return "with max_completion_tokens"
+	case said.mention("max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens") && c.MaxReply() > leastReply:
+		c.replyLimit = max(c.MaxReply()/2, leastReply)
+		return fmt.Sprintf("for at most %d tokens", c.MaxReply())
+	case said.mention("reasoning", "thinking", "effort") && c.Think != nil:
+		c.Think = nil
+		return "without the setting think"
+	}
+	return ""
+}
+
 // nextTry says whether to ask again after a failure, and how long to wait first.
-func (c *Client) nextTry(f failure, retried int, pause time.Duration) (wait time.Duration, again bool) {
+func (c *Client) nextTry(f failure, retried int) (wait time.Duration, again bool) {
 	otherHosts := len(c.hosts) - 1
+	dead := errors.Is(f.error, syscall.ECONNREFUSED) || errors.Is(f.error, errSilent)
 	switch {
-	case retried >= c.retries+otherHosts:
+	case retried >= c.retries+otherHosts, dead && retried >= maxDeadRetries+otherHosts:
 		return 0, false
-	case errors.Is(f.kind, ErrOutage) && c.anyHostUp(): // another takes over at once
+	case f.isTheHosts() && c.anyHostUp(): // another takes over at once
 		return 0, true
 	case f.final:
 		return 0, false
 	case errors.Is(f.kind, ErrGarbled) && retried >= maxGarbledRetries:
 		return 0, false
 	}
-	wait = max(f.after, pause+rand.N(pause/2))
+	wait = max(f.after, backoff(f, retried))
 	return wait, wait <= c.silence
+}
+
+// backoff returns a pause that doubles with each try, and differs between teammates.
+func backoff(f failure, retried int) time.Duration {
+	const enoughDoublings = 10
+	pause := firstPause
+	if errors.Is(f.kind, ErrRateLimit) && f.after == 0 {
+		pause = rateLimitPause
+	}
+	pause = min(pause<<min(retried, enoughDoublings), longestPause)
+	return pause + rand.N(pause/2)
 }
 
 // ask makes one request. Waiting in a server's queue looks like silence, so the
 // limit on that is generous; it does not run while the machine sleeps.
-func (c *Client) ask(ctx context.Context, h *host, req request) (Reply, error) {
+func (c *Client) ask(ctx context.Context, h *host, q question) (Reply, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	timer := time.AfterFunc(c.silence, func() { cancel(fmt.Errorf("nothing came for %s", c.silence)) })
+	timer := time.AfterFunc(c.silence, func() { cancel(fmt.Errorf("%w for %s", errSilent, c.silence)) })
 	defer timer.Stop()
-	reply, err := h.chat(ctx, c, req, func() { timer.Reset(c.silence) })
-	if ctx.Err() != nil {
-		return reply, context.Cause(ctx)
+
+	source := h.API + " " + c.served
+	steps, before := c.stepsOf(q, source)
+	req := request{
+		model: c.served, steps: steps, tools: q.tools, format: q.format,
+		window: c.Window, maxReply: c.MaxReply(), think: c.Think, thinking: c.thinking, constrained: c.actsThroughSchema(),
 	}
-	return reply, err
+	got, err := h.chat(ctx, req, func() { timer.Reset(c.silence) })
+	if ctx.Err() != nil {
+		return Reply{}, context.Cause(ctx)
+	}
+	if err != nil {
+		return Reply{}, err
+	}
+	if got.turn != nil {
+		got.Original = &Original{Source: source, Turn: got.turn, Context: before}
+	}
+	if got.Usage.Prompt()+got.Usage.Output == 0 { // a budget must bind even where the server does not count
+		got.Usage.Input = roughTokens(q.messages...)
+		got.Usage.Output = roughTokens(got.Message)
+	}
+	return got.Reply, nil
+}
+
+func roughTokens(messages ...Message) int {
+	const bytesPerToken = 4
+	size := 0
+	for _, m := range messages {
+		size += len(m.Content) + len(m.Thinking)
+		for _, call := range m.Calls {
+			size += len(call.Args)
+		}
+	}
+	return size / bytesPerToken
 }

@@ -132,11 +132,15 @@ func object(name string, args json.RawMessage) json.RawMessage {
 	if len(args) == 0 {
 		return json.RawMessage("{}")
 	}
-	isObject := json.Unmarshal(args, new(map[string]json.RawMessage)) == nil
-	if !isObject {
+	if !isObject(args) {
 		args, _ = json.Marshal(map[string]string{"unreadable": string(args)})
 	}
 	return args
+}
+
+func isObject(data []byte) bool {
+	var object fields
+	return json.Unmarshal(data, &object) == nil && object != nil
 }
 
 // inWords recasts a conversation for a model with no tool calls of its own. It

@@ -1,0 +1,156 @@
+package model
+
+// This file writes requests for OpenAI's chat completions, which most servers speak.
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+)
+
+// unsigned is the signature that Gemini takes for a call that it did not make.
+const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
+
+type chat struct {
+	service
+	provider     string // whose dialect it speaks, or ""
+	newLimitName bool   // OpenAI's newer models refuse the name that all other servers know
+}
+
+// chatRequest has its messages last, so that each request starts with the one before.
+type chatRequest struct {
+	Model          string        `json:"model"`
+	MaxTokens      int           `json:"max_tokens,omitempty"`
+	MaxCompletion  int           `json:"max_completion_tokens,omitempty"`
+	Stream         bool          `json:"stream"`
+	StreamOptions  jsonObject    `json:"stream_options"`
+	Effort         string        `json:"reasoning_effort,omitempty"`
+	Reasoning      jsonObject    `json:"reasoning,omitempty"` // OpenRouter's
+	Thinking       jsonObject    `json:"thinking,omitempty"`  // DeepSeek's
+	CacheControl   jsonObject    `json:"cache_control,omitempty"`
+	Tools          []jsonObject  `json:"tools,omitempty"`
+	ResponseFormat jsonObject    `json:"response_format,omitempty"`
+	Messages       []chatMessage `json:"messages"`
+}
+
+type chatMessage struct {
+	Role       string     `json:"role"`
+	Content    string     `json:"content"`
+	ToolCalls  []chatCall `json:"tool_calls,omitempty"`
+	ToolCallID string     `json:"tool_call_id,omitempty"`
+	chatReasoning
+}
+
+// chatReasoning is what servers add to a turn, and want back.
+type chatReasoning struct {
+	ReasoningContent *string         `json:"reasoning_content,omitempty"` // DeepSeek, llama.cpp
+	Reasoning        string          `json:"reasoning,omitempty"`         // vLLM, Ollama
+	ReasoningDetails []fields        `json:"reasoning_details,omitempty"` // OpenRouter
+	ExtraContent     json.RawMessage `json:"extra_content,omitempty"`     // Gemini
+}
+
+type chatCall struct {
+	ID       string `json:"id"`
+	Type     string `json:"type"`
+	Function struct {
+		Name      string `json:"name"`
+		Arguments string `json:"arguments"`
+	} `json:"function"`
+	ExtraContent json.RawMessage `json:"extra_content,omitempty"` // Gemini's signature
+}
+
+func (c *chat) chat(ctx context.Context, req request, alive func()) (answer, error) {
+	var reply completion
+	if err := c.stream(ctx, "/chat/completions", c.encode(req), alive, reply.add); err != nil {
+		return answer{}, err
+	}
+	return reply.answer()
+}
+
+func (c *chat) encode(req request) chatRequest {
+	wire := chatRequest{Model: req.model, Stream: true, StreamOptions: jsonObject{"include_usage": true}}
+	if c.newLimitName {
+		wire.MaxCompletion = req.maxReply
+	} else {
+		wire.MaxTokens = req.maxReply
+	}
+	c.setThinking(&wire, req.think)
+	routedToAnthropic := c.provider == openRouter && strings.Contains(req.model, "anthropic/")
+	if routedToAnthropic {
+		wire.CacheControl = ephemeral()
+	}
+	for _, t := range req.tools {
+		function := jsonObject{"name": t.Name, "description": t.Description, "parameters": t.Schema}
+		wire.Tools = append(wire.Tools, jsonObject{"type": "function", "function": function})
+	}
+	if req.format != nil {
+		wire.ResponseFormat = jsonObject{"type": "json_schema", "json_schema": jsonObject{"name": "action", "schema": req.format}}
+	}
+	for _, s := range req.steps {
+		if routedToAnthropic && s.moved {
+			s.turn = nil
+		}
+		wire.Messages = append(wire.Messages, c.message(s))
+	}
+	return wire
+}
+
+func (c *chat) setThinking(wire *chatRequest, think *bool) {
+	switch {
+	case think == nil:
+	case c.provider == openRouter:
+		wire.Reasoning = jsonObject{"enabled": *think}
+	case c.provider == deepSeek && *think:
+		wire.Thinking = jsonObject{"type": "enabled"}
+	case c.provider == deepSeek:
+		wire.Thinking = jsonObject{"type": "disabled"}
+	default:
+		wire.Effort = effort(think)
+	}
+}
+
+func (c *chat) message(s step) chatMessage {
+	switch s.Role {
+	case Assistant:
+		return c.turn(s)
+	case ToolResult:
+		return chatMessage{Role: s.Role, Content: someText(s.Content), ToolCallID: s.Answers.ID}
+	}
+	return chatMessage{Role: s.Role, Content: s.Content}
+}
+
+// turn returns a model's turn. Its reasoning goes back even if it has been shortened, since these servers refuse a call without.
+func (c *chat) turn(s step) chatMessage {
+	var original chatMessage
+	_ = json.Unmarshal(s.turn, &original) // it may have none
+	wire := chatMessage{Role: Assistant, Content: s.Content, chatReasoning: original.chatReasoning}
+	for i, call := range s.Calls {
+		var came chatCall
+		if i < len(original.ToolCalls) {
+			came = original.ToolCalls[i]
+		}
+		wire.ToolCalls = append(wire.ToolCalls, callAgain(call, came, s.edited))
+	}
+	if len(s.Calls) == 0 {
+		wire.Content = someText(s.Content)
+	}
+	if c.provider == deepSeek && wire.ReasoningContent == nil {
+		wire.ReasoningContent = &s.Thinking
+	}
+	foreign := len(s.Calls) > 0 && len(original.ToolCalls) == 0
+	if c.provider == gemini && foreign {
+		wire.ToolCalls[0].ExtraContent = json.RawMessage(unsigned)
+	}
+	return wire
+}
+
+// callAgain returns a call as it came, but for arguments that have been edited, or that a server could not read.
+func callAgain(call Call, came chatCall, edited bool) chatCall {
+	came.ID = call.ID
+	came.Type = "function"
+	came.Function.Name = call.Name
+	if edited || !isObject([]byte(came.Function.Arguments)) {
+		came.Function.Arguments = argumentText(call)
+	}
+	return came
+}
