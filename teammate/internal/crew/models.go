@@ -97,7 +97,7 @@ func (m *models) ready(ctx context.Context, settings config.Model) error {
 	}
 	team := m.site.Team
 	costIsLimited := team.Limits.Task.Cost > 0 || team.Limits.Run.Cost > 0
-	if costIsLimited && !team.HasPrice(client.Name) {
+	if costIsLimited && !team.HasPrice(client.Name) && !client.ReportsCost() {
 		m.options.say("The cost of %s is unknown, so no limit on cost can stop it; add it to prices in team.yaml.", client.Name)
 	}
 	return nil

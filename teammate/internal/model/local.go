@@ -23,8 +23,13 @@ const (
 
 // Local reports whether a model is to come from the default Ollama, on this machine.
 func Local(m config.Model) bool {
-	_, _, hosted := providerNamed(m.Name)
-	return len(m.Hosts) == 0 && os.Getenv("OLLAMA_HOST") == "" && (!hosted || installed(m.Name))
+	return len(m.Hosts) == 0 && os.Getenv("OLLAMA_HOST") == "" && !Hosted(m)
+}
+
+// Hosted reports whether a model's name is a provider's, and not that of one that Ollama has on disk.
+func Hosted(m config.Model) bool {
+	_, _, named := providerNamed(m.Name)
+	return named && !installed(m.Name)
 }
 
 // Serve starts Ollama if a model is to come from the default local server and

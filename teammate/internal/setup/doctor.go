@@ -163,14 +163,15 @@ func (d *doctor) brains(ctx context.Context) {
 
 func (d *doctor) model(ctx context.Context, settings config.Model) {
 	client, err := model.Open(ctx, settings, d.site.Team.Limits, d.site.Locks())
-	local := len(settings.Hosts) == 0 && os.Getenv("OLLAMA_HOST") == ""
 	_, missing := exec.LookPath("ollama")
 	switch {
+	case err == nil && client.Doubt != nil:
+		d.say("model", fail, "%v", client.Doubt)
 	case err == nil:
 		d.say("model", ok, "%s, with a context of %d tokens", client.Name, client.Window)
-	case !errors.Is(err, model.ErrOutage):
+	case !errors.Is(err, model.ErrOutage), model.Hosted(settings):
 		d.say("model", fail, "%v", err)
-	case !local:
+	case !model.Local(settings):
 		d.say("ollama", fail, "%v", err)
 	case missing == nil:
 		d.say("ollama", warn, "it is installed but not running, so the model was not checked; baton run starts it, or run ollama serve")
