@@ -93,7 +93,7 @@ func TestATaskWithARejectionAQuestionAndAnOverflowLandsEverywhere(t *testing.T) 
 		}
 		author := inTurn(
 			shell("seq 1 3000"), reply{Text: "Let me <think> & see."}, write("port.txt", "80\n"), done,
-			use("block", "question", "Port 81 or 8080?"),
+			use("block", "reason", "Port 81 or 8080?"),
 			shell("seq 2 3000"), reply{}, overflow, shell("env > env.txt; echo 8080 > port.txt"), shell("cat port.txt"), done,
 		)
 		var reviews atomic.Int32
@@ -175,7 +175,7 @@ func TestASpentQuotaPausesTheRunOnce(t *testing.T) {
 		out := p.run(1, "--workers", "1")
 		p.holds(out, "quota is spent", "add credit")
 		p.equal(len(p.requests), 2)
-		p.equal(len(p.events("pause")), 1)
+		p.equal(strings.Count(p.baton("log", "--json"), `"kind":"pause"`), 1)
 		p.equal(p.status().Counts, map[schema.State]int{schema.Pending: 3})
 		p.equal(p.task("T1").Attempts, 0)
 		paid.Store(true)
@@ -190,7 +190,7 @@ func TestABadKeyOrNamePausesTheRunWithItsRemedy(t *testing.T) {
 		variable := strings.ToUpper(service) + "_API_KEY"
 		p.env = append(p.env, variable+"=a-key-that-has-lapsed")
 		p.holds(p.run(1), "does not accept the key", "$"+variable, "!a-key-that-has-lapsed")
-		p.equal(len(p.events("pause")), 2)
+		p.equal(strings.Count(p.baton("log", "--json"), `"kind":"pause"`), 2)
 		p.equal(p.status().Counts, map[schema.State]int{schema.Pending: 2})
 		p.equal(p.task("T1").Attempts, 0)
 		p.env = append(p.env, variable+"=")
@@ -223,8 +223,8 @@ func TestCodeGoesOnlyWhereThePersonSentIt(t *testing.T) {
 		p := parallel(t, one)
 		p.standIn(hosted.Anthropic, reviewed(diligent))
 		p.standIn(hosted.OpenAI, reviewed(diligent))
-		p.run(1)
-		p.run(1, "--model", scripted.Model)
+		p.exits(1, "run")
+		p.exits(1, "run", "--model", scripted.Model)
 		p.equal(len(p.requests), 0)
 	})
 	t.Run("a configured host that has the name keeps it", func(t *testing.T) {
@@ -237,7 +237,7 @@ func TestCodeGoesOnlyWhereThePersonSentIt(t *testing.T) {
 	t.Run("one that is down may have it", func(t *testing.T) {
 		p := parallel(t, one+"-- .baton/team.yaml --\nhosts: [http://127.0.0.1:1/v1]\n")
 		p.standIn(hosted.Anthropic, reviewed(diligent))
-		p.holds(p.run(1, "--model", "anthropic/scripted"), "cannot be reached")
+		p.holds(p.exits(1, "run", "--model", "anthropic/scripted"), "cannot be reached")
 		p.equal(len(p.requests), 0)
 	})
 	t.Run("a reviewer has a provider of its own", func(t *testing.T) {
