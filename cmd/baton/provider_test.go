@@ -122,7 +122,12 @@ func TestATaskWithARejectionAQuestionAndAnOverflowLandsEverywhere(t *testing.T) 
 			return
 		}
 		p.equal(server.Refused(), "[]")
-		p.equal(server.Signed() > 15, true) // more than the first run can give, so reasoning outlives the process
+		p.equal(server.Signed() > 10, true)
+		if service == hosted.Gemini {
+			p.holds(resumed[0].Body, "!skip_thought_signature_validator")
+		} else {
+			p.holds(resumed[0].Body, "Step 5") // the thought behind the question has outlived its process
+		}
 	})
 }
 

@@ -74,8 +74,10 @@ func (c *Client) stepsOf(q question, source string) (steps []step, context strin
 			s.turn = o.Turn
 			s.edited = o.Said != digest("", m)
 		}
+		s.moved = m.Role == Assistant && (s.turn == nil || s.edited || m.Original.Context != context)
 		steps = append(steps, s)
-		if m.Role == Assistant && (s.turn == nil || s.edited || m.Original.Context != context) {
+		empty := blank(m.Content) && len(m.Calls) == 0 // such a reply never goes back as it came, so it moves nothing else
+		if s.moved && !empty {
 			broken = len(steps)
 		}
 		context = digest(context, m)
