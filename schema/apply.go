@@ -59,6 +59,7 @@ func (b *Board) startRun(e *Event) {
 	b.Order = e.Meta[MetaOrder]
 	b.Optional = e.Meta[MetaOptional] != ""
 	b.Into = e.Branch
+	b.Only = e.Items
 	b.Started = e.Seq
 	b.Stopped = false
 	b.Spent = 0
@@ -71,6 +72,7 @@ func (b *Board) stopRun() {
 	b.Order = ""
 	b.Optional = false
 	b.Into = ""
+	b.Only = nil
 	b.Stopped = true
 	b.Reindex()
 }

@@ -24,14 +24,15 @@ type Board struct {
 	Saves     []LastSave
 	Unit      string // what counts as a task in the file; "" is every box
 
-	Order    string // [OrderFile] or [OrderAny] while a run overrides the guess
-	Into     string // the branch that a run lands on, while it lasts
-	Optional bool   // while a run takes optional tasks too
-	Started  int    // the event that began the latest run
-	Stopped  bool   // that run has ended
-	Spent    int    // tokens since it began
-	Added    int    // tasks that teammates have added since it began
-	Pause    Paused // what holds the team up, if anything
+	Order    string   // [OrderFile] or [OrderAny] while a run overrides the guess
+	Into     string   // the branch that a run lands on, while it lasts
+	Optional bool     // while a run takes optional tasks too
+	Only     []string // the tasks that a run is for, while it lasts; none for all
+	Started  int      // the event that began the latest run
+	Stopped  bool     // that run has ended
+	Spent    int      // tokens since it began
+	Added    int      // tasks that teammates have added since it began
+	Pause    Paused   // what holds the team up, if anything
 
 	Usage    Usage // of all turns
 	RunUsage Usage // of those since the latest run began
@@ -207,7 +208,7 @@ func (b *Board) Group(t *Task) bool {
 // LeftOut reports whether t is optional and nobody has asked for it.
 func (b *Board) LeftOut(t *Task) bool {
 	begun := t.State != Pending || len(t.Authors) > 0
-	if b.Optional || begun {
+	if b.Optional || begun || len(b.Only) > 0 && b.named(t) {
 		return false
 	}
 	return b.inherit(t, func(s *Spec) bool { return s.Optional }).Optional

@@ -45,6 +45,8 @@ type (
 	Tokens = desk.Tokens
 	// Presence is what a member is doing.
 	Presence = site.Presence
+	// Checking is a check that is running.
+	Checking = site.Checking
 
 	// Options says how to run a team. The zero value, with a Command, will do.
 	Options = crew.Options

@@ -42,8 +42,8 @@ func teamCommands() []command {
 		toggle("plain", "print lines, not the live board"),
 	})
 	return []command{{
-		use:     "run [GOAL…]",
-		about:   "run the team until nothing can move",
+		use:     "run [ID…|GOAL…]",
+		about:   "run the team until nothing can move: on every task, on some, or on a goal",
 		example: "run --workers 3",
 		flags:   runFlags,
 		run:     runTeam,
@@ -92,6 +92,11 @@ func lookCommands() []command {
 		example: "status --watch",
 		flags:   []cli.Flag{toggle("watch", "keep watching")},
 		run:     status,
+	}, {
+		use:     "watch [ID|MEMBER]",
+		about:   "follow what the team says and does, as a conversation",
+		example: "watch T2",
+		run:     watchTeam,
 	}, {
 		use:     "list",
 		about:   "list the tasks",

@@ -12,12 +12,15 @@ import (
 type Settings struct {
 	*Team
 	Findings []schema.Finding
+
+	stamp stamp
 }
 
 // Read reads the settings under root.
 func Read(root string) *Settings {
+	version := stampOf(root)
 	team, findings := Load(root)
-	return &Settings{Team: team, Findings: findings}
+	return &Settings{Team: team, Findings: findings, stamp: version}
 }
 
 // Usable returns the roles, skills and rules as they stand in the person's

@@ -22,7 +22,8 @@ type launcher struct {
 	options Options
 	roster  Roster
 	script  *flow.Script
-	started string // the event that began the run
+	only    []string // the tasks that the run is for
+	started string   // the event that began the run
 
 	staff     *staff
 	models    *models
@@ -34,6 +35,7 @@ type launcher struct {
 	nudge   chan struct{}  // from those, to the loop
 	rested  bool           // it is ending because nothing can move
 	stalled int            // the event after which a watching run last said so
+	broken  string         // what it last said was wrong with team.yaml
 	paused  string         // the fault that a watching run last told of
 }
 
@@ -45,7 +47,8 @@ func (l *launcher) loop(ctx context.Context) error {
 	if limit > 0 {
 		deadline = time.After(limit)
 	}
-	l.beside(func() { l.followFile(ctx, saves) })
+	first := l.site
+	l.beside(func() { followFile(ctx, first, saves) })
 	l.startFeed(ctx)
 	if l.options.Watch {
 		l.triggers().schedule(ctx, l.beside)
@@ -98,7 +101,7 @@ func (l *launcher) cutShort(b *schema.Board) bool {
 	if slices.ContainsFunc(b.Tasks, b.Landable) {
 		return false
 	}
-	return l.options.Watch || len(desk.Unfinished(b)) > 0
+	return l.options.Watch || len(desk.ForTheRun(b)) > 0
 }
 
 // beside runs f beside the loop, and has the loop look again when it is done.
@@ -124,7 +127,7 @@ func sleep(ctx context.Context, d time.Duration) {
 }
 
 // followFile folds in the person's saves as they come.
-func (l *launcher) followFile(ctx context.Context, saves <-chan struct{}) {
+func followFile(ctx context.Context, s *site.Site, saves <-chan struct{}) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -132,7 +135,7 @@ func (l *launcher) followFile(ctx context.Context, saves <-chan struct{}) {
 		case <-saves:
 		}
 		sleep(ctx, 30*time.Millisecond) // a save is often several steps
-		l.site.Warn(l.site.Ledger.Sync())
+		s.Warn(s.Ledger.Sync())
 	}
 }
 
@@ -143,7 +146,11 @@ func (l *launcher) startChores(ctx context.Context, b *schema.Board) error {
 	if err := c.failing(); err != nil {
 		return err
 	}
-	if c.busy.Load() || !c.stale() && !due(b) {
+	if c.busy.Load() {
+		return nil
+	}
+	l.reread()
+	if !c.stale() && !due(b) {
 		return nil
 	}
 	if c.stale() {
@@ -161,6 +168,7 @@ func (l *launcher) startChores(ctx context.Context, b *schema.Board) error {
 
 // man sees that the work has its teammates, and they their models.
 func (l *launcher) man(ctx context.Context, b *schema.Board) error {
+	l.staff.replaceOutdated()
 	l.staff.muster(l.roster, b)
 	l.site.Warn(l.flagUnreviewable(b))
 	if err := l.models.check(ctx, l.roster, b); err != nil {
@@ -201,7 +209,7 @@ func (l *launcher) atRest(b *schema.Board) (done bool, _ error) {
 	if now, err := l.site.Ledger.Board(); err != nil || now.Seq != b.Seq {
 		return false, err
 	}
-	workLeft := len(desk.Unfinished(b)) > 0
+	workLeft := len(desk.ForTheRun(b)) > 0
 	if b.Pause.Why != "" {
 		return l.whilePaused(b.Pause.Why)
 	}

@@ -17,6 +17,7 @@ type Options struct {
 	Workers               int
 	Optional, Watch       bool
 
+	Only []string          // the ids of the tasks to do, with what they wait for; none for all
 	Goal string            // to plan first
 	Flow string            // to take the tasks from
 	Args map[string]string // for the flow

@@ -64,11 +64,27 @@ func Prepare(person *desk.Desk, o Options) (*Launch, error) {
 		return nil, err
 	}
 	s.Ledger.Strict = false // from here on, a bad save must not stop the team
-	launch.View.Order = o.Order
-	launch.View.Optional = o.Optional
-	launch.View.Reindex()
+	if err := arrange(launch.View, o); err != nil {
+		return nil, err
+	}
 	caution(s, launch, findings, o)
 	return launch, nil
+}
+
+// arrange has a view show the tasks as the run takes them.
+func arrange(view *ledger.View, o Options) error {
+	view.Only = nil
+	for _, id := range o.Only {
+		t, err := view.Lookup(id)
+		if err != nil {
+			return err
+		}
+		view.Only = append(view.Only, t.ID)
+	}
+	view.Order = o.Order
+	view.Optional = o.Optional
+	view.Reindex()
+	return nil
 }
 
 // canLead refuses a member or a place from which no team can work.
@@ -92,7 +108,7 @@ func canLead(person *desk.Desk, o Options) (*config.Library, error) {
 		return nil, schema.Refuse(schema.BadInput, "run git init, and make a first commit",
 			"a team lands its work as commits, and %s is not in a git repository", l.Root)
 	}
-	s.Team.Model = config.Model{Name: o.Model, Actions: o.Actions}.Over(s.Team.Model)
+	s.Team.Model = o.model().Over(s.Team.Model)
 	if o.fed() && !l.Started() && !disk.Exists(l.Path) {
 		if err := os.WriteFile(l.Path, []byte("# Tasks\n"), 0o644); err != nil {
 			return nil, err
@@ -131,7 +147,7 @@ func caution(s *site.Site, launch *Launch, findings []schema.Finding, o Options)
 	if err := s.Unconfined(); err != nil {
 		o.say("Commands are not confined: %v.", err)
 	}
-	open := desk.Unfinished(launch.View.Board)
+	open := desk.ForTheRun(launch.View.Board)
 	checked := launch.View.TeamChecks || slices.ContainsFunc(open, func(t *schema.Task) bool { return len(t.Checks) > 0 })
 	if !checked && len(open) > 0 {
 		o.say("There are no checks, so only review stands between a mistake and your branch. Add check: to a task, or run baton init.")

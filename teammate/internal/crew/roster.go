@@ -71,7 +71,7 @@ func (r Roster) withAgent(m config.Teammate) config.Teammate {
 // Thinkers returns the teammates that the open tasks will need a model or an agent from.
 func (r Roster) Thinkers(b *schema.Board) (all []config.Teammate) {
 	needed := map[string]bool{}
-	for _, t := range desk.Unfinished(b) {
+	for _, t := range desk.ForTheRun(b) {
 		for _, role := range r.rolesFor(b, t) {
 			needed[role] = true
 		}
@@ -120,7 +120,11 @@ type draft struct {
 // extras lists the teammates beyond the roster that there is work for now.
 func (r Roster) extras(b *schema.Board) []config.Teammate {
 	d := draft{roster: r, load: map[string]int{}}
+	inRun := b.InRun()
 	for _, t := range b.Tasks {
+		if !inRun(t) {
+			continue
+		}
 		if t.State == schema.Review {
 			d.forReview(b, t)
 		} else if t.Held() && t.Live || b.Ready(t) {

@@ -83,6 +83,7 @@ func newLauncher(s *site.Site, launch *Launch, o Options) *launcher {
 		options:   o,
 		roster:    launch.Roster,
 		script:    launch.script,
+		only:      launch.View.Only,
 		models:    newModels(s, o),
 		chores:    &chores{site: s},
 		chronicle: &chronicle{site: s, tell: o.Event},
@@ -100,6 +101,7 @@ func (l *launcher) start() error {
 	}
 	e := l.site.Clerk(schema.Human).Request(schema.Start, "", cmp.Or(l.options.Goal, l.options.Flow))
 	e.Branch = target.Branch
+	e.Items = l.only
 	e.Meta = map[string]string{schema.MetaOrder: l.options.Order}
 	if l.options.Optional {
 		e.Meta[schema.MetaOptional] = schema.Yes
@@ -143,7 +145,7 @@ func (l *launcher) checkBase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(desk.Unfinished(b)) == 0 && !l.options.fed() {
+	if len(desk.ForTheRun(b)) == 0 && !l.options.fed() {
 		return nil
 	}
 	target, err := l.site.Target(l.options.Into)
@@ -168,11 +170,13 @@ func (l *launcher) end(cause error) (Summary, error) {
 	person := l.site.Clerk(schema.Human)
 	person.Because(l.started)
 	_, stopErr := l.site.Ledger.Record(person.Request(schema.Stop, "", l.why(b, cause)))
+	left := len(desk.ForTheRun(b)) // once the run has stopped, the board no longer says what it was for
 	b, err = l.site.Ledger.Board()
 	if err != nil {
 		return Summary{}, err
 	}
 	summary := l.chronicle.summary(b)
+	summary.Unfinished = left
 	if l.feed != nil {
 		summary.Result = l.feed.result
 	}
@@ -182,7 +186,7 @@ func (l *launcher) end(cause error) (Summary, error) {
 
 // why says in a few words how the run ended.
 func (l *launcher) why(b *schema.Board, cause error) string {
-	switch left := len(desk.Unfinished(b)); {
+	switch left := len(desk.ForTheRun(b)); {
 	case cause != nil:
 		return cause.Error()
 	case left == 0:
@@ -216,7 +220,7 @@ func (l *launcher) explain(b *schema.Board, cause error) error {
 
 // noticeBoard returns the task that speaks for the run: the first unfinished one, else the last in the file.
 func noticeBoard(b *schema.Board) *schema.Task {
-	if open := desk.Unfinished(b); len(open) > 0 {
+	if open := desk.ForTheRun(b); len(open) > 0 {
 		return open[0]
 	}
 	for _, t := range slices.Backward(b.Tasks) {

@@ -31,6 +31,8 @@ type hand struct {
 	cmd       *exec.Cmd // nil while it is not running
 	stdin     io.Closer // it leaves when this closes, as it does if the launcher dies
 	stderr    *sandbox.Capture
+	orders    desk.Orders // that it was started with
+	outdated  bool        // team.yaml has changed those since
 	restarts  int
 	notBefore time.Time
 	needed    time.Time // when there was last work for it, if it is not on the roster
@@ -108,6 +110,7 @@ func (s *staff) spawn(h *hand, orders desk.Orders) error {
 	if err != nil {
 		return err
 	}
+	h.orders = orders
 	h.stderr = &sandbox.Capture{}
 	cmd := exec.Command(s.command[0], s.command[1:]...)
 	cmd.Dir = s.site.Ledger.Root

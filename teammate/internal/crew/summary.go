@@ -88,11 +88,10 @@ func (c *chronicle) unstated() string {
 
 func (c *chronicle) summary(b *schema.Board) Summary {
 	s := Summary{
-		Landed:     append([]*schema.Task{}, c.landed...),
-		Needs:      desk.Needs(b),
-		Unfinished: len(desk.Unfinished(b)),
-		Tokens:     b.Spent,
-		Usage:      b.RunUsage,
+		Landed: append([]*schema.Task{}, c.landed...),
+		Needs:  desk.Needs(b),
+		Tokens: b.Spent,
+		Usage:  b.RunUsage,
 	}
 	for _, hit := range c.standing(b) {
 		s.Limits = append(s.Limits, hit.text)

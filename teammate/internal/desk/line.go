@@ -14,14 +14,18 @@ type line struct {
 	site    *site.Site
 	member  schema.Member
 	settles bool // it waits until the person has left a task alone
-	warm    bool // it leaves a task to whoever last worked on its files
+	warm    bool // it works in a run, and leaves a task to whoever last worked on its files
 	lone    bool // it is the team's only author, and sees one task through at a time
 }
 
 // next returns the task that the member should take now. If there is none, it
 // may say how long until one has settled.
 func (l line) next(b *schema.Board, review bool) (_ *schema.Task, wait time.Duration) {
+	wanted := l.wanted(b)
 	for _, t := range b.Queue(l.member, review) {
+		if !wanted(t) {
+			continue
+		}
 		if left := l.unsettled(t); left > 0 {
 			if wait == 0 || left < wait {
 				wait = left
@@ -33,6 +37,14 @@ func (l line) next(b *schema.Board, review bool) (_ *schema.Task, wait time.Dura
 		}
 	}
 	return nil, wait
+}
+
+// wanted returns a test of whether a task is for the member's run. Somebody outside the run may take any.
+func (l line) wanted(b *schema.Board) func(*schema.Task) bool {
+	if !l.warm {
+		return func(*schema.Task) bool { return true }
+	}
+	return b.InRun()
 }
 
 // unsettled returns how much longer t has to be left alone.
@@ -57,7 +69,7 @@ func (l line) seeingThrough(b *schema.Board) bool {
 		}
 		heldUp := t.Notice != "" || t.Awaiting != ""
 		leased := t.Owner != "" && !t.Live
-		return !heldUp && !leased && !slices.Contains(b.Missing(t), schema.Human)
+		return !heldUp && !leased && !slices.Contains(b.Missing(t), schema.Human) && l.wanted(b)(t)
 	})
 }
 

@@ -32,6 +32,12 @@ func Unfinished(b *schema.Board) (open []*schema.Task) {
 	return open
 }
 
+// ForTheRun lists the unfinished tasks that the run is for.
+func ForTheRun(b *schema.Board) []*schema.Task {
+	inRun := b.InRun()
+	return slices.DeleteFunc(Unfinished(b), func(t *schema.Task) bool { return !inRun(t) })
+}
+
 // Needs lists the tasks that wait for the person, and why.
 func Needs(b *schema.Board) []Need {
 	running := *b

@@ -87,7 +87,7 @@ func playOut(b *schema.Board) (steps []OutlineStep) {
 			b.Apply(schema.Event{Kind: schema.Land, Task: t.ID, To: schema.Completed})
 		}
 	}
-	for _, t := range desk.Unfinished(b) {
+	for _, t := range desk.ForTheRun(b) {
 		step := stepFor(b, t, 0)
 		step.Waits = cmp.Or(t.Reason, b.Waits(t), "is claimed by "+t.Taken)
 		steps = append(steps, step)
@@ -97,10 +97,13 @@ func playOut(b *schema.Board) (steps []OutlineStep) {
 
 // startRound claims all that can start, and returns all that is under way.
 func startRound(b *schema.Board) []*schema.Task {
-	resting := func(t *schema.Task) bool { return t.State != schema.InProgress && t.State != schema.Review }
+	inRun := b.InRun()
+	resting := func(t *schema.Task) bool {
+		return t.State != schema.InProgress && t.State != schema.Review || !inRun(t)
+	}
 	tasks := slices.DeleteFunc(slices.Clone(b.Tasks), resting)
 	for _, t := range b.Startable() {
-		if b.Ready(t) { // one of this round may have taken its files
+		if inRun(t) && b.Ready(t) { // one of this round may have taken its files
 			b.Apply(schema.Event{Kind: schema.Claim, Task: t.ID, Actor: schema.Baton, To: schema.InProgress})
 			tasks = append(tasks, t)
 		}

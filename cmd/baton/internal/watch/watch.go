@@ -1,0 +1,124 @@
+// Package watch reads the journal as a conversation: what models and agents say,
+// each of their calls in a line, the results folded, and what becomes of the task.
+package watch
+
+import (
+	"slices"
+	"strings"
+
+	"baton/cmd/baton/internal/story"
+	"baton/ledger"
+	"baton/schema"
+	"baton/teammate"
+)
+
+// recentEvents is how far back a watch on a member, or on the team, begins.
+const recentEvents = 100
+
+// Watch follows one task, one member, or the whole team. It is for one goroutine.
+type Watch struct {
+	Task, Member string // at most one is set
+
+	seat    *teammate.Seat
+	began   int // the last event when the watch began
+	after   int // the last event that it has read
+	checks  []teammate.Checking
+	runOver bool
+}
+
+// New returns a watch on the task or the member of that name, or on everything for "".
+func New(seat *teammate.Seat, subject string) (*Watch, error) {
+	view, err := seat.Ledger.Read()
+	if err != nil {
+		return nil, err
+	}
+	b, err := seat.Ledger.Board()
+	if err != nil {
+		return nil, err
+	}
+	w := &Watch{seat: seat, began: b.Seq, after: max(0, b.Started-1, b.Seq-recentEvents)}
+	var names []string
+	for _, m := range seat.Members(b) {
+		names = append(names, m.Name)
+	}
+	switch t := view.Task(subject); {
+	case subject == "":
+	case t != nil && view.Group(t):
+		return nil, schema.Refuse(schema.BadInput, "name a task under it, or none", "%s is a group", t.ID)
+	case t != nil:
+		w.Task = t.ID
+		w.after = 0
+	case slices.Contains(names, strings.ToLower(subject)):
+		w.Member = strings.ToLower(subject)
+	default:
+		return nil, schema.Refuse(schema.BadInput, schema.Suggest(subject, append(names, view.IDs()...)), "there is no task or member %q", subject)
+	}
+	return w, nil
+}
+
+// Next returns what has happened since it was last called.
+func (w *Watch) Next() (lines []Line, _ error) {
+	running := w.seat.Checking() // first, so that a check is never said to begin after it has ended
+	for e, err := range w.seat.Ledger.Events(w.after, w.needles()...) {
+		if err != nil {
+			return lines, err
+		}
+		w.after = e.Seq
+		w.runOver = w.runOver || e.Kind == schema.Stop && e.Seq > w.began
+		if e.Kind == schema.Check {
+			running = slices.DeleteFunc(running, func(c teammate.Checking) bool { return c.Task == e.Task && !c.Since.After(e.Time) })
+		}
+		if e.Kind == schema.Stop && e.Seq > w.began || w.wants(e.Task, e.Actor, e.Member) {
+			lines = append(lines, linesOf(w.seat.Ledger, e)...)
+		}
+	}
+	for _, c := range running {
+		if w.wants(c.Task, c.Member) && !slices.Contains(w.checks, c) {
+			lines = append(lines, Line{Time: c.Since, Member: c.Member, Task: c.Task, Kind: Checking, Text: c.Command})
+		}
+	}
+	w.checks = running
+	return lines, nil
+}
+
+// needles lets the first read of a task's past skip the other tasks' events.
+func (w *Watch) needles() []string {
+	if w.Task == "" {
+		return nil
+	}
+	return []string{story.Needle(w.Task), `"kind":"` + string(schema.Stop) + `"`}
+}
+
+func (w *Watch) wants(task string, members ...string) bool {
+	return (w.Task == "" || w.Task == task) && (w.Member == "" || slices.Contains(members, w.Member))
+}
+
+// Over reports whether all has been told: the task has ended, or a run has since the watch began.
+func (w *Watch) Over() bool {
+	if w.runOver {
+		return true
+	}
+	b, err := w.seat.Ledger.Board()
+	if err != nil {
+		return false
+	}
+	t := b.Task(w.Task)
+	return t != nil && t.State.Ended() && t.Last <= w.after
+}
+
+func linesOf(l *ledger.Ledger, e schema.Event) []Line {
+	line := Line{Time: e.Time, Member: e.Actor, Task: e.Task, Kind: Event, Text: story.Line(e)}
+	switch {
+	case e.Kind == schema.Turn:
+		transcript, err := l.Object(schema.Find(e.Artifacts, schema.Transcript).Hash)
+		if err != nil { // it has not travelled with the record
+			return []Line{line}
+		}
+		return spoken(line, string(transcript))
+	case e.Kind == schema.Refused: // a model's has the refusal as its result
+		return nil
+	case e.Kind == schema.Check || story.Notable(e):
+		return []Line{line}
+	}
+	return nil
+}

@@ -1,0 +1,52 @@
+//go:build unix
+
+package main
+
+import (
+	"testing"
+
+	"baton/schema"
+)
+
+func (p *project) states(ids ...string) (states []schema.State) {
+	for _, id := range ids {
+		states = append(states, p.task(id).State)
+	}
+	return states
+}
+
+func TestARunOfSomeTasks(t *testing.T) {
+	p := parallel(t, `- [ ] T1 Base
+- [ ] T2 Other
+- [ ] T3 Wanted
+  - after: T1
+- [ ] T4 Later
+  - after: T3
+- [ ] T5 Group
+  - [ ] T6 Part
+  - [ ] T7 Another part
+`)
+	p.script(diligent)
+	p.baton("claim", "T2", "--as", "coder-1")
+	p.baton("submit", "T2", "--as", "coder-1", "--summary", "A report, which a lone author must not wait for.")
+	p.holds(p.exits(2, "run", "T33"), `there is no task "T33"`)
+	p.holds(p.baton("run", "t3", "--dry-run"), "1. T1", "2. T3", "!T2", "!T4", "!T6")
+	p.holds(p.run(0, "t3"), "2 landed, 0 unfinished")
+	p.equal(p.states("T1", "T2", "T3", "T4", "T6"), "[completed review completed pending pending]")
+	p.holds(p.run(0, "T3"), "0 landed")
+	p.run(0, "T5,T2")
+	p.equal(p.states("T2", "T4", "T6", "T7"), "[completed pending completed completed]")
+	p.holds(p.run(0), "1 landed")
+}
+
+func TestARunOfOneStepDoesThoseBeforeIt(t *testing.T) {
+	p := parallel(t, "1. [ ] One\n2. [ ] Two\n3. [ ] Three\n4. [ ] Four\n")
+	p.script(func(r request) reply {
+		if r.Task() == "T3" {
+			return use("block", "reason", "How?")
+		}
+		return diligent(r)
+	})
+	p.holds(p.run(4, "T3"), "2 landed, 1 unfinished")
+	p.equal(p.states("T1", "T2", "T3", "T4"), "[completed completed blocked pending]")
+}

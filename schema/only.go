@@ -1,0 +1,69 @@
+package schema
+
+import "slices"
+
+// InRun returns a test of whether the team may take a task up. A run that names
+// tasks takes only those, the tasks under them, and all that these wait for.
+func (b *Board) InRun() func(*Task) bool {
+	if len(b.Only) == 0 {
+		return func(*Task) bool { return true }
+	}
+	in := map[string]bool{}
+	var add func(*Task)
+	add = func(t *Task) {
+		if t == nil || in[t.ID] {
+			return
+		}
+		in[t.ID] = true
+		if b.State(t).Ended() {
+			return
+		}
+		for _, u := range slices.Concat(b.Children(t), b.Prerequisites(t)) {
+			add(u)
+		}
+	}
+	for _, id := range b.Only {
+		add(b.Task(id))
+	}
+	return func(t *Task) bool { return in[t.ID] }
+}
+
+// Prerequisites lists the tasks that come before t, ended or not: by its after, or else by the order of the file.
+func (b *Board) Prerequisites(t *Task) (all []*Task) {
+	for _, id := range b.After(t) {
+		if u := b.Task(id); u != nil {
+			all = append(all, u)
+		}
+	}
+	if b.Order == OrderAny {
+		return all
+	}
+	if t.Wave > 0 && len(t.After) == 0 && b.Order != OrderFile {
+		later := func(u *Task) bool { return u.Wave == 0 || u.Wave >= t.Wave }
+		return append(all, slices.DeleteFunc(slices.Clone(b.Tasks), later)...)
+	}
+	for a := t; a != nil && len(a.After) == 0; a = b.parent(a) {
+		for _, u := range b.Tasks[:b.position(a.ID)] {
+			if b.precedes(u, a) {
+				all = append(all, u)
+			}
+		}
+	}
+	return all
+}
+
+// named reports whether the run names t, or a group above it.
+func (b *Board) named(t *Task) bool {
+	for a := t; a != nil; a = b.parent(a) {
+		if slices.Contains(b.Only, a.ID) {
+			return true
+		}
+	}
+	return false
+}
+
+// precedes reports whether u, which stands above t, is an earlier step of t's own plan.
+func (b *Board) precedes(u, t *Task) bool {
+	sideBySide := u.Step != "" && u.Step == t.Step
+	return u.Parent == t.Parent && b.isStep(u) && b.isStep(t) && !sideBySide
+}
