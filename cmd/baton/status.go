@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"baton/cmd/baton/internal/board"
 	"baton/cmd/baton/internal/story"
@@ -23,7 +24,7 @@ func status(c *call) error {
 	if c.Bool("watch") && c.live() {
 		release := c.catchSignals() // the board has to give the terminal back
 		defer release()
-		return board.Show(c.ctx, c.seat, nil)
+		return c.showBoard()
 	}
 	if err := c.either(st, func() { c.printStatus(st) }); err != nil {
 		return err
@@ -38,6 +39,33 @@ func status(c *call) error {
 	return c.follow(c.seat.Ledger, b.Seq, story.Notable)
 }
 
+// showBoard shows the board, and then runs the task that the person has chosen there, if any.
+func (c *call) showBoard() error {
+	notes := &board.Notes{}
+	toRun, err := board.Look(c.ctx, c.seat, notes)
+	notes.Flush()
+	if err != nil || toRun == "" {
+		return err
+	}
+	o, err := c.options()
+	if err != nil {
+		return err
+	}
+	o.Watch = false // that flag was the board's
+	o.Only = []string{toRun}
+	return c.launch(o, true)
+}
+
+// How many of each a status shows, so that it fits a screen.
+const (
+	mostNeeds  = 5
+	mostLanded = 5
+	mostActive = 6
+	mostKept   = 3
+
+	titleWidth = 60
+)
+
 func (c *call) printStatus(st teammate.Status) {
 	team := "not running"
 	if st.Running {
@@ -47,26 +75,110 @@ func (c *call) printStatus(st teammate.Status) {
 	if st.Problem != "" {
 		c.say("Problem: %s", st.Problem)
 	}
-	c.printNeeds(st.Needs)
-	c.say("\nMembers:")
-	for _, m := range st.Members {
-		c.say("  %-12s %s", m.Name, board.Doing(m))
+	if st.Paused != "" {
+		c.say("Paused: %s", schema.Line(st.Paused, 600))
 	}
+	c.printNeeds(st.Needs[:min(len(st.Needs), mostNeeds)])
+	c.printMore(len(st.Needs)-mostNeeds, "baton status --watch")
+	c.printLanded(st)
+	c.printActive(st)
 	if len(st.Kept) > 0 {
 		c.say("\nWork kept, not landed:")
 	}
-	for _, k := range st.Kept {
+	for _, k := range st.Kept[:min(len(st.Kept), mostKept)] {
 		c.say("  %s (%s): git show %.12s", k.ID, k.State, k.Commit)
 	}
+	c.printMore(len(st.Kept)-mostKept, "baton status --json")
+	c.say("\nMembers: %s", membersInBrief(st.Members))
 	if tokens := st.Tokens; tokens.Total > 0 {
-		c.say("\nTokens: %d, of which %d%% went to coordination", tokens.Total, 100*tokens.Coordination/tokens.Total)
+		c.say("Tokens: %d, of which %d%% went to coordination", tokens.Total, 100*tokens.Coordination/tokens.Total)
 		c.say("  by role: %s", largest(tokens.ByRole, func(role string) any { return tokens.ByRole[role] }))
 		c.say("  by task: %s", largest(tokens.ByTask, func(id string) any { return tokens.ByTask[id] }))
 	}
 	if st.Tokens.Total > 0 || st.Usage.Total.Known() {
 		c.printCost(st)
 	}
-	c.say("\nState: %s", st.StateDir)
+	c.say("State: %s", st.StateDir)
+}
+
+func (c *call) printMore(n int, command string) {
+	if n > 0 {
+		c.say("  and %d more: %s", n, command)
+	}
+}
+
+func (c *call) printLanded(st teammate.Status) {
+	if len(st.Landed) == 0 {
+		return
+	}
+	c.say("\nLanded:")
+	shown := st.Landed[:min(len(st.Landed), mostLanded)]
+	for _, t := range shown {
+		facts := []string{t.Grade, "", ago(t.Since) + " ago"}
+		if used := st.Usage.ByTask[t.ID]; used.Known() {
+			facts[1] = used.Cost()
+		}
+		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
+		c.say("  %s %-7.7s %s (%s)", t.ID, cmp.Or(t.Commit, "-"), schema.Line(t.Title, titleWidth), strings.Join(facts, ", "))
+	}
+	c.printMore(st.Counts[schema.Completed]-len(shown), "baton list")
+}
+
+func (c *call) printActive(st teammate.Status) {
+	if len(st.Active) > 0 {
+		c.say("\nGoing on:")
+	}
+	for _, t := range st.Active[:min(len(st.Active), mostActive)] {
+		doing := string(t.State) + " for " + ago(t.Since)
+		if t.Owner != "" {
+			doing += ", with " + t.Owner
+		}
+		if slices.ContainsFunc(st.Members, func(m teammate.Presence) bool { return m.Task == t.ID && board.Asking(m) }) {
+			doing += ", waiting for the model"
+		}
+		for _, check := range st.Checking {
+			if check.Task == t.ID {
+				doing += fmt.Sprintf(", checking `%s` for %s", schema.Line(check.Command, 40), ago(check.Since))
+			}
+		}
+		c.say("  %s %s (%s)", t.ID, schema.Line(t.Title, titleWidth), doing)
+	}
+	c.printMore(len(st.Active)-mostActive, "baton status --watch")
+}
+
+// ago says how long ago something was, in its two largest units.
+func ago(then time.Time) string {
+	const day = 24 * time.Hour
+	switch d := max(time.Since(then), 0); {
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", d/time.Second)
+	case d < time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d < day:
+		return fmt.Sprintf("%dh %dm", d/time.Hour, d%time.Hour/time.Minute)
+	default:
+		return fmt.Sprintf("%dd %dh", d/day, d%day/time.Hour)
+	}
+}
+
+// membersInBrief says what the members are doing, with those who do the same together.
+func membersInBrief(members []teammate.Presence) string {
+	const mostNamed = 4
+	names := map[string][]string{}
+	for _, m := range members {
+		m.Task = "" // the tasks say who has them
+		doing := board.Doing(m)
+		names[doing] = append(names[doing], m.Name)
+	}
+	var parts []string
+	for _, doing := range slices.Sorted(maps.Keys(names)) {
+		who := strings.Join(names[doing], ", ")
+		if n := len(names[doing]); n > mostNamed {
+			who = fmt.Sprint(n)
+		}
+		parts = append(parts, who+" "+doing)
+	}
+	return strings.Join(parts, "; ")
 }
 
 func (c *call) printCost(st teammate.Status) {
@@ -95,7 +207,16 @@ func (c *call) printNeeds(needs []teammate.Need) {
 	for _, n := range needs {
 		c.say("  %s (%s) %s", n.ID, n.State, schema.Line(n.Title, 80))
 		c.say("      %s", schema.Line(n.Why, 600))
+		c.say("      $ %s", c.onThisLedger(n.Command))
 	}
+}
+
+// onThisLedger returns a command with the --file that this one was given.
+func (c *call) onThisLedger(command string) string {
+	if file := c.String("file"); file != "" && strings.HasPrefix(command, "baton ") {
+		return command + " --file '" + strings.ReplaceAll(file, "'", `'\''`) + "'"
+	}
+	return command
 }
 
 // largest lists the names with the largest counts, each with what is shown of it.

@@ -11,10 +11,11 @@ import (
 
 // Need is a task that cannot move without the person.
 type Need struct {
-	ID    string       `json:"id"`
-	Title string       `json:"title"`
-	State schema.State `json:"state"`
-	Why   string       `json:"why"`
+	ID      string       `json:"id"`
+	Title   string       `json:"title"`
+	State   schema.State `json:"state"`
+	Why     string       `json:"why"`
+	Command string       `json:"command"` // what the person would type
 }
 
 // isWork reports whether t is a task that somebody is, or was, to do.
@@ -52,7 +53,7 @@ func Needs(b *schema.Board) []Need {
 			why = leftWaiting(b, t)
 		}
 		if why != "" {
-			needs = append(needs, Need{ID: t.ID, Title: t.Title, State: t.State, Why: why})
+			needs = append(needs, Need{ID: t.ID, Title: t.Title, State: t.State, Why: why, Command: nextCommand(b, t)})
 		}
 	}
 	return needs
@@ -79,6 +80,10 @@ type Status struct {
 	Running  bool                 `json:"running"`
 	Counts   map[schema.State]int `json:"counts"`
 	Needs    []Need               `json:"needs"`
+	Paused   string               `json:"paused,omitempty"` // a fault that holds the whole team up
+	Landed   []Standing           `json:"landed"`           // the latest, first
+	Active   []Standing           `json:"active"`
+	Checking []site.Checking      `json:"checking,omitempty"`
 	Members  []site.Presence      `json:"members"`
 	Kept     []Kept               `json:"kept"`
 	Tokens   Tokens               `json:"tokens"`
@@ -117,12 +122,16 @@ func StatusOf(s *site.Site) (Status, error) {
 		Running:  s.Running(),
 		Counts:   map[schema.State]int{},
 		Needs:    Needs(b),
+		Paused:   b.Pause.Why,
+		Landed:   landed(b),
+		Checking: s.Checking(),
 		Members:  slices.DeleteFunc(s.Roll.Members(b), idlePerson),
 		Kept:     kept(b),
 		Tokens:   tokens(b, s.Team.Limits.Run.Tokens),
 		Usage:    usage(b, s.Team.Limits),
 		Board:    b,
 	}
+	st.Active = active(b, st.Needs)
 	if problem := cmp.Or(view.Problem, view.Unlisted()); problem != nil {
 		st.Problem = problem.Error()
 	}

@@ -6,11 +6,14 @@ package board
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"baton/cmd/baton/internal/story"
+	"baton/cmd/baton/internal/watch"
 	"baton/schema"
 	"baton/teammate"
 )
@@ -31,11 +34,13 @@ type model struct {
 	snapshot
 	selected string // a task's id
 
-	page   []string          // a story or a diff, if one is open
+	page   []string          // a story, a diff or a conversation, if one is open
+	watch  *watch.Watch      // what adds to it, if it is a conversation
 	top    int               // its first line on the screen
 	looked map[string]string // the submission of each task that was last opened
 	form   *form
 	said   string // how the last key ended
+	toRun  string // the task that the person has left the board to run
 }
 
 // A snapshot is the ledger and its team, as last read.
@@ -45,18 +50,26 @@ type snapshot struct {
 	err    error
 }
 
-// Show runs the board until the person leaves it or ctx ends. With notes, it is
-// the board of a run in this process.
+// Show runs the board of a run in this process, until the person leaves it or ctx ends.
 func Show(ctx context.Context, seat *teammate.Seat, notes *Notes) error {
-	m := &model{ctx: ctx, seat: seat, notes: notes, owner: notes != nil, looked: map[string]string{}}
-	if notes == nil {
-		m.notes = &Notes{diverted: true}
-		seat.Ledger.Warn = m.notes.Add
-	}
+	m := &model{ctx: ctx, seat: seat, notes: notes, owner: true, looked: map[string]string{}}
+	return m.run(ctx)
+}
+
+// Look is [Show] for a process that runs no team. It returns the task that the person wants run alone, or "".
+func Look(ctx context.Context, seat *teammate.Seat, notes *Notes) (toRun string, _ error) {
+	m := &model{ctx: ctx, seat: seat, notes: notes, looked: map[string]string{}}
+	notes.Divert()
+	seat.Ledger.Warn = notes.Add
+	err := m.run(ctx)
+	return m.toRun, err
+}
+
+func (m *model) run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	program := tea.NewProgram(m, tea.WithoutSignalHandler())
-	go refresh(ctx, seat, program)
+	go refresh(ctx, m.seat, program)
 	_, err := program.Run()
 	return err
 }
@@ -99,8 +112,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.height = msg.Height
 	case snapshot:
 		m.adopt(msg)
+		m.follow()
 	case outcome:
-		m.said = string(msg)
+		m.tell(string(msg))
 	case tea.PasteMsg:
 		if m.form != nil {
 			m.form.paste(msg.Content)
@@ -109,6 +123,15 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		return m, m.press(msg)
 	}
 	return m, nil
+}
+
+// tell says how an act ended. What does not fit the last line gets a page, so that no remedy is cut off.
+func (m *model) tell(text string) {
+	m.said = text
+	if strings.Contains(text, "\n") || ansi.StringWidth(text) > m.width {
+		m.said = ""
+		m.open(text)
+	}
 }
 
 // adopt shows a snapshot. If it could not be read, the last good one stays, with the error.

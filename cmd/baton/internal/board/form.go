@@ -14,13 +14,17 @@ const longestPaste = 4000
 type form struct {
 	questions, answers []string
 	input              []rune
-	act                func(answers []string) error
+	act                func(answers []string) (told string, _ error)
 }
 
 // An outcome says how a form's act ended.
 type outcome string
 
 func (m *model) ask(questions []string, act func(answers []string) error) {
+	m.askAndTell(questions, func(answers []string) (string, error) { return "Done.", act(answers) })
+}
+
+func (m *model) askAndTell(questions []string, act func(answers []string) (told string, _ error)) {
 	m.form = &form{questions: questions, act: act}
 }
 
@@ -55,10 +59,11 @@ func (m *model) enter() tea.Cmd {
 }
 
 func (f *form) finish() tea.Msg {
-	if err := f.act(f.answers); err != nil {
+	told, err := f.act(f.answers)
+	if err != nil {
 		return outcome(err.Error())
 	}
-	return outcome("Done.")
+	return outcome(told)
 }
 
 func (f *form) paste(text string) {

@@ -36,7 +36,7 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	case key == "s":
 		m.askToSend()
 	default:
-		m.actOnSelected(key)
+		return m.actOnSelected(key)
 	}
 	return nil
 }
@@ -60,8 +60,7 @@ func (m *model) distance(key string) int {
 // move scrolls the open page, or else moves the selection.
 func (m *model) move(lines int) {
 	if m.page != nil {
-		lastTop := len(m.wrapped()) - m.height + 1
-		m.top = clamp(m.top+lines, lastTop)
+		m.top = clamp(m.top+lines, m.lastTop())
 		return
 	}
 	if rows := m.rows(); len(rows) > 0 {
@@ -70,16 +69,19 @@ func (m *model) move(lines int) {
 	}
 }
 
+// lastTop returns the first line on the screen when the end of the page is in view.
+func (m *model) lastTop() int { return max(0, len(m.wrapped())-m.height+1) }
+
 // clamp holds n to at most most, and to at least 0.
 func clamp(n, most int) int { return max(0, min(n, most)) }
 
-func (m *model) actOnSelected(key string) {
+func (m *model) actOnSelected(key string) tea.Cmd {
 	if m.Board == nil {
-		return
+		return nil
 	}
 	t := m.Board.Task(m.selected)
 	if t == nil {
-		return
+		return nil
 	}
 	switch key {
 	case "enter":
@@ -92,7 +94,12 @@ func (m *model) actOnSelected(key string) {
 		m.askToReject(t)
 	case "n":
 		m.askToAnswer(t)
+	case "w":
+		m.openWatch(t)
+	case "g":
+		return m.runAlone(t)
 	}
+	return nil
 }
 
 func (m *model) openStory(t *schema.Task) {
@@ -118,9 +125,13 @@ func (m *model) openDiff(t *schema.Task) {
 }
 
 func (m *model) open(text string) {
-	text = strings.ReplaceAll(schema.Printable(text), "\t", "    ")
-	m.page = strings.Split(text, "\n")
+	m.page = pageLines(text)
+	m.watch = nil
 	m.top = 0
+}
+
+func pageLines(text string) []string {
+	return strings.Split(strings.ReplaceAll(schema.Printable(text), "\t", "    "), "\n")
 }
 
 func (m *model) askToApprove(t *schema.Task) {

@@ -24,9 +24,6 @@ const (
 	cyan   = "36"
 )
 
-// fullKeysWidth is how wide a screen must be for the keys to be spelt out.
-const fullKeysWidth = 84
-
 func paint(style, text string) string {
 	if style == plain || os.Getenv("NO_COLOR") != "" {
 		return text
@@ -103,16 +100,17 @@ func (m *model) footer() string {
 	return paint(faint, m.keys())
 }
 
+// keys names the keys, as fully as the width allows.
 func (m *model) keys() string {
-	if m.page != nil {
-		return "↑↓ scroll · a approve · r reject · q back"
-	}
-	if m.width < fullKeysWidth {
-		return "⏎ why d diff a ok r no n answer s send q"
-	}
-	leave := "quit"
+	leave := "q quit"
 	if m.owner {
-		leave = "stop"
+		leave = "q stop"
 	}
-	return "↑↓ select · enter story · d diff · a approve · r reject · n answer · s send · q " + leave
+	switch full := "↑↓ select · enter story · w watch · d diff · a approve · r reject · n answer · s send · t take · u undo · g run · "; {
+	case m.page != nil:
+		return "↑↓ scroll · w watch · d diff · a approve · r reject · t take · q back"
+	case m.width >= ansi.StringWidth(full+leave):
+		return full + leave
+	}
+	return "⏎ why w watch d diff a ok r no n answer s send t take u undo g run " + leave
 }

@@ -66,6 +66,9 @@ func Doing(m teammate.Presence) string {
 	return text
 }
 
+// Asking reports whether a member waits for its model.
+func Asking(m teammate.Presence) bool { return m.State == memberAsking }
+
 // Bar draws a share of a whole.
 func Bar(part, whole, width int) string {
 	filled := min(width, width*part/max(whole, 1))
