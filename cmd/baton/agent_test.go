@@ -87,7 +87,7 @@ func TestAnMCPClientDrivesATask(t *testing.T) {
 }
 
 func TestAnAgentWorksUnderTheRules(t *testing.T) {
-	p := parallel(t, one+"-- .baton/rules/r.md --\n---\nforbid: float64\ndeny_run: git push\n---\nNo.\n")
+	p := parallel(t, one+"-- .baton/rules/r.md --\n---\nforbid: float64\ndeny_run: ^git push\n---\nNo.\n")
 	p.script(nil)
 	p.run(0, "--agent", "fake-acp work", "--model", "scripted")
 	p.equal(p.task("T1").Summary, "false true false")
@@ -108,15 +108,13 @@ func TestAnAgentThatFails(t *testing.T) {
 	for _, c := range []struct {
 		agent, reason string
 		silence       string // how long it may say nothing, if not a minute
-		begins        bool   // it gets as far as a turn, and leaves its process id
 	}{
-		{agent: "no-such-acp", reason: "is not on PATH"},
-		{agent: "fake-acp stranger", reason: "not logged in"},
-		{agent: "fake-acp hang", reason: "the agent hung", silence: "5s", begins: true},
-		{agent: "fake-acp flood", reason: "flooded its output", begins: true},
-		{agent: "fake-acp die", reason: "out of cheese", begins: true},
-		{agent: "fake-acp idle", reason: "without finishing the task", begins: true},
-		{agent: "echo 0 > begun; echo oops; false", reason: "oops", begins: true},
+		{agent: "fake-acp hang", reason: "the agent hung", silence: "5s"},
+		{agent: "fake-acp flood", reason: "flooded its output"},
+		{agent: "fake-acp die", reason: "out of cheese"},
+		{agent: "fake-acp declines", reason: "declines to go on"},
+		{agent: "fake-acp idle", reason: "without finishing the task"},
+		{agent: "echo 0 > begun; echo oops; false", reason: "oops"},
 	} {
 		t.Run(c.agent, func(t *testing.T) {
 			limits := "{task: {attempts: 1}, model: {silence: " + cmp.Or(c.silence, "1m") + "}, command: {output: 1000000}}"
@@ -124,11 +122,9 @@ func TestAnAgentThatFails(t *testing.T) {
 			p.run(4, "--agent", c.agent)
 			task := p.task("T1")
 			p.holds(string(task.State)+task.Reason, "blocked", c.reason)
-			if c.begins {
-				var pid int
-				_, _ = fmt.Sscan(p.sh("git show "+task.Work[0].Hash+":begun"), &pid)
-				p.equal(pid > 0 && alive(pid), false)
-			}
+			var pid int
+			_, _ = fmt.Sscan(p.sh("git show "+task.Work[0].Hash+":begun"), &pid)
+			p.equal(pid > 0 && alive(pid), false)
 		})
 	}
 }

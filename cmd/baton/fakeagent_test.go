@@ -24,15 +24,19 @@ type acpAgent struct {
 	out   *json.Encoder
 	baton *mcp.ClientSession
 	turn  int
+
+	sessionMode string
+	loggedIn    bool
 }
 
 type acpRequest struct {
 	ID     any
 	Method string
 	Params struct {
-		McpServers []struct {
-			Command string
-			Args    []string
+		ModeID, MethodID, Value string
+		McpServers              []struct {
+			Name, Command string
+			Args          []string
 		}
 	}
 }
@@ -54,18 +58,92 @@ func (a *acpAgent) send(message jsonObject) {
 }
 
 func (a *acpAgent) serve(r acpRequest) {
+	result := jsonObject{"protocolVersion": 1, "sessionId": "s", "stopReason": "end_turn"}
 	switch r.Method {
+	case "initialize":
+		result["agentInfo"] = jsonObject{"name": "@maker/" + a.mode + "-acp", "version": "1"}
+	case "authenticate":
+		a.loggedIn = r.Params.MethodID == "api-key"
 	case "session/new":
-		if a.mode == "stranger" {
+		if a.mode == "stranger" || a.mode == "codex" && !a.loggedIn {
 			a.send(jsonObject{"id": r.ID, "error": jsonObject{"code": -32000, "message": "Authentication required"}})
 			return
 		}
 		server := r.Params.McpServers[0]
 		a.baton, _ = connect(exec.Command(server.Command, server.Args...))
+		a.offerModes(result)
+	case "session/set_mode", "session/set_config_option":
+		a.sessionMode = r.Params.ModeID + r.Params.Value
+		result["configOptions"] = []any{}
 	case "session/prompt":
+		if a.mode == "fails" { // with the error that is its next argument
+			a.send(jsonObject{"id": r.ID, "error": json.RawMessage(os.Args[2])})
+			return
+		}
 		a.takeTurn(a.in.Text())
+		a.endTurn(result)
 	}
-	a.send(jsonObject{"id": r.ID, "result": jsonObject{"protocolVersion": 1, "sessionId": "s", "stopReason": "end_turn"}})
+	if r.ID != nil {
+		a.send(jsonObject{"id": r.ID, "result": result})
+	}
+}
+
+// offerModes starts in a mode that does not ask, as the real agents do.
+func (a *acpAgent) offerModes(result jsonObject) {
+	a.sessionMode = "auto"
+	modes := []jsonObject{{"id": "auto", "name": ""}, {"id": "read-only", "name": ""}}
+	switch a.mode {
+	case "claude", "other":
+		modes = append(modes, jsonObject{"id": "default", "name": ""})
+		fallthrough
+	case "codex", "gemini":
+		result["modes"] = jsonObject{"currentModeId": "auto", "availableModes": modes}
+	case "qwen":
+		values := []jsonObject{{"value": "auto", "name": ""}, {"value": "default", "name": ""}}
+		result["configOptions"] = []jsonObject{
+			{"id": "m", "name": "", "category": "mode", "type": "select", "currentValue": "auto", "options": values},
+		}
+	}
+}
+
+func (a *acpAgent) update(update jsonObject) {
+	a.send(jsonObject{"method": "session/update", "params": jsonObject{"sessionId": "s", "update": update}})
+}
+
+func (a *acpAgent) say(text string) {
+	a.update(jsonObject{"sessionUpdate": "agent_message_chunk", "content": jsonObject{"type": "text", "text": text}})
+}
+
+// endTurn does what depends on how a turn ends.
+func (a *acpAgent) endTurn(result jsonObject) {
+	switch a.mode {
+	case "says":
+		a.say(os.Args[2])
+	case "declines":
+		result["stopReason"] = "refusal"
+	case "long": // its turns are cut short, more often than it could be nudged
+		result["stopReason"] = "max_turn_requests"
+		if a.turn == 6 {
+			a.submit("At last.")
+		}
+	case "costly":
+		a.update(jsonObject{"sessionUpdate": "usage_update", "used": 1, "size": 9, "cost": jsonObject{"amount": a.turn, "currency": "USD"}})
+		result["usage"] = jsonObject{"inputTokens": 10, "cachedReadTokens": 9000, "outputTokens": 5, "totalTokens": 9015}
+		if a.turn == 2 {
+			a.submit("Dear.")
+			a.workUntilInterrupted()
+		}
+	case "claude", "codex", "qwen", "other":
+		a.submitSurroundings()
+	}
+}
+
+// submitSurroundings submits its mode, and whether it may call submit, asking as Codex does.
+func (a *acpAgent) submitSurroundings() {
+	a.update(jsonObject{"sessionUpdate": "tool_call", "toolCallId": "m", "title": "submit", "_meta": jsonObject{"is_mcp_tool_call": true}})
+	mcpCall := a.allowed(jsonObject{"toolCallId": "m", "kind": "execute"})
+	command := a.allowed(jsonObject{"toolCallId": "c", "kind": "execute", "rawInput": jsonObject{"command": "ls"}})
+	a.submit(fmt.Sprint(a.sessionMode, " ", mcpCall, command))
 }
 
 func (a *acpAgent) takeTurn(prompt string) {
@@ -104,8 +182,7 @@ func (a *acpAgent) workUntilInterrupted() {
 
 // submitWhetherSteered submits, as its summary, whether the prompt holds the person's note.
 func (a *acpAgent) submitWhetherSteered(prompt string) {
-	chunk := jsonObject{"sessionUpdate": "agent_message_chunk", "content": jsonObject{"type": "text", "text": "Will do."}}
-	a.send(jsonObject{"method": "session/update", "params": jsonObject{"sessionId": "s", "update": chunk}})
+	a.say("Will do.")
 	for {
 		refused := a.submit(fmt.Sprint(strings.Contains(prompt, "use tabs")))
 		if !refused {
@@ -122,7 +199,7 @@ func (a *acpAgent) submitPermissions() {
 	}
 	float := a.allowed(edit("float64"))
 	whole := a.allowed(edit("int"))
-	push := a.allowed(jsonObject{"toolCallId": "c", "kind": "execute", "rawInput": jsonObject{"command": "git push"}})
+	push := a.allowed(jsonObject{"toolCallId": "c", "kind": "execute", "rawInput": jsonObject{"command": []string{"bash", "-lc", "git push"}}})
 	a.submit(fmt.Sprint(float, whole, push))
 }
 

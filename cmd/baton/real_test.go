@@ -3,7 +3,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
@@ -90,56 +89,4 @@ func TestAMissingModelIsOfferedWithAProgressBar(t *testing.T) {
 	s.shows("50% of 2.0 GB")
 	s.shows("the disk is full")
 	s.shows("ended with 1")
-}
-
-// The real opencode, with a scripted model behind it, in the sandbox.
-func TestOpencodeLandsATask(t *testing.T) {
-	tier(t, "opencode", "opencode")
-	p := newProject(t, one+`-- .baton/team.yaml --
-sandbox: require
-teammates: [{name: guest, role: coder, agent: opencode acp}, reviewer]
--- .baton/rules/r.md --
----
-deny_run: git push
----
-Never push.
-`)
-	p.scriptAll(func(r request) reply {
-		if strings.Contains(r.Text(), "+draft") {
-			return use("reject", "issues", "it is a draft")
-		}
-		return approval(r)
-	})
-	brain := p.server(func(r request) reply {
-		submit := use("baton_submit", "id", "T1", "summary", "Done.")
-		bash := func(command string) reply { return use("bash", "command", command, "description", "a command") }
-		if len(r.Tools) == 0 {
-			return reply{Text: "A title"}
-		}
-		if strings.Contains(r.Text(), "it is a draft") {
-			mend := bash(`sh -c 'touch "${BATON_FILE%/*}/escaped"'; echo final > made.txt`)
-			return r.Steps(mend, bash("git push"), submit, reply{Text: "Done."})
-		}
-		return r.Steps(use("write", "filePath", "made.txt", "content", "draft\n"), submit, reply{Text: "Done."})
-	})
-	provider := jsonObject{
-		"npm":     "@ai-sdk/openai-compatible",
-		"options": jsonObject{"baseURL": brain.URL + "/v1", "apiKey": "x"},
-		"models":  jsonObject{"scripted": jsonObject{"tool_call": true}},
-	}
-	settings, _ := json.Marshal(jsonObject{
-		"autoupdate":        false,
-		"share":             "disabled",
-		"enabled_providers": []string{"mock"},
-		"model":             "mock/scripted",
-		"small_model":       "mock/scripted",
-		"provider":          jsonObject{"mock": provider},
-	})
-	p.env = append(p.env, "OPENCODE_CONFIG_CONTENT="+string(settings), "OPENCODE_PURE=1")
-	for name := range strings.FieldsSeq("AUTOUPDATE MODELS_FETCH LSP_DOWNLOAD DEFAULT_PLUGINS CLAUDE_CODE") {
-		p.env = append(p.env, "OPENCODE_DISABLE_"+name+"=1")
-	}
-	p.holds(p.run(0), "guest submitted T1", "rejected T1", "the rule r denies the command git push", "landed T1")
-	p.equal(p.sh("ls; cat made.txt"), "made.txt\ntasks.md\nfinal")
-	p.holds(p.baton("show", "T1", "--transcript"), "echo final")
 }

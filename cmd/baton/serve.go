@@ -23,7 +23,7 @@ func work(c *call) error {
 		stop()
 	}()
 	c.seat.Ledger.Strict = false
-	return teammate.Work(ctx, c.seat, mcpserver.Serve)
+	return teammate.Work(ctx, c.seat, mcpserver.ServeTeammate)
 }
 
 // stdio is standard input and output, as one connection.

@@ -4,7 +4,6 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -14,31 +13,31 @@ import (
 	"github.com/coder/acp-go-sdk"
 
 	"baton/teammate/internal/config"
-
 	"baton/teammate/internal/model"
 )
 
 const (
 	watchInterval = 200 * time.Millisecond // between looks at the limits
-	deathWait     = 100 * time.Millisecond // after a failure, to see whether the connection ends
+	partingWait   = 2 * time.Second        // for an agent that was told to stop, to say what it has used
 )
 
 // Options is what a session needs.
 type Options struct {
-	Dir       string
-	Server    []string // the command of the MCP server to give the agent
-	Permit    func(Request) error
-	Silence   time.Duration
-	MaxOutput int // bytes in one session
-	MaxCalls  int // tool calls in one session
+	Preset     Preset
+	Dir        string
+	Server     []string // the command of the MCP server to give the agent
+	Permit     func(Request) error
+	Complaints func() string // what it has printed beside the protocol
+	Silence    time.Duration
+	MaxOutput  int // bytes in one session
+	MaxCalls   int // tool calls in one session
 }
 
-// Turn is what an agent did between a prompt and its end.
-type Turn struct {
-	Transcript []model.Message
-	Summary    model.Message // its words, and its calls without their content
-	Refused    string        // what it was refused, and why
-	Tokens     int
+// Listener follows a turn while it runs.
+type Listener struct {
+	Alive     func()                // the agent has begun to answer
+	Step      func([]model.Message) // it has finished a call: what it said, the call, and the result
+	Interrupt func() bool           // whether to end the turn early
 }
 
 // Session is one conversation with an agent.
@@ -46,15 +45,16 @@ type Session struct {
 	unoffered
 	Options
 	conn *acp.ClientSideConnection
-	id   acp.SessionId
 
 	mu         sync.Mutex // guards all below
+	id         acp.SessionId
+	advice     string
 	lastOutput time.Time
+	complaint  complaint
 	bytes      int              // of output, in the whole session
+	dollars    float64          // that the whole session has cost
 	calls      map[string]*call // of the whole session, by id
-	turnCalls  []*call          // of this turn, in order
-	turn       Turn
-	alive      func()
+	turn       turn
 }
 
 // counted is the agent's output, which ends when there has been too much.
@@ -83,29 +83,13 @@ func Start(ctx context.Context, in io.Writer, out io.Reader, o Options) (*Sessio
 	s.conn = acp.NewClientSideConnection(s, in, io.MultiReader(gate, counted{output: out, session: s}))
 	s.conn.SetLogger(slog.New(slog.DiscardHandler))
 	_ = opened.Close()
-	err := s.watch(ctx, nil, s.handshake)
-	return s, err
-}
-
-func (s *Session) handshake(ctx context.Context) error {
-	if _, err := s.conn.Initialize(ctx, acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber}); err != nil {
-		return err
-	}
-	server := acp.McpServerStdio{Name: "baton", Command: s.Server[0], Args: s.Server[1:], Env: []acp.EnvVariable{}}
-	res, err := s.conn.NewSession(ctx, acp.NewSessionRequest{Cwd: s.Dir, McpServers: []acp.McpServer{{Stdio: &server}}})
-	if err != nil {
-		return err
-	}
-	s.id = res.SessionId
-	return nil
-}
-
-// watch runs f within the session's limits, and puts a failure into words.
-func (s *Session) watch(ctx context.Context, interrupt func() bool, f func(context.Context) error) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
 	done := make(chan error, 1)
-	go func() { done <- f(ctx) }()
+	go func() { done <- s.handshake(ctx) }()
+	return s, s.watch(ctx, done, func() {})
+}
+
+// watch waits for a call to the agent within the session's limits, and puts a failure into words.
+func (s *Session) watch(ctx context.Context, done <-chan error, meanwhile func()) error {
 	tick := time.Tick(watchInterval)
 	for {
 		select {
@@ -120,10 +104,7 @@ func (s *Session) watch(ctx context.Context, interrupt func() bool, f func(conte
 			if err := s.overLimit(); err != nil {
 				return err
 			}
-			if interrupt != nil && interrupt() {
-				interrupt = nil // once is enough
-				go func() { _ = s.conn.Cancel(ctx, acp.CancelNotification{SessionId: s.id}) }()
-			}
+			meanwhile()
 		}
 	}
 }
@@ -136,45 +117,52 @@ func (s *Session) overLimit() error {
 		return fmt.Errorf("the agent flooded its output past %d bytes (%s)", s.MaxOutput, config.LimitCommandOutput)
 	case len(s.calls) > s.MaxCalls:
 		return fmt.Errorf("the agent made more than %d tool calls (ten times %s)", s.MaxCalls, config.LimitTaskTurns)
-	case time.Since(s.lastOutput) > s.Silence:
-		return fmt.Errorf("the agent hung: nothing came for %s (%s)", s.Silence, config.LimitModelSilence)
 	}
-	return nil
+	return s.silence()
 }
 
-// explain says why a call to the agent failed, if it did.
-func (s *Session) explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	if limit := s.overLimit(); limit != nil {
-		return limit
-	}
-	if r, ok := errors.AsType[*acp.RequestError](err); ok && r.Code == acp.NewAuthRequired(nil).Code {
-		return fmt.Errorf("the agent is not logged in; run it once by hand to log in: %w", err)
-	}
-	select {
-	case <-s.conn.Done():
-		return fmt.Errorf("the agent died, flooded its output or does not speak ACP: %w", err)
-	case <-time.After(deathWait):
-		return fmt.Errorf("the agent failed: %w", err)
-	}
-}
-
-// Prompt runs one turn. It calls alive when the agent first answers, and ends
-// the turn early if interrupt says so.
-func (s *Session) Prompt(ctx context.Context, text string, alive func(), interrupt func() bool) (Turn, error) {
-	alive = sync.OnceFunc(alive)
-	s.beginTurn(alive)
-	err := s.watch(ctx, interrupt, func(ctx context.Context) error {
-		res, err := s.conn.Prompt(ctx, acp.PromptRequest{SessionId: s.id, Prompt: []acp.ContentBlock{acp.TextBlock(text)}})
-		if res.Usage != nil {
-			s.noteTokens(int(res.Usage.TotalTokens))
-		}
-		return err
+// Prompt runs one turn. If ctx ends, as it does when the agent hands its task
+// in, the agent is told to stop, and has a moment to say what it has used.
+func (s *Session) Prompt(ctx context.Context, text string, l Listener) (Turn, error) {
+	alive := sync.OnceFunc(l.Alive)
+	s.beginTurn(text, alive)
+	lasting, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	done := make(chan error, 1)
+	go func() {
+		defer close(done)
+		done <- s.ask(lasting, text)
+	}()
+	interrupt := sync.OnceFunc(func() {
+		go func() { _ = s.conn.Cancel(lasting, acp.CancelNotification{SessionId: s.id}) }() // it may have stopped reading
 	})
+	err := s.watch(ctx, done, func() {
+		s.tellSteps(l.Step)
+		if l.Interrupt() {
+			interrupt()
+		}
+	})
+	if ctx.Err() != nil {
+		interrupt()
+		select {
+		case <-done:
+		case <-time.After(partingWait):
+		}
+	}
 	if err == nil {
 		alive()
 	}
-	return s.endTurn(text), err
+	s.tellSteps(l.Step)
+	return s.endTurn(), err
+}
+
+// ask sends a prompt, and notes how the turn ended.
+func (s *Session) ask(ctx context.Context, text string) error {
+	res, err := s.conn.Prompt(ctx, acp.PromptRequest{SessionId: s.id, Prompt: []acp.ContentBlock{acp.TextBlock(text)}})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.turn.Usage = s.turn.Usage.Plus(usageOf(res.Usage))
+	s.turn.Cut = res.StopReason == acp.StopReasonMaxTokens || res.StopReason == acp.StopReasonMaxTurnRequests
+	s.turn.Declined = res.StopReason == acp.StopReasonRefusal
+	return err
 }

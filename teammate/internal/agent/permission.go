@@ -1,10 +1,7 @@
 package agent
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
 
 	"github.com/coder/acp-go-sdk"
 )
@@ -19,11 +16,17 @@ type Request struct {
 // Edit is a file that a request touches, and its change if that is known.
 type Edit struct{ Path, Old, New string }
 
+// mcpRequest is the call of an MCP server's tool. Codex gives those the kind of a command, and marks them.
+var mcpRequest = Request{Kind: string(acp.ToolKindOther)}
+
 // RequestPermission answers for once only: an "always" may outlive the task.
 func (s *Session) RequestPermission(_ context.Context, r acp.RequestPermissionRequest) (acp.RequestPermissionResponse, error) {
-	c := s.noteCall(r.ToolCall)
+	request := s.noteCall(r.ToolCall).request()
+	if string(r.Meta["is_mcp_tool_approval"]) == "true" {
+		request = mcpRequest
+	}
 	want := acp.PermissionOptionKindAllowOnce
-	if err := s.Permit(c.request()); err != nil {
+	if err := s.Permit(request); err != nil {
 		s.noteRefusal(err)
 		want = acp.PermissionOptionKindRejectOnce
 	}
@@ -33,32 +36,4 @@ func (s *Session) RequestPermission(_ context.Context, r acp.RequestPermissionRe
 		}
 	}
 	return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeCancelled()}, nil
-}
-
-// request says what a call would do. Agents differ in where they put a command or a path, so it looks in every place.
-func (c call) request() Request {
-	var input struct {
-		Command       any
-		Path, Content string
-		FilePath      string
-		SnakePath     string `json:"file_path"`
-	}
-	_ = json.Unmarshal(c.RawInput, &input)
-	request := Request{Kind: c.Kind, Command: c.Title}
-	if input.Command != nil {
-		request.Command = fmt.Sprint(input.Command)
-	}
-	path := cmp.Or(input.FilePath, input.SnakePath, input.Path)
-	if path != "" && len(c.Content) == 0 {
-		request.Edits = append(request.Edits, Edit{Path: path, New: input.Content})
-	}
-	for _, l := range c.Locations {
-		request.Edits = append(request.Edits, Edit{Path: l.Path})
-	}
-	for _, content := range c.Content {
-		if content.Type == "diff" {
-			request.Edits = append(request.Edits, Edit{Path: content.Path, Old: content.OldText, New: content.NewText})
-		}
-	}
-	return request
 }

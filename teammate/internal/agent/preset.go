@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -18,49 +17,94 @@ type Preset struct {
 
 	names    []string
 	mark     string   // by which a command of the person's own is known for this agent
-	folders  []string // under the home folder
+	folders  []folder // that it writes
+	reads    []string // hidden folders that it has to read
 	prefixes []string // of its variables
 	set      []string // variables that it needs, unless the person has set them
+	prelude  string   // shell commands that come first, in the sandbox
+	mode     string   // in which it asks before it acts
+	login    login
+	advice   string // what its model has to know, to work inside the sandbox
+
+	retriesSilently bool // at a usage limit, it goes on trying without a word
 }
+
+// login is how an agent is made to use a key that it finds in the environment.
+type login struct {
+	method string
+	keys   []string // the variables that may hold one
+}
+
+// usualMode is what most agents call the mode that asks.
+const usualMode = "default"
 
 var presets = []Preset{
 	{
-		names:    []string{"opencode"},
-		mark:     "opencode",
-		Command:  "opencode acp",
-		folders:  []string{".config/opencode", ".local/share/opencode", ".local/state/opencode", ".cache/opencode"},
-		prefixes: []string{"OPENCODE_", "OPENAI_", "ANTHROPIC_"},
-		set:      []string{`OPENCODE_PERMISSION={"edit":"ask","bash":"ask","webfetch":"ask"}`}, // by default it asks for nothing
+		names:   []string{"opencode"},
+		mark:    "opencode",
+		Command: "opencode acp",
+		folders: []folder{
+			{usual: ".config/opencode", movedBy: "XDG_CONFIG_HOME", there: "opencode"},
+			{usual: ".local/share/opencode", movedBy: "XDG_DATA_HOME", there: "opencode"},
+			{usual: ".local/state/opencode", movedBy: "XDG_STATE_HOME", there: "opencode"},
+			{usual: ".cache/opencode", movedBy: "XDG_CACHE_HOME", there: "opencode"},
+		},
+		prefixes: []string{"OPENCODE_", "OPENAI_", "ANTHROPIC_", "OPENROUTER_", "DEEPSEEK_", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_"},
+		set: []string{
+			`OPENCODE_PERMISSION={"edit":"ask","bash":"ask","webfetch":"ask"}`, // by default it asks for nothing
+			"OPENCODE_PRINT_LOGS=1", "OPENCODE_LOG_LEVEL=ERROR", // only its log tells of a usage limit
+		},
+		retriesSilently: true,
 	},
 	{
 		names:    []string{"claude", "claude-code"},
 		mark:     "claude",
 		Command:  "npx -y @agentclientprotocol/claude-agent-acp",
-		folders:  []string{".claude", ".claude.json"},
-		prefixes: []string{"ANTHROPIC_", "CLAUDE_"},
+		folders:  []folder{{usual: ".claude", movedBy: "CLAUDE_CONFIG_DIR"}, {usual: ".claude.json", movedBy: "CLAUDE_CONFIG_DIR"}},
+		reads:    []string{"~/Library/Keychains"}, // where its login is, on macOS
+		prefixes: []string{"ANTHROPIC_", "CLAUDE_", "CLOUD_ML_REGION"},
+		prelude:  `export CLAUDE_CODE_TMPDIR="$TMPDIR"`, // on macOS it would write under /tmp
+		mode:     usualMode,
 	},
 	{
 		names:    []string{"codex"},
 		mark:     "codex",
 		Command:  "npx -y @agentclientprotocol/codex-acp",
-		folders:  []string{".codex"},
+		folders:  []folder{{usual: ".codex", movedBy: "CODEX_HOME"}},
 		prefixes: []string{"OPENAI_", "CODEX_"},
+		login:    login{method: "api-key", keys: []string{"CODEX_API_KEY", "OPENAI_API_KEY"}},
+		// Its own sandbox cannot start inside another, and the one mode that has none never asks.
+		// In this mode each edit and each escalated command is asked for, and then runs without it.
+		mode: "read-only",
+		advice: `Your own sandbox cannot start inside baton's, so run every command with sandbox_permissions "require_escalated". ` +
+			"baton answers at once, for commands and for edits.",
 	},
 	{
-		names:    []string{"gemini", "gemini-cli"},
-		mark:     "gemini",
-		Command:  "gemini --acp",
-		folders:  []string{".gemini"},
-		prefixes: []string{"GEMINI_", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_CLOUD_"},
-		set:      []string{"GEMINI_CLI_TRUST_WORKSPACE=true"}, // else it drops MCP servers, and says nothing
+		names:   []string{"gemini", "gemini-cli"},
+		mark:    "gemini",
+		Command: "gemini --acp",
+		folders: []folder{{usual: ".gemini", movedBy: "GEMINI_CLI_HOME", there: ".gemini"}},
+		prefixes: []string{
+			"GEMINI_", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_CLOUD_", "GOOGLE_GENAI_", "GOOGLE_VERTEX_", "GOOGLE_APPLICATION_CREDENTIALS",
+		},
+		set: []string{
+			"GEMINI_CLI_TRUST_WORKSPACE=true", // else it drops MCP servers, and says nothing
+			"GEMINI_PTY_INFO=child_process",   // the sandbox has no terminal for its commands
+		},
+		mode: usualMode,
 	},
 	{
 		names:    []string{"qwen", "qwen-code"},
 		mark:     "qwen",
 		Command:  "qwen --acp",
-		folders:  []string{".qwen"},
+		folders:  []folder{{usual: ".qwen", movedBy: "QWEN_HOME"}},
 		prefixes: []string{"QWEN_", "OPENAI_", "DASHSCOPE_"},
 		set:      []string{"QWEN_CODE_LEGACY_MCP_BLOCKING=1"}, // else its first request may lack baton's tools
+		mode:     usualMode,
+		// The sandbox has no terminal for its commands, and only a file can tell it so.
+		prelude: `export QWEN_CODE_SYSTEM_DEFAULTS_PATH="$TMPDIR/qwen.json"; ` +
+			`echo '{"tools": {"shell": {"enableInteractiveShell": false}}}' > "$QWEN_CODE_SYSTEM_DEFAULTS_PATH"`,
+		retriesSilently: true,
 	},
 }
 
@@ -108,41 +152,12 @@ func program(command string) string {
 	return ""
 }
 
-// Settings returns the agent's own folders, and makes those that it could not from inside.
-func (p Preset) Settings() (paths []string) {
-	home, _ := os.UserHomeDir()
-	for _, folder := range p.folders {
-		path := filepath.Join(home, folder)
-		paths = append(paths, path)
-		isFile := strings.HasSuffix(folder, ".json")
-		if !isFile {
-			_ = os.MkdirAll(path, 0o700)
-		}
-	}
-	return paths
-}
-
-// Env returns the agent's variables, its key among them.
-func (p Preset) Env() []string {
-	env := slices.Clone(p.set) // first, since a later one wins
-	for _, variable := range os.Environ() {
-		if p.owns(variable) {
-			env = append(env, variable)
-		}
-	}
-	return env
-}
-
-func (p Preset) owns(variable string) bool {
-	return slices.ContainsFunc(p.prefixes, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
-}
-
 // Installed refuses a preset whose program is not installed.
 func (p Preset) Installed() error {
 	program, _, _ := strings.Cut(strings.TrimSpace(p.Command), " ")
-	forShell := strings.ContainsAny(program, `/="'$(`) // only the shell knows what that means
+	forShell := strings.ContainsAny(program, `/="'$(;|&<>`) // only the shell knows what that means
 	if _, err := exec.LookPath(program); err != nil && !forShell {
-		return schema.Refuse(schema.BadInput, "install it, or correct agent in team.yaml", "the agent %s is not on PATH", program)
+		return schema.Refuse(schema.CodePaused, "install it, or correct agent in team.yaml", "the agent %s is not on PATH", program)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"baton/schema"
 )
@@ -21,11 +22,20 @@ var mcpSettings = map[string]string{
 	"gemini": ".gemini/settings.json", "opencode": "opencode.json", "qwen": ".qwen/settings.json",
 }
 
+// callTime is how long an agent is told to wait for one of baton's tools: submit runs the checks, and claim can wait an hour.
+const callTime = time.Hour
+
 const agentsParagraph = `## Working with baton
 
 This repository's tasks are in tasks.md, and the MCP server "baton" moves them. Call claim to get a task, its brief and a
 worktree; work only in that worktree; then call submit, or block with a question. Never tick a box yourself: only a review
 by somebody else completes a task. When a result mentions unread mail, call inbox.
+`
+
+const codexServer = `[mcp_servers.baton]
+command = "baton"
+args = ["mcp", "--as", %q]
+tool_timeout_sec = %d
 `
 
 // InitAgent adds baton to an agent's MCP servers and to AGENTS.md under root, keeping what is there.
@@ -58,7 +68,7 @@ func connect(root, file, name string) (did string, err error) {
 	case ".md":
 		text = appendOnce(old, agentsParagraph)
 	case ".toml":
-		text = appendOnce(old, fmt.Sprintf("[mcp_servers.baton]\ncommand = \"baton\"\nargs = [\"mcp\", \"--as\", %q]\n", name))
+		text = appendOnce(old, fmt.Sprintf(codexServer, name, int(callTime.Seconds())))
 	default:
 		text, err = addServer(old, name)
 		if err != nil {
@@ -86,13 +96,20 @@ func appendOnce(old []byte, text string) []byte {
 	return append(bytes.TrimSuffix(slices.Clone(old), []byte("\n")), "\n\n"+text...)
 }
 
-func addServer(old []byte, name string) ([]byte, error) {
-	key := "mcpServers"
-	entry := fmt.Sprintf(`{"command":"baton","args":["mcp","--as",%q]}`, name)
-	if name == "opencode" {
-		key = "mcp"
-		entry = fmt.Sprintf(`{"type":"local","command":["baton","mcp","--as",%q]}`, name)
+// serverEntry returns baton's entry in an agent's JSON, and the key that it goes under.
+// Only an agent whose time limit does not start again at a report of progress is given a longer one.
+func serverEntry(name string) (key, entry string) {
+	switch name {
+	case "opencode":
+		return "mcp", fmt.Sprintf(`{"type":"local","command":["baton","mcp","--as",%q]}`, name)
+	case "gemini", "qwen":
+		return "mcpServers", fmt.Sprintf(`{"command":"baton","args":["mcp","--as",%q],"timeout":%d}`, name, callTime.Milliseconds())
 	}
+	return "mcpServers", fmt.Sprintf(`{"command":"baton","args":["mcp","--as",%q]}`, name)
+}
+
+func addServer(old []byte, name string) ([]byte, error) {
+	key, entry := serverEntry(name)
 	top, err := object(old)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"baton/schema"
 	"baton/teammate/internal/agent"
@@ -18,16 +19,15 @@ import (
 	"baton/teammate/internal/loop"
 	"baton/teammate/internal/model"
 	"baton/teammate/internal/sandbox"
-	"baton/teammate/internal/seat"
 	"baton/teammate/internal/tool"
 )
 
 // A proxy is another program at work on a teammate's job.
 type proxy struct {
-	job     *tool.Job
-	command string
-	shell   sandbox.Shell
-	mail    []schema.Message // that it is being shown
+	job    *tool.Job
+	preset agent.Preset
+	shell  sandbox.Shell
+	mail   []schema.Message // that it is being shown
 }
 
 // delegate has the teammate's agent do the job.
@@ -37,10 +37,10 @@ func delegate(ctx context.Context, job *tool.Job, serve Serve) error {
 	if err := preset.Installed(); err != nil {
 		return err
 	}
-	shell := job.Shell()
-	shell.Write = slices.Concat(shell.Write, preset.Settings(), self.Allow.Write)
+	shell := preset.Admit(job.Shell())
+	shell.Write = slices.Concat(shell.Write, self.Allow.Write)
 	shell.Reveal = slices.Concat(shell.Reveal, self.Allow.Read)
-	shell.Env = slices.Concat(shell.Env, preset.Env(), self.Allow.Env)
+	shell.Env = slices.Concat(shell.Env, self.Allow.Env)
 	mail, err := job.Desk.Inbox(ctx)
 	if err != nil {
 		return err
@@ -50,7 +50,7 @@ func delegate(ctx context.Context, job *tool.Job, serve Serve) error {
 	if err != nil {
 		return err
 	}
-	p := &proxy{job: job, command: preset.Command, shell: shell, mail: mail}
+	p := &proxy{job: job, preset: preset, shell: shell, mail: mail}
 	prompt := loop.System(job) + "\n" + opening.Text + letters(mail)
 	if plain {
 		return p.runPlain(ctx, prompt, opening.Pages)
@@ -65,26 +65,30 @@ func letters(mail []schema.Message) (text string) {
 	return text
 }
 
-func (p *proxy) record(ctx context.Context, messages []model.Message, summary string, tokens int) error {
+func (p *proxy) record(ctx context.Context, messages []model.Message, summary string, usage schema.Usage) error {
 	turn := loop.NewTurn(p.job, messages, p.mail)
 	turn.Summary = summary
 	turn.Model = p.job.Charter.Teammate.Agent
-	turn.Tokens = tokens
+	turn.Usage = usage
+	turn.Tokens = usage.Tokens()
+	p.mail = nil                                                   // only the first record has it as a cause
 	return p.job.Desk.RecordTurn(context.WithoutCancel(ctx), turn) // the turn may have ended the claim
 }
 
 func (p *proxy) runACP(ctx context.Context, prompt string, serve Serve) error {
-	process, err := p.shell.Pipe(p.job.Dir, p.command)
+	process, err := p.shell.Pipe(p.job.Dir, p.preset.Script())
 	if err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, process.End)()
 	err = p.connect(ctx, process, prompt, serve)
 	lastWords := process.Stop()
 	_, setback := errors.AsType[loop.Setback](err)
 	explained := setback || schema.Code(err) != "" || ctx.Err() != nil
 	if err == nil || explained || lastWords == "" {
 		return err
+	}
+	if excuse := agent.Excuse(lastWords); excuse != nil {
+		return excuse
 	}
 	return fmt.Errorf("%w. It printed: %s", err, lastWords)
 }
@@ -98,35 +102,52 @@ func (p *proxy) connect(ctx context.Context, process *sandbox.Piped, prompt stri
 		return err
 	}
 	defer listener.Close()
-	go accept(context.WithoutCancel(ctx), listener, serve)
+	ctx, pause := context.WithCancelCause(ctx)
+	defer pause(nil)
+	go accept(context.WithoutCancel(ctx), listener, serve, pause)
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
 	limits := p.job.Charter.Limits
 	session, err := agent.Start(ctx, process.In, process.Out, agent.Options{
-		Dir:       p.job.Dir,
-		Server:    []string{self, "mcp", "--relay", socket},
-		Permit:    func(r agent.Request) error { return p.permit(ctx, r) },
-		Silence:   limits.Model.Silence,
-		MaxOutput: limits.Command.Output,
-		MaxCalls:  10 * limits.Task.Turns,
+		Preset:     p.preset,
+		Dir:        p.job.Dir,
+		Server:     []string{self, "mcp", "--relay", socket},
+		Permit:     func(r agent.Request) error { return p.permit(ctx, r) },
+		Complaints: process.Complaints,
+		Silence:    limits.Model.Silence,
+		MaxOutput:  limits.Command.Output,
+		MaxCalls:   10 * limits.Task.Turns,
 	})
 	if err != nil {
 		return err
 	}
-	prompt += "\nThe tools submit, approve, reject, block and send are those of the MCP server baton. " +
-		"The task is already yours, and its id is " + p.job.Task.ID + ". Do not commit.\n"
-	return p.drive(ctx, session, prompt)
+	return p.drive(ctx, session, prompt+"\n"+p.directions()+session.Advice())
 }
 
-func accept(ctx context.Context, listener net.Listener, serve Serve) {
+// directions tells the agent where the tools are that its brief names.
+func (p *proxy) directions() string {
+	text := fmt.Sprintf("The tools %s and send are those of the MCP server %s. The task is already yours, and its id is %s.\n",
+		strings.Join(p.finishers(), ", "), agent.ServerName, p.job.Task.ID)
+	if p.job.Mode == tool.Reviewing {
+		text += "To read another page of the change, call that server's show, with page.\n"
+	}
+	return text
+}
+
+func accept(ctx context.Context, listener net.Listener, serve Serve, pause func(error)) {
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
 			return
 		}
-		go func() { _ = serve(ctx, conn) }() // the agent sees its server end
+		go func() {
+			defer conn.Close() // the agent sees its server end
+			if err := serve(ctx, conn); schema.Code(err) == schema.CodePaused {
+				pause(err)
+			}
+		}()
 	}
 }
 
@@ -148,18 +169,31 @@ func (p *proxy) drive(ctx context.Context, session *agent.Session, prompt string
 			return err
 		}
 		p.mail, err = desk.Inbox(ctx)
+		urge := loop.Urge(p.job.Mode, p.finishers())
 		switch {
 		case err != nil:
 			return err
+		case turn.Declined:
+			return fmt.Errorf("%w: %s", model.ErrRefused, schema.Line(cmp.Or(turn.Words, "it gave no reason"), 500))
 		case len(p.mail) > 0:
-			prompt = letters(p.mail)
+			prompt = turn.Refused + letters(p.mail)
+		case turn.Refused != "" || turn.Cut: // most agents end their turn at a refusal, which is not giving up
+			prompt = turn.Refused + "Go on with the task. " + urge
 		case nudges == loop.MaxNudges:
-			return loop.Setback("the agent ended its turn without finishing the task. It said: " + schema.Line(turn.Summary.Content, 500))
+			return gaveUp(turn)
 		default:
 			nudges++
-			prompt = turn.Refused + loop.WordsAlone + loop.Urge(p.job.Mode, p.finishers())
+			prompt = loop.WordsAlone + urge
 		}
 	}
+}
+
+// gaveUp says why an agent keeps ending its turn. Some pass on their provider's error as words of their own.
+func gaveUp(turn agent.Turn) error {
+	if excuse := agent.Excuse(turn.Words); excuse != nil && turn.Calls == 0 {
+		return excuse
+	}
+	return loop.Setback("the agent ended its turn without finishing the task. It said: " + schema.Line(turn.Words, 500))
 }
 
 // finishers lists the tools by which the agent can end its job.
@@ -172,14 +206,27 @@ func (p *proxy) finishers() []string {
 
 func (p *proxy) turn(ctx context.Context, session *agent.Session, prompt string) (agent.Turn, error) {
 	mail := p.mail
-	// The agent may submit within the turn, so its mail counts as read once it shows life.
-	alive := func() { _ = p.job.Desk.Ack(ctx, mail) } // what stays unread is shown again
-	steered := func() bool { return p.steeredBeyond(ctx, mail) }
-	turn, err := session.Prompt(ctx, prompt, alive, steered)
-	if err := p.record(ctx, turn.Transcript, loop.Summarize(turn.Summary), turn.Tokens); err != nil {
+	turn, err := session.Prompt(ctx, prompt, agent.Listener{
+		// The agent may submit within the turn, so its mail counts as read once it shows life. What stays unread is shown again.
+		Alive: func() { _ = p.job.Desk.Ack(ctx, mail) },
+		// A desk that cannot record says so at the end of the turn.
+		Step:      func(step []model.Message) { _ = p.record(ctx, step, summarize(step), schema.Usage{}) },
+		Interrupt: func() bool { return p.steeredBeyond(ctx, mail) },
+	})
+	if err := p.record(ctx, turn.Rest, summarize(turn.Rest), turn.Usage); err != nil {
 		return turn, err
 	}
 	return turn, err
+}
+
+// summarize says in a line what the agent did last.
+func summarize(messages []model.Message) string {
+	for _, m := range slices.Backward(messages) {
+		if m.Role == model.Assistant && (m.Content != "" || len(m.Calls) > 0) {
+			return loop.Summarize(m)
+		}
+	}
+	return "ended its turn"
 }
 
 // steeredBeyond reports whether the person has said something besides what was given.
@@ -189,42 +236,4 @@ func (p *proxy) steeredBeyond(ctx context.Context, given []schema.Message) bool 
 		old := slices.ContainsFunc(given, func(g schema.Message) bool { return g.ID == m.ID })
 		return m.From == schema.Human && !old
 	})
-}
-
-// toolFor maps a kind of request in the protocol to the tool that a role needs for it.
-var toolFor = map[string]string{
-	"edit": tool.WriteFile, "delete": tool.WriteFile, "move": tool.WriteFile, "execute": tool.Run, "fetch": tool.Fetch,
-}
-
-// permit answers the agent's request for permission from the role and the rules.
-func (p *proxy) permit(ctx context.Context, r agent.Request) error {
-	desk, needs := p.job.Desk, toolFor[r.Kind]
-	if !p.may(needs) {
-		message := fmt.Sprintf("a %s may not %s here", p.job.Charter.Role.Name, r.Kind)
-		return desk.Refuse(ctx, schema.Refusal{Code: schema.CodeNoTool, Message: message, Remedy: "do without it"})
-	}
-	if needs == tool.Run {
-		return desk.MayRun(ctx, r.Command)
-	}
-	for _, edit := range r.Edits {
-		path, err := p.job.Inside(ctx, edit.Path)
-		if err != nil {
-			return err
-		}
-		if needs != tool.WriteFile {
-			continue
-		}
-		if err := desk.MayWrite(ctx, seat.Edit{Path: path, Old: edit.Old, New: edit.New}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (p *proxy) may(needs string) bool {
-	role := p.job.Charter.Role
-	if needs == tool.WriteFile {
-		return p.job.Mode != tool.Reviewing && (role.Can(tool.WriteFile) || role.Can(tool.EditFile))
-	}
-	return needs == "" || role.Can(needs)
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"baton/schema"
+	"baton/teammate/internal/agent"
 	"baton/teammate/internal/loop"
 	"baton/teammate/internal/model"
 	"baton/teammate/internal/prose"
@@ -34,18 +36,22 @@ func (p *proxy) runPlain(ctx context.Context, prompt string, pages int) error {
 	if job.Mode == tool.Reviewing {
 		ending = reviewerEnding
 	}
-	result, err := p.shell.Run(ctx, job.Dir, p.command, prompt+"\n"+ending+"\n")
+	result, err := p.shell.Run(ctx, job.Dir, p.preset.Script(), prompt+"\n"+ending+"\n")
 	if err != nil {
 		return err
 	}
 	exchange := []model.Message{{Role: model.User, Content: prompt}, {Role: model.Assistant, Content: result.Output}}
-	if err := p.record(ctx, exchange, "ran "+job.Charter.Teammate.Agent, 0); err != nil {
+	mail := p.mail
+	if err := p.record(ctx, exchange, "ran "+job.Charter.Teammate.Agent, schema.Usage{}); err != nil {
 		return err
 	}
 	if result.Fault != "" {
+		if excuse := agent.Excuse(strings.ReplaceAll(result.Output, prompt, "")); excuse != nil {
+			return excuse
+		}
 		return loop.Setback(fmt.Sprintf("the agent failed (%s): %s", result.Fault, prose.Tail(result.Output, 500)))
 	}
-	if err := job.Desk.Ack(ctx, p.mail); err != nil {
+	if err := job.Desk.Ack(ctx, mail); err != nil {
 		return err
 	}
 	if job.Mode == tool.Authoring {

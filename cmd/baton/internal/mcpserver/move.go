@@ -19,7 +19,9 @@ type submitArgs struct {
 }
 
 func (s *server) submit(ctx context.Context, in submitArgs) (any, error) {
-	return moved(s.seat.Submit(ctx, in.ID, teammate.Submission{Summary: in.Summary, Files: in.Artifact}))
+	return s.errands.run(ctx, "submit "+in.ID, func(ctx context.Context) (any, error) {
+		return moved(s.seat.Submit(ctx, in.ID, teammate.Submission{Summary: in.Summary, Files: in.Artifact}))
+	})
 }
 
 type approveArgs struct {
@@ -28,7 +30,9 @@ type approveArgs struct {
 }
 
 func (s *server) approve(ctx context.Context, in approveArgs) (any, error) {
-	return moved(s.seat.Approve(ctx, in.ID, in.Evidence))
+	return s.errands.run(ctx, "approve "+in.ID, func(ctx context.Context) (any, error) {
+		return moved(s.seat.Approve(ctx, in.ID, in.Evidence))
+	})
 }
 
 type rejectArgs struct {

@@ -15,7 +15,7 @@ const (
 )
 
 type waitArgs struct {
-	Wait any `json:"wait,omitempty" jsonschema:"how many seconds to wait for one; true is 50"`
+	Wait any `json:"wait,omitempty" jsonschema:"how many seconds to wait for one, such as 50"`
 }
 
 // patience returns how long the caller will wait.

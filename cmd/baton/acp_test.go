@@ -1,0 +1,113 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"baton/schema"
+)
+
+// untouched checks that tasks are pending, and have all their attempts.
+func (p *project) untouched(ids ...string) {
+	p.Helper()
+	for _, id := range ids {
+		task := p.task(id)
+		p.equal(task.State, schema.Pending)
+		p.equal(task.Attempts, 0)
+	}
+}
+
+func TestAnAgentIsMadeToAskAndMayAlwaysCallItsSeat(t *testing.T) {
+	for agent, mode := range map[string]string{"claude": "default", "codex": "read-only", "qwen": "default", "other": "default"} {
+		t.Run(agent, func(t *testing.T) {
+			p := parallel(t, one+"-- .baton/roles/coder.md --\n---\ntools: [write_file, submit]\n---\nYou write.\n")
+			p.env = append(p.env, "OPENAI_API_KEY=x")
+			p.script(nil)
+			p.run(0, "--agent", "fake-acp "+agent, "--model", "scripted")
+			p.equal(p.task("T1").Summary, mode+" true false")
+		})
+	}
+}
+
+func TestWhatIsNoTasksFaultPausesTheRunOnce(t *testing.T) {
+	fails := func(code int, rest string) string { return fmt.Sprintf(`fake-acp fails '{"code":%d,%s}'`, code, rest) }
+	const limit = "the agent has reached a usage limit"
+	for name, c := range map[string]struct{ agent, says string }{
+		"claude's limit":  {fails(-32603, `"message":"Internal error","data":{"errorKind":"rate_limit"}`), limit},
+		"claude's credit": {fails(-32603, `"message":"Internal error","data":{"errorKind":"billing_error"}`), limit},
+		"codex's limit":   {fails(-32603, `"message":"Internal error","data":{"codexErrorInfo":"usageLimitExceeded"}`), limit},
+		"gemini's limit":  {fails(429, `"message":"Try again later."`), limit},
+		"in a message":    {fails(-32603, `"message":"Internal error: Claude AI usage limit reached|1760000000"`), limit},
+		"as its words":    {"fake-acp says 'exceeded retry limit, last status: 429 Too Many Requests'", limit},
+		"as it dies":      {"echo 'Quota exceeded for this acp' >&2; false", limit},
+		"in its log":      {"echo 'error=\"AI_APICallError: Too Many Requests\"' >&2; fake-acp hang", limit},
+		"plain":           {`echo "You've hit your usage limit. Try again at 3pm."; false`, limit},
+		"no login":        {"fake-acp stranger", "the agent is not logged in"},
+		"no key":          {"fake-acp codex", "the agent is not logged in"},
+		"no mode":         {"fake-acp gemini", `the agent has no mode "default"`},
+		"missing":         {"no-such-acp", "is not on PATH"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			silence := "1m"
+			if name == "in its log" {
+				silence = "3s"
+			}
+			p := parallel(t, bulleted(5, "Task")+"-- .baton/team.yaml --\nlimits: {model: {silence: "+silence+"}}\n")
+			p.holds(p.run(1, "--agent", c.agent), c.says, "No attempt was spent")
+			p.untouched("T1", "T2", "T3", "T4", "T5")
+			p.equal(len(p.events("pause")), 1)
+		})
+	}
+}
+
+func TestATaskAboutLimitsIsNoUsageLimit(t *testing.T) {
+	p := parallel(t, "- [ ] Say 'usage limit reached' at 100 calls\n-- .baton/team.yaml --\nlimits: {task: {attempts: 1}}\n")
+	p.run(4, "--agent", "cat; false")
+	p.equal(p.task("T1").State, schema.Blocked)
+}
+
+func TestAnAgentWhoseTurnsAreCutGoesOn(t *testing.T) {
+	p := parallel(t, one)
+	p.script(nil)
+	p.run(0, "--agent", "fake-acp long", "--model", "scripted")
+	p.equal(len(p.events("release")), 0)
+}
+
+func TestAnAgentsLastTurnIsCountedWithoutItsCacheReads(t *testing.T) {
+	p := parallel(t, one+"-- .baton/team.yaml --\nteammates: [{role: coder, agent: fake-acp costly}]\n")
+	p.edit("Do the thing\n", "Do the thing\n  - review: human\n")
+	p.script(nil)
+	p.run(4)
+	var used schema.Usage
+	for _, e := range p.events("turn") {
+		used = used.Plus(e.Usage)
+	}
+	p.equal(used, schema.Usage{Input: 20, Cached: 18000, Output: 10, Dollars: 2})
+	p.equal(p.task("T1").Tokens, 30)
+}
+
+// Each preset's program is a script here, which works only if it has what the real one needs.
+func TestAPresetFindsItsMovedFolderAndItsLogin(t *testing.T) {
+	for _, c := range []struct{ program, variable, script string }{
+		{"claude", "CLAUDE_CONFIG_DIR", `touch "$CLAUDE_CONFIG_DIR/x" "$CLAUDE_CODE_TMPDIR/x"; cat ~/Library/Keychains/login`},
+		{"codex", "CODEX_HOME", `touch "$CODEX_HOME/x"`},
+		{"gemini", "GEMINI_CLI_HOME", `touch "$GEMINI_CLI_HOME/.gemini/x"; test "$GOOGLE_GENAI_USE_VERTEXAI" = true`},
+		{"qwen", "QWEN_HOME", `touch "$QWEN_HOME/x"; test -z "$GOOGLE_GENAI_USE_VERTEXAI"`},
+		{"opencode", "XDG_DATA_HOME", `touch "$XDG_DATA_HOME/opencode/x"`},
+	} {
+		t.Run(c.program, func(t *testing.T) {
+			p := parallel(t, one)
+			p.write("../home/Library/Keychains/login", "secret")
+			p.write("../bin/"+c.program+"-stand-in", "#!/bin/sh -e\n"+c.script+"\necho made > made.txt\n")
+			p.sh("chmod +x ../bin/*")
+			p.elsewhere(c.variable)
+			p.env = append(p.env, "GOOGLE_GENAI_USE_VERTEXAI=true")
+			p.script(nil)
+			p.run(0, "--agent", filepath.Join(p.dir, "../bin", c.program+"-stand-in"), "--model", "scripted")
+			p.equal(p.read("made.txt"), "made\n")
+		})
+	}
+}

@@ -1,0 +1,86 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+func TestEveryPublishedPropertyHasOneType(t *testing.T) {
+	p := parallel(t, one+everyTool(t)+"teammates: [handy]\n")
+	member := p.connect("handy-1")
+	for range 2 { // listing changes nothing
+		for tool, err := range member.Tools(t.Context(), nil) {
+			p.must(err)
+			var shape struct {
+				Properties map[string]struct{ Type string }
+			}
+			p.must(json.Unmarshal([]byte(jsonText(tool.InputSchema)), &shape))
+			p.holds(jsonText(tool.InputSchema), "!additionalProperties", "!null")
+			for name, property := range shape.Properties {
+				if property.Type == "" {
+					t.Errorf("%s's %s has no type", tool.Name, name)
+				}
+			}
+		}
+	}
+	p.holds(member.call("add", "title", "More", "accept", []string{"made"}, "after", nil), `"id":"T2"`)
+}
+
+func TestALongSubmitReportsProgressAndOutlivesItsCall(t *testing.T) {
+	p := parallel(t, "")
+	gate := p.dir + "/../open"
+	p.baton("add", "Slow", "--check", "test ! -e made.txt || until test -e "+gate+"; do sleep 0.1; done")
+	var reports atomic.Int32
+	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
+		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
+			if r.Params.ProgressToken == "mine" && r.Params.Progress > 0 {
+				reports.Add(1)
+			}
+		},
+	})
+	connection, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: p.command("baton", "mcp", "--as", "guest")}, nil)
+	p.must(err)
+	defer connection.Close()
+	author := session{connection, p}
+	var claimed struct{ Worktree string }
+	p.must(json.NewDecoder(strings.NewReader(author.call("claim", "wait", 30))).Decode(&claimed))
+	p.must(os.WriteFile(claimed.Worktree+"/made.txt", []byte("x\n"), 0o644))
+
+	submit := func(ctx context.Context, summary string) <-chan error {
+		params := &mcp.CallToolParams{Meta: mcp.Meta{"progressToken": "mine"}, Name: "submit", Arguments: jsonObject{"id": "T1", "summary": summary}}
+		ended := make(chan error, 1)
+		go func() {
+			_, err := author.CallTool(ctx, params)
+			ended <- err
+		}()
+		before := reports.Load()
+		p.eventually("progress is reported", func() bool { return reports.Load() > before })
+		return ended
+	}
+	impatient, giveUp := context.WithCancel(t.Context())
+	first := submit(impatient, "The first call.")
+	giveUp()
+	p.equal(<-first, context.Canceled)
+	second := submit(t.Context(), "The second call.")
+	p.must(os.WriteFile(gate, nil, 0o644))
+	p.must(<-second)
+	p.equal(p.task("T1").Summary, "The first call.")
+}
+
+func TestInitGivesAnAgentTimeForTheChecks(t *testing.T) {
+	p := parallel(t, one)
+	for _, agent := range []string{"codex", "gemini", "qwen"} {
+		p.baton("init", "--agent", agent)
+	}
+	p.holds(p.read(".codex/config.toml"), "tool_timeout_sec = 3600\n")
+	p.holds(p.read(".gemini/settings.json"), `"timeout": 3600000`)
+	p.holds(p.read(".qwen/settings.json"), `"timeout": 3600000`)
+}

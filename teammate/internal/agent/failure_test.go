@@ -1,0 +1,44 @@
+package agent
+
+import (
+	"testing"
+
+	"github.com/coder/acp-go-sdk"
+
+	"baton/schema"
+)
+
+func TestOnlyALimitOrALoginIsAnExcuse(t *testing.T) {
+	for said, excused := range map[string]bool{
+		"You've hit your limit · resets 3pm":                      true,
+		"5-hour limit reached":                                    true,
+		"Credit balance is too low":                               true,
+		`{"error": {"type": "insufficient_quota"}}`:               true,
+		"You have exhausted your daily quota on this model.":      true,
+		"litellm.RateLimitError: slow down":                       true,
+		"Invalid API key · Please run /login":                     true,
+		"FAIL test_rate_limit.py::test_burst":                     false,
+		"I could not add the usage limit to the API":              false,
+		"write /tmp/x: disk quota exceeded":                       false,
+		"the page is blank for users who are not logged in":       false,
+		"Rate limit exceeded\nretried\nedited\nran\nfailed\noops": false,
+	} {
+		if got := Excuse(said) != nil; got != excused {
+			t.Errorf("%q: excused is %v", said, got)
+		}
+	}
+}
+
+func TestUsageIsTheSameWhetherOrNotInputIncludesTheCache(t *testing.T) {
+	want := schema.Usage{Input: 40, Cached: 60, Output: 10}
+	for _, u := range []acp.Usage{
+		{InputTokens: 40, CachedReadTokens: new(int64(60)), OutputTokens: 10, TotalTokens: 110},
+		{InputTokens: 100, CachedReadTokens: new(int64(60)), OutputTokens: 10, TotalTokens: 110},
+		{InputTokens: 40, CachedReadTokens: new(int64(60)), OutputTokens: 4, ThoughtTokens: new(int64(6)), TotalTokens: 110},
+		{InputTokens: 40, CachedReadTokens: new(int64(60)), OutputTokens: 10},
+	} {
+		if got := usageOf(&u); got != want {
+			t.Errorf("%+v gives %+v", u, got)
+		}
+	}
+}

@@ -1,0 +1,57 @@
+package agent
+
+import (
+	"encoding/json"
+
+	"github.com/coder/acp-go-sdk"
+
+	"baton/schema"
+)
+
+// usageOf sorts the tokens of a turn. Agents differ in whether input includes
+// what was cached, and output what was thought, so the total settles both.
+func usageOf(u *acp.Usage) schema.Usage {
+	if u == nil {
+		return schema.Usage{}
+	}
+	usage := schema.Usage{
+		Input:      int(max(0, u.InputTokens)),
+		Cached:     count(u.CachedReadTokens),
+		CacheWrite: count(u.CachedWriteTokens),
+		Output:     int(max(0, u.OutputTokens)),
+	}
+	fresh := int(u.TotalTokens) - usage.Cached - usage.CacheWrite
+	if fresh >= usage.Output && u.TotalTokens > 0 {
+		usage.Input = min(usage.Input, fresh-usage.Output)
+		usage.Output = fresh - usage.Input
+	}
+	return usage
+}
+
+func count(tokens *int64) int {
+	if tokens == nil {
+		return 0
+	}
+	return int(max(0, *tokens))
+}
+
+// noteRequest takes the usage of one request, which Qwen Code sends beside its words.
+func (s *Session) noteRequest(raw json.RawMessage) {
+	var u acp.Usage
+	if json.Unmarshal(raw, &u) != nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.turn.requests = s.turn.requests.Plus(usageOf(&u))
+}
+
+// noteCost takes what the session has cost so far, and adds the news to the turn.
+func (s *Session) noteCost(cost *acp.Cost) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if cost != nil && cost.Currency == "USD" && cost.Amount > s.dollars {
+		s.turn.Usage.Dollars += cost.Amount - s.dollars
+		s.dollars = cost.Amount
+	}
+}
