@@ -65,7 +65,7 @@ func TestWhatIsNoTasksFaultPausesTheRunOnce(t *testing.T) {
 
 func TestATaskAboutLimitsIsNoUsageLimit(t *testing.T) {
 	p := parallel(t, "- [ ] Say 'usage limit reached' at 100 calls\n-- .baton/team.yaml --\nlimits: {task: {attempts: 1}}\n")
-	p.run(4, "--agent", "cat; false")
+	p.run(4, "--agent", "cat; false") // it echoes its brief
 	p.equal(p.task("T1").State, schema.Blocked)
 }
 

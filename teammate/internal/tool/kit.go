@@ -8,7 +8,6 @@ import (
 
 	"baton/schema"
 	"baton/teammate/internal/model"
-	"baton/teammate/internal/sandbox"
 )
 
 // Kit is the tools for one job.
@@ -23,7 +22,7 @@ type Kit struct {
 	serving    bool     // the model has been told that something is running
 
 	job     *Job
-	servers []*sandbox.Piped
+	servers []func() // each ends the session with one MCP server
 }
 
 // builtin lists every tool of baton's own, with the jobs that it suits.

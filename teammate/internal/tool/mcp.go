@@ -11,11 +11,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"baton/teammate/internal/sandbox"
+	"baton/schema"
+	"baton/teammate/internal/config"
 )
 
 const serverStart = 2 * time.Minute
@@ -31,7 +33,7 @@ func (k *Kit) Connect(ctx context.Context) error {
 			continue
 		}
 		if err := k.connect(ctx, name); err != nil {
-			return fmt.Errorf("the MCP server %s did not start; check its command in team.yaml: %w", name, err)
+			return schema.Refuse(schema.CodePaused, "check it under mcp in team.yaml", "the MCP server %s did not start: %v", name, err)
 		}
 	}
 	return nil
@@ -39,66 +41,110 @@ func (k *Kit) Connect(ctx context.Context) error {
 
 // Close ends all that the kit has started.
 func (k *Kit) Close() {
-	for _, server := range k.servers {
-		server.Stop()
+	for _, end := range k.servers {
+		end()
 	}
 }
 
 func (k *Kit) connect(ctx context.Context, name string) error {
-	server, err := k.job.Shell().Pipe(k.job.Dir, k.job.Charter.Servers[name])
-	if err != nil {
-		return err
-	}
-	if err := k.addServer(ctx, name, server); err != nil {
-		return fmt.Errorf("%w: %s", err, server.Stop())
-	}
-	k.servers = append(k.servers, server)
-	return nil
-}
-
-func (k *Kit) addServer(ctx context.Context, name string, server *sandbox.Piped) error {
-	ctx, cancel := context.WithTimeout(ctx, serverStart)
-	defer cancel()
-	client := mcp.NewClient(&mcp.Implementation{Name: "baton"}, nil)
-	session, err := client.Connect(ctx, &mcp.IOTransport{Reader: server.Out, Writer: server.In}, nil)
-	if err != nil {
-		return err
-	}
-	role := k.job.Charter.Role
-	for t, err := range session.Tools(ctx, nil) {
+	server := config.Server{Run: k.job.Charter.Servers[name]}
+	if server.Address() != "" {
+		transport, key, err := k.overHTTP(server)
 		if err != nil {
 			return err
 		}
-		if !role.Can(name) && !role.Can(name+".*") && !role.Can(name+"."+t.Name) {
+		return k.addServer(ctx, &remote{name: name, key: key}, transport)
+	}
+	process, err := k.job.Shell().Pipe(k.job.Dir, server.Run)
+	if err != nil {
+		return err
+	}
+	stop := sync.OnceValue(process.Stop)
+	k.servers = append(k.servers, func() { stop() })
+	if err := k.addServer(ctx, &remote{name: name}, &mcp.IOTransport{Reader: process.Out, Writer: process.In}); err != nil {
+		return fmt.Errorf("%w: %s", err, stop())
+	}
+	return nil
+}
+
+// remote is another program's MCP server.
+type remote struct {
+	name, key string
+	session   *mcp.ClientSession
+}
+
+func (k *Kit) addServer(ctx context.Context, r *remote, transport mcp.Transport) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, serverStart)
+	defer cancel()
+	r.session, err = mcp.NewClient(&mcp.Implementation{Name: "baton"}, nil).Connect(ctx, transport, nil)
+	if err != nil {
+		return errors.New(r.masked(err.Error()))
+	}
+	k.servers = append(k.servers, func() { _ = r.session.Close() }) // nothing more is wanted of it
+	role := k.job.Charter.Role
+	for t, err := range r.session.Tools(ctx, nil) {
+		if err != nil {
+			return errors.New(r.masked(err.Error()))
+		}
+		if !role.Can(r.name) && !role.Can(r.name+".*") && !role.Can(r.name+"."+t.Name) {
 			continue
 		}
-		shape, err := json.Marshal(t.InputSchema)
+		shape, err := cleanSchema(t.InputSchema)
 		if err != nil {
 			return err
 		}
 		run := func(ctx context.Context, args json.RawMessage) (Result, error) {
-			return k.callServer(ctx, session, t.Name, args)
+			ctx, cancel := context.WithTimeout(ctx, k.job.Charter.Limits.Command.Time)
+			defer cancel()
+			return r.call(ctx, t.Name, args)
 		}
-		k.Tools = append(k.Tools, Tool{Name: name + "__" + t.Name, About: t.Description, shape: shape, run: run})
+		k.Tools = append(k.Tools, Tool{Name: cleanName(r.name, t.Name, Names(k.Tools)), About: t.Description, shape: shape, run: run})
 	}
 	return nil
 }
 
-func (k *Kit) callServer(ctx context.Context, session *mcp.ClientSession, name string, args json.RawMessage) (Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, k.job.Charter.Limits.Command.Time)
-	defer cancel()
-	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: ParseArgs(args)})
+func (r *remote) call(ctx context.Context, tool string, args json.RawMessage) (Result, error) {
+	result, err := r.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: merged(node(ParseArgs(args)), nil)})
 	if err != nil {
-		return Result{}, err
+		return Result{}, errors.New(r.masked(err.Error()))
+	}
+	text := r.masked(resultText(result))
+	if result.IsError {
+		return Result{}, errors.New(text)
+	}
+	return Result{Text: text}, nil
+}
+
+func (r *remote) masked(text string) string {
+	if r.key == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, r.key, "[masked]")
+}
+
+// resultText returns all of a result that can be put as text, and says what cannot.
+func resultText(result *mcp.CallToolResult) string {
+	if len(result.Content) == 0 && result.StructuredContent != nil {
+		data, _ := json.Marshal(result.StructuredContent) // it was decoded from JSON
+		return string(data)
 	}
 	var text strings.Builder
 	for _, content := range result.Content {
-		if part, ok := content.(*mcp.TextContent); ok {
-			text.WriteString(part.Text + "\n")
+		text.WriteString(partText(content) + "\n")
+	}
+	return text.String()
+}
+
+func partText(content mcp.Content) string {
+	switch part := content.(type) {
+	case *mcp.TextContent:
+		return part.Text
+	case *mcp.ResourceLink:
+		return part.URI
+	case *mcp.EmbeddedResource:
+		if part.Resource != nil && part.Resource.Text != "" {
+			return part.Resource.Text
 		}
 	}
-	if result.IsError {
-		return Result{}, errors.New(text.String())
-	}
-	return Result{Text: text.String()}, nil
+	return "[a part that is not text was left out]"
 }

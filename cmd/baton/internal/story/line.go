@@ -39,6 +39,7 @@ var verbs = map[schema.Kind]string{
 
 	schema.Save:    "saved the file",
 	schema.Start:   "started the team",
+	schema.Pause:   "paused the team",
 	schema.Stop:    "ended the run",
 	schema.Turn:    "took a turn",
 	schema.Check:   "checked",
