@@ -14,7 +14,10 @@ import (
 
 const (
 	checkpointEvery = 64 // events
-	checkpointsKept = 12 // the older ones serve stale saves, and "list --at"
+
+	// The older ones serve stale saves, and "list --at". Of a large board, only as many are kept as fit.
+	mostCheckpoints = 12
+	checkpointRoom  = 1 << 20 // bytes
 )
 
 // A checkpoint is a cache: a board and the journal offset that it stands at.
@@ -64,10 +67,12 @@ func (l *Ledger) saveCheckpoint() {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return
 	}
-	excess := max(0, len(entries)+1-checkpointsKept)
+	data := pack.Encode(&checkpoint{End: l.end, Board: l.board})
+	kept := min(max(checkpointRoom/len(data), 2), mostCheckpoints)
+	excess := max(0, len(entries)+1-kept)
 	for _, old := range entries[:excess] {
 		_ = os.Remove(filepath.Join(dir, old.Name()))
 	}
 	path := filepath.Join(dir, fmt.Sprintf("%012d", l.board.Seq))
-	disk.Cache(path, pack.Encode(&checkpoint{End: l.end, Board: l.board}))
+	disk.Cache(path, data)
 }

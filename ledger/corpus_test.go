@@ -42,7 +42,7 @@ func TestCorpus(t *testing.T) {
 			if want := file.boxes + corpusDifferences[file.name]; len(b.Tasks) != want {
 				t.Fatalf("%d tasks, want %d", len(b.Tasks), want)
 			}
-			if len(b.Tasks) == 0 && !strings.Contains(f.outline(), "tasks.md:") {
+			if file.boxes == 0 && len(b.Tasks) == 0 && !strings.Contains(f.outline(), "tasks.md:") {
 				t.Fatal("it has no boxes, and nothing says so")
 			}
 			if ready := b.Startable(); len(ready) > 0 {

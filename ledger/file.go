@@ -167,7 +167,7 @@ func (tx *Tx) textOf(b *schema.Board) (*taskfile.Doc, error) {
 
 // parse reads a text that baton made for b.
 func (tx *Tx) parse(text []byte, b *schema.Board) (*taskfile.Doc, error) {
-	doc, problem := tx.reading().Parse(text)
+	doc, problem := tx.reading().ParseOwn(text)
 	if problem != nil {
 		return nil, tx.l.at(problem)
 	}

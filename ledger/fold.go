@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"baton/ledger/disk"
 	"baton/ledger/internal/taskfile"
 	"baton/schema"
 )
@@ -33,6 +33,7 @@ type save struct {
 
 	was    map[string]*taskfile.Item // the items of base, by id
 	seen   *schema.Board             // the board at stamp; use viewed
+	pulled func() pull               // what git has just done to the file
 	causes []string                  // of every event that follows from it
 }
 
@@ -56,7 +57,7 @@ func (tx *Tx) fold(raw []byte, inPlace bool) error {
 	if err != nil {
 		return err
 	}
-	s := &save{tx: tx, raw: raw, theirs: theirs, ours: ours}
+	s := &save{tx: tx, raw: raw, theirs: theirs, ours: ours, pulled: sync.OnceValue(l.lastPull)}
 	if err := s.trace(inPlace); err != nil {
 		return err
 	}
@@ -245,7 +246,7 @@ func (s *save) nothingNew() bool {
 	if last := s.latest(); last != nil && last.Text == sum {
 		return true
 	}
-	return s.stamp == byGit && !s.afterGit() && disk.Exists(s.tx.l.objectPath(sum))
+	return s.stamp == byGit && !s.afterGit() && s.tx.l.hasObject(sum)
 }
 
 // takeIn merges the save, records it, and makes the board follow it.
@@ -260,7 +261,7 @@ func (s *save) takeIn() error {
 	}
 	tx.doc = s.merged
 	tx.theirs = s.theirs
-	original, err := tx.Put(schema.Saved, s.raw)
+	original, err := tx.putVersion(schema.Saved, s.raw, tx.Board.Text)
 	if err != nil {
 		return err
 	}
@@ -300,15 +301,8 @@ func (s *save) hiddenTask() *taskfile.Problem {
 		return nil
 	}
 	saved := s.theirs.ByID()
-	for _, it := range s.base.Items {
-		if saved[it.ID] != nil {
-			continue
-		}
-		if problem := s.theirs.Hidden(it); problem != nil {
-			return problem
-		}
-	}
-	return nil
+	isSaved := func(it *taskfile.Item) bool { return saved[it.ID] != nil }
+	return s.theirs.Hidden(slices.DeleteFunc(slices.Clone(s.base.Items), isSaved))
 }
 
 // keeps reports whether a task stays although the save lacks it.
@@ -322,16 +316,20 @@ func (s *save) keeps(id string) bool {
 		return true
 	}
 	t := s.tx.Board.Task(id)
-	return t != nil && s.tx.l.pulledAway(t)
+	return t != nil && s.pulledAway(t)
 }
 
 // event stores what a later save may need of this one, and returns the request that records it.
 func (s *save) event(original schema.Artifact) (schema.Event, error) {
-	labels, err := s.tx.Put(schema.Labels, s.theirs.Labels())
+	lastLabels := ""
+	if last := s.latest(); last != nil {
+		lastLabels = last.IDs
+	}
+	labels, err := s.tx.putVersion(schema.Labels, s.theirs.Labels(), lastLabels)
 	if err != nil {
 		return schema.Event{}, err
 	}
-	merged, err := s.tx.Put(schema.Merged, s.merged.Text(s.tx.Board))
+	merged, err := s.tx.putVersion(schema.Merged, s.merged.Text(s.tx.Board), original.Hash)
 	if err != nil {
 		return schema.Event{}, err
 	}

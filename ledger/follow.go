@@ -20,23 +20,32 @@ const (
 
 // follow adds, restores, revises, archives and reorders tasks to match the merged text.
 func (s *save) follow() {
+	// To put a task in its place takes a pass over the board. Many go to its end, and one event sorts them.
+	const mostPlaced = 16
+	added := 0
+	saved := s.theirs.ByID()
 	above := ""
 	for _, it := range s.merged.Items {
 		if t := s.tx.Board.Task(it.ID); t == nil {
 			s.hand(schema.Event{Kind: schema.Add, Task: it.ID, Spec: &it.Spec, Below: above})
+			added++
 		} else {
-			s.revise(t, it)
+			s.revise(t, it, saved[it.ID])
 		}
 		above = it.ID
+		if added >= mostPlaced {
+			above = ""
+		}
 	}
 	kept := s.merged.ByID()
 	s.archiveDeleted(kept)
 	s.reorder(kept)
 }
 
-// revise makes t what the item says.
-func (s *save) revise(t *schema.Task, it *taskfile.Item) {
+// revise makes t what the item says. Saved is the item before it was merged, if the save has it.
+func (s *save) revise(t *schema.Task, it, saved *taskfile.Item) {
 	if t.Archived {
+		s.was[t.ID] = saved // its fields are old ones, not new wishes
 		s.unarchive(t)
 	}
 	spec, changes := it.Revise(t.Spec)
@@ -52,7 +61,6 @@ func (s *save) revise(t *schema.Task, it *taskfile.Item) {
 // unarchive undoes the deletion of t.
 func (s *save) unarchive(t *schema.Task) {
 	s.hand(schema.Event{Kind: schema.Restore, Task: t.ID})
-	s.was[t.ID] = s.theirs.ByID()[t.ID] // its fields are old ones, not new wishes
 	cancelledByDeletion := t.State == schema.Cancelled && t.Reason == reasonDeleted
 	if cancelledByDeletion && s.trusted() {
 		s.hand(schema.Event{Kind: schema.Reopen, Task: t.ID, Text: "put back in the file"})
@@ -78,12 +86,13 @@ func (s *save) archiveDeleted(kept map[string]*taskfile.Item) {
 // releaseIfWaiting releases t, or the tasks under it, if it has gained an unmet dependency.
 func (s *save) releaseIfWaiting(t, old *schema.Task) {
 	b := s.tx.Board
-	gained := taskfile.Without(t.After, old.After, strings.EqualFold)
+	gained := taskfile.Without(t.After, old.After, strings.ToUpper)
 	for _, id := range gained {
 		u := b.Task(id)
 		met := u != nil && b.State(u) == schema.Completed
 		if !met {
 			s.releaseAll(t, "it now comes after "+id)
+			return
 		}
 	}
 }

@@ -3,6 +3,7 @@ package ledger
 // This file tells what git did to tasks.md from what the person did.
 
 import (
+	"index/suffixarray"
 	"os"
 	"path/filepath"
 	"slices"
@@ -77,22 +78,30 @@ func (l *Ledger) fromGit(newest bool) bool {
 	return staged == "" && !l.justCommitted()
 }
 
-// pulledAway reports whether a task left the file with the commits that git
-// has just brought in, as when an autostash is applied on top of them.
-func (l *Ledger) pulledAway(t *schema.Task) bool {
+// A pull is the file in git before and after the commits that git has just brought in. It is empty if there are none.
+type pull struct{ before, after *suffixarray.Index }
+
+func (l *Ledger) lastPull() pull {
 	if l.Repo == nil {
-		return false
+		return pull{}
 	}
 	sinceHeadMoved := age(filepath.Join(l.Repo.Dir, "logs", "HEAD"))
 	changedTogether := (sinceHeadMoved - age(l.file())).Abs() <= gitGrace
 	if !changedTogether || l.justCommitted() {
-		return false
+		return pull{}
 	}
-	has := func(rev string) bool {
+	at := func(rev string) *suffixarray.Index {
 		text, _ := l.Repo.Run("cat-file", "blob", rev+":"+l.Name)
-		return strings.Contains(text, t.Title)
+		return suffixarray.New([]byte(text))
 	}
-	return has("ORIG_HEAD") && !has("HEAD")
+	return pull{before: at("ORIG_HEAD"), after: at("HEAD")}
+}
+
+// pulledAway reports whether a task left the file with the commits that git
+// has just brought in, as when an autostash is applied on top of them.
+func (s *save) pulledAway(t *schema.Task) bool {
+	has := func(text *suffixarray.Index) bool { return text != nil && len(text.Lookup([]byte(t.Title), 1)) > 0 }
+	return has(s.pulled().before) && !has(s.pulled().after)
 }
 
 // landedIn lists the ledger's landings in some history.
@@ -107,10 +116,22 @@ func (l *Ledger) landedIn(revisions ...string) []git.Landed {
 // A history is the ledger's landings on the present branch.
 type history struct {
 	repo   *git.Repo
-	landed []git.Landed
+	landed []git.Landed // the newest first
+
+	// The first index into landed with each title and each id.
+	byTitle, byID map[string]int
 }
 
-func (l *Ledger) history() history { return history{repo: l.Repo, landed: l.landedIn("HEAD")} }
+func (l *Ledger) history() history {
+	h := history{repo: l.Repo, landed: l.landedIn("HEAD"), byTitle: map[string]int{}, byID: map[string]int{}}
+	for i, c := range slices.Backward(h.landed) {
+		h.byID[c.Task] = i
+		if title, ok := strings.CutPrefix(c.Subject, c.Task); ok {
+			h.byTitle[title] = i
+		}
+	}
+	return h
+}
 
 // landing pins and returns the commit that landed an item, or nil. The item's id is
 // enough only if trustID: a file with no comment may be a new plan that uses old ids again.
@@ -119,17 +140,17 @@ func (h history) landing(it *taskfile.Item, trustID bool) []schema.Artifact {
 	if reopened {
 		return nil
 	}
-	for _, c := range h.landed {
-		sameTitle := c.Subject == Subject(c.Task, it.Title)
-		sameID := trustID && c.Task == it.ID
-		if !sameTitle && !sameID {
-			continue
-		}
-		if err := h.repo.Pin(c.Commit); err == nil {
-			return []schema.Artifact{{Kind: schema.Commit, Hash: c.Commit}}
-		}
+	first := len(h.landed)
+	if i, ok := h.byTitle[Subject("", it.Title)]; ok {
+		first = i
 	}
-	return nil
+	if i, ok := h.byID[it.ID]; ok && trustID {
+		first = min(first, i)
+	}
+	if first == len(h.landed) || h.repo.Pin(h.landed[first].Commit) != nil {
+		return nil
+	}
+	return []schema.Artifact{{Kind: schema.Commit, Hash: h.landed[first].Commit}}
 }
 
 // Subject returns the first line of the commit that lands a task.

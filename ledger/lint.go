@@ -20,19 +20,35 @@ func (v *View) Lint(roles, members []string) (findings []Finding) {
 		findings = append(findings, Finding{File: v.l.Name, Line: p.Line, What: p.What, Fix: p.Fix})
 	}
 	cycles := v.Cycles()
+	unknown := &unknownIDs{view: v}
 	for _, it := range doc.Items {
 		t := v.Task(it.ID)
 		if t == nil || v.State(t).Ended() {
 			continue
 		}
 		lint := taskLint{view: v, item: it, task: t}
-		lint.checkAfter(cycles[t.ID])
+		lint.checkAfter(cycles[t.ID], unknown)
 		lint.checkTaker(roles, members)
 		lint.checkReview(roles)
 		findings = append(findings, lint.findings...)
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
 	return findings
+}
+
+// unknownIDs suggests what was meant by the first few, since each takes a pass over all ids.
+type unknownIDs struct {
+	view      *View
+	suggested int
+}
+
+func (u *unknownIDs) remedy(id string) string {
+	const mostSuggested = 10
+	if u.suggested == mostSuggested {
+		return "correct it, or take it out of after"
+	}
+	u.suggested++
+	return schema.Suggest(id, u.view.IDs())
 }
 
 // A taskLint gathers what is wrong with the fields of one open task.
@@ -60,11 +76,11 @@ func (l *taskLint) fail(field, fix, format string, args ...any) {
 }
 
 // checkAfter checks the task's dependencies. Loop is the cycle that it lies on, if any.
-func (l *taskLint) checkAfter(loop string) {
+func (l *taskLint) checkAfter(loop string, unknown *unknownIDs) {
 	for _, id := range l.task.After {
 		switch u := l.view.Task(id); {
 		case u == nil:
-			l.warn("after", schema.Suggest(id, l.view.IDs()), "comes after %q, which is no task", id)
+			l.warn("after", unknown.remedy(id), "comes after %q, which is no task", id)
 		case l.view.State(u) == schema.Cancelled:
 			l.warn("after", "reopen that, or take it out of after", "comes after %s, which is cancelled", u.ID)
 		}

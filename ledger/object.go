@@ -30,6 +30,10 @@ func stored(a schema.Artifact) bool {
 
 func (l *Ledger) objectPath(hash string) string { return filepath.Join(l.Dir, objectsDir, hash) }
 
+func (l *Ledger) hasObject(hash string) bool {
+	return disk.Exists(l.objectPath(hash)) || disk.Exists(l.objectPath(hash)+deltaSuffix)
+}
+
 // Put stores an object for an event to carry. Secrets in it are masked, unless
 // it is a file, which has to stay exact.
 func (l *Ledger) Put(kind string, data []byte) (schema.Artifact, error) {
@@ -37,7 +41,7 @@ func (l *Ledger) Put(kind string, data []byte) (schema.Artifact, error) {
 		data = []byte(schema.Mask(string(data)))
 	}
 	a := schema.Artifact{Kind: kind, Hash: schema.Sum(data)}
-	if disk.Exists(l.objectPath(a.Hash)) {
+	if l.hasObject(a.Hash) {
 		return a, nil
 	}
 	return a, disk.WriteFile("object", l.objectPath(a.Hash), data)
@@ -49,20 +53,30 @@ func (l *Ledger) Object(prefix string) ([]byte, error) {
 	if hash == "" {
 		return nil, fmt.Errorf("object %q: %w", prefix, fs.ErrNotExist)
 	}
+	if disk.Exists(l.objectPath(hash) + deltaSuffix) {
+		return l.deltaObject(hash)
+	}
+	return l.wholeObject(hash)
+}
+
+func (l *Ledger) wholeObject(hash string) ([]byte, error) {
 	data, err := os.ReadFile(l.objectPath(hash))
 	if err != nil {
 		return nil, err
 	}
 	if schema.Sum(data) != hash {
-		return nil, fmt.Errorf("object %s does not match its hash", hash)
+		return nil, mismatch(hash)
 	}
 	return data, nil
 }
 
+func mismatch(hash string) error { return fmt.Errorf("object %s does not match its hash", hash) }
+
+func isHex(s string) bool { return strings.Trim(s, "0123456789abcdef") == "" }
+
 // wholeHash returns the one hash that prefix can stand for, or "".
 func (l *Ledger) wholeHash(prefix string) string {
-	isHex := strings.Trim(prefix, "0123456789abcdef") == ""
-	if !isHex || len(prefix) < minPrefixLen {
+	if !isHex(prefix) || len(prefix) < minPrefixLen {
 		return ""
 	}
 	if len(prefix) >= hashLen {
@@ -72,5 +86,5 @@ func (l *Ledger) wholeHash(prefix string) string {
 	if len(matches) != 1 {
 		return ""
 	}
-	return matches[0]
+	return strings.TrimSuffix(matches[0], deltaSuffix)
 }

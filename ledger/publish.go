@@ -164,7 +164,7 @@ func readIfSaved(aside string) (raw []byte, saved bool, err error) {
 // foldDisplaced takes in a save that a swap has displaced.
 func (tx *Tx) foldDisplaced(raw []byte, fresh bool) error {
 	tx.shows = 0
-	if _, err := tx.Put(schema.Saved, raw); err != nil {
+	if _, err := tx.putVersion(schema.Saved, raw, tx.Board.Text); err != nil {
 		return err
 	}
 	// As in any write, the events that were accepted before a failure are stored.

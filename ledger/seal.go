@@ -3,8 +3,10 @@ package ledger
 // This file copies the record into git, so that it travels and can be restored.
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -115,14 +117,20 @@ func (l *Ledger) Seal(transcripts bool) error {
 	if last.commit != "" && !l.endsWith(last.sizes[journalName], last.head) {
 		return fmt.Errorf("the journal no longer begins as the record in %s does; run baton verify", ref)
 	}
-	next := &sealer{l: l, last: last, seq: seq, head: last.head}
+	spool, err := os.Create(filepath.Join(l.Dir, "locks", "seal.spool"))
+	if err != nil {
+		return err
+	}
+	defer os.Remove(spool.Name())
+	defer spool.Close()
+	next := &sealer{l: l, last: last, seq: seq, head: last.head, spool: spool, files: bufio.NewWriter(spool)}
 	if err := next.addLog(journalName, end); err != nil {
 		return err
 	}
 	if err := next.addMail(); err != nil {
 		return err
 	}
-	if next.files.Len() == 0 {
+	if !next.grown {
 		return nil
 	}
 	if err := next.addObjects(end, transcripts); err != nil {
@@ -135,29 +143,36 @@ func (l *Ledger) Seal(transcripts bool) error {
 type sealer struct {
 	l     *Ledger
 	last  seal
-	files bytes.Buffer // as commands to git fast-import
-	sizes bytes.Buffer // as lines of the message
+	spool *os.File      // the files wait here, as commands to git fast-import, so that memory holds one at a time
+	files *bufio.Writer // to spool; its Flush tells of any write that failed
+	grown bool          // there is a file
+	sizes bytes.Buffer  // as lines of the message
 	seq   int
 	head  string
 }
 
 func (s *sealer) addFile(name string, data []byte) {
-	fmt.Fprintf(&s.files, "M 644 inline %s\ndata %d\n%s\n", name, len(data), data)
+	fmt.Fprintf(s.files, "M 644 inline %s\ndata %d\n", name, len(data))
+	_, _ = s.files.Write(data)
+	_ = s.files.WriteByte('\n')
+	s.grown = true
 }
 
-// addLog adds the piece of a log between the last seal and the offset end.
+// addLog adds a log from the last seal to the offset end, in pieces.
 func (s *sealer) addLog(name string, end int64) error {
 	const folderSpan = 1 << 20 // the pieces that start within so many bytes share a folder
-	start := s.last.sizes[name]
-	piece, err := wholeLines(filepath.Join(s.l.Dir, name), start, end)
-	if err != nil {
-		return err
-	}
-	if len(piece) > 0 {
+	for start := s.last.sizes[name]; ; {
+		piece, err := wholeLines(filepath.Join(s.l.Dir, name), start, end, folderSpan)
+		if err != nil {
+			return err
+		}
+		if len(piece) == 0 {
+			fmt.Fprintln(&s.sizes, name, start)
+			return nil
+		}
 		s.addFile(fmt.Sprintf("%s/%06d/%012d", name, start/folderSpan, start), piece)
+		start += int64(len(piece))
 	}
-	fmt.Fprintln(&s.sizes, name, start+int64(len(piece)))
-	return nil
 }
 
 func (s *sealer) addMail() error {
@@ -185,11 +200,11 @@ func (s *sealer) addObjects(end int64, transcripts bool) error {
 			if !stored(a) || private {
 				continue
 			}
-			data, err := s.l.Object(a.Hash)
+			name, data, err := s.l.storedObject(a.Hash)
 			if err != nil {
 				return err
 			}
-			s.addFile(objectsDir+"/"+a.Hash[:2]+"/"+a.Hash, data)
+			s.addFile(objectsDir+"/"+a.Hash[:2]+"/"+name, data)
 		}
 	}
 	return nil
@@ -204,24 +219,37 @@ func (s *sealer) commit(ref string) error {
 	if s.last.commit != "" {
 		fmt.Fprintf(&script, "from %s\n", s.last.commit)
 	}
-	script.Write(s.files.Bytes())
-	script.WriteString("\ndone\n")
+	_, _ = s.files.WriteString("\ndone\n")
+	if err := s.files.Flush(); err != nil {
+		return err
+	}
 
 	_ = os.Remove(filepath.Join(s.l.Repo.Common, ref+".lock")) // only a git that was killed leaves one
-	_, err := s.l.Repo.Pipe(script.String(), "fast-import", "--quiet", "--done")
-	return err
+	cmd := s.l.Repo.Command("fast-import", "--quiet", "--done")
+	cmd.Stdin = io.MultiReader(strings.NewReader(script.String()), io.NewSectionReader(s.spool, 0, unbounded))
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("git fast-import: %w: %s", err, bytes.TrimSpace(out))
+	}
+	return nil
 }
 
-// wholeLines returns the whole lines of a file between two offsets.
-func wholeLines(path string, from, to int64) ([]byte, error) {
+// wholeLines returns the whole lines of a file between two offsets, up to the first that makes them enough bytes.
+func wholeLines(path string, from, to int64, enough int) (lines []byte, err error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.NewSectionReader(f, from, to-from))
-	if err != nil {
-		return nil, err
+	r := bufio.NewReader(io.NewSectionReader(f, from, to-from))
+	for len(lines) < enough {
+		line, err := readLine(r)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		lines = append(lines, line...)
 	}
-	return data[:bytes.LastIndexByte(data, '\n')+1], nil
+	return lines, nil
 }

@@ -106,18 +106,21 @@ func (it *Item) readHead(more string) {
 
 // unwrap returns a whole title on one line, and then the rest of more. So far, the title is what line holds after its id.
 func unwrap(title, line, more string) string {
-	for more != "" {
+	var whole strings.Builder
+	whole.WriteString(title)
+	hasWords := false
+	for part := title; more != ""; part = line {
 		next, rest, _ := strings.Cut(more, "\n")
 		next = strings.TrimSpace(next)
-		hasWords := strings.Trim(title, parallelTag+`\ `) != ""
+		hasWords = hasWords || strings.Trim(part, parallelTag+`\ `) != ""
 		if hasWords && !wrapped(line, next) {
-			return title + "\n" + more
+			return strings.TrimSpace(whole.String()) + "\n" + more
 		}
-		title = strings.TrimSpace(title + " " + next)
+		whole.WriteString(" " + next)
 		line = next
 		more = rest
 	}
-	return title
+	return strings.TrimSpace(whole.String())
 }
 
 // wrapped reports whether a title's line goes on in the next: it stops in the

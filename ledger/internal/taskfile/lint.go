@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -17,12 +18,30 @@ var (
 	tableTask   = pattern(`^\s*\|.*(?:\[[ xX]\]|\| *T\d+ *\|)`)
 )
 
-// Hidden returns the first line that looks like the task it, but is hidden from
+// Hidden returns the first line that looks like one of some tasks, but is hidden from
 // Markdown by accident, or nil.
-func (d *Doc) Hidden(it *Item) *Problem {
-	for _, p := range d.hidden() {
-		if strings.Contains(gist(d.lines[p.Line-1]), gist(it.text)) {
+func (d *Doc) Hidden(items []*Item) *Problem {
+	const mostSearched = 20 // lines; past them, one has to be the task's own and no more
+	if len(items) == 0 {
+		return nil
+	}
+	texts := make(map[string]bool, len(items))
+	for _, it := range items {
+		texts[gist(it.text)] = true
+	}
+	for i, p := range d.hidden() {
+		line := afterPrefix(d.lines[p.Line-1])
+		text := gist(line[scanBox(line).end:])
+		if texts[text] {
 			return &p
+		}
+		if i >= mostSearched {
+			continue
+		}
+		for wanted := range texts {
+			if strings.Contains(text, wanted) {
+				return &p
+			}
 		}
 	}
 	return nil
@@ -180,7 +199,7 @@ func meantKey(typed string) string {
 		tooShort = 3 // bytes
 		short    = 5 // up to here, the first letter must be right
 	)
-	if len(typed) <= tooShort {
+	if len(typed) <= tooShort || utf8.RuneCountInString(typed) < len(typed)-2 { // a word of another script is no slip
 		return ""
 	}
 	near := schema.Nearest(typed, slices.Sorted(maps.Keys(keys)))

@@ -16,13 +16,6 @@ import (
 	"baton/ledger/disk"
 )
 
-// The limits on a file.
-const (
-	MaxSize  = 16 << 20
-	maxLine  = 64 << 10
-	maxDepth = 32
-)
-
 // Problem is something wrong at a line, and how to fix it.
 type Problem struct {
 	Line      int
@@ -96,7 +89,14 @@ type unit struct {
 func Parse(raw []byte) (*Doc, *Problem) { return Reading{}.Parse(raw) }
 
 // Parse reads a file. A problem means that it cannot be read at all.
-func (r Reading) Parse(raw []byte) (*Doc, *Problem) {
+func (r Reading) Parse(raw []byte) (*Doc, *Problem) { return r.parse(raw, excess) }
+
+// ParseOwn reads a text that baton made, which its fields may have taken past the limits on lines.
+func (r Reading) ParseOwn(raw []byte) (*Doc, *Problem) {
+	return r.parse(raw, func(string) *Problem { return nil })
+}
+
+func (r Reading) parse(raw []byte, vet func(source string) *Problem) (*Doc, *Problem) {
 	if len(raw) > MaxSize {
 		return nil, problemAt(0, "the file is larger than the limit of 16 MiB", "delete finished tasks, or split it")
 	}
@@ -104,7 +104,11 @@ func (r Reading) Parse(raw []byte) (*Doc, *Problem) {
 	if problem != nil {
 		return nil, problem
 	}
-	return r.parseLines(slices.Collect(strings.Lines(source)), encoding)
+	if problem := vet(source); problem != nil {
+		return nil, problem
+	}
+	lines := make([]string, 0, strings.Count(source, "\n")+1)
+	return r.parseLines(slices.AppendSeq(lines, strings.Lines(source)), encoding)
 }
 
 func decode(raw []byte) (string, disk.Encoding, *Problem) {
@@ -116,7 +120,7 @@ func decode(raw []byte) (string, disk.Encoding, *Problem) {
 }
 
 func (r Reading) parseLines(lines []string, encoding disk.Encoding) (*Doc, *Problem) {
-	d := &Doc{reading: r, encoding: encoding, lines: lines, units: make([]unit, 0, len(lines)), stampLine: noLine}
+	d := &Doc{reading: r, encoding: encoding, lines: lines, units: make([]unit, 0, countListItems(lines)), stampLine: noLine}
 	if problem := d.scanLines(); problem != nil {
 		return nil, problem
 	}
@@ -133,6 +137,16 @@ func (r Reading) parseLines(lines []string, encoding disk.Encoding) (*Doc, *Prob
 	d.closeUnits()
 	d.readItems()
 	return d, nil
+}
+
+// countListItems returns about how many units some lines have.
+func countListItems(lines []string) (n int) {
+	for _, line := range lines {
+		if isListItem(line) {
+			n++
+		}
+	}
+	return n + n/8
 }
 
 var stampPattern = pattern(`^<!-- baton (\d{1,9}) ([0-9a-f]{8}) -->\s*$`)

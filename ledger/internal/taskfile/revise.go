@@ -15,21 +15,21 @@ func (it *Item) Revise(old schema.Spec) (schema.Spec, []string) {
 	next.Place = it.Place
 	var r revision
 	if !it.sameWords(old) {
-		r.one("title", &next.Title, it.Title, sameText)
-		r.one("text", &next.Body, it.Body, sameText)
+		r.one("title", &next.Title, it.Title, gist)
+		r.one("text", &next.Body, it.Body, gist)
 	}
-	r.many(keyAfter, &next.After, it.After, strings.EqualFold)
+	r.many(keyAfter, &next.After, it.After, strings.ToUpper)
 	r.one(keyRole, &next.Role, it.Role, exact)
 	r.one(keyFor, &next.For, it.For, exact)
-	r.one(keyPriority, &next.Priority, it.Priority, strings.EqualFold)
+	r.one(keyPriority, &next.Priority, it.Priority, strings.ToUpper)
 	r.many(keyFiles, &next.Files, it.Files, exact)
-	r.many(keyAccept, &next.Accept, it.Accept, sameText)
+	r.many(keyAccept, &next.Accept, it.Accept, gist)
 	r.many(keyCheck, &next.Checks, it.Checks, exact)
 	r.many(atLanding, &next.Slow, it.Slow, exact)
 	r.one(keyExec, &next.Exec, it.Exec, exact)
 	r.many(keyReview, &next.Review, it.Review, exact)
 	r.one(keyProof, &next.Proof, it.Proof, exact)
-	r.many(keyNote, &next.Notes, it.Notes, sameText)
+	r.many(keyNote, &next.Notes, it.Notes, gist)
 	return next, r.changes
 }
 
@@ -48,15 +48,15 @@ func (it *Item) sameWords(old schema.Spec) bool {
 	return sameText(old.Title+"\n"+written, now)
 }
 
-func exact(a, b string) bool { return a == b }
+func exact(s string) string { return s }
 
 // revision changes the fields that differ, and says how.
 type revision struct{ changes []string }
 
 // one revises a field that has one value.
-func (r *revision) one(key string, value *string, now string, same func(a, b string) bool) {
+func (r *revision) one(key string, value *string, now string, keyOf func(string) string) {
 	const none = "(none)"
-	if same(*value, now) {
+	if *value == now || keyOf(*value) == keyOf(now) {
 		return
 	}
 	r.changes = append(r.changes, fieldText(key, cmp.Or(*value, none)+" → "+cmp.Or(now, none)))
@@ -64,12 +64,13 @@ func (r *revision) one(key string, value *string, now string, same func(a, b str
 }
 
 // many revises a field that has a list of values.
-func (r *revision) many(key string, values *[]string, now []string, same func(a, b string) bool) {
+func (r *revision) many(key string, values *[]string, now []string, keyOf func(string) string) {
+	same := func(a, b string) bool { return a == b || keyOf(a) == keyOf(b) }
 	if slices.EqualFunc(*values, now, same) {
 		return
 	}
-	gone := Without(*values, now, same)
-	added := Without(now, *values, same)
+	gone := Without(*values, now, keyOf)
+	added := Without(now, *values, keyOf)
 	for _, value := range gone {
 		r.changes = append(r.changes, "- "+fieldText(key, value))
 	}
@@ -82,17 +83,25 @@ func (r *revision) many(key string, values *[]string, now []string, same func(a,
 	*values = now
 }
 
-// Without returns xs less one match for each of ys. With no way to match given,
-// texts match whatever their formatting.
-func Without(xs, ys []string, same func(a, b string) bool) []string {
-	if same == nil {
-		same = sameText
+// Without returns xs less one match for each of ys. Two texts match if they have the same key.
+// With no key given, they match whatever their formatting.
+func Without(xs, ys []string, key func(string) string) (rest []string) {
+	if slices.Equal(xs, ys) {
+		return nil
 	}
-	xs = slices.Clone(xs)
+	if key == nil {
+		key = gist
+	}
+	unmatched := map[string]int{}
 	for _, y := range ys {
-		if i := slices.IndexFunc(xs, func(x string) bool { return same(x, y) }); i >= 0 {
-			xs = slices.Delete(xs, i, i+1)
+		unmatched[key(y)]++
+	}
+	for _, x := range xs {
+		if k := key(x); unmatched[k] > 0 {
+			unmatched[k]--
+		} else {
+			rest = append(rest, x)
 		}
 	}
-	return xs
+	return rest
 }
