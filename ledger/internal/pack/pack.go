@@ -9,6 +9,7 @@ package pack
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"math"
 	"reflect"
 	"time"
 	"unsafe"
@@ -20,7 +21,7 @@ const endOfStruct = -1
 var timeType = reflect.TypeFor[time.Time]()
 
 // Encode returns the exported fields of what p points to. They may be strings,
-// ints, bools and times, and structs, slices, maps and pointers of those. No
+// ints, floats, bools and times, and structs, slices, maps and pointers of those. No
 // element of a slice or a map may be a nil pointer.
 func Encode(p any) []byte {
 	v := reflect.ValueOf(p).Elem()
@@ -81,6 +82,8 @@ func encode(out []byte, v reflect.Value) []byte {
 		return append(out, v.String()...)
 	case reflect.Int, reflect.Int64:
 		return binary.AppendVarint(out, v.Int())
+	case reflect.Float64:
+		return binary.AppendVarint(out, int64(math.Float64bits(v.Float())))
 	case reflect.Bool:
 		if v.Bool() {
 			return number(out, 1)
@@ -140,6 +143,8 @@ func (r *reader) decode(v reflect.Value) {
 		r.rest = r.rest[n:]
 	case reflect.Int, reflect.Int64:
 		v.SetInt(r.number())
+	case reflect.Float64:
+		v.SetFloat(math.Float64frombits(uint64(r.number())))
 	case reflect.Bool:
 		v.SetBool(r.number() != 0)
 	case reflect.Pointer:

@@ -17,6 +17,8 @@ func fill(r *rand.Rand, v reflect.Value) {
 		v.SetString(fmt.Sprintf("%x\x00é", r.Uint64())[r.IntN(10):])
 	case reflect.Int, reflect.Int64:
 		v.SetInt(int64(r.Int32()) - 1<<30)
+	case reflect.Float64:
+		v.SetFloat(r.NormFloat64())
 	case reflect.Bool:
 		v.SetBool(true)
 	case reflect.Pointer:
