@@ -85,7 +85,7 @@ func (c *completion) add(data []byte) error {
 	if err := json.Unmarshal(data, &chunk); err != nil {
 		return err
 	}
-	if given(chunk.Error) {
+	if given(chunk.Error) && c.finish != "length" { // OpenRouter may follow a cut reply with an error that says the same
 		return classify(http.StatusOK, nil, chunk.Error)
 	}
 	if chunk.Usage != nil && chunk.Usage.Prompt > 0 {

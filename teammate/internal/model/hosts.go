@@ -57,18 +57,20 @@ func newHost(settings config.Host, p provider) (*host, error) {
 			"the key for %s should be in $%s, which is empty", schema.Mask(settings.URL), settings.KeyEnv)
 	}
 	base := strings.TrimRight(settings.URL, "/")
-	settings.API = cmp.Or(settings.API, p.api, suggestedAPI(base))
+	settings.API = cmp.Or(settings.API, suggestedAPI(base, p))
 	server, err := newBackend(settings.API, base, key, p)
 	return &host{Host: settings, backend: server, provider: p, named: "OLLAMA_HOST or hosts in team.yaml", key: key}, err
 }
 
-// suggestedAPI returns the API that the end of a URL suggests.
-func suggestedAPI(base string) string {
+// suggestedAPI returns the API that a URL suggests, by its end or its provider.
+func suggestedAPI(base string, p provider) string {
 	switch {
-	case strings.HasSuffix(base, "/v1"), strings.HasSuffix(base, "/openai"):
-		return config.APIChat
 	case strings.HasSuffix(base, "/anthropic"):
 		return config.APIAnthropic
+	case p.api != "":
+		return p.api
+	case strings.HasSuffix(base, "/v1"), strings.HasSuffix(base, "/openai"):
+		return config.APIChat
 	}
 	return config.APIOllama
 }
