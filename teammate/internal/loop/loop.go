@@ -40,11 +40,16 @@ type manner interface {
 	filesAlone() bool
 	// resumes reports whether it does better for having its earlier attempts before it.
 	resumes() bool
+	// cue returns the words that end an opening.
+	cue() string
 	// ask gets the model's next reply.
 	ask(ctx context.Context, h *history, tools []tool.Tool) (model.Reply, error)
 	// saw is told how each call went.
 	saw(call model.Call, result tool.Result, err error)
 }
+
+// callNow keeps a small model from explaining the work in place of doing it. It is the best of the wordings that were measured.
+const callNow = "Reply with a tool call, and no prose."
 
 // native is the manner of a model that calls tools.
 type native struct{ client *model.Client }
@@ -52,6 +57,7 @@ type native struct{ client *model.Client }
 func (native) needless() []string                 { return nil }
 func (native) filesAlone() bool                   { return false }
 func (native) resumes() bool                      { return true }
+func (native) cue() string                        { return callNow }
 func (native) saw(model.Call, tool.Result, error) {}
 
 func (n native) ask(ctx context.Context, h *history, tools []tool.Tool) (model.Reply, error) {
@@ -160,7 +166,7 @@ func (c *Conversation) start(ctx context.Context) error {
 		opening.Text = goingOn + opening.Text
 	}
 	if opening.Text != "" {
-		c.history.tell(kindOpening, opening.Text)
+		c.history.tell(kindOpening, opening.Text+c.manner.cue())
 	}
 	return nil
 }
@@ -297,7 +303,12 @@ func (c *Conversation) nudge(reply model.Reply) string {
 		why = "Your reply was empty. "
 	}
 	const form = `Nothing in that reply was written or run; a call has the form {"name": …, "arguments": {…}}. `
-	return why + form + Urge(c.Job.Mode, tool.Names(c.Kit.Offered()))
+	offered := tool.Names(c.Kit.Offered())
+	next := Urge(c.Job.Mode, offered)
+	if showsCode := strings.Contains(reply.Content, "```"); showsCode && slices.Contains(offered, tool.EditFile) {
+		next = "The files are as they were. To put that code in one, call edit_file." // told how to finish, it submits without the code
+	}
+	return why + form + next + "\n" + c.manner.cue()
 }
 
 // answerPerson sends the prose that answers the person's mail to the person.

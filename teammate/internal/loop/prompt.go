@@ -56,7 +56,9 @@ func Introduce(ctx context.Context, job *tool.Job, style Style) (Opening, error)
 		return introduceReview(ctx, job, style)
 	}
 	var d prose.Document
-	d.WriteString(job.Brief)
+	if job.Mode != tool.Planning {
+		d.WriteString(job.Brief)
+	}
 	for _, m := range style.Heard {
 		d.Section("Mail that you read before this task", Letter(m, 1000))
 	}
@@ -66,6 +68,9 @@ func Introduce(ctx context.Context, job *tool.Job, style Style) (Opening, error)
 		d.Section("Files in the repository", shape)
 		shown := preload(job, &d, job.Named(), "before your change")
 		sight = tool.Sight{Listed: len(strings.Join(files, "\n")) == len(shape), Whole: covers(shown, files)}
+	}
+	if job.Mode == tool.Planning { // its brief ends with the goal, and a small model answers what it has read last
+		d.WriteString(job.Brief)
 	}
 	if job.Mode == tool.Authoring {
 		finish := "finish with submit"

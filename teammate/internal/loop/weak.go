@@ -29,6 +29,9 @@ func (*weak) filesAlone() bool { return true }
 // It copies what it wrote before, and mends nothing.
 func (*weak) resumes() bool { return false }
 
+// Its schema leaves it no way to answer in prose.
+func (*weak) cue() string { return "" }
+
 func (w *weak) needless() []string {
 	names := []string{tool.Handoff, tool.Remember, tool.Search, tool.ListFiles, tool.CancelTask}
 	writes := w.job.Charter.Role.Can(tool.WriteFile)

@@ -9,6 +9,8 @@ import (
 	"baton/teammate/internal/prose"
 )
 
+const mostShown = 2000 // bytes of a file, in the result of an edit
+
 type editInput struct {
 	Path string `json:"path" about:""`
 	Old  string `json:"old" about:""`
@@ -41,7 +43,21 @@ func (k *Kit) editFile(ctx context.Context, in editInput) (Result, error) {
 	if err := faithful(f.path, old, with); err != nil {
 		return Result{}, err
 	}
-	return k.save(ctx, f, strings.ReplaceAll(f.text, old, with), " The change is at line "+someOf(places)+".")
+	text := strings.ReplaceAll(f.text, old, with)
+	return k.save(ctx, f, text, " The change is at line "+someOf(places)+"."+spliced(f.text, with, text))
+}
+
+// spliced shows the lines of an edited text that are part old and part new, since the model has seen those nowhere.
+func spliced(before, with, after string) string {
+	lines := linesOf(after)
+	var shown strings.Builder
+	for _, n := range beyond(after, countLines(with+"\n"+before)) {
+		shown.WriteString(numbered(lines[n-1:n], n))
+	}
+	if shown.Len() == 0 {
+		return ""
+	}
+	return " It now reads:\n" + prose.Clip(shown.String(), mostShown)
 }
 
 // placesOf returns the line on which each occurrence of part starts.
@@ -73,12 +89,14 @@ func someOf(numbers []int) string {
 
 // notFound shows the part of a file that is most like a text which is not in it.
 func notFound(f file, old string) error {
-	const mostShown = 2000 // bytes
 	lines, wanted := linesOf(f.text), linesOf(old)
 	for i, line := range wanted {
 		wanted[i], _ = unnumbered(line)
 	}
 	start, ok := nearest(lines, wanted)
+	if !ok && len(f.text) <= mostShown {
+		return fmt.Errorf("old is not in %s, and nothing there is like it. Copy old from its text:\n%s", f.path, f.text)
+	}
 	if !ok {
 		return fmt.Errorf("old is not in %s, and nothing there is like it; read the file again, and copy from that", f.path)
 	}

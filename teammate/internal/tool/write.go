@@ -16,6 +16,9 @@ const (
 	mostUnseenBytes = 1000
 )
 
+// whenDone follows the first write. Without it a small model rewrites its work until its turns run out.
+const whenDone = "If the task is done, call submit, which runs the checks."
+
 type writeInput struct {
 	Path    string `json:"path" about:""`
 	Content string `json:"content" about:""`
@@ -67,6 +70,9 @@ func (k *Kit) save(ctx context.Context, f file, text, remark string) (Result, er
 	defer root.Close()
 	if err := worktree.WriteFile(root, f.path, data); err != nil {
 		return Result{}, err
+	}
+	if !k.told(whenDone) {
+		remark += "\n" + whenDone
 	}
 	return Result{Text: "Wrote " + f.path + "." + remark + k.guides(ctx, f.path), Effect: Wrote}, nil
 }
