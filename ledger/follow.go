@@ -24,6 +24,7 @@ func (s *save) follow() {
 	const mostPlaced = 16
 	added := 0
 	saved := s.theirs.ByID()
+	var revised []*schema.Task // as they were
 	above := ""
 	for _, it := range s.merged.Items {
 		if t := s.tx.Board.Task(it.ID); t == nil {
@@ -31,11 +32,16 @@ func (s *save) follow() {
 			added++
 		} else {
 			s.revise(t, it, saved[it.ID])
+			revised = append(revised, t)
 		}
 		above = it.ID
 		if added >= mostPlaced {
 			above = ""
 		}
+	}
+	for _, old := range revised { // only now, since each change of place has the board work its groups out again
+		s.reopenIfPutBack(old)
+		s.releaseIfWaiting(s.tx.Board.Task(old.ID), old)
 	}
 	kept := s.merged.ByID()
 	s.archiveDeleted(kept)
@@ -46,22 +52,20 @@ func (s *save) follow() {
 func (s *save) revise(t *schema.Task, it, saved *taskfile.Item) {
 	if t.Archived {
 		s.was[t.ID] = saved // its fields are old ones, not new wishes
-		s.unarchive(t)
+		s.hand(schema.Event{Kind: schema.Restore, Task: t.ID})
 	}
 	spec, changes := it.Revise(t.Spec)
 	switch {
 	case len(changes) > 0:
 		s.hand(schema.Event{Kind: schema.Edit, Task: t.ID, Spec: &spec, Text: strings.Join(changes, "\n")})
-		s.releaseIfWaiting(s.tx.Board.Task(t.ID), t)
 	case spec.Place != t.Place:
 		s.hand(schema.Event{Kind: schema.Move, Task: t.ID, Spec: &spec})
 	}
 }
 
-// unarchive undoes the deletion of t.
-func (s *save) unarchive(t *schema.Task) {
-	s.hand(schema.Event{Kind: schema.Restore, Task: t.ID})
-	cancelledByDeletion := t.State == schema.Cancelled && t.Reason == reasonDeleted
+// reopenIfPutBack undoes the cancellation that came with the deletion of t.
+func (s *save) reopenIfPutBack(t *schema.Task) {
+	cancelledByDeletion := t.Archived && t.State == schema.Cancelled && t.Reason == reasonDeleted
 	if cancelledByDeletion && s.trusted() {
 		s.hand(schema.Event{Kind: schema.Reopen, Task: t.ID, Text: "put back in the file"})
 	}

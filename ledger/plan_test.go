@@ -83,6 +83,10 @@ func TestPlansAreReadAsTheirAuthorsMeant(t *testing.T) {
 		{"## Phase 1: P\n- [ ] Task: a\n    - [ ] x\n- [ ] Task: b\n", two},
 		{"- [ ] **Unit 1: a**\n- [ ] **Unit 2: b**\n", "T1 pend **Unit 1: a**!|T2 pend **Unit 2: b**"},
 		{"## 1. Setup\n- [ ] a\n\n**Acceptance criteria:**\n- [ ] p\n## 2. Build\n- [ ] b\n### Verification\n- [ ] q\n", two},
+		{"### Task 1: a\n### Task 2: b\n## Also\n- [ ] T9 c\n", two + "|T9 pend c!"},
+		{"## Progress\n- [ ] T1 a\n## Work\n### T1 a\n### T2 b\n", two},
+		{"###\u00a0Task\u00a01:\u00a0a\n###Task 2: b\n#hashtag\n", two},
+		{"### Task 1: Show a ✅\n- [ ] x\n", "T1 pend Show a ✅!"},
 		{"## Units\n### U1. a\nx\n### U2. b\ny\n", two},
 		{"## Design\n### 1. p\nx\n## Implementation steps\n### 1. a\nx\n### 2. b\ny\n", "1 pend a!|2 pend b"},
 
@@ -95,7 +99,7 @@ func TestPlansAreReadAsTheirAuthorsMeant(t *testing.T) {
 		{"## Phase 1\n## Phase 2\n", ""},
 		{"## Task 1: P\n- [ ] 1.1 a\n## 2. Verification\n- [ ] 2.1 b\n", "1.1 pend a!|2.1 pend b"},
 	} {
-		for _, text := range []string{c.text, strings.ReplaceAll(c.text, "\n", "\r\n"), wide(c.text)} {
+		for _, text := range []string{c.text, wide(strings.ReplaceAll(c.text, "\n", "\r\n"))} {
 			f := open(t, text)
 			before := f.outline()
 			f.must(f.Sync())

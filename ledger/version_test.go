@@ -59,7 +59,7 @@ func TestADamagedVersionIsFoundAndCostsNoLaterOne(t *testing.T) {
 	}
 	for damaged, says := range map[string]string{
 		"": "does not match its hash",
-		strings.Replace(string(sound), "copy ", "copy 1", 1):   "does not match its hash",
+		strings.Replace(string(sound), "copy ", "copy 1", 1):    "does not match its hash",
 		strings.Replace(string(sound), first, "../../x", 1):     "does not match its hash",
 		strings.Replace(string(sound), "delta 1", "delta 2", 1): "upgrade baton",
 	} {

@@ -91,7 +91,7 @@ func readLabel(text string) label {
 	if !taskWords[word] && !stageWords[word] {
 		return label{}
 	}
-	number, rest := cutNumber(strings.TrimLeft(afterWord, " \u00a0\u3000#"))
+	number, rest := cutNumber(strings.TrimLeftFunc(afterWord, opensHeading))
 	title := strings.TrimLeftFunc(rest, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(labelPunctuation, r) })
 	if closed, ok := strings.CutPrefix(title, "**"); ok && strings.Contains(opening, "**") {
 		opening = ""
@@ -138,7 +138,10 @@ func (l label) id() string {
 
 // opensWithNumber reports whether a title opens as "2. Parse" or "2.1 Parse" does, and which.
 func opensWithNumber(title string) (numbered, dotted bool) {
-	word, _, _ := strings.Cut(strings.TrimLeft(title, "*"), " ")
+	word := strings.TrimLeft(title, "*")
+	if end := strings.IndexFunc(word, unicode.IsSpace); end >= 0 {
+		word = word[:end]
+	}
 	major, minor, found := strings.Cut(strings.Replace(word, ")", ".", 1), ".")
 	minor = strings.TrimSuffix(minor, ".")
 	isShortNumber := func(s string) bool { return s != "" && len(s) <= 2 && leading(s, digits) == len(s) }

@@ -5,6 +5,8 @@ package taskfile
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark/ast"
 )
@@ -148,11 +150,26 @@ func (w *walker) follow(n *ast.Heading) bool {
 	return false
 }
 
+func opensHeading(r rune) bool { return r == '#' || unicode.IsSpace(r) }
+
+// tidyHeading returns a heading with the space that Markdown wants after its marks, if it has another, or a label and none.
+func tidyHeading(line string) string {
+	n := leading(line, "#")
+	if n == 0 || strings.HasPrefix(line[n:], " ") {
+		return line
+	}
+	next, _ := utf8.DecodeRuneInString(line[n:])
+	if !unicode.IsSpace(next) && readLabel(line).number == "" {
+		return line
+	}
+	return line[:n] + " " + line[n:]
+}
+
 // entry reads a heading.
 func (w *walker) entry(n *ast.Heading) *outlineEntry {
 	index, _ := w.span(n)
 	line := w.lines[index]
-	h := &outlineEntry{index: index, level: n.Level, boxAt: leading(line, "# \t\u00a0")}
+	h := &outlineEntry{index: index, level: n.Level, boxAt: len(line) - len(strings.TrimLeftFunc(line, opensHeading))}
 	if b := scanBox(line[h.boxAt:]); b.mark != markParallel {
 		h.box = b
 	}
@@ -243,7 +260,12 @@ func (w *walker) lesserBox(from, at int, b box, in *Item) (u unit, lesser bool) 
 		}
 	case in != nil:
 		return u, false
-	case s.inCriteria() && (!hasID || w.reading.Unit == ByHeading):
+	case hasID && w.reading.kind != kindID: // where headings have such ids, the box only sums one up
+		if s.more == nil {
+			w.count.apart++
+		}
+		return u, false
+	case s.inCriteria():
 		w.count.conditions++
 	case w.reading.Unit == ByHeading && s.more == nil:
 		w.count.aside++

@@ -56,10 +56,11 @@ func (d *Doc) Reading() Reading { return d.reading }
 // Conditions returns how many boxes are neither a task nor part of one.
 func (d *Doc) Conditions() int { return d.count.conditions + d.count.aside }
 
-// boxCount counts the boxes that are no tasks.
+// boxCount counts boxes by what the reading makes of them.
 type boxCount struct {
 	conditions int // under a heading of criteria, in no task
 	aside      int // others, outside every heading that is a task
+	apart      int // tasks with ids of their own, outside those
 	withID     int // steps that have an id such as T12 or 1.2
 	open       int // steps that have none, and are not ticked
 }
@@ -99,11 +100,17 @@ func (d *Doc) candidates() (readings []Reading) {
 
 // holdsTheWork reports whether a reading leaves few boxes out, and takes no tasks for steps.
 func (d *Doc) holdsTheWork() bool {
-	inside := len(d.Items)
+	inside := 0
 	for _, it := range d.Items {
-		inside += len(it.steps)
+		if it.inPlan {
+			inside += 1 + len(it.steps)
+		}
 	}
-	return len(d.Items) > 0 && inside >= d.count.aside && d.count.withID <= d.count.open
+	outside := d.count.aside
+	if d.reading.Unit == ByHeading {
+		outside += d.count.apart
+	}
+	return inside > 0 && inside >= outside && d.count.withID <= d.count.open
 }
 
 func isTaskHeading(h *outlineEntry) bool { return taskWords[h.kind] || h.kind == kindID }

@@ -31,7 +31,11 @@ func (it *Item) canShowDone() bool { return it.box.found() || len(it.steps) > 0 
 
 // readMark gives a heading that has no box the mark that its steps, its title or a line on its status stand for.
 func (d *Doc) readMark(it *Item, units []unit) {
-	if !it.box.found() && (it.stepsAreTicked() || d.hasDoneStatus(units) || saysDone(it.text)) {
+	notBegun := len(it.steps) > 0 && !slices.ContainsFunc(it.steps, stepBox.ticked)
+	if it.box.found() || notBegun {
+		return
+	}
+	if it.stepsAreTicked() || d.hasDoneStatus(units) || saysDone(it.text) {
 		it.Mark = markDone
 	}
 }

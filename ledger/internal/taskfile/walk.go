@@ -66,6 +66,9 @@ func (w *walker) castShadow() *Problem {
 		if i < hiddenUntil || i == w.stampLine {
 			line = "\n"
 		}
+		if w.reading.Unit != "" {
+			line = tidyHeading(line)
+		}
 		w.starts[i] = len(w.shadow)
 		w.shadow = append(w.shadow, tidy(line)...)
 	}
