@@ -75,7 +75,7 @@ triggers:
 		p.becomes("T2", schema.Completed)
 		p.becomes("T1", schema.Completed)
 		p.eventually("the schedule reaches a model", func() bool { return len(p.asked("Tick")) > 0 })
-		p.eventually("the rate is limited", func() bool { return github("1", secret, `{}`) == http.StatusTooManyRequests })
+		p.eventually("the rate is limited", func() bool { return github("1", secret, issue) == http.StatusTooManyRequests })
 		p.baton("stop")
 		team.ends(0)
 	}

@@ -70,7 +70,7 @@ func (l *Library) SkillsOf(role schema.Role) []string {
 		return nil
 	}
 	if len(role.Skills) == 0 {
-		return slices.Sorted(maps.Keys(l.Skills))
+		return slices.DeleteFunc(slices.Sorted(maps.Keys(l.Skills)), func(name string) bool { return l.Skills[name].ByHand })
 	}
 	unknown := func(name string) bool { return l.Skills[name].Name == "" }
 	return slices.DeleteFunc(slices.Clone(role.Skills), unknown)

@@ -3,12 +3,14 @@ package webhook
 // This file knows how GitHub and Slack sign and shape what they send.
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -77,8 +79,9 @@ type post struct {
 }
 
 func readDelivery(source string, header http.Header, body []byte) delivery {
+	data := asJSON(body)
 	var e envelope
-	_ = json.Unmarshal(body, &e) // a slash command comes as a form
+	_ = json.Unmarshal(data, &e) // what has another shape is still passed on
 	id := header.Get("X-GitHub-Delivery")
 	kind := header.Get("X-GitHub-Event")
 	if source == sourceSlack {
@@ -89,9 +92,60 @@ func readDelivery(source string, header http.Header, body []byte) delivery {
 		id:        schema.Line(cmp.Or(id, schema.Sum(body)), maxIDLength),
 		kind:      kind,
 		action:    e.Action,
-		payload:   strings.TrimSpace(e.words() + string(body)), // what people wrote goes first, since a long payload is cut
+		payload:   strings.TrimSpace(e.words() + withoutKeys(data)), // what people wrote goes first, since a long payload is cut
 		handshake: e.Type == "url_verification" || kind == "ping",
 		challenge: e.Challenge,
+	}
+}
+
+// asJSON returns a body as JSON. GitHub by default, and Slack for a button, send that in a form's
+// field payload. A slash command is a plain form.
+func asJSON(body []byte) []byte {
+	form, err := url.ParseQuery(string(body))
+	if json.Valid(body) || err != nil {
+		return body
+	}
+	if form.Has("payload") {
+		return []byte(form.Get("payload"))
+	}
+	fields := map[string]string{}
+	for name := range form {
+		fields[name] = form.Get(name)
+	}
+	data, _ := json.Marshal(fields)
+	return data
+}
+
+// withoutKeys returns a payload without the fields that would let a reader of the task act as the app.
+// One that is no JSON cannot be searched for those, and is left out.
+func withoutKeys(data []byte) string {
+	var payload any
+	dec := json.NewDecoder(bytes.NewReader(data))
+	dec.UseNumber()
+	if dec.Decode(&payload) != nil {
+		return ""
+	}
+	dropKeys(payload)
+	var text strings.Builder
+	enc := json.NewEncoder(&text)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(payload) // it was decoded from JSON
+	return text.String()
+}
+
+func dropKeys(value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			dropKeys(item)
+		}
+	case map[string]any:
+		for name, field := range value {
+			if strings.HasSuffix(name, "token") || name == "response_url" || name == "trigger_id" {
+				delete(value, name)
+			}
+			dropKeys(field)
+		}
 	}
 }
 

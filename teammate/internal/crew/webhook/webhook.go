@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 )
@@ -82,13 +83,11 @@ func (h *handler) deliver(ctx context.Context, routes []Route, d delivery) (stat
 	if d.handshake {
 		return http.StatusOK, d.challenge
 	}
-	if !h.admit() {
+	routes = slices.DeleteFunc(routes, func(route Route) bool { return !route.wants(d) })
+	if len(routes) > 0 && !h.admit() {
 		return http.StatusTooManyRequests, "more than 60 deliveries in a minute"
 	}
 	for _, route := range routes {
-		if !route.wants(d) {
-			continue
-		}
 		if err := route.Deliver(ctx, d.id, d.payload); err != nil {
 			return http.StatusInternalServerError, "it could not be recorded"
 		}
@@ -96,7 +95,7 @@ func (h *handler) deliver(ctx context.Context, routes []Route, d delivery) (stat
 	return http.StatusOK, "ok"
 }
 
-// admit counts a signed delivery, so that strangers cannot use up the rate.
+// admit counts a delivery that is signed and wanted, so that no other can use up the rate.
 func (h *handler) admit() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
