@@ -19,7 +19,7 @@ func commands() []*cli.Command {
 	}
 	group("1. Run a team", teamCommands())
 	group("2. Look", lookCommands())
-	group("3. Move tasks", slices.Concat(workCommands(), steeringCommands(), mailCommands()))
+	group("3. Move tasks", slices.Concat(workCommands(), []command{importCommand()}, steeringCommands(), mailCommands()))
 	group("4. Audit", auditCommands())
 	group("5. Set up", setupCommands())
 	group("", hiddenCommands())

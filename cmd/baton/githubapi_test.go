@@ -1,0 +1,230 @@
+//go:build unix
+
+package main
+
+// This file stands in for GitHub: as a server for the real gh, or as a script in place of gh.
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// hub is the repository acme/pay. Its objects have the fields of GitHub's API.
+type hub struct {
+	p    *project
+	stub bool
+
+	mu       sync.Mutex
+	issues   []jsonObject // newest first
+	pull     jsonObject   // number 7, if there is one
+	reviews  []jsonObject
+	comments []jsonObject
+	checks   map[string]string // the conclusion of each
+	limited  string            // requests that hold this meet the rate limit
+	empty    bool              // every reply has no body
+}
+
+const (
+	hubToken = "a-token-for-the-hub"
+	hubPage  = 100 // the most that GitHub gives at once
+	hubLog   = "2026-01-02T03:04:05.0000000Z FAIL: TestFee wanted 2, got 3\n"
+)
+
+// eachHub runs a test with a script in place of gh, and with the real one.
+func eachHub(t *testing.T, files string, test func(*project, *hub)) {
+	t.Parallel()
+	t.Run("stub", func(t *testing.T) {
+		p := parallel(t, files)
+		test(p, p.stubHub())
+	})
+	t.Run("gh", func(t *testing.T) {
+		tier(t, "gh", "gh")
+		p := parallel(t, files)
+		test(p, p.realHub())
+	})
+}
+
+func (p *project) stubHub() *hub {
+	p.write("../bin/gh", `#!/bin/sh
+reply="$(dirname "$0")/$1-$2"
+test -e "$reply" || { echo 'no pull requests found for branch' >&2; exit 1; }
+cat "$reply"
+`)
+	p.sh("chmod +x ../bin/gh")
+	p.env = append(p.env, "PATH="+p.dir+"/../bin:"+os.Getenv("PATH"))
+	return &hub{p: p, stub: true}
+}
+
+// realHub points gh at a server on loopback. It speaks plain HTTP to this one host name, and the server is its proxy for all.
+func (p *project) realHub() *hub {
+	h := &hub{p: p}
+	server := p.serveHTTP(h.serve)
+	p.sh("git remote add origin http://github.localhost/acme/pay.git")
+	p.env = append(p.env, "GH_HOST=github.localhost", "GH_TOKEN="+hubToken, "HTTP_PROXY="+server, "HTTPS_PROXY="+server,
+		"GH_TELEMETRY=false", "DO_NOT_TRACK=1")
+	return h
+}
+
+// set changes what the hub holds.
+func (h *hub) set(change func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	change()
+	if !h.stub {
+		return
+	}
+	h.p.write("../bin/issue-list", jsonText(h.issues))
+	if h.pull == nil {
+		return
+	}
+	var checks []jsonObject
+	for name, conclusion := range h.checks {
+		checks = append(checks, jsonObject{"name": name, "bucket": map[string]string{"FAILURE": "fail"}[conclusion], "link": jobURL})
+	}
+	h.pull["reviews"] = h.reviews
+	h.p.write("../bin/pr-view", jsonText(h.pull))
+	h.p.write("../bin/api---paginate", jsonText([]any{h.comments}))
+	h.p.write("../bin/pr-checks", jsonText(checks))
+	h.p.write("../bin/run-view", "test\tRun\t"+hubLog)
+}
+
+const jobURL = "http://github.localhost/acme/pay/actions/runs/5/job/6"
+
+func (h *hub) open(title, body string, labels ...string) {
+	n := len(h.issues) + 1
+	issue := jsonObject{
+		"number": n, "title": title, "body": body, "url": fmt.Sprint("http://github.localhost/acme/pay/issues/", n),
+		"author": jsonObject{"login": "passer-by", "id": "U1"},
+	}
+	if !h.stub {
+		var nodes []jsonObject
+		for _, name := range labels {
+			nodes = append(nodes, jsonObject{"name": name})
+		}
+		issue["labels"] = jsonObject{"nodes": nodes}
+	}
+	h.issues = slices.Insert(h.issues, 0, issue)
+}
+
+func (h *hub) serve(w http.ResponseWriter, r *http.Request) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var q graphQuery
+	_ = json.NewDecoder(r.Body).Decode(&q) // only GraphQL has a body
+	w.Header().Set("Content-Type", "application/json")
+	switch {
+	case r.Host != "api.github.localhost":
+		h.p.Errorf("gh asked for %s", r.Host)
+		w.WriteHeader(http.StatusForbidden)
+	case !strings.HasSuffix(r.Header.Get("Authorization"), " "+hubToken):
+		http.Error(w, `{"message": "Bad credentials"}`, http.StatusUnauthorized)
+	case r.Method != http.MethodGet && !strings.HasPrefix(strings.TrimSpace(q.Query), "query") && !strings.Contains(q.Query, "fragment"):
+		h.p.Errorf("gh was made to write: %s %s", r.URL, q.Query)
+	case h.empty:
+	case h.limited != "" && strings.Contains(r.URL.Path+jsonText(q), h.limited):
+		h.refuseForRate(w, q)
+	case q.Query != "":
+		fmt.Fprint(w, jsonText(jsonObject{"data": h.answer(q)}))
+	default:
+		h.serveREST(w, r)
+	}
+}
+
+func (h *hub) refuseForRate(w http.ResponseWriter, q graphQuery) {
+	const message = "API rate limit exceeded for user ID 1."
+	if q.Query != "" {
+		fmt.Fprint(w, jsonText(jsonObject{"errors": []jsonObject{{"type": "RATE_LIMITED", "message": message}}}))
+		return
+	}
+	w.WriteHeader(http.StatusForbidden)
+	fmt.Fprint(w, jsonText(jsonObject{"message": message}))
+}
+
+type graphQuery struct {
+	Query     string
+	Variables struct {
+		Limit                                int
+		EndCursor, After, Query, HeadRefName string
+	}
+}
+
+// page returns a part of a list, from a cursor on.
+func page(all []jsonObject, cursor string, limit int) jsonObject {
+	from, _ := strconv.Atoi(cursor)
+	to := min(len(all), from+min(limit, hubPage))
+	return jsonObject{"nodes": all[from:to], "pageInfo": jsonObject{"hasNextPage": to < len(all), "endCursor": strconv.Itoa(to)}}
+}
+
+func (h *hub) answer(q graphQuery) jsonObject {
+	v := q.Variables
+	switch {
+	case strings.Contains(q.Query, "query IssueList"):
+		return jsonObject{"repository": jsonObject{"hasIssuesEnabled": true, "issues": page(h.issues, v.EndCursor, v.Limit)}}
+	case strings.Contains(q.Query, "query IssueSearch"):
+		return jsonObject{"repository": jsonObject{"hasIssuesEnabled": true}, "search": page(h.search(v.Query), v.After, v.Limit)}
+	case strings.Contains(q.Query, "query PullRequestForBranch"):
+		var found []jsonObject
+		if h.pull != nil && h.pull["headRefName"] == v.HeadRefName {
+			h.pull["reviews"] = page(h.reviews, "", hubPage)
+			found = append(found, h.pull)
+		}
+		return jsonObject{"repository": jsonObject{"pullRequests": jsonObject{"nodes": found}}}
+	case strings.Contains(q.Query, "query PullRequestByNumber"):
+		return jsonObject{"repository": jsonObject{"pullRequest": h.pull}}
+	case strings.Contains(q.Query, "query PullRequestStatusChecks"):
+		var runs []jsonObject
+		for name, conclusion := range h.checks {
+			runs = append(runs, jsonObject{"__typename": "CheckRun", "name": name, "status": "COMPLETED", "conclusion": conclusion, "detailsUrl": jobURL})
+		}
+		commit := jsonObject{"statusCheckRollup": jsonObject{"contexts": page(runs, "", hubPage)}}
+		return jsonObject{"node": jsonObject{"statusCheckRollup": jsonObject{"nodes": []jsonObject{{"commit": commit}}}}}
+	case !strings.Contains(q.Query, "__type("):
+		h.p.Errorf("gh asked what the hub does not know: %s", q.Query)
+	}
+	return jsonObject{}
+}
+
+// search finds the issues with the labels of a query, and stops where GitHub does.
+func (h *hub) search(query string) []jsonObject {
+	found := slices.Clone(h.issues)
+	for term := range strings.FieldsSeq(query) {
+		if name, ok := strings.CutPrefix(term, "label:"); ok {
+			found = slices.DeleteFunc(found, func(i jsonObject) bool { return !strings.Contains(jsonText(i["labels"]), `"`+name+`"`) })
+		}
+	}
+	return found[:min(len(found), 1000)]
+}
+
+func (h *hub) serveREST(w http.ResponseWriter, r *http.Request) {
+	switch strings.TrimPrefix(r.URL.Path, "/repos/acme/pay/") {
+	case "pulls/7/comments":
+		from, _ := strconv.Atoi(r.FormValue("from"))
+		to := min(len(h.comments), from+hubPage)
+		if to < len(h.comments) {
+			w.Header().Set("Link", fmt.Sprintf(`<http://%s%s?from=%d>; rel="next"`, r.Host, r.URL.Path, to))
+		}
+		fmt.Fprint(w, jsonText(append([]jsonObject{}, h.comments[from:to]...)))
+	case "actions/jobs/6":
+		fmt.Fprint(w, `{"id": 6, "run_id": 5, "name": "test", "status": "completed", "conclusion": "failure"}`)
+	case "actions/runs/5":
+		fmt.Fprint(w, `{"id": 5, "workflow_id": 4, "status": "completed", "conclusion": "failure"}`)
+	case "actions/workflows/4":
+		fmt.Fprint(w, `{"id": 4, "name": "CI"}`)
+	case "actions/runs/5/logs": // an archive with no files, after which gh asks for the job's own log
+		w.Header().Set("Content-Type", "application/zip")
+		fmt.Fprint(w, "PK\x05\x06"+strings.Repeat("\x00", 18))
+	case "actions/jobs/6/logs":
+		w.Header().Set("Content-Type", "text/plain")
+		fmt.Fprint(w, hubLog)
+	default:
+		h.p.Errorf("gh asked what the hub does not know: %s", r.URL)
+		http.NotFound(w, r)
+	}
+}

@@ -1,0 +1,83 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/binary"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"baton/schema"
+)
+
+const loans = `{
+  "project": "Loans",
+  "branchName": "ralph/late",
+  "userStories": [
+    {"id": "US-002", "title": "List late loans", "priority": 10, "acceptanceCriteria": ["Only late loans show"], "passes": false},
+    {"id": "US-003", "title": "Add loans", "priority": 1, "passes": true},
+    {"id": "US-001", "title": "Store a due date", "description": "As a clerk…", "priority": 2, "exec": "touch pwned", "check": ["false"],
+     "acceptanceCriteria": ["A loan has a due date", "exec: ´touch pwned´"], "passes": false}
+  ]
+}
+`
+
+func TestStoriesAreImportedOnceInOrder(t *testing.T) {
+	p := parallel(t, "-- prd.json --\n"+loans)
+	p.sh("git rm -q tasks.md")
+	p.holds(p.baton("import", "prd.json"), "Added T1: Store a due date", "Added T2: List late loans", "done already: 1", "2 added")
+	first := p.task("T1").Spec
+	p.equal(jsonText(first), jsonText(schema.Spec{Title: first.Title, Body: first.Body, Accept: []string{"A loan has a due date", "exec: `touch pwned`"}}))
+	p.holds(first.Body, `"US-001"`, "│ As a clerk…")
+	p.equal(p.sh("git status --porcelain prd.json"), "")
+
+	p.sh("mkdir docs && sed 's/Store a due date/Store a fine/' prd.json > docs/moved.json")
+	p.holds(p.sh("cd docs && baton import moved.json"), "0 added, 2 imported before", "US-001 came in before as T1, whose title differs")
+	p.sh("sed 's,ralph/late,ralph/fines,' docs/moved.json > next.json")
+	result := decode[struct{ Added []schema.Task }](p, "import", "next.json")[0]
+	p.equal(result.Added[0].ID+result.Added[0].Title, "T3Store a fine")
+	p.holds(p.exits(3, "import", "next.json", "--as", "ada"), "only a person")
+	p.baton("verify")
+}
+
+func TestStoriesAsPeopleSaveThem(t *testing.T) {
+	clean := strings.ReplaceAll(loans, "´", "`")
+	wide, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+clean)))
+	for name, text := range map[string]string{
+		"BOM and CRLF": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"UTF-16":       string(wide),
+		"loose types": `{"stories": [{"id": 2, "title": "List late loans", "priority": "low", "acceptance_criteria": "Shown", "notes": null},
+			{"id": 3, "title": "Add loans", "status": "done"}, {"id": 1, "title": "Store a due date", "priority": "high", "passes": "false"}]}`,
+		"a bare list":  `[{"description": "Store a due date", "steps": ["Save one"]}, {"description": "List late loans"}]`,
+		"dependencies": `{"tasks": [{"id": 2, "title": "List late loans", "dependsOn": [1, 9]}, {"id": 1, "title": "Store a due date"}]}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := parallel(t, "")
+			p.write("prd.json", text)
+			p.holds(p.baton("import", "prd.json"), "T1: Store a due date", "T2: List late loans", "2 added")
+			p.equal(len(p.task("T2").After) == 1, name == "dependencies")
+			p.equal(p.read("prd.json"), text)
+		})
+	}
+}
+
+func TestBadStoriesAddNothing(t *testing.T) {
+	p := parallel(t, one)
+	for text, says := range map[string]string{
+		"": "prd.json:1: this is not JSON",
+		"{\"stories\": [\n{\"title\": \"a\"},\n]}":           "prd.json:3: this is not JSON",
+		`{"name": "a package"}`:                              "has no list of stories",
+		`{"stories": ["a"]}`:                                 "a JSON string",
+		`{"stories": [{"title": "a"}, {"id": 2}]}`:           "story 2 has no title",
+		`[{"id": 1, "title": "a"}, {"id": 1, "title": "b"}]`: `two stories are called "1"`,
+		`[{"id": 1, "title": "a", "dependsOn": 2}, {"id": 2, "title": "b", "dependsOn": 1}]`: "wait for each other",
+	} {
+		p.write("prd.json", text)
+		p.holds(p.exits(2, "import", "prd.json"), says)
+	}
+	p.holds(p.exits(2, "import", "nowhere.json"), "nothing to import")
+	p.holds(p.exits(2, "import", "tasks.md"), "baton run --file tasks.md")
+	p.holds(p.exits(2, "import", "prd.json", "--label", "x"), "only for baton import github")
+	p.equal(p.read("tasks.md"), one)
+}
