@@ -28,7 +28,7 @@ func commands() []*cli.Command {
 
 func teamCommands() []command {
 	modelFlags := []cli.Flag{
-		text("model", "the model's `NAME`"),
+		text("model", "the model's `NAME`: one of Ollama's, or a hosted one such as anthropic/NAME"),
 		text("actions", "`HOW` it acts: tools, or schema for a model without them"),
 	}
 	runFlags := slices.Concat(modelFlags, []cli.Flag{
