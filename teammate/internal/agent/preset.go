@@ -77,7 +77,7 @@ var presets = []Preset{
 		// In this mode each edit and each escalated command is asked for, and then runs without it.
 		mode: "read-only",
 		advice: `Your own sandbox cannot start inside baton's, so run every command with sandbox_permissions "require_escalated". ` +
-			"baton answers at once, for commands and for edits.",
+			"baton answers at once, for commands and for edits. The server's tools may not be listed: search your tools for baton_seat.",
 	},
 	{
 		names:   []string{"gemini", "gemini-cli"},

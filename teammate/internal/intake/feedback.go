@@ -191,7 +191,7 @@ func (f *feedback) log(ctx context.Context, c check) (string, error) {
 	case schema.Code(err) != "" || ctx.Err() != nil: // a later import would get the log, and this check would not come in again
 		return "", err
 	case err != nil:
-		return "Its log could not be read: " + err.Error(), nil
+		return "Its log could not be read: " + err.Error(), nil //nolint:nilerr // the check has failed all the same
 	}
 	place := regexp.MustCompile(`(?m)^[^\t\n]*\t[^\t\n]*\t\x{feff}?[\d-]+T[\d:.]+Z ?`) // the job, the step and the time
 	return prose.Tail(place.ReplaceAllString(string(out), ""), maxLog), nil

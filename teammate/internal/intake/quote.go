@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"baton/schema"
 	"baton/teammate/internal/prose"
 )
@@ -37,7 +39,7 @@ func quote(text string) string {
 }
 
 // oneLine returns a stranger's text as a line of at most n characters.
-func oneLine(text string, n int) string { return schema.Line(visible(schema.Line(text, len(text))), n) }
+func oneLine(text string, n int) string { return schema.Line(visible(strings.Join(strings.Fields(text), " ")), n) }
 
 // visible leaves out what a model would read, and the person could not see.
 func visible(text string) string {
@@ -47,5 +49,5 @@ func visible(text string) string {
 			return -1
 		}
 		return r
-	}, schema.Printable(text))
+	}, schema.Printable(ansi.Strip(text)))
 }
