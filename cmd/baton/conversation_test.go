@@ -87,6 +87,7 @@ func TestAConversationGoesOn(t *testing.T) {
 			p.run(0)
 			again := p.asked("This is how it now stands")[0]
 			p.holds(again.Text(), "FOUND42 [masked]")
+			p.equal(grows(p, p.requests[0], again), true)
 			p.holds(again.Body, `"name":"`+c.second.Tool+`","arguments"`)
 			p.equal(len(p.asked("Review this now", "FOUND42")), 0)
 			p.equal(p.sh("find .git/baton -path '*/conversations/*'"), "")

@@ -31,13 +31,14 @@ const (
 
 type entry struct {
 	model.Message
-	Kind   kind    `json:"kind,omitempty"`
-	Short  bool    `json:"short,omitempty"` // it has been shortened
-	Digest *digest `json:"digest,omitempty"`
+	Kind   kind     `json:"kind,omitempty"`
+	Short  bool     `json:"short,omitempty"` // it has been shortened
+	Spare  []string `json:"spare,omitempty"` // of an opening: the tools that were not offered with it
+	Digest *digest  `json:"digest,omitempty"`
 }
 
-func (h *history) start(system string, budget int) {
-	*h = history{system: system, budget: budget}
+func (h *history) start(system string) {
+	*h = history{system: system}
 	h.fresh = []model.Message{{Role: model.System, Content: system}}
 }
 

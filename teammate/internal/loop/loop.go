@@ -159,16 +159,25 @@ func (c *Conversation) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.Kit.Spare(scope, opening.Sight)
-	c.Kit.Shown = c.history.shown
-	c.history.start(System(c.Job), bytesPerToken*(c.Client.Window-c.Client.MaxReply())-sizeOf(tool.Offer(c.Kit.Offered())))
-	if c.resume(ctx) {
-		opening.Text = goingOn + opening.Text
-	}
-	if opening.Text != "" {
-		c.history.tell(kindOpening, opening.Text+c.manner.cue())
-	}
+	c.open(ctx, opening.Text, c.Kit.Useless(scope, opening.Sight))
 	return nil
+}
+
+// open begins the conversation, or takes the task's own up again.
+func (c *Conversation) open(ctx context.Context, opening string, spare []string) {
+	h := &c.history
+	h.start(System(c.Job))
+	if earlier, ok := c.resume(ctx); ok {
+		opening = goingOn + opening
+		spare = earlier.Spare // other tools would cost the cache, and the model its earlier reasoning
+	}
+	if opening != "" {
+		h.tell(kindOpening, opening+c.manner.cue())
+		h.entries[len(h.entries)-1].Spare = spare
+	}
+	c.Kit.Spare(spare)
+	c.Kit.Shown = h.shown
+	h.budget = bytesPerToken*(c.Client.Window-c.Client.MaxReply()) - sizeOf(tool.Offer(c.Kit.Offered()))
 }
 
 // warn tells the model when a fifth of its turns is left, and at each of the last few.

@@ -23,10 +23,10 @@ const (
 // lasts reports whether the conversation outlives its attempt. A reviewer's never does: each review is by fresh eyes.
 func (c *Conversation) lasts() bool { return c.Job.Mode == tool.Authoring && c.manner.resumes() }
 
-// resume takes up the task's conversation, if it has one, and reports whether it had.
-func (c *Conversation) resume(ctx context.Context) bool {
+// resume takes up the task's conversation, if it has one, and returns the opening of its last attempt.
+func (c *Conversation) resume(ctx context.Context) (opening entry, ok bool) {
 	if !c.lasts() {
-		return false
+		return opening, false
 	}
 	text, err := c.Job.Desk.Recall(ctx, c.Client.Name)
 	if err != nil {
@@ -36,18 +36,19 @@ func (c *Conversation) resume(ctx context.Context) bool {
 	h.entries = decodeEntries(text)
 	for i, e := range h.entries {
 		if e.Kind == kindOpening { // a new one follows
+			opening = e
 			h.entries[i].Kind = ""
 		}
 	}
 	if len(h.entries) == 0 {
-		return false
+		return opening, false
 	}
 	calls := h.entries[h.seen()].Calls
 	answered := len(h.entries) - h.seen() - 1
 	for _, call := range calls[min(answered, len(calls)):] {
 		h.add(model.Result(call, endedHere, false))
 	}
-	return true
+	return opening, true
 }
 
 // decodeEntries reads entries up to the first that is not whole.

@@ -15,12 +15,11 @@ type Sight struct {
 	Prose  bool // the change under review holds nothing that could be run
 }
 
-// Spare stops offering the tools that can be of no use in the job. A call of one
-// still works. Tools that the person has listed for a role are all offered.
-func (k *Kit) Spare(scope seat.Scope, sight Sight) {
+// Useless lists the tools that can be of no use in the job. Those that the person has listed for a role never are.
+func (k *Kit) Useless(scope seat.Scope, sight Sight) []string {
 	job := k.job
 	if job.Task == nil || scope.OwnTools {
-		return
+		return nil
 	}
 	reviews := job.Mode == Reviewing
 	hasShell := slices.Contains(Names(k.Tools), Run)
@@ -34,8 +33,13 @@ func (k *Kit) Spare(scope seat.Scope, sight Sight) {
 		Send:      alone,
 		Remember:  alone,
 	}
+	return slices.DeleteFunc(Names(k.Tools), func(name string) bool { return !useless[name] })
+}
+
+// Spare stops offering tools. A call of one still works.
+func (k *Kit) Spare(names []string) {
 	for i, t := range k.Tools {
-		k.Tools[i].spare = useless[t.Name]
+		k.Tools[i].spare = slices.Contains(names, t.Name)
 	}
 }
 
