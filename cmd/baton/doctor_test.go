@@ -74,7 +74,7 @@ func TestDoctorsCuresWork(t *testing.T) {
 			p.write(".baton/team.yaml", settings)
 			p.holds(p.exits(1, "doctor"), "`"+c.cure+"`")
 			p.write(".baton/team.yaml", settings+c.cure+"\n")
-			p.holds(p.baton("doctor"), "passed", "!hidden")
+			p.holds(p.baton("doctor"), "passed", "!is hidden")
 		})
 	}
 }
