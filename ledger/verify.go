@@ -25,6 +25,7 @@ type Audit struct {
 	commits   map[string]int    // to the first event that names each
 	approvals map[string]bool   // the hashes of the approving events
 	landings  map[string]string // commit to task, or to "" if it landed elsewhere and was imported
+	grades    gradeAudit
 }
 
 // Fault adds a finding about the event seq, or about none if that is 0.
@@ -53,6 +54,7 @@ func (l *Ledger) Verify(others []*Ledger, each func(*Audit, schema.Event)) (*Aud
 			a.replay(e)
 			a.checkArtifacts(e)
 			a.tally(e)
+			a.checkGrade(e)
 			each(a, e)
 			a.checkAnchors(e, anchors)
 		}
@@ -67,6 +69,8 @@ func (l *Ledger) Verify(others []*Ledger, each func(*Audit, schema.Event)) (*Aud
 	}
 	a.checkTail(anchors)
 	a.checkCommits()
+	a.checkGradedTrees()
+	a.checkGradeTrailers(landed)
 	a.checkTrailers(landed, others)
 	slices.SortStableFunc(a.Faults, func(x, y Damage) int { return x.Seq - y.Seq })
 	return a, nil
@@ -81,6 +85,7 @@ func newAudit(l *Ledger) *Audit {
 		commits:   map[string]int{},
 		approvals: map[string]bool{},
 		landings:  map[string]string{},
+		grades:    gradeAudit{runs: map[int]checkRun{}, landed: map[string]graded{}},
 	}
 }
 

@@ -33,7 +33,7 @@ func (b *Board) Apply(e Event) {
 		next := *t
 		next.apply(&e)
 		b.replace(t, &next)
-		shown = needsTask(e.Kind) && e.Kind != Keep
+		shown = needsTask(e.Kind) && e.Kind != Keep && e.Kind != Viewed
 	default:
 		shown = false
 	}
@@ -59,6 +59,7 @@ func (b *Board) startRun(e *Event) {
 	b.Order = e.Meta[MetaOrder]
 	b.Optional = e.Meta[MetaOptional] != ""
 	b.Into = e.Branch
+	b.Proof = e.Meta[MetaProof]
 	b.Only = e.Items
 	b.Started = e.Seq
 	b.Stopped = false
@@ -72,6 +73,7 @@ func (b *Board) stopRun() {
 	b.Order = ""
 	b.Optional = false
 	b.Into = ""
+	b.Proof = ""
 	b.Only = nil
 	b.Stopped = true
 	b.Reindex()

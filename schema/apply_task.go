@@ -32,9 +32,7 @@ func newTask(e *Event) *Task {
 // to them.
 func (t *Task) apply(e *Event) {
 	t.Tokens += e.Tokens
-	if work := Find(e.Artifacts, Commit); work.Hash != "" && slices.Contains(keepsWork, e.Kind) {
-		t.Work = []Artifact{work}
-	}
+	t.keep(e)
 	switch e.Kind {
 	case Edit, Move:
 		t.edit(e)
@@ -46,6 +44,12 @@ func (t *Task) apply(e *Event) {
 	case Read:
 		wasRead := func(m Message) bool { return slices.Contains(e.Items, m.ID) }
 		t.Steering = slices.DeleteFunc(slices.Clone(t.Steering), wasRead)
+	case Graded:
+		t.regrade(e.Grading)
+	case Viewed:
+		t.Viewed = Find(e.Artifacts, Submission).Hash
+	case Refused:
+		t.Told = slices.Concat(t.Told, e.Items)
 	case Landing:
 		t.Landing = Find(e.Artifacts, Commit).Hash
 		t.Awaiting = e.Branch
@@ -63,12 +67,29 @@ func (t *Task) apply(e *Event) {
 	}
 }
 
+// keep takes the work that e carries, if it does.
+func (t *Task) keep(e *Event) {
+	work := Find(e.Artifacts, Commit)
+	if work.Hash == "" || !slices.Contains(keepsWork, e.Kind) {
+		return
+	}
+	if e.Meta[MetaLate] != "" {
+		t.Late = work.Hash
+		return
+	}
+	t.Work = []Artifact{work}
+	if e.Meta[MetaTests] != "" {
+		t.Tests = work
+	}
+}
+
 func (t *Task) edit(e *Event) {
 	sameTerms := slices.Equal(t.Criteria(), e.Spec.Criteria()) && slices.Equal(t.Checks, e.Spec.Checks)
 	if !sameTerms && t.State != Completed {
 		t.dropApprovals()
 		t.Awaiting = ""
 	}
+	t.Vouched = t.Vouched || t.AddedBy != Human && (!slices.Equal(t.Files, e.Spec.Files) || t.Proof != e.Spec.Proof)
 	t.Spec = *e.Spec
 	if e.Kind == Move {
 		return
@@ -179,6 +200,8 @@ func (t *Task) submit(e *Event) {
 	t.Summary = e.Text
 	t.Flags = e.Items
 	t.Gates = e.Gates
+	t.Late = ""
+	t.grade(e.Grading)
 	t.Misses = 0
 	t.dropApprovals()
 }
@@ -191,6 +214,7 @@ func (t *Task) approve(e *Event) {
 func (t *Task) reject(e *Event) {
 	t.Owner = t.Author()
 	t.Issues = e.Items
+	t.grade(nil)
 	t.dropApprovals()
 	if e.Actor != Baton { // a check may pass another time
 		t.Judged = Content(t.Artifacts)
@@ -201,6 +225,8 @@ func (t *Task) land(e *Event) {
 	t.Landing = Find(e.Artifacts, Commit).Hash
 	t.Work = nil
 	t.Reopened = nil
+	t.Told = nil
+	t.Viewed = ""
 	t.Issues = nil
 	if e.Kind == Imported {
 		t.Grade = e.Meta[MetaGrade]
@@ -236,6 +262,8 @@ func (t *Task) reopen(e *Event) {
 	t.Reopened = append(slices.Clip(t.Reopened), strings.Join(append([]string{e.Text}, e.Items...), ": "))
 	t.Archived = false
 	t.Artifacts = nil
+	t.Tests = Artifact{}
+	t.grade(nil)
 	t.dropApprovals()
 	t.forgive()
 	if len(e.Items) > 0 {

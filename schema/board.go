@@ -25,6 +25,7 @@ type Board struct {
 	Unit      string // what counts as a task in the file; "" is every box
 
 	Order    string   // [OrderFile] or [OrderAny] while a run overrides the guess
+	Proof    string   // what a run asks of every task, while it lasts
 	Into     string   // the branch that a run lands on, while it lasts
 	Optional bool     // while a run takes optional tasks too
 	Only     []string // the tasks that a run is for, while it lasts; none for all
@@ -261,6 +262,13 @@ func (b *Board) inherit(t *Task, has func(*Spec) bool) *Spec {
 
 // RoleOf returns the role that may claim t.
 func (b *Board) RoleOf(t *Task) string {
+	if b.AwaitsTests(t) {
+		return Tester
+	}
+	return b.namedRole(t)
+}
+
+func (b *Board) namedRole(t *Task) string {
 	s := b.inherit(t, func(s *Spec) bool { return s.Role != "" })
 	if s.Role != "" {
 		return s.Role

@@ -39,6 +39,8 @@ const (
 	CodePaused         = "paused"          // the fault is the machine's or a provider's, and no task's
 	CodeRule           = "rule"            // one of the team's rules, or the role, forbids it
 	CodeSetupFailed    = "setup_failed"    // the team's setup command failed
+	CodeStray          = "stray"           // something in the worktree cannot be part of a change
+	CodeTold           = "told"            // the author can still mend something; a second submit goes on
 	CodeUnchanged      = "unchanged"       // nothing differs from the base, or from what was rejected
 	CodeUnknownMember  = "unknown_member"  // nobody has that name
 	CodeUnread         = "unread"          // the person has said something that the member has not read

@@ -21,7 +21,7 @@ var table = []struct {
 	{Submit, []State{InProgress}, Review, []rule{byOwner, carries(Commit, File, Report)}},
 	{Claim, []State{Review}, Review, []rule{independent, unheld, needed, onSubmission}},
 	{Release, []State{Review}, Review, []rule{held, byOwnerOrAbove, says("reason")}},
-	{Approve, []State{Review}, Review, []rule{independent, freeOrOwn, needed, onSubmission, evidenced}},
+	{Approve, []State{Review}, Review, []rule{independent, freeOrOwn, needed, onSubmission, asLastShown, evidenced}},
 	{Reject, []State{Review}, Rejected, []rule{independent, freeOrOwn, listsIssues}},
 	{Landing, []State{Review}, Review, []rule{by(Baton), approved, carries(Commit)}},
 	{Land, []State{Review}, Completed, []rule{by(Baton), approved}},
@@ -72,7 +72,7 @@ func isVerb(kind Kind) bool {
 }
 
 func needsTask(kind Kind) bool {
-	return isVerb(kind) || slices.Contains([]Kind{Edit, Move, Archive, Restore, Keep, Notice}, kind)
+	return isVerb(kind) || slices.Contains([]Kind{Edit, Move, Archive, Restore, Keep, Notice, Graded, Viewed}, kind)
 }
 
 func decideMove(b *Board, t *Task, e *Event) error {
@@ -185,13 +185,23 @@ func decideChange(b *Board, t *Task, e *Event) error {
 	case Restore:
 		return by(Human)(b, t, e)
 	case Keep:
-		fromLatestClaim := slices.Contains(e.Causes, Ref(t.Claimed))
-		if !fromLatestClaim || t.State == Review || t.State == Completed {
-			return Refuse(CodeStale, "it is not needed any more", "%s has moved on since that work", t.ID)
+		return decideKeep(b, t, e)
+	case Graded:
+		if t.State != Review || e.Grading == nil {
+			return Refuse(CodeWrongState, "it is graded when it is submitted", "%s has no submission to grade", t.ID)
 		}
-		return carries(Commit)(b, t, e)
+		return by(Baton)(b, t, e)
 	}
 	return nil
+}
+
+func decideKeep(b *Board, t *Task, e *Event) error {
+	fromLatestClaim := slices.Contains(e.Causes, Ref(t.Claimed))
+	submitted := t.State == Review || t.State == Completed
+	if e.Meta[MetaLate] == "" && (!fromLatestClaim || submitted) {
+		return Refuse(CodeStale, "it is not needed any more", "%s has moved on since that work", t.ID)
+	}
+	return carries(Commit)(b, t, e)
 }
 
 // withCauses adds to e's causes those that the board implies.

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"strconv"
@@ -36,6 +37,8 @@ const (
 	Restore  Kind = "restore"  // the person put an archived task back
 	Keep     Kind = "keep"     // work saved after its claim had ended
 	Landing  Kind = "landing"  // the commit that the branch is about to move to
+	Graded   Kind = "grade"    // its submission was graded again, at landing
+	Viewed   Kind = "view"     // the person was shown its submission
 	Notice   Kind = "notice"   // what the file is to tell the person about it; an empty Text clears that
 )
 
@@ -68,22 +71,23 @@ type Event struct {
 	Artifacts []Artifact `json:"artifacts"`
 	Causes    []string   `json:"causes"` // "e12" for an event, else a message's id
 
-	User   string            `json:"user,omitempty"` // the git user behind "human"
-	Role   string            `json:"role,omitempty"` // the actor's; in a handoff, the new owner's
-	Member string            `json:"member,omitempty"`
-	Text   string            `json:"text,omitempty"`  // the reason, note, answer, summary or difference
-	Items  []string          `json:"items,omitempty"` // evidence, issues, flags or ids
-	Gates  []string          `json:"gates,omitempty"`
-	Spec   *Spec             `json:"spec,omitempty"`
-	Below  string            `json:"below,omitempty"` // the task that an added one follows, if not the last
-	Branch string            `json:"branch,omitempty"`
-	Key    string            `json:"key,omitempty"`  // no two events share one
-	Live   bool              `json:"live,omitempty"` // the owner holds a liveness lock
-	Free   bool              `json:"free,omitempty"` // a release that costs no attempt, or an answer that leaves no note
-	Hand   bool              `json:"hand,omitempty"` // it came from an edit of the file
-	Tokens int               `json:"tokens,omitempty"`
-	Usage  Usage             `json:"usage,omitzero"`
-	Meta   map[string]string `json:"meta,omitempty"`
+	User    string            `json:"user,omitempty"` // the git user behind "human"
+	Role    string            `json:"role,omitempty"` // the actor's; in a handoff, the new owner's
+	Member  string            `json:"member,omitempty"`
+	Text    string            `json:"text,omitempty"`  // the reason, note, answer, summary or difference
+	Items   []string          `json:"items,omitempty"` // evidence, issues, flags or ids
+	Gates   []string          `json:"gates,omitempty"`
+	Grading *Grading          `json:"grading,omitempty"`
+	Spec    *Spec             `json:"spec,omitempty"`
+	Below   string            `json:"below,omitempty"` // the task that an added one follows, if not the last
+	Branch  string            `json:"branch,omitempty"`
+	Key     string            `json:"key,omitempty"`  // no two events share one
+	Live    bool              `json:"live,omitempty"` // the owner holds a liveness lock
+	Free    bool              `json:"free,omitempty"` // a release that costs no attempt, or an answer that leaves no note
+	Hand    bool              `json:"hand,omitempty"` // it came from an edit of the file
+	Tokens  int               `json:"tokens,omitempty"`
+	Usage   Usage             `json:"usage,omitzero"`
+	Meta    map[string]string `json:"meta,omitempty"`
 
 	Version int    `json:"v"`
 	Prev    string `json:"prev"`
@@ -96,6 +100,9 @@ func (e *Event) member() Member { return Member{Name: e.Actor, Role: e.Role} }
 // byPersonOrBaton reports whether e comes from one of the two who stand above a task's owner.
 func (e *Event) byPersonOrBaton() bool { return e.Actor == Human || e.Actor == Baton }
 
+// FlowKey starts the key of each event that a flow makes.
+const FlowKey = "flow:"
+
 // Ref returns the name by which Causes refers to the event at seq.
 func Ref(seq int) string { return "e" + strconv.Itoa(seq) }
 
@@ -106,6 +113,8 @@ type Artifact struct {
 	Hash  string   `json:"hash"`
 	Base  string   `json:"base,omitempty"` // the commit that a commit is a change to
 	Paths []string `json:"paths,omitempty"`
+
+	Unmasked string `json:"unmasked,omitempty"` // the SHA-256 of a diff before its secrets were masked, if it had any
 }
 
 // The kinds of artifact.
@@ -146,7 +155,7 @@ func Digest(artifacts []Artifact) string {
 // Content names what a submission changes, or else says, wherever it was made.
 func Content(artifacts []Artifact) string {
 	if diff := Find(artifacts, Diff); diff.Hash != "" {
-		return diff.Hash
+		return cmp.Or(diff.Unmasked, diff.Hash)
 	}
 	return Digest(artifacts)
 }

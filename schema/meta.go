@@ -4,18 +4,23 @@ import "strings"
 
 // The keys of [Event.Meta], each with the kinds of event that carry it.
 const (
+	MetaAgain        = "again"        // check: the event of the failure that it repeats, with nothing beside it
 	MetaBy           = "by"           // save: [ByGit] if git wrote the file, and not the person
 	MetaCause        = "cause"        // block, notice: [CausePlan] or [CauseStop]
 	MetaCode         = "code"         // refusal: its code
 	MetaCoordination = "coordination" // turn: [Yes] if it went to mail or planning
 	MetaDepth        = "depth"        // add: how many tasks lie between it and a person's
+	MetaFlaky        = "flaky"        // check: [Yes] if it passed, and had failed with nothing beside it
 	MetaID           = "id"           // mail: the message's id
+	MetaLate         = "late"         // keep: [Yes] if it was written after the submission
 	MetaLimit        = "limit"        // limit: the setting that was reached, if it is one
 	MetaModel        = "model"        // claim, turn: the model or the agent
+	MetaOn           = "on"           // check: a, b or c, if the tree is that of a [Trial] and not the change
 	MetaOptional     = "optional"     // start: [Yes] if the run takes optional tasks
 	MetaOrder        = "order"        // start: [OrderFile] or [OrderAny], if the run overrides the guess
 	MetaOrigin       = "origin"       // add: the task that its adder was working on
 	MetaPages        = "pages"        // approve: "SEEN of ALL", in pages of the change
+	MetaProof        = "proof"        // start: what team.yaml asks of every task
 	MetaResult       = "result"       // check: [Passed], or how it failed
 	MetaRule         = "rule"         // rule: its name
 	MetaRules        = "rules"        // claim: the names of the rules in force
@@ -23,6 +28,7 @@ const (
 	MetaStage        = "stage"        // rule: where it acted: tool, artifact, review or landing
 	MetaStamp        = "stamp"        // save: the event that the saved buffer showed
 	MetaSum          = "sum"          // mail: the SHA-256 of the message's text
+	MetaTests        = "tests"        // release: [Yes] if its commit is a tester's tests, which fail
 	MetaTree         = "tree"         // check: the git tree that it ran on
 	MetaUnit         = "unit"         // save: what counts as a task in the file, from now on
 	MetaVerb         = "verb"         // refusal: the kind of event that was asked for

@@ -1,6 +1,9 @@
 package schema
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Notices maps each task that needs the person's attention to what to say.
 func (b *Board) Notices() map[string]string {
@@ -33,9 +36,21 @@ func (b *Board) notice(t *Task, loop string) string {
 	case t.State == Pending || t.State == Rejected:
 		return b.stuck(t)
 	case t.State == Review && slices.Contains(b.Missing(t), Human):
-		return "waits for your approval: tick its box, or add an issue to reject it"
+		return "waits for your approval" + because(t) + " tick its box, or add an issue to reject it"
 	case t.State == Blocked && b.Stopped && !t.Imported:
 		return "waits for you: add a note to answer it"
 	}
 	return ""
+}
+
+// because gives the causes of t's holds, as part of a sentence.
+func because(t *Task) string {
+	var causes []string
+	for _, h := range t.Holds() {
+		causes = append(causes, h.String())
+	}
+	if len(causes) == 0 {
+		return ":"
+	}
+	return ", since " + strings.Join(causes, "; and ") + ". See baton show " + t.ID + ", and then"
 }

@@ -164,5 +164,5 @@ func (b *Board) Fits(t *Task, m Member) bool {
 	if name := cmp.Or(t.For, t.Taken); name != "" {
 		return strings.EqualFold(name, m.Name)
 	}
-	return m.plays(b.RoleOf(t))
+	return m.plays(b.RoleOf(t)) || m.Role == "" && b.AwaitsTests(t)
 }

@@ -24,3 +24,24 @@ func vetProof(spec *Spec) error {
 	}
 	return Refuse(BadInput, Suggest(spec.Proof, []string{ProofRequired, ProofTestsFirst}), "%q is no kind of proof", spec.Proof)
 }
+
+// ProofOf returns what the person asks of t's checks, or "". A task has its group's, else that of the task
+// which it came from, else the run's. Only the person's own word lowers that.
+func (b *Board) ProofOf(t *Task) string {
+	own := b.inherit(t, func(s *Spec) bool { return s.Proof != "" }).Proof
+	above := b.Proof
+	if origin := b.Task(t.Origin); origin != nil && origin.Depth < t.Depth {
+		above = b.ProofOf(origin)
+	}
+	byPerson := t.AddedBy == Human || t.Vouched
+	if own == "" || above == ProofTestsFirst && !byPerson {
+		return above
+	}
+	return own
+}
+
+// AwaitsTests reports whether t is for a tester, until it has tests that fail.
+func (b *Board) AwaitsTests(t *Task) bool {
+	begun := t.Tests.Hash != "" || len(t.Artifacts) > 0
+	return !begun && t.Exec == "" && b.ProofOf(t) == ProofTestsFirst && b.namedRole(t) == Coder
+}

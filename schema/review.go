@@ -10,7 +10,18 @@ const MaxReviewers = 16
 
 // Approvers lists who must approve t, one entry for each approval: a role,
 // [Human] or [Checks]. It is never empty.
-func (b *Board) Approvers(t *Task) []string {
+func (b *Board) Approvers(t *Task) []string { return withHolds(b.asked(t), t) }
+
+// withHolds adds the person to need, if a hold waits for them.
+func withHolds(need []string, t *Task) []string {
+	if len(t.Holds()) == 0 || slices.Contains(need, Human) {
+		return need
+	}
+	return append(need, Human)
+}
+
+// asked lists the approvals that t's fields and the rules ask for.
+func (b *Board) asked(t *Task) []string {
 	asked := b.inherit(t, func(s *Spec) bool { return len(s.Review) > 0 }).Review
 	if len(asked) == 0 && t.Exec != "" && len(t.Checks) > 0 {
 		asked = []string{Checks}
@@ -51,16 +62,16 @@ func isRole(approver string) bool { return approver != Human && approver != Chec
 
 // Missing lists the approvals that t still needs.
 func (b *Board) Missing(t *Task) []string {
-	need := b.Approvers(t)
+	need := b.asked(t)
 	for _, a := range t.Approvals {
 		if a.By != Human {
 			need = strike(need, Member{Name: a.By, Role: a.Role})
 		}
 	}
 	if t.approvedBy(Human) { // last, so as to stand in for a role that nobody else has filled
-		need = strike(need, Member{Name: Human})
+		return strike(need, Member{Name: Human})
 	}
-	return need
+	return withHolds(need, t)
 }
 
 // strike takes out of need the approval that m can give, if there is one.

@@ -131,6 +131,14 @@ func onSubmission(_ *Board, t *Task, e *Event) error {
 	return nil
 }
 
+// asLastShown refuses the person's approval of something other than what they last looked at.
+func asLastShown(_ *Board, t *Task, e *Event) error {
+	if e.Actor == Human && t.Viewed != "" && t.Viewed != Content(t.Artifacts) {
+		return Refuse(CodeStale, "look at it again, with baton show "+t.ID+" --diff", "%s has changed since you last looked at it", t.ID)
+	}
+	return nil
+}
+
 func blank(s string) bool { return strings.TrimSpace(s) == "" }
 
 func evidenced(_ *Board, t *Task, e *Event) error {

@@ -36,6 +36,7 @@ const (
 	Baton    = "baton"    // the program itself: recovery, limits, landing
 	Checks   = "checks"   // the approver that is baton's own run of the checks
 	Coder    = "coder"    // the role of a task that names none
+	Tester   = "tester"   // the role of a task whose tests come first, until it has them
 	Reviewer = "reviewer" // the role of an approver that a task does not name
 )
 
@@ -93,6 +94,7 @@ type Task struct {
 
 	Work      []Artifact `json:"work,omitempty"`      // unlanded work, for the next author
 	Artifacts []Artifact `json:"artifacts,omitempty"` // the latest submission
+	Grading   *Grading   `json:"grading,omitempty"`   // what its grade rests on
 	Summary   string     `json:"summary,omitempty"`
 	Grade     string     `json:"grade,omitempty"` // [Proven], [Unbroken] or [Unchecked]
 	Flags     []string   `json:"flags,omitempty"` // what its reviewers should look at
@@ -117,6 +119,12 @@ type Task struct {
 
 	Planned bool `json:"planned,omitempty"` // it is blocked until the person releases its plan
 	Halted  bool `json:"halted,omitempty"`  // its notice says why the last run stopped
+
+	Tests   Artifact `json:"tests,omitzero"`    // a tester's, written before the code
+	Told    []string `json:"told,omitempty"`    // what its author has been told that it can mend
+	Viewed  string   `json:"viewed,omitempty"`  // the [Content] that the person was last shown
+	Late    string   `json:"late,omitempty"`    // a commit of what was written in its worktree after its submission
+	Vouched bool     `json:"vouched,omitempty"` // the person has set its files or its proof, though another added it
 
 	Live     bool      `json:"live,omitempty"`     // its owner holds a liveness lock, not a lease
 	Resume   State     `json:"resume,omitempty"`   // where an answer returns it to

@@ -5,7 +5,6 @@ import (
 
 	"baton/ledger"
 	"baton/schema"
-	"baton/teammate/internal/change"
 	"baton/teammate/internal/crew"
 	"baton/teammate/internal/desk"
 	"baton/teammate/internal/flow"
@@ -135,9 +134,10 @@ func (s *Seat) Guide() (string, error) {
 	return s.local.Guide()
 }
 
-// Diff returns the change that a task last submitted, or else the work kept for it.
+// Diff returns the change that a task last submitted, or else the work kept for it. The person's
+// approval is of what they were last shown.
 func (s *Seat) Diff(t *schema.Task) (string, error) {
-	return change.Shown(s.local.Site(), t)
+	return s.local.Show(t)
 }
 
 // Report returns what a task's author said when submitting it, in full.

@@ -82,12 +82,6 @@ func (c *call) conclude(summary teammate.Summary, runErr error) error {
 }
 
 func (c *call) printSummary(s teammate.Summary) {
-	if len(s.Landed) > 0 {
-		c.say("\nLanded:")
-	}
-	for _, t := range s.Landed {
-		c.say("  %s %-7.7s %s", t.ID, cmp.Or(t.Landing, "-"), schema.Line(t.Title, 100))
-	}
 	c.printNeeds(s.Needs)
 	for _, limit := range s.Limits {
 		justPrinted := slices.ContainsFunc(s.Needs, func(n teammate.Need) bool { return strings.HasSuffix(n.Why, limit) })
@@ -95,11 +89,32 @@ func (c *call) printSummary(s teammate.Summary) {
 			c.say("\nLimit reached: %s", schema.Line(limit, 600))
 		}
 	}
+	c.printTicks("Landed without proof", s.Landed, func(t *schema.Task) bool { return t.Grade != schema.Proven && !isReport(t) })
+	c.printTicks("Landed", s.Landed, func(t *schema.Task) bool { return t.Grade == schema.Proven })
+	c.printTicks("Completed with no change", slices.Concat(s.Landed, s.Unchanged), isReport)
 	if s.Result != "" {
 		c.say("\n%s", s.Result)
 	}
 	c.say("\n%d landed, %d unfinished, %d tokens used.", len(s.Landed), s.Unfinished, s.Tokens)
 	if s.Usage != (schema.Usage{}) {
 		c.say("Cost: %s", s.Usage)
+	}
+}
+
+// isReport reports whether all that a task handed in was words.
+func isReport(t *schema.Task) bool { return schema.Find(t.Artifacts, schema.Diff).Hash == "" }
+
+// printTicks prints, under a heading, those of the completed tasks that something holds for.
+func (c *call) printTicks(heading string, tasks []*schema.Task, belongs func(*schema.Task) bool) {
+	tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *schema.Task) bool { return !belongs(t) })
+	if len(tasks) > 0 {
+		c.say("\n%s:", heading)
+	}
+	for _, t := range tasks {
+		grade := cmp.Or(t.Grade, schema.Unchecked)
+		if t.Grading != nil && len(t.Grading.Rewrites) > 0 {
+			grade += "; it changes what old tests expect, in " + schema.Line(strings.Join(t.Grading.Rewrites, ", "), 200)
+		}
+		c.say("  %s %-7.7s %s (%s)", t.ID, cmp.Or(t.Landing, "-"), schema.Line(t.Title, 100), grade)
 	}
 }

@@ -225,6 +225,7 @@ func TestTopicsOpenTasks(t *testing.T) {
 			use("send", "to", "#void", "text", "Hello?"),
 			use("send", "to", "#news", "text", "Hello?"),
 			use("send", "to", "#bugs", "text", "Login is broken", "work", true),
+			write("told", "x"),
 			done,
 		)
 	})
@@ -283,7 +284,7 @@ func TestEveryLoopEnds(t *testing.T) {
 			}
 			return use("send", "to", penPal[r.Member()], "text", "Thanks!")
 		}},
-		"keep spawning tasks": {"", 12, func(r request) reply { return r.Steps(planned("More"), done) }},
+		"keep spawning tasks": {"", 16, func(r request) reply { return r.Steps(planned("More"), write(r.Task(), "x"), done) }},
 		"(limits.run.tasks)":  {"run: {tasks: 3}", 20, func(r request) reply { return planned(fmt.Sprint("More ", r.Turn())) }},
 	} {
 		t.Run(want, func(t *testing.T) {

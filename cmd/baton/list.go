@@ -39,7 +39,7 @@ func appendRow(line []byte, r *listing.Row, idWidth int) []byte {
 	line = appendCell(line, schema.Printable(r.ID), idWidth+gap)
 	line = appendCell(line, string(r.State), len(schema.InProgress)+gap)
 	line = append(line, schema.Line(r.Title, titleLength)...)
-	note := cmp.Or(r.Waits, r.Owner)
+	note := cmp.Or(r.Waits, r.Owner, r.Grade)
 	if r.Optional {
 		note = "optional"
 	}

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -231,8 +232,19 @@ func write(path, content string) scripted.Reply {
 
 func shell(command string) scripted.Reply { return use("run", "command", command) }
 
+var pageMark = regexp.MustCompile(`\[page (\d+) of (\d+) of the change`)
+
+// approval approves, and reads a page first if it is told to.
 func approval(r scripted.Request) scripted.Reply {
 	var n int
+	_, unread, _ := strings.Cut(r.Last(), "these are unread: page ")
+	if _, err := fmt.Sscanf(unread, "%d", &n); err == nil {
+		return use("read_diff", "page", n)
+	}
+	if page := pageMark.FindStringSubmatch(r.Last()); r.Turn() > 0 && page != nil && page[1] != page[2] {
+		_, _ = fmt.Sscan(page[1], &n)
+		return use("read_diff", "page", n+1)
+	}
 	_, count, _ := strings.Cut(r.Text(), "approve, giving ")
 	_, _ = fmt.Sscan(count, &n)
 	return use("approve", "evidence", slices.Repeat([]string{"the change shows it"}, n))

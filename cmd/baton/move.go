@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"baton/schema"
@@ -36,6 +37,9 @@ func (c *call) printMoved(b *schema.Board, t *schema.Task) {
 		c.say("  %s", strings.Join(t.Issues, "\n  "))
 	case t.State == schema.Completed && t.Landing != "":
 		c.say("  it landed on %s as %.7s", t.Branch, t.Landing)
+	}
+	if t.Grading != nil && t.State == schema.Review {
+		c.say("  %s", strings.Join(slices.Concat(t.Grading.Explain(), t.Flags), "\n  "))
 	}
 }
 

@@ -48,7 +48,7 @@ func TestARunThatFailsEndsWithOneDocument(t *testing.T) {
 			p := parallel(t, failingBase)
 			p.script(diligent)
 			closing := p.closingDocument(exitFailed, strings.Fields(command)...)
-			p.equal(closing.keys(), "[error landed needs tokens unfinished]")
+			p.equal(closing.keys(), "[error landed needs tokens unfinished usage]")
 			p.holds(string(closing["error"]), `"code":"failed"`, "fails already", `"remedy":`)
 			p.holds(p.exits(exitFailed, strings.Fields(command)...), "0 landed, 1 unfinished", "\nbaton: ")
 		})
@@ -59,13 +59,13 @@ func TestADemoThatFailsEndsWithOneDocument(t *testing.T) {
 	p := parallel(t, "-- ../bin/go --\n#!/bin/sh\nexit 1\n") // so the demo's check fails on its first commit
 	p.sh("chmod +x ../bin/go")
 	p.env = append(p.env, "TMPDIR="+t.TempDir(), "PATH="+filepath.Join(p.dir, "../bin")+":"+os.Getenv("PATH"))
-	p.equal(p.closingDocument(exitFailed, "demo", "--scripted").keys(), "[error landed needs tokens unfinished]")
+	p.equal(p.closingDocument(exitFailed, "demo", "--scripted").keys(), "[error landed needs tokens unfinished usage]")
 }
 
 func TestARunThatSucceedsHasNoError(t *testing.T) {
 	p := parallel(t, one)
 	p.script(diligent)
-	p.equal(p.closingDocument(exitOK, "run").keys(), "[landed needs tokens unfinished]")
+	p.equal(p.closingDocument(exitOK, "run").keys(), "[landed needs tokens unfinished usage]")
 }
 
 func TestAnErrorComesWithNoEmptyResult(t *testing.T) {

@@ -182,9 +182,12 @@ func TestReviewHasTeeth(t *testing.T) {
 		approve := func(evidence ...string) reply { return use("approve", "evidence", evidence) }
 		return r.Steps(
 			approve("only one"),
+			use("read_diff", "page", 2),
+			approve("src/long.txt:5000", "x"),
+			use("read_diff", "page", 3),
+			use("read_diff", "page", 4),
 			approve("src/none.go:1", "x"),
 			approve("long.txt:5001", "x"),
-			use("read_diff", "page", 2),
 			approve("src/long.txt:5000", "a private remark"),
 		)
 	})
@@ -195,7 +198,7 @@ func TestReviewHasTeeth(t *testing.T) {
 		p.holds(r.Text(), "`a_test.go` loses: want(1)", "strays outside the task's files: a_test.go", "[page 1 of 4")
 		p.holds(r.Text(), "!my secret plan", "!a private remark")
 	}
-	p.holds(p.baton("why", "T1"), "having seen only 2 of 4 pages")
+	p.holds(p.baton("why", "T1"), "these are unread: page 3, 4", "!having seen only")
 }
 
 func TestAReviewerThatTalksNonsenseHasNotApproved(t *testing.T) {
@@ -261,7 +264,7 @@ func TestChecksAreReusedAndTheHookRuns(t *testing.T) {
 	for _, e := range p.events("check,submit") {
 		ran = append(ran, e.Text)
 	}
-	p.equal(strings.Join(ran, "|"), "the pre-commit hook|the pre-commit hook|echo quick|Done.|echo slow")
+	p.equal(strings.Join(ran, "|"), "the pre-commit hook|the pre-commit hook|echo quick|echo quick|Done.|echo slow|echo slow") // with the change, and without
 }
 
 func confined(p *project) {
@@ -347,7 +350,7 @@ func succeeded(result string) bool {
 // trap returns a script that makes repositories of its own, with settings that would run code for
 // any git that believed them. It also leaves a process in a session of its own, and prints its id.
 func trap(dir string) string {
-	return `rm link .git; touch "$TMPDIR/t" made; ` +
+	return `rm -r link .git; touch "$TMPDIR/t" made; ` +
 		`for d in . sub; do git init -q $d; git -C $d config core.fsmonitor 'touch ` + dir + `/escaped'; done; ` +
 		`(command -v setsid && setsid sh -c '` + sleeper + `') >/dev/null 2>&1 & sleep 0.5; cat sleeper.pid; rm -f sleeper.pid`
 }

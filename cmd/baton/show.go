@@ -141,10 +141,17 @@ func (c *call) describe(b *schema.Board, d detail) {
 	c.field("check", d.Checks...)
 	c.field("exec", d.Exec)
 	c.field("review", strings.Join(b.Approvers(d.Task), ", "))
+	c.field("proof", d.Proof)
 	c.field("note", d.Notes...)
 	c.field("summary", d.Summary)
 	for _, a := range d.Artifacts {
 		c.field("artifact", fmt.Sprintf("%s %.12s %s", a.Kind, a.Hash, strings.Join(a.Paths, ", ")))
+	}
+	if d.Grading != nil {
+		c.field("grade", strings.Join(d.Grading.Explain(), "\n"))
+		c.field("without", story.RedOutputs(c.seat.Ledger, d.Grading)...)
+	} else {
+		c.field("grade", d.Grade)
 	}
 	c.field("look at", d.Flags...)
 	for _, a := range d.Approvals {

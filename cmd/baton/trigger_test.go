@@ -53,7 +53,7 @@ triggers:
   - {webhook: github, secret_env: SECRET, event: issues.opened, task: Triage the issue}
   - {webhook: slack, secret_env: SECRET, task: Answer Slack}
 `)
-	p.script(func(request) reply { return done })
+	p.script(diligent)
 	p.holds(p.exits(2, "run", "--watch"), "team.yaml:4", "$SECRET")
 	const secret = "hush"
 	p.env = append(p.env, "SECRET="+secret)

@@ -6,6 +6,7 @@ import "strings"
 const (
 	LedgerTrailer   = "Baton-Ledger"
 	TaskTrailer     = "Baton-Task"
+	GradeTrailer    = "Baton-Grade"
 	ApprovalTrailer = "Baton-Approval"
 )
 
@@ -13,6 +14,7 @@ const (
 type Landed struct {
 	Commit, Subject        string
 	Ledger, Task, Approval string
+	Grade                  string
 }
 
 // Landed lists the tasks that the commits selected by git log's args name,
@@ -31,9 +33,12 @@ func (r *Repo) Landed(args ...string) ([]Landed, error) {
 				l.Ledger = value
 			case TaskTrailer:
 				l.Task = value
+			case GradeTrailer:
+				l.Grade = value
 			case ApprovalTrailer:
 				l.Approval = value
 				all = append(all, l)
+				l.Grade = ""
 			}
 		}
 	}

@@ -19,7 +19,8 @@ import (
 // Change is a submission, resolved.
 type Change struct {
 	Artifacts []schema.Artifact // a commit, files, or none
-	Diff      string
+	Diff      string            // each path's kind, and then the patch
+	Strays    []worktree.Stray  // what was kept out of it
 
 	binary string // the diff of its binary files, as text
 	flags  []string
@@ -33,23 +34,35 @@ func Paths(artifacts []schema.Artifact) (paths []string) {
 	return paths
 }
 
-// Of returns the change that some work makes, which is a commit or nothing.
-func Of(repo *git.Repo, work []schema.Artifact) (Change, error) {
-	commit := schema.Find(work, schema.Commit)
+// Of returns the change that some work on a task makes.
+func Of(s *site.Site, t *schema.Task, work Work) (Change, error) {
+	c := Change{Artifacts: work.Artifacts, Strays: work.Strays, flags: work.Notes}
+	commit := schema.Find(work.Artifacts, schema.Commit)
 	if commit.Hash == "" {
-		return Change{}, nil
+		return c, nil
 	}
-	diff, err := repo.Diff(commit.Base, commit.Hash)
-	return Change{Artifacts: work, Diff: diff}, err
+	diff, err := NewSorter(s, t).layOut(commit.Base, commit.Hash)
+	c.Diff = diff
+	return c, err
 }
 
-// AsText returns the diff with binary files as text, so that none can escape a rule by passing for one.
+// AsText returns the diff with binary files as text and no renames, so that nothing can escape a rule by passing for either.
 func (c Change) AsText(repo *git.Repo) (string, error) {
 	commit := schema.Find(c.Artifacts, schema.Commit)
-	if commit.Hash != "" && strings.Contains(c.Diff, "\nBinary files ") {
+	disguised := strings.Contains(c.Diff, "\nBinary files ") || strings.Contains(c.Diff, "\nrename from ")
+	if commit.Hash != "" && disguised {
 		return repo.Diff(commit.Base, commit.Hash, "--text")
 	}
 	return c.Diff + c.binary, nil
+}
+
+// LeftOut tells of what the author made, and is no part of the change.
+func (c Change) LeftOut() []string {
+	notes := slices.Clone(c.flags)
+	for _, stray := range c.Strays {
+		notes = append(notes, fmt.Sprintf("it leaves out `%s`, which %s", stray.Path, stray.Kind))
+	}
+	return notes
 }
 
 // Covers refuses a name, given from here or from root, that the change does not touch.
@@ -84,38 +97,52 @@ func relative(root, name string) (string, error) {
 	return "", schema.Refuse(schema.CodeNoArtifact, "name a file that you made", "there is no %s in %s", name, root)
 }
 
-// Commit makes a pinned commit of files on base, or nothing if they are the
-// same. The same files at the same time give the same commit.
-func Commit(repo *git.Repo, t *schema.Task, base string, files worktree.Files, when int64) ([]schema.Artifact, error) {
+// Work is what an author has made: a commit or nothing, and what was kept out of that.
+type Work struct {
+	Artifacts []schema.Artifact
+	Strays    []worktree.Stray
+	Notes     []string
+}
+
+// Commit makes a commit of files on base, or nothing if they are the same. The same files at the same
+// time give the same commit. Whoever records it pins it.
+func Commit(repo *git.Repo, t *schema.Task, base string, files worktree.Files, when int64) (Work, error) {
+	work := Work{Strays: files.Strays, Notes: files.Notes}
 	if len(files.Changed) == 0 {
-		return nil, nil
+		return work, nil
 	}
 	date := fmt.Sprintf("DATE=@%d +0000", when)
 	repo = repo.As(t.Author()).With("GIT_AUTHOR_"+date, "GIT_COMMITTER_"+date)
 	commit, err := repo.Commit(files.Tree, "Work on "+t.ID+"\n", base)
-	if err != nil {
-		return nil, err
+	work.Artifacts = []schema.Artifact{{Kind: schema.Commit, Hash: commit, Base: base, Paths: files.Changed}}
+	return work, err
+}
+
+// Pin keeps the commit among some artifacts, if there is one, from garbage collection.
+func Pin(repo *git.Repo, artifacts []schema.Artifact) error {
+	if commit := schema.Find(artifacts, schema.Commit); commit.Hash != "" {
+		return repo.Pin(commit.Hash)
 	}
-	return []schema.Artifact{{Kind: schema.Commit, Hash: commit, Base: base, Paths: files.Changed}}, repo.Pin(commit)
+	return nil
 }
 
 // FromCommit returns the work that a revision holds for the task's branch.
-func FromCommit(s *site.Site, t *schema.Task, rev string) ([]schema.Artifact, error) {
+func FromCommit(s *site.Site, t *schema.Task, rev string) (Work, error) {
 	repo := s.Ledger.Repo
 	if repo == nil {
-		return nil, schema.Refuse(schema.BadInput, "use --artifact", "there are no commits outside a git repository")
+		return Work{}, schema.Refuse(schema.BadInput, "use --artifact", "there are no commits outside a git repository")
 	}
 	commit := callersCheckout(repo).Resolve(rev)
 	if commit == "" {
-		return nil, schema.Refuse(schema.CodeNoArtifact, "name one that git rev-parse knows", "there is no commit %q", rev)
+		return Work{}, schema.Refuse(schema.CodeNoArtifact, "name one that git rev-parse knows", "there is no commit %q", rev)
 	}
 	target, err := s.Target(t.Branch)
 	if err != nil {
-		return nil, err
+		return Work{}, err
 	}
 	base, err := repo.Run("merge-base", target.Tip, commit)
 	if err != nil {
-		return nil, schema.Refuse(schema.CodeNoArtifact, "rebase it", "%s shares no history with %s", rev, t.Branch)
+		return Work{}, schema.Refuse(schema.CodeNoArtifact, "rebase it", "%s shares no history with %s", rev, t.Branch)
 	}
 	onBranch := base == commit
 	if onBranch {
@@ -123,20 +150,20 @@ func FromCommit(s *site.Site, t *schema.Task, rev string) ([]schema.Artifact, er
 	}
 	files, err := worktree.Without(repo, base, commit+"^{tree}", s.OffLimits())
 	if err != nil {
-		return nil, err
+		return Work{}, err
 	}
 	work, err := Commit(repo, t, base, files, t.Since.Unix())
 	if err != nil {
-		return nil, err
+		return Work{}, err
 	}
-	if work == nil || repo.Contains(base, commit) {
-		return nil, unchanged(t, "the commit "+rev)
+	if work.Artifacts == nil || repo.Contains(base, commit) {
+		return Work{}, unchanged(t, "the commit "+rev)
 	}
-	if !onBranch {
-		return work, nil
+	if onBranch {
+		work.Artifacts[0].Hash = commit // it is its own landing
+		work.Strays = nil
 	}
-	work[0].Hash = commit // it is its own landing
-	return work, repo.Pin(commit)
+	return work, nil
 }
 
 // callersCheckout returns the checkout that this process is in, which is the one that HEAD means.
@@ -156,7 +183,7 @@ func Shown(s *site.Site, t *schema.Task) (string, error) {
 	work := schema.Find(t.Work, schema.Commit)
 	unsubmitted := work.Hash != "" && work.Hash != schema.Find(t.Artifacts, schema.Commit).Hash
 	if unsubmitted && t.State != schema.Review {
-		return s.Ledger.Repo.Diff(work.Base, work.Hash)
+		return NewSorter(s, t).layOut(work.Base, work.Hash)
 	}
 	if diff := schema.Find(t.Artifacts, schema.Diff); diff.Hash != "" {
 		data, err := s.Ledger.Object(diff.Hash)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"baton/ledger/git"
 	"baton/schema"
 	"baton/teammate/internal/site"
 	"baton/teammate/internal/worktree"
@@ -35,7 +36,50 @@ func FromFiles(s *site.Site, t *schema.Task, names []string) (Change, error) {
 			return c, unchanged(t, top)
 		}
 	}
+	sorter := NewSorter(s, t)
+	var listing string
+	for _, path := range Paths(c.Artifacts) {
+		listing += listLine(sorter.KindOf(path), path, "")
+	}
+	c.Diff = listing + c.Diff
 	return c, nil
+}
+
+// TreeOf returns base with the files that were handed in.
+func TreeOf(s *site.Site, base string, artifacts []schema.Artifact) (string, error) {
+	entries := map[string]git.Entry{}
+	for _, a := range artifacts {
+		if a.Kind != schema.File {
+			continue
+		}
+		data, err := s.Ledger.Object(a.Hash)
+		if err != nil {
+			return "", err
+		}
+		mode := ""
+		if info, err := os.Stat(filepath.Join(s.Ledger.Root, a.Paths[0])); err == nil && info.Mode()&0o100 != 0 {
+			mode = git.Executable
+		}
+		entries[a.Paths[0]], err = s.Ledger.Repo.Store(mode, string(data))
+		if err != nil {
+			return "", err
+		}
+	}
+	return s.Ledger.Repo.Amend(base, entries)
+}
+
+// Altered returns the first of the files that were handed in which is no longer as it was; or "".
+func Altered(s *site.Site, artifacts []schema.Artifact) string {
+	for _, a := range artifacts {
+		if a.Kind != schema.File {
+			continue
+		}
+		now, err := os.ReadFile(filepath.Join(s.Ledger.Root, a.Paths[0]))
+		if err != nil || schema.Sum(now) != a.Hash {
+			return a.Paths[0]
+		}
+	}
+	return ""
 }
 
 func (c *Change) addTree(s *site.Site, t *schema.Task, top string) error {

@@ -11,13 +11,9 @@ import (
 
 const maxFlags = 20
 
-var testFiles = []string{
-	"**/*_test.*", "**/test_*", "**/*.test.*", "**/*.spec.*", "**/*Test.*", "**/*Tests.*", "**/test", "**/tests", "**/__tests__", "**/testdata",
-}
-
 // Suspect lists what a reviewer of the change for t should be told to look at.
-func (c Change) Suspect(t *schema.Task) []string {
-	flags := slices.Clone(c.flags)
+func (c Change) Suspect(t *schema.Task, sorter Sorter) []string {
+	flags := c.LeftOut()
 	if len(c.Artifacts) == 0 && len(t.Files) > 0 {
 		flags = append(flags, "it changes no file, though the task names "+strings.Join(t.Files, ", "))
 	}
@@ -28,19 +24,24 @@ func (c Change) Suspect(t *schema.Task) []string {
 	if strings.Contains(c.Diff, "\nBinary file") {
 		flags = append(flags, "it changes a binary file, which the diff cannot show")
 	}
-	flags = append(flags, weakenedTests(c.Diff)...)
+	flags = append(flags, weakenedTests(c.Diff, sorter)...)
 	return flags[:min(len(flags), maxFlags)]
 }
 
-// weakenedTests names the first line of each test file that is lost, or that skips a test.
-func weakenedTests(patch string) (flags []string) {
+// weakenedTests names the first line of each test file that is lost, or that skips a test, and each file of the harness.
+func weakenedTests(patch string, sorter Sorter) (flags []string) {
+	kindOf := sorter.remembering()
 	skip := regexp.MustCompile(`\bt\.Skip|\.skip\b|\.only\(|\bx(it|describe)\(|xfail|@Disabled|@Ignore|#\[ignore\]|go:build ignore`)
 	flagged := map[string]bool{}
 	for line := range Lines(patch) {
-		if flagged[line.Path] || strings.TrimSpace(line.Text) == "" || !schema.Match(testFiles, line.Path) {
+		if flagged[line.Path] || strings.TrimSpace(line.Text) == "" {
 			continue
 		}
-		switch {
+		switch kind := kindOf(line.Path); {
+		case kind == Harness && !listsDependencies(line.Path):
+			flags = append(flags, fmt.Sprintf("it changes `%s`, which decides how the checks run", line.Path))
+		case kind != Tests:
+			continue
 		case !line.Added:
 			flags = append(flags, fmt.Sprintf("it deletes or changes an existing test, which may weaken it: `%s` loses: %s",
 				line.Path, schema.Line(line.Text, 120)))

@@ -1,6 +1,7 @@
-// Package check runs checks. Each runs on a clean checkout of exactly what would
-// land, never in its author's worktree, so a pass holds for that tree wherever
-// it turns up again in the run.
+// Package check runs checks, and measures what they show about a change.
+//
+// Each runs on a clean copy of the tree under test, never in its author's worktree, and cannot read the
+// person's copy of the code. So a result holds for that tree wherever it turns up again in the run.
 package check
 
 import (
@@ -8,14 +9,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
+	"strings"
 
-	"baton/ledger/git"
 	"baton/schema"
 	"baton/teammate/internal/change"
 	"baton/teammate/internal/config"
+	"baton/teammate/internal/prose"
+	"baton/teammate/internal/rule"
 	"baton/teammate/internal/site"
 )
 
@@ -36,117 +37,135 @@ type Runner struct {
 	ByHand  bool // a person's command asked for them, and no model
 }
 
-// Outcome is how some checks went.
+// Outcome is how some checks went on a change.
 type Outcome struct {
 	Output string
 	Failed string   // the first failure, in words
 	Events []string // one for each check that ran
+
+	trials []schema.Trial // of those that passed
 }
 
-// Task runs the checks that are due at a stage on a task's artifacts.
-func (r Runner) Task(ctx context.Context, t *schema.Task, artifacts []schema.Artifact, at Stage) (Outcome, error) {
+// SameChecks reports whether a grading rests on just the checks that passed here.
+func (o Outcome) SameChecks(g *schema.Grading) bool {
+	return slices.EqualFunc(o.trials, g.Trials, func(a, b schema.Trial) bool { return schema.Mask(a.Check) == b.Check })
+}
+
+func (o *Outcome) add(r result) {
+	o.Output += r.output
+	if r.Event != 0 {
+		o.Events = append(o.Events, schema.Ref(r.Event))
+	}
+}
+
+// Begin starts a session of checks for a task. The caller must call [Session.End].
+func (r Runner) Begin(t *schema.Task, at Stage) (*Session, error) {
 	b, err := r.Site.Ledger.Board()
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{runner: r, task: t, stage: at, role: r.Library.Roles[b.RoleOf(t)], proof: r.Site.ProofOf(b, t)}
+	s.memo = openMemo(r.Site, b)
+	return s, nil
+}
+
+// Pass runs the checks that are due on a task's artifacts.
+func (s *Session) Pass(ctx context.Context, artifacts []schema.Artifact) (Outcome, error) {
+	commands := s.Due(change.Paths(artifacts))
+	if len(commands) == 0 {
+		return Outcome{}, nil
+	}
+	on, err := s.subjectOf(artifacts)
 	if err != nil {
 		return Outcome{}, err
 	}
-	role := r.Library.Roles[b.RoleOf(t)]
-	commands := r.commands(t, role, change.Paths(artifacts), at)
-	s := session{runner: r, task: t.ID, epoch: b.Started, offline: role.Offline}
-	commit := schema.Find(artifacts, schema.Commit)
-	switch {
-	case commit.Hash != "":
-		s.base = commit.Base
-		s.files = commit.Hash
-		if at == AtSubmit {
-			s.hook = PreCommit(r.Site.Ledger.Repo)
-		}
-		if s.hook != "" {
-			commands = slices.Insert(commands, 0, preCommit)
-		}
-	case schema.Find(artifacts, schema.File).Hash == "" && t.Base != "":
-		s.base = cmp.Or(r.Site.Ledger.Repo.Tip(t.Branch), t.Base)
-		s.files = s.base
-	default:
-		// The files are in the person's folder. Their own checks run there as they
-		// would by hand; a teammate's run confined, and cannot write to it.
-		s.trusted = t.AddedBy == schema.Human && r.ByHand && r.Site.Team.Sandbox != config.SandboxRequire
+	return s.passAll(ctx, on, commands)
+}
+
+func (s *Session) subjectOf(artifacts []schema.Artifact) (subject, error) {
+	t, team := s.task, s.runner.Site.Team
+	if commit := schema.Find(artifacts, schema.Commit); commit.Hash != "" {
+		return s.subject(commit.Base, commit.Hash, "")
 	}
-	return s.run(ctx, commands)
+	if schema.Find(artifacts, schema.File).Hash == "" && t.Base != "" {
+		tip := cmp.Or(s.runner.Site.Ledger.Repo.Tip(t.Branch), t.Base)
+		return s.subject(tip, tip, "")
+	}
+	// The files are in the person's folder. Their own checks run there as they
+	// would by hand; a teammate's run confined, and cannot write to it.
+	return subject{trusted: t.AddedBy == schema.Human && s.runner.ByHand && team.Sandbox != config.SandboxRequire}, nil
+}
+
+func (s *Session) passAll(ctx context.Context, on subject, commands []string) (outcome Outcome, err error) {
+	for _, command := range commands {
+		r, err := s.try(ctx, on, probe{name: command, command: command})
+		if err != nil {
+			return outcome, err
+		}
+		outcome.add(r)
+		if r.Verdict != schema.Green {
+			if err := s.machineFault(ctx, on, command, r); err != nil {
+				return outcome, err
+			}
+			outcome.Failed = s.failure(command, r)
+			return outcome, nil
+		}
+		outcome.trials = append(outcome.trials, schema.Trial{Check: command, D: r.Run})
+	}
+	return outcome, nil
+}
+
+// failure words a check's failure, and records it for each rule that has that check.
+func (s *Session) failure(command string, r result) string {
+	text := r.failure("the check `" + command + "`")
+	judge := rule.Judge{Site: s.runner.Site, Clerk: s.runner.Clerk, Library: s.runner.Library, Task: s.task.ID}
+	for _, each := range s.runner.Library.Rules {
+		if r.Event != 0 && slices.Contains(each.Checks, command) {
+			broken := fmt.Errorf("the rule %s (%s): %s", each.Name, schema.Line(each.Text, 200), text)
+			text = judge.Hit(each.Name, rule.AtArtifact, broken).Error()
+		}
+	}
+	return text
+}
+
+func (r result) failure(what string) string {
+	if r.setupErr != nil {
+		return r.setupErr.Error()
+	}
+	said := strings.TrimSpace(prose.Tail(r.ran.Output, 1500) + "\n" + r.advice)
+	return fmt.Sprintf("%s failed (%s):\n%s", what, r.ran.Fault, said)
 }
 
 // Base fails if setup or a team-wide check fails on a commit, before anything has changed.
 func (r Runner) Base(ctx context.Context, commit string) error {
-	b, err := r.Site.Ledger.Board()
+	commands := r.Site.Team.Commands()
+	if len(commands) == 0 && r.Site.Team.Setup == "" {
+		return nil
+	}
+	s, err := r.Begin(&schema.Task{}, AtLanding)
 	if err != nil {
 		return err
 	}
-	var commands []string
-	for _, c := range r.Site.Team.Checks {
-		commands = append(commands, c.Run)
+	defer s.End()
+	s.memo.dropOlder()
+	on, err := s.subject(commit, commit, "")
+	if err != nil {
+		return err
 	}
-	s := session{runner: r, epoch: b.Started, base: commit, files: commit}
-	if len(commands) == 0 && r.Site.Team.Setup != "" {
-		defer s.giveBack()
-		if err := s.borrow(ctx); err != nil {
+	if len(commands) == 0 {
+		if _, err := s.place(ctx, on); err != nil {
 			return errors.New(err.Error()) // a failure, not a refusal
 		}
 	}
-	outcome, err := s.run(ctx, commands)
-	if err != nil || outcome.Failed == "" {
-		return err
-	}
-	return fmt.Errorf("no attempt was spent, since the base commit %.7s fails already; mend that, or team.yaml: %s", commit, outcome.Failed)
-}
-
-// commands lists the checks for a change to paths: the team's, the task's, and
-// those of the rules that cover it and of its role's skills.
-func (r Runner) commands(t *schema.Task, role schema.Role, paths []string, at Stage) (all []string) {
-	add := func(commands ...string) {
-		for _, c := range commands {
-			due := at == AtLanding || !slices.Contains(t.Slow, c)
-			if due && !slices.Contains(all, c) {
-				all = append(all, c)
-			}
+	for _, command := range commands {
+		result, err := s.try(ctx, on, probe{name: command, command: command})
+		if err != nil {
+			return err
+		}
+		if result.Verdict != schema.Green {
+			return fmt.Errorf("no attempt was spent, since the base commit %.7s fails already; mend that, or team.yaml: %s",
+				commit, s.failure(command, result))
 		}
 	}
-	if len(paths) > 0 {
-		for _, c := range r.Site.Team.Checks {
-			if c.At != config.AtLanding || at == AtLanding {
-				add(c.Run)
-			}
-		}
-		for _, name := range role.Skills {
-			add(r.Library.Skills[name].Checks...)
-		}
-	}
-	add(t.Checks...)
-	for _, rule := range r.Library.Rules {
-		if slices.ContainsFunc(paths, rule.Covers) {
-			add(rule.Checks...)
-		}
-	}
-	return all
-}
-
-// preCommit stands for the repository's pre-commit hook, which runs with the
-// change staged. It may stage more, so it gets an index and objects of its own.
-const preCommit = `objects=$(git rev-parse --path-format=absolute --git-path objects) &&
-cp "$(git rev-parse --git-path index)" "$TMPDIR/index" && mkdir "$TMPDIR/objects" &&
-GIT_INDEX_FILE=$TMPDIR/index GIT_OBJECT_DIRECTORY=$TMPDIR/objects GIT_ALTERNATE_OBJECT_DIRECTORIES=$objects exec "$BATON_HOOK"`
-
-// PreCommit returns the person's pre-commit hook, or "".
-func PreCommit(repo *git.Repo) string {
-	dir := filepath.Join(repo.Common, "hooks")
-	// The last value is baton's own, which turns hooks off.
-	if values, _ := repo.List("config", "-z", "--type=path", "--get-all", "core.hooksPath"); len(values) > 1 {
-		dir = values[len(values)-2]
-	}
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(repo.Root, dir)
-	}
-	hook := filepath.Join(dir, "pre-commit")
-	if info, err := os.Stat(hook); err != nil || info.Mode()&0o111 == 0 {
-		return ""
-	}
-	return hook
+	return nil
 }

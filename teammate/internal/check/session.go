@@ -1,167 +1,223 @@
 package check
 
+// This file runs one command on one tree, and records it.
+
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"baton/ledger/disk"
 	"baton/schema"
-	"baton/teammate/internal/prose"
-	"baton/teammate/internal/rule"
 	"baton/teammate/internal/sandbox"
 	"baton/teammate/internal/worktree"
 )
 
-// A session is some checks on one tree.
-type session struct {
-	runner      Runner
-	task        string
-	epoch       int    // the run in which a pass can be reused
-	base, files string // what to check out; none to run in the person's folder
-	hook        string
-	offline     bool
-	trusted     bool // its commands are the person's own, and are not confined
+// Session is the checks of one submission or landing. It keeps a worktree for them until it ends.
+type Session struct {
+	runner Runner
+	task   *schema.Task
+	stage  Stage
+	role   schema.Role
+	proof  string // what the person asks for
+	memo   *memo
 
-	tree     string
-	borrowed *worktree.Tree
+	worktree string // its name, once there is one
 	release  func()
-	outcome  Outcome
+	open     []string // what a check may read of the person's checkout, once that is known
 }
 
-func (s *session) run(ctx context.Context, commands []string) (Outcome, error) {
-	if len(commands) == 0 {
-		return Outcome{}, nil
+// End gives the session's worktree back.
+func (s *Session) End() {
+	if s.release != nil {
+		s.release()
 	}
-	if s.files != "" {
-		tree, err := s.runner.Site.Ledger.Repo.Run("rev-parse", s.files+"^{tree}")
-		if err != nil {
-			return Outcome{}, err
-		}
-		s.tree = tree
-	}
-	defer s.giveBack()
-	for _, command := range commands {
-		if s.recall(command) {
-			continue
-		}
-		if err := s.runOne(ctx, command); err != nil || s.outcome.Failed != "" {
-			return s.outcome, err
-		}
-	}
-	return s.outcome, nil
 }
 
-func (s *session) memoPath(command string) string {
-	site := s.runner.Site
-	return filepath.Join(site.Ledger.Dir, "cache", "checks", strconv.Itoa(s.epoch), schema.Sum([]byte(s.tree+command+site.Team.Setup)))
+// The trees of a proof, as a check's event names them. The change itself has no mark.
+const (
+	treeA = "a"
+	treeB = "b"
+	treeC = "c"
+)
+
+// A subject is what a command runs on.
+type subject struct {
+	head, tree string // with no tree, it is the person's folder
+	mark       string
+	trusted    bool // its commands are the person's own, and are not confined
 }
 
-// recall reuses a pass of the command on this tree, if there is one.
-func (s *session) recall(command string) bool {
-	note, _ := os.ReadFile(s.memoPath(command))
-	words := strings.Fields(string(note))
-	if s.tree == "" || len(words) != 2 {
-		return false
-	}
-	output, _ := s.runner.Site.Ledger.Object(words[1])
-	s.outcome.Output += string(output)
-	s.outcome.Events = append(s.outcome.Events, words[0])
-	return true
+func (s *Session) subject(head, files, mark string) (subject, error) {
+	tree, err := s.runner.Site.Ledger.Repo.TreeOf(files)
+	return subject{head: head, tree: tree, mark: mark}, err
 }
 
-func (s *session) runOne(ctx context.Context, command string) error {
-	dir := s.runner.Site.Ledger.Root
-	shell := s.runner.Site.Shell(s.runner.Clerk.Name)
-	if s.tree != "" {
-		err := s.borrow(ctx)
-		if schema.Code(err) != "" {
-			s.outcome.Failed = err.Error()
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		dir = s.borrowed.Root
-		shell = shell.In(dir)
+// A probe is a check or a hook.
+type probe struct {
+	name, command string
+	input         string
+	env           []string
+	reads         string // a folder of the person's checkout that it needs
+}
+
+// A result is how a probe ended.
+type result struct {
+	schema.Run
+	output   string // as it is recorded
+	ran      sandbox.Result
+	advice   string
+	setupErr error // it could not be run, since setup failed
+}
+
+// try returns how a check ends on a tree. What is known already is not run again.
+func (s *Session) try(ctx context.Context, on subject, p probe) (result, error) {
+	if on.tree == "" {
+		return s.confirm(ctx, on, p)
 	}
-	shell.Offline = s.offline
-	shell.Off = shell.Off || s.trusted
-	shell.Env = append(shell.Env, "BATON_HOOK="+s.hook)
-	result, err := shell.Run(ctx, dir, command, "")
+	key := schema.Sum(fmt.Appendln(nil, on.tree, s.role.Offline, p.command, p.env))
+	unlock, err := s.memo.lock(ctx, key)
 	if err != nil {
-		return err
+		return result{}, err
 	}
-	return s.record(command, shell, result)
+	defer unlock()
+	known, ok := s.memo.recall(key)
+	if ok && (known.Verdict == schema.Green || on.mark != "") { // a change that has failed may pass another time
+		output, _ := s.runner.Site.Ledger.Object(known.Output)
+		return result{Run: known, output: string(output)}, nil
+	}
+	r, err := s.confirm(ctx, on, p)
+	if err == nil {
+		s.memo.note(key, r.Run)
+	}
+	return r, err
 }
 
-func (s *session) record(command string, shell sandbox.Shell, result sandbox.Result) error {
-	name := command
-	if command == preCommit {
-		name = "the pre-commit hook"
+// confirm runs a probe, and if that fails, runs it again with nothing beside it.
+func (s *Session) confirm(ctx context.Context, on subject, p probe) (result, error) {
+	first, crowded, err := s.run(ctx, on, p, false)
+	if err != nil || first.setupErr != nil {
+		return first, err
 	}
-	verdict := cmp.Or(result.Fault, schema.Passed)
-	output := fmt.Sprintf("$ %s\n%s\n[%s]\n", name, strings.TrimSpace(result.Output), verdict)
-	e := s.runner.Clerk.Request(schema.Check, s.task, name)
+	// A model is told of a failure, and that costs it nothing. Nor is time spent twice on what only ran out of it.
+	costless := s.stage == AtSubmit && on.mark == "" && s.task.Exec == ""
+	once := first.ran.Fault == "" || !crowded && (costless || first.ran.ExitCode < 0)
+	if err := s.record(on, p, &first, nil); err != nil || once {
+		return first, err
+	}
+	second, _, err := s.run(ctx, on, p, true)
+	if err != nil || second.setupErr != nil {
+		return second, err
+	}
+	meta := map[string]string{schema.MetaAgain: schema.Ref(first.Event)}
+	switch {
+	case second.Verdict == schema.Green && !crowded:
+		second.Flaky = true
+		meta[schema.MetaFlaky] = schema.Yes
+	case failed(first.ran) && failed(second.ran):
+		second.Verdict = schema.Red
+	}
+	return second, s.record(on, p, &second, meta)
+}
+
+// failed reports whether a command ended by itself, and not well. A shell tells of a kill with this status.
+func failed(r sandbox.Result) bool {
+	const killed = 128 + 9
+	return r.ExitCode > 0 && r.ExitCode != killed
+}
+
+// run runs a probe once, and says whether another ran beside it.
+func (s *Session) run(ctx context.Context, on subject, p probe, alone bool) (_ result, crowded bool, _ error) {
+	r := result{Run: schema.Run{Verdict: schema.Unclear, Tree: on.tree}}
+	shell, err := s.place(ctx, on)
+	if schema.Code(err) == schema.CodeSetupFailed {
+		r.setupErr = err
+		return r, false, nil
+	}
+	if err != nil {
+		return r, false, err
+	}
+	shell.Offline = s.role.Offline
+	shell.Env = slices.Concat(shell.Env, p.env)
+	if p.reads != "" {
+		shell.Unveil = append(slices.Clip(shell.Unveil), p.reads)
+	}
+	leave, err := enter(ctx, s.runner.Site, alone)
+	if err != nil {
+		return r, false, err
+	}
+	done := s.runner.Site.NoteChecking(s.runner.Clerk.Name, s.task.ID, p.name)
+	r.ran, err = shell.Run(ctx, cmp.Or(shell.Own, s.runner.Site.Ledger.Root), p.command, p.input)
+	done()
+	crowded = leave()
+	r.advice = shell.Explain(p.command, r.ran)
+	if r.ran.Fault == "" {
+		r.Verdict = schema.Green
+	}
+	return r, crowded, err
+}
+
+func (s *Session) record(on subject, p probe, r *result, more map[string]string) error {
+	verdict := cmp.Or(r.ran.Fault, schema.Passed)
+	r.output = fmt.Sprintf("$ %s\n%s\n[%s]\n", p.name, strings.TrimSpace(r.ran.Output), verdict)
+	e := s.runner.Clerk.Request(schema.Check, s.task.ID, p.name)
 	e.Actor = schema.Baton
 	e.Role = ""
-	e.Meta = map[string]string{schema.MetaResult: verdict, schema.MetaTree: s.tree}
-	if shell.Unconfined() != nil {
+	e.Meta = map[string]string{schema.MetaResult: verdict, schema.MetaTree: on.tree}
+	maps.Copy(e.Meta, more)
+	if on.mark != "" {
+		e.Meta[schema.MetaOn] = on.mark
+	}
+	if on.trusted || s.runner.Site.Unconfined() != nil {
 		e.Meta[schema.MetaSandbox] = schema.Off
 	}
-	if err := s.runner.Clerk.Attach(&e, schema.Output, output); err != nil {
+	if err := s.runner.Clerk.Attach(&e, schema.Output, r.output); err != nil {
 		return err
 	}
 	e, err := s.runner.Site.Ledger.Record(e)
 	if err != nil {
 		return err
 	}
-	s.outcome.Output += output
-	s.outcome.Events = append(s.outcome.Events, schema.Ref(e.Seq))
-	if result.Fault == "" {
-		disk.Note(s.memoPath(command), schema.Ref(e.Seq)+" "+e.Artifacts[0].Hash)
-		return nil
-	}
-	s.outcome.Failed = fmt.Sprintf("the check `%s` failed (%s):\n%s", name, result.Fault, prose.Tail(result.Output, 1500))
-	judge := rule.Judge{Site: s.runner.Site, Clerk: s.runner.Clerk, Library: s.runner.Library, Task: s.task}
-	for _, r := range s.runner.Library.Rules {
-		if slices.Contains(r.Checks, command) {
-			broken := fmt.Errorf("the rule %s (%s): %s", r.Name, schema.Line(r.Text, 200), s.outcome.Failed)
-			s.outcome.Failed = judge.Hit(r.Name, rule.AtArtifact, broken).Error()
-		}
-	}
+	r.Event = e.Seq
+	r.Output = e.Artifacts[0].Hash
 	return nil
 }
 
-// borrow takes a free worktree of those kept for checks, and fills it.
-func (s *session) borrow(ctx context.Context) error {
-	if s.borrowed != nil { // the last command may have changed files, as a formatter does
-		_, err := s.borrowed.Run("read-tree", "--reset", "-u", s.tree)
-		return err
-	}
-	const most = 256
+// place lays a clean copy of a subject out, and returns the shell that owns it.
+func (s *Session) place(ctx context.Context, on subject) (sandbox.Shell, error) {
 	site := s.runner.Site
-	for i := 1; i <= most; i++ {
-		name := "_check-" + strconv.Itoa(i) // no member can have this name
-		s.release = disk.TryLock(site.Home.LockPath(name))
-		if s.release == nil {
-			continue
-		}
-		order := worktree.Order{Commit: s.base, Files: s.files, Spotless: true}
-		tree, err := site.Home.Prepare(ctx, name, order, site.Fittings(s.runner.Clerk.Name))
-		s.borrowed = tree
-		return err
+	fittings := site.Fittings(s.runner.Clerk.Name)
+	if on.tree == "" {
+		fittings.Shell.Off = fittings.Shell.Off || on.trusted
+		return fittings.Shell, nil
 	}
-	return fmt.Errorf("no lock under %s can be taken", site.Ledger.Dir)
+	if err := s.borrow(); err != nil {
+		return sandbox.Shell{}, err
+	}
+	if s.open == nil {
+		s.open = unveiled(site)
+	}
+	fittings.Shell = veil(site, fittings.Shell, s.open)
+	tree, err := site.Home.Prepare(ctx, s.worktree, worktree.Order{Commit: on.head, Files: on.tree, Spotless: true}, fittings)
+	if err != nil {
+		return sandbox.Shell{}, err
+	}
+	return tree.Shell(fittings.Shell), nil
 }
 
-func (s *session) giveBack() {
-	if s.release != nil {
-		s.release()
+// borrow takes a free worktree of those kept for checks.
+func (s *Session) borrow() error {
+	const most = 256
+	for i := 1; s.release == nil; i++ {
+		if i > most {
+			return fmt.Errorf("no lock under %s can be taken", s.runner.Site.Ledger.Dir)
+		}
+		s.worktree = "_check-" + strconv.Itoa(i) // no member can have this name
+		s.release = disk.TryLock(s.runner.Site.Home.LockPath(s.worktree))
 	}
+	return nil
 }

@@ -27,6 +27,10 @@ type Team struct {
 	Teammates   []Teammate        `yaml:"teammates"`
 	Copy        []string          `yaml:"copy"`
 	Setup       string            `yaml:"setup"`
+	Tests       []string          `yaml:"tests"`
+	Harness     []string          `yaml:"harness"`
+	Proof       string            `yaml:"proof" oneof:"required tests-first"`
+	Commit      Commit            `yaml:"commit"`
 	Into        string            `yaml:"into"`
 	Land        string            `yaml:"land" oneof:"commit branch"`
 	OnApproved  string            `yaml:"on_approved"`
@@ -67,6 +71,20 @@ type Host struct {
 type Check struct {
 	Run string `yaml:"run"`
 	At  string `yaml:"at" oneof:"submit landing"`
+}
+
+// Commit says how a task's commit is worded.
+type Commit struct {
+	Subject string `yaml:"subject"` // [SubjectSummary], or a template
+	Signoff bool   `yaml:"signoff"`
+}
+
+// Commands lists the commands of the team's checks.
+func (t *Team) Commands() (all []string) {
+	for _, c := range t.Checks {
+		all = append(all, c.Run)
+	}
+	return all
 }
 
 // Teammate is one entry of the roster. It may be written as its role alone.

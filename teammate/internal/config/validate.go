@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/robfig/cron/v3"
 )
 
@@ -22,6 +23,9 @@ func (t *Team) validate(r *reader) {
 	if slices.ContainsFunc(t.Checks, Check.empty) {
 		r.fail(r.lines["checks"], "give its command", "a check is empty")
 	}
+	t.Commit.validate(r)
+	validateGlobs(r, "tests", t.Tests)
+	validateGlobs(r, "harness", t.Harness)
 	validateHosts(r, r.lines["hosts"], t.Model.Hosts)
 	validateRoster(r, t.Roster(0))
 	for _, trigger := range t.Triggers {
@@ -32,6 +36,23 @@ func (t *Team) validate(r *reader) {
 // allowWork reports whether the limits for which 0 would stop all work are above it.
 func (l Limits) allowWork() bool {
 	return l.Task.Attempts > 0 && l.Task.Turns > 0 && l.Command.Time > 0 && l.Model.Silence > 0 && l.Flow.Parallel > 0
+}
+
+func (c Commit) validate(r *reader) {
+	known := strings.NewReplacer("{id}", "", "{title}", "", "{summary}", "")
+	rest := known.Replace(c.Subject)
+	if c.Subject != "" && c.Subject != SubjectSummary && (rest == c.Subject || strings.ContainsAny(rest, "{}\n")) {
+		r.fail(r.lines["commit"], `write summary, or a line with {id}, {title} or {summary} in it, such as "fix: {title} ({id})"`,
+			"%q cannot be a commit's subject", c.Subject)
+	}
+}
+
+func validateGlobs(r *reader, key string, globs []string) {
+	for _, glob := range globs {
+		if !doublestar.ValidatePattern(glob) {
+			r.fail(r.lines[key], "close its brackets", "%q is not a glob", glob)
+		}
+	}
 }
 
 func (c Check) empty() bool { return strings.TrimSpace(c.Run) == "" }

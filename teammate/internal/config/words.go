@@ -14,6 +14,7 @@ const (
 	ProtocolStdin    = "stdin"     // the agent reads its brief, and exits
 	SandboxOff       = "off"       // commands are not confined
 	SandboxRequire   = "require"   // commands do not run unless they are confined
+	SubjectSummary   = "summary"   // a commit's subject is the first line of its author's summary
 	ShareTranscripts = "share"     // transcripts travel with the record
 )
 

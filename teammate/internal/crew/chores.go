@@ -23,7 +23,8 @@ type chores struct {
 	site     *site.Site
 	busy     atomic.Bool
 	failures atomic.Int32 // in a row
-	round    time.Time    // when what is held up was last tried
+	backoff  land.Backoff
+	round    time.Time // when what is held up was last tried
 }
 
 // due reports whether a task can land, and has not been found to be held up.
@@ -44,7 +45,7 @@ func (c *chores) failing() error {
 func (c *chores) do(ctx context.Context) {
 	defer c.busy.Store(false)
 	approved, err := desk.Keeper{Site: c.site}.Recover()
-	err = errors.Join(err, land.Queue{Site: c.site}.Land(ctx, approved...))
+	err = errors.Join(err, land.Queue{Site: c.site, Backoff: c.backoff}.Land(ctx, approved...))
 	if err == nil || ctx.Err() != nil {
 		c.failures.Store(0)
 		return

@@ -20,6 +20,7 @@ import (
 	"baton/schema"
 	"baton/teammate/internal/check"
 	"baton/teammate/internal/desk"
+	"baton/teammate/internal/land"
 	"baton/teammate/internal/site"
 )
 
@@ -85,7 +86,7 @@ func newLauncher(s *site.Site, launch *Launch, o Options) *launcher {
 		script:    launch.script,
 		only:      launch.View.Only,
 		models:    newModels(s, o),
-		chores:    &chores{site: s},
+		chores:    &chores{site: s, backoff: land.Backoff{}},
 		chronicle: &chronicle{site: s, tell: o.Event},
 		nudge:     make(chan struct{}, 1),
 	}
@@ -103,6 +104,9 @@ func (l *launcher) start() error {
 	e.Branch = target.Branch
 	e.Items = l.only
 	e.Meta = map[string]string{schema.MetaOrder: l.options.Order}
+	if proof := l.site.Team.Proof; proof != "" {
+		e.Meta[schema.MetaProof] = proof
+	}
 	if l.options.Optional {
 		e.Meta[schema.MetaOptional] = schema.Yes
 	}

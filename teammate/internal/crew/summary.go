@@ -11,6 +11,7 @@ import (
 // Summary is how a run ended.
 type Summary struct {
 	Landed     []*schema.Task `json:"landed"`
+	Unchanged  []*schema.Task `json:"unchanged,omitempty"` // they were to change code, and the person accepted that they did not
 	Needs      []desk.Need    `json:"needs"`
 	Unfinished int            `json:"unfinished"`
 	Tokens     int            `json:"tokens"`
@@ -88,10 +89,17 @@ func (c *chronicle) unstated() string {
 
 func (c *chronicle) summary(b *schema.Board) Summary {
 	s := Summary{
-		Landed: append([]*schema.Task{}, c.landed...),
+		Landed: []*schema.Task{},
 		Needs:  desk.Needs(b),
 		Tokens: b.Spent,
 		Usage:  b.RunUsage,
+	}
+	for _, t := range c.landed {
+		if t.HeldFor(schema.HoldNoChange) {
+			s.Unchanged = append(s.Unchanged, t)
+		} else {
+			s.Landed = append(s.Landed, t)
+		}
 	}
 	for _, hit := range c.standing(b) {
 		s.Limits = append(s.Limits, hit.text)

@@ -45,11 +45,8 @@ func brief(s *site.Site, b *schema.Board, t *schema.Task, around string) string 
 	if len(t.Accept) > 0 || t.State == schema.Review {
 		d.Section("Criteria", numbered(t.Criteria()))
 	}
-	var checks []string
-	for _, c := range s.Team.Checks {
-		checks = append(checks, c.Run)
-	}
-	d.Section("Checks that must pass", prose.Bullets(append(checks, t.Checks...)))
+	d.Section("Checks that must pass", prose.Bullets(slices.Concat(s.Team.Commands(), t.Checks)))
+	d.Section("Its tests come first", testsFirst(b, t))
 	d.Section("Notes from the person", prose.Bullets(notes(t)))
 	d.Section("Why the person reopened it", prose.Bullets(t.Reopened))
 	if t.State != schema.Review && !slices.Contains(t.Reopened, t.Reason) {
@@ -103,25 +100,4 @@ func documents(l *ledger.Ledger) (names []string) {
 		}
 	}
 	return names
-}
-
-// reviewBrief is what a reviewer gets besides the task: never the author's
-// transcript, nor another reviewer's verdict. A bare one leaves it to the
-// caller to show the change.
-func (d *Desk) reviewBrief(t *schema.Task, bare bool) string {
-	var doc prose.Document
-	if schema.Find(t.Artifacts, schema.Diff).Hash != "" && !bare {
-		doc.Section("What the author says", prose.Clip(d.site.Report(t), 2000))
-		doc.Section("Files changed", prose.Clip(strings.Join(change.Paths(t.Artifacts), ", "), 2000))
-	}
-	doc.Section("Look closely", prose.Bullets(t.Flags))
-	doc.Section("The checks, as baton ran them", prose.Tail(d.site.Object(t.Artifacts, schema.Output), 2000))
-	page, err := d.page(t, 1)
-	if err != nil {
-		page = err.Error()
-	}
-	if !bare {
-		doc.Section("The change to review", page)
-	}
-	return doc.String()
 }

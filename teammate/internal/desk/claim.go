@@ -39,7 +39,7 @@ func (d *Desk) Claim(ctx context.Context, want seat.Want) (seat.Assignment, erro
 		return a, err
 	}
 	if want.Worktree {
-		bench, err := d.keeper.furnish(ctx, d.Name(), a.Task)
+		bench, err := d.keeper.furnish(ctx, hand{name: d.Name(), linked: true}, a.Task)
 		if err != nil {
 			return a, err
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"baton/schema"
+	"baton/teammate/internal/prose"
 )
 
 // mostLanded is how many of the latest landings a [Status] has.
@@ -59,14 +60,14 @@ func active(b *schema.Board, needs []Need) []Standing {
 
 // nextCommand returns what the person would type for a task that needs them.
 func nextCommand(b *schema.Board, t *schema.Task) string {
-	id := shellWord(t.ID)
+	id := prose.ShellQuote(t.ID)
 	switch {
 	case t.Planned:
 		return "baton plan --yes"
 	case t.State == schema.Blocked:
 		return "baton answer " + id + ` "…"`
 	case t.Awaiting != "":
-		return "git merge " + shellWord(t.Awaiting)
+		return "git merge " + prose.ShellQuote(t.Awaiting)
 	case t.State == schema.Review:
 		return reviewCommand(b, t)
 	case t.Held() && t.Owner == schema.Human:
@@ -84,20 +85,11 @@ func reviewCommand(b *schema.Board, t *schema.Task) string {
 	mayJudge := !slices.Contains(t.Authors, schema.Human)
 	noTeammateCan := t.Notice != "" && !t.Halted && !b.Landable(t)
 	if !slices.Contains(missing, schema.Human) && !noTeammateCan {
-		return "baton run " + shellWord(t.ID)
+		return "baton run " + prose.ShellQuote(t.ID)
 	}
-	command := "baton approve " + shellWord(t.ID) + strings.Repeat(` --evidence "…"`, len(t.Criteria()))
+	command := "baton approve " + prose.ShellQuote(t.ID) + strings.Repeat(` --evidence "…"`, len(t.Criteria()))
 	if !mayJudge {
 		command += " --as NAME"
 	}
 	return command
-}
-
-// shellWord returns text as one word for a shell.
-func shellWord(text string) string {
-	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-/"
-	if strings.Trim(text, safe) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"baton/ledger"
@@ -22,10 +23,16 @@ type Keeper struct {
 	Site *site.Site
 }
 
+// A hand is whom a worktree is prepared for.
+type hand struct {
+	name   string
+	linked bool // it works by hand, in a worktree of the person's repository
+}
+
 // furnish prepares a member's worktree for the task that it has claimed.
-func (k Keeper) furnish(ctx context.Context, member string, t *schema.Task) (seat.Bench, error) {
-	if tree := k.treeFor(t); tree != nil && t.State == schema.InProgress {
-		return seat.Bench{Dir: tree.Root}, nil
+func (k Keeper) furnish(ctx context.Context, member hand, t *schema.Task) (seat.Bench, error) {
+	if tree := k.treeFor(t); tree != nil && !tree.Gone() && t.State == schema.InProgress {
+		return k.benchOf(tree), nil
 	}
 	target, err := k.Site.Target(t.Branch)
 	if err != nil {
@@ -37,33 +44,35 @@ func (k Keeper) furnish(ctx context.Context, member string, t *schema.Task) (sea
 	return k.forWork(ctx, member, t, target.Tip)
 }
 
-func (k Keeper) forReview(ctx context.Context, member string, t *schema.Task, tip string) (seat.Bench, error) {
+func (k Keeper) forReview(ctx context.Context, member hand, t *schema.Task, tip string) (seat.Bench, error) {
 	commit := schema.Find(t.Artifacts, schema.Commit)
-	dir, err := k.checkout(ctx, member, worktree.Order{Commit: cmp.Or(commit.Base, t.Base, tip), Files: commit.Hash})
+	bench, err := k.checkout(ctx, member, worktree.Order{Commit: cmp.Or(commit.Base, t.Base, tip), Files: commit.Hash})
 	if err != nil {
-		return seat.Bench{}, err
+		return bench, err
 	}
-	return seat.Bench{Dir: dir}, k.writeFiles(dir, t.Artifacts)
+	return bench, k.writeFiles(bench.Dir, t.Artifacts)
 }
 
-func (k Keeper) forWork(ctx context.Context, member string, t *schema.Task, tip string) (bench seat.Bench, err error) {
+func (k Keeper) forWork(ctx context.Context, member hand, t *schema.Task, tip string) (seat.Bench, error) {
 	repo := k.Site.Ledger.Repo
 	order := worktree.Order{Commit: tip, Job: worktree.Job{Task: t.ID, Claim: t.Claimed, Base: tip}}
+	note := ""
 	if work := schema.Find(t.Work, schema.Commit); work.Hash != "" && t.Exec == "" { // a command starts afresh
 		files, conflicts, err := repo.Apply(work.Base, work.Hash, tip)
 		if err != nil {
-			return bench, err
+			return seat.Bench{}, err
 		}
 		order.Files = files
-		bench.Note = "\n## Work so far\nEarlier work on this task is already in your files: " + strings.Join(work.Paths, ", ") + "\n"
+		note = "\n## Work so far\nEarlier work on this task is already in your files: " + strings.Join(work.Paths, ", ") + "\n"
 		if len(conflicts) > 0 {
-			bench.Note += "It conflicts with what has landed since. Resolve the conflict marks in: " + strings.Join(conflicts, ", ") + "\n"
+			note += "It conflicts with what has landed since. Resolve the conflict marks in: " + strings.Join(conflicts, ", ") + "\n"
 		}
 	}
 	if err := repo.Pin(tip); err != nil {
-		return bench, err
+		return seat.Bench{}, err
 	}
-	bench.Dir, err = k.checkout(ctx, member, order)
+	bench, err := k.checkout(ctx, member, order)
+	bench.Note = note + bench.Note
 	return bench, err
 }
 
@@ -89,82 +98,129 @@ func (k Keeper) writeFiles(dir string, artifacts []schema.Artifact) error {
 	return nil
 }
 
-// checkout fills a member's worktree, after saving what was in it.
-func (k Keeper) checkout(ctx context.Context, member string, order worktree.Order) (dir string, err error) {
-	if err := k.salvage(member); err != nil {
-		return "", err
+// checkout fills a member's worktree, after saving what was in it. If setup fails on somebody's work, that may be
+// the work's fault, so the member is only told.
+func (k Keeper) checkout(ctx context.Context, member hand, order worktree.Order) (seat.Bench, error) {
+	if err := k.salvage(member.name); err != nil {
+		return seat.Bench{}, err
 	}
-	unlock, err := disk.Lock(ctx, k.Site.Home.LockPath(member), false)
+	unlock, err := disk.Lock(ctx, k.Site.Home.LockPath(member.name), false)
 	if err != nil {
-		return "", err
+		return seat.Bench{}, err
 	}
 	defer unlock()
-	tree, err := k.Site.Home.Prepare(ctx, member, order, k.Site.Fittings(member))
-	if err != nil {
-		return "", err
+	order.Linked = member.linked
+	tree, err := k.Site.Home.Prepare(ctx, member.name, order, k.Site.Fittings(member.name))
+	if tree == nil || err != nil && order.Files == "" {
+		return seat.Bench{}, err
 	}
-	return tree.Root, nil
+	bench := k.benchOf(tree)
+	if err != nil {
+		bench.Note = "\n## Setup fails with this work\n" + err.Error() + "\n"
+	}
+	return bench, nil
 }
 
-// treeFor returns the worktree in which t's latest author worked on it, or nil.
+func (k Keeper) benchOf(tree *worktree.Tree) seat.Bench {
+	return seat.Bench{Dir: tree.Root, Env: tree.Variables(k.Site.Team.Allow.Env)}
+}
+
+// treeFor returns the worktree in which t's latest author worked on it, or nil. Its files may have gone.
 func (k Keeper) treeFor(t *schema.Task) *worktree.Tree {
-	if t.Author() == "" {
-		return nil
-	}
 	tree := k.Site.Home.Find(t.Author())
-	if tree == nil {
-		return nil
-	}
-	if job := tree.Job(); job.Task != t.ID || job.Claim != t.Claimed {
+	if tree == nil || tree.Job.Task != t.ID || tree.Job.Claim != t.Claimed {
 		return nil
 	}
 	return tree
 }
 
-// workSoFar commits what is in t's worktree, if it has one and that has changed.
-func (k Keeper) workSoFar(t *schema.Task) ([]schema.Artifact, error) {
-	if t.State == schema.Review || k.treeFor(t) == nil {
-		return nil, nil
+// snapshot commits what is in t's worktree, if it has one and that has changed.
+func (k Keeper) snapshot(t *schema.Task) (change.Work, error) {
+	if tree := k.treeFor(t); tree == nil || tree.Gone() {
+		return change.Work{}, nil
 	}
 	unlock, err := disk.LockWithin(disk.Patience, k.Site.Home.LockPath(t.Author()), false)
 	if err != nil {
-		return nil, err
+		return change.Work{}, err
 	}
 	defer unlock()
 	tree := k.treeFor(t)
 	if tree == nil {
-		return nil, nil
+		return change.Work{}, nil
 	}
-	job := tree.Job()
-	files, err := tree.Snapshot(job.Base, k.Site.OffLimits())
+	bounds := worktree.Bounds{Never: k.Site.OffLimits()}
+	if t.AddedBy == schema.Human || t.Vouched {
+		bounds.Asked = t.Files
+	}
+	files, err := tree.Snapshot(tree.Job.Base, bounds)
 	if err != nil {
-		return nil, fmt.Errorf("saving the work in %s: %w", tree.Root, err)
+		return change.Work{}, fmt.Errorf("saving the work in %s: %w", tree.Root, err)
 	}
-	return change.Commit(k.Site.Ledger.Repo, t, job.Base, files, job.Time)
+	return change.Commit(k.Site.Ledger.Repo, t, tree.Job.Base, files, tree.Job.Time)
 }
 
-// salvage keeps the work in a member's worktree if its claim ended without it,
-// as when the person took the task away by hand.
+// workSoFar is [Keeper.snapshot] for work that is to be kept. A task in review has handed its work in.
+func (k Keeper) workSoFar(t *schema.Task) ([]schema.Artifact, error) {
+	if t.State == schema.Review {
+		return nil, nil
+	}
+	work, err := k.snapshot(t)
+	if err != nil {
+		return nil, err
+	}
+	return work.Artifacts, change.Pin(k.Site.Ledger.Repo, work.Artifacts)
+}
+
+// salvage keeps the work in a member's worktree that the record lacks: its claim ended without it, as
+// when the person took the task away by hand, or it was written after the submission.
 func (k Keeper) salvage(member string) error {
 	tree := k.Site.Home.Find(member)
-	if tree == nil || tree.Job().Task == "" {
+	if tree == nil || tree.Job.Task == "" {
 		return nil
 	}
 	b, err := k.Site.Ledger.Board()
 	if err != nil {
 		return err
 	}
-	t := b.Task(tree.Job().Task)
-	if t == nil || t.Author() != member || t.State == schema.Completed {
+	t := b.Task(tree.Job.Task)
+	if t == nil || t.Author() != member {
 		return nil
 	}
-	work, err := k.workSoFar(t)
-	if err != nil || work == nil || work[0].Hash == schema.Find(t.Work, schema.Commit).Hash {
+	keep := schema.Event{Kind: schema.Keep, Actor: schema.Baton, Task: t.ID, Causes: []string{schema.Ref(t.Claimed)}}
+	known := []string{schema.Find(t.Work, schema.Commit).Hash}
+	if t.State == schema.Review || t.State == schema.Completed {
+		if !tree.Linked { // a teammate stops when it submits
+			return nil
+		}
+		keep.Meta = map[string]string{schema.MetaLate: schema.Yes}
+		known = []string{schema.Find(t.Artifacts, schema.Commit).Hash, t.Late}
+	}
+	work, err := k.snapshot(t)
+	if err != nil || work.Artifacts == nil || k.hasTree(known, work.Artifacts[0].Hash) {
 		return err
 	}
-	keep := schema.Event{Kind: schema.Keep, Actor: schema.Baton, Task: t.ID, Artifacts: work, Causes: []string{schema.Ref(t.Claimed)}}
+	keep.Artifacts = work.Artifacts
+	return k.keep(keep)
+}
+
+// hasTree reports whether one of the commits has the same files as another.
+func (k Keeper) hasTree(commits []string, other string) bool {
+	return slices.Contains(commits, other) || slices.ContainsFunc(commits, func(commit string) bool {
+		changed, err := k.Site.Ledger.Repo.Changed(commit, other)
+		return commit != "" && err == nil && len(changed) == 0
+	})
+}
+
+func (k Keeper) keep(e schema.Event) error {
+	work := e.Artifacts[0]
+	if err := k.Site.Ledger.Repo.Pin(work.Hash); err != nil {
+		return err
+	}
+	if e.Meta[schema.MetaLate] != "" {
+		k.Site.Warn(fmt.Errorf("%s's worktree was changed after it was submitted; that is kept: git show %.12s", e.Task, work.Hash))
+	}
 	return k.Site.Ledger.Update(func(tx *ledger.Tx) error {
-		_, _ = tx.Try(keep) // if the task has moved on, the commit stays pinned all the same
+		_, _ = tx.Try(e) // if the task has moved on, the commit stays pinned all the same
 		return nil
 	})
 }
@@ -177,7 +233,7 @@ func (k Keeper) Prune() error {
 	}
 	var errs []error
 	for _, tree := range k.Site.Home.All() {
-		t := b.Task(tree.Job().Task)
+		t := b.Task(tree.Job.Task)
 		claimed := t != nil && t.Held() && t.Owner == tree.Name
 		if claimed || k.Site.Roll.Alive(tree.Name) {
 			continue

@@ -3,6 +3,9 @@ package desk
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 
 	"baton/ledger"
 	"baton/schema"
@@ -21,7 +24,8 @@ func (d *Desk) DiffPage(ctx context.Context, id string, n int) (string, error) {
 
 func (d *Desk) pages(t *schema.Task) ([]string, error) {
 	diff, err := change.Shown(d.site, t)
-	return prose.Paginate(diff, prose.PageSize), err
+	read, _, _ := strings.Cut(diff, change.Divider)
+	return prose.Paginate(read, prose.PageSize), err
 }
 
 func (d *Desk) page(t *schema.Task, n int) (string, error) {
@@ -76,13 +80,48 @@ func (d *Desk) weigh(t *schema.Task, e *schema.Event) error {
 	}
 	if d.live {
 		pages, _ := d.pages(t)
-		seen := len(d.trail.pagesSeen(schema.Digest(t.Artifacts)))
-		e.Meta = map[string]string{schema.MetaPages: fmt.Sprintf("%d of %d", seen, len(pages))}
-		if seen == 0 {
-			return schema.Refuse(schema.CodeUnseen, "claim its review, and read the change", "%s has been shown none of the change for %s", d.Name(), t.ID)
+		seen := d.trail.pagesSeen(schema.Digest(t.Artifacts))
+		e.Meta = map[string]string{schema.MetaPages: fmt.Sprintf("%d of %d", len(seen), len(pages))}
+		if err := d.unseen(t, seen, len(pages)); err != nil {
+			return err
 		}
 	}
+	if path := change.Altered(d.site, t.Artifacts); path != "" {
+		return schema.Refuse(schema.CodeStale, "put it back, or reject "+t.ID, "`%s` is no longer what was submitted", path)
+	}
 	return change.Grounded(d.site, t, e.Items)
+}
+
+// unseen refuses a model that has not been shown every page.
+func (d *Desk) unseen(t *schema.Task, seen []int, pages int) error {
+	if len(seen) == 0 {
+		return schema.Refuse(schema.CodeUnseen, "claim its review, and read the change", "%s has been shown none of the change for %s", d.Name(), t.ID)
+	}
+	var unread []string
+	for n := 1; n <= pages; n++ {
+		if !slices.Contains(seen, n) {
+			unread = append(unread, strconv.Itoa(n))
+		}
+	}
+	if len(unread) == 0 {
+		return nil
+	}
+	return schema.Refuse(schema.CodeUnseen, "read each with read_diff, and then give your verdict",
+		"an approval needs all %d pages of the change, and these are unread: page %s", pages, schema.Line(strings.Join(unread, ", "), 200))
+}
+
+// Show returns all of a task's change. The person's approval is of what they were last shown, so that is noted.
+func (d *Desk) Show(t *schema.Task) (string, error) {
+	diff, err := change.Shown(d.site, t)
+	content := schema.Content(t.Artifacts)
+	if err != nil || d.Name() != schema.Human || t.State != schema.Review || t.Viewed == content {
+		return diff, err
+	}
+	e := d.clerk.Request(schema.Viewed, t.ID, "")
+	e.Artifacts = []schema.Artifact{{Kind: schema.Submission, Hash: content}}
+	_, err = d.site.Ledger.Record(e)
+	d.site.Warn(err)
+	return diff, nil
 }
 
 // Reject sends a task back with a list of issues.

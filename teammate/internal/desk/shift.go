@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"baton/schema"
+	"baton/teammate/internal/check"
 	"baton/teammate/internal/config"
 	"baton/teammate/internal/prose"
 	"baton/teammate/internal/sandbox"
@@ -179,7 +180,8 @@ func (d *Desk) Begin(ctx context.Context) (seat.Bench, error) {
 		reached = seat.Past(config.LimitTaskAttempts, "%d reviews ended with no verdict", most)
 		reached.Last = t.Reason
 	default:
-		return d.keeper.furnish(ctx, d.Name(), t)
+		bench, err := d.keeper.furnish(ctx, hand{name: d.Name()}, t)
+		return bench, check.SetupFault(err)
 	}
 	return seat.Bench{}, d.Stop(ctx, reached)
 }
@@ -194,8 +196,7 @@ func (d *Desk) Browse(ctx context.Context) (seat.Bench, error) {
 	if err != nil {
 		return seat.Bench{}, err
 	}
-	dir, err := d.keeper.checkout(ctx, d.Name(), worktree.Order{Commit: target.Tip})
-	return seat.Bench{Dir: dir}, err
+	return d.keeper.checkout(ctx, hand{name: d.Name()}, worktree.Order{Commit: target.Tip})
 }
 
 // Files lists the files in the worktree that can be part of a change.
@@ -204,9 +205,9 @@ func (d *Desk) Files(context.Context) ([]string, error) {
 	if tree == nil {
 		return nil, fs.ErrNotExist
 	}
-	paths, err := tree.List("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	paths, err := tree.Files()
 	offLimits := d.site.OffLimits()
-	return slices.DeleteFunc(paths, func(path string) bool { return schema.Match(offLimits, path) }), err
+	return slices.DeleteFunc(paths, func(path string) bool { return schema.Match(offLimits, path) || tree.IsCopied(path) }), err
 }
 
 // ReviewBrief returns what a reviewer is told besides the task. A bare one leaves out the change.

@@ -151,6 +151,9 @@ func kept(b *schema.Board) []Kept {
 		if work := schema.Find(t.Work, schema.Commit); work.Hash != "" && t.State != schema.Review && !t.Held() {
 			all = append(all, Kept{ID: t.ID, State: t.State, Commit: work.Hash})
 		}
+		if t.Late != "" && !t.Archived {
+			all = append(all, Kept{ID: t.ID, State: t.State, Commit: t.Late})
+		}
 	}
 	return all
 }

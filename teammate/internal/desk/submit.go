@@ -2,54 +2,154 @@ package desk
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"baton/ledger"
+	"baton/ledger/git"
 	"baton/schema"
 	"baton/teammate/internal/change"
 	"baton/teammate/internal/check"
+	"baton/teammate/internal/config"
+	"baton/teammate/internal/land"
 	"baton/teammate/internal/prose"
 	"baton/teammate/internal/seat"
 )
 
+// A handing is one submission on its way to review.
+type handing struct {
+	*Desk
+	task    *schema.Task
+	summary string
+	event   schema.Event
+	change  change.Change
+	session *check.Session
+	output  string // of its hooks and checks
+}
+
 // Submit sends a task to review, if it breaks no rule and its checks pass.
 func (d *Desk) Submit(ctx context.Context, id string, sub seat.Submission) (*schema.Task, error) {
-	sub.Summary = strings.TrimSpace(sub.Summary)
 	judge, err := d.judge(id)
 	if err != nil {
 		return nil, err
 	}
-	e := d.clerk.Request(schema.Submit, id, prose.Clip(sub.Summary, 2000))
-	t, err := d.maySubmit(e)
+	h := &handing{Desk: d, summary: strings.TrimSpace(sub.Summary)}
+	h.event = d.clerk.Request(schema.Submit, id, prose.Clip(h.summary, 2000))
+	h.task, err = d.maySubmit(h.event)
 	if err != nil {
 		return nil, err
 	}
-	c, err := d.handIn(t, sub, &e)
-	if err != nil {
-		return nil, d.clerk.Refuse(schema.Submit, t.ID, err)
+	if err := h.handIn(sub); err != nil {
+		return nil, h.refuse(err)
 	}
-	e.Gates, err = judge.Change(c)
+	if err := h.vetStrays(sub); err != nil {
+		return nil, err
+	}
+	h.event.Gates, err = judge.Change(h.change)
 	if err != nil {
 		return nil, err
 	}
 	runner := check.Runner{Site: d.site, Clerk: d.clerk, Library: judge.Library, ByHand: !d.live}
-	outcome, err := runner.Task(ctx, t, c.Artifacts, check.AtSubmit)
+	if err := h.submit(ctx, runner); err != nil {
+		return nil, err
+	}
+	return d.finish(ctx, h.task.ID)
+}
+
+func (h *handing) refuse(err error) error { return h.clerk.Refuse(schema.Submit, h.task.ID, err) }
+
+// submit checks and grades the change, and journals it.
+func (h *handing) submit(ctx context.Context, runner check.Runner) (err error) {
+	b, err := h.site.Ledger.Board()
+	if err != nil {
+		return err
+	}
+	h.session, err = runner.Begin(h.task, check.AtSubmit)
+	if err != nil {
+		return err
+	}
+	if h.writesTests(b) {
+		defer h.session.End()
+		return h.submitTests(ctx)
+	}
+	g, err := h.grade(ctx)
+	h.session.End()
+	if err != nil {
+		return err
+	}
+	if h.changedNothing(b, runner.Library) {
+		g.Holds = append(g.Holds, schema.Hold{Cause: schema.HoldNoChange})
+	}
+	if err := h.tellOfProof(g); err != nil {
+		return err
+	}
+	h.event.Grading = g
+	h.event.Meta = map[string]string{schema.MetaGrade: g.Grade()}
+	h.event.Items = h.change.Suspect(h.task, change.NewSorter(h.site, h.task))
+	if err := h.clerk.Attach(&h.event, schema.Output, h.output); err != nil {
+		return err
+	}
+	return h.record(ctx)
+}
+
+// grade runs the person's hooks and the checks, and measures what those show.
+func (h *handing) grade(ctx context.Context) (*schema.Grading, error) {
+	if err := h.runHooks(ctx); err != nil {
+		return nil, err
+	}
+	outcome, err := h.session.Pass(ctx, h.change.Artifacts)
 	if err != nil {
 		return nil, err
 	}
-	if outcome.Failed != "" {
-		return nil, d.clerk.Refuse(schema.Submit, t.ID, schema.Refuse(schema.CodeCheckFailed, "fix that, and submit again", "%s", outcome.Failed))
-	}
-	e.Items = c.Suspect(t)
-	e.Causes = append(e.Causes, outcome.Events...)
-	if err := d.clerk.Attach(&e, schema.Output, outcome.Output); err != nil {
+	if err := h.note(outcome, "fix that, and submit again"); err != nil {
 		return nil, err
 	}
-	if err := d.record(ctx, t, e); err != nil {
-		return nil, err
+	return h.session.Grade(ctx, h.change.Artifacts, outcome, h.Name() == schema.Human)
+}
+
+func (h *handing) runHooks(ctx context.Context) error {
+	commit := schema.Find(h.change.Artifacts, schema.Commit)
+	if commit.Hash == "" {
+		return nil
 	}
-	return d.finish(ctx, t.ID)
+	hooks := h.site.Ledger.Repo.Hooks()
+	outcome, err := h.session.PreCommit(ctx, hooks, commit)
+	if err != nil {
+		return err
+	}
+	if err := h.note(outcome, "fix that, and submit again"); err != nil || hooks.Find(git.CommitMsg) == "" {
+		return err
+	}
+	draft := land.Message(h.site, h.task, h.summary)
+	_, outcome, err = h.session.CommitMsg(ctx, hooks, commit, draft)
+	if err != nil {
+		return err
+	}
+	subject, _, _ := strings.Cut(draft, "\n")
+	remedy := fmt.Sprintf("the subject is %q; the summary gives the body, and commit: in team.yaml the rest", subject)
+	if h.site.Team.Commit.Subject == config.SubjectSummary {
+		remedy = "the summary is the commit's message, and its first line the subject: mend it, and submit again"
+	}
+	return h.note(outcome, remedy)
+}
+
+// note adds an outcome to the submission, and refuses one that failed.
+func (h *handing) note(outcome check.Outcome, remedy string) error {
+	h.output += outcome.Output
+	h.event.Causes = append(h.event.Causes, outcome.Events...)
+	if outcome.Failed == "" {
+		return nil
+	}
+	return h.refuse(schema.Refuse(schema.CodeCheckFailed, remedy, "%s%s", outcome.Failed, h.leftOut()))
+}
+
+// leftOut tells the author what of its files the change lacks, if any.
+func (h *handing) leftOut() string {
+	if notes := h.change.LeftOut(); len(notes) > 0 {
+		return "\nAs for the change, " + strings.Join(notes, ", and ")
+	}
+	return ""
 }
 
 // maySubmit returns the task, unless a submission would be refused whatever it held. No check is spent on that.
@@ -66,47 +166,57 @@ func (d *Desk) maySubmit(e schema.Event) (t *schema.Task, err error) {
 }
 
 // handIn resolves a submission, and gives the event its artifacts.
-func (d *Desk) handIn(t *schema.Task, sub seat.Submission, e *schema.Event) (change.Change, error) {
-	c, err := d.resolve(t, sub)
+func (h *handing) handIn(sub seat.Submission) (err error) {
+	t, e := h.task, &h.event
+	h.change, err = h.resolve(t, sub)
 	if err != nil {
-		return c, err
+		return err
 	}
-	if len(c.Artifacts) == 0 && sub.Summary == "" {
-		return c, schema.Refuse(schema.CodeNoArtifact, "name what you made with --artifact or --commit, or say in a summary why nothing had to change",
-			"%s has nothing to show for it", t.ID)
+	if len(h.change.Artifacts) == 0 && h.summary == "" {
+		return schema.Refuse(schema.CodeNoArtifact, "name what you made with --artifact or --commit, or say in a summary why nothing had to change",
+			"%s has nothing to show for it%s", t.ID, h.leftOut())
 	}
-	e.Artifacts = c.Artifacts
-	if err := d.clerk.Attach(e, schema.Diff, c.Diff); err != nil {
-		return c, err
+	if err := h.change.Leak(h.site, t); err != nil {
+		return err
 	}
-	if err := d.clerk.Attach(e, schema.Report, sub.Summary); err != nil {
-		return c, err
+	e.Artifacts = h.change.Artifacts
+	if err := h.clerk.Attach(e, schema.Diff, h.change.Diff); err != nil {
+		return err
+	}
+	if sum := schema.Sum([]byte(h.change.Diff)); h.change.Diff != "" && sum != e.Artifacts[len(e.Artifacts)-1].Hash {
+		e.Artifacts[len(e.Artifacts)-1].Unmasked = sum
+	}
+	if err := h.clerk.Attach(e, schema.Report, h.summary); err != nil {
+		return err
 	}
 	if t.Judged == schema.Content(e.Artifacts) {
-		return c, schema.Refuse(schema.CodeUnchanged, "deal with its issues first", "this is the very artifact that was rejected for %s", t.ID)
+		return schema.Refuse(schema.CodeUnchanged, "deal with its issues first", "this is the very artifact that was rejected for %s", t.ID)
 	}
-	return c, nil
+	return nil
 }
 
 func (d *Desk) resolve(t *schema.Task, sub seat.Submission) (c change.Change, err error) {
 	root := d.site.Ledger.Root
 	tree := d.keeper.treeFor(t)
-	if tree != nil {
-		root = tree.Root
-	}
-	var work []schema.Artifact
+	var work change.Work
 	switch {
 	case sub.Commit != "":
 		work, err = change.FromCommit(d.site, t, sub.Commit)
-	case tree != nil:
-		work, err = d.keeper.workSoFar(t)
-	default:
+	case tree == nil:
 		return change.FromFiles(d.site, t, sub.Files)
+	case tree.Gone():
+		return c, schema.Refuse(schema.CodeNoArtifact, "run claim --worktree again for a new one, and do the work there",
+			"the worktree of %s, %s, is gone, and what was in it with it", t.ID, tree.Root)
+	default:
+		work, err = d.keeper.snapshot(t)
 	}
 	if err != nil {
 		return c, err
 	}
-	c, err = change.Of(d.site.Ledger.Repo, work)
+	if tree != nil {
+		root = tree.Root
+	}
+	c, err = change.Of(d.site, t, work)
 	if err != nil {
 		return c, err
 	}
@@ -118,26 +228,31 @@ func (d *Desk) resolve(t *schema.Task, sub seat.Submission) (c change.Change, er
 	return c, nil
 }
 
-// record journals a submission of t, unless t has changed while its checks ran.
-func (d *Desk) record(ctx context.Context, t *schema.Task, e schema.Event) error {
+// record journals the event, unless the task has changed while its checks ran.
+func (h *handing) record(ctx context.Context) error {
+	t, e := h.task, h.event
+	if err := change.Pin(h.site.Ledger.Repo, e.Artifacts); err != nil {
+		return err
+	}
 	needsPerson := false
-	err := d.write(ctx, func(tx *ledger.Tx) error {
+	err := h.write(ctx, func(tx *ledger.Tx) error {
 		now := tx.Board.Task(t.ID)
 		changed := now.Claimed != t.Claimed || !slices.Equal(now.Checks, t.Checks)
-		if now.State == schema.InProgress && now.Owner == d.Name() && changed {
+		if now.State == schema.InProgress && now.Owner == h.Name() && changed {
 			return tx.Refuse(e, schema.Refuse(schema.CodeStale, "submit it again", "%s changed while its checks ran", t.ID))
 		}
-		if err := d.steered(now); err != nil {
+		if err := h.steered(now); err != nil {
 			return tx.Refuse(e, err)
 		}
 		if _, err := tx.Do(e); err != nil {
 			return err
 		}
-		needsPerson = slices.Contains(tx.Board.Missing(tx.Board.Task(t.ID)), schema.Human)
+		now = tx.Board.Task(t.ID)
+		needsPerson = now.State == schema.Review && slices.Contains(tx.Board.Missing(now), schema.Human)
 		return nil
 	})
 	if err == nil && needsPerson {
-		d.notify(ctx, t, "waits for your approval")
+		h.notify(ctx, t, "waits for your approval")
 	}
 	return err
 }

@@ -39,7 +39,9 @@ func quote(text string) string {
 }
 
 // oneLine returns a stranger's text as a line of at most n characters.
-func oneLine(text string, n int) string { return schema.Line(visible(strings.Join(strings.Fields(text), " ")), n) }
+func oneLine(text string, n int) string {
+	return schema.Line(visible(strings.Join(strings.Fields(text), " ")), n)
+}
 
 // visible leaves out what a model would read, and the person could not see.
 func visible(text string) string {

@@ -3,6 +3,7 @@ package land
 // This file moves the person's branch, and their checkout with it.
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,10 +12,13 @@ import (
 	"baton/ledger/disk"
 	"baton/ledger/git"
 	"baton/schema"
+	"baton/teammate/internal/prose"
 )
 
 // indexLockWait is how long a landing waits for a git command of the person's to end.
 const indexLockWait = 2 * time.Second
+
+var errStuck = errors.New("git could not move the branch")
 
 // checkout returns where the task's branch is checked out, or nil.
 func (l *landing) checkout() *git.Repo {
@@ -39,8 +43,9 @@ func (l *landing) obstacle(tree string, paths []string) string {
 	if operation := awaitIndex(checkout); operation != "" {
 		return busy + operation
 	}
-	if path := collision(checkout, tree, paths); path != "" {
-		return fmt.Sprintf("approved, but it collides with your uncommitted `%s`: commit or stash that, and it will land", path)
+	if found := collisions(checkout, tree, paths); len(found) > 0 {
+		return fmt.Sprintf("approved, but it collides with your uncommitted `%s`: commit or stash that, and it will land: %s",
+			found[0].path, stashCommand(found))
 	}
 	return ""
 }
@@ -54,22 +59,46 @@ func awaitIndex(checkout *git.Repo) string {
 	return checkout.Busy()
 }
 
-// collision returns the first of the paths in which the person has uncommitted work, or "".
-func collision(checkout *git.Repo, tree string, paths []string) string {
-	status := []string{"status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all", "--"}
+// A collision is a path in which the person has uncommitted work.
+type collision struct {
+	path   string
+	status byte // of its file, as git status has it
+}
+
+// collisions returns the first few of the paths in which the person has uncommitted work.
+func collisions(checkout *git.Repo, tree string, paths []string) (found []collision) {
+	const enough = 8
+	status := []string{"status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all", "--ignore-submodules=all", "--"}
 	for part := range slices.Chunk(paths, 500) {
 		dirty, _ := checkout.List(slices.Concat(status, part)...)
 		for _, entry := range dirty {
-			path := entry[len("XY "):]
-			unstaged := entry[1] != ' '
-			// A merge that lost a race for the branch leaves its own files staged.
-			differs, err := checkout.Run("diff-index", "--cached", "--name-only", tree, "--", path)
-			if unstaged || differs != "" || err != nil {
-				return path
+			c := collision{path: entry[len("XY "):], status: entry[1]}
+			// A merge that was killed may have left its own files staged.
+			differs, err := checkout.Run("diff-index", "--cached", "--name-only", tree, "--", c.path)
+			if c.status != ' ' || differs != "" || err != nil {
+				found = append(found, c)
+			}
+			if len(found) == enough {
+				return found
 			}
 		}
 	}
-	return ""
+	return found
+}
+
+// stashCommand returns the command that stashes just those paths. A plain git stash would take the task file too.
+func stashCommand(found []collision) string {
+	var flag, paths string
+	for _, c := range found {
+		switch {
+		case c.status == '!':
+			flag = " --all"
+		case c.status == '?' && flag == "":
+			flag = " --include-untracked"
+		}
+		paths += " " + prose.ShellQuote(c.path)
+	}
+	return "git stash push" + flag + " --" + paths
 }
 
 // advance moves the branch: under the lock, and after journalling where to.
@@ -92,7 +121,7 @@ func (l *landing) advance(merged schema.Artifact) error {
 		}
 		if err := l.move(merged.Hash); err != nil { // most often the person's own git was in the way
 			time.Sleep(50 * time.Millisecond)
-			return fmt.Errorf("%w: %w", errMoved, err)
+			return fmt.Errorf("%w: %w", errStuck, err)
 		}
 		if !l.repo.Contains(l.repo.Tip(l.task.Branch), merged.Hash) { // they switched branches in that instant
 			return errMoved
@@ -113,5 +142,9 @@ func (l *landing) move(commit string) error {
 		return err
 	}
 	_, err := checkout.Run("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", commit)
-	return err
+	if err == nil || checkout.Branch() != l.task.Branch || l.repo.Contains(l.repo.Tip(l.task.Branch), commit) {
+		return err
+	}
+	awaitIndex(checkout)
+	return errors.Join(err, undoHalf(checkout, l.tip, commit))
 }

@@ -1,21 +1,40 @@
 package land
 
+// This file makes the commit that lands a task.
+
 import (
+	"context"
+	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"baton/ledger"
 	"baton/ledger/disk"
 	"baton/ledger/git"
 	"baton/schema"
+	"baton/teammate/internal/config"
+	"baton/teammate/internal/site"
 )
 
+const (
+	maxSubject = 200
+	maxBody    = 8000
+)
+
+var errRejected = errors.New("the task has gone back to its author")
+
 // commit makes the commit that lands the task, unless an earlier try has.
-func (l *landing) commit(tree string) (string, error) {
+func (l *landing) commit(ctx context.Context, merged schema.Artifact) (string, error) {
 	if l.task.Landing != "" && l.repo.Resolve(l.task.Landing+"^") == l.tip {
 		return l.task.Landing, nil
 	}
-	commit, err := l.repo.Commit(tree, l.message(), l.tip)
+	message, err := l.message(ctx, merged)
+	if err != nil {
+		return "", err
+	}
+	commit, err := l.sign(merged.Hash, message)
 	if err != nil {
 		return "", err
 	}
@@ -25,8 +44,88 @@ func (l *landing) commit(tree string) (string, error) {
 	return commit, disk.Step("land.committed", commit)
 }
 
-func (l *landing) message() string {
-	t := l.task
+// sign makes a commit, signed if the person's are.
+func (l *landing) sign(tree, message string) (string, error) {
+	if !l.repo.Signs() {
+		return l.repo.Commit(tree, message, l.tip)
+	}
+	commit, err := l.repo.SignedCommit(tree, message, l.tip)
+	if err != nil {
+		return "", schema.Refuse(schema.CodePaused, "unlock your key, or mend user.signingkey", "its commit cannot be signed: %v", err)
+	}
+	return commit, nil
+}
+
+// message returns the commit's message, as the commit-msg hook leaves it.
+func (l *landing) message(ctx context.Context, merged schema.Artifact) (string, error) {
+	draft := Message(l.site, l.task, l.site.Report(l.task))
+	message, outcome, err := l.session.CommitMsg(ctx, l.repo.Hooks(), merged, draft)
+	if err != nil {
+		return "", err
+	}
+	if outcome.Failed != "" {
+		if err := l.reject(outcome.Events, outcome.Failed); err != nil {
+			return "", err
+		}
+		return "", errRejected
+	}
+	if !slices.Equal(ownTrailers(message), ownTrailers(draft)) {
+		return "", schema.Refuse(schema.CodePaused, "have it leave them alone", "the commit-msg hook changes the Baton- lines of the message")
+	}
+	return message, nil
+}
+
+func ownTrailers(message string) []string {
+	return regexp.MustCompile(`(?m)^\s*Baton-\w+: .*$`).FindAllString(message, -1)
+}
+
+// Message returns the message of a task's commit. Before the task is approved, that is a draft.
+func Message(s *site.Site, t *schema.Task, summary string) string {
+	policy := s.Team.Commit
+	summary = schema.Printable(schema.Mask(strings.ReplaceAll(summary, "\r\n", "\n")))
+	first, rest, _ := strings.Cut(strings.TrimSpace(summary), "\n")
+	subject, body := subjectOf(policy.Subject, t, first), summary
+	switch {
+	case t.Exec != "": // the rest is what its command printed
+		body = first
+	case policy.Subject == config.SubjectSummary:
+		body = rest
+	}
+	paragraphs := []string{defused(subject, ownWords), defused(strings.TrimSpace(clip(body)), anyTrailer), credit(t), trailers(s, t)}
+	return strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n") + "\n"
+}
+
+func subjectOf(template string, t *schema.Task, first string) string {
+	switch {
+	case template == config.SubjectSummary && first != "" && t.Exec == "":
+		return schema.Line(first, maxSubject)
+	case template == config.SubjectSummary: // nobody wrote one
+		return schema.Line(t.Title, maxSubject)
+	case template == "":
+		return ledger.Subject(t.ID, t.Title)
+	}
+	return schema.Line(strings.NewReplacer("{id}", t.ID, "{title}", t.Title, "{summary}", first).Replace(template), maxSubject)
+}
+
+func clip(body string) string {
+	if len(body) <= maxBody {
+		return body
+	}
+	return strings.ToValidUTF8(body[:maxBody], "") + "…"
+}
+
+// The lines that git, baton or a forge would act on. A subject may be "feat: …", so less is taken for one there.
+const (
+	anyTrailer = `(?m)^([ \t]*(?:[\w-]+[ \t]*:|BREAKING CHANGE:|---|# -+ >8|diff -|This reverts commit|\(cherry picked from))`
+	ownWords   = `(?i)^((?:Baton-\w+|[\w-]+-by)\s*:|(?:fixup|squash|amend)!)`
+)
+
+// defused quotes the lines of a text that match.
+func defused(text, pattern string) string {
+	return regexp.MustCompile(pattern).ReplaceAllString(text, "> $1")
+}
+
+func credit(t *schema.Task) string {
 	var approvers []string
 	for _, a := range t.Approvals {
 		if a.By == schema.Baton {
@@ -34,8 +133,26 @@ func (l *landing) message() string {
 		}
 		approvers = append(approvers, a.By)
 	}
-	// On one line, and after a name, the summary cannot pass for a trailer.
-	credit := fmt.Sprintf("By %s, approved by %s. %s", strings.Join(t.Authors, " and "), strings.Join(approvers, " and "), schema.Line(t.Summary, 400))
-	trailers := fmt.Sprintf("%s: %s\n%s: %s\n%s: %s\n", git.LedgerTrailer, l.site.Ledger.Name, git.TaskTrailer, t.ID, git.ApprovalTrailer, l.approval())
-	return ledger.Subject(t.ID, t.Title) + "\n\n" + strings.TrimSpace(credit) + "\n\n" + trailers
+	if len(approvers) == 0 {
+		return fmt.Sprintf("By %s.", strings.Join(t.Authors, " and "))
+	}
+	return fmt.Sprintf("By %s, approved by %s.", strings.Join(t.Authors, " and "), strings.Join(approvers, " and "))
 }
+
+func trailers(s *site.Site, t *schema.Task) string {
+	lines := []string{git.LedgerTrailer + ": " + s.Ledger.Name, git.TaskTrailer + ": " + t.ID}
+	if t.Grade != "" {
+		lines = append(lines, git.GradeTrailer+": "+t.Grade)
+	}
+	if len(t.Approvals) > 0 {
+		lines = append(lines, git.ApprovalTrailer+": "+approval(t))
+	}
+	if s.Team.Commit.Signoff {
+		name, email := s.Ledger.Repo.Person()
+		lines = append(lines, fmt.Sprintf("Signed-off-by: %s <%s>", name, email))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// approval returns the hash of the event that completed a task's approvals.
+func approval(t *schema.Task) string { return t.Approvals[len(t.Approvals)-1].Hash }

@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"baton/ledger"
 	"baton/ledger/git"
 	"baton/schema"
+	"baton/teammate/internal/change"
 	"baton/teammate/internal/check"
 	"baton/teammate/internal/config"
 	"baton/teammate/internal/rule"
@@ -24,10 +23,12 @@ type landing struct {
 	repo  *git.Repo
 	clerk *site.Clerk
 
-	task   *schema.Task
-	change schema.Artifact // its commit, if it has one
-	tip    string          // of its branch
-	checks []string        // the events of the checks that let it land
+	task    *schema.Task
+	change  schema.Artifact // its commit, if it has one
+	tip     string          // of its branch
+	judge   rule.Judge
+	session *check.Session
+	checks  []string // the events of the checks that let it land
 }
 
 var errMoved = errors.New("the task or its branch changed meanwhile")
@@ -41,6 +42,16 @@ func (l *landing) try(ctx context.Context) error {
 	if !b.Landable(l.task) {
 		return nil
 	}
+	lib, err := l.site.Team.Usable()
+	if err != nil {
+		return err
+	}
+	l.judge = rule.Judge{Site: l.site, Clerk: l.clerk, Library: lib, Task: l.task.ID}
+	l.session, err = check.Runner{Site: l.site, Clerk: l.clerk, Library: lib, ByHand: true}.Begin(l.task, check.AtLanding)
+	if err != nil {
+		return err
+	}
+	defer l.session.End()
 	l.change = schema.Find(l.task.Artifacts, schema.Commit)
 	if l.change.Hash == "" {
 		return l.conclude(ctx, l.task.Artifacts, "")
@@ -98,7 +109,7 @@ func (l *landing) merge(ctx context.Context) error {
 	if ok, err := l.verify(ctx, []schema.Artifact{merged}); !ok {
 		return err
 	}
-	merged.Hash, err = l.commit(tree)
+	merged.Hash, err = l.commit(ctx, merged)
 	if err != nil {
 		return err
 	}
@@ -136,7 +147,7 @@ func (l *landing) do(e schema.Event) error {
 
 // wait says on the task why it has not landed, unless it says so already.
 func (l *landing) wait(format string, args ...any) error {
-	text := fmt.Sprintf(format, args...)
+	text := schema.Line(fmt.Sprintf(format, args...), 1000)
 	if text == l.task.Notice {
 		return nil
 	}
@@ -149,16 +160,10 @@ func (l *landing) reject(causes []string, issue string) error {
 
 // verify runs every check, and gives the verdict of "review: checks" if that is due.
 func (l *landing) verify(ctx context.Context, artifacts []schema.Artifact) (ok bool, err error) {
-	lib, err := l.site.Team.Usable()
-	if err != nil {
-		return false, err
-	}
-	judge := rule.Judge{Site: l.site, Clerk: l.clerk, Library: lib, Task: l.task.ID}
-	if issue := judge.Since(l.task); issue != "" {
+	if issue := l.judge.Since(l.task); issue != "" {
 		return false, l.reject(nil, issue)
 	}
-	runner := check.Runner{Site: l.site, Clerk: l.clerk, Library: lib, ByHand: true}
-	outcome, err := runner.Task(ctx, l.task, artifacts, check.AtLanding)
+	outcome, err := l.session.Pass(ctx, artifacts)
 	if err != nil {
 		return false, err
 	}
@@ -166,6 +171,9 @@ func (l *landing) verify(ctx context.Context, artifacts []schema.Artifact) (ok b
 		return false, l.reject(outcome.Events, outcome.Failed)
 	}
 	l.checks = outcome.Events
+	if err := l.regrade(ctx, artifacts, outcome); err != nil {
+		return false, err
+	}
 	return l.approveByChecks()
 }
 
@@ -173,6 +181,9 @@ func (l *landing) approveByChecks() (ok bool, err error) {
 	b, err := l.site.Ledger.Board()
 	if err != nil {
 		return false, err
+	}
+	if !b.Landable(l.task) { // its grade holds it
+		return false, nil
 	}
 	if len(b.Missing(l.task)) == 0 {
 		return true, nil
@@ -190,14 +201,8 @@ func (l *landing) approveByChecks() (ok bool, err error) {
 
 // conclude completes a task for which no branch has to move.
 func (l *landing) conclude(ctx context.Context, artifacts []schema.Artifact, commit string) error {
-	for _, a := range artifacts {
-		if a.Kind != schema.File {
-			continue
-		}
-		now, err := os.ReadFile(filepath.Join(l.site.Ledger.Root, a.Paths[0]))
-		if err != nil || schema.Sum(now) != a.Hash {
-			return l.reject(nil, fmt.Sprintf("`%s` is no longer what was submitted and reviewed", a.Paths[0]))
-		}
+	if path := change.Altered(l.site, artifacts); path != "" {
+		return l.reject(nil, fmt.Sprintf("`%s` is no longer what was submitted and reviewed", path))
 	}
 	checked := commit != "" && commit == l.task.Landing
 	if !checked {
@@ -217,6 +222,3 @@ func (l *landing) landed(commit string) schema.Event {
 	}
 	return e
 }
-
-// approval returns the hash of the event that completed the task's approvals.
-func (l *landing) approval() string { return l.task.Approvals[len(l.task.Approvals)-1].Hash }

@@ -86,5 +86,5 @@ func (l *landing) holdsChange(commit, base string) (bool, error) {
 		return true, nil
 	}
 	named, _ := l.repo.Landed(commit + "^!")
-	return slices.ContainsFunc(named, func(c git.Landed) bool { return c.Approval == l.approval() }), nil
+	return slices.ContainsFunc(named, func(c git.Landed) bool { return c.Approval == approval(l.task) }), nil
 }

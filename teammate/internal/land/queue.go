@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"time"
 
 	"baton/ledger/disk"
 	"baton/schema"
@@ -18,8 +19,23 @@ const maxTries = 5
 
 // Queue lands approved tasks, one at a time.
 type Queue struct {
-	Site *site.Site
+	Site    *site.Site
+	Backoff Backoff // nil to try every task at once
 }
+
+// Backoff has the time of each task's last landing that failed for a fault of the machine. Such a try
+// may run checks, and rewrite the person's files, so it is not made again at once.
+type Backoff map[string]time.Time
+
+const backoffTime = 10 * time.Second
+
+func (b Backoff) start(id string) {
+	if b != nil {
+		b[id] = time.Now()
+	}
+}
+
+func (b Backoff) holds(id string) bool { return time.Since(b[id]) < backoffTime }
 
 // lock is one for all the repository's ledgers, since they share its branches.
 func (q Queue) lock() string {
@@ -47,7 +63,7 @@ func (q Queue) Land(ctx context.Context, ids ...string) error {
 
 func (q Queue) landOne(ctx context.Context, id string) error {
 	b, err := q.Site.Ledger.Board()
-	if err != nil || !b.Landable(b.Task(id)) {
+	if err != nil || !b.Landable(b.Task(id)) || b.Task(id).Notice != "" && q.Backoff.holds(id) {
 		return err
 	}
 	unlock, err := disk.Lock(ctx, q.lock(), false)
@@ -58,11 +74,17 @@ func (q Queue) landOne(ctx context.Context, id string) error {
 	l := &landing{site: q.Site, repo: q.Site.Ledger.Repo, clerk: q.Site.Clerk(schema.Baton), task: b.Task(id)}
 	for range maxTries {
 		err = l.try(ctx)
-		if !errors.Is(err, errMoved) {
+		if !errors.Is(err, errMoved) && !errors.Is(err, errStuck) {
 			break
 		}
 	}
-	if err != nil && ctx.Err() == nil {
+	switch {
+	case errors.Is(err, errRejected):
+		return nil
+	case schema.Code(err) == schema.CodePaused || errors.Is(err, errStuck):
+		q.Backoff.start(id)
+		return l.wait("approved, but it could not land, and will once this is mended: %v", err)
+	case err != nil && ctx.Err() == nil:
 		return errors.Join(err, l.wait("could not land: %v", err))
 	}
 	return err

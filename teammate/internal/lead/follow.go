@@ -48,7 +48,7 @@ func (d *Driver) Follow(ctx context.Context, script *flow.Script, args map[strin
 // openRound returns the key of the first run of a flow, with those arguments, that is not done.
 func openRound(b *schema.Board, name string, args map[string]string) string {
 	for round := 1; ; round++ {
-		key := fmt.Sprintf("flow:%s:%.8s:%d", name, schema.Sum(fmt.Append(nil, args)), round)
+		key := schema.FlowKey + fmt.Sprintf("%s:%.8s:%d", name, schema.Sum(fmt.Append(nil, args)), round)
 		if _, done := b.Keys[key]; !done {
 			return key
 		}

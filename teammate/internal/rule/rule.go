@@ -74,7 +74,8 @@ func (j Judge) Command(command string) error {
 
 // Edit applies the role and the rules to a tool's change of one file.
 func (j Judge) Edit(edit seat.Edit) error {
-	if schema.Match(j.Site.OffLimits(), edit.Path) {
+	tree := j.Site.Home.Find(j.Clerk.Name)
+	if schema.Match(j.Site.OffLimits(), edit.Path) || tree != nil && tree.IsCopied(edit.Path) {
 		return j.outOfBounds(AtTool, edit.Path)
 	}
 	if err := j.writable(AtTool, edit.Path); err != nil {
@@ -109,7 +110,8 @@ func (j Judge) writable(stage Stage, path string) error {
 		return j.outOfBounds(stage, path)
 	}
 	role := j.Library.Roles[j.Clerk.Role()]
-	if role.Writes == nil || schema.Match(role.Writes, path) {
+	namedTest := role.Name == schema.Tester && schema.Match(j.Site.Team.Tests, path)
+	if role.Writes == nil || namedTest || schema.Match(role.Writes, path) {
 		return nil
 	}
 	remedy := "undo that; it may change only " + strings.Join(role.Writes, ", ")

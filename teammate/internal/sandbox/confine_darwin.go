@@ -22,6 +22,7 @@ func confine(g grant, argv, env []string) ([]string, []string, error) {
 	var profile strings.Builder
 	profile.WriteString(`(version 1)(allow default)(deny file-write*)(deny signal)(allow signal (target same-sandbox))`)
 	profile.WriteString(`(allow file-write* (literal "/dev/null" "/dev/zero" "/dev/ptmx" "/dev/dtracehelper") (subpath "/dev/fd"))`)
+	profile.WriteString(`(allow file-write* (regex #"^/dev/tty"))`)
 	add := func(verdict string, paths []string) {
 		for _, path := range paths {
 			name := fmt.Sprint("P", len(command))
@@ -31,8 +32,10 @@ func confine(g grant, argv, env []string) ([]string, []string, error) {
 	}
 	add("allow file-write*", g.Write)
 	add("deny file-write*", g.Protect)
+	add("deny file-read-data", g.Veil)
+	add("allow file-read-data", g.Unveil)
 	add("deny file-read-data", g.Hide)
-	add("allow file-write*", g.Own)
+	add("allow file-read-data file-write*", g.Own)
 	if g.Offline {
 		profile.WriteString(`(deny network-outbound (remote ip))(deny network-bind (local ip))`)
 	}

@@ -48,34 +48,22 @@ func init() {
 	}
 }
 
+// devices are those that any command may write. /dev/pts is where it opens a terminal.
+var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/ptmx", "/dev/pts", "/dev/tty", "/dev/shm"}
+
 func become(data string) error {
 	var g grant
-	if err := errors.Join(json.Unmarshal([]byte(data), &g), os.Unsetenv(grantVariable)); err != nil {
+	if err := json.Unmarshal([]byte(data), &g); err != nil {
 		return err
 	}
-	rules := []landlock.Rule{landlock.PathAccess(ll.AccessFSReadDir, "/")}
-	add := func(paths []string, dirs func(...string) landlock.FSRule, files func(...string) landlock.FSRule) {
-		for _, path := range paths {
-			if info, err := os.Stat(path); err == nil && info.IsDir() {
-				rules = append(rules, dirs(path).IgnoreIfMissing())
-			} else if err == nil {
-				rules = append(rules, files(path).IgnoreIfMissing())
-			}
-		}
+	if err := os.Unsetenv(grantVariable); err != nil {
+		return err
 	}
-	add(carve("/", g.Hide), landlock.RODirs, landlock.ROFiles)
-	writable := g.Own
-	for _, dir := range append(g.Write, "/dev/null", "/dev/zero", "/dev/full", "/dev/ptmx", "/dev/shm") {
-		writable = append(writable, carve(dir, g.Protect)...)
-	}
-	add(writable,
-		func(dir ...string) landlock.FSRule { return landlock.RWDirs(dir...).WithRefer().WithResolveUnix() },
-		func(file ...string) landlock.FSRule { return landlock.RWFiles(file...).WithIoctlDev() })
 	config := landlock.V10.BestEffort()
 	if !g.Offline {
 		config.HandledAccessNet = 0
 	}
-	if err := config.Restrict(rules...); err != nil {
+	if err := config.Restrict(g.rules()...); err != nil {
 		return err
 	}
 	path, err := exec.LookPath(os.Args[1])
@@ -83,6 +71,40 @@ func become(data string) error {
 		return err
 	}
 	return syscall.Exec(path, os.Args[1:], os.Environ())
+}
+
+func (g grant) rules() []landlock.Rule {
+	readable := carve("/", slices.Concat(g.Hide, g.Veil))
+	for _, path := range g.Unveil {
+		readable = append(readable, carve(path, g.Hide)...)
+	}
+	writable := g.Own
+	for _, dir := range slices.Concat(g.Write, devices) {
+		writable = append(writable, carve(dir, g.Protect)...)
+	}
+	writeDirs := func(dir ...string) landlock.FSRule {
+		return landlock.RWDirs(dir...).WithRefer().WithResolveUnix().WithIoctlDev()
+	}
+	writeFiles := func(file ...string) landlock.FSRule { return landlock.RWFiles(file...).WithIoctlDev() }
+	return slices.Concat(
+		[]landlock.Rule{landlock.PathAccess(ll.AccessFSReadDir, "/")},
+		allow(readable, landlock.RODirs, landlock.ROFiles),
+		allow(writable, writeDirs, writeFiles))
+}
+
+// allow returns a rule for each of the paths that exists.
+func allow(paths []string, dirs, files func(...string) landlock.FSRule) (rules []landlock.Rule) {
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		switch {
+		case err != nil:
+		case info.IsDir():
+			rules = append(rules, dirs(path).IgnoreIfMissing())
+		default:
+			rules = append(rules, files(path).IgnoreIfMissing())
+		}
+	}
+	return rules
 }
 
 // carve returns paths that cover all of root except the holes. Landlock can

@@ -23,6 +23,8 @@ type Policy struct {
 	Own     string   // the worktree
 	Hide    []string // unreadable, besides the credential folders
 	Reveal  []string // readable after all
+	Veil    []string // unreadable too, but for what Unveil, Reveal and Write name in them
+	Unveil  []string
 	Offline bool
 	Env     []string // more variables: NAME to pass one on, NAME=value to set it
 }
@@ -59,6 +61,7 @@ func expand(paths []string) (out []string) {
 // grant is a policy as the operating system is told it.
 type grant struct {
 	Own, Write, Protect, Hide []string
+	Veil, Unveil              []string
 	Offline                   bool
 }
 
@@ -70,7 +73,12 @@ func (p Policy) grant(temp string) grant {
 	open := expand(slices.Concat(p.Reveal, p.Write))
 	g := grant{Own: expand([]string{p.Own, temp}), Offline: p.Offline}
 	g.Hide = slices.DeleteFunc(expand(hide), func(path string) bool { return slices.Contains(open, path) })
-	g.Write, g.Protect = slices.Concat(expand(p.Write), Caches(p.Own)), slices.Concat(expand(p.Protect), g.Hide)
+	g.Write = slices.Concat(expand(p.Write), Caches(p.Own))
+	g.Protect = slices.Concat(expand(p.Protect), g.Hide)
+	if len(p.Veil) > 0 {
+		g.Veil = expand(p.Veil)
+		g.Unveil = slices.Concat(p.Unveil, open)
+	}
 	return g
 }
 
@@ -106,12 +114,15 @@ func (p Policy) Prepare(dir, command string) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	argv, env := []string{"sh", "-c", command}, p.environment(temp)
+	argv := []string{"sh", "-c", command}
+	env := p.environment(temp)
 	if !p.Off && Available() == nil {
 		argv, env, err = confine(p.grant(temp), argv, env)
 	}
 	proc := &Process{Cmd: exec.Command("sh", append([]string{"-c", guard, "sh"}, argv...)...), Temp: temp}
-	proc.Dir, proc.Env, proc.WaitDelay = dir, env, 200*time.Millisecond
+	proc.Dir = dir
+	proc.Env = env
+	proc.WaitDelay = 200 * time.Millisecond
 	Isolate(proc.Cmd)
 	if err != nil {
 		proc.End()
@@ -126,7 +137,8 @@ func (p *Process) Start() error {
 		return err
 	}
 	defer r.Close()
-	p.ExtraFiles, p.lifeline = []*os.File{r}, w
+	p.ExtraFiles = []*os.File{r}
+	p.lifeline = w
 	return p.Cmd.Start()
 }
 
@@ -161,6 +173,7 @@ type Result struct {
 	Output string // both streams; the middle of a long one is left out
 	Fault  string // why it failed; "" if it exited 0
 
+	ExitCode int  // -1 if it was stopped or killed
 	TimedOut bool // it was stopped at the time limit
 }
 
@@ -185,7 +198,7 @@ func (p *Process) await(ctx context.Context, limit time.Duration, maxOutput int)
 	defer context.AfterFunc(run, func() { Kill(p.Process.Pid) })()
 	err = p.Cmd.Wait()
 	drain()
-	result := Result{Output: out.String()}
+	result := Result{Output: out.String(), ExitCode: p.ProcessState.ExitCode()}
 	switch {
 	case ctx.Err() != nil:
 		return result, context.Cause(ctx)
@@ -214,11 +227,13 @@ func (c *Capture) Write(data []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	n := min(len(data), kept-len(c.head))
-	c.head, c.tail = append(c.head, data[:n]...), append(c.tail, data[n:]...)
+	c.head = append(c.head, data[:n]...)
+	c.tail = append(c.tail, data[n:]...)
 	if extra := len(c.tail) - kept; extra > 0 {
 		c.tail = c.tail[:copy(c.tail, c.tail[extra:])]
 	}
-	if c.total += len(data); c.Limit > 0 && c.total > c.Limit {
+	c.total += len(data)
+	if c.Limit > 0 && c.total > c.Limit {
 		c.Full()
 	}
 	return len(data), nil

@@ -83,7 +83,8 @@ type Charter struct {
 // Bench is a worktree that is ready for a job.
 type Bench struct {
 	Dir  string
-	Note string // on earlier work that is in it, for the brief
+	Note string   // on earlier work that is in it, for the brief
+	Env  []string // for its commands: its ports, and what points them at its own files
 }
 
 // Review is what a reviewer is told besides the task.

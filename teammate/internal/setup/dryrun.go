@@ -8,9 +8,9 @@ import (
 
 	"baton/ledger"
 	"baton/ledger/disk"
+	"baton/ledger/git"
 	"baton/schema"
 	"baton/teammate/internal/agent"
-	"baton/teammate/internal/check"
 	"baton/teammate/internal/config"
 	"baton/teammate/internal/crew"
 	"baton/teammate/internal/desk"
@@ -131,7 +131,8 @@ func teamCommands(s *site.Site, lib *config.Library) []string {
 	}
 	team := s.Team
 	add("setup", team.Setup)
-	add("pre-commit hook", check.PreCommit(s.Ledger.Repo))
+	add("pre-commit hook", s.Ledger.Repo.Hooks().Find(git.PreCommit))
+	add("commit-msg hook", s.Ledger.Repo.Hooks().Find(git.CommitMsg))
 	for _, c := range team.Checks {
 		if c.At == "" {
 			add("check", c.Run)

@@ -14,6 +14,7 @@ import (
 
 	"baton/ledger/disk"
 	"baton/schema"
+	"baton/teammate/internal/check"
 	"baton/teammate/internal/config"
 	"baton/teammate/internal/prose"
 	"baton/teammate/internal/sandbox"
@@ -51,12 +52,13 @@ func (d *doctor) rehearse(ctx context.Context, tip string) {
 	defer d.strike()
 	fittings := d.site.Fittings(schema.Baton)
 	fittings.Setup = ""
+	fittings.Shell = check.Veiled(d.site, fittings.Shell)
 	tree, err := d.site.Home.Prepare(ctx, stageName, worktree.Order{Commit: tip, Spotless: true}, fittings)
 	if err != nil {
 		d.say("worktrees", fail, "%v", err)
 		return
 	}
-	r := rehearsal{doctor: d, tip: tip, dir: tree.Root, shell: fittings.Shell.In(tree.Root)}
+	r := rehearsal{doctor: d, tip: tip, dir: tree.Root, shell: tree.Shell(fittings.Shell)}
 	r.play(ctx)
 }
 

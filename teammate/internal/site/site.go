@@ -84,8 +84,12 @@ func (s *Site) Running() bool { return disk.Held(s.RunLock()) }
 func (s *Site) OffLimits() []string {
 	literal := strings.NewReplacer("*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
 	link, _ := filepath.Rel(s.Ledger.Root, s.Ledger.Path)
-	own := []string{".baton", literal.Replace(s.Ledger.Name), literal.Replace(filepath.ToSlash(link))}
-	return append(own, s.Team.Copy...)
+	return []string{".baton", literal.Replace(s.Ledger.Name), literal.Replace(filepath.ToSlash(link))}
+}
+
+// ProofOf returns what the person asks of a task's checks, on the task or in team.yaml; or "".
+func (s *Site) ProofOf(b *schema.Board, t *schema.Task) string {
+	return cmp.Or(b.ProofOf(t), s.Team.Proof)
 }
 
 // Target is the branch that work lands on.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"baton/schema"
@@ -142,6 +143,7 @@ func (w *worker) attempt(ctx context.Context, job *tool.Job) error {
 	}
 	job.Dir = bench.Dir
 	job.Brief += bench.Note
+	job.Charter.Shell.Env = slices.Concat(job.Charter.Shell.Env, bench.Env)
 	switch {
 	case job.Task.Exec != "" && job.Mode == tool.Authoring:
 		return execute(ctx, job)
@@ -233,6 +235,8 @@ func submitFor(ctx context.Context, job *tool.Job, summary string) error {
 	switch schema.Code(err) {
 	case "", schema.CodePaused:
 		return err
+	case schema.CodeTold: // its next brief has that
+		return job.Desk.Retire(ctx, err.Error())
 	case schema.CodeUnchanged:
 		return job.Desk.Stop(ctx, seat.Past("", "%v", err))
 	}

@@ -1,19 +1,21 @@
 package worktree
 
+// This file fills a worktree.
+
 import (
 	"context"
-	"fmt"
+	"os"
 	"strings"
 	"time"
 
+	"baton/ledger/git"
 	"baton/schema"
-	"baton/teammate/internal/prose"
 	"baton/teammate/internal/sandbox"
 )
 
 // Fittings is what a worktree gets besides its files.
 type Fittings struct {
-	Copy  []string // ignored files of the person's checkout
+	Copy  []string // files of the person's checkout that git does not track
 	Setup string   // a command
 	Shell sandbox.Shell
 }
@@ -23,63 +25,114 @@ type Order struct {
 	Commit   string
 	Files    string // a tree to put on top, if any
 	Job      Job
+	Linked   bool // it is to be a worktree of the person's repository
 	Spotless bool // ignored files go too, unless setup left them
 }
 
-// manifests are the files whose change means that setup has to run again.
-var manifests = strings.Fields("go.sum package-lock.json pnpm-lock.yaml yarn.lock requirements.txt uv.lock poetry.lock Cargo.lock Gemfile.lock")
-
-// Prepare fills the worktree of that name. The caller holds its lock.
-func (h Home) Prepare(ctx context.Context, name string, order Order, fittings Fittings) (*Tree, error) {
-	tree, err := h.Ensure(name, order.Commit)
-	if err != nil {
-		return nil, err
-	}
-	old := tree.Job()
-	job := Job{Setup: old.Setup, Prepared: old.Prepared, Ignored: old.Ignored}
-	if old.Task != "" { // half reset, it is no task's work
-		if err := tree.SetJob(job); err != nil {
-			return nil, err
-		}
-	}
-	if err := tree.Reset(order.Commit, order.Files, order.Spotless); err != nil {
-		return nil, err
-	}
-	if err := tree.Copy(h.repo.Root, fittings.Copy); err != nil {
-		return nil, fmt.Errorf("copy: %w", err)
-	}
-	if err := tree.setUp(ctx, &job, fittings); err != nil {
-		return nil, err
-	}
-	if order.Job.Task == "" && job.Setup == old.Setup {
-		return tree, nil
-	}
-	job.Task = order.Job.Task
-	job.Claim = order.Job.Claim
-	job.Base = order.Job.Base
-	job.Time = time.Now().Unix()
-	return tree, tree.SetJob(job)
+// A filling is one worktree on its way to an order.
+type filling struct {
+	*Tree
+	order    Order
+	fittings Fittings
+	entries  map[string]git.Entry // of the order's files; read only if they are needed
 }
 
-// setUp runs the setup command, unless it has run for these manifests.
-func (t *Tree) setUp(ctx context.Context, job *Job, fittings Fittings) error {
-	if fittings.Setup == "" {
-		return nil
+// Prepare fills the worktree of that name. The caller holds its lock. If setup fails, the worktree is
+// returned too, ready but for that. Any other failure is the machine's.
+func (h Home) Prepare(ctx context.Context, name string, order Order, fittings Fittings) (*Tree, error) {
+	if order.Files == "" {
+		order.Files = order.Commit
 	}
-	blobs, _ := t.Run(append([]string{"ls-files", "--stage", "--"}, manifests...)...)
-	sum := schema.Sum([]byte(fittings.Setup + blobs))
-	if sum == job.Setup {
-		return nil
+	f := &filling{order: order, fittings: fittings}
+	if err := f.start(h, name); err != nil {
+		return nil, MachineFault("a worktree could not be filled", err)
 	}
-	result, err := fittings.Shell.In(t.Root).Run(ctx, t.Root, fittings.Setup, "")
+	setupErr := f.setUp(ctx)
+	if setupErr != nil && schema.Code(setupErr) != schema.CodeSetupFailed {
+		return nil, setupErr
+	}
+	f.Job = order.Job
+	f.Job.Time = time.Now().Unix()
+	f.Ready = time.Now()
+	if err := f.save(); err != nil {
+		return nil, MachineFault("a worktree could not be filled", err)
+	}
+	return f.Tree, setupErr
+}
+
+// MachineFault returns an error that is not a refusal as one that pauses the run.
+func MachineFault(what string, err error) error {
+	if err == nil || schema.Code(err) != "" {
+		return err
+	}
+	return schema.Refuse(schema.CodePaused, "mend that; baton doctor tries it again", "%s: %v", what, err)
+}
+
+// start lays the files out. What a command has left in a worktree may stand in the way, so it tries a new one too.
+func (f *filling) start(h Home, name string) (err error) {
+	f.Tree, err = h.ensure(name, f.order)
 	if err != nil {
 		return err
 	}
-	if result.Fault != "" {
-		return schema.Refuse(schema.CodeSetupFailed, "mend it, or setup in team.yaml",
-			"setup `%s` failed (%s): %s", fittings.Setup, result.Fault, prose.Tail(result.Output, 1000))
+	used := !f.Ready.IsZero()
+	if err := f.layOut(); err == nil || !used {
+		return err
 	}
-	job.Setup = sum
-	job.Prepared, job.Ignored, err = t.Untracked()
+	if err := h.Remove(f.Tree); err != nil {
+		return err
+	}
+	return f.start(h, name)
+}
+
+func (f *filling) layOut() error {
+	if f.Job.Task != "" { // half filled, it is no task's work
+		f.Job = Job{}
+		if err := f.save(); err != nil {
+			return err
+		}
+	}
+	steps := []func() error{f.removeCopies, f.checkOut, f.furnishGit, f.fillSubmodules, f.copyFiles}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// list returns the entries of the order's files.
+func (f *filling) list() (_ map[string]git.Entry, err error) {
+	if f.entries == nil {
+		f.entries, err = f.home.repo.Entries(f.order.Files)
+	}
+	return f.entries, err
+}
+
+// checkOut writes the order's files, with what setup did to them if that still holds, and removes the rest.
+func (f *filling) checkOut() error {
+	_ = os.Remove(f.index() + ".lock") // a git that was killed leaves it
+	wasSetUp := f.Setup.Key != ""
+	files, err := f.reuseSetup()
+	if err != nil {
+		return err
+	}
+	repo := f.git()
+	if _, err := repo.Run("read-tree", "--reset", "-u", files); err != nil {
+		return err
+	}
+	clean := []string{"clean", "-ffdq"}
+	if f.order.Spotless || wasSetUp && f.Setup.Key == "" {
+		clean = append(clean, "-x")
+	}
+	for _, path := range f.Setup.Left {
+		clean = append(clean, "-e", exactPattern(path))
+	}
+	_, err = repo.Run(clean...)
 	return err
+}
+
+// exactPattern returns the line of a .gitignore that matches just that path.
+func exactPattern(path string) string {
+	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
+	return "/" + literal.Replace(path)
 }

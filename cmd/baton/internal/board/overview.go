@@ -153,7 +153,7 @@ func (m *model) taskRow(id string, idWidth int) string {
 		name = paint(bold, name)
 	}
 	state := paint(taskColours[t.State], pad(string(t.State), len(schema.InProgress)))
-	return cursor + name + " " + state + " " + clean(t.Title) + " " + paint(faint, clean(t.Owner))
+	return cursor + name + " " + state + " " + clean(t.Title) + " " + paint(faint, clean(strings.TrimSpace(t.Grade+" "+t.Owner)))
 }
 
 func (m *model) latelyRows() []string {

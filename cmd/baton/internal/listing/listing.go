@@ -36,6 +36,7 @@ type Row struct {
 	After    []string     `json:"after"`
 	Ready    bool         `json:"ready"`
 	Line     int          `json:"line"`
+	Grade    string       `json:"grade,omitempty"`
 	Priority string       `json:"priority,omitempty"`
 	Waits    string       `json:"waits,omitempty"`
 	Parent   string       `json:"parent,omitempty"`
@@ -75,6 +76,7 @@ func RowOf(b *schema.Board, t *schema.Task) Row {
 		Owner:    cmp.Or(t.Owner, t.Taken),
 		After:    b.After(t),
 		Ready:    b.Ready(t),
+		Grade:    t.Grade,
 		Priority: priority(b, t),
 		Parent:   t.Parent,
 		Group:    b.Group(t),

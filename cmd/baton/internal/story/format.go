@@ -21,6 +21,12 @@ type appendix struct {
 
 func (s *Story) appendices() []appendix {
 	var all []appendix
+	if s.Grade != "" {
+		all = append(all, appendix{"Grade", s.Proof})
+	}
+	for _, output := range s.Red {
+		all = append(all, appendix{"Without its code", strings.FieldsFunc(output, func(r rune) bool { return r == '\n' })})
+	}
 	if s.Usage != (schema.Usage{}) {
 		all = append(all, appendix{"Cost", []string{s.Usage.String()}})
 	}

@@ -35,6 +35,8 @@ var verbs = map[schema.Kind]string{
 	schema.Restore:  "restored",
 	schema.Keep:     "kept the work on",
 	schema.Landing:  "is landing",
+	schema.Graded:   "graded",
+	schema.Viewed:   "looked at",
 	schema.Notice:   "put a notice on",
 
 	schema.Save:    "saved the file",
@@ -63,12 +65,14 @@ func Kinds() []string {
 // Notable reports whether somebody who is watching a run would want to hear of e.
 func Notable(e schema.Event) bool {
 	switch e.Kind {
-	case schema.Turn, schema.Read, schema.Save, schema.Move, schema.Keep, schema.Archive, schema.Start:
+	case schema.Turn, schema.Read, schema.Save, schema.Move, schema.Keep, schema.Archive, schema.Start, schema.Viewed, schema.Pause:
 		return false
 	case schema.Landing:
 		return awaitsMerge(e)
 	case schema.Check:
-		return e.Meta[schema.MetaResult] != schema.Passed
+		failed := e.Meta[schema.MetaResult] != schema.Passed
+		repeats := e.Meta[schema.MetaAgain] != ""
+		return e.Meta[schema.MetaOn] == "" && failed != repeats // a second failure is no news, and a pass after a failure is
 	case schema.Notice:
 		return e.Text != ""
 	}
@@ -108,11 +112,26 @@ func headline(e schema.Event) string {
 	case schema.Turn, schema.RuleHit, schema.Refused, schema.Read, schema.Limit, schema.Log:
 		return join(did, " on ", e.Task)
 	case schema.Check:
-		return did + " " + cmp.Or(e.Task, "the base commit")
+		return did + " " + cmp.Or(e.Task, "the base commit") + circumstances(e)
 	}
 	text := withOutcome(e, strings.TrimSpace(did+" "+e.Task))
 	if e.Hand {
 		text += ", in the file"
+	}
+	return text
+}
+
+// trees says what each tree of a proof is.
+var trees = map[string]string{"a": " before its change", "b": " without its code", "c": " with the old tests"}
+
+// circumstances says on what, and why, a check ran.
+func circumstances(e schema.Event) string {
+	text := trees[e.Meta[schema.MetaOn]]
+	switch {
+	case e.Meta[schema.MetaFlaky] != "":
+		return text + " again, and found it flaky"
+	case e.Meta[schema.MetaAgain] != "":
+		return text + " again, alone"
 	}
 	return text
 }
@@ -133,8 +152,10 @@ func withOutcome(e schema.Event, did string) string {
 		return "baton completed " + e.Task + ", with nothing to land"
 	case e.Kind == schema.Land:
 		return fmt.Sprintf("%s on %s as %.7s", did, e.Branch, commit)
+	case e.Kind == schema.Graded:
+		return did + " " + e.Meta[schema.MetaGrade]
 	case commit != "":
-		return fmt.Sprintf("%s (%.7s)", did, commit)
+		return fmt.Sprintf("%s (%s)", did, join(commit[:min(len(commit), 7)], ", ", e.Meta[schema.MetaGrade]))
 	}
 	return did
 }

@@ -20,6 +20,9 @@ type Story struct {
 	Task    string       `json:"task,omitempty"` // none, if baton did not land it
 	Title   string       `json:"title,omitempty"`
 	State   schema.State `json:"state,omitempty"`
+	Grade   string       `json:"grade,omitempty"`
+	Proof   []string     `json:"proof,omitempty"` // what the grade rests on
+	Red     []string     `json:"red,omitempty"`   // what the checks print without its code
 	Steps   []Step       `json:"steps"`
 	Weak    []string     `json:"weak"`
 	Impact  []string     `json:"impact,omitempty"`
@@ -85,7 +88,7 @@ func untilLanding(events []schema.Event, approval string) []schema.Event {
 func Tell(src Source, t *schema.Task, events []schema.Event) *Story { return tell(src, t, events, nil) }
 
 func tell(src Source, t *schema.Task, events []schema.Event, line *origin) *Story {
-	return &Story{
+	s := &Story{
 		Ledger: src.Ledger.Name,
 		Task:   t.ID,
 		Title:  t.Title,
@@ -95,6 +98,8 @@ func tell(src Source, t *schema.Task, events []schema.Event, line *origin) *Stor
 		Usage:  usageOf(events),
 		board:  src.Board,
 	}
+	s.addGrade(src.Ledger, events)
+	return s
 }
 
 func usageOf(events []schema.Event) (sum schema.Usage) {

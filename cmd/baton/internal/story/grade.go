@@ -1,0 +1,49 @@
+package story
+
+// This file tells what the checks showed about a change.
+
+import (
+	"strings"
+
+	"baton/ledger"
+	"baton/schema"
+)
+
+func redOutput(l *ledger.Ledger, trial schema.Trial) string {
+	const most = 12
+	data, _ := l.Object(trial.B.Output) // verify tells of one that is missing
+	lines := strings.Split(strings.TrimSpace(string(data)), "\n")
+	if len(lines) > most+2 {
+		lines = append([]string{lines[0], "…"}, lines[len(lines)-most:]...)
+	}
+	for i, line := range lines {
+		lines[i] = schema.Printable(strings.ToValidUTF8(line[:min(len(line), 300)], ""))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// addGrade adds what the checks showed about the latest submission among the events.
+func (s *Story) addGrade(l *ledger.Ledger, events []schema.Event) {
+	var g *schema.Grading
+	for _, e := range events {
+		if e.Grading != nil || e.Kind == schema.Reject || e.Kind == schema.Reopen {
+			g = e.Grading
+		}
+	}
+	if g == nil {
+		return
+	}
+	s.Grade = g.Grade()
+	s.Proof = g.Explain()
+	s.Red = RedOutputs(l, g)
+}
+
+// RedOutputs returns, for each check that fails without a change's code, its command and the last lines that it printed.
+func RedOutputs(l *ledger.Ledger, g *schema.Grading) (outputs []string) {
+	for _, trial := range g.Trials {
+		if trial.Proves() {
+			outputs = append(outputs, redOutput(l, trial))
+		}
+	}
+	return outputs
+}

@@ -1,0 +1,35 @@
+package git
+
+// This file tells what the person's git is in the middle of.
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// What [Repo.Busy] says of the operations that callers tell apart.
+const (
+	Bisecting   = "a bisect"
+	IndexLocked = "a command (index.lock)"
+)
+
+// operations lists the files by which git shows what it is in the middle of.
+var operations = []struct{ file, name string }{
+	{"rebase-merge", "a rebase"},
+	{"rebase-apply", "a rebase"},
+	{"MERGE_HEAD", "a merge"},
+	{"BISECT_LOG", Bisecting},
+	{"CHERRY_PICK_HEAD", "a cherry-pick"},
+	{"REVERT_HEAD", "a revert"},
+	{"index.lock", IndexLocked},
+}
+
+// Busy names the operation that git is in the middle of, or "".
+func (r *Repo) Busy() string {
+	for _, op := range operations {
+		if _, err := os.Lstat(filepath.Join(r.Dir, op.file)); err == nil {
+			return op.name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,108 @@
+package git
+
+// This file reads and writes refs.
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"baton/ledger/disk"
+)
+
+// Resolve returns the id of the commit that rev names, or "".
+func (r *Repo) Resolve(rev string) string {
+	id, _ := r.Run("rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	return id
+}
+
+// inTable is what HEAD names if the refs are kept in a table, not in files.
+const inTable = ".invalid"
+
+// Detach points the HEAD of one of baton's own worktrees at a commit. Where HEAD
+// is a file it is written here, which is quicker than git, and need not wait for
+// the lock that the person's git gc takes on it.
+func (r *Repo) Detach(commit string) error {
+	if strings.HasSuffix(read(r.Dir, "HEAD"), "/"+inTable) {
+		_, err := r.Run("update-ref", "--no-deref", "HEAD", commit)
+		return err
+	}
+	return disk.WriteFile("head", filepath.Join(r.Dir, "HEAD"), []byte(commit+"\n"))
+}
+
+// Branch returns the branch that is checked out, or "".
+func (r *Repo) Branch() string {
+	name, attached := strings.CutPrefix(read(r.Dir, "HEAD"), "ref: refs/heads/")
+	if name == inTable {
+		name, _ = r.Run("symbolic-ref", "--quiet", "--short", "HEAD")
+	}
+	if attached {
+		return name
+	}
+	// A rebase detaches HEAD only for a while.
+	rebased := read(r.Dir, "rebase-merge", "head-name") + read(r.Dir, "rebase-apply", "head-name")
+	if name, ok := strings.CutPrefix(rebased, "refs/heads/"); ok {
+		return name
+	}
+	return ""
+}
+
+// Head returns the commit that HEAD names, or "". It only reads files, so it can be asked of any repository.
+func (r *Repo) Head() string {
+	id := read(r.Dir, "HEAD")
+	if ref, symbolic := strings.CutPrefix(id, "ref: "); symbolic {
+		id = r.readRef(ref)
+	}
+	if !isID(id) {
+		return ""
+	}
+	return id
+}
+
+func (r *Repo) readRef(ref string) string {
+	if id := read(r.Common, ref); id != "" {
+		return id
+	}
+	for line := range strings.Lines(read(r.Common, "packed-refs")) {
+		if id, name, _ := strings.Cut(strings.TrimSpace(line), " "); name == ref {
+			return id
+		}
+	}
+	return ""
+}
+
+func isID(text string) bool {
+	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
+}
+
+// Tip returns the commit at the tip of a branch, or "".
+func (r *Repo) Tip(branch string) string {
+	if id := read(r.Common, "refs", "heads", branch); isID(id) {
+		return id
+	}
+	return r.Resolve("refs/heads/" + branch)
+}
+
+// Contains reports whether commit is tip or one of its ancestors.
+func (r *Repo) Contains(tip, commit string) bool {
+	if tip == commit {
+		return tip != ""
+	}
+	_, err := r.Run("merge-base", "--is-ancestor", "--end-of-options", commit, tip)
+	return err == nil
+}
+
+// Pin keeps a commit from garbage collection.
+func (r *Repo) Pin(commit string) error {
+	ref := "refs/baton/pins/" + commit
+	if read(r.Common, ref) == commit {
+		return nil
+	}
+	_, err := r.Run("update-ref", ref, commit)
+	if err != nil && r.Resolve(ref) != commit { // a git that was killed leaves its lock
+		_ = os.Remove(filepath.Join(r.Common, ref+".lock"))
+		_, err = r.Run("update-ref", ref, commit)
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Grading is what the checks showed about a change.
+type Grading struct {
+	Trials   []Trial  `json:"trials,omitempty"`
+	Code     bool     `json:"code,omitempty"`     // the change has more than tests, harness and documents
+	Rewrites []string `json:"rewrites,omitempty"` // the old tests and harness that fail with its code, as it changes what they expect
+	Holds    []Hold   `json:"holds,omitempty"`
+}
+
+// Trial is one check on up to four trees. A tree that was not needed has the zero Run.
+type Trial struct {
+	Check string `json:"check"`
+	A     Run    `json:"a,omitzero"` // the base
+	B     Run    `json:"b,omitzero"` // the base, with the change's tests and harness
+	C     Run    `json:"c,omitzero"` // the change, with the old tests and harness put back
+	D     Run    `json:"d,omitzero"` // the change
+}
+
+// Run is how a check ended on one tree.
+type Run struct {
+	Verdict string `json:"verdict"` // [Green], [Red] or [Unclear]
+	Tree    string `json:"tree,omitempty"`
+	Event   int    `json:"event,omitempty"`  // of the kind [Check]
+	Output  string `json:"output,omitempty"` // an object
+	Flaky   bool   `json:"flaky,omitempty"`  // it failed, with nothing beside it, and then passed
+}
+
+// The verdicts of a run.
+const (
+	Green   = "green"
+	Red     = "red"     // it failed, and failed again alone
+	Unclear = "unclear" // it was stopped or killed, or could not be set up
+)
+
+// Proves reports whether the check fails without the change's code. A flaky one proves nothing.
+func (t Trial) Proves() bool { return t.B.Verdict == Red && t.D.Verdict == Green && !t.D.Flaky }
+
+// Cause returns the hold that a trial calls for, unless the person has allowed the change; or "".
+func (t Trial) Cause() string {
+	switch {
+	case t.C.Verdict != Red:
+		return ""
+	case t.A.Verdict == Red:
+		return HoldCheckChanged
+	case t.B.Verdict == Green:
+		return HoldLoosened
+	}
+	return ""
+}
+
+// Grade returns [Proven], [Unbroken] or [Unchecked].
+func (g *Grading) Grade() string {
+	switch {
+	case slices.ContainsFunc(g.Trials, Trial.Proves):
+		return Proven
+	case len(g.Trials) > 0:
+		return Unbroken
+	}
+	return Unchecked
+}
+
+// Explain says in sentences what a grade rests on, and what of it the person should see.
+func (g *Grading) Explain() []string {
+	lines := []string{g.Grade() + ": " + g.meaning()}
+	if len(g.Rewrites) > 0 {
+		lines = append(lines, "It changes what old tests expect: they fail with "+quoted(g.Rewrites)+" as before.")
+	}
+	for _, t := range g.Trials {
+		if t.D.Flaky || t.B.Flaky {
+			lines = append(lines, "The check `"+Line(t.Check, 200)+"` is flaky: it failed and then passed on one tree.")
+		}
+		if t.B.Verdict == Unclear || t.C.Verdict == Unclear {
+			lines = append(lines, "The check `"+Line(t.Check, 200)+"` gave no verdict on part of the change: it was stopped, or could not be set up.")
+		}
+	}
+	for _, h := range g.Holds {
+		lines = append(lines, "Only the person can approve it, since "+h.String()+".")
+		lines = append(lines, h.Lines...)
+	}
+	return lines
+}
+
+func (g *Grading) meaning() string {
+	if i := slices.IndexFunc(g.Trials, Trial.Proves); i >= 0 {
+		return "the check `" + Line(g.Trials[i].Check, 200) + "` fails without its code, and passes with it."
+	}
+	if len(g.Trials) > 0 {
+		return "the checks pass, but none fails without its code, so nothing shows that it does what was asked."
+	}
+	return "no check ran."
+}
+
+func quoted(paths []string) string { return Line("`"+strings.Join(paths, "`, `")+"`", 300) }
+
+// Hold is a reason for which a change waits for the person, whatever its reviewers say.
+type Hold struct {
+	Cause string   `json:"cause"`
+	Check string   `json:"check,omitempty"`
+	Paths []string `json:"paths,omitempty"`
+	Lines []string `json:"lines,omitempty"` // the first of those that it changes there
+}
+
+// The causes of a hold.
+const (
+	HoldCheckChanged = "check_changed"  // a check fails on A and on C
+	HoldLoosened     = "tests_loosened" // a check fails on C, and passes on B
+	HoldNoChange     = "no_change"      // a model or an agent was to write code, and changed nothing
+	HoldUnproven     = "unproven"       // the person asks for proof, and there is none
+)
+
+func (h Hold) String() string {
+	paths := quoted(h.Paths)
+	switch h.Cause {
+	case HoldCheckChanged:
+		return fmt.Sprintf("the check `%s` was changed, not satisfied: it failed before, and still fails without the change to %s", Line(h.Check, 200), paths)
+	case HoldLoosened:
+		return fmt.Sprintf("old tests broke, and were loosened to fit: the check `%s` fails without the change to %s", Line(h.Check, 200), paths)
+	case HoldNoChange:
+		return "nothing was changed"
+	}
+	return "proof is required, and no check fails without its code"
+}
+
+// Holds lists the reasons for which t's submission waits, or waited, for the person.
+func (t *Task) Holds() []Hold {
+	if t.Grading == nil {
+		return nil
+	}
+	return t.Grading.Holds
+}
+
+// HeldFor reports whether t's submission waits, or waited, for the person for that cause.
+func (t *Task) HeldFor(cause string) bool {
+	return slices.ContainsFunc(t.Holds(), func(h Hold) bool { return h.Cause == cause })
+}
+
+// grade takes in what the checks showed, or forgets it.
+func (t *Task) grade(g *Grading) {
+	t.Grading = g
+	t.Grade = ""
+	if g != nil {
+		t.Grade = g.Grade()
+	}
+}
+
+// regrade takes in what the checks showed at landing. The person has not approved a hold that is new.
+func (t *Task) regrade(g *Grading) {
+	isNew := func(h Hold) bool {
+		return !slices.ContainsFunc(t.Holds(), func(old Hold) bool { return old.Cause == h.Cause && old.Check == h.Check })
+	}
+	if g != nil && slices.ContainsFunc(g.Holds, isNew) {
+		t.Approvals = slices.DeleteFunc(slices.Clone(t.Approvals), func(a Approval) bool { return a.By == Human })
+	}
+	t.grade(g)
+}

@@ -1,0 +1,159 @@
+package change
+
+// This file lays a change out for its readers: a line for each path, and then the patches, the code's first.
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"baton/ledger/git"
+	"baton/schema"
+)
+
+// Divider stands before the patches that a reviewer need not read. No line of a patch can look like it.
+const Divider = "\n# The rest is generated or only renamed, and a model's review ends here.\n"
+
+// shortPatch is the size in bytes up to which even a generated file's patch is read.
+const shortPatch = 1500
+
+var readingOrder = []Kind{Code, Tests, Harness, Docs}
+
+// A part is one file's share of a change.
+type part struct {
+	File
+	patch  string
+	remark string
+	listed bool // its line says enough
+}
+
+func (s Sorter) layOut(base, tree string) (string, error) {
+	parts, err := s.parts(base, tree)
+	if err != nil {
+		return "", err
+	}
+	slices.SortStableFunc(parts, func(a, b part) int {
+		return cmp.Compare(slices.Index(readingOrder, a.Kind), slices.Index(readingOrder, b.Kind))
+	})
+	var listing, read, rest strings.Builder
+	for _, p := range parts {
+		listing.WriteString(listLine(p.Kind, p.Path, p.remark))
+		if p.listed {
+			rest.WriteString(p.patch)
+		} else {
+			read.WriteString(p.patch)
+		}
+	}
+	if rest.Len() > 0 {
+		read.WriteString(Divider[1:] + rest.String())
+	}
+	return listing.String() + read.String(), nil
+}
+
+func listLine(kind Kind, file, remark string) string {
+	if remark != "" {
+		remark = " (" + remark + ")"
+	}
+	return fmt.Sprintf("# %s: %s%s\n", kind, schema.Line(file, 4096), remark)
+}
+
+func (s Sorter) parts(base, tree string) (parts []part, err error) {
+	deltas, err := s.repo.Deltas(base, tree, git.Renames)
+	if err != nil {
+		return nil, err
+	}
+	files, err := s.sortAll(deltas)
+	if err != nil {
+		return nil, err
+	}
+	diff, err := s.repo.Diff(base, tree, git.Renames)
+	if err != nil {
+		return nil, err
+	}
+	patches := splitPatches(diff)
+	for _, f := range files {
+		count := 1
+		if f.Retyped() {
+			count = 2
+		}
+		if len(patches) < count {
+			return nil, fmt.Errorf("git printed no patch for %s", f.Path)
+		}
+		p := part{File: f, patch: strings.Join(patches[:count], "")}
+		patches = patches[count:]
+		s.describe(&p)
+		parts = append(parts, p)
+	}
+	if len(patches) > 0 {
+		return nil, fmt.Errorf("git printed a patch for no path: %s", schema.Line(patches[0], 200))
+	}
+	return parts, nil
+}
+
+func splitPatches(diff string) (patches []string) {
+	for diff != "" {
+		end := strings.Index(diff, "\ndiff --git ") + 1
+		if end == 0 {
+			end = len(diff)
+		}
+		patches = append(patches, diff[:end])
+		diff = diff[end:]
+	}
+	return patches
+}
+
+// describe says what is worth knowing of a file besides its kind, and whether that is enough.
+func (s Sorter) describe(p *part) {
+	long := len(p.patch) > shortPatch
+	switch {
+	case p.From != "" && p.Old == p.New:
+		p.remark = "renamed from " + schema.Line(p.From, 4096) + ", and otherwise the same"
+		p.listed = true
+	case p.From != "":
+		p.remark = "renamed from " + schema.Line(p.From, 4096)
+	case long && lockFiles.has(strings.ToLower(path.Base(p.Path))):
+		p.remark = "a lock file; " + lineCounts(p.patch)
+		p.listed = true
+	case long && p.Kind != Tests && s.wasGenerated(p.Delta):
+		p.remark = "generated; " + lineCounts(p.patch)
+		p.listed = true
+	case p.hasInlineTests():
+		p.remark = "with its tests"
+	case p.Dependencies:
+		p.remark = "only dependencies"
+	}
+}
+
+func lineCounts(patch string) string {
+	var added, removed int
+	for line := range Lines(patch) {
+		if line.Added {
+			added++
+		} else {
+			removed++
+		}
+	}
+	return fmt.Sprintf("%d lines added and %d removed, not shown to a model", added, removed)
+}
+
+var generatedFiles = words(`*.min.js *.min.css *.js.map *.css.map *.pb.go *_pb2.py *.pb.cc *.pb.h`)
+
+// wasGenerated reports whether a file was known to be generated before the change, so that no author can hide a file by saying so.
+func (s Sorter) wasGenerated(d git.Delta) bool {
+	const head = 1000
+	if !d.Old.IsFile() {
+		return false
+	}
+	if generatedFiles.has(strings.ToLower(path.Base(d.Path))) {
+		return true
+	}
+	text, _ := s.repo.Text(d.Old) // what cannot be read is shown
+	if regexp.MustCompile(`(?m)^\W*(Code generated .* DO NOT EDIT|@generated\b)`).MatchString(text[:min(len(text), head)]) {
+		return true
+	}
+	attribute, _ := s.repo.List("check-attr", "-z", "linguist-generated", "--", d.Path)
+	return len(attribute) == 3 && (attribute[2] == "set" || attribute[2] == "true")
+}

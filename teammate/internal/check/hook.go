@@ -1,0 +1,82 @@
+package check
+
+// This file runs the person's own hooks, as git commit would, with the change staged.
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+
+	"baton/ledger/git"
+	"baton/schema"
+)
+
+// hookProbe returns the probe for a hook, or false if the person has none of that name. It is their
+// copy that runs, so it may read the folder that it is part of.
+func (s *Session) hookProbe(hooks git.Hooks, name, command string) (probe, bool) {
+	hook := hooks.Find(name)
+	p := probe{name: "the " + name + " hook", command: command, env: []string{"BATON_HOOK=" + hook}}
+	root := s.runner.Site.Ledger.Root
+	if inside, err := filepath.Rel(root, hook); err == nil && filepath.IsLocal(inside) {
+		top, _, _ := strings.Cut(inside, string(filepath.Separator))
+		p.reads = filepath.Join(root, top)
+	}
+	if target, err := filepath.EvalSymlinks(hook); err == nil && target != hook {
+		p.reads = target
+	}
+	return p, hook != ""
+}
+
+// PreCommit runs the pre-commit hook on a change, if there is one.
+func (s *Session) PreCommit(ctx context.Context, hooks git.Hooks, commit schema.Artifact) (outcome Outcome, err error) {
+	p, exists := s.hookProbe(hooks, git.PreCommit, `exec "$BATON_HOOK"`)
+	if !exists {
+		return outcome, nil
+	}
+	on, err := s.subject(commit.Base, commit.Hash, "")
+	if err != nil {
+		return outcome, err
+	}
+	r, err := s.try(ctx, on, p)
+	if err != nil {
+		return outcome, err
+	}
+	return s.verdictOf(ctx, on, p, r)
+}
+
+func (s *Session) verdictOf(ctx context.Context, on subject, p probe, r result) (outcome Outcome, err error) {
+	outcome.add(r)
+	if r.Verdict == schema.Green {
+		return outcome, nil
+	}
+	outcome.Failed = r.failure(p.name)
+	return outcome, s.machineFault(ctx, on, p.command, r)
+}
+
+// messageMark stands between what the commit-msg hook prints, and the message as it leaves it.
+const messageMark = "\n--- the message ---\n"
+
+const judgeMessage = `cat > .git/COMMIT_EDITMSG && "$BATON_HOOK" .git/COMMIT_EDITMSG && printf %s "$BATON_MARK" && cat .git/COMMIT_EDITMSG`
+
+// CommitMsg has the commit-msg hook, if there is one, judge a message, and returns that as the hook leaves it.
+func (s *Session) CommitMsg(ctx context.Context, hooks git.Hooks, commit schema.Artifact, message string) (string, Outcome, error) {
+	p, exists := s.hookProbe(hooks, git.CommitMsg, judgeMessage)
+	if !exists {
+		return message, Outcome{}, nil
+	}
+	on, err := s.subject(commit.Base, commit.Hash, "")
+	if err != nil {
+		return "", Outcome{}, err
+	}
+	name, email := s.runner.Site.Ledger.Repo.Person()
+	p.input = message
+	p.env = append(p.env, "BATON_MARK="+messageMark,
+		"GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+name, "GIT_COMMITTER_EMAIL="+email)
+	r, err := s.confirm(ctx, on, p)
+	if err != nil {
+		return "", Outcome{}, err
+	}
+	outcome, err := s.verdictOf(ctx, on, p, r)
+	_, edited, _ := strings.Cut(r.ran.Output, messageMark)
+	return edited, outcome, err
+}

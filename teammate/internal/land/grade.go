@@ -1,0 +1,38 @@
+package land
+
+// This file grades a change again, if the checks or the person ask more of it than at its submission.
+
+import (
+	"context"
+	"slices"
+
+	"baton/schema"
+	"baton/teammate/internal/check"
+)
+
+// regrade brings the task's grade up to date with the checks that have just passed.
+func (l *landing) regrade(ctx context.Context, artifacts []schema.Artifact, passed check.Outcome) error {
+	t := l.task
+	byPerson := t.Author() == schema.Human
+	if t.Grading == nil || !passed.SameChecks(t.Grading) {
+		g, err := l.session.Grade(ctx, artifacts, passed, byPerson)
+		if err != nil {
+			return err
+		}
+		if t.HeldFor(schema.HoldNoChange) {
+			g.Holds = t.Holds()
+		}
+		return l.graded(g)
+	}
+	lacks := l.session.Lacks(t.Grading)
+	if len(lacks) == 0 || byPerson || t.HeldFor(schema.HoldUnproven) {
+		return nil
+	}
+	g := *t.Grading
+	g.Holds = slices.Concat(g.Holds, lacks)
+	return l.graded(&g)
+}
+
+func (l *landing) graded(g *schema.Grading) error {
+	return l.do(schema.Event{Kind: schema.Graded, Grading: g, Causes: l.checks, Meta: map[string]string{schema.MetaGrade: g.Grade()}})
+}
