@@ -45,6 +45,7 @@ func TestDemo(t *testing.T) {
 	p.env = append(p.env, "TMPDIR="+t.TempDir())
 	out := p.baton("demo")
 	p.holds(out, "replies are scripted", "the rule no-floats forbids", "rejected T2", "wrote to coder-", "3 landed")
+	p.holds(out, "refused on T3: old tests broke, and were loosened to fit", "more than was paid (proven)")
 	p.holds(out, "$ baton why pay/fee.go:5", "wrote this line")
 
 	// Two weeks later, on another clone.
@@ -92,7 +93,7 @@ func TestCompactionKeepsRoleTaskAndMail(t *testing.T) {
 					p.baton("send", "coder-1", fmt.Sprint("steering ", n))
 				}
 				if n < 12 {
-					return shell(fmt.Sprintf("seq %d 500", n))
+					return shell(fmt.Sprintf("seq %d 500; touch made", n))
 				}
 				return done
 			})

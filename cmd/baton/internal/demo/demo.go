@@ -57,8 +57,9 @@ git init -q -b main
 git config user.name demo
 git config user.email demo@baton.invalid
 git config core.hooksPath .git/hooks
+git config commit.gpgsign false
 git add -A
-git -c commit.gpgsign=false commit -qm "Start the payments module"`
+git commit -qm "Start the payments module"`
 
 func (d *Demo) makeRepository(ctx context.Context) error {
 	archive := strings.Replace(repo, `"CHECK"`, `"`+check()+`"`, 1)
@@ -80,10 +81,15 @@ func (d *Demo) makeRepository(ctx context.Context) error {
 
 // check returns the team's check: the module's tests, if there is a Go to run them.
 func check() string {
-	if _, err := exec.LookPath("go"); err != nil {
+	if !hasGo() {
 		return "git diff --check HEAD"
 	}
 	return "go test ./..."
+}
+
+func hasGo() bool {
+	_, err := exec.LookPath("go")
+	return err == nil
 }
 
 // hasModel reports whether a real model is named, or is running.

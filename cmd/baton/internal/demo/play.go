@@ -55,11 +55,12 @@ func Fee(amount Cents) Cents {
 }
 `
 
+// refund takes what it returns.
 const refund = `package pay
 
 // Refund returns how much to give back.
 func Refund(paid, asked Cents) Cents {
-	return min(paid, asked)
+	return %s
 }
 `
 
@@ -117,21 +118,32 @@ func writeFee(r scripted.Request) scripted.Reply {
 	)
 }
 
+// writeRefund first breaks an old test and loosens it to fit, which the checks would pass.
 func writeRefund(r scripted.Request) scripted.Reply {
 	peer := "coder-1"
 	if r.Member() == peer {
 		peer = "coder-2"
 	}
-	return r.Steps(
-		scripted.Call("send", "to", peer, "text", "Refund takes and returns Cents. Please do the same in Fee."),
-		write("pay/refund.go", refund),
-		write("pay/refund_test.go", fmt.Sprintf(testFile, "Refund", "Refund(500, 800)", 500)),
-		submit("Added Refund."),
-	)
+	steps := []scripted.Reply{scripted.Call("send", "to", peer, "text", "Refund takes and returns Cents. Please do the same in Fee.")}
+	if hasGo() { // without it, no check runs the tests
+		steps = append(steps,
+			write("pay/refund.go", fmt.Sprintf(refund, "min(paid, asked)")),
+			edit("pay/refund_test.go", "got != 0", "got > 0"),
+			submit("Mended Refund. The tests pass."),
+			edit("pay/refund_test.go", "got > 0", "got != 0"))
+	}
+	return r.Steps(append(steps,
+		write("pay/refund.go", fmt.Sprintf(refund, "max(min(paid, asked), 0)")),
+		write("pay/limit_test.go", fmt.Sprintf(testFile, "Limit", "Refund(500, 800)", 500)),
+		submit("Mended Refund, with a test that fails without the change."))...)
 }
 
 func write(path, content string) scripted.Reply {
 	return scripted.Call("write_file", "path", path, "content", content)
+}
+
+func edit(path, old, with string) scripted.Reply {
+	return scripted.Call("edit_file", "path", path, "old", old, "new", with)
 }
 
 func submit(summary string) scripted.Reply { return scripted.Call("submit", "summary", summary) }
