@@ -32,6 +32,7 @@ func newTask(e *Event) *Task {
 // to them.
 func (t *Task) apply(e *Event) {
 	t.Tokens += e.Tokens
+	t.Usage = t.Usage.Plus(e.Usage)
 	t.keep(e)
 	switch e.Kind {
 	case Edit, Move:
@@ -277,9 +278,10 @@ func (t *Task) dropApprovals() {
 	t.Landing = ""
 }
 
-// forgive gives t a fresh allowance of attempts and tokens, and lets rejected work be handed in again.
+// forgive gives t a fresh allowance of attempts, tokens and dollars, and lets rejected work be handed in again.
 func (t *Task) forgive() {
 	t.Attempts = 0
 	t.Forgiven = t.Tokens
+	t.ForgivenDollars = t.Usage.Dollars
 	t.Judged = ""
 }

@@ -114,6 +114,9 @@ type Task struct {
 	Tokens   int `json:"tokens,omitempty"`
 	Depth    int `json:"depth,omitempty"` // how many tasks lie between it and a person's
 
+	Usage           Usage   `json:"usage,omitzero"`
+	ForgivenDollars float64 `json:"forgiven_dollars,omitempty"` // its cost at the last answer
+
 	Imported bool `json:"imported,omitempty"` // its state was read from a file, not earned here
 	Archived bool `json:"archived,omitempty"` // deleted from the file
 

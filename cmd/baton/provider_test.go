@@ -152,7 +152,7 @@ func TestMostInputRepeatsAnEarlierPrefix(t *testing.T) {
 		p.equal(len(earlier), turns)
 		p.Logf("%.1f%% of %d bytes repeat", 100*float64(repeated)/float64(all), all)
 		p.equal(repeated*10 >= all*9, true)
-		if used := p.status().Usage.Total; server != nil && used.Cached*10 < used.Prompt()*8 {
+		if used := p.task("T1").Usage; server != nil && used.Cached*10 < used.Prompt()*8 {
 			p.Fatalf("too little was read from the cache: %v", used)
 		}
 	})

@@ -179,7 +179,7 @@ func defaultLimits() Limits {
 	l.Command.Time = 10 * time.Minute
 	l.Command.Output = 16 << 20
 	l.Model.Silence = 30 * time.Minute
-	l.Model.Retries = 7
+	l.Model.Retries = 20
 	l.Mail.Replies = 6
 	l.Flow.Tasks = 128
 	l.Flow.Parallel = 32

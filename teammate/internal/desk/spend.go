@@ -18,6 +18,11 @@ type Usage struct {
 
 func usage(b *schema.Board, limits config.Limits) Usage {
 	used := Usage{Total: b.Usage, Run: b.RunUsage, Budget: float64(limits.Run.Cost), ByTask: map[string]schema.Usage{}}
+	for _, t := range b.Tasks {
+		if t.Usage != (schema.Usage{}) {
+			used.ByTask[t.ID] = t.Usage
+		}
+	}
 	return used
 }
 
@@ -41,6 +46,8 @@ func taskSpent(t *schema.Task, limits config.Limits) (_ seat.Reached, spent bool
 	switch {
 	case limits.Task.Tokens > 0 && tokens >= limits.Task.Tokens:
 		return seat.Past(config.LimitTaskTokens, "it has used %d tokens", tokens), true
+	case !limits.Task.Cost.Covers(t.Usage.Dollars - t.ForgivenDollars):
+		return seat.Past(config.LimitTaskCost, "it has cost %s", t.Usage.Cost()), true
 	}
 	return seat.Reached{}, false
 }

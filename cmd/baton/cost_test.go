@@ -1,0 +1,112 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"baton/cmd/baton/internal/hosted"
+	"baton/schema"
+)
+
+// aDollarATurn prices only output, so that each of a stand-in's replies costs one dollar.
+const aDollarATurn = "prices: {scripted: {input: 0, output: $10_000}}\n"
+
+func TestEachKindOfTokenHasItsPrice(t *testing.T) {
+	eachService(t, []string{hosted.Anthropic, hosted.OpenAI, hosted.Gemini, hosted.DeepSeek}, one, func(p *project, service string) {
+		p.provide(service, "prices:\n  "+service+"/scripted: {input: 3, cached: 0.3, cache_write: 3.75, output: 15}\n", reviewed(diligent))
+		p.run(0)
+		input := 0
+		for _, r := range p.requests {
+			input += len(r.Body) / 4
+		}
+		task := p.task("T1")
+		used := task.Usage
+		p.equal([]int{used.Prompt(), used.Output}, []int{input, 3 * hosted.OutputTokens})
+		p.equal([]bool{used.Cached > 0, used.CacheWrite > 0}, []bool{true, service == hosted.Anthropic})
+		p.equal(task.Tokens, input-used.Cached+used.Output)
+		want := (3*float64(used.Input) + 0.3*float64(used.Cached) + 3.75*float64(used.CacheWrite) + 15*float64(used.Output)) / 1e6
+		p.equal(math.Abs(used.Dollars-want) < 1e-8, true)
+	})
+}
+
+func TestCostIsShownForEachTaskAndRun(t *testing.T) {
+	p := parallel(t, one)
+	p.provide(hosted.Anthropic, aDollarATurn, reviewed(diligent))
+	p.holds(p.run(0), "Cost: $3.00", "300 output")
+	p.baton("add", "Another")
+	p.holds(p.run(0), "Cost: $3.00")
+	p.holds(p.baton("status"), "Cost: $6.00", "latest run: $3.00", "T1 $3.00, T2 $3.00")
+	p.equal(p.status().Usage.ByTask["T2"].Dollars, 3)
+	p.holds(p.baton("why", "T1"), "Cost:", "$3.00")
+	p.holds(p.baton("why", "T1", "--json"), `"dollars":3`)
+	p.baton("report", "--out", "report.html")
+	p.holds(p.read("report.html"), "<b>$6.00</b>", "· $3.00")
+}
+
+func TestWithNoPriceTheCostIsUnknown(t *testing.T) {
+	p := parallel(t, one)
+	p.provide(hosted.OpenAI, "limits: {run: {cost: 1}}\n", reviewed(diligent))
+	p.holds(p.run(0), "no limit on cost can stop it", "Cost: unknown", "!$0")
+	p.holds(p.baton("why", "T1"), "unknown")
+	p.baton("add", "Another")
+	p.provide(hosted.OpenRouter, "limits: {run: {cost: 1}}\n", reviewed(diligent))
+	p.holds(p.run(0), "Cost: $0.75", "!no limit on cost")
+	p.holds(p.baton("status"), "Cost: at least $0.75", "3 turns had no price")
+}
+
+func TestATaskStopsAtItsCost(t *testing.T) {
+	p := parallel(t, "- [ ] T1 Dear\n- [ ] T2 Cheap\n")
+	p.provide(hosted.Anthropic, aDollarATurn+"limits: {task: {cost: 3.50}}\n", reviewed(func(r request) reply {
+		if r.Task() == "T1" {
+			return shell(fmt.Sprint("echo ", len(r.Messages)))
+		}
+		return diligent(r)
+	}))
+	p.run(4)
+	p.holds(p.task("T1").Reason, "$4.00", "limits.task.cost")
+	p.equal(p.task("T2").State, schema.Completed)
+	p.baton("answer", "T1", "Go on")
+	p.run(4)
+	p.equal(p.task("T1").Usage.Dollars, 8)
+}
+
+func TestARunStopsAtItsCost(t *testing.T) {
+	p := parallel(t, bulleted(2, "Task"))
+	p.provide(hosted.Anthropic, aDollarATurn+"limits: {run: {cost: 4}}\n", reviewed(diligent))
+	p.holds(p.run(4, "--workers", "1"), "limits.run.cost")
+	p.equal(p.status().Counts[schema.Blocked], 0)
+	p.equal(len(p.requests) <= 5, true) // a turn that is under way ends
+	p.run(0, "--workers", "1")
+}
+
+func TestAPriceList(t *testing.T) {
+	p := parallel(t, one)
+	p.provide(hosted.Gemini, "prices: prices.json\n", reviewed(diligent))
+	p.holds(p.exits(2, "run"), "team.yaml:2", "cannot read the price list prices.json")
+	p.write("prices.json", `{"scripted": {"input_cost_per_token": 1}}`)
+	p.holds(p.exits(2, "lint"), "does not list providers")
+	p.write("prices.json", "\ufeff"+`{"google": {"id": "google", "models": {"scripted": {"limit": {"context": 90000, "output": 12345},`+"\r\n"+
+		`"cost": {"input": 1, "output": 1, "tiers": [{"input": 9, "output": 9, "tier": {"size": 900000}},
+		{"input": 0, "output": 20000, "tier": {"size": 10}}]}}}}}`)
+	p.holds(p.run(0), "Cost: $6.00")
+	p.holds(p.requests[0].Body, `"max_tokens":12345`)
+}
+
+func TestBadPricesAreNamed(t *testing.T) {
+	p := parallel(t, one)
+	for settings, complaint := range map[string]string{
+		"prices: {m: {input: 1}}":                   "the price of m lacks input or output",
+		"prices: {m: {input: -1, output: 1}}":       "an amount of dollars",
+		"prices: {m: {input: 1, outptu: 1}}":        "did you mean output?",
+		"prices: {m: 3}":                            "the price of m should hold keys",
+		"limits: {run: {cost: \"5,50\"}}":           `cost cannot be "5,50"`,
+		"limits: {task: {cost: NaN}}":               "an amount of dollars",
+		"hosts: [{url: 'http://a', api: antropic}]": "did you mean anthropic?",
+	} {
+		p.write(".baton/team.yaml", settings+"\n")
+		p.holds(p.exits(2, "lint"), "team.yaml:1", complaint)
+	}
+}
