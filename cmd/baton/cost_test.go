@@ -42,7 +42,7 @@ func TestCostIsShownForEachTaskAndRun(t *testing.T) {
 	p.equal(p.status().Usage.ByTask["T2"].Dollars, 3)
 	p.holds(p.baton("why", "T1"), "Cost:", "$3.00")
 	p.holds(p.baton("why", "T1", "--json"), `"dollars":3`)
-	p.baton("report", "--out", "report.html")
+	p.baton("report", "-o", "report.html")
 	p.holds(p.read("report.html"), "<b>$6.00</b>", "· $3.00")
 }
 

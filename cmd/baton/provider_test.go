@@ -126,7 +126,7 @@ func TestATaskWithARejectionAQuestionAndAnOverflowLandsEverywhere(t *testing.T) 
 		if service == hosted.Gemini {
 			p.holds(resumed[0].Body, "!skip_thought_signature_validator")
 		} else {
-			p.holds(resumed[0].Body, "Step 5") // the thought behind the question has outlived its process
+			p.holds(resumed[0].Body, "Step 0", "Step 5") // its thoughts have outlived the rejection, and their process
 		}
 	})
 }
