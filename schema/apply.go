@@ -131,39 +131,47 @@ func (b *Board) insert(e *Event) {
 	if above := b.position(e.Below); above >= 0 {
 		at = above + 1
 	}
-	b.Tasks = slices.Insert(b.Tasks, at, t)
 	if at < end || b.index.shared.Load() {
+		b.Tasks = slices.Insert(b.Tasks, at, t)
 		b.Reindex()
 		return
 	}
-	b.enter(at, t)
-	b.revive(t)
+	if t.Wave > 0 {
+		b.forgetProgress()
+	}
+	b.put(nil, t, func() {
+		b.Tasks = append(b.Tasks, t)
+		b.enter(at, t)
+	})
 }
 
 func (b *Board) replace(old, t *Task) {
-	i := b.position(t.ID)
-	b.Tasks[i] = t
-	if old.Parent != t.Parent {
-		b.Reindex()
-		return
+	if old.Place != t.Place {
+		b.forgetProgress()
 	}
-	b.track(i, t)
-	b.revive(t)
+	b.put(old, t, func() {
+		i := b.position(t.ID)
+		b.Tasks[i] = t
+		b.track(i, t)
+	})
 }
 
-// revive keeps the mark of the first open task true after a change to t.
-func (b *Board) revive(t *Task) {
-	for a := t; a != nil; a = b.parent(a) {
-		b.open = min(b.open, b.position(a.ID))
+// put makes a change by which t takes the place of old, or is added if that is nil.
+func (b *Board) put(old, t *Task, change func()) {
+	if p := b.lazy.made; p != nil {
+		p.revise(b, old, t, change)
+		return
 	}
-	b.skipEnded()
+	change()
 }
 
 func (b *Board) reorder(ids []string) {
 	var tasks []*Task
 	var slots []int
+	taken := map[int]bool{}
 	for _, id := range ids {
-		if i := b.position(id); i >= 0 && !slices.Contains(slots, i) {
+		if i := b.position(id); i >= 0 && !taken[i] {
+			taken[i] = true
 			tasks = append(tasks, b.Tasks[i])
 			slots = append(slots, i)
 		}

@@ -44,15 +44,13 @@ type Board struct {
 	MaxID  int               // the highest n of any id T<n>
 
 	index   *index
-	active  map[string]bool // tasks that hold their files
-	open    int             // every task before this position has ended
-	tangled bool            // some task may wait for one that is not above it; until then there is no cycle
+	lazy    *lazyProgress
+	tangled bool // some task may wait for one that is not above it; until then there is no cycle
 }
 
 // An index finds tasks by folded id. Clones share one until either adds a task.
 type index struct {
 	position map[string]int
-	children map[string][]string
 	shared   atomic.Bool
 }
 
@@ -79,7 +77,7 @@ func (b *Board) Clone() *Board {
 	c.Saves = slices.Clone(b.Saves)
 	c.Keys = maps.Clone(b.Keys)
 	c.Costs = maps.Clone(b.Costs)
-	c.active = maps.Clone(b.active)
+	c.lazy = &lazyProgress{}
 	if b.index != nil {
 		b.index.shared.Store(true)
 	}
@@ -89,22 +87,16 @@ func (b *Board) Clone() *Board {
 // Reindex rebuilds what a board derives from its exported fields. Call it
 // after decoding one.
 func (b *Board) Reindex() {
-	b.index = &index{position: make(map[string]int, len(b.Tasks)), children: map[string][]string{}}
-	b.active = map[string]bool{}
-	b.open = 0
+	b.index = &index{position: make(map[string]int, len(b.Tasks))}
+	b.forgetProgress()
 	b.tangled = false
 	for i, t := range b.Tasks {
 		b.enter(i, t)
 	}
-	b.skipEnded()
 }
 
 func (b *Board) enter(i int, t *Task) {
 	b.index.position[fold(t.ID)] = i
-	if t.Parent != "" {
-		parent := fold(t.Parent)
-		b.index.children[parent] = append(b.index.children[parent], t.ID)
-	}
 	b.track(i, t)
 }
 
@@ -112,12 +104,6 @@ func (b *Board) enter(i int, t *Task) {
 func (b *Board) track(i int, t *Task) {
 	if !b.tangled {
 		b.tangled = b.mayWaitBelow(i, t)
-	}
-	holdsFiles := len(t.Files) > 0 && (t.State == InProgress || t.State == Review)
-	if holdsFiles {
-		b.active[t.ID] = true
-	} else if len(b.active) > 0 {
-		delete(b.active, t.ID)
 	}
 }
 
@@ -130,12 +116,6 @@ func (b *Board) mayWaitBelow(i int, t *Task) bool {
 		at := b.position(id)
 		return at < 0 || at >= i
 	})
-}
-
-func (b *Board) skipEnded() {
-	for b.open < len(b.Tasks) && b.State(b.Tasks[b.open]).Ended() {
-		b.open++
-	}
 }
 
 // position returns where the task with that id is in b.Tasks, or -1.
@@ -188,12 +168,13 @@ func Number(id string) int {
 
 // Children lists the tasks directly under t.
 func (b *Board) Children(t *Task) []*Task {
-	if b.index == nil || len(b.index.children) == 0 {
+	f := b.progress().under(b, t)
+	if f == nil {
 		return nil
 	}
 	var out []*Task
-	for _, id := range b.index.children[fold(t.ID)] {
-		if c := b.Task(id); !c.Archived || c.State == Completed {
+	for _, i := range f.children {
+		if c := b.Tasks[i]; isListed(c) {
 			out = append(out, c)
 		}
 	}
@@ -201,10 +182,7 @@ func (b *Board) Children(t *Task) []*Task {
 }
 
 // Group reports whether t only gathers its children, and is never claimed.
-func (b *Board) Group(t *Task) bool {
-	hasOwnWork := len(t.Authors) > 0 || len(t.Accept) > 0 || len(t.Checks) > 0 || t.Exec != ""
-	return !hasOwnWork && len(b.Children(t)) > 0
-}
+func (b *Board) Group(t *Task) bool { return b.progress().gathered(b, t) != nil }
 
 // LeftOut reports whether t is optional and nobody has asked for it.
 func (b *Board) LeftOut(t *Task) bool {
@@ -216,31 +194,14 @@ func (b *Board) LeftOut(t *Task) bool {
 }
 
 // State returns t's state, which for a group follows from its children.
-func (b *Board) State(t *Task) State {
-	if !b.Group(t) {
-		return t.State
+func (b *Board) State(t *Task) State { return b.progress().state(b, t) }
+
+// parentAt returns the position of t's parent, or -1.
+func (b *Board) parentAt(t *Task) int {
+	if t.Parent == "" {
+		return -1
 	}
-	count := map[State]int{}
-	total := 0
-	for _, c := range b.Children(t) {
-		if !b.LeftOut(c) {
-			count[b.State(c)]++
-			total++
-		}
-	}
-	switch {
-	case total == 0:
-		return t.State
-	case count[Cancelled] == total:
-		return Cancelled
-	case count[Cancelled]+count[Completed] == total:
-		return Completed
-	case count[Cancelled]+count[Pending] == total:
-		return Pending
-	case count[Blocked] > 0 && count[InProgress]+count[Review]+count[Rejected] == 0:
-		return Blocked
-	}
-	return InProgress
+	return b.position(t.Parent)
 }
 
 func (b *Board) parent(t *Task) *Task {

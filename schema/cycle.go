@@ -1,6 +1,9 @@
 package schema
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // maxLoopText is the most characters in which a cycle is spelled out.
 const maxLoopText = 300
@@ -11,7 +14,7 @@ func (b *Board) Cycles() map[string]string {
 		return nil
 	}
 	search := cycleSearch{board: b, depth: map[*Task]int{}, cycles: map[string]string{}}
-	for _, t := range b.Tasks[b.open:] {
+	for _, t := range b.Tasks {
 		if len(t.After) > 0 { // implied order alone cannot loop
 			search.visit(t)
 		}
@@ -24,6 +27,7 @@ type cycleSearch struct {
 	board  *Board
 	path   []string      // the ids from where the walk began to where it is
 	depth  map[*Task]int // position on the path from 1, or searched
+	clear  []int         // the positions on the path, from 0, of the tasks that lie on no known cycle
 	cycles map[string]string
 }
 
@@ -33,25 +37,42 @@ const searched = -1
 func (s *cycleSearch) visit(t *Task) {
 	depth := s.depth[t]
 	if depth > 0 {
-		s.found(s.path[depth-1:])
+		s.found(depth - 1)
 		return
 	}
 	if depth == searched || s.board.State(t).Ended() {
 		return
 	}
+	at := len(s.path)
+	s.clear = append(s.clear, at)
 	s.path = append(s.path, t.ID)
 	s.depth[t] = len(s.path)
 	for u := range s.board.blockers(t) {
 		s.visit(u)
 	}
-	s.path = s.path[:len(s.path)-1]
+	s.path = s.path[:at]
+	s.takeClear(at)
 	s.depth[t] = searched
 }
 
-// found records a loop of ids, of which the last waits for the first.
-func (s *cycleSearch) found(loop []string) {
-	text := Line(strings.Join(loop, " → ")+" → "+loop[0], maxLoopText)
-	for _, id := range loop {
-		s.cycles[id] = text
+// takeClear removes and returns those from a position of the path on.
+func (s *cycleSearch) takeClear(from int) []int {
+	i, _ := slices.BinarySearch(s.clear, from)
+	taken := s.clear[i:]
+	s.clear = s.clear[:i]
+	return taken
+}
+
+// found records that the last task of the path waits for the one at a position.
+func (s *cycleSearch) found(from int) {
+	fresh := s.takeClear(from)
+	if len(fresh) == 0 {
+		return
+	}
+	loop := s.path[from:]
+	shown := loop[:min(len(loop), maxLoopText)]
+	text := Line(strings.Join(shown, " → ")+" → "+loop[0], maxLoopText)
+	for _, at := range fresh {
+		s.cycles[s.path[at]] = text
 	}
 }

@@ -9,6 +9,7 @@ func (b *Board) InRun() func(*Task) bool {
 		return func(*Task) bool { return true }
 	}
 	in := map[string]bool{}
+	taken := map[*queue]int{}
 	var add func(*Task)
 	add = func(t *Task) {
 		if t == nil || in[t.ID] {
@@ -18,7 +19,7 @@ func (b *Board) InRun() func(*Task) bool {
 		if b.State(t).Ended() {
 			return
 		}
-		for _, u := range slices.Concat(b.Children(t), b.Prerequisites(t)) {
+		for _, u := range slices.Concat(b.Children(t), b.prerequisites(t, taken)) {
 			add(u)
 		}
 	}
@@ -29,7 +30,16 @@ func (b *Board) InRun() func(*Task) bool {
 }
 
 // Prerequisites lists the tasks that come before t, ended or not: by its after, or else by the order of the file.
-func (b *Board) Prerequisites(t *Task) (all []*Task) {
+func (b *Board) Prerequisites(t *Task) []*Task { return b.prerequisites(t, map[*queue]int{}) }
+
+// prerequisites leaves out as many of each queue as earlier calls have taken.
+func (b *Board) prerequisites(t *Task, taken map[*queue]int) (all []*Task) {
+	p := b.progress()
+	take := func(q *queue, isEarlier func(at int) bool) {
+		for ; taken[q] < len(q.members) && isEarlier(q.members[taken[q]]); taken[q]++ {
+			all = append(all, b.Tasks[q.members[taken[q]]])
+		}
+	}
 	for _, id := range b.After(t) {
 		if u := b.Task(id); u != nil {
 			all = append(all, u)
@@ -39,15 +49,11 @@ func (b *Board) Prerequisites(t *Task) (all []*Task) {
 		return all
 	}
 	if t.Wave > 0 && len(t.After) == 0 && b.Order != OrderFile {
-		later := func(u *Task) bool { return u.Wave == 0 || u.Wave >= t.Wave }
-		return append(all, slices.DeleteFunc(slices.Clone(b.Tasks), later)...)
+		take(&p.waves, func(at int) bool { return b.Tasks[at].Wave < t.Wave })
+		return all
 	}
 	for a := t; a != nil && len(a.After) == 0; a = b.parent(a) {
-		for _, u := range b.Tasks[:b.position(a.ID)] {
-			if b.precedes(u, a) {
-				all = append(all, u)
-			}
-		}
+		take(&p.familyOf(b, a).steps, func(at int) bool { return at < b.position(a.ID) && b.precedes(b.Tasks[at], a) })
 	}
 	return all
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -19,13 +18,7 @@ func (b *Board) After(t *Task) []string {
 }
 
 // passed reports whether implied order goes on without t.
-func (b *Board) passed(t *Task) bool {
-	if b.Group(t) {
-		return !slices.ContainsFunc(b.Children(t), func(c *Task) bool { return !b.passed(c) })
-	}
-	blockedElsewhere := t.State == Blocked && t.Imported
-	return t.State.Ended() || b.LeftOut(t) || blockedElsewhere
-}
+func (b *Board) passed(t *Task) bool { return b.progress().passed(b, t) }
 
 // earlier returns the first step that implied order makes t wait for, or nil.
 func (b *Board) earlier(t *Task) *Task {
@@ -43,28 +36,22 @@ func (b *Board) earlier(t *Task) *Task {
 	return nil
 }
 
-// earlierWave returns the first unfinished task of a wave before t's, or nil.
+// earlierWave returns the first unfinished task of the earliest wave before t's, or nil.
 func (b *Board) earlierWave(t *Task) *Task {
-	for _, u := range b.Tasks[b.open:] {
-		if u.Wave > 0 && u.Wave < t.Wave && !b.passed(u) {
-			return u
-		}
+	if i := b.progress().waves.head(); i >= 0 && b.Tasks[i].Wave < t.Wave {
+		return b.Tasks[i]
 	}
 	return nil
 }
 
 // earlierStep returns the first unfinished step above t in t's own plan, or nil.
+// Steps that run side by side are neighbours, so if the first is one of t's, all up to t are.
 func (b *Board) earlierStep(t *Task) *Task {
 	if !b.isStep(t) {
 		return nil
 	}
-	above := b.Tasks[b.open:max(b.open, b.position(t.ID))]
-	for _, u := range above {
-		samePlan := u.Parent == t.Parent && b.isStep(u)
-		sideBySide := u.Step != "" && u.Step == t.Step
-		if samePlan && !sideBySide && !b.passed(u) {
-			return u
-		}
+	if i := b.progress().familyOf(b, t).steps.head(); i >= 0 && i < b.position(t.ID) && b.precedes(b.Tasks[i], t) {
+		return b.Tasks[i]
 	}
 	return nil
 }
@@ -99,12 +86,8 @@ func (b *Board) Waits(t *Task) string {
 	for u := range b.blockers(t) {
 		return "waits for " + u.ID
 	}
-	if len(t.Files) > 0 {
-		for _, id := range slices.Sorted(maps.Keys(b.active)) {
-			if id != t.ID && overlap(t.Files, b.Task(id).Files) {
-				return "waits for " + id + ", which changes the same files"
-			}
-		}
+	if id := b.progress().holders.rival(t); id != "" {
+		return "waits for " + id + ", which changes the same files"
 	}
 	return ""
 }
@@ -146,17 +129,22 @@ func (b *Board) Startable() []*Task { return b.ranked(b.Ready) }
 // ranked lists open tasks by priority, those begun before those not, then as in the file.
 func (b *Board) ranked(keep func(*Task) bool) []*Task {
 	var classes [2 * ranks][]*Task
-	for _, t := range b.Tasks[b.open:] {
-		if !keep(t) {
+	for _, t := range b.Tasks {
+		if t.State.Ended() || !keep(t) {
 			continue
 		}
-		class := 2 * b.rank(t)
-		if len(t.Authors) == 0 {
-			class++
-		}
+		class := b.class(t)
 		classes[class] = append(classes[class], t)
 	}
 	return slices.Concat(classes[:]...)
+}
+
+// class returns where t stands in [Board.ranked], the lowest first.
+func (b *Board) class(t *Task) int {
+	if len(t.Authors) == 0 {
+		return 2*b.rank(t) + 1
+	}
+	return 2 * b.rank(t)
 }
 
 // Fits reports whether m is somebody who may work on t.

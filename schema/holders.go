@@ -1,0 +1,88 @@
+package schema
+
+import (
+	"iter"
+	"strings"
+)
+
+// holders finds the tasks under way that may change some files, without trying each.
+// It files a task under the fixed start of each of its globs: two globs can meet
+// only if one's is a folder of the other's, or the same.
+type holders struct {
+	at, below map[string]map[*Task]bool
+}
+
+func holdsFiles(t *Task) bool {
+	return len(t.Files) > 0 && (t.State == InProgress || t.State == Review)
+}
+
+// fixedStart returns a glob's folders up to the first with a wildcard, or all of a plain path.
+func fixedStart(glob string) string {
+	glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
+	if wild := strings.IndexAny(glob, wildcards+`\`); wild >= 0 {
+		return folderOf(glob[:wild])
+	}
+	return glob
+}
+
+func folderOf(path string) string { return path[:max(0, strings.LastIndexByte(path, '/'))] }
+
+// foldersAbove yields the folders that a path lies in, the top one as "".
+func foldersAbove(path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for path != "" {
+			path = folderOf(path)
+			if !yield(path) {
+				return
+			}
+		}
+	}
+}
+
+// eachSet calls f with each set that t belongs in.
+func (h *holders) eachSet(t *Task, f func(map[*Task]bool)) {
+	if !holdsFiles(t) {
+		return
+	}
+	if h.at == nil {
+		h.at = map[string]map[*Task]bool{}
+		h.below = map[string]map[*Task]bool{}
+	}
+	visit := func(sets map[string]map[*Task]bool, path string) {
+		if sets[path] == nil {
+			sets[path] = map[*Task]bool{}
+		}
+		f(sets[path])
+	}
+	for _, glob := range t.Files {
+		start := fixedStart(glob)
+		visit(h.at, start)
+		for folder := range foldersAbove(start) {
+			visit(h.below, folder)
+		}
+	}
+}
+
+func (h *holders) add(t *Task) { h.eachSet(t, func(set map[*Task]bool) { set[t] = true }) }
+
+func (h *holders) remove(t *Task) { h.eachSet(t, func(set map[*Task]bool) { delete(set, t) }) }
+
+// rival returns the first id, in the order of text, of another task that holds some of t's files, or "".
+func (h *holders) rival(t *Task) (id string) {
+	try := func(set map[*Task]bool) {
+		for u := range set {
+			if u.ID != t.ID && (id == "" || u.ID < id) && overlap(t.Files, u.Files) {
+				id = u.ID
+			}
+		}
+	}
+	for _, glob := range t.Files {
+		start := fixedStart(glob)
+		try(h.at[start])
+		try(h.below[start])
+		for folder := range foldersAbove(start) {
+			try(h.at[folder])
+		}
+	}
+	return id
+}
