@@ -6,8 +6,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
+
+	"baton/schema"
 )
 
 // patient is a project whose model is well, so that the doctor's exit code is about the rest.
@@ -63,6 +66,7 @@ func TestDoctorsCuresWork(t *testing.T) {
 		"a hidden file":   {"echo registry=https://packages.example > ~/.npmrc", "grep -q registry ~/.npmrc", "allow: {read: [~/.npmrc]}"},
 		"a denied write":  {"mkdir -p ~/.cache/tool", "touch ~/.cache/tool/x", "allow: {write: [~/.cache/tool]}"},
 		"an ignored file": {"echo .env >> .git/info/exclude; echo A=1 > .env", "cat .env", "copy: [.env]"},
+		"a port":          {":", `test -z "$PORT" || { echo "want 3000, got $PORT"; false; }`, "allow: {env: [PORT]}"},
 		"a variable":      {":", `test -n "${DATABASE_URL:?}"`, "allow: {env: [DATABASE_URL]}"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -70,7 +74,7 @@ func TestDoctorsCuresWork(t *testing.T) {
 			p.confined()
 			p.env = append(p.env, "DATABASE_URL=postgres://db")
 			p.sh(c.before)
-			settings := "checks:\n  - " + c.check + "\n"
+			settings := "checks:\n  - " + strconv.Quote(c.check) + "\n"
 			p.write(".baton/team.yaml", settings)
 			p.holds(p.exits(1, "doctor"), "`"+c.cure+"`")
 			p.write(".baton/team.yaml", settings+c.cure+"\n")
@@ -100,6 +104,26 @@ func TestDoctorFindsACacheThatCannotBeWritten(t *testing.T) {
 	p.holds(p.baton("doctor"), "warn  cache", "go/pkg/mod cannot be written", "`true` passed")
 }
 
+func TestDoctorTriesEachCheckOnACleanCopy(t *testing.T) {
+	p := patient(t, one+"-- .baton/team.yaml --\nchecks: [touch made, test -e made]\n")
+	p.holds(p.exits(1, "doctor"), "`touch made` passed", "`test -e made` failed")
+}
+
+func TestDoctorTriesTheHooks(t *testing.T) {
+	p := patient(t, one+`-- hooks/pre-commit --
+#!/bin/sh
+no-such-linter
+-- hooks/commit-msg --
+#!/bin/sh
+head -n 1 "$1" | grep -q '^feat: ' || { echo 'give it a type'; exit 1; }
+`)
+	p.sh("chmod +x hooks/*; git config core.hooksPath hooks")
+	p.holds(p.exits(1, "doctor"), "no-such-linter was not found", "| give it a type", "commit: {subject: summary")
+	p.write("hooks/pre-commit", "#!/bin/sh\n")
+	p.write(".baton/team.yaml", "commit: {subject: summary}\n")
+	p.holds(p.baton("doctor"), "pre-commit passed", `commit-msg, for "feat: add a flag", passed`)
+}
+
 func TestDoctorTriesSigning(t *testing.T) {
 	p := patient(t, one+`-- sign --
 #!/bin/sh
@@ -121,4 +145,19 @@ func TestReviewByChecksIsRefusedWhereThereAreNone(t *testing.T) {
 	p := parallel(t, reviewedByChecks)
 	p.holds(p.exits(2, "lint"), "reviewed by its checks, and has none")
 	p.holds(p.exits(2, "add", "y", "--review", "checks"), "give it a check")
+}
+
+func TestTheTeamsChecksCanReviewATask(t *testing.T) {
+	p := parallel(t, reviewedByChecks+"-- .baton/team.yaml --\nchecks: ['test -f tasks.md']\n")
+	p.baton("lint")
+	p.run(0)
+	p.equal(p.task("T1").State, schema.Completed)
+	p.holds(p.baton("why", "T1"), "passed: test -f tasks.md")
+	p.baton("add", "y", "--review", "checks")
+}
+
+func TestWhatNoCheckJudgedGoesToAReviewer(t *testing.T) {
+	p := patient(t, reviewedByChecks+"-- .baton/rules/pay.md --\n---\npaths: [pay/**]\ncheck: 'true'\n---\nMind the money.\n")
+	p.run(0)
+	p.equal(p.task("T1").Approvals[0].By, "reviewer-1")
 }

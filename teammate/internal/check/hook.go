@@ -27,9 +27,13 @@ func (s *Session) hookProbe(hooks git.Hooks, name, command string) (probe, bool)
 	return p, hook != ""
 }
 
+func (s *Session) preCommitProbe(hooks git.Hooks) (probe, bool) {
+	return s.hookProbe(hooks, git.PreCommit, `exec "$BATON_HOOK"`)
+}
+
 // PreCommit runs the pre-commit hook on a change, if there is one.
 func (s *Session) PreCommit(ctx context.Context, hooks git.Hooks, commit schema.Artifact) (outcome Outcome, err error) {
-	p, exists := s.hookProbe(hooks, git.PreCommit, `exec "$BATON_HOOK"`)
+	p, exists := s.preCommitProbe(hooks)
 	if !exists {
 		return outcome, nil
 	}
@@ -58,9 +62,21 @@ const messageMark = "\n--- the message ---\n"
 
 const judgeMessage = `cat > .git/COMMIT_EDITMSG && "$BATON_HOOK" .git/COMMIT_EDITMSG && printf %s "$BATON_MARK" && cat .git/COMMIT_EDITMSG`
 
+func (s *Session) commitMsgProbe(hooks git.Hooks, message string) (probe, bool) {
+	p, exists := s.hookProbe(hooks, git.CommitMsg, judgeMessage)
+	if !exists {
+		return p, false
+	}
+	name, email := s.runner.Site.Ledger.Repo.Person()
+	p.input = message
+	p.env = append(p.env, "BATON_MARK="+messageMark,
+		"GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+name, "GIT_COMMITTER_EMAIL="+email)
+	return p, true
+}
+
 // CommitMsg has the commit-msg hook, if there is one, judge a message, and returns that as the hook leaves it.
 func (s *Session) CommitMsg(ctx context.Context, hooks git.Hooks, commit schema.Artifact, message string) (string, Outcome, error) {
-	p, exists := s.hookProbe(hooks, git.CommitMsg, judgeMessage)
+	p, exists := s.commitMsgProbe(hooks, message)
 	if !exists {
 		return message, Outcome{}, nil
 	}
@@ -68,10 +84,6 @@ func (s *Session) CommitMsg(ctx context.Context, hooks git.Hooks, commit schema.
 	if err != nil {
 		return "", Outcome{}, err
 	}
-	name, email := s.runner.Site.Ledger.Repo.Person()
-	p.input = message
-	p.env = append(p.env, "BATON_MARK="+messageMark,
-		"GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+name, "GIT_COMMITTER_EMAIL="+email)
 	r, err := s.confirm(ctx, on, p)
 	if err != nil {
 		return "", Outcome{}, err

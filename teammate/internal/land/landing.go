@@ -188,7 +188,7 @@ func (l *landing) approveByChecks() (ok bool, err error) {
 	if len(b.Missing(l.task)) == 0 {
 		return true, nil
 	}
-	evidence := "passed: " + strings.Join(l.task.Checks, "; ")
+	evidence := "passed: " + strings.Join(l.session.Due(change.Paths(l.task.Artifacts)), "; ")
 	err = l.do(schema.Event{
 		Kind:      schema.Approve,
 		Role:      schema.Checks,

@@ -19,7 +19,7 @@ func (s Shell) Explain(command string, r Result) string {
 	if r.Fault == "" {
 		return ""
 	}
-	causes := slices.Concat(missingPrograms(r.Output), s.noNetwork(r.Output), s.withheld(r.Output), overLimit(r))
+	causes := slices.Concat(missingPrograms(r.Output), s.noNetwork(r.Output), s.withheld(r.Output), s.ownPort(r.Output), overLimit(r))
 	if s.Unconfined() == nil {
 		causes = slices.Concat(causes, s.denials(r.Output), s.HiddenSettings(command), s.hiddenLogins(r.Output))
 	}
@@ -109,6 +109,17 @@ func (s Shell) withheld(output string) (causes []string) {
 		}
 	}
 	return causes
+}
+
+// ownPort tells of the PORT that baton has set, if the output shows it. Some tests count on there being none.
+func (s Shell) ownPort(output string) []string {
+	for _, entry := range s.Env {
+		port, isOurs := strings.CutPrefix(entry, "BATON_PORT=")
+		if isOurs && slices.Contains(s.Env, "PORT="+port) && strings.Contains(output, port) {
+			return []string{"baton sets PORT to " + port + " here. If the tests need it as you have it, or unset, put `allow: {env: [PORT]}` in team.yaml."}
+		}
+	}
+	return nil
 }
 
 func overLimit(r Result) []string {
@@ -220,12 +231,14 @@ func tilde(path string) string {
 }
 
 // hiddenCredentials lists the credentials that the person has, and that commands cannot read.
-func (s Shell) hiddenCredentials() []string { return s.hiddenOf(credentials...) }
+func (s Shell) hiddenCredentials() []string {
+	return s.hiddenAmong(slices.Concat(inside("~", strings.Join(credentials, " ")), movedCredentials()))
+}
 
-// hiddenOf returns those of the names in the home that are there, and hidden.
-func (s Shell) hiddenOf(names ...string) (paths []string) {
+// hiddenAmong returns those of some paths that are there, and hidden.
+func (s Shell) hiddenAmong(all []string) (paths []string) {
 	hide := s.grant("").Hide
-	for _, path := range expand(inside("~", strings.Join(names, " "))) {
+	for _, path := range expand(all) {
 		if _, err := os.Stat(path); err == nil && slices.Contains(hide, path) {
 			paths = append(paths, path)
 		}
@@ -244,7 +257,7 @@ func (s Shell) HiddenSettings(command string) (causes []string) {
 	if s.Unconfined() != nil || !readsNpmrc().MatchString(command) {
 		return nil
 	}
-	for _, path := range s.hiddenOf(".npmrc") {
+	for _, path := range s.hiddenAmong([]string{"~/.npmrc"}) {
 		causes = append(causes, hidden(path))
 	}
 	return causes
@@ -255,11 +268,11 @@ func (s Shell) hiddenLogins(output string) (causes []string) {
 	if !noLogin().MatchString(output) {
 		return nil
 	}
-	names := []string{".netrc", ".git-credentials", ".npmrc", ".cargo/credentials.toml"}
+	names := ".netrc .git-credentials .npmrc .cargo/credentials.toml"
 	if strings.Contains(output, "publickey") || strings.Contains(output, "Host key") {
-		names = []string{".ssh"}
+		names = ".ssh"
 	}
-	for _, path := range s.hiddenOf(names...) {
+	for _, path := range s.hiddenAmong(inside("~", names)) {
 		causes = append(causes, hidden(path))
 	}
 	return causes

@@ -96,3 +96,14 @@ func TestARegistryIsPassedOnWithoutALogin(t *testing.T) {
 		t.Errorf("got %q", env)
 	}
 }
+
+func TestAMovedCredentialIsHiddenToo(t *testing.T) {
+	if err := Available(); err != nil {
+		t.Skip(err)
+	}
+	s := homely(t)
+	t.Setenv("CODEX_HOME", os.Getenv("HOME")+"/.cache/old")
+	if got := explained(t, s, "cat ~/.cache/old/x"); !strings.Contains(got, "allow: {read: [~/.cache/old]}") {
+		t.Errorf("got %q", got)
+	}
+}

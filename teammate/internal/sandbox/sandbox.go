@@ -36,6 +36,16 @@ var credentials = []string{
 	"Library/Keychains",
 }
 
+// movedCredentials lists the credentials that the person keeps elsewhere, by their tools' variables.
+func movedCredentials() (paths []string) {
+	for _, name := range strings.Fields("CLAUDE_CONFIG_DIR CODEX_HOME QWEN_HOME GH_CONFIG_DIR GNUPGHOME DOCKER_CONFIG AWS_SHARED_CREDENTIALS_FILE") {
+		if path := os.Getenv(name); filepath.IsAbs(path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 // within reports whether path is dir, or lies under it.
 func within(path, dir string) bool {
 	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
@@ -70,6 +80,7 @@ func (p Policy) grant(temp string) grant {
 	for _, name := range credentials {
 		hide = append(hide, "~/"+name)
 	}
+	hide = append(hide, movedCredentials()...)
 	open := expand(slices.Concat(p.Reveal, p.Write))
 	g := grant{Own: expand([]string{p.Own, temp}), Offline: p.Offline}
 	g.Hide = slices.DeleteFunc(expand(hide), func(path string) bool { return slices.Contains(open, path) })

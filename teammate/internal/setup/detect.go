@@ -149,7 +149,18 @@ func detect(top project) (all recipe) {
 	if len(all.checks) == 0 && strings.Contains("\n"+top.read("Makefile"), "\ntest:") {
 		all.checks = []string{"make test"}
 	}
+	if top.lintsMessages() {
+		all.more = append(all.more, "# Commit messages are linted here, so each author writes its own subject.\ncommit: {subject: summary}\n")
+	}
 	return all
+}
+
+// lintsMessages reports whether the repository holds commit messages to a convention, which "T1: Title" would break.
+func (p project) lintsMessages() bool {
+	hooks := p.read(".pre-commit-config.yaml") + p.read("package.json")
+	names := func(tool string) bool { return strings.Contains(hooks, tool) }
+	return len(p.matching(".commitlintrc*", "commitlint.config.*", "cog.toml")) > 0 ||
+		slices.ContainsFunc([]string{"commitlint", "conventional-pre-commit", "commitizen-tools"}, names)
 }
 
 // add adds the recipe of the project in dir. One below the top that has no checks is of no concern.

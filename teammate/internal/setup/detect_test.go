@@ -125,3 +125,11 @@ func TestInitOpensNpmrcToYarnUnlessItHoldsALogin(t *testing.T) {
 		}
 	}
 }
+
+func TestInitLetsAuthorsWriteSubjectsThatAreLinted(t *testing.T) {
+	for name, want := range map[string]string{".commitlintrc.json": config.SubjectSummary, "README.md": ""} {
+		if got := settingsFor(t, files{name: "{}"}).Commit.Subject; got != want {
+			t.Errorf("with %s the subject is %q", name, got)
+		}
+	}
+}

@@ -45,10 +45,10 @@ func tryWriting(dir string) error {
 // signing signs a commit that no branch has, if the person's commits are signed.
 func (d *doctor) signing(tip string) {
 	repo := d.site.Ledger.Repo
-	if signs, _ := repo.Run("config", "--type=bool", "commit.gpgSign"); signs != "true" {
+	if !repo.Signs() {
 		return
 	}
-	if _, err := repo.Run("commit-tree", "-S", "-m", "A trial of signing", tip+"^{tree}"); err != nil {
+	if _, err := repo.SignedCommit(tip+"^{tree}", "A trial of signing"); err != nil {
 		d.say("signing", fail, "commit.gpgsign is set, and a commit cannot be signed, so no task could land; "+
 			"unlock the key or correct user.signingkey, or else git config commit.gpgsign false\n%s", prose.Tail(strings.TrimSpace(err.Error()), shownOutput))
 		return

@@ -24,7 +24,8 @@ func (t *Tree) Variables(passed []string) (env []string) {
 	if t.Port != 0 {
 		env = append(env, "BATON_PORT="+strconv.Itoa(t.Port))
 	}
-	if t.Port != 0 && valueOf(passed, "PORT") == "" {
+	theirs := slices.Contains(passed, "PORT") || valueOf(passed, "PORT") != "" // even if they leave it unset
+	if t.Port != 0 && !theirs {
 		env = append(env, "PORT="+strconv.Itoa(t.Port))
 	}
 	var imports []string
