@@ -126,8 +126,14 @@ func TestEveryKindOfChangeLandsAsItWas(t *testing.T) {
 	if !slices.Equal(before, fingerprint(t, source)) {
 		t.Error("the source was changed")
 	}
-	if r.Summary.Results[identical] != 6 || r.Summary.Checks != 5 { // the empty commit needs no check
-		t.Errorf("the summary is %+v", r.Summary)
+	var got []string
+	for _, o := range r.Commits {
+		got = append(got, fmt.Sprint(o.Grade, " ", o.Runs, " ", o.Waited))
+	}
+	// The first task pays for its base too. The empty commit needs no check, and waits for the person.
+	want := []string{"unbroken 2 false", "unbroken 1 false", "unbroken 1 false", "unchecked 0 true", "unbroken 1 false", "unbroken 1 false"}
+	if r.Summary.Results[identical] != 6 || !slices.Equal(got, want) {
+		t.Errorf("the commits are %q, and the summary is %+v", got, r.Summary)
 	}
 	clone := repo(r.Kept)
 	if got, want := must(clone.line("rev-parse", "HEAD^{tree}")), must(repo(source).line("rev-parse", "HEAD^{tree}")); got != want {
