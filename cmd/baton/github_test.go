@@ -30,6 +30,7 @@ func TestGitHubIssuesComeInOnceAndTheCommitRefersToThem(t *testing.T) {
 		p.script(diligent)
 		p.run(0)
 		p.holds(p.asked("# Task T1")[0].Text(), "issues/1 by passer-by", "a stranger's words", "│ def fee():\n│ ····return 0.1\n")
+		p.equal(p.sh("git log -1 --format='%(trailers:key=Refs,valueonly)' "+p.task("T1").Landing), "acme/pay#1")
 
 		p.write("tasks.md", "# Work\n")
 		h.set(func() { h.issues[0]["title"] = "Renamed" })
@@ -129,10 +130,18 @@ func TestGitHubFeedbackComesBackToItsAuthor(t *testing.T) {
 		p.equal(p.task("T1").State, schema.Rejected)
 		p.run(4)
 		p.holds(p.asked("Use cents")[0].Text(), "│ Name the unit", "│ FAIL: TestFee wanted 2", "never the person's", "!miner", "!Withdrawn")
+		p.equal(p.task("T1").Awaiting, "baton/T1")
+		p.equal(p.sh("git show baton/T1:fee.txt"), "fee\ncents")
+
+		p.holds(feedback(), "Push the branch baton/T1", "0 sent back")
 		h.push()
 		p.holds(feedback(), `"test" failed`, "!keeper", "1 sent back")
 		p.equal(p.task("T1").Exec, "")
-		p.baton("verify")
+
+		p.sh("git branch -f baton/T1 $(git commit-tree -p baton/T1 -m mine baton/T1^{tree})")
+		p.run(4)
+		p.equal(p.sh("git log -1 --format=%s baton/T1"), "mine")
+		p.holds(p.task("T1").Awaiting, "baton/", "!baton/T1")
 	})
 }
 

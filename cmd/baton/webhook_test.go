@@ -45,6 +45,15 @@ triggers:
 	p.equal(p.sh("grep -rl sesame . || true"), "")
 }
 
+func TestAScheduleWithOnlyAZoneIsReported(t *testing.T) {
+	p := parallel(t, one)
+	for _, zone := range []string{"CRON_TZ=UTC", "TZ=UTC", "TZ=", "CRON_TZ=UTC\\t0"} {
+		p.write(".baton/team.yaml", `triggers: [{cron: "`+zone+`", task: Tidy}]`+"\n")
+		out, _ := p.command("baton", "lint").CombinedOutput()
+		p.holds(string(out), "team.yaml:1", "is not a schedule", "!panic")
+	}
+}
+
 func TestASkillForThePersonIsNotOffered(t *testing.T) {
 	p := parallel(t, one+`-- .claude/skills/deploy/SKILL.md --
 ---

@@ -92,9 +92,14 @@ func (r *Repo) Contains(tip, commit string) bool {
 	return err == nil
 }
 
+const pins = "refs/baton/pins/"
+
+// Pinned reports whether [Repo.Pin] keeps a commit.
+func (r *Repo) Pinned(commit string) bool { return r.Resolve(pins+commit) == commit }
+
 // Pin keeps a commit from garbage collection.
 func (r *Repo) Pin(commit string) error {
-	ref := "refs/baton/pins/" + commit
+	ref := pins + commit
 	if read(r.Common, ref) == commit {
 		return nil
 	}

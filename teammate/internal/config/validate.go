@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -94,12 +95,20 @@ func (t Trigger) validate(r *reader) {
 	case !exactlyOne(t.Task, t.Publish):
 		r.fail(t.Line, "give task or publish", "a trigger needs one thing to do")
 	case t.Cron != "":
-		if _, err := cron.ParseStandard(t.Cron); err != nil {
+		if _, err := t.Schedule(); err != nil {
 			r.fail(t.Line, `write five fields, as in "0 9 * * 1-5", or "@every 1h"`, "%q is not a schedule (%v)", t.Cron, err)
 		}
 	case t.SecretEnv == "":
 		r.fail(t.Line, "name the variable that holds it in secret_env", "a webhook needs a signing secret")
 	}
+}
+
+// Schedule returns when the trigger fires.
+func (t Trigger) Schedule() (cron.Schedule, error) {
+	if !strings.Contains(t.Cron, " ") && strings.Contains(t.Cron, "TZ=") { // the parser would panic
+		return nil, errors.New("it has only a time zone")
+	}
+	return cron.ParseStandard(t.Cron)
 }
 
 // exactlyOne reports whether one of two settings is given, and the other is not.

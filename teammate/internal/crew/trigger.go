@@ -49,7 +49,7 @@ func (t triggers) fire(ctx context.Context, tr config.Trigger, delivery, payload
 // schedule keeps each schedule, in a goroutine that start gives it, until ctx ends.
 func (t triggers) schedule(ctx context.Context, start func(func())) {
 	for _, tr := range t.site.Team.Triggers {
-		if schedule, err := cron.ParseStandard(tr.Cron); err == nil { // a webhook has none
+		if schedule, err := tr.Schedule(); err == nil { // a webhook has none
 			start(func() { t.keep(ctx, tr, schedule) })
 		}
 	}

@@ -141,6 +141,11 @@ func credit(t *schema.Task) string {
 
 func trailers(s *site.Site, t *schema.Task) string {
 	lines := []string{git.LedgerTrailer + ": " + s.Ledger.Name, git.TaskTrailer + ": " + t.ID}
+	if b, err := s.Ledger.Board(); err == nil { // the write that comes next tells of a ledger that cannot be read
+		if issue := b.Keyed(schema.KeyIssue, t.ID); issue != "" {
+			lines = slices.Insert(lines, 0, "Refs: "+issue)
+		}
+	}
 	if t.Grade != "" {
 		lines = append(lines, git.GradeTrailer+": "+t.Grade)
 	}

@@ -31,13 +31,36 @@ func (l *landing) offer(ctx context.Context, merged schema.Artifact) error {
 }
 
 // ownBranch names the branch after the task, or after the commit if that name will not do.
+// A task that came back from a pull request goes to that one's branch again.
 func (l *landing) ownBranch(commit string) string {
+	if branch := l.pullBranch(); branch != "" {
+		return branch
+	}
 	branch := "baton/" + l.task.ID
 	_, err := l.repo.Run("check-ref-format", "refs/heads/"+branch)
 	tip := l.repo.Tip(branch)
 	taken := tip != "" && tip != commit
 	if err != nil || taken {
 		return "baton/" + commit[:12]
+	}
+	return branch
+}
+
+// pullBranch returns the branch of the pull request that sent the task back, unless moving it would cost somebody their own work.
+func (l *landing) pullBranch() string {
+	b, err := l.site.Ledger.Board()
+	if err != nil { // the write that comes next tells of that
+		return ""
+	}
+	branch := b.Keyed(schema.KeyPull, l.task.ID)
+	if branch == "" {
+		return ""
+	}
+	tip := l.repo.Tip(branch)
+	addedTo := tip != "" && !l.repo.Pinned(tip)
+	checkedOut := slices.ContainsFunc(l.repo.Checkouts(), func(c *git.Repo) bool { return c.Branch() == branch })
+	if addedTo || checkedOut {
+		return ""
 	}
 	return branch
 }
