@@ -69,3 +69,37 @@ func TestAnMCPServerThatIsNotToBeHadPausesTheRun(t *testing.T) {
 	p.write(".baton/roles/coder.md", "---\ntools: [submit, wiki.*]\nnetwork: false\n---\nYou stay in.\n")
 	pauses(unwanted, "a coder is denied the network")
 }
+
+func TestAnMCPServersKeyGoesOnlyToIt(t *testing.T) {
+	const key = "a-key-of-no-known-shape"
+	for settings, admit := range map[string]func(*http.Request) bool{
+		"key_env: WIKI_KEY":                    func(r *http.Request) bool { return r.Header.Get("Authorization") == "Bearer "+key },
+		"key_env: WIKI_KEY, header: X-Api-Key": func(r *http.Request) bool { return r.Header.Get("X-Api-Key") == key },
+	} {
+		t.Run(settings, func(t *testing.T) {
+			p := parallel(t, one+wikiReader)
+			p.write(".baton/team.yaml", "mcp:\n  wiki: {url: "+p.wiki("You sent "+key, admit)+", "+settings+"}\n")
+			p.script(lookUpAndWrite)
+			p.holds(p.run(1), "$WIKI_KEY, which is empty")
+			p.env = append(p.env, "WIKI_KEY="+key)
+			p.run(0)
+			p.holds(p.requests[1].Last(), "You sent [masked]")
+			p.equal(p.sh("grep -rl "+key+" . || true"), "")
+		})
+	}
+}
+
+func TestMCPSettingsThatCannotWorkAreReported(t *testing.T) {
+	p := parallel(t, one)
+	for servers, says := range map[string]string{
+		"[a]":                           "names, each with a command or a URL",
+		"{a: x, a: y}":                  "set twice",
+		"{a: {url: wiki}}":              "is not a URL",
+		"{a: {run: x, key_env: K}}":     "a key, and no URL",
+		"{a: {run: x, url: http://h/}}": "both a command and a URL",
+		"{a: {run: x, header: H}}":      "a header, and no key",
+	} {
+		p.write(".baton/team.yaml", "mcp: "+servers+"\n")
+		p.holds(p.exits(2, "run"), "team.yaml:1", says)
+	}
+}

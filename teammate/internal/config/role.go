@@ -31,7 +31,7 @@ type roleFile struct {
 }
 
 // readRole adds a role, which may use the tools of the team's MCP servers.
-func (l *Library) readRole(r *reader, doc document, servers map[string]string) {
+func (l *Library) readRole(r *reader, doc document, servers map[string]Server) {
 	var f roleFile
 	if !r.decode(doc.front, &f) {
 		return
@@ -76,13 +76,13 @@ func (l *Library) inherited(name string) schema.Role {
 	return schema.Role{Tools: l.Roles[schema.Coder].Tools}
 }
 
-func (l *Library) validateRole(r *reader, role schema.Role, servers map[string]string) {
+func (l *Library) validateRole(r *reader, role schema.Role, servers map[string]Server) {
 	if !fitsTeammate(role.Name) {
 		r.fail(r.lines["name"], "use letters, digits and dashes", "%q cannot be a role's name", role.Name)
 	}
 	for _, tool := range role.Tools {
 		server, _, _ := strings.Cut(tool, ".")
-		if !slices.Contains(Tools, tool) && servers[server] == "" {
+		if !slices.Contains(Tools, tool) && servers[server].String() == "" {
 			r.fail(r.lines["tools"], schema.Suggest(tool, Tools), "there is no tool %q", tool)
 		}
 	}

@@ -40,7 +40,7 @@ type Team struct {
 	Sandbox     string            `yaml:"sandbox" oneof:"auto require off"`
 	Allow       Allow             `yaml:"allow"`
 	Search      string            `yaml:"search"`
-	MCP         map[string]string `yaml:"mcp"`
+	MCP         map[string]Server `yaml:"mcp"`
 	Transcripts string            `yaml:"transcripts" oneof:"local share"`
 	Triggers    []Trigger         `yaml:"triggers"`
 	Listen      string            `yaml:"listen"`

@@ -77,6 +77,8 @@ func (r *reader) value(n *yaml.Node, v reflect.Value, name string) {
 	case n.Tag == nullTag: // the default stays
 	case v.Type() == reflect.TypeFor[Prices]():
 		r.prices(n, v.Addr().Interface().(*Prices))
+	case v.Type() == reflect.TypeFor[map[string]Server]():
+		v.Set(reflect.ValueOf(r.servers(n)))
 	case v.Kind() == reflect.Slice:
 		r.list(n, v, name)
 	case v.Kind() != reflect.Struct:
@@ -149,8 +151,6 @@ func expected(v reflect.Value) string {
 		return "true or false"
 	case string:
 		return "one piece of text, in quotes if it has a colon"
-	case map[string]string:
-		return "names, each with a command"
 	}
 	return ""
 }

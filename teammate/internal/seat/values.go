@@ -74,10 +74,10 @@ type Charter struct {
 	Model    config.Model
 	Limits   config.Limits
 	Shell    sandbox.Shell
-	Servers  map[string]string // the commands of MCP servers, by name
-	Search   string            // the URL of a search server
-	Fetch    []string          // private hosts that it may fetch from
-	Locks    string            // the folder in which teammates queue for a model's slots
+	Servers  map[string]config.Server // MCP servers, by name
+	Search   string                   // the URL of a search server
+	Fetch    []string                 // private hosts that it may fetch from
+	Locks    string                   // the folder in which teammates queue for a model's slots
 }
 
 // Bench is a worktree that is ready for a job.

@@ -147,7 +147,7 @@ func teamCommands(s *site.Site, lib *config.Library) []string {
 		add("skill "+name, lib.Skills[name].Checks...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(team.MCP)) {
-		add("mcp "+name, team.MCP[name])
+		add("mcp "+name, team.MCP[name].String())
 	}
 	add("notify", team.Notify)
 	add("on_approved", team.OnApproved)

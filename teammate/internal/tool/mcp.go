@@ -17,7 +17,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"baton/schema"
-	"baton/teammate/internal/config"
 )
 
 const serverStart = 2 * time.Minute
@@ -47,7 +46,7 @@ func (k *Kit) Close() {
 }
 
 func (k *Kit) connect(ctx context.Context, name string) error {
-	server := config.Server{Run: k.job.Charter.Servers[name]}
+	server := k.job.Charter.Servers[name]
 	if server.Address() != "" {
 		transport, key, err := k.overHTTP(server)
 		if err != nil {
