@@ -29,7 +29,8 @@ const (
 	CodeAlreadyRunning = "already_running" // a team is running on this ledger
 	CodeBusy           = "busy"            // the member's worktree holds another task
 	CodeCheckFailed    = "check_failed"    // a check did not pass
-	CodeConflict       = "conflict"        // the change holds conflict marks
+	CodeConflict       = "conflict"        // the change holds conflict marks, or a revert cannot be made
+	CodeDependents     = "dependents"      // landed work depends on what is to be undone
 	CodeInReview       = "in_review"       // it would show one reviewer another's verdict
 	CodeLimit          = "limit"           // a limit was reached
 	CodeNameTaken      = "name_taken"      // a live process has that name

@@ -6,7 +6,7 @@ import "strings"
 const (
 	MetaAgain        = "again"        // check: the event of the failure that it repeats, with nothing beside it
 	MetaBy           = "by"           // save: [ByGit] if git wrote the file, and not the person
-	MetaCause        = "cause"        // block, notice: [CausePlan] or [CauseStop]
+	MetaCause        = "cause"        // block, notice, claim, reopen: [CausePlan], [CauseStop], [CauseTake] or [CauseUndo]
 	MetaCode         = "code"         // refusal: its code
 	MetaCoordination = "coordination" // turn: [Yes] if it went to mail or planning
 	MetaDepth        = "depth"        // add: how many tasks lie between it and a person's
@@ -39,6 +39,8 @@ const (
 	ByGit     = "git"    // git put its own copy of the file in place
 	CausePlan = "plan"   // the task is held until the person releases its plan
 	CauseStop = "stop"   // the notice says why the last run stopped
+	CauseTake = "take"   // the person takes the task over, whoever it is for
+	CauseUndo = "undo"   // what the task landed has been reverted, by the event's commit if it has one
 	Off       = "off"    // nothing confined the commands
 	OrderAny  = "any"    // only after orders the tasks
 	OrderFile = "file"   // the tasks run top to bottom

@@ -57,7 +57,12 @@ func misfit(b *Board, t *Task, m Member) error {
 	return Refuse(CodeNotFitting, "pick another, or have the person change the task", "%s is for %s, not for %s", t.ID, who, m.Name)
 }
 
-func fitting(b *Board, t *Task, e *Event) error { return misfit(b, t, e.member()) }
+func fitting(b *Board, t *Task, e *Event) error {
+	if e.Actor == Human && e.cause() == CauseTake {
+		return nil
+	}
+	return misfit(b, t, e.member())
+}
 
 func toFitting(b *Board, t *Task, e *Event) error {
 	if e.Member == "" || e.Member == t.Owner {

@@ -19,6 +19,7 @@ import (
 	"baton/schema"
 	"baton/teammate/internal/crew"
 	"baton/teammate/internal/desk"
+	"baton/teammate/internal/land"
 	"baton/teammate/internal/lead"
 	"baton/teammate/internal/seat"
 	"baton/teammate/internal/setup"
@@ -47,6 +48,8 @@ type (
 	Presence = site.Presence
 	// Checking is a check that is running.
 	Checking = site.Checking
+	// Undone is what [Seat.Undo] did.
+	Undone = land.Undone
 
 	// Options says how to run a team. The zero value, with a Command, will do.
 	Options = crew.Options

@@ -190,6 +190,19 @@ func workCommands() []command {
 func steeringCommands() []command {
 	reason := []cli.Flag{text("reason", "why, as `TEXT`")}
 	return []command{{
+		use:     "take ID",
+		about:   "stop a task's owner, and finish it yourself from the work so far",
+		example: "take T2",
+		run:     take,
+		tidies:  true,
+	}, {
+		use:     "undo ID",
+		about:   "revert what a task landed, and reopen it",
+		example: `undo T1 --reason "it broke the export"`,
+		flags:   append([]cli.Flag{toggle("with-dependents", "also undo the landed tasks that depend on it")}, reason...),
+		run:     undo,
+		tidies:  true,
+	}, {
 		use:     "handoff ID",
 		about:   "pass your task on, with the work so far",
 		example: `handoff T1 --as ada --to ben --note "the tests are left"`,

@@ -154,6 +154,8 @@ func (a *acpAgent) takeTurn(prompt string) {
 		for {
 			fmt.Println(strings.Repeat("noise", 1000))
 		}
+	case "steps":
+		a.testAndSubmit()
 	case "hang":
 		time.Sleep(time.Hour)
 	case "die":
@@ -218,4 +220,13 @@ func (a *acpAgent) submit(summary string) (refused bool) {
 	params := &mcp.CallToolParams{Name: "submit", Arguments: jsonObject{"id": "T1", "summary": summary}}
 	result, _ := a.baton.CallTool(context.Background(), params)
 	return result != nil && result.IsError
+}
+
+// testAndSubmit speaks, runs a command in two updates, and submits.
+func (a *acpAgent) testAndSubmit() {
+	a.say("First the tests.")
+	a.update(jsonObject{"sessionUpdate": "tool_call", "toolCallId": "t", "title": "Bash", "kind": "execute", "rawInput": jsonObject{"command": "make test"}})
+	output := []jsonObject{{"type": "content", "content": jsonObject{"type": "text", "text": "ok\n2 passed"}}}
+	a.update(jsonObject{"sessionUpdate": "tool_call_update", "toolCallId": "t", "status": "completed", "content": output})
+	a.submit("Tested.")
 }

@@ -50,7 +50,7 @@ func (c *call) showDiff(t *schema.Task) error {
 		return err
 	}
 	if diff == "" {
-		return usage("wait until it is submitted", "%s has no change to show", t.ID)
+		return usage("wait until its author has changed a file", "%s has no change to show", t.ID)
 	}
 	return c.verbatim(diff)
 }

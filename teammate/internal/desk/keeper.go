@@ -57,7 +57,8 @@ func (k Keeper) forWork(ctx context.Context, member hand, t *schema.Task, tip st
 	repo := k.Site.Ledger.Repo
 	order := worktree.Order{Commit: tip, Job: worktree.Job{Task: t.ID, Claim: t.Claimed, Base: tip}}
 	note := ""
-	if work := schema.Find(t.Work, schema.Commit); work.Hash != "" && t.Exec == "" { // a command starts afresh
+	afresh := t.Exec != "" && !member.linked // as a command does
+	if work := schema.Find(t.Work, schema.Commit); work.Hash != "" && !afresh {
 		files, conflicts, err := repo.Apply(work.Base, work.Hash, tip)
 		if err != nil {
 			return seat.Bench{}, err

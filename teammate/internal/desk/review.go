@@ -112,7 +112,7 @@ func (d *Desk) unseen(t *schema.Task, seen []int, pages int) error {
 
 // Show returns all of a task's change. The person's approval is of what they were last shown, so that is noted.
 func (d *Desk) Show(t *schema.Task) (string, error) {
-	diff, err := change.Shown(d.site, t)
+	diff, err := d.shown(t)
 	content := schema.Content(t.Artifacts)
 	if err != nil || d.Name() != schema.Human || t.State != schema.Review || t.Viewed == content {
 		return diff, err

@@ -43,6 +43,7 @@ func (d *Desk) Next(ctx context.Context, mailAfter time.Time) (seat.Duty, error)
 	d.trail.forget()
 	d.clerk.Because()
 	for ctx.Err() == nil {
+		d.reread()
 		b, err := d.site.Ledger.Board()
 		if err != nil {
 			return "", err
@@ -281,6 +282,7 @@ func (d *Desk) Retire(ctx context.Context, reason string) error {
 
 // Finish tidies up after the task in hand: it keeps stray work, and lands what is approved.
 func (d *Desk) Finish(ctx context.Context) error {
+	d.reread()
 	if err := d.keeper.salvage(d.Name()); err != nil {
 		return err
 	}

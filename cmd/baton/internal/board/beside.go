@@ -3,10 +3,14 @@ package board
 // This file holds the keys that watch a task, run it alone, take it over and undo it.
 
 import (
+	"fmt"
+	"strings"
+
 	tea "charm.land/bubbletea/v2"
 
 	"baton/cmd/baton/internal/watch"
 	"baton/schema"
+	"baton/teammate"
 )
 
 // keptLines is how much of a conversation a page keeps.
@@ -53,4 +57,41 @@ func (m *model) runAlone(t *schema.Task) tea.Cmd {
 	}
 	m.toRun = t.ID
 	return tea.Quit
+}
+
+func yes(answer string) bool { return strings.HasPrefix(strings.ToLower(answer), "y") }
+
+func (m *model) askToTake(t *schema.Task) {
+	m.askAndTell([]string{"Take " + t.ID + " over? (y/n)"}, func(answers []string) (string, error) {
+		if !yes(answers[0]) {
+			return "Left as it is.", nil
+		}
+		a, err := m.seat.Take(m.ctx, t.ID)
+		if err != nil {
+			return "", err
+		}
+		told := fmt.Sprintf("%s is yours. Work in this folder, and then run baton submit %[1]s:\n%s", a.ID, a.Worktree)
+		m.notes.Add(told) // the run may end now, and take the board with it
+		return told, nil
+	})
+}
+
+func (m *model) askToUndo(t *schema.Task) {
+	questions := []string{"Why undo " + t.ID, "Also undo landed work that depends on it? (y/n)"}
+	m.askAndTell(questions, func(answers []string) (string, error) {
+		undone, err := m.seat.Undo(m.ctx, t.ID, answers[0], yes(answers[1]))
+		return Undid(undone), err
+	})
+}
+
+// Undid says what an undo has done.
+func Undid(u teammate.Undone) string {
+	reopened := " Pending again: " + strings.Join(u.Reopened, ", ") + "."
+	switch {
+	case u.Awaiting != "":
+		return "The revert waits on the branch " + u.Awaiting + ". Once that is merged, undo again, to reopen the task."
+	case u.Commit == "":
+		return "The branch has nothing of that work to revert." + reopened
+	}
+	return fmt.Sprintf("The revert landed as %.7s.", u.Commit) + reopened
 }

@@ -96,6 +96,10 @@ func (m *model) actOnSelected(key string) tea.Cmd {
 		m.askToAnswer(t)
 	case "w":
 		m.openWatch(t)
+	case "t":
+		m.askToTake(t)
+	case "u":
+		m.askToUndo(t)
 	case "g":
 		return m.runAlone(t)
 	}

@@ -53,6 +53,9 @@ var verbs = map[schema.Kind]string{
 	schema.Log:     "noted",
 }
 
+// causedVerbs says what a claim or a reopening is called, where it has a cause.
+var causedVerbs = map[string]string{schema.CauseTake: "took over", schema.CauseUndo: "undid"}
+
 // Kinds lists the kinds of event.
 func Kinds() []string {
 	var kinds []string
@@ -105,7 +108,7 @@ func join(text, separator, more string) string {
 }
 
 func headline(e schema.Event) string {
-	did := who(e) + " " + cmp.Or(verbs[e.Kind], string(e.Kind))
+	did := who(e) + " " + cmp.Or(causedVerbs[e.Meta[schema.MetaCause]], verbs[e.Kind], string(e.Kind))
 	switch e.Kind {
 	case schema.Mail:
 		return did + " " + e.Member
