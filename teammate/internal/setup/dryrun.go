@@ -54,7 +54,7 @@ func DryRun(person *desk.Desk, o crew.Options) (Outline, error) {
 		Team:     describeTeam(launch.Roster, launch.View.Board),
 		Order:    orderRead(launch.View, o.Order),
 		Commands: teamCommands(s, launch.Roster.Library),
-		Steps:    playOut(launch.View.Clone()),
+		Steps:    playOut(launch.View.Board),
 	}, err
 }
 
@@ -75,16 +75,12 @@ func describeTeam(roster crew.Roster, b *schema.Board) (lines []string) {
 	return lines
 }
 
-// playOut plays a run out on b, as if every task went well.
-func playOut(b *schema.Board) (steps []OutlineStep) {
-	for round := 1; ; round++ {
-		tasks := startRound(b)
-		if len(tasks) == 0 {
-			break
-		}
-		for _, t := range tasks {
-			steps = append(steps, stepFor(b, t, round))
-			b.Apply(schema.Event{Kind: schema.Land, Task: t.ID, To: schema.Completed})
+// playOut plays a run out, as if every task went well.
+func playOut(start *schema.Board) (steps []OutlineStep) {
+	rounds, b := start.Rehearse()
+	for i, round := range rounds {
+		for _, t := range round {
+			steps = append(steps, stepFor(start, t, i+1))
 		}
 	}
 	for _, t := range desk.ForTheRun(b) {
@@ -93,22 +89,6 @@ func playOut(b *schema.Board) (steps []OutlineStep) {
 		steps = append(steps, step)
 	}
 	return steps
-}
-
-// startRound claims all that can start, and returns all that is under way.
-func startRound(b *schema.Board) []*schema.Task {
-	inRun := b.InRun()
-	resting := func(t *schema.Task) bool {
-		return t.State != schema.InProgress && t.State != schema.Review || !inRun(t)
-	}
-	tasks := slices.DeleteFunc(slices.Clone(b.Tasks), resting)
-	for _, t := range b.Startable() {
-		if inRun(t) && b.Ready(t) { // one of this round may have taken its files
-			b.Apply(schema.Event{Kind: schema.Claim, Task: t.ID, Actor: schema.Baton, To: schema.InProgress})
-			tasks = append(tasks, t)
-		}
-	}
-	return tasks
 }
 
 func stepFor(b *schema.Board, t *schema.Task, round int) OutlineStep {
