@@ -123,7 +123,7 @@ func TestUndo(t *testing.T) {
 	p.holds(p.sh("git log -1 --format=%B"), `Revert "T4: D"`, "> Baton-Task: T1", "This reverts commit", "\nBaton-Undo: T4")
 	p.equal(p.sh("ls"), "a\nb\nc\ntasks.md") // both of its landings have gone
 	p.equal(len(p.events("check")) > checks, true)
-	p.holds(p.baton("why", "T4"), "undid T4", "Wrong.")
+	p.holds(p.baton("why", "HEAD"), "undid T4", "Wrong.")
 
 	undone := decode[teammate.Undone](p, "undo", "T1", "--reason", "bad", "--with-dependents")[0]
 	p.equal(undone.Reopened, "[T1 T2 T3]")

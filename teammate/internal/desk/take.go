@@ -104,15 +104,14 @@ func (d *Desk) stopOwner(ctx context.Context, t *schema.Task) error {
 // free makes a task pending, from wherever it stands, unless the person is doing it already.
 func (d *Desk) free(tx *ledger.Tx, id string) error {
 	for {
-		t := tx.Board.Task(id)
 		e := d.clerk.Request(schema.Release, id, takenOver)
-		switch {
-		case t.State == schema.Blocked:
+		switch tx.Board.Task(id).State {
+		case schema.Blocked:
 			e.Kind = schema.Answer
 			e.Free = true
-		case t.State == schema.Review: // in baton's name, since it is no verdict: the same work may be handed in again
+		case schema.Review: // in baton's name, since it is no verdict: the same work may be handed in again
 			e = schema.Event{Kind: schema.Reject, Actor: schema.Baton, Task: id, Items: []string{takenOver}}
-		case t.State == schema.Rejected:
+		case schema.Rejected:
 		default:
 			return nil
 		}

@@ -126,7 +126,7 @@ func traceByCommit(l *ledger.Ledger, o *origin, subject string) (*Story, error) 
 	return notLanded(subject, "it comes from commit "+by), nil
 }
 
-// storyByHash tells of the task that approved, submitted or landed an origin,
+// storyByHash tells of the task that approved, submitted, landed or undid an origin,
 // among the events that hold a hash. It returns nil if there is none.
 func storyByHash(l *ledger.Ledger, o *origin, hash, subject string) (*Story, error) {
 	records, err := l.Records()
@@ -150,8 +150,8 @@ func storyByHash(l *ledger.Ledger, o *origin, hash, subject string) (*Story, err
 }
 
 func (o *origin) comesFrom(e schema.Event) bool {
-	submits := e.Kind == schema.Submit && schema.Find(e.Artifacts, schema.Commit).Hash == o.commit
-	return e.Hash == o.approval || e.Kind == schema.Land || submits
+	submitsOrUndoes := e.Kind == schema.Submit || e.Kind == schema.Reopen
+	return e.Hash == o.approval || e.Kind == schema.Land || submitsOrUndoes && schema.Find(e.Artifacts, schema.Commit).Hash == o.commit
 }
 
 func notLanded(subject, why string) *Story {
