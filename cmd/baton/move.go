@@ -71,6 +71,17 @@ func claim(c *call) error {
 	if err != nil {
 		return err
 	}
+	return c.assigned(a, func() {
+		c.say("%s claimed %s: %s", c.seat.Name, a.ID, a.Title)
+		if a.Worktree != "" {
+			c.say("worktree: %s", a.Worktree)
+		}
+		c.say("\n%s", strings.TrimSpace(a.Brief))
+	})
+}
+
+// assigned prints a claimed task with --json, and otherwise calls plain.
+func (c *call) assigned(a teammate.Assignment, plain func()) error {
 	b, err := c.seat.Ledger.Board()
 	if err != nil {
 		return err
@@ -78,13 +89,7 @@ func claim(c *call) error {
 	d := c.detail(b, a.Task)
 	d.Brief = a.Brief
 	d.Worktree = a.Worktree
-	return c.either(d, func() {
-		c.say("%s claimed %s: %s", c.seat.Name, a.ID, a.Title)
-		if a.Worktree != "" {
-			c.say("worktree: %s", a.Worktree)
-		}
-		c.say("\n%s", strings.TrimSpace(a.Brief))
-	})
+	return c.either(d, plain)
 }
 
 // whyNothingIsReady returns the refusal, unless the file has tasks in a form that is not read.

@@ -13,14 +13,7 @@ func take(c *call) error {
 	if err != nil {
 		return err
 	}
-	b, err := c.seat.Ledger.Board()
-	if err != nil {
-		return err
-	}
-	d := c.detail(b, a.Task)
-	d.Brief = a.Brief
-	d.Worktree = a.Worktree
-	return c.either(d, func() {
+	return c.assigned(a, func() {
 		c.say("%s\n\n%s is yours. Work in this folder:", strings.TrimSpace(a.Brief), a.ID)
 		c.say("worktree: %s", a.Worktree)
 		c.say("\nThen baton submit %s hands it in, and baton run has it reviewed.", a.ID)
