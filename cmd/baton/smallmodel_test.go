@@ -34,3 +34,41 @@ func TestAnEditShowsWhatTheModelLacks(t *testing.T) {
 	p.holds(told[2], "2|    suffix = 'rd'", "!if x", "call submit")
 	p.holds(told[3], "Wrote a.py", "!not read", "!call submit")
 }
+
+func action(name, arguments string) reply {
+	return reply{Text: `{"name": "` + name + `", "arguments": ` + arguments + `}`}
+}
+
+func TestAModelWithNoToolsCanAddTheTestThatItIsAskedFor(t *testing.T) {
+	const project = "- [ ] Write a.sh\n  - check: ´sh tests/all.sh´\n  - review: checks\n-- tests/all.sh --\ntrue\n" +
+		"-- .baton/team.yaml --\nactions: schema\n"
+	for test, grade := range map[string]string{"true\ngrep right a.sh\n": "proven", "true\n": "unbroken"} {
+		t.Run(grade, func(t *testing.T) {
+			p := parallel(t, project)
+			p.scriptAll(func(r request) reply {
+				switch {
+				case strings.Contains(r.Last(), "Deal with that in tests/all.sh"):
+					return reply{Text: "```\n" + test + "```"}
+				case strings.Contains(r.Last(), "in one code block"):
+					return reply{Text: "```\necho right\n```"}
+				case strings.Contains(r.Last(), "- submit("):
+					return action("submit", `{"summary": "Done."}`)
+				}
+				return action("write_file", `{"path": "tests/all.sh"}`)
+			})
+			p.run(0)
+			p.equal(p.task("T1").Grade, grade)
+			p.holds(p.asked("add a test that fails")[0].Body, `"pattern"`, `!"enum"`)
+		})
+	}
+}
+
+func TestAPlannerWithNoToolsChoosesAmongTheTeamsChecks(t *testing.T) {
+	p := parallel(t, "-- .baton/team.yaml --\nactions: schema\nchecks: [make test]\n")
+	p.scriptAll(func(request) reply { return action("answer", `{"text": "Nothing has to change."}`) })
+	p.baton("plan", "Tidy up")
+	asked := p.asked("Tidy up")[0]
+	p.holds(asked.Body, `"enum":["make test"]`)
+	_, afterGoal, _ := strings.Cut(asked.Text(), "## The goal")
+	p.holds(afterGoal, "accept holds whole sentences", "!Files in the repository")
+}

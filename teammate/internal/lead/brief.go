@@ -23,9 +23,8 @@ func (p *planner) brief(ctx context.Context, job *tool.Job, kit *tool.Kit, r Req
 	roles := describeRoles(lib)
 	mayCheck := p.site.Unconfined() == nil
 	orders := r.orders(mayCheck)
-	var checks []string
 	for _, c := range p.site.Team.Checks {
-		checks = append(checks, c.Run)
+		job.Checks = append(job.Checks, c.Run)
 	}
 
 	var d prose.Document
@@ -34,7 +33,7 @@ func (p *planner) brief(ctx context.Context, job *tool.Job, kit *tool.Kit, r Req
 		d.Section("Flows", flow.Manual)
 	}
 	d.WriteString(found)
-	d.Section("Checks that run for every task", prose.Bullets(checks))
+	d.Section("Checks that run for every task", prose.Bullets(job.Checks))
 	d.Section("The goal", r.Goal)
 	d.Section("How the last plan went", r.News)
 	d.Section("What to do", orders)

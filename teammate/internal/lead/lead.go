@@ -125,6 +125,8 @@ func (p *planner) kit(job *tool.Job, script bool) *tool.Kit {
 		switch t.Name {
 		case tool.Submit:
 			kit.Tools[i] = tool.New(t.Name, "Finish the plan, once its tasks are added.", p.submit)
+		case tool.AddTask:
+			kit.Tools[i].About = "Add a task. accept holds whole sentences, each saying what the code will do once it is done."
 		case tool.Block:
 			kit.Tools[i] = tool.New(t.Name, t.About, p.ask)
 		}

@@ -62,10 +62,13 @@ func (w *weak) request(path, old string) string {
 	if len(t.Issues) > 0 {
 		task += "Its last review found: " + schema.Line(strings.Join(t.Issues, " "), 500) + "\n"
 	}
+	if w.told != nil {
+		task = fmt.Sprintf("The task was: %sYour work was sent back: %s. Deal with that in %s. ", task, schema.Line(w.told.Error(), 500), path)
+	}
 	if old == "" {
 		return task + "Reply with the whole of " + path + ", in one code block, and nothing else."
 	}
-	if w.refused && !w.changed {
+	if w.refused && !w.changed && w.told == nil {
 		task += "That file was refused, so it is wrong: write it in another way. "
 	}
 	return fmt.Sprintf("%s is now:\n```\n%s\n```\n%sReply with the whole changed file, in one code block, and nothing else.",
@@ -109,21 +112,18 @@ func isBareFile(reply model.Reply, lines int, old string) bool {
 	return lines > 1 || old == "" && strings.TrimSpace(reply.Content) != ""
 }
 
-// chooseBlock returns the first block that is no action, or if that only quotes the old text, the first that revises it.
+// chooseBlock returns the first block that revises the old text, or else the first that is no action.
 func chooseBlock(blocks []string, path, old string) (string, bool) {
 	blocks = slices.DeleteFunc(blocks, func(block string) bool { return action(block, path) })
 	if len(blocks) == 0 {
 		return "", false
-	}
-	if blocks[0] != old {
-		return blocks[0], true
 	}
 	for _, block := range blocks {
 		if block != old && revises(block, old) {
 			return block, true
 		}
 	}
-	return old, true
+	return blocks[0], true
 }
 
 // action reports whether a block is JSON that is about a file, and not its text.

@@ -13,6 +13,7 @@ func TestTheFileInAReply(t *testing.T) {
 		{"a.py", "", "Here:\n~~~python\nx\n~~~\nUse it so:\n~~~\ny\n~~~", "x\n"},
 		{"a.py", "x\n", "Old:\n~~~\nx\n~~~\nNew:\n~~~\ny\n~~~", "y\n"},
 		{"a.py", "x\n", "~~~\nx\n~~~", "x\n"},
+		{"test_a.py", "x\ny\n", "~~~\ncode\n~~~\n~~~\nx\ny\nz\n~~~", "x\ny\nz\n"},
 		{"a.py", "x\ny\n", "~~~py\nx\ny\n~~~\nTests:\n~~~py\ntest\n~~~\nBetter:\n~~~py\nx\nz\n~~~", "x\nz\n"},
 		{"a.py", "x\ny\n", "~~~\nx\ny\n~~~\n~~~py\nif z:\n  x\n  y\n~~~", "if z:\n  x\n  y\n"},
 		{"a.py", "x\n", "~~~py\nx\n~~~\n~~~json\n" + call + "\n~~~", "x\n"},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"baton/schema"
 	"baton/teammate/internal/model"
 	"baton/teammate/internal/tool"
 )
@@ -21,6 +22,9 @@ type weak struct {
 	changed    bool   // a file has been written since the last submit
 	refused    bool   // the last submit did not go through
 	planned    bool   // a task has been added
+
+	told  error    // what the last submit asked for, if a second one would go through without it
+	wrote []string // the files that it has written
 }
 
 // It takes a diff's old lines for the new, and repeats the author's summary as its verdict.
@@ -53,12 +57,16 @@ func (w *weak) saw(call model.Call, result tool.Result, err error) {
 		w.changed = false
 		w.refused = err != nil
 		w.idleWrites = 0
+		w.told = nil
 	}
 	switch {
+	case schema.Code(err) == schema.CodeTold:
+		w.told = err
 	case err != nil:
 		w.failures++
 	case result.Effect == tool.Wrote:
 		w.changed = true
+		w.wrote = append(w.wrote, tool.ParseArgs(call.Args).Text("path"))
 	case result.Effect == tool.Idle:
 		w.idleWrites++
 	case call.Name == tool.AddTask:
@@ -66,12 +74,26 @@ func (w *weak) saw(call model.Call, result tool.Result, err error) {
 	}
 }
 
+// writable returns the only files that it may write, or nil for any. What it is asked to add, such as a test, may go anywhere.
+func (w *weak) writable() []string {
+	paths := w.job.Named()
+	if len(paths) == 0 || w.told != nil && !w.changed {
+		return nil
+	}
+	for _, path := range w.wrote {
+		if !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 // ask asks for one action.
 func (w *weak) ask(ctx context.Context, h *history, tools []tool.Tool) (model.Reply, error) {
 	choices := w.choices(ctx, tools)
-	named := w.job.Named()
-	if len(choices) == 1 && choices[0].Name == tool.WriteFile && len(named) == 1 {
-		return w.dictate(ctx, h, named[0]) // there is nothing to choose
+	paths := w.writable()
+	if len(choices) == 1 && choices[0].Name == tool.WriteFile && len(paths) == 1 {
+		return w.dictate(ctx, h, paths[0]) // there is nothing to choose
 	}
 	reply, err := w.client.Chat(ctx, h.messages(), tool.Offer(choices))
 	if err != nil || len(reply.Calls) == 0 {
@@ -114,7 +136,7 @@ func (w *weak) sensible(name string, files []string) bool {
 	case tool.Submit:
 		return w.maySubmit(stuck)
 	case tool.WriteFile:
-		return !stuck && (!w.changed || named != 1)
+		return !stuck && (!w.changed || len(w.writable()) != 1)
 	case tool.ReadFile:
 		return w.last != name && named == 0 && len(files) > 0
 	case tool.Block:
@@ -129,7 +151,8 @@ func (w *weak) maySubmit(stuck bool) bool {
 	}
 	role := w.job.Charter.Role
 	codes := role.Writes == nil && role.Can(tool.WriteFile)
-	return !codes || w.changed || stuck
+	declined := w.told != nil && w.idleWrites+w.failures > 0
+	return !codes || w.changed || stuck || declined
 }
 
 // narrow holds a parameter to what it could be. Such a model may say nothing, or never stop.
@@ -137,14 +160,8 @@ func (w *weak) narrow(p *tool.Param, toolName string, files []string) {
 	switch {
 	case p.Name == "path":
 		w.narrowPath(p, toolName, files)
-	case toolName == tool.AddTask && p.Name == "files": // it cannot mend a task once that is added
-		p.Optional = false
-		p.MinItems = 1
-		p.MaxItems = 3
-		p.Items = &tool.Param{Type: "string", Pattern: pathPattern}
-	case toolName == tool.AddTask && p.Name == "check" && w.job.Charter.Shell.Unconfined() == nil:
-		p.Optional = false
-		p.MaxItems = 1
+	case toolName == tool.AddTask && p.Items != nil:
+		w.narrowTask(p)
 	case p.Name == "summary":
 		p.MaxLength = 400
 	case toolName == tool.Approve:
@@ -158,6 +175,27 @@ func (w *weak) narrow(p *tool.Param, toolName string, files []string) {
 	}
 }
 
+// narrowTask holds the lists of a new task, which it cannot mend once that is added. A check
+// of its own making can seldom pass, so it chooses among the team's, if there are any.
+func (w *weak) narrowTask(p *tool.Param) {
+	switch {
+	case p.Name == "accept":
+		p.MinItems = 1
+		p.MaxItems = 3
+		p.Items = &tool.Param{Type: "string", Pattern: wordsPattern}
+	case p.Name == "files":
+		p.Optional = false
+		p.MinItems = 1
+		p.MaxItems = 3
+		p.Items = &tool.Param{Type: "string", Pattern: pathPattern}
+	case p.Name == "check" && w.job.Charter.Shell.Unconfined() == nil:
+		p.Optional = false
+		p.MinItems = min(len(w.job.Checks), 1)
+		p.MaxItems = 1
+		p.Items = &tool.Param{Type: "string", Enum: w.job.Checks}
+	}
+}
+
 func (w *weak) narrowPath(p *tool.Param, toolName string, files []string) {
 	const mostPaths = 100
 	var paths []string
@@ -165,7 +203,7 @@ func (w *weak) narrowPath(p *tool.Param, toolName string, files []string) {
 	case tool.ReadFile:
 		paths = files
 	case tool.WriteFile:
-		paths = w.job.Named()
+		paths = w.writable()
 	}
 	if len(paths) > 0 && len(paths) < mostPaths {
 		p.Enum = paths
@@ -174,6 +212,9 @@ func (w *weak) narrowPath(p *tool.Param, toolName string, files []string) {
 	}
 }
 
-const pathPattern = "^[A-Za-z0-9_][A-Za-z0-9_./-]*$"
+const (
+	pathPattern  = "^[A-Za-z0-9_][A-Za-z0-9_./-]*$"
+	wordsPattern = `^[A-Za-z][A-Za-z0-9_(),.'-]*( [A-Za-z0-9_(),.'-]+){4,29}$` // a sentence, and not a file and its lines
+)
 
 var sentence = tool.Param{Type: "string", MinLength: 16, MaxLength: 160}

@@ -36,7 +36,8 @@ type Job struct {
 	Mode    Mode
 	Task    *schema.Task // nil unless it is authoring or reviewing
 	Brief   string
-	Dir     string // its worktree, once it has one
+	Dir     string   // its worktree, once it has one
+	Checks  []string // the team's, if it is planning
 }
 
 // Shell returns the shell for commands in the job's worktree.
