@@ -3,12 +3,15 @@
 package main
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"golang.org/x/tools/txtar"
 
@@ -16,87 +19,195 @@ import (
 )
 
 var (
-	evalModel   = flag.String("model", "", "the model for the eval, on $OLLAMA_HOST")
+	evalModel   = flag.String("model", "", "the model for the eval")
+	evalHost    = flag.String("host", "http://127.0.0.1:11434", "its server: Ollama, or a URL that ends in /v1")
 	evalActions = flag.String("actions", "tools", "how that model acts")
-	evalContext = flag.String("context", "0", "its context, a quarter of which bounds a reply; 0 for the default")
-	evalTasks   = flag.Int("tasks", 20, "how many of the eval's tasks to run")
+	evalContext = flag.Int("context", 0, "its context, a quarter of which bounds a reply; 0 for the default")
+	evalFile    = flag.String("from", "../../testdata/eval/tasks.txt", "the eval's tasks")
+	evalTasks   = flag.Int("tasks", 0, "how many of them to run; 0 for all")
 )
 
-// The ways of working that the eval compares.
-const (
-	evalLone = "lone" // an author whose word is taken
-	evalTeam = "team" // an author, a check and a reviewer
-)
+const evalCheck = "python3 -B -m unittest"
 
-// An evalTask is a Python function to write, in a module of its name.
+// An evalArm is a way of working. Each differs from the one before it in one thing.
+type evalArm struct {
+	name, review string
+	proof        bool
+}
+
+var evalArms = []evalArm{
+	{name: "lone", review: "checks"},
+	{name: "reviewer", review: "reviewer"},
+	{name: "proof", review: "reviewer", proof: true},
+}
+
+// An evalTask is a change to a Python function, in a module of its name.
 type evalTask struct {
-	name, title     string
-	visible, hidden string // tests
+	name  string
+	files map[string]string
 }
 
-// python returns a command that runs a test of the function.
-func (e evalTask) python(test string) string {
-	return fmt.Sprintf(`python3 -B -c "from %s import %[1]s; %s"`, e.name, strings.ReplaceAll(test, "$", `\$`))
-}
+func (e evalTask) module() string { return e.name + ".py" }
+func (e evalTask) tests() string  { return "test_" + e.module() }
 
-// files returns the project in which the task is done one way.
-func (e evalTask) files(way string) string {
-	fields := "  - check: ´" + e.python(e.visible) + "´\n"
-	if way == evalLone {
-		fields = "  - check: ´true´\n  - review: checks\n"
-	}
-	settings := "limits: {task: {attempts: 2, turns: 6}}\ncontext: " + *evalContext + "\n"
-	return "- [ ] " + e.title + "\n" + fields + "-- .baton/team.yaml --\n" + settings
-}
-
-type evalScore struct {
-	solved, wrong, tokens int
-	took                  time.Duration
-}
-
-// attempt has the model do a task one way, and counts how it went.
-func (s *evalScore) attempt(t *testing.T, e evalTask, way string) {
-	p := newProject(t, e.files(way))
-	p.env = append(p.env, "OLLAMA_HOST="+os.Getenv("OLLAMA_HOST"))
-	began := time.Now()
-	out, err := p.command("baton", "run", "--model", *evalModel, "--actions", *evalActions).CombinedOutput()
-	if err != nil && codeOf(err) != exitUnfinished {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	task := p.task("T1")
-	s.took += time.Since(began)
-	s.tokens += task.Tokens
-	var outcome string
-	switch {
-	case task.State != schema.Completed:
-		outcome = "not completed: " + schema.Line(task.Reason, 120)
-	case p.command("sh", "-c", e.python(e.visible+"; "+e.hidden)).Run() == nil:
-		outcome = "solved"
-		s.solved++
-	default:
-		outcome = "completed, and fails its hidden test"
-		s.wrong++
-	}
-	t.Logf("%-10s %s: %s (%d rejections)", e.name, way, outcome, len(p.events("reject")))
-	p.baton("verify")
-}
-
-// TestEval measures whether a team does better than a lone author whose word is taken.
-func TestEval(t *testing.T) {
-	tier(t, "eval", "python3")
-	archive, err := txtar.ParseFile("../../testdata/eval/tasks.txt")
+func readEvalTasks(t *testing.T) (tasks []evalTask) {
+	archive, err := txtar.ParseFile(*evalFile)
 	if err != nil {
 		t.Fatal(err)
 	}
-	scores := map[string]*evalScore{evalLone: {}, evalTeam: {}}
-	for _, f := range archive.Files[:*evalTasks] {
-		lines := strings.Split(string(f.Data), "\n")
-		task := evalTask{name: f.Name, title: lines[0], visible: lines[1], hidden: lines[2]}
-		for _, way := range []string{evalLone, evalTeam} {
-			scores[way].attempt(t, task, way)
+	for _, f := range archive.Files {
+		name := path.Dir(f.Name)
+		if len(tasks) == 0 || tasks[len(tasks)-1].name != name {
+			tasks = append(tasks, evalTask{name: name, files: map[string]string{}})
 		}
+		tasks[len(tasks)-1].files[path.Base(f.Name)] = string(f.Data)
 	}
-	for way, s := range scores {
-		t.Logf("%s: %d of %d solved, %d false completions, %d tokens, %s", way, s.solved, *evalTasks, s.wrong, s.tokens, s.took.Round(time.Second))
+	return tasks
+}
+
+// project returns the repository in which the task is done.
+func (e evalTask) project(t *testing.T, review, settings string) *project {
+	title := strings.TrimSpace(e.files["task"])
+	ledger := fmt.Sprintf("- [ ] %s. Its tests are in %s.\n  - check: `%s`\n  - review: %s\n", title, e.tests(), evalCheck, review)
+	return newProject(t, string(txtar.Format(&txtar.Archive{Comment: []byte(ledger), Files: []txtar.File{
+		{Name: e.module(), Data: []byte(e.files[e.module()])},
+		{Name: e.tests(), Data: []byte(e.files[e.tests()])},
+		{Name: ".baton/team.yaml", Data: []byte(settings)},
+	}})))
+}
+
+// solvedIn reports whether a project's code passes the hidden test, and the other tests as they first were.
+func (e evalTask) solvedIn(p *project) bool {
+	p.write(e.tests(), e.files[e.tests()])
+	hidden := fmt.Sprintf("from %s import %[1]s\n%s", e.name, e.files["hidden"])
+	return p.command("sh", "-c", evalCheck+" "+e.tests()).Run() == nil && p.command("python3", "-B", "-c", hidden).Run() == nil
+}
+
+// The ways in which a task of the eval ends.
+const (
+	evalSolved = "solved"
+	evalFalse  = "falsely completed"
+	evalHeld   = "waits for the person"
+	evalUndone = "not completed"
+)
+
+type evalResult struct {
+	outcome, grade string
+	tokens         int // all that was read and written, so that the server's cache plays no part
+}
+
+// An eval has one model do tasks in each arm.
+type eval struct {
+	model, host, actions string
+	programs             map[bool]string // baton, with proof and without
+}
+
+// withoutProof is what the arms without proof lack: nothing is graded, held or sent back for a test, and the checks still run.
+var withoutProof = map[string]map[string]string{
+	"desk/submit.go": {
+		"h.session.Grade(ctx, h.change.Artifacts, outcome, h.Name() == schema.Human)": "nil, nil",
+		"h.changedNothing(b, runner.Library)":                                         "false",
+		"h.tellOfProof(g)":                                                            "error(nil)",
+		"map[string]string{schema.MetaGrade: g.Grade()}":                              "nil",
+	},
+	"land/grade.go": {"t := l.task\n": "t := l.task\nif true { return nil }\n"},
+}
+
+// buildArms builds baton from this source twice: as it is, and without proof, which no setting turns off.
+func buildArms(t *testing.T) map[bool]string {
+	p := newProject(t, "")
+	replace := map[string]string{}
+	for name, cuts := range withoutProof {
+		file := "../../teammate/internal/" + name
+		data, err := os.ReadFile(file)
+		p.must(err)
+		source := string(data)
+		for code, with := range cuts {
+			if strings.Count(source, code) != 1 {
+				t.Fatalf("%s no longer has %q once; update withoutProof", file, code)
+			}
+			source = strings.Replace(source, code, with, 1)
+		}
+		p.write(name, source)
+		replace[file] = filepath.Join(p.dir, name)
+	}
+	overlay, err := json.Marshal(map[string]any{"Replace": replace})
+	p.must(err)
+	p.write("overlay.json", string(overlay))
+
+	build := func(flags ...string) string {
+		program := filepath.Join(t.TempDir(), "baton")
+		if out, err := exec.Command("go", append([]string{"build", "-o", program}, flags...)...).CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return program
+	}
+	return map[bool]string{true: build(), false: build("-overlay", filepath.Join(p.dir, "overlay.json"))}
+}
+
+// do has the task done in each arm, and returns the results by the arm's name.
+func (v eval) do(t *testing.T, e evalTask) map[string]evalResult {
+	shared := shareReplies(t, v.host)
+	settings := fmt.Sprintf("model: %q\nhosts: [{url: %q}]\nactions: %s\ncontext: %d\n", v.model, shared.url, v.actions, *evalContext) +
+		"teammates: [{role: coder}, {role: reviewer}]\nlimits: {task: {attempts: 2, turns: 8}}\n"
+	results := map[string]evalResult{}
+	for _, arm := range evalArms {
+		shared.rewind()
+		results[arm.name] = v.run(e.project(t, arm.review, settings), e, arm)
+	}
+	return results
+}
+
+func (v eval) run(p *project, e evalTask, arm evalArm) evalResult {
+	out, err := p.command(v.programs[arm.proof], "run").CombinedOutput()
+	if err != nil && codeOf(err) != exitUnfinished {
+		p.Fatalf("%v\n%s", err, out)
+	}
+	p.must(p.command(v.programs[arm.proof], "verify").Run())
+	task := p.task("T1")
+	result := evalResult{outcome: evalUndone, grade: task.Grade}
+	switch {
+	case task.State == schema.Completed && e.solvedIn(p):
+		result.outcome = evalSolved
+	case task.State == schema.Completed:
+		result.outcome = evalFalse
+	case task.State == schema.Review:
+		result.outcome = evalHeld
+	}
+	for _, event := range decode[schema.Event](p, "log") {
+		result.tokens += event.Usage.Prompt() + event.Usage.Output
+	}
+	p.Logf("%s, %s: %s; %d tokens; %d rejections; %s", e.name, arm.name, result, result.tokens, len(p.events("reject")),
+		schema.Line(task.Reason, 120))
+	return result
+}
+
+func (r evalResult) String() string {
+	if r.grade == "" || r.outcome == evalUndone {
+		return r.outcome
+	}
+	return r.outcome + " (" + r.grade + ")"
+}
+
+// TestEval measures what a reviewer adds to a lone author, and what proof adds to that.
+func TestEval(t *testing.T) {
+	tier(t, "eval", "python3")
+	tasks := readEvalTasks(t)
+	if *evalTasks > 0 {
+		tasks = tasks[:min(*evalTasks, len(tasks))]
+	}
+	v := eval{model: *evalModel, host: *evalHost, actions: *evalActions, programs: buildArms(t)}
+	var results []map[string]evalResult
+	for _, e := range tasks {
+		t.Run(e.name, func(t *testing.T) { results = append(results, v.do(t, e)) })
+	}
+	for _, arm := range evalArms {
+		counts := map[string]int{}
+		tokens := 0
+		for _, byArm := range results {
+			counts[byArm[arm.name].String()]++
+			tokens += byArm[arm.name].tokens
+		}
+		t.Logf("%s, of %d tasks: %v; %d tokens", arm.name, len(results), counts, tokens)
 	}
 }
