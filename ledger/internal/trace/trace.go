@@ -1,0 +1,198 @@
+// Package trace follows landed commits through what git does to a branch afterwards.
+//
+// A landing is carried by its own commit, by a rewrite that keeps its trailer and some of its change, or by
+// any commit that makes most of its change. It is taken out by a commit that says so, or that does nothing
+// to its files but undo it.
+package trace
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"baton/ledger/git"
+)
+
+// Landing is a commit that landed a task, and the approval that its trailer names.
+type Landing struct{ Commit, Approval string }
+
+// Fate lists the commits of a history that brought a landing's change in, took it out, brought it in again, and so on.
+type Fate []string
+
+// Held reports whether the history ends with the change in it.
+func (f Fate) Held() bool { return len(f)%2 == 1 }
+
+// Last returns the latest of the commits, or "" if the history never had the change.
+func (f Fate) Last() string {
+	if len(f) == 0 {
+		return ""
+	}
+	return f[len(f)-1]
+}
+
+// Trace is the fate of some landings, by their commits, in the history of a tip.
+type Trace struct {
+	Tip   string          `json:"tip"`
+	Fates map[string]Fate `json:"fates"`
+}
+
+// Follow traces landings, the oldest first, to a tip. Of those that t has, it looks only at what has
+// happened since t. A landing whose commit is not in the repository counts as held: nothing can be told of it.
+func (t Trace) Follow(repo *git.Repo, tip string, landings []Landing) (Trace, error) {
+	next := Trace{Tip: tip, Fates: make(map[string]Fate, len(landings))}
+	gained, dropped, err := t.movement(repo, tip)
+	if err != nil { // its tip has been pruned
+		t = Trace{}
+	}
+	isGained, isDropped := idsOf(gained), idsOf(dropped)
+	var known, unknown []Landing
+	for _, l := range landings {
+		if _, twice := next.Fates[l.Commit]; twice {
+			continue
+		}
+		fate, traced := t.Fates[l.Commit]
+		if cut := slices.IndexFunc(fate, func(id string) bool { return isDropped[id] }); cut >= 0 {
+			fate = fate[:cut]
+		}
+		next.Fates[l.Commit] = slices.Clip(fate)
+		if traced || isGained[l.Commit] {
+			known = append(known, l)
+		} else {
+			unknown = append(unknown, l)
+		}
+	}
+	if err := newScan(repo, next, known, gained, t.others(dropped)).run(); err != nil {
+		return next, err
+	}
+	return next, next.fromScratch(repo, unknown)
+}
+
+// movement lists the commits that a move to tip has gained and dropped, the oldest first.
+func (t Trace) movement(repo *git.Repo, tip string) (gained, dropped []commit, err error) {
+	if t.Tip == "" || t.Tip == tip {
+		return nil, nil, nil
+	}
+	all, err := log(repo, t.Tip+"..."+tip)
+	for _, c := range all {
+		if c.dropped {
+			dropped = append(dropped, c)
+		} else {
+			gained = append(gained, c)
+		}
+	}
+	return gained, dropped, err
+}
+
+// others lists those of the commits that have no part in any fate.
+func (t Trace) others(commits []commit) (ids []string) {
+	inFate := map[string]bool{}
+	for landing, fate := range t.Fates {
+		inFate[landing] = true
+		for _, id := range fate {
+			inFate[id] = true
+		}
+	}
+	for _, c := range commits {
+		if !inFate[c.id] {
+			ids = append(ids, c.id)
+		}
+	}
+	return ids
+}
+
+// fromScratch traces landings through all the history that they do not share with the tip.
+func (t Trace) fromScratch(repo *git.Repo, landings []Landing) error {
+	if len(landings) == 0 {
+		return nil
+	}
+	var ids []string
+	for _, l := range landings {
+		ids = append(ids, l.Commit)
+	}
+	present, err := Present(repo, ids)
+	if err != nil {
+		return err
+	}
+	var found []Landing
+	for _, l := range landings {
+		if present[l.Commit] {
+			found = append(found, l)
+		} else {
+			t.Fates[l.Commit] = Fate{l.Commit}
+		}
+	}
+	revisions := []string{t.Tip}
+	if base := commonBase(repo, t.Tip, slices.DeleteFunc(ids, func(id string) bool { return !present[id] })); base != "" {
+		revisions = append(revisions, "--not", base+"^@")
+	}
+	commits, err := log(repo, revisions...)
+	if err != nil {
+		return err
+	}
+	return newScan(repo, t, found, commits, nil).run()
+}
+
+// commonBase returns the latest commit that tip and all the others come from, or "".
+func commonBase(repo *git.Repo, tip string, others []string) string {
+	const perCommand = 500
+	base := tip
+	for part := range slices.Chunk(others, perCommand) {
+		base, _ = repo.Run(append([]string{"merge-base", "--octopus", base}, part...)...) // it fails if there is none
+		if base == "" {
+			break
+		}
+	}
+	return base
+}
+
+// Present says which of the ids are commits of the repository.
+func Present(repo *git.Repo, ids []string) (map[string]bool, error) {
+	present := map[string]bool{}
+	if len(ids) == 0 {
+		return present, nil
+	}
+	out, err := repo.Pipe(strings.Join(ids, "\n")+"\n", "cat-file", "--batch-check=%(objecttype) %(objectname)")
+	for text := range strings.Lines(out) {
+		if id, ok := strings.CutPrefix(strings.TrimSpace(text), "commit "); ok {
+			present[id] = true
+		}
+	}
+	return present, err
+}
+
+// A commit is what its message says of landings.
+type commit struct {
+	id        string
+	dropped   bool
+	approvals []string // in its trailers
+	reverts   []string // the commits that it says it reverts, perhaps abbreviated
+}
+
+func idsOf(commits []commit) map[string]bool {
+	ids := make(map[string]bool, len(commits))
+	for _, c := range commits {
+		ids[c.id] = true
+	}
+	return ids
+}
+
+// log lists commits, the oldest first.
+func log(repo *git.Repo, revisions ...string) ([]commit, error) {
+	args := []string{"log", "-z", "--no-show-signature", "--topo-order", "--reverse", "--format=%m%H%n%B"}
+	entries, err := repo.List(slices.Concat(args, revisions, []string{"--"})...)
+	mention := regexp.MustCompile(`(?m)^\s*(?:` + git.ApprovalTrailer + `: (\w+)|This reverts commit ([0-9a-f]{7,}))`)
+	var commits []commit
+	for _, entry := range entries {
+		id, message, _ := strings.Cut(entry[1:], "\n")
+		c := commit{id: id, dropped: entry[0] == '<'}
+		for _, match := range mention.FindAllStringSubmatch(message, -1) {
+			if match[1] != "" {
+				c.approvals = append(c.approvals, match[1])
+			} else {
+				c.reverts = append(c.reverts, match[2])
+			}
+		}
+		commits = append(commits, c)
+	}
+	return commits, err
+}
