@@ -53,6 +53,7 @@ func (s *save) importLanding(t *schema.Task, it *taskfile.Item, h history) bool 
 		Kind:      schema.Imported,
 		Actor:     schema.Baton,
 		Task:      t.ID,
+		Branch:    h.branch,
 		Artifacts: h.landing(it, it.Done()),
 		Meta:      gradeOf(it),
 		Causes:    s.causes,

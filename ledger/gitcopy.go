@@ -8,10 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"baton/ledger/git"
 	"baton/ledger/internal/taskfile"
+	"baton/ledger/internal/trace"
 	"baton/schema"
 )
 
@@ -116,7 +118,9 @@ func (l *Ledger) landedIn(revisions ...string) []git.Landed {
 // A history is the ledger's landings on the present branch.
 type history struct {
 	repo   *git.Repo
+	branch string
 	landed []git.Landed // the newest first
+	fates  func() map[string]trace.Fate
 
 	// The first index into landed with each title and each id.
 	byTitle, byID map[string]int
@@ -124,37 +128,54 @@ type history struct {
 
 func (l *Ledger) history() history {
 	h := history{repo: l.Repo, landed: l.landedIn("HEAD"), byTitle: map[string]int{}, byID: map[string]int{}}
+	if l.Repo != nil {
+		h.branch = l.Repo.Branch()
+	}
+	var landings []trace.Landing
 	for i, c := range slices.Backward(h.landed) {
 		h.byID[c.Task] = i
-		if title, ok := strings.CutPrefix(c.Subject, c.Task); ok {
-			h.byTitle[title] = i
-		}
+		h.byTitle[titleOf(c)] = i
+		landings = append(landings, trace.Landing{Commit: c.Commit, Approval: c.Approval})
 	}
+	h.fates = sync.OnceValue(func() map[string]trace.Fate {
+		found, _ := trace.Trace{}.Follow(l.Repo, l.Repo.Resolve("HEAD"), landings) // what cannot be traced ticks nothing
+		return found.Fates
+	})
 	return h
 }
 
 // landing pins and returns the commit that landed an item, or nil. The item's id is
 // enough only if trustID: a file with no comment may be a new plan that uses old ids again.
+// Work that has been reverted ticks no box.
 func (h history) landing(it *taskfile.Item, trustID bool) []schema.Artifact {
 	reopened := it.Reason != "" || len(it.Issues) > 0
 	if reopened {
 		return nil
 	}
 	first := len(h.landed)
-	if i, ok := h.byTitle[Subject("", it.Title)]; ok {
+	if i, ok := h.byTitle[shortTitle(it.Title)]; ok {
 		first = i
 	}
 	if i, ok := h.byID[it.ID]; ok && trustID {
 		first = min(first, i)
 	}
-	if first == len(h.landed) || h.repo.Pin(h.landed[first].Commit) != nil {
+	if first == len(h.landed) {
 		return nil
 	}
-	return []schema.Artifact{{Kind: schema.Commit, Hash: h.landed[first].Commit}}
+	commit := h.landed[first].Commit
+	reverted := !it.Done() && !h.fates()[commit].Held()
+	if reverted || h.repo.Pin(commit) != nil {
+		return nil
+	}
+	return []schema.Artifact{{Kind: schema.Commit, Hash: commit}}
 }
 
-// Subject returns the first line of the commit that lands a task.
-func Subject(id, title string) string {
-	const maxTitle = 100
-	return id + ": " + schema.Line(title, maxTitle)
+// Subject returns the first line of the commit that lands a task, unless the team says otherwise.
+func Subject(id, title string) string { return id + ": " + shortTitle(title) }
+
+func shortTitle(title string) string {
+	const longest = 100
+	return schema.Line(title, longest)
 }
+
+func titleOf(c git.Landed) string { return strings.TrimPrefix(c.Subject, c.Task+": ") }

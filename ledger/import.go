@@ -5,7 +5,6 @@ package ledger
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"baton/ledger/internal/taskfile"
 	"baton/schema"
@@ -28,7 +27,8 @@ func (s *save) importArchived() {
 			Actor:     schema.Human,
 			Task:      c.Task,
 			To:        schema.Completed,
-			Spec:      &schema.Spec{Title: strings.TrimPrefix(c.Subject, c.Task+": ")},
+			Branch:    l.Repo.Branch(),
+			Spec:      &schema.Spec{Title: titleOf(c)},
 			Artifacts: []schema.Artifact{{Kind: schema.Commit, Hash: c.Commit}},
 		})
 		if err != nil { // a task that was reopened has landed twice
@@ -46,6 +46,9 @@ func (s *save) startJournal(saveRequest schema.Event) error {
 	stamped := s.theirs.Stamp.Seq > 0
 	for _, it := range s.merged.Items {
 		request := s.firstEvent(it, history.landing(it, stamped))
+		if request.Artifacts != nil {
+			request.Branch = history.branch
+		}
 		if _, err := s.tx.Try(request); err != nil {
 			return fmt.Errorf("%s:%d: %w", l.Name, it.Line, err)
 		}

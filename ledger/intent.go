@@ -220,10 +220,19 @@ func (g *gesture) tidy() {
 	case overwrote(old.Owner, it.Owner, t.Owner):
 		g.undo("restored the owner, since only a claim sets it", "write for: "+it.Owner+" to choose who takes it")
 	case old.Notice != "" && it.Notice == "":
-		g.save.notice(t.ID, "")
+		g.dismiss()
 	case g.altersOtherFields():
 		g.undo("restored baton's fields, which only baton writes", "use a note to say something")
 	}
+}
+
+// dismiss acts on a notice that was deleted. To delete that of a loss is to accept it.
+func (g *gesture) dismiss() {
+	if g.task.Lost != "" && g.seen.Lost != "" {
+		g.ask(schema.Accepted, "its notice was deleted in the file")
+		return
+	}
+	g.save.notice(g.task.ID, "")
 }
 
 // overwrote reports whether a field was given a new value that is not the true one.

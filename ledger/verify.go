@@ -18,6 +18,7 @@ type Audit struct {
 	Landed  int      `json:"landed"`
 	Faults  []Damage `json:"faults"`           // the earliest first
 	Doubts  []string `json:"doubts,omitempty"` // what a crash could explain as well as tampering
+	Lost    []string `json:"lost,omitempty"`   // each completed task whose work is gone from its branch, in words
 
 	l         *Ledger
 	board     *schema.Board
@@ -69,6 +70,7 @@ func (l *Ledger) Verify(others []*Ledger, each func(*Audit, schema.Event)) (*Aud
 	}
 	a.checkTail(anchors)
 	a.checkCommits()
+	a.checkLosses()
 	a.checkGradedTrees()
 	a.checkGradeTrailers(landed)
 	a.checkTrailers(landed, others)
@@ -187,10 +189,10 @@ func (a *Audit) checkTrailers(landed []git.Landed, others []*Ledger) {
 	}
 }
 
-// looksLikeLanding reports whether t landed here, by a commit with the subject of c.
+// looksLikeLanding reports whether t landed here, by a commit that has the title of c.
 func looksLikeLanding(c git.Landed, t *schema.Task) bool {
 	landedHere := t.State == schema.Completed && t.Landing != "" && !t.Imported
-	return landedHere && c.Subject == Subject(t.ID, t.Title)
+	return landedHere && titleOf(c) == shortTitle(t.Title)
 }
 
 // approvedIn reports whether one of the records has an approval with that hash.

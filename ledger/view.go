@@ -41,6 +41,7 @@ func (l *Ledger) Read() (*View, error) {
 	if err := tx.load(); err != nil {
 		return nil, err
 	}
+	tx.followBranches()
 	l.warn(tx.problem)
 	return &View{Board: tx.Board, Problem: tx.problem, l: l, raw: tx.raw, doc: tx.theirs}, nil
 }

@@ -73,6 +73,7 @@ func (l *Ledger) update(force bool, fn func(*Tx) error) error {
 	if err := tx.load(); err != nil {
 		return err
 	}
+	tx.followBranches()
 	result := fn(tx)
 	if err := tx.Commit(); err != nil {
 		return err

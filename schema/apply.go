@@ -23,6 +23,8 @@ func (b *Board) Apply(e Event) {
 		b.insert(&e)
 	case e.Kind == Reorder:
 		b.reorder(e.Items)
+	case e.Kind == Rebranch:
+		b.rebranch(e.Text, e.Branch)
 	case e.Kind == Save:
 		b.saved(&e)
 	case e.Kind == Start:
@@ -32,6 +34,7 @@ func (b *Board) Apply(e Event) {
 	case t != nil:
 		next := *t
 		next.apply(&e)
+		next.followWork(&e)
 		b.replace(t, &next)
 		shown = needsTask(e.Kind) && e.Kind != Keep && e.Kind != Viewed
 	default:
@@ -122,6 +125,7 @@ func (b *Board) saved(e *Event) {
 
 func (b *Board) insert(e *Event) {
 	t := newTask(e)
+	t.followWork(e)
 	if e.Actor != Human {
 		b.Added++
 	}

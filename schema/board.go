@@ -45,7 +45,8 @@ type Board struct {
 
 	index   *index
 	lazy    *lazyProgress
-	tangled bool // some task may wait for one that is not above it; until then there is no cycle
+	losses  *losses // nil unless some task may be lost
+	tangled bool    // some task may wait for one that is not above it; until then there is no cycle
 }
 
 // An index finds tasks by folded id. Clones share one until either adds a task.
@@ -90,6 +91,7 @@ func (b *Board) Reindex() {
 	b.index = &index{position: make(map[string]int, len(b.Tasks))}
 	b.forgetProgress()
 	b.tangled = false
+	b.losses = nil
 	for i, t := range b.Tasks {
 		b.enter(i, t)
 	}
@@ -102,6 +104,9 @@ func (b *Board) enter(i int, t *Task) {
 
 // track keeps what the board knows of the task at position i true.
 func (b *Board) track(i int, t *Task) {
+	if t.Lost != "" || b.losses != nil {
+		b.losses = &losses{}
+	}
 	if !b.tangled {
 		b.tangled = b.mayWaitBelow(i, t)
 	}

@@ -23,7 +23,7 @@ var table = []struct {
 	{Release, []State{Review}, Review, []rule{held, byOwnerOrAbove, says("reason")}},
 	{Approve, []State{Review}, Review, []rule{independent, freeOrOwn, needed, onSubmission, asLastShown, evidenced}},
 	{Reject, []State{Review}, Rejected, []rule{independent, freeOrOwn, listsIssues}},
-	{Landing, []State{Review}, Review, []rule{by(Baton), approved, carries(Commit)}},
+	{Landing, []State{Review}, Review, []rule{by(Baton), approved, onFirmGround, carries(Commit)}},
 	{Land, []State{Review}, Completed, []rule{by(Baton), approved}},
 	{Block, []State{Pending, InProgress, Review, Rejected}, Blocked, []rule{byOwnerOrAbove, says("reason")}},
 	{Answer, []State{Blocked}, "", []rule{by(Human), says("answer")}},
@@ -72,7 +72,7 @@ func isVerb(kind Kind) bool {
 }
 
 func needsTask(kind Kind) bool {
-	return isVerb(kind) || slices.Contains([]Kind{Edit, Move, Archive, Restore, Keep, Notice, Graded, Viewed}, kind)
+	return isVerb(kind) || slices.Contains([]Kind{Edit, Move, Archive, Restore, Keep, Notice, Graded, Viewed, Lost, Found, Accepted}, kind)
 }
 
 func decideMove(b *Board, t *Task, e *Event) error {
@@ -184,6 +184,8 @@ func decideChange(b *Board, t *Task, e *Event) error {
 		return by(Human)(b, t, e)
 	case Restore:
 		return by(Human)(b, t, e)
+	case Lost, Found, Accepted:
+		return decideLoss(b, t, e)
 	case Keep:
 		return decideKeep(b, t, e)
 	case Graded:

@@ -40,6 +40,10 @@ const (
 	Graded   Kind = "grade"    // its submission was graded again, at landing
 	Viewed   Kind = "view"     // the person was shown its submission
 	Notice   Kind = "notice"   // what the file is to tell the person about it; an empty Text clears that
+	Lost     Kind = "lost"     // what it landed is no longer on its branch; Text says how
+	Found    Kind = "found"    // that work is on its branch again
+	Accepted Kind = "accept"   // the person goes on without that work
+	Rebranch Kind = "rebranch" // all tasks on the branch Text are on Branch from now on
 )
 
 // Events that only record.

@@ -27,6 +27,10 @@ func (b *Board) notice(t *Task, loop string) string {
 	switch {
 	case t.Archived:
 		return ""
+	case t.Lost != "":
+		return lossNotice(t)
+	case t.State == Review && b.lossUnder(t) != nil:
+		return b.heldByLoss(t)
 	case t.Notice != "":
 		return t.Notice
 	case t.Awaiting != "":

@@ -104,7 +104,7 @@ func (b *Board) wanted(t *Task, m Member) bool {
 // Landable reports whether all that stands between t and completion is
 // baton's own work: its checks, and the landing.
 func (b *Board) Landable(t *Task) bool {
-	if t.State != Review {
+	if t.State != Review || b.lossUnder(t) != nil {
 		return false
 	}
 	missing := b.Missing(t)

@@ -103,6 +103,9 @@ type Task struct {
 	Landing   string     `json:"landing,omitempty"`        // the commit that lands, or landed, it
 	Awaiting  string     `json:"awaiting_merge,omitempty"` // the branch that holds it until somebody merges that
 
+	Lost    string `json:"lost,omitempty"`    // how the work that it landed has gone, until the person reopens or accepts it
+	Forgone bool   `json:"forgone,omitempty"` // the person has accepted that
+
 	Issues []string `json:"issues,omitempty"`
 	Reason string   `json:"reason,omitempty"`
 	Notice string   `json:"notice,omitempty"`

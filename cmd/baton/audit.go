@@ -91,7 +91,14 @@ func (c *call) printAudit(audit *ledger.Audit) {
 	for _, doubt := range audit.Doubts {
 		c.say("doubt: %s", doubt)
 	}
-	if len(audit.Faults) == 0 {
+	for _, loss := range audit.Lost {
+		c.say("lost: %s; reopen or accept it", loss)
+	}
+	switch {
+	case len(audit.Faults) > 0:
+	case len(audit.Lost) > 0:
+		c.say("The record of %d events is sound, but the branch lacks work that it landed.", audit.Events)
+	default:
 		c.say("ok: %d events, %d objects and %d landed commits agree with the rules and with each other",
 			audit.Events, audit.Objects, audit.Landed)
 	}

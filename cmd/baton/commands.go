@@ -203,6 +203,13 @@ func steeringCommands() []command {
 		run:     undo,
 		tidies:  true,
 	}, {
+		use:     "accept ID",
+		about:   "go on without a task's work, which was reverted or reset away",
+		example: `accept T1 --reason "not needed after all"`,
+		flags:   reason,
+		run:     withReason((*teammate.Seat).Accept),
+		tidies:  true,
+	}, {
 		use:     "handoff ID",
 		about:   "pass your task on, with the work so far",
 		example: `handoff T1 --as ada --to ben --note "the tests are left"`,

@@ -77,10 +77,20 @@ func isID(text string) bool {
 
 // Tip returns the commit at the tip of a branch, or "".
 func (r *Repo) Tip(branch string) string {
-	if id := read(r.Common, "refs", "heads", branch); isID(id) {
+	id := r.readRef("refs/heads/" + branch)
+	absent := id == "" && !disk.Exists(filepath.Join(r.Common, "reftable"))
+	if isID(id) || absent {
 		return id
 	}
 	return r.Resolve("refs/heads/" + branch)
+}
+
+// Renamed returns the branch that was once called old, as git's reflog has it, or "".
+func (r *Repo) Renamed(old string) string {
+	entry, _ := r.Run("log", "--walk-reflogs", "--branches", "-1", "--no-show-signature", "--format=%gD",
+		"-F", "--grep-reflog=Branch: renamed refs/heads/"+old+" to ") // it fails if there is no branch at all
+	name, _, _ := strings.Cut(strings.TrimPrefix(entry, "refs/heads/"), "@{")
+	return name
 }
 
 // Contains reports whether commit is tip or one of its ancestors.

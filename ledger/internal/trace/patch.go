@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"maps"
 	"strconv"
 	"strings"
 
@@ -55,6 +56,21 @@ func (p patch) weight() int { return p.overlap(p, 1) }
 
 // mostlyIn reports whether q does most of what p does.
 func (p patch) mostlyIn(q patch) bool { return 2*p.overlap(q, 1) > p.weight() }
+
+// files returns the making and the deleting of files, in p.
+func (p patch) files() patch {
+	files := maps.Clone(p)
+	maps.DeleteFunc(files, func(l line, _ int) bool { return l.text != markExists })
+	return files
+}
+
+func (p patch) inverse() patch {
+	inverse := patch{}
+	for l, n := range p {
+		inverse[l] = -n
+	}
+	return inverse
+}
 
 // additions returns what p adds, in whichever file.
 func (p patch) additions() patch {

@@ -226,7 +226,7 @@ func (s *scan) undoes(c commit, p patch, sub *subject) bool {
 		return false
 	}
 	if len(c.reverts) > 0 { // as of a merge that brought it in
-		return 2*undone > whole
+		return 2*undone > whole || sub.patch.files().mostlyIn(p.files().inverse())
 	}
 	if undone < whole {
 		return false

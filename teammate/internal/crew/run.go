@@ -117,6 +117,9 @@ func (l *launcher) start() error {
 			return err
 		}
 		l.started = schema.Ref(started.Seq)
+		if err := l.adoptStranded(tx); err != nil {
+			return err
+		}
 		for _, t := range tx.Board.Tasks {
 			if !t.Halted {
 				continue
@@ -127,6 +130,24 @@ func (l *launcher) start() error {
 		}
 		return nil
 	})
+}
+
+// adoptStranded moves the tasks of a branch that is gone to the one that the person has named, if any.
+func (l *launcher) adoptStranded(tx *ledger.Tx) error {
+	if l.options.Into == "" {
+		return nil
+	}
+	for _, t := range tx.Board.Tasks {
+		if t.State != schema.Review || t.Branch == "" || l.site.Ledger.Repo.Tip(t.Branch) != "" {
+			continue
+		}
+		e := l.site.Clerk(schema.Human).Request(schema.Rebranch, "", t.Branch)
+		e.Branch = l.options.Into
+		if _, err := tx.Do(e); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // run runs the team, and returns why it could not go on. Being told to stop is no such cause.

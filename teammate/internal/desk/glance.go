@@ -36,7 +36,7 @@ func standing(t *schema.Task) Standing {
 // landed lists the tasks that were completed last, the latest first.
 func landed(b *schema.Board) []Standing {
 	tasks := slices.DeleteFunc(slices.Clone(b.Tasks), func(t *schema.Task) bool {
-		return t.State != schema.Completed || t.Imported || !isWork(b, t)
+		return t.State != schema.Completed || t.Imported || t.Lost != "" || t.Forgone || !isWork(b, t)
 	})
 	slices.SortFunc(tasks, func(t, u *schema.Task) int { return u.Since.Compare(t.Since) })
 	all := []Standing{}
@@ -62,6 +62,8 @@ func active(b *schema.Board, needs []Need) []Standing {
 func nextCommand(b *schema.Board, t *schema.Task) string {
 	id := prose.ShellQuote(t.ID)
 	switch {
+	case t.Lost != "":
+		return "baton reopen " + id + ` --reason "…"`
 	case t.Planned:
 		return "baton plan --yes"
 	case t.State == schema.Blocked:

@@ -86,6 +86,11 @@ func (d *Desk) Reopen(ctx context.Context, id, reason string) (*schema.Task, err
 	return d.do(ctx, d.clerk.Request(schema.Reopen, id, reason))
 }
 
+// Accept goes on without the work of a completed task, which is gone from its branch.
+func (d *Desk) Accept(ctx context.Context, id, reason string) (*schema.Task, error) {
+	return d.do(ctx, d.clerk.Request(schema.Accepted, id, reason))
+}
+
 // notify tells the person that a task needs them, if they have said how.
 func (d *Desk) notify(ctx context.Context, t *schema.Task, text string) {
 	command := d.site.Team.Notify

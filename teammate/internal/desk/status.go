@@ -45,6 +45,11 @@ func Needs(b *schema.Board) []Need {
 	running.Stopped = false // or every notice would say that the team has stopped
 	notices := running.Notices()
 	needs := []Need{}
+	for _, t := range b.Tasks {
+		if t.Lost != "" && !t.Archived {
+			needs = append(needs, Need{ID: t.ID, Title: t.Title, State: t.State, Why: notices[t.ID], Command: nextCommand(b, t)})
+		}
+	}
 	for _, t := range Unfinished(b) {
 		why := notices[t.ID]
 		if t.State == schema.Blocked {

@@ -33,6 +33,8 @@ func Verify(s *site.Site) (*ledger.Audit, error) {
 		total.Objects += audit.Objects
 		total.Landed += audit.Landed
 		total.Faults = append(total.Faults, audit.Faults...)
+		total.Lost = append(total.Lost, audit.Lost...)
+		total.Doubts = append(total.Doubts, audit.Doubts...)
 		if len(audit.Faults) == 0 {
 			total.Doubts = append(total.Doubts, mail.strays(s.Roll.Names(), began)...)
 		}

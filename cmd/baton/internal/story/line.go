@@ -38,6 +38,10 @@ var verbs = map[schema.Kind]string{
 	schema.Graded:   "graded",
 	schema.Viewed:   "looked at",
 	schema.Notice:   "put a notice on",
+	schema.Lost:     "missed the work of",
+	schema.Found:    "found again the work of",
+	schema.Accepted: "accepted the loss of",
+	schema.Rebranch: "moved all tasks to the branch",
 
 	schema.Save:    "saved the file",
 	schema.Start:   "started the team",
@@ -145,6 +149,8 @@ func withOutcome(e schema.Event, did string) string {
 	switch {
 	case claimsReview(e):
 		return did + " for review"
+	case e.Kind == schema.Rebranch:
+		return did + " " + e.Branch + ", from"
 	case e.Kind == schema.Handoff:
 		return did + " to " + e.Member
 	case e.Kind == schema.Imported:
