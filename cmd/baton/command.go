@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -28,11 +29,13 @@ type command struct {
 	brief  bool // it ends before collecting garbage, or catching signals, could pay for itself
 }
 
-// The garbage collector's settings in a brief command.
-const (
-	briefGCPercent   = 800
-	briefMemoryLimit = 42 << 20
-)
+// delayCollection puts the first collection of garbage off until the heap has 32 MB, which few brief commands reach.
+// One that does goes on as usual: under a limit on memory, it would do little else but collect.
+func delayCollection() {
+	const percent = 800 // of the 4 MB at which Go first collects
+	usual := debug.SetGCPercent(percent)
+	runtime.AddCleanup(new([64]byte), func(usual int) { debug.SetGCPercent(usual) }, usual)
+}
 
 const outputBuffer = 64 << 10
 
@@ -70,8 +73,7 @@ func (cmd command) execute(parsed *cli.Context) error {
 	}
 	switch {
 	case cmd.brief && !c.Bool("worktree"): // preparing a worktree is not brief
-		debug.SetGCPercent(briefGCPercent)
-		debug.SetMemoryLimit(briefMemoryLimit)
+		delayCollection()
 	case cmd.tidies:
 		release := c.catchSignalsBriefly()
 		defer release()

@@ -85,19 +85,10 @@ func costs(b *testing.B, text string) map[string]cost {
 
 // BenchmarkGrowth reports, for each shape, the worst ratio of any command between 20,000 and 2,000 of it. The goal is at most 12.
 func BenchmarkGrowth(b *testing.B) {
-	const few, tries = 2000, 2
-	least := func(b *testing.B, text string) map[string]cost {
-		best := costs(b, text)
-		for range tries - 1 {
-			for step, c := range costs(b, text) {
-				best[step] = cost{min(c.seconds, best[step].seconds), min(c.megabytes, best[step].megabytes)}
-			}
-		}
-		return best
-	}
+	const few = 2000
 	for _, shape := range shapes {
 		b.Run(shape.name, func(b *testing.B) {
-			small, large := least(b, numbered(few, shape.unit)), least(b, numbered(10*few, shape.unit))
+			small, large := costs(b, numbered(few, shape.unit)), costs(b, numbered(10*few, shape.unit))
 			var worst cost
 			var over []string
 			for step, c := range large {
