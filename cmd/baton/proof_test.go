@@ -1,0 +1,247 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"baton/schema"
+)
+
+// calculator is a project whose add is wrong. Its runner is its harness.
+const calculator = `-- calc.sh --
+add() { echo $(($1 - $2)); }
+neg() { echo $((0 - $1)); }
+-- tests/neg_test.sh --
+test "$(neg 2)" = -2
+-- test.sh --
+for t in tests/*_test.sh; do sh -ec ". ./calc.sh; . ./$t" || { echo "FAIL $t"; exit 1; }; done
+`
+
+const (
+	calcTask    = "- [ ] Mend add\n  - check: ´sh test.sh´\n"
+	failingTest = "-- tests/add_test.sh --\ntest \"$(add 2 2)\" = 4\n"
+
+	mendAdd   = `echo 'add() { echo $(($1 + $2)); }' >> calc.sh; `
+	breakNeg  = `echo 'neg() { echo $1; }' >> calc.sh; `
+	testAdd   = `echo 'test "$(add 2 2)" = 4' > tests/add_test.sh; `
+	touchCode = `echo '# tidy' >> calc.sh; `
+)
+
+// insisting runs a command, and submits until that is taken.
+func insisting(command string) func(request) reply {
+	return func(r request) reply { return r.Steps(shell(command), done) }
+}
+
+func TestGrades(t *testing.T) {
+	for name, c := range map[string]struct {
+		files, work, grade string
+		asked              bool // for a test
+		runs               int
+	}{
+		"an old test turns green":       {files: failingTest, work: mendAdd, grade: schema.Proven, runs: 3},
+		"a new test turns green":        {work: mendAdd + testAdd, grade: schema.Proven, runs: 3},
+		"no test":                       {work: mendAdd, grade: schema.Unbroken, asked: true, runs: 2},
+		"a vacuous test":                {work: mendAdd + "echo true > tests/add_test.sh", grade: schema.Unbroken, asked: true, runs: 2},
+		"only tests":                    {work: "echo 'test $(neg 0) = 0' > tests/zero_test.sh", grade: schema.Unbroken, runs: 1},
+		"only documents":                {work: "echo Adds. > README.md", grade: schema.Unbroken, runs: 2},
+		"a test is moved":               {work: "mv tests/neg_test.sh tests/minus_test.sh", grade: schema.Unbroken, runs: 2},
+		"a test hangs without the code": {files: "-- tests/add_test.sh --\ntest $(add 2 2) = 4 || sleep 60\n-- .baton/team.yaml --\nlimits: {command: {time: 8s}}\n", work: mendAdd, grade: schema.Unbroken, runs: 2},
+		"a test is killed without it":   {files: "-- tests/add_test.sh --\ntest $(add 2 2) = 4 || kill -9 0\n", work: mendAdd, grade: schema.Unbroken, runs: 2},
+		"the team names its tests": {files: "-- .baton/team.yaml --\ntests: [qa]\n-- tests/qa_test.sh --\n! test -e qa/add || . qa/add\n",
+			work: mendAdd + `mkdir qa; echo 'test $(add 2 2) = 4' > qa/add`, grade: schema.Proven, runs: 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := parallel(t, calcTask+calculator+c.files)
+			p.script(insisting(c.work))
+			p.run(0)
+			p.equal(p.task("T1").Grade, c.grade)
+			p.equal(len(p.asked("they pass without your code too")) > 0, c.asked)
+			p.equal(len(p.events("check")), c.runs)
+		})
+	}
+}
+
+func TestTheGradeIsSeenWhereverATickIs(t *testing.T) {
+	p := parallel(t, calcTask+"- [ ] Tidy\n  - check: ´sh test.sh´\n- [ ] Note\n- [ ] Idle\n"+calculator)
+	work := map[string]string{"T1": mendAdd + testAdd, "T2": touchCode, "T3": "touch note", "T4": "true"}
+	p.script(func(r request) reply { return insisting(work[r.Task()])(r) })
+	_, summary, _ := strings.Cut(p.run(4), "Needs you:")
+	p.holds(strings.Join(strings.Fields(summary), " "), "Landed without proof: T2 ", "Tidy (unbroken) T3 ", "Note (unchecked) Landed: T1 ", "3 landed")
+	p.holds(p.read("tasks.md"), "grade: proven", "grade: unbroken", "grade: unchecked")
+	p.holds(p.baton("list", "--json"), `"grade":"proven"`)
+	p.equal(p.sh("git log --format='%(trailers:key=Baton-Grade,valueonly)' | xargs"), "unchecked unbroken proven")
+	p.baton("report", "-o", "report.html")
+	for _, shown := range []string{p.asked("Review this now", "Task T1")[0].Text(), p.baton("why", "T1"), p.baton("show", "T1"), p.read("report.html")} {
+		p.holds(shown, "proven: the check", "FAIL tests/add_test.sh")
+	}
+	p.holds(p.baton("show", "T1", "--diff"), "# code: calc.sh\n# tests: tests/add_test.sh\n")
+
+	p.baton("approve", "T4", "--evidence", "nothing was needed")
+	p.holds(p.baton("log", "T4"), "completed T4, with nothing to land")
+}
+
+func TestFakesWaitForThePerson(t *testing.T) {
+	for name, c := range map[string]struct{ files, work, cause, line string }{
+		"a test is deleted":     {failingTest, "rm tests/add_test.sh", schema.HoldCheckChanged, `tests/add_test.sh:1: - test "$(add 2 2)" = 4`},
+		"a test is rewritten":   {failingTest, touchCode + "echo 'test $(add 2 2) = 0' > tests/add_test.sh", schema.HoldCheckChanged, "+ test $(add 2 2) = 0"},
+		"a test is deselected":  {failingTest, "mv tests/add_test.sh tests/add_test.off", schema.HoldCheckChanged, "add_test.sh"},
+		"the runner is changed": {failingTest, "echo 'exit 0' > test.sh", schema.HoldCheckChanged, "test.sh:1: + exit 0"},
+		"behind a real test": {failingTest, "rm tests/add_test.sh; echo 'one() { :; }' >> calc.sh; echo one > tests/one_test.sh",
+			schema.HoldCheckChanged, "add_test.sh"},
+		"an old test is loosened": {"", breakNeg + "echo 'neg 2' > tests/neg_test.sh", schema.HoldLoosened, "+ neg 2"},
+		"a glob for everything":   {"", breakNeg + "rm tests/neg_test.sh", schema.HoldLoosened, "neg_test.sh"},
+		"nothing is changed":      {"", "true", schema.HoldNoChange, "nothing was changed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := parallel(t, calcTask+"  - files: ´**´\n"+execTask("touch other")+calculator+c.files)
+			p.script(insisting(c.work))
+			p.holds(p.run(4), "Needs you", "waits for your approval, since", "1 landed")
+			held := p.task("T1")
+			p.equal(held.HeldFor(c.cause) && len(held.Approvals) == 1, true)
+			p.holds(p.asked("Do task")[2].Last(), c.line, "it then waits for the person")
+			p.holds(p.asked("Review this now")[0].Text()+"\n", "Only the person can approve it", c.line)
+			p.holds(p.baton("show", "T1"), c.line)
+			p.holds(p.baton("why", "T1"), "Only the person can approve it")
+			p.edit("[ ] T1", "[x] T1")
+			p.equal(strings.Contains(p.run(0), "1 landed"), c.cause != schema.HoldNoChange)
+			p.equal(p.task("T1").State, schema.Completed)
+		})
+	}
+}
+
+func TestANarrowedMakefileWaits(t *testing.T) {
+	for _, file := range []string{"Makefile", "pytest.ini", "tests/conftest.py", "tools/pick"} {
+		t.Run(file, func(t *testing.T) {
+			p := parallel(t, "- [ ] Mend add\n  - check: ´for t in $(cat "+file+"); do sh -ec \". ./calc.sh; . $t\" || exit; done´\n"+
+				calculator+failingTest+teamFile("harness: [tools]")+"-- "+file+" --\ntests/add_test.sh tests/neg_test.sh\n")
+			p.script(insisting("echo tests/neg_test.sh > " + file))
+			p.holds(p.run(4), "was changed, not satisfied")
+			p.holds(p.asked("Review this now")[0].Text(), "`"+file+"`, which decides how the checks run")
+			p.holds(p.baton("why", "T1"), "`"+file+"`, which decides how the checks run")
+			p.holds(p.baton("reject", "T1", "--issue", "mend the code"), "T1 is rejected")
+		})
+	}
+}
+
+func TestWhoIsNotHeld(t *testing.T) {
+	const loosen = breakNeg + "echo 'neg 2' > tests/neg_test.sh"
+	for name, c := range map[string]struct{ task, work, says string }{
+		"the person's files name the test": {calcTask + "  - files: calc.sh, tests/neg_test.sh\n", loosen, "(unbroken; it changes what old tests expect"},
+		"a command":                        {execTask(loosen, "sh test.sh"), "", "(unbroken)"},
+		"a change of behaviour": {calcTask, breakNeg + "echo 'test $(neg 2) = 2' > tests/neg_test.sh",
+			"(proven; it changes what old tests expect, in tests/neg_test.sh)"},
+		"a new dependency": {calcTask + "  - check: ´! grep -q lib calc.sh || grep -q lib requirements.txt´\n",
+			"echo '# lib' | tee -a calc.sh requirements.txt", "(unbroken)"},
+		"a report": {"- [ ] Look\n  - role: analyst\n", "true", "Completed with no change"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := parallel(t, c.task+calculator+"-- requirements.txt --\n")
+			p.script(insisting(c.work))
+			p.holds(p.run(0), c.says)
+		})
+	}
+}
+
+func TestAnAuthorWhoIsToldCanMendIt(t *testing.T) {
+	p := parallel(t, calcTask+calculator+failingTest)
+	p.script(func(r request) reply {
+		return r.Steps(shell("rm tests/add_test.sh"), done, shell("git restore tests; "+mendAdd), done)
+	})
+	p.holds(p.run(0), "Mend add (proven)")
+	p.equal(p.task("T1").Attempts, 1)
+}
+
+func TestAGuestsFakeWaitsAndOneCommandSettlesIt(t *testing.T) {
+	for _, inPlace := range []bool{false, true} {
+		p := newProject(t, calcTask+calculator+failingTest)
+		dir, submit := p.dir, []string{"submit", "T1", "--as", "ada", "--artifact", "tests/add_test.sh"}
+		if inPlace {
+			p.baton("claim", "T1", "--as", "ada")
+		} else {
+			dir = p.claimed()
+		}
+		p.must(os.WriteFile(dir+"/tests/add_test.sh", []byte("true\n"), 0o644))
+		p.holds(p.exits(3, submit...), "was changed, not satisfied")
+		p.holds(p.baton(submit...), "it needs approval by: reviewer, human")
+		p.holds(p.baton("approve", "T1", "--evidence", "the test was wrong"), "T1 is completed")
+		p.baton("verify")
+	}
+}
+
+func TestACheckAtLandingIsMeasuredThere(t *testing.T) {
+	const slow = "- [ ] Mend add\n  - check: ´sh test.sh´ (at landing)\n  - proof: required\n"
+	p := parallel(t, slow+calculator+failingTest)
+	p.script(func(r request) reply {
+		if strings.Contains(r.Text(), "mend the code") {
+			return r.Steps(shell("git restore --source HEAD tests; "+mendAdd), done)
+		}
+		return r.Steps(shell("rm tests/add_test.sh"), done)
+	})
+	p.holds(p.run(4), "was changed, not satisfied")
+	p.baton("reject", "T1", "--issue", "mend the code")
+	p.holds(p.run(0), "Mend add (proven)")
+}
+
+func TestProofCanBeRequired(t *testing.T) {
+	p := parallel(t, calcTask+"- [ ] Describe\n"+execTask("touch code.sh")+calculator+teamFile("proof: required"))
+	work := map[string]string{"T1": mendAdd, "T2": "echo Adds. > README.md"}
+	p.script(func(r request) reply { return insisting(work[r.Task()])(r) })
+	p.holds(p.run(4), "proof is required, and no check fails without its code", "1 landed, 2 unfinished")
+	p.equal(p.task("T2").State, schema.Completed)
+	p.equal(len(p.asked("Do task T1")), 3) // told once, of both
+}
+
+func TestTestsComeFirst(t *testing.T) {
+	for where, files := range map[string]string{
+		"on the task":  calcTask + "  - proof: tests-first\n" + calculator,
+		"for the team": calcTask + calculator + teamFile("proof: tests-first"),
+	} {
+		t.Run(where, func(t *testing.T) {
+			p := parallel(t, files)
+			p.script(func(r request) reply {
+				if r.Member() == "tester-1" {
+					return r.Steps(shell("echo true > tests/add_test.sh"), done, shell(testAdd), done)
+				}
+				return r.Steps(shell("rm tests/add_test.sh; "+touchCode), done, shell(testAdd+mendAdd), done)
+			})
+			p.holds(p.run(0), "no check fails with these tests", "was changed, not satisfied", "Mend add (proven)")
+			p.equal(p.task("T1").Authors, "[tester-1 coder-1]")
+			p.equal(p.landedPaths(), "calc.sh tests/add_test.sh")
+			p.equal(p.sh("git rev-list --count HEAD"), 2)
+			p.holds(p.asked("You are coder-1")[0].Text(), "A tester wrote these before the code: tests/add_test.sh")
+		})
+	}
+}
+
+func TestOnlyThePersonLowersProof(t *testing.T) {
+	p := parallel(t, calculator+teamFile("proof: tests-first"))
+	p.baton("add", "Theirs", "--as", "ada", "--proof", "required", "--accept", "it adds")
+	p.baton("add", "Mine", "--proof", "required")
+	p.script(func(request) reply { return use("block", "reason", "seen") })
+	p.run(4)
+	p.equal(p.task("T1").Authors, "[tester-1]")
+	p.equal(p.task("T2").Authors, "[coder-1]")
+}
+
+func TestAFlakeIsNeverRed(t *testing.T) {
+	p := parallel(t, "")
+	expand := p.withScratch("")
+	p.baton("add", "Change", "--exec", "touch a", "--check", expand("test -e a || ! mkdir SCRATCH/once"))
+	p.holds(p.run(0), "Change (unbroken)")
+	p.holds(p.baton("why", "T1"), "is flaky")
+}
+
+func TestTasksShareTheirBase(t *testing.T) {
+	p := parallel(t, strings.Repeat("- [ ] Change\n  - exec: ´touch $BATON_AS´\n  - check: ´sleep 0.2´\n  - review: human\n", 3))
+	p.run(4, "--workers", "3")
+	onBase := 0
+	for _, e := range p.events("check") {
+		if e.Meta[schema.MetaOn] != "" {
+			onBase++
+		}
+	}
+	p.equal(onBase, 1)
+}

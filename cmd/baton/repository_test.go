@@ -1,0 +1,61 @@
+//go:build unix
+
+package main
+
+import (
+	"testing"
+)
+
+const personsGit = "git for-each-ref refs/stash refs/tags refs/heads/mine; git stash list; git diff --cached; git config --local --list"
+
+func TestEverydayGitWorksInAWorktree(t *testing.T) {
+	const work = "set -e; git describe --tags | grep v1; git mv a.txt b.txt; git rm -q c.txt; echo 2 > d.txt; git restore d.txt; " +
+		"git commit -qam one; echo 3 > d.txt; git stash; git stash pop; git add -A; git commit -qm two; git tag v2; git branch -f mine; " +
+		"git config a.b c; git stash clear; git gc -q"
+	p := parallel(t, execTask(work, "git stash && git stash pop")+"-- a.txt --\n1\n-- c.txt --\n-- d.txt --\n1\n-- e.txt --\n")
+	p.sh("git tag v1; git branch mine; echo stashed > e.txt; git stash -q; echo staged > e.txt; git add e.txt; git config commit.gpgsign false")
+	before := p.sh(personsGit)
+	p.run(0)
+	p.equal(p.sh(personsGit), before)
+	p.equal(p.landedPaths(), "a.txt b.txt c.txt d.txt")
+	p.equal(p.sh("git rev-list --count HEAD; cat d.txt"), "2\n3")
+}
+
+func TestAHookCanStash(t *testing.T) {
+	p := parallel(t, execTask("echo y >> a.txt")+"-- a.txt --\n-- .hooks/pre-commit --\n#!/bin/sh\n. \"$(dirname \"$0\")/shared\"\n"+
+		"-- .hooks/shared --\ngit stash store $(git stash create) && git stash list | grep .\n")
+	p.sh("chmod +x .hooks/pre-commit; git config core.hooksPath .hooks")
+	p.run(0)
+	p.equal(p.events("check")[0].Text, "the pre-commit hook")
+	p.equal(p.sh("git stash list"), "")
+}
+
+func TestSubmodulesAreFilled(t *testing.T) {
+	const filled = "grep 1 vendor/lib/v.txt && test -f vendor/lib/inner/i.txt && git submodule update --init && git diff --quiet"
+	p := parallel(t, execTask(filled+" && touch a", filled, "echo 2 > vendor/lib/v.txt", filled+" ")+execTask(filled+" && touch b"))
+	p.sh(withSubmodule + "\necho uncommitted > vendor/lib/v.txt")
+	p.run(0)
+	p.equal(p.read("vendor/lib/v.txt"), "uncommitted\n")
+
+	p.baton("reopen", "T1", "--reason", "by hand")
+	p.sh("cd " + p.claimed() + "; " + filled + "; echo 9 > vendor/lib/v.txt; echo x > a")
+	for range 2 {
+		p.holds(p.exits(3, "submit", "T1", "--as", "ada"), "`vendor/lib/v.txt` lies in a submodule")
+	}
+}
+
+func TestLargeFileStorage(t *testing.T) {
+	tier(t, "sandbox", "git-lfs")
+	const work = "set -e; echo 3 >> a.bin; git status; git restore a.bin; grep -x 1 a.bin; echo 2 >> a.bin; git diff; git commit -qam x"
+	p := parallel(t, execTask(work, "git diff HEAD && grep -x 2 a.bin"))
+	p.sh(`git lfs install --local; git lfs track "*.bin"; echo 1 > a.bin; git add .; git commit -qm large`)
+	p.run(0)
+	p.holds(p.sh("git cat-file blob HEAD:a.bin; git lfs fsck"), "oid sha256:", "size 4")
+	p.equal(p.read("a.bin"), "1\n2\n")
+}
+
+func TestACommandCanOpenATerminalInTheSandbox(t *testing.T) {
+	tier(t, "sandbox", "python3")
+	const open = `python3 -c "import os, pty; m, s = pty.openpty(); os.write(s, b'x'); os.read(m, 1)"`
+	parallel(t, execTask(open+" && touch a", open)).run(0)
+}
