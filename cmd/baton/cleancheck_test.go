@@ -127,7 +127,7 @@ func TestAFlakeCostsNothing(t *testing.T) {
 			p.baton("add", "Change", "--exec", "touch a", "--review", "human")
 			team := p.start("run", "--watch")
 			p.becomes("T1", schema.Review)
-			p.sh("touch b; git add b; git commit -qm meanwhile; baton approve T1 --evidence fine")
+			p.sh("touch b; git add b; git commit -qm meanwhile; baton approve T1 --as human --evidence fine")
 			p.becomes("T1", schema.Completed)
 			p.baton("stop")
 			p.holds(team.ends(0), "found it flaky", "!rejected", "!released")

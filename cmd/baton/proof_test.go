@@ -4,6 +4,7 @@ package main
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,7 +80,7 @@ func TestTheGradeIsSeenWhereverATickIs(t *testing.T) {
 	}
 	p.holds(p.baton("show", "T1", "--diff"), "# code: calc.sh\n# tests: tests/add_test.sh\n")
 
-	p.baton("approve", "T4", "--evidence", "nothing was needed")
+	p.baton("approve", "T4", "--as", "human", "--evidence", "nothing was needed")
 	p.holds(p.baton("log", "T4"), "completed T4, with nothing to land")
 }
 
@@ -92,7 +93,7 @@ func TestFakesWaitForThePerson(t *testing.T) {
 		"behind a real test": {failingTest, "rm tests/add_test.sh; echo 'one() { :; }' >> calc.sh; echo one > tests/one_test.sh",
 			schema.HoldCheckChanged, "add_test.sh"},
 		"an old test is loosened": {"", breakNeg + "echo 'neg 2' > tests/neg_test.sh", schema.HoldLoosened, "+ neg 2"},
-		"a glob for everything":   {"", breakNeg + "rm tests/neg_test.sh", schema.HoldLoosened, "neg_test.sh"},
+		"a glob for everything":   {"", breakNeg + ": > tests/neg_test.sh", schema.HoldLoosened, "neg_test.sh"},
 		"nothing is changed":      {"", "true", schema.HoldNoChange, "nothing was changed"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -121,7 +122,7 @@ func TestANarrowedMakefileWaits(t *testing.T) {
 			p.holds(p.run(4), "was changed, not satisfied")
 			p.holds(p.asked("Review this now")[0].Text(), "`"+file+"`, which decides how the checks run")
 			p.holds(p.baton("why", "T1"), "`"+file+"`, which decides how the checks run")
-			p.holds(p.baton("reject", "T1", "--issue", "mend the code"), "T1 is rejected")
+			p.holds(p.baton("reject", "T1", "--as", "human", "--issue", "mend the code"), "T1 is rejected")
 		})
 	}
 }
@@ -166,7 +167,7 @@ func TestAGuestsFakeWaitsAndOneCommandSettlesIt(t *testing.T) {
 		p.must(os.WriteFile(dir+"/tests/add_test.sh", []byte("true\n"), 0o644))
 		p.holds(p.exits(3, submit...), "was changed, not satisfied")
 		p.holds(p.baton(submit...), "it needs approval by: reviewer, human")
-		p.holds(p.baton("approve", "T1", "--evidence", "the test was wrong"), "T1 is completed")
+		p.holds(p.baton("approve", "T1", "--as", "human", "--evidence", "the test was wrong"), "T1 is completed")
 		p.baton("verify")
 	}
 }
@@ -181,7 +182,7 @@ func TestACheckAtLandingIsMeasuredThere(t *testing.T) {
 		return r.Steps(shell("rm tests/add_test.sh"), done)
 	})
 	p.holds(p.run(4), "was changed, not satisfied")
-	p.baton("reject", "T1", "--issue", "mend the code")
+	p.baton("reject", "T1", "--as", "human", "--issue", "mend the code")
 	p.holds(p.run(0), "Mend add (proven)")
 }
 
@@ -244,4 +245,19 @@ func TestTasksShareTheirBase(t *testing.T) {
 		}
 	}
 	p.equal(onBase, 1)
+}
+
+func TestVerifyHoldsAGradeAgainstItsRuns(t *testing.T) {
+	p := parallel(t, execTask("touch a")+"  - review: human\n")
+	p.run(4)
+	sound := p.read(state + "journal.jsonl")
+	for want, forgery := range map[string]*strings.Replacer{
+		"grades T1 proven, where its runs give unbroken": strings.NewReplacer(`"grade":"unbroken"`, `"grade":"proven"`),
+		"has `true` red on the tree":                     strings.NewReplacer(`"grade":"unbroken"`, `"grade":"proven"`, `"b":{"verdict":"green"`, `"b":{"verdict":"red"`),
+		"its checks passed on the tree":                  strings.NewReplacer(p.task("T1").Grading.Trials[0].D.Tree, strings.Repeat("0", 40)),
+	} {
+		p.sh("rm -rf " + state + "cache .git/refs/baton/records")
+		p.write(state+"journal.jsonl", strings.Join(rechain(slices.Collect(strings.Lines(forgery.Replace(sound)))), ""))
+		p.holds(p.exits(3, "verify"), want)
+	}
 }

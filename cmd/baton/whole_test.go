@@ -82,7 +82,7 @@ func TestWhatLandsIsWhatTheAuthorChanged(t *testing.T) {
 				p.holds(p.run(4), "`"+refused, "0 landed")
 				return
 			}
-			want := p.sh(`git clone -q --recurse-submodules . ../clone; cd ../clone; echo made > made.ini; sh ../steps >/dev/null 2>&1
+			want := p.sh(`git clone -q --recurse-submodules "$PWD" ../clone; cd ../clone; echo made > made.ini; sh ../steps >/dev/null 2>&1
 git add -A; test "$(cat made.ini)" != made || git rm -q --cached made.ini; git write-tree`)
 			p.run(0)
 			p.equal(p.sh("git diff-tree -r "+want+" HEAD"), "")
