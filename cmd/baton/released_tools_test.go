@@ -120,6 +120,7 @@ var mcpTour = []struct {
 
 func TestReleasedMCPToolsKeepTheirArgumentsAndResults(t *testing.T) {
 	files := "- [ ] Report\n" + everyTool(t) + "teammates: [handy, coder, reviewer]\n"
+	files += "-- .baton/roles/coder.md --\n---\nwrites: [docs]\n---\nReport.\n" // one that was to write code could not hand in only words
 	promised := compareEditions(t, files, func(p *project, e edition, s *surface) {
 		clients := map[string]*mcp.ClientSession{}
 		for _, member := range []string{"handy-1", "coder-1", "guest", "reviewer-1"} {

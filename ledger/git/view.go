@@ -34,3 +34,15 @@ func (r *Repo) WithOwnFilters() *Repo {
 	}
 	return c
 }
+
+// Unfiltered returns a way to keep a checkout's own copy of a filter from running in it.
+//
+// Deprecated: use [Repo.WithOwnFilters] and [Repo.Over].
+func (r *Repo) Unfiltered() func(*Repo) *Repo {
+	own := r.WithOwnFilters()
+	return func(checkout *Repo) *Repo {
+		c := checkout.With(own.env...)
+		c.settings = own.settings
+		return c
+	}
+}

@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -120,7 +119,7 @@ func texts(v starlark.Value) (out []string, err error) {
 
 func (r *run) task(_ *starlark.Thread, fn *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var spec schema.Spec
-	var key string // stands for the title, by which a task is found again
+	var key string // stands for the title and the body, by which a task is found again
 	if len(args) > 0 {
 		if err := starlark.UnpackPositionalArgs(fn.Name(), args, nil, 1, &spec.Title); err != nil {
 			return nil, err
@@ -147,8 +146,12 @@ func (r *run) task(_ *starlark.Thread, fn *starlark.Builtin, args starlark.Tuple
 			return nil, fmt.Errorf("task: there is no field %q; %s", field, schema.Suggest(field, known))
 		}
 	}
+	title, body := spec.Title, spec.Body
+	if key != "" {
+		title, body = key, ""
+	}
 	content := schema.Sum(fmt.Appendf(nil, "%q", [][]string{
-		{cmp.Or(key, spec.Title), spec.Body, spec.Role, spec.For, spec.Priority, spec.Exec},
+		{title, body, spec.Role, spec.For, spec.Priority, spec.Exec},
 		spec.After, spec.Files, spec.Accept, spec.Checks, spec.Review, spec.Notes,
 	}))
 	r.added[content]++
