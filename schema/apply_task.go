@@ -215,6 +215,9 @@ func (t *Task) approve(e *Event) {
 func (t *Task) reject(e *Event) {
 	t.Owner = t.Author()
 	t.Issues = e.Items
+	if e.Free && t.Attempts > 0 { // a conflict is no fault of its author's
+		t.Attempts--
+	}
 	t.grade(nil)
 	t.dropApprovals()
 	if e.Actor != Baton { // a check may pass another time

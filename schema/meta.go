@@ -29,7 +29,7 @@ const (
 	MetaStamp        = "stamp"        // save: the event that the saved buffer showed
 	MetaSum          = "sum"          // mail: the SHA-256 of the message's text
 	MetaTests        = "tests"        // release: [Yes] if its commit is a tester's tests, which fail
-	MetaTree         = "tree"         // check: the git tree that it ran on
+	MetaTree         = "tree"         // check: the git tree that it ran on; land: the tree that passed
 	MetaUnit         = "unit"         // save: what counts as a task in the file, from now on
 	MetaVerb         = "verb"         // refusal: the kind of event that was asked for
 )

@@ -35,6 +35,14 @@ type Runner struct {
 	Clerk   *site.Clerk
 	Library *config.Library
 	ByHand  bool // a person's command asked for them, and no model
+
+	known map[string]schema.Run // what its sessions share, if they do
+}
+
+// Sharing returns a runner whose sessions, which must not overlap, share their results even if no team is running.
+func (r Runner) Sharing() Runner {
+	r.known = map[string]schema.Run{}
+	return r
 }
 
 // Outcome is how some checks went on a change.
@@ -49,6 +57,14 @@ type Outcome struct {
 // SameChecks reports whether a grading rests on just the checks that passed here.
 func (o Outcome) SameChecks(g *schema.Grading) bool {
 	return slices.EqualFunc(o.trials, g.Trials, func(a, b schema.Trial) bool { return schema.Mask(a.Check) == b.Check })
+}
+
+// Tree returns the tree on which the checks passed, or "".
+func (o Outcome) Tree() string {
+	if len(o.trials) == 0 {
+		return ""
+	}
+	return o.trials[0].D.Tree
 }
 
 func (o *Outcome) add(r result) {
@@ -66,6 +82,9 @@ func (r Runner) Begin(t *schema.Task, at Stage) (*Session, error) {
 	}
 	s := &Session{runner: r, task: t, stage: at, role: r.Library.Roles[b.RoleOf(t)], proof: r.Site.ProofOf(b, t)}
 	s.memo = openMemo(r.Site, b)
+	if r.known != nil {
+		s.memo.known = r.known
+	}
 	return s, nil
 }
 

@@ -112,21 +112,9 @@ func (p *proof) on(ctx context.Context, check, mark, tree string, entries map[st
 }
 
 // measure tries each check on B, and then on the trees that tell whether old tests still hold.
-func (p *proof) measure(ctx context.Context) (err error) {
+func (p *proof) measure(ctx context.Context) error {
 	for i := range p.grading.Trials {
-		trial := &p.grading.Trials[i]
-		if trial.D.Tree == "" { // it passed in the person's folder, which may have more than the change
-			clean, err := p.on(ctx, trial.Check, "", p.tree, nil)
-			if err != nil {
-				return err
-			}
-			if clean.Verdict != schema.Green {
-				continue
-			}
-			trial.D = clean
-		}
-		trial.B, err = p.on(ctx, trial.Check, treeB, p.base, p.files.WithoutCode())
-		if err != nil {
+		if err := p.tryWithoutCode(ctx, &p.grading.Trials[i]); err != nil {
 			return err
 		}
 	}
@@ -136,6 +124,25 @@ func (p *proof) measure(ctx context.Context) (err error) {
 		}
 	}
 	return nil
+}
+
+// tryWithoutCode runs a check on B. It may have passed on more than the change: in the person's folder, or
+// on top of a batch. Then a failure on B or C means something only if it passes on the change alone too.
+func (p *proof) tryWithoutCode(ctx context.Context, trial *schema.Trial) error {
+	bare, err := p.on(ctx, trial.Check, treeB, p.base, p.files.WithoutCode())
+	if err != nil {
+		return err
+	}
+	if p.stage == AtSubmit && trial.D.Tree != "" || bare.Verdict != schema.Red && len(p.files.Touched()) == 0 {
+		trial.B = bare
+		return nil
+	}
+	alone, err := p.on(ctx, trial.Check, "", p.tree, nil)
+	if alone.Verdict == schema.Green {
+		trial.B = bare
+		trial.D = alone
+	}
+	return err
 }
 
 // Fails runs the checks on a tester's tests, and returns those that fail with them.

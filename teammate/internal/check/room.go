@@ -1,6 +1,6 @@
 package check
 
-// This file lets a check run with no other beside it, since two may want one port or one database.
+// This file bounds how many checks run at once, and lets one run with no other beside it, since two may want one port or one database.
 
 import (
 	"bytes"
@@ -8,6 +8,8 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
+	"strconv"
+	"time"
 
 	"baton/ledger/disk"
 	"baton/teammate/internal/site"
@@ -17,6 +19,46 @@ import (
 // leave says whether another ran meanwhile.
 func enter(ctx context.Context, s *site.Site, alone bool) (leave func() (crowded bool), err error) {
 	room := filepath.Join(filepath.Dir(s.Ledger.Dir), ".locks", "checks")
+	giveSlot, err := takeSlot(ctx, room, s.Team.Limits.Checks)
+	if err != nil {
+		return nil, err
+	}
+	leaveRoom, err := enterRoom(ctx, room, alone)
+	if err != nil {
+		giveSlot()
+		return nil, err
+	}
+	return func() bool {
+		defer giveSlot()
+		return leaveRoom()
+	}, nil
+}
+
+// takeSlot waits until fewer than so many checks are running. 0 is no limit.
+func takeSlot(ctx context.Context, room string, slots int) (giveBack func(), err error) {
+	if slots == 0 {
+		return func() {}, nil
+	}
+	leaveLine, err := disk.Lock(ctx, room+"-line", false)
+	if err != nil {
+		return nil, err
+	}
+	defer leaveLine()
+	for {
+		for i := range slots {
+			if unlock := disk.TryLock(room + "-" + strconv.Itoa(i)); unlock != nil {
+				return unlock, nil
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+}
+
+func enterRoom(ctx context.Context, room string, alone bool) (leave func() (crowded bool), err error) {
 	passDoor, err := disk.Lock(ctx, room+"-door", false) // one who waits to be alone keeps newcomers out
 	if err != nil {
 		return nil, err

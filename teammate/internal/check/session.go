@@ -19,6 +19,8 @@ import (
 
 // Session is the checks of one submission or landing. It keeps a worktree for them until it ends.
 type Session struct {
+	Hasty bool // a failure is not tried again
+
 	runner Runner
 	task   *schema.Task
 	stage  Stage
@@ -31,10 +33,11 @@ type Session struct {
 	open     []string // what a check may read of the person's checkout, once that is known
 }
 
-// End gives the session's worktree back.
+// End gives the session's worktree back. It takes one again if it needs to.
 func (s *Session) End() {
 	if s.release != nil {
 		s.release()
+		s.release = nil
 	}
 }
 
@@ -91,7 +94,7 @@ func (s *Session) try(ctx context.Context, on subject, p probe) (result, error) 
 		return result{Run: known, output: string(output)}, nil
 	}
 	r, err := s.confirm(ctx, on, p)
-	if err == nil {
+	if err == nil && (r.Verdict != schema.Unclear || on.mark != "") {
 		s.memo.note(key, r.Run)
 	}
 	return r, err
@@ -105,7 +108,7 @@ func (s *Session) confirm(ctx context.Context, on subject, p probe) (result, err
 	}
 	// A model is told of a failure, and that costs it nothing. Nor is time spent twice on what only ran out of it.
 	costless := s.stage == AtSubmit && on.mark == "" && s.task.Exec == ""
-	once := first.ran.Fault == "" || !crowded && (costless || first.ran.ExitCode < 0)
+	once := first.ran.Fault == "" || s.Hasty || !crowded && (costless || first.ran.ExitCode < 0)
 	if err := s.record(on, p, &first, nil); err != nil || once {
 		return first, err
 	}

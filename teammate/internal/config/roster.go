@@ -102,3 +102,8 @@ func (t *Team) Template(role string) Teammate {
 	}
 	return Teammate{Role: role}
 }
+
+// Counted reports whether the roster says how many there are in a role.
+func (t *Team) Counted(role string) bool {
+	return slices.ContainsFunc(t.Teammates, func(m Teammate) bool { return strings.EqualFold(m.Role, role) && m.Count > 0 })
+}

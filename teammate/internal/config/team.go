@@ -120,7 +120,7 @@ type Trigger struct {
 	Line      int    `yaml:"-"`
 }
 
-// Limits bound every loop. For tokens, cost, time and a run's tasks, 0 is no limit.
+// Limits bound every loop. For tokens, cost, time, checks and a run's tasks, 0 is no limit.
 type Limits struct {
 	Task struct {
 		Attempts int     `yaml:"attempts"`
@@ -145,6 +145,10 @@ type Limits struct {
 		Silence time.Duration `yaml:"silence"`
 		Retries int           `yaml:"retries"`
 	} `yaml:"model"`
+	Checks  int `yaml:"checks"` // that run at once
+	Landing struct {
+		Batch int `yaml:"batch"`
+	} `yaml:"landing"`
 	Mail struct {
 		Replies int `yaml:"replies"`
 	} `yaml:"mail"`
@@ -180,6 +184,7 @@ func defaultLimits() Limits {
 	l.Command.Output = 16 << 20
 	l.Model.Silence = 30 * time.Minute
 	l.Model.Retries = 20
+	l.Landing.Batch = 16
 	l.Mail.Replies = 6
 	l.Flow.Tasks = 128
 	l.Flow.Parallel = 32

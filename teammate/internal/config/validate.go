@@ -14,7 +14,7 @@ import (
 // validate reports the settings that are well-formed YAML, and still cannot work.
 func (t *Team) validate(r *reader) {
 	if !t.Limits.allowWork() {
-		r.fail(r.lines["limits"], "give at least 1", "attempts, turns, parallel, and the time for a command or a model cannot be 0")
+		r.fail(r.lines["limits"], "give at least 1", "attempts, turns, parallel, batch, and the time for a command or a model cannot be 0")
 	}
 	for _, path := range t.Copy {
 		if !filepath.IsLocal(path) {
@@ -36,7 +36,7 @@ func (t *Team) validate(r *reader) {
 
 // allowWork reports whether the limits for which 0 would stop all work are above it.
 func (l Limits) allowWork() bool {
-	return l.Task.Attempts > 0 && l.Task.Turns > 0 && l.Command.Time > 0 && l.Model.Silence > 0 && l.Flow.Parallel > 0
+	return l.Task.Attempts > 0 && l.Task.Turns > 0 && l.Command.Time > 0 && l.Model.Silence > 0 && l.Flow.Parallel > 0 && l.Landing.Batch > 0
 }
 
 func (c Commit) validate(r *reader) {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"baton/schema"
 	"baton/teammate/internal/config"
@@ -140,9 +141,21 @@ func (r Roster) extras(b *schema.Board) []config.Teammate {
 		}
 	}
 	for role, n := range d.load {
-		d.want(role, min(n, r.pool), nil)
+		d.want(role, min(n, r.most(role)), nil)
 	}
 	return d.extra
+}
+
+// most returns how many teammates a role may grow to. Reviewers grow with the backlog, up to the number of authors.
+func (r Roster) most(role string) int {
+	if role != schema.Reviewer || r.site.Team.Counted(role) {
+		return r.pool
+	}
+	named := func(m config.Teammate) bool { return m.Name != "" && strings.EqualFold(m.Role, role) }
+	if slices.ContainsFunc(r.site.Team.Teammates, named) { // another would not have its model
+		return r.pool
+	}
+	return max(r.pool, len(r.Listed)-len(r.playing(role)))
 }
 
 func (d *draft) forReview(b *schema.Board, t *schema.Task) {

@@ -14,7 +14,7 @@ type line struct {
 	site    *site.Site
 	member  schema.Member
 	settles bool // it waits until the person has left a task alone
-	warm    bool // it works in a run, and leaves a task to whoever last worked on its files
+	warm    bool // it works in a run, and leaves a task to whoever last worked on its files, and with others takes the longest chain first
 	lone    bool // it is the team's only author, and sees one task through at a time
 }
 
@@ -22,7 +22,11 @@ type line struct {
 // may say how long until one has settled.
 func (l line) next(b *schema.Board, review bool) (_ *schema.Task, wait time.Duration) {
 	wanted := l.wanted(b)
-	for _, t := range b.Queue(l.member, review) {
+	queue := b.Queue(l.member, review)
+	if l.warm && !l.lone {
+		b.LongestChainFirst(queue)
+	}
+	for _, t := range queue {
 		if !wanted(t) {
 			continue
 		}

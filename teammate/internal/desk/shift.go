@@ -286,11 +286,8 @@ func (d *Desk) Finish(ctx context.Context) error {
 	if err := d.keeper.salvage(d.Name()); err != nil {
 		return err
 	}
-	// Landings go one at a time. Rather than queue, it leaves this one to the run.
-	t := d.shift.job
-	free := t.State == schema.Review && !d.queue().Busy()
-	if free || !d.site.Running() {
-		d.site.Warn(d.queue().Land(ctx, t.ID))
+	if !d.site.Running() { // a run lands what is approved, in batches
+		d.site.Warn(d.queue().Land(ctx, d.shift.job.ID))
 	}
 	return nil
 }

@@ -101,37 +101,57 @@ func stashCommand(found []collision) string {
 	return "git stash push" + flag + " --" + paths
 }
 
-// advance moves the branch: under the lock, and after journalling where to.
-func (l *landing) advance(merged schema.Artifact) error {
-	return l.write(func(tx *ledger.Tx) error {
-		if l.repo.Tip(l.task.Branch) != l.tip {
-			return errMoved
-		}
-		if l.task.Landing != merged.Hash {
-			e := schema.Event{Kind: schema.Landing, Actor: schema.Baton, Task: l.task.ID, Artifacts: []schema.Artifact{merged}}
-			if _, err := tx.Do(e); err != nil {
-				return err
-			}
-		}
-		if err := tx.Commit(); err != nil {
-			return err
-		}
-		if err := disk.Step("land.journalled", merged.Hash); err != nil {
-			return err
-		}
-		if err := l.move(merged.Hash); err != nil { // most often the person's own git was in the way
-			time.Sleep(50 * time.Millisecond)
-			return fmt.Errorf("%w: %w", errStuck, err)
-		}
-		if !l.repo.Contains(l.repo.Tip(l.task.Branch), merged.Hash) { // they switched branches in that instant
-			return errMoved
-		}
-		if err := disk.Step("land.moved", merged.Hash); err != nil {
-			return err
-		}
-		_, err := tx.Do(l.landed(merged.Hash))
+// advance moves the branch to the top of a batch: under the lock, and after journalling where to.
+func advance(tx *ledger.Tx, batch []*landing) error {
+	top := batch[len(batch)-1]
+	if top.repo.Tip(top.task.Branch) != top.tip {
+		return errMoved
+	}
+	if err := announce(tx, batch); err != nil {
 		return err
-	})
+	}
+	commit := top.merged.Hash
+	if err := disk.Step("land.journalled", commit); err != nil {
+		return err
+	}
+	if err := top.move(commit); err != nil { // most often the person's own git was in the way
+		time.Sleep(50 * time.Millisecond)
+		return fmt.Errorf("%w: %w", errStuck, err)
+	}
+	if !top.repo.Contains(top.repo.Tip(top.task.Branch), commit) { // they switched branches in that instant
+		return errMoved
+	}
+	if err := disk.Step("land.moved", commit); err != nil {
+		return err
+	}
+	for _, l := range batch {
+		if _, err := tx.Do(l.landed(l.merged.Hash)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// announce journals each task's commit, unless one of them has changed.
+func announce(tx *ledger.Tx, batch []*landing) error {
+	changed := func(l *landing) bool {
+		now := tx.Board.Task(l.task.ID)
+		return now.Last != l.task.Last || !tx.Board.Landable(now)
+	}
+	if slices.ContainsFunc(batch, changed) {
+		return errMoved
+	}
+	for _, l := range batch {
+		if l.task.Landing == l.merged.Hash {
+			continue
+		}
+		e := schema.Event{Kind: schema.Landing, Actor: schema.Baton, Task: l.task.ID, Artifacts: []schema.Artifact{l.merged}, Causes: l.outcome.Events}
+		if _, err := tx.Do(e); err != nil {
+			return err
+		}
+		l.task = tx.Board.Task(l.task.ID)
+	}
+	return tx.Commit()
 }
 
 // move fast-forwards the branch to a commit.

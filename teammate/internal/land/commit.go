@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"baton/ledger"
-	"baton/ledger/disk"
 	"baton/ledger/git"
 	"baton/schema"
 	"baton/teammate/internal/config"
@@ -25,31 +24,28 @@ const (
 
 var errRejected = errors.New("the task has gone back to its author")
 
-// commit makes the commit that lands the task, unless an earlier try has.
-func (l *landing) commit(ctx context.Context, merged schema.Artifact) (string, error) {
-	if l.task.Landing != "" && l.repo.Resolve(l.task.Landing+"^") == l.tip {
-		return l.task.Landing, nil
+// commit makes the commit that lands the task on a parent, unless an earlier try has.
+func (l *landing) commit(ctx context.Context, parent string) (err error) {
+	defer l.session.End()
+	l.merged.Base = parent
+	if l.task.Landing != "" && l.repo.Resolve(l.task.Landing+"^") == parent {
+		l.merged.Hash = l.task.Landing
+		return nil
 	}
-	message, err := l.message(ctx, merged)
+	message, err := l.message(ctx, l.merged)
 	if err != nil {
-		return "", err
+		return err
 	}
-	commit, err := l.sign(merged.Hash, message)
-	if err != nil {
-		return "", err
-	}
-	if err := l.repo.Pin(commit); err != nil {
-		return "", err
-	}
-	return commit, disk.Step("land.committed", commit)
+	l.merged.Hash, err = l.sign(l.merged.Hash, message, parent)
+	return err
 }
 
 // sign makes a commit, signed if the person's are.
-func (l *landing) sign(tree, message string) (string, error) {
+func (l *landing) sign(tree, message, parent string) (string, error) {
 	if !l.repo.Signs() {
-		return l.repo.Commit(tree, message, l.tip)
+		return l.repo.Commit(tree, message, parent)
 	}
-	commit, err := l.repo.SignedCommit(tree, message, l.tip)
+	commit, err := l.repo.SignedCommit(tree, message, parent)
 	if err != nil {
 		return "", schema.Refuse(schema.CodePaused, "unlock your key, or mend user.signingkey", "its commit cannot be signed: %v", err)
 	}

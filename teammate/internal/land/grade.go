@@ -7,15 +7,14 @@ import (
 	"slices"
 
 	"baton/schema"
-	"baton/teammate/internal/check"
 )
 
 // regrade brings the task's grade up to date with the checks that have just passed.
-func (l *landing) regrade(ctx context.Context, artifacts []schema.Artifact, passed check.Outcome) error {
+func (l *landing) regrade(ctx context.Context) error {
 	t := l.task
 	byPerson := t.Author() == schema.Human
-	if t.Grading == nil || !passed.SameChecks(t.Grading) {
-		g, err := l.session.Grade(ctx, artifacts, passed, byPerson)
+	if t.Grading == nil || !l.outcome.SameChecks(t.Grading) {
+		g, err := l.session.Grade(ctx, t.Artifacts, l.outcome, byPerson)
 		if err != nil {
 			return err
 		}
@@ -34,5 +33,5 @@ func (l *landing) regrade(ctx context.Context, artifacts []schema.Artifact, pass
 }
 
 func (l *landing) graded(g *schema.Grading) error {
-	return l.do(schema.Event{Kind: schema.Graded, Grading: g, Causes: l.checks, Meta: map[string]string{schema.MetaGrade: g.Grade()}})
+	return l.do(schema.Event{Kind: schema.Graded, Grading: g, Causes: l.outcome.Events, Meta: map[string]string{schema.MetaGrade: g.Grade()}})
 }

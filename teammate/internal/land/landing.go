@@ -12,7 +12,6 @@ import (
 	"baton/schema"
 	"baton/teammate/internal/change"
 	"baton/teammate/internal/check"
-	"baton/teammate/internal/config"
 	"baton/teammate/internal/rule"
 	"baton/teammate/internal/site"
 )
@@ -28,45 +27,44 @@ type landing struct {
 	tip     string          // of its branch
 	judge   rule.Judge
 	session *check.Session
-	checks  []string // the events of the checks that let it land
+	merged  schema.Artifact // its tree, and later its commit, on those below it in its batch
+	outcome check.Outcome   // of its checks
 }
 
 var errMoved = errors.New("the task or its branch changed meanwhile")
 
-func (l *landing) try(ctx context.Context) error {
+// load reads the task again, and reports whether it can still land.
+func (l *landing) load(runner check.Runner) (landable bool, err error) {
 	b, err := l.site.Ledger.Board()
 	if err != nil {
-		return err
+		return false, err
 	}
 	l.task = b.Task(l.task.ID)
 	if !b.Landable(l.task) {
-		return nil
+		return false, nil
 	}
-	lib, err := l.site.Team.Usable()
-	if err != nil {
-		return err
-	}
-	l.judge = rule.Judge{Site: l.site, Clerk: l.clerk, Library: lib, Task: l.task.ID}
-	l.session, err = check.Runner{Site: l.site, Clerk: l.clerk, Library: lib, ByHand: true}.Begin(l.task, check.AtLanding)
-	if err != nil {
-		return err
-	}
-	defer l.session.End()
 	l.change = schema.Find(l.task.Artifacts, schema.Commit)
+	l.judge = rule.Judge{Site: l.site, Clerk: l.clerk, Library: runner.Library, Task: l.task.ID}
+	l.session, err = runner.Begin(l.task, check.AtLanding)
+	return err == nil, err
+}
+
+// finishInPlace deals with a task for which the branch need not move, and reports whether it was one.
+func (l *landing) finishInPlace(ctx context.Context) (dealt bool, _ error) {
 	if l.change.Hash == "" {
-		return l.conclude(ctx, l.task.Artifacts, "")
+		return true, l.conclude(ctx, l.task.Artifacts, "")
 	}
 	l.tip = l.repo.Tip(l.task.Branch)
 	if l.tip == "" {
-		return l.wait("approved, but its branch %q is gone: create it again", l.task.Branch)
+		return true, l.wait("approved, but its branch %q is gone: create it again", l.task.Branch)
 	}
 	if l.task.Awaiting != "" {
-		return l.awaitMerge()
+		return true, l.awaitMerge()
 	}
 	if commit := l.onBranch(); commit != "" {
-		return l.conclude(ctx, l.task.Artifacts, commit)
+		return true, l.conclude(ctx, l.task.Artifacts, commit)
 	}
-	return l.merge(ctx)
+	return false, nil
 }
 
 // onBranch returns the task's commit if the branch has it already, or "".
@@ -82,41 +80,38 @@ func (l *landing) onBranch() string {
 	return ""
 }
 
-// merge puts the change on the tip, and lands the result if its checks pass.
-func (l *landing) merge(ctx context.Context) error {
-	tree, conflicts, err := l.repo.Apply(l.change.Base, l.change.Hash, l.tip)
+// errNotOnThis says that a change conflicts with one below it in a batch, or is part of that.
+var errNotOnThis = errors.New("it has to wait for those before it")
+
+// stackOn puts the change on a tree, which is the tip or lies above it. With no error and no merged
+// tree, the task has been dealt with.
+func (l *landing) stackOn(ctx context.Context, below string) error {
+	l.merged = schema.Artifact{}
+	if issue := l.judge.Since(l.task); issue != "" {
+		return l.reject(nil, issue)
+	}
+	tree, conflicts, err := l.repo.Apply(l.change.Base, l.change.Hash, below)
 	if err != nil {
 		return err
 	}
-	if len(conflicts) > 0 {
-		return l.reject(nil, fmt.Sprintf("it conflicts with what has landed on %s since, in `%s`", l.task.Branch, strings.Join(conflicts, "`, `")))
+	paths := l.change.Paths
+	if below != l.change.Base && len(conflicts) == 0 {
+		paths, err = l.repo.Changed(below, tree)
 	}
-	paths, err := l.repo.Changed(l.tip, tree)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case len(conflicts) == 0 && len(paths) > 0:
+		l.merged = schema.Artifact{Kind: schema.Commit, Hash: tree, Base: l.tip, Paths: paths}
+		return nil
+	case below != l.tip:
+		return errNotOnThis
+	case len(conflicts) > 0:
+		issue := fmt.Sprintf("it conflicts with what has landed on %s since, in `%s`", l.task.Branch, strings.Join(conflicts, "`, `"))
+		return l.do(schema.Event{Kind: schema.Reject, Items: []string{issue}, Free: true})
 	}
-	merged := schema.Artifact{Kind: schema.Commit, Hash: tree, Base: l.tip, Paths: paths}
-	if len(paths) == 0 { // the branch has the change already
-		merged.Paths = l.change.Paths
-		return l.conclude(ctx, []schema.Artifact{merged}, "")
-	}
-	offered := l.site.Team.Land == config.LandBranch
-	if !offered {
-		if why := l.obstacle(tree, paths); why != "" {
-			return l.wait("%s", why)
-		}
-	}
-	if ok, err := l.verify(ctx, []schema.Artifact{merged}); !ok {
-		return err
-	}
-	merged.Hash, err = l.commit(ctx, merged)
-	if err != nil {
-		return err
-	}
-	if offered {
-		return l.offer(ctx, merged)
-	}
-	return l.advance(merged)
+	// The branch has the change already.
+	return l.conclude(ctx, []schema.Artifact{{Kind: schema.Commit, Hash: tree, Base: l.tip, Paths: l.change.Paths}}, "")
 }
 
 // write runs fn if the task is still as the landing found it.
@@ -158,20 +153,32 @@ func (l *landing) reject(causes []string, issue string) error {
 	return l.do(schema.Event{Kind: schema.Reject, Items: []string{issue}, Causes: causes})
 }
 
-// verify runs every check, and gives the verdict of "review: checks" if that is due.
+// verify runs every check on artifacts, and accepts or rejects the task.
 func (l *landing) verify(ctx context.Context, artifacts []schema.Artifact) (ok bool, err error) {
 	if issue := l.judge.Since(l.task); issue != "" {
 		return false, l.reject(nil, issue)
 	}
-	outcome, err := l.session.Pass(ctx, artifacts)
-	if err != nil {
+	if err := l.check(ctx, artifacts); err != nil {
 		return false, err
 	}
-	if outcome.Failed != "" {
-		return false, l.reject(outcome.Events, outcome.Failed)
+	if l.outcome.Failed != "" {
+		return false, l.reject(l.outcome.Events, l.outcome.Failed)
 	}
-	l.checks = outcome.Events
-	if err := l.regrade(ctx, artifacts, outcome); err != nil {
+	return l.accept(ctx)
+}
+
+// check runs the task's checks on artifacts.
+func (l *landing) check(ctx context.Context, artifacts []schema.Artifact) (err error) {
+	defer l.session.End()
+	l.outcome, err = l.session.Pass(ctx, artifacts)
+	return err
+}
+
+// accept follows checks that have passed: it brings the grade up to date, and gives the verdict of
+// "review: checks" if that is due. It reports whether the task can land.
+func (l *landing) accept(ctx context.Context) (ok bool, err error) {
+	defer l.session.End()
+	if err := l.regrade(ctx); err != nil {
 		return false, err
 	}
 	return l.approveByChecks()
@@ -192,7 +199,7 @@ func (l *landing) approveByChecks() (ok bool, err error) {
 	err = l.do(schema.Event{
 		Kind:      schema.Approve,
 		Role:      schema.Checks,
-		Causes:    l.checks,
+		Causes:    l.outcome.Events,
 		Items:     slices.Repeat([]string{evidence}, len(l.task.Criteria())),
 		Artifacts: []schema.Artifact{{Kind: schema.Submission, Hash: schema.Digest(l.task.Artifacts)}},
 	})
@@ -215,7 +222,10 @@ func (l *landing) conclude(ctx context.Context, artifacts []schema.Artifact, com
 
 // landed returns the event that completes the task.
 func (l *landing) landed(commit string) schema.Event {
-	e := schema.Event{Kind: schema.Land, Actor: schema.Baton, Task: l.task.ID, Causes: l.checks}
+	e := schema.Event{Kind: schema.Land, Actor: schema.Baton, Task: l.task.ID, Causes: l.outcome.Events}
+	if tree := l.outcome.Tree(); tree != "" {
+		e.Meta = map[string]string{schema.MetaTree: tree}
+	}
 	if commit != "" {
 		e.Branch = l.task.Branch
 		e.Artifacts = []schema.Artifact{{Kind: schema.Commit, Hash: commit, Paths: l.change.Paths}}

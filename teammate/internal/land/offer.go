@@ -4,20 +4,24 @@ package land
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"baton/ledger/disk"
 	"baton/ledger/git"
 	"baton/schema"
 )
 
 // offer leaves the commit on a branch of its own, for somebody to merge.
-func (l *landing) offer(ctx context.Context, merged schema.Artifact) error {
+func (l *landing) offer(ctx context.Context) error {
+	merged := l.merged
 	branch := l.ownBranch(merged.Hash)
 	if _, err := l.repo.Run("update-ref", "refs/heads/"+branch, merged.Hash); err != nil {
 		return err
 	}
-	if err := l.do(schema.Event{Kind: schema.Landing, Branch: branch, Artifacts: []schema.Artifact{merged}, Causes: l.checks}); err != nil {
+	if err := l.do(schema.Event{Kind: schema.Landing, Branch: branch, Artifacts: []schema.Artifact{merged}, Causes: l.outcome.Events}); err != nil {
 		return err
 	}
 	command := l.site.Team.OnApproved
@@ -65,37 +69,65 @@ func (l *landing) pullBranch() string {
 	return branch
 }
 
+func (l *landing) comparedPath() string {
+	return filepath.Join(l.site.Ledger.Dir, "cache", "compared", l.task.Landing)
+}
+
+// compared returns the tip up to which the target branch is known to lack the offered change, or "".
+func (l *landing) compared() string {
+	data, _ := os.ReadFile(l.comparedPath())
+	return strings.TrimSpace(string(data))
+}
+
+// stillUnmerged reports whether the task awaits a merge, and its branch has stood still since that was last looked for.
+func (l *landing) stillUnmerged() bool {
+	return l.task.Awaiting != "" && l.compared() != "" && l.compared() == l.repo.Tip(l.task.Branch)
+}
+
 // awaitMerge completes the task once its change is on the target branch, as it
 // was or squashed.
 func (l *landing) awaitMerge() error {
-	offered := l.task.Landing
-	base := l.repo.Resolve(offered + "^")
-	if base == l.tip {
-		return nil
-	}
-	if l.repo.Contains(l.tip, offered) {
-		return l.do(l.landed(offered))
-	}
-	const enough = 100
-	paths := l.change.Paths[:min(len(l.change.Paths), enough)]
-	commits, err := l.repo.Run(append([]string{"rev-list", "--reverse", base + ".." + l.tip, "--"}, paths...)...)
+	commit, err := l.findMerge()
 	if err != nil {
 		return err
 	}
-	for commit := range strings.FieldsSeq(commits) {
-		merged, err := l.holdsChange(commit, base)
-		if err != nil {
-			return err
-		}
-		if !merged {
-			continue
-		}
-		if err := l.repo.Pin(commit); err != nil {
-			return err
-		}
-		return l.do(l.landed(commit))
+	if commit == "" {
+		disk.Note(l.comparedPath(), l.tip)
+		return nil
 	}
-	return nil
+	if err := l.repo.Pin(commit); err != nil {
+		return err
+	}
+	_ = os.Remove(l.comparedPath())
+	return l.do(l.landed(commit))
+}
+
+// findMerge returns the commit by which the target branch has the offered change, or "". Each is compared once.
+func (l *landing) findMerge() (string, error) {
+	offered := l.task.Landing
+	base := l.repo.Resolve(offered + "^")
+	if base == l.tip {
+		return "", nil
+	}
+	if l.repo.Contains(l.tip, offered) {
+		return offered, nil
+	}
+	unseen := []string{"rev-list", "--reverse", "--ignore-missing", base + ".." + l.tip}
+	if seen := l.compared(); seen != "" {
+		unseen = append(unseen, "^"+seen)
+	}
+	const enough = 100
+	paths := l.change.Paths[:min(len(l.change.Paths), enough)]
+	commits, err := l.repo.Run(slices.Concat(unseen, []string{"--"}, paths)...)
+	if err != nil {
+		return "", err
+	}
+	for commit := range strings.FieldsSeq(commits) {
+		if merged, err := l.holdsChange(commit, base); merged || err != nil {
+			return commit, err
+		}
+	}
+	return "", nil
 }
 
 // holdsChange reports whether a commit has all of the offered change, or names its approval.

@@ -1,6 +1,6 @@
-// Package land takes approved tasks to completion: it checks each on the tip of
-// its branch, makes one commit, and moves the branch. What keeps a task from
-// landing is said on the task.
+// Package land takes approved tasks to completion: it stacks them on the tip of
+// their branch, checks the top, makes one commit for each, and moves the branch.
+// What keeps a task from landing is said on the task.
 package land
 
 import (
@@ -11,13 +11,14 @@ import (
 
 	"baton/ledger/disk"
 	"baton/schema"
+	"baton/teammate/internal/check"
 	"baton/teammate/internal/site"
 )
 
 // maxTries bounds how often a landing starts again because something moved under it.
 const maxTries = 5
 
-// Queue lands approved tasks, one at a time.
+// Queue lands approved tasks, one batch at a time.
 type Queue struct {
 	Site    *site.Site
 	Backoff Backoff // nil to try every task at once
@@ -42,28 +43,10 @@ func (q Queue) lock() string {
 	return filepath.Join(filepath.Dir(q.Site.Ledger.Dir), ".locks", "landing")
 }
 
-// Busy reports whether a task is landing now.
-func (q Queue) Busy() bool { return disk.Held(q.lock()) }
-
 // Land lands those of the tasks that are approved, and then seals the record.
 func (q Queue) Land(ctx context.Context, ids ...string) error {
-	var errs []error
-	landed := false
-	for _, id := range ids {
-		errs = append(errs, q.landOne(ctx, id))
-		if t, _ := q.Site.Task(id); t != nil && t.State == schema.Completed {
-			landed = true
-		}
-	}
-	if landed {
-		q.Site.Warn(q.Site.Seal())
-	}
-	return errors.Join(errs...)
-}
-
-func (q Queue) landOne(ctx context.Context, id string) error {
-	b, err := q.Site.Ledger.Board()
-	if err != nil || !b.Landable(b.Task(id)) || b.Task(id).Notice != "" && q.Backoff.holds(id) {
+	due, err := q.due(ids)
+	if err != nil || len(due) == 0 {
 		return err
 	}
 	unlock, err := disk.Lock(ctx, q.lock(), false)
@@ -71,18 +54,43 @@ func (q Queue) landOne(ctx context.Context, id string) error {
 		return err
 	}
 	defer unlock()
-	l := &landing{site: q.Site, repo: q.Site.Ledger.Repo, clerk: q.Site.Clerk(schema.Baton), task: b.Task(id)}
-	for range maxTries {
-		err = l.try(ctx)
-		if !errors.Is(err, errMoved) && !errors.Is(err, errStuck) {
-			break
+	lib, err := q.Site.Team.Usable()
+	if err != nil {
+		return err
+	}
+	runner := check.Runner{Site: q.Site, Clerk: q.Site.Clerk(schema.Baton), Library: lib, ByHand: true}
+	r := &round{queue: q, runner: runner.Sharing(), waiting: due}
+	err = r.run(ctx)
+	if r.landed {
+		q.Site.Warn(q.Site.Seal())
+	}
+	return err
+}
+
+// due returns a landing for each of the tasks that there is something to do for.
+func (q Queue) due(ids []string) (all []*landing, err error) {
+	b, err := q.Site.Ledger.Board()
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		t := b.Task(id)
+		l := &landing{site: q.Site, repo: q.Site.Ledger.Repo, clerk: q.Site.Clerk(schema.Baton), task: t}
+		backedOff := t.Notice != "" && q.Backoff.holds(t.ID)
+		if b.Landable(t) && !backedOff && !l.stillUnmerged() {
+			all = append(all, l)
 		}
 	}
+	return all, nil
+}
+
+// settle says on a task what kept it from landing, and returns what is a failure of baton's.
+func (q Queue) settle(ctx context.Context, l *landing, err error) error {
 	switch {
-	case errors.Is(err, errRejected):
+	case errors.Is(err, errRejected), errors.Is(err, errMoved): // what still is approved has its turn in the next round
 		return nil
 	case schema.Code(err) == schema.CodePaused || errors.Is(err, errStuck):
-		q.Backoff.start(id)
+		q.Backoff.start(l.task.ID)
 		return l.wait("approved, but it could not land, and will once this is mended: %v", err)
 	case err != nil && ctx.Err() == nil:
 		return errors.Join(err, l.wait("could not land: %v", err))

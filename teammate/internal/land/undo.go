@@ -166,7 +166,7 @@ func (u *undoing) checkedCommit(ctx context.Context, reverted schema.Artifact) (
 	if outcome.Failed != "" {
 		return "", schema.Refuse(schema.CodeCheckFailed, u.byHand(), "nothing was undone: without that work, %s", outcome.Failed)
 	}
-	u.checks = outcome.Events
+	u.outcome = outcome
 	message, outcome, err := session.CommitMsg(ctx, u.repo.Hooks(), reverted, u.draft())
 	if err != nil {
 		return "", err
@@ -174,7 +174,7 @@ func (u *undoing) checkedCommit(ctx context.Context, reverted schema.Artifact) (
 	if outcome.Failed != "" {
 		return "", schema.Refuse(schema.CodeCheckFailed, u.byHand(), "nothing was undone: %s", outcome.Failed)
 	}
-	commit, err := u.sign(reverted.Hash, message)
+	commit, err := u.sign(reverted.Hash, message, u.tip)
 	if err != nil {
 		return "", err
 	}
@@ -248,7 +248,7 @@ func (u *undoing) reopening(t *schema.Task, reverted schema.Artifact) schema.Eve
 	}
 	e := u.clerk.Request(schema.Reopen, t.ID, reason)
 	e.Actor = schema.Human
-	e.Causes = u.checks
+	e.Causes = u.outcome.Events
 	e.Meta = map[string]string{schema.MetaCause: schema.CauseUndo}
 	if reverted.Hash != "" {
 		e.Branch = u.task.Branch
