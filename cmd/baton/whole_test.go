@@ -12,16 +12,16 @@ import (
 // oddNames are those that a shell, a glob, a pathspec or a line of output would take for something else.
 var oddNames = []string{"plain", "a b", "-dash", "st*r", "[x]", "ünï", `back\slash`, `"quoted"`, "two\nlines", ":colon", "#hash", "!bang", "end "}
 
-// A step is one thing that an author does. If it cannot land, its refusal must name a path.
-type step struct{ script, refused string }
+// A deed is one thing that an author does. If it cannot land, its refusal must name a path.
+type deed struct{ script, refused string }
 
-func randomStep(r *rand.Rand) step {
+func randomDeed(r *rand.Rand) deed {
 	name := func() string {
 		path := []string{"./", "dir/", "dir/deep/", "new/"}[r.IntN(4)] + oddNames[r.IntN(len(oddNames))]
 		return "'" + path + "'"
 	}
 	a, b := name(), name()
-	steps := []step{
+	steps := []deed{
 		{script: fmt.Sprintf("echo %d >> %s", r.Int(), a)},
 		{script: fmt.Sprintf("printf 'a\\r\\n\\0%d' > %s", r.Int(), a)},
 		{script: "rm -rf " + a},
@@ -37,7 +37,7 @@ func randomStep(r *rand.Rand) step {
 		{script: "echo mine >> made.ini"},
 		{script: "git -C vendor/lib checkout -q main~1"},
 	}
-	refused := []step{
+	refused := []deed{
 		{"echo 9 >> vendor/lib/v.txt", "vendor/lib/v.txt"},
 		{"echo 'checks: []' >> .baton/team.yaml", ".baton/team.yaml"},
 		{"mkdir -p env; touch env/pyvenv.cfg", "env/"},
@@ -93,7 +93,7 @@ git add -A; test "$(cat made.ini)" != made || git rm -q --cached made.ini; git w
 func randomChange(r *rand.Rand) (script, refused string) {
 	lines := []string{"mkdir new; touch always"}
 	for range 20 {
-		s := randomStep(r)
+		s := randomDeed(r)
 		lines = append(lines, s.script)
 		if s.refused != "" {
 			refused = s.refused
