@@ -111,3 +111,10 @@ func TestAPresetFindsItsMovedFolderAndItsLogin(t *testing.T) {
 		})
 	}
 }
+
+func TestAFaultOfTheMachineAtSubmitIsNotLeftToTheAgent(t *testing.T) {
+	p := parallel(t, one+"  - check: ´no-such-program´\n")
+	p.holds(p.run(1, "--agent", "fake-acp long"), "no-such-program", "No attempt was spent")
+	p.equal(len(p.events("turn")), 6) // it submits in the sixth
+	p.untouched("T1")
+}

@@ -127,6 +127,7 @@ func (a *acpAgent) endTurn(result jsonObject) {
 			a.submit("At last.")
 		}
 	case "costly":
+		a.update(jsonObject{"sessionUpdate": "tool_call", "toolCallId": fmt.Sprint(a.turn), "title": "ls", "kind": "execute", "status": "completed"})
 		a.update(jsonObject{"sessionUpdate": "usage_update", "used": 1, "size": 9, "cost": jsonObject{"amount": a.turn, "currency": "USD"}})
 		result["usage"] = jsonObject{"inputTokens": 10, "cachedReadTokens": 9000, "outputTokens": 5, "totalTokens": 9015}
 		if a.turn == 2 {

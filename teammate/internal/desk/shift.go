@@ -243,7 +243,9 @@ func (d *Desk) StartTurn(ctx context.Context, turn int) error {
 func (d *Desk) RecordTurn(_ context.Context, turn seat.Turn) error {
 	e := d.clerk.Request(schema.Turn, d.trail.current(), turn.Summary)
 	e.Tokens = turn.Tokens
-	e.Usage = d.site.Team.Priced(turn.Model, turn.Usage)
+	if !turn.Step {
+		e.Usage = d.site.Team.Priced(turn.Model, turn.Usage)
+	}
 	e.Causes = append(e.Causes, turn.Mail...)
 	e.Meta = map[string]string{schema.MetaModel: turn.Model}
 	if turn.Coordination {

@@ -102,6 +102,7 @@ type Turn struct {
 	Usage        schema.Usage // in detail, as far as it is known; the desk adds the cost, unless that is given
 	Mail         []string     // the ids of the messages that it was shown
 	Coordination bool         // it went to mail or planning
+	Step         bool         // it is one call within an agent's turn, whose usage is told at the end of that
 }
 
 // Reached says which limit was reached, and how.

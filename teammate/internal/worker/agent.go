@@ -65,12 +65,16 @@ func letters(mail []schema.Message) (text string) {
 	return text
 }
 
-func (p *proxy) record(ctx context.Context, messages []model.Message, summary string, usage schema.Usage) error {
+// record journals messages. A step has no usage of its own.
+func (p *proxy) record(ctx context.Context, messages []model.Message, summary string, usage *schema.Usage) error {
 	turn := loop.NewTurn(p.job, messages, p.mail)
 	turn.Summary = summary
 	turn.Model = p.job.Charter.Teammate.Agent
-	turn.Usage = usage
-	turn.Tokens = usage.Tokens()
+	turn.Step = usage == nil
+	if usage != nil {
+		turn.Usage = *usage
+		turn.Tokens = usage.Tokens()
+	}
 	p.mail = nil                                                   // only the first record has it as a cause
 	return p.job.Desk.RecordTurn(context.WithoutCancel(ctx), turn) // the turn may have ended the claim
 }
@@ -210,10 +214,10 @@ func (p *proxy) turn(ctx context.Context, session *agent.Session, prompt string)
 		// The agent may submit within the turn, so its mail counts as read once it shows life. What stays unread is shown again.
 		Alive: func() { _ = p.job.Desk.Ack(ctx, mail) },
 		// A desk that cannot record says so at the end of the turn.
-		Step:      func(step []model.Message) { _ = p.record(ctx, step, summarize(step), schema.Usage{}) },
+		Step:      func(step []model.Message) { _ = p.record(ctx, step, summarize(step), nil) },
 		Interrupt: func() bool { return p.steeredBeyond(ctx, mail) },
 	})
-	if err := p.record(ctx, turn.Rest, summarize(turn.Rest), turn.Usage); err != nil {
+	if err := p.record(ctx, turn.Rest, summarize(turn.Rest), &turn.Usage); err != nil {
 		return turn, err
 	}
 	return turn, err

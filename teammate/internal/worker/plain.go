@@ -42,7 +42,7 @@ func (p *proxy) runPlain(ctx context.Context, prompt string, pages int) error {
 	}
 	exchange := []model.Message{{Role: model.User, Content: prompt}, {Role: model.Assistant, Content: result.Output}}
 	mail := p.mail
-	if err := p.record(ctx, exchange, "ran "+job.Charter.Teammate.Agent, schema.Usage{}); err != nil {
+	if err := p.record(ctx, exchange, "ran "+job.Charter.Teammate.Agent, &schema.Usage{}); err != nil {
 		return err
 	}
 	if result.Fault != "" {
