@@ -26,7 +26,12 @@ func (r *Repo) commit(signing, tree, message string, parents []string) (string, 
 		args = append(args, "-p", p)
 	}
 	out, err := r.Pipe(message, args...)
-	return strings.TrimSpace(out), err
+	commit := strings.TrimSpace(out)
+	if err == nil && isID(tree) {
+		trees.put(commit, tree)
+		trees.put(tree, tree)
+	}
+	return commit, err
 }
 
 // As returns r with name as the author and committer of what it commits.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -64,7 +65,29 @@ func compare(flags ...string) []string {
 }
 
 // Deltas lists how two commits or trees differ, in the order of their patch.
+// The caller must not change them.
 func (r *Repo) Deltas(from, to string, flags ...string) (deltas []Delta, err error) {
+	deltas, err = r.plainDeltas(from, to)
+	deletes := slices.ContainsFunc(deltas, func(d Delta) bool { return !d.New.Exists() })
+	if err != nil || len(flags) == 0 || slices.Equal(flags, []string{Renames}) && !deletes {
+		return deltas, err
+	}
+	return r.askDeltas(from, to, flags...)
+}
+
+func (r *Repo) plainDeltas(from, to string) ([]Delta, error) {
+	key := objectOf(from) + " " + objectOf(to)
+	if deltas, known := comparisons.get(key); known {
+		return deltas, nil
+	}
+	deltas, err := r.askDeltas(from, to)
+	if lasting := objectOf(from) != "" && objectOf(to) != ""; lasting && err == nil {
+		comparisons.put(key, deltas)
+	}
+	return deltas, err
+}
+
+func (r *Repo) askDeltas(from, to string, flags ...string) (deltas []Delta, err error) {
 	words, err := r.List(append(compare(flags...), "-z", "--raw", "--no-abbrev", from, to)...)
 	for len(words) > 1 {
 		var oldMode, newMode, oldHash, newHash, status string
@@ -94,7 +117,18 @@ func (r *Repo) Diff(from, to string, flags ...string) (string, error) {
 }
 
 // TreeOf returns the id of the tree that rev names.
-func (r *Repo) TreeOf(rev string) (string, error) { return r.Run("rev-parse", rev+"^{tree}") }
+func (r *Repo) TreeOf(rev string) (string, error) {
+	id := objectOf(rev)
+	if tree, known := trees.get(id); known {
+		return tree, nil
+	}
+	tree, err := r.Run("rev-parse", rev+"^{tree}")
+	if err == nil && id != "" {
+		trees.put(id, tree)
+		trees.put(tree, tree)
+	}
+	return tree, err
+}
 
 // Entries returns all that a commit or a tree holds, by path.
 func (r *Repo) Entries(tree string) (map[string]Entry, error) {

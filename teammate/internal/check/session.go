@@ -30,7 +30,6 @@ type Session struct {
 
 	worktree string // its name, once there is one
 	release  func()
-	open     []string // what a check may read of the person's checkout, once that is known
 }
 
 // End gives the session's worktree back. It takes one again if it needs to.
@@ -201,10 +200,7 @@ func (s *Session) place(ctx context.Context, on subject) (sandbox.Shell, error) 
 	if err := s.borrow(); err != nil {
 		return sandbox.Shell{}, err
 	}
-	if s.open == nil {
-		s.open = unveiled(site)
-	}
-	fittings.Shell = veil(site, fittings.Shell, s.open)
+	fittings.Shell = veil(site, fittings.Shell)
 	tree, err := site.Home.Prepare(ctx, s.worktree, worktree.Order{Commit: on.head, Files: on.tree, Spotless: true}, fittings)
 	if err != nil {
 		return sandbox.Shell{}, err

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"baton/teammate/internal/sandbox"
 	"baton/teammate/internal/site"
@@ -15,13 +17,28 @@ import (
 // maxOpen bounds the untracked paths that a check may read. Those nearest the top come first.
 const maxOpen = 400
 
-// Veiled returns a shell that can read neither the files that the person's checkout tracks, nor any other worktree.
-func Veiled(s *site.Site, shell sandbox.Shell) sandbox.Shell { return veil(s, shell, unveiled(s)) }
-
-func veil(s *site.Site, shell sandbox.Shell, open []string) sandbox.Shell {
+// veil returns a shell that can read neither the files that the person's checkout tracks, nor any other worktree.
+func veil(s *site.Site, shell sandbox.Shell) sandbox.Shell {
+	latest.Lock()
+	defer latest.Unlock()
+	if latest.root != s.Ledger.Root || time.Since(latest.time) > listedFor {
+		latest.root = s.Ledger.Root
+		latest.time = time.Now()
+		latest.open = unveiled(s)
+	}
 	shell.Veil = []string{s.Ledger.Root, s.Home.Dir}
-	shell.Unveil = open
+	shell.Unveil = latest.open
 	return shell
+}
+
+// Listing what is untracked walks the whole checkout, so the latest list serves for a moment.
+const listedFor = 5 * time.Second
+
+var latest struct {
+	sync.Mutex
+	root string
+	time time.Time
+	open []string
 }
 
 // unveiled lists what is not code in the person's checkout: git's folder, baton's files, and all that git does not track.

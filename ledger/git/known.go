@@ -1,0 +1,48 @@
+package git
+
+// This file remembers facts about objects. An id names its content, so they hold for ever, and save a process each.
+
+import (
+	"strings"
+	"sync"
+)
+
+// A memory holds the latest few facts of one kind.
+type memory[V any] struct {
+	mu    sync.Mutex
+	facts map[string]V
+}
+
+func (m *memory[V]) get(key string) (V, bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	value, known := m.facts[key]
+	return value, known
+}
+
+func (m *memory[V]) put(key string, value V) {
+	const most = 64
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.facts == nil || len(m.facts) >= most {
+		m.facts = map[string]V{}
+	}
+	m.facts[key] = value
+}
+
+var (
+	trees       memory[string]  // by the id of a commit, or of the tree itself
+	comparisons memory[[]Delta] // by the ids of the two sides
+)
+
+// objectOf returns the id that names the same tree as rev, or "" if rev is a name that may change.
+func objectOf(rev string) string {
+	id := strings.ReplaceAll(rev, "^{tree}", "")
+	if !isID(id) {
+		return ""
+	}
+	if tree, known := trees.get(id); known {
+		return tree
+	}
+	return id
+}
