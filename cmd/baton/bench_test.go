@@ -265,22 +265,7 @@ func BenchmarkIdleTeam(b *testing.B) {
 	for _, m := range p.status().Members {
 		pids = append(pids, m.PID)
 	}
-	busy := func() (total time.Duration) {
-		for _, pid := range pids {
-			threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
-			for _, thread := range threads {
-				var ns int64
-				stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%s/schedstat", pid, thread.Name()))
-				_, _ = fmt.Sscan(string(stat), &ns)
-				total += time.Duration(ns)
-			}
-		}
-		return total
-	}
-	const period = 20 * time.Second
-	before := busy()
-	time.Sleep(period)
-	b.ReportMetric(100*float64(busy()-before)/float64(period), "%-of-a-core")
+	b.ReportMetric(shareOfACore(pids), "%-of-a-core")
 	most := 0.0
 	for _, pid := range pids[1:] {
 		mb, _ := footprint(pid)
@@ -288,6 +273,34 @@ func BenchmarkIdleTeam(b *testing.B) {
 	}
 	b.ReportMetric(most, "MB-each")
 	b.ReportMetric(float64(len(p.asked())), "model-calls")
+}
+
+// shareOfACore watches processes for a while, and returns the percentage of one core that they and their children use.
+func shareOfACore(pids []int) float64 {
+	const period = 20 * time.Second
+	before := cpuTime(pids)
+	time.Sleep(period)
+	return 100 * float64(cpuTime(pids)-before) / float64(period)
+}
+
+func cpuTime(pids []int) (total time.Duration) {
+	const tick = 10 * time.Millisecond
+	for _, pid := range pids {
+		threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+		for _, thread := range threads {
+			var ns int64
+			stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%s/schedstat", pid, thread.Name()))
+			_, _ = fmt.Sscan(string(stat), &ns)
+			total += time.Duration(ns)
+		}
+		var user, system time.Duration // of the children that have ended
+		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+		if fields := strings.Fields(string(stat)); len(fields) > 16 {
+			_, _ = fmt.Sscan(fields[15]+" "+fields[16], &user, &system)
+		}
+		total += (user + system) * tick
+	}
+	return total
 }
 
 // BenchmarkLargeRepository times baton's own cost for a task among 20,000 files. Runs of today's build take turns with the released one's.

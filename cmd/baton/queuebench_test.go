@@ -51,3 +51,21 @@ func BenchmarkTeamCPU(b *testing.B) {
 	}
 	reportRatio(b, "cpu", median(spent[0]), median(spent[1]))
 }
+
+// BenchmarkIdleWithBranches watches a team while 20 branches wait for a merge, after commits that touch all their files.
+func BenchmarkIdleWithBranches(b *testing.B) {
+	p := measured(b, "-- .baton/team.yaml --\nland: branch\n")
+	for i := range 20 {
+		p.baton("add", "Task", "--exec", fmt.Sprint("echo > f", i), "--check", "true")
+	}
+	p.script(nil)
+	p.exits(4, "run")
+	p.sh("for n in 1 2 3 4 5; do for i in $(seq 0 19); do echo $n > f$i; done; git add f*; git commit -qm other; done")
+	team := p.start("run", "--watch")
+	time.Sleep(8 * time.Second)
+	pids := []int{team.Process.Pid}
+	for _, m := range p.status().Members {
+		pids = append(pids, m.PID)
+	}
+	b.ReportMetric(shareOfACore(pids), "%-of-a-core")
+}
