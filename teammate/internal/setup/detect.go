@@ -58,9 +58,9 @@ func projectAt(root string, repo *git.Repo) project {
 		p.files, _ = repo.List("ls-files", "-z", "--cached", "--others", "--exclude-standard") // with none, there are no checks
 		return p
 	}
-	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, e fs.DirEntry, err error) error {
-		switch {
-		case err != nil || name == ".":
+	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, e fs.DirEntry, _ error) error {
+		switch { // a folder that cannot be read holds no project
+		case name == ".":
 		case !e.IsDir():
 			p.files = append(p.files, name)
 		case isHidden(e.Name()) || e.Name() == "node_modules" || strings.Count(name, "/") > deepest:
