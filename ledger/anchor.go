@@ -65,7 +65,7 @@ func (l *Ledger) recordAnchor() (anchor, bool) {
 		return anchor{}, false
 	}
 	last := l.lastSeal(ref)
-	return anchor{where: "the record in git", seq: last.seq, hash: last.head}, last.head != ""
+	return anchor{where: "the record in git", seq: last.seq, hash: last.head}, last.head != "" && !l.outrunByOriginal(last)
 }
 
 // checkAnchors checks that each anchor which names e knows it by its hash.

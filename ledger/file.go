@@ -27,7 +27,7 @@ func readFile(path string) ([]byte, error) { return disk.ReadQuiet(path, readLim
 
 func (l *Ledger) missing() error {
 	if l.Started() {
-		const remedy = "put it back, or run baton init to write it again from the journal"
+		const remedy = "put it back, name it with --file if you have renamed it, or run baton init to write it again from the journal"
 		return schema.Refuse(schema.BadInput, remedy, "%s is missing or empty", l.Name)
 	}
 	const remedy = `write one with a line such as "- [ ] Fix the login bug", run baton init, or name one with --file`
@@ -160,7 +160,7 @@ func (tx *Tx) textOf(b *schema.Board) (*taskfile.Doc, error) {
 	}
 	text, err := tx.object(b.Text)
 	if err != nil {
-		return nil, err
+		return tx.withoutText(b, err)
 	}
 	return tx.parse(text, b)
 }

@@ -60,7 +60,7 @@ func findIn(dir string) string {
 		}
 	}
 	if l, err := Open(path); err == nil && l.Started() {
-		return l.Path
+		return l.whereItWent()
 	}
 	return ""
 }

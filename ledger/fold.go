@@ -149,7 +149,9 @@ func (tx *Tx) knows(stamp taskfile.Stamp) bool {
 // the version that the comment names, else the present text.
 func (s *save) findBase(fromGit bool) (*taskfile.Doc, error) {
 	if last := s.predecessor(fromGit); last != nil {
-		return s.tx.savedText(last)
+		if doc, err := s.tx.savedText(last); !isDamage(err) { // without it, the next best will do
+			return doc, err
+		}
 	}
 	stale := s.trusted() && s.stamp != s.tx.Board.Shown
 	if !stale {
@@ -265,7 +267,7 @@ func (s *save) takeIn() error {
 	if err != nil {
 		return err
 	}
-	if !creating && s.theirs.Same(s.base) {
+	if !creating && !tx.textLost && s.theirs.Same(s.base) {
 		return nil
 	}
 	request, err := s.event(original)

@@ -112,7 +112,7 @@ func (l *Ledger) landedIn(revisions ...string) []git.Landed {
 		return nil
 	}
 	all, _ := l.Repo.Landed(revisions...) // a branch with no commit has landed nothing
-	return slices.DeleteFunc(all, func(c git.Landed) bool { return c.Ledger != l.Name })
+	return slices.DeleteFunc(all, func(c git.Landed) bool { return !l.goesBy(c.Ledger) })
 }
 
 // A history is the ledger's landings on the present branch.

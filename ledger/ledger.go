@@ -37,8 +37,12 @@ type Ledger struct {
 	// Unit, if set, says what a task is in a file that has had none: "box" or "heading".
 	Unit string
 
-	user    func() string
-	foreign bool // it is another clone's record
+	user        func() string
+	formerNames func() []string
+
+	foreign    bool   // it is another clone's or checkout's record
+	fetchedAs  string // under this ref
+	unreadable error  // why it could not be unpacked, if so
 
 	mu     sync.Mutex
 	board  *schema.Board // as of end
@@ -56,7 +60,8 @@ const (
 	mailDir     = "mail"
 )
 
-// Open returns the ledger at path, which need not exist yet. It creates nothing.
+// Open returns the ledger at path, which need not exist yet. It creates nothing,
+// though it moves the state folder of a file that has been renamed.
 func Open(path string) (*Ledger, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
@@ -74,6 +79,10 @@ func Open(path string) (*Ledger, error) {
 	l.Dir = l.stateDir()
 	l.user = sync.OnceValue(l.gitUser)
 	if err := l.wrongName(); err != nil && !l.Started() {
+		return nil, err
+	}
+	l.formerNames = sync.OnceValue(l.findFormerNames)
+	if err := l.followMove(); err != nil {
 		return nil, err
 	}
 	return l, nil
@@ -191,5 +200,12 @@ func (l *Ledger) warn(err error) {
 	if l.Warn != nil && err.Error() != l.warned {
 		l.warned = err.Error()
 		l.Warn(l.warned)
+	}
+}
+
+// tell passes a complaint on, if there is one. It needs no lock.
+func (l *Ledger) tell(err error) {
+	if err != nil && l.Warn != nil {
+		l.Warn(err.Error())
 	}
 }

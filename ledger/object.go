@@ -42,13 +42,30 @@ func (l *Ledger) Put(kind string, data []byte) (schema.Artifact, error) {
 	}
 	a := schema.Artifact{Kind: kind, Hash: schema.Sum(data)}
 	if l.hasObject(a.Hash) {
-		return a, nil
+		return a, l.keepSound(a.Hash, data)
 	}
 	return a, disk.WriteFile("object", l.objectPath(a.Hash), data)
 }
 
-// Object returns the object whose hash starts with prefix.
+// keepSound writes an object again if what is stored of it is damaged.
+func (l *Ledger) keepSound(hash string, data []byte) error {
+	if _, err := l.localObject(hash); !isDamage(err) {
+		return nil
+	}
+	return l.replaceObject(hash, "", data)
+}
+
+// Object returns the object whose hash starts with prefix. One that is damaged is first restored, if it was sealed.
 func (l *Ledger) Object(prefix string) ([]byte, error) {
+	data, err := l.localObject(prefix)
+	if hash := l.wholeHash(prefix); isDamage(err) && hash != "" && l.mend(hash) {
+		return l.localObject(hash)
+	}
+	return data, err
+}
+
+// localObject is [Ledger.Object], as the state folder has it.
+func (l *Ledger) localObject(prefix string) ([]byte, error) {
 	hash := l.wholeHash(prefix)
 	if hash == "" {
 		return nil, fmt.Errorf("object %q: %w", prefix, fs.ErrNotExist)

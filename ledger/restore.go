@@ -100,8 +100,8 @@ func eachFile(archive string, visit func(name string, data []byte) error) error 
 }
 
 // Records returns every journal of this ledger that is at hand: its own, if it
-// has one, and then those fetched from other clones, the newest first. Those
-// are unpacked in a cache, and are only for reading.
+// has one, and then those sealed by other clones and checkouts, the newest first.
+// Those are unpacked in a cache, and are only for reading.
 func (l *Ledger) Records() ([]*Ledger, error) {
 	if err := l.restore(); err != nil {
 		return nil, err
@@ -110,41 +110,64 @@ func (l *Ledger) Records() ([]*Ledger, error) {
 	if l.Started() {
 		all = append(all, l)
 	}
-	if l.Repo == nil {
+	if l.Repo == nil || l.foreign {
 		return all, nil
 	}
-	commits, err := l.fetchedCommits()
+	others, err := l.otherRecords()
 	if err != nil {
 		return nil, err
 	}
 	cache := filepath.Join(l.Repo.Common, "baton", ".fetched", filepath.Base(l.Dir))
-	for _, commit := range commits {
-		other := &Ledger{Path: l.Path, Name: l.Name, Root: l.Root, Repo: l.Repo, Dir: filepath.Join(cache, commit), foreign: true}
+	var commits []string
+	for _, r := range others {
+		other := &Ledger{Path: l.Path, Name: r.name, Root: l.Root, Repo: l.Repo, Dir: filepath.Join(cache, r.commit)}
+		other.foreign = true
+		other.fetchedAs = r.ref
+		other.formerNames = l.formerNames
 		if !other.Started() {
-			if err := l.unpack(commit, other.Dir); err != nil {
-				return nil, err
-			}
+			other.unreadable = l.unpack(r.commit, other.Dir) // which is for verify to tell of, and is no other record's loss
 		}
 		all = append(all, other)
+		commits = append(commits, r.commit)
 	}
 	keepOnly(cache, commits)
 	return all, nil
 }
 
-// fetchedCommits lists the last commit of each other clone's record, the newest first.
-func (l *Ledger) fetchedCommits() ([]string, error) {
-	refs, err := l.Repo.Run("for-each-ref", "--sort=-committerdate", "--format=%(refname:lstrip=-1) %(objectname)", l.records())
+// A sealedRecord is a ref under [recordRefs].
+type sealedRecord struct{ ref, commit, name string }
+
+// otherRecords lists the ledger's records but for its own, the newest first. One that another carries on is left out.
+func (l *Ledger) otherRecords() ([]sealedRecord, error) {
+	refs, err := l.Repo.Run("for-each-ref", "--sort=-committerdate", "--format=%(refname) %(objectname) %(contents:subject)", recordRefs)
 	if err != nil {
 		return nil, err
 	}
+	// A clone may have records and no task file, if that was never committed.
+	anyWillDo := !l.Started() && !disk.Exists(l.Path) && path.Base(l.Name) == defaultName
+	var all []sealedRecord
 	var commits []string
+	own := ""
 	for line := range strings.Lines(refs) {
-		clone, commit, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if clone != l.cloneID() {
-			commits = append(commits, commit)
+		var r sealedRecord
+		_, _ = fmt.Sscan(line, &r.ref, &r.commit)
+		_, r.name, _ = strings.Cut(strings.TrimSpace(line), sealSubject)
+		switch {
+		case r.ref == l.ownRecord():
+			own = r.commit
+		case !slices.Contains(commits, r.commit) && (anyWillDo || l.goesBy(r.name)):
+			all = append(all, r)
+			commits = append(commits, r.commit)
 		}
 	}
-	return commits, nil
+	if len(all) == 0 {
+		return nil, nil
+	}
+	latest, err := l.Repo.Run(slices.Concat([]string{"merge-base", "--independent"}, commits, strings.Fields(own))...)
+	if err != nil { // one is damaged, which shows when it is read
+		latest = strings.Join(commits, " ")
+	}
+	return slices.DeleteFunc(all, func(r sealedRecord) bool { return r.commit == own || !strings.Contains(latest, r.commit) }), nil
 }
 
 // keepOnly removes all but the named entries from a cache.

@@ -5,7 +5,6 @@ package ledger
 import (
 	"bufio"
 	"bytes"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -15,52 +14,12 @@ import (
 	"strings"
 	"time"
 
-	"baton/ledger/disk"
 	"baton/schema"
 )
 
-// A record is a chain of commits under this prefix, then the ledger's key and
-// the clone's id. The journal and each mailbox are in its tree as numbered
-// pieces, so that each commit stores only what is new.
-func (l *Ledger) records() string {
-	key := schema.Sum([]byte(filepath.Base(l.Dir)))[:12]
-	return "refs/baton/records/" + key + "/"
-}
-
-// ownRecord returns the ref of this clone's record, or "" if the clone has never sealed one.
-func (l *Ledger) ownRecord() string {
-	if l.Repo == nil {
-		return ""
-	}
-	id := l.cloneID()
-	if id == "" {
-		return ""
-	}
-	return l.records() + id
-}
-
-// cloneIDPath lies outside the state folder, so that the id outlives one that is deleted.
-func (l *Ledger) cloneIDPath() string { return filepath.Join(l.Repo.Common, "baton-clone") }
-
-// cloneID tells this clone's record from other clones'. It is "" before the first seal.
-func (l *Ledger) cloneID() string {
-	id, _ := os.ReadFile(l.cloneIDPath())
-	return string(id)
-}
-
-// nameClone gives this clone an id, unless it has one.
-func (l *Ledger) nameClone() {
-	if disk.Exists(l.cloneIDPath()) {
-		return
-	}
-	id := strings.ToLower(rand.Text()[:12])
-	tmp, err := disk.Temp("clone", l.Repo.Common, []byte(id), 0o644)
-	if err != nil {
-		return
-	}
-	_ = os.Link(tmp, l.cloneIDPath()) // fails if another process was first
-	_ = os.Remove(tmp)
-}
+// A record is a chain of commits. The journal and each mailbox are in its tree as
+// numbered pieces, so that each commit stores only what is new. Its subject is this, and the ledger's name.
+const sealSubject = "The record of "
 
 // The message of a record's commit has a line "NAME VALUE" for the size of
 // each log, and then for each of these keys.
@@ -80,6 +39,16 @@ type seal struct {
 // lastSeal reads the newest commit of the record at ref.
 func (l *Ledger) lastSeal(ref string) seal {
 	out, _ := l.Repo.Run("for-each-ref", "--format=%(objectname)%0a%(contents:body)", ref)
+	return parseSeal(out)
+}
+
+// sealAt reads any commit of a record.
+func (l *Ledger) sealAt(commit string) seal {
+	out, _ := l.Repo.Run("log", "-1", "--no-show-signature", "--format=%H%n%b", commit, "--")
+	return parseSeal(out)
+}
+
+func parseSeal(out string) seal {
 	commit, body, _ := strings.Cut(out, "\n")
 	last := seal{commit: commit, sizes: map[string]int64{}}
 	for line := range strings.Lines(body) {
@@ -97,12 +66,12 @@ func (l *Ledger) lastSeal(ref string) seal {
 }
 
 // Seal adds what is new in the journal, the mail and the objects to this
-// clone's record. Transcripts stay out unless asked for.
+// clone's record, and signs that if commits are signed. Transcripts stay out unless asked for.
 func (l *Ledger) Seal(transcripts bool) error {
 	if l.Repo == nil || !l.Started() {
 		return nil
 	}
-	unlock, err := disk.LockWithin(disk.Patience, filepath.Join(l.Dir, "locks", "seal"), false)
+	unlock, err := l.lockRefs()
 	if err != nil {
 		return err
 	}
@@ -111,13 +80,23 @@ func (l *Ledger) Seal(transcripts bool) error {
 	if err != nil {
 		return err
 	}
-	l.nameClone()
-	ref := l.records() + l.cloneID()
+	if err := l.nameClone(); err != nil {
+		return err
+	}
+	ref := l.ownRecord()
 	last := l.lastSeal(ref)
 	if last.commit != "" && !l.endsWith(last.sizes[journalName], last.head) {
 		return fmt.Errorf("the journal no longer begins as the record in %s does; run baton verify", ref)
 	}
-	spool, err := os.Create(filepath.Join(l.Dir, "locks", "seal.spool"))
+	if err := l.gatherPins(last.seq, end); err != nil {
+		return err
+	}
+	return l.extendRecord(last, seq, end, transcripts)
+}
+
+// extendRecord seals all up to the event seq, which ends at that offset.
+func (l *Ledger) extendRecord(last seal, seq int, end int64, transcripts bool) error {
+	spool, err := os.Create(filepath.Join(filepath.Dir(l.Dir), ".locks", "seal.spool"))
 	if err != nil {
 		return err
 	}
@@ -136,7 +115,13 @@ func (l *Ledger) Seal(transcripts bool) error {
 	if err := next.addObjects(end, transcripts); err != nil {
 		return err
 	}
-	return next.commit(ref)
+	if err := next.commit(l.ownRecord()); err != nil {
+		return err
+	}
+	if len(next.damaged) > 0 {
+		return fmt.Errorf("the record is sealed without what is damaged, which baton verify tells of: %w", next.damaged[0])
+	}
+	return nil
 }
 
 // A sealer builds the next commit of a record.
@@ -149,6 +134,8 @@ type sealer struct {
 	sizes bytes.Buffer  // as lines of the message
 	seq   int
 	head  string
+
+	damaged []error // of the objects that are left out
 }
 
 func (s *sealer) addFile(name string, data []byte) {
@@ -202,7 +189,8 @@ func (s *sealer) addObjects(end int64, transcripts bool) error {
 			}
 			name, data, err := s.l.storedObject(a.Hash)
 			if err != nil {
-				return err
+				s.damaged = append(s.damaged, err)
+				continue
 			}
 			s.addFile(objectsDir+"/"+a.Hash[:2]+"/"+name, data)
 		}
@@ -211,26 +199,48 @@ func (s *sealer) addObjects(end int64, transcripts bool) error {
 }
 
 func (s *sealer) commit(ref string) error {
-	message := fmt.Sprintf("The record of %s\n\n%s%s %d\n%s %s", s.l.Name, &s.sizes, sealSeq, s.seq, sealHead, s.head)
+	message := fmt.Sprintf("%s%s\n\n%s%s %d\n%s %s\n", sealSubject, s.l.Name, &s.sizes, sealSeq, s.seq, sealHead, s.head)
+	repo := s.l.Repo
+	if !repo.Signs() {
+		s.l.unlockRef(ref)
+		_, err := s.importAs(ref, message, "")
+		return err
+	}
+	// git fast-import cannot sign. It makes the tree, on a ref that it never writes.
+	const scratch = "refs/baton-local/sealing"
+	unsigned, err := s.importAs(scratch, message, "get-mark :1\nreset "+scratch+"\n")
+	if err != nil {
+		return err
+	}
+	signed, err := repo.SignedCommit(unsigned+"^{tree}", message, strings.Fields(s.last.commit)...)
+	if err != nil {
+		return fmt.Errorf("the record is not sealed, since it cannot be signed; unlock your key, and the next run seals it: %w", err)
+	}
+	return s.l.setRef(ref, signed)
+}
+
+// importAs has git fast-import commit the files to ref and then obey more commands, and returns what those print.
+func (s *sealer) importAs(ref, message, commands string) (string, error) {
 	var script strings.Builder
-	fmt.Fprintf(&script, "commit %s\n", ref)
+	fmt.Fprintf(&script, "commit %s\nmark :1\n", ref)
 	fmt.Fprintf(&script, "committer baton <baton@baton.invalid> %d +0000\n", time.Now().Unix())
 	fmt.Fprintf(&script, "data %d\n%s\n", len(message), message)
 	if s.last.commit != "" {
 		fmt.Fprintf(&script, "from %s\n", s.last.commit)
 	}
-	_, _ = s.files.WriteString("\ndone\n")
+	_, _ = s.files.WriteString("\n" + commands + "done\n")
 	if err := s.files.Flush(); err != nil {
-		return err
+		return "", err
 	}
-
-	_ = os.Remove(filepath.Join(s.l.Repo.Common, ref+".lock")) // only a git that was killed leaves one
+	var problem bytes.Buffer
 	cmd := s.l.Repo.Command("fast-import", "--quiet", "--done")
 	cmd.Stdin = io.MultiReader(strings.NewReader(script.String()), io.NewSectionReader(s.spool, 0, unbounded))
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("git fast-import: %w: %s", err, bytes.TrimSpace(out))
+	cmd.Stderr = &problem
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git fast-import: %w: %s", err, bytes.TrimSpace(problem.Bytes()))
 	}
-	return nil
+	return strings.TrimSpace(string(out)), nil
 }
 
 // wholeLines returns the whole lines of a file between two offsets, up to the first that makes them enough bytes.

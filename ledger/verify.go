@@ -3,7 +3,6 @@ package ledger
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -13,12 +12,13 @@ import (
 
 // Audit is what [Ledger.Verify] found.
 type Audit struct {
-	Events  int      `json:"events"`
-	Objects int      `json:"objects"`
-	Landed  int      `json:"landed"`
-	Faults  []Damage `json:"faults"`           // the earliest first
-	Doubts  []string `json:"doubts,omitempty"` // what a crash could explain as well as tampering
-	Lost    []string `json:"lost,omitempty"`   // each completed task whose work is gone from its branch, in words
+	Events  int         `json:"events"`
+	Objects int         `json:"objects"`
+	Landed  int         `json:"landed"`
+	Faults  []Damage    `json:"faults"`           // the earliest first
+	Doubts  []string    `json:"doubts,omitempty"` // what a crash could explain as well as tampering
+	Lost    []string    `json:"lost,omitempty"`   // each completed task whose work is gone from its branch, in words
+	Signed  []Signature `json:"signed,omitempty"`
 
 	l         *Ledger
 	board     *schema.Board
@@ -27,6 +27,7 @@ type Audit struct {
 	approvals map[string]bool   // the hashes of the approving events
 	landings  map[string]string // commit to task, or to "" if it landed elsewhere and was imported
 	grades    gradeAudit
+	sealed    seal // the latest
 }
 
 // Fault adds a finding about the event seq, or about none if that is 0.
@@ -42,6 +43,10 @@ func (a *Audit) Fault(seq int, format string, args ...any) {
 // others are the ledger's other records, whose commits are not this one's to explain.
 func (l *Ledger) Verify(others []*Ledger, each func(*Audit, schema.Event)) (*Audit, error) {
 	a := newAudit(l)
+	if l.unreadable != nil {
+		a.Fault(0, "the record in %s cannot be read; fetch it again: %v", l.fetchedAs, l.unreadable)
+		return a, nil
+	}
 	if !l.Started() {
 		const remedy = "in a clone, run: git fetch origin 'refs/baton/*:refs/baton/*'"
 		a.Fault(0, "%s has no journal, so there is nothing to vouch for it; %s", l.Name, remedy)
@@ -49,7 +54,8 @@ func (l *Ledger) Verify(others []*Ledger, each func(*Audit, schema.Event)) (*Aud
 	}
 	// What points into the journal is read first, since a team may be adding to both.
 	anchors := l.anchors()
-	landed := l.landedIn("--branches", "--glob=refs/baton/pins")
+	a.checkSignature()
+	landed := l.landedIn("--branches", "--glob="+pinRefs, "--glob="+git.LoosePins)
 	err := l.writes(0, 0, "", func(events []schema.Event, _ int64) bool {
 		for _, e := range events {
 			a.replay(e)
@@ -117,12 +123,7 @@ func (a *Audit) checkArtifacts(e schema.Event) {
 		}
 		a.objects[artifact.Hash] = true
 		a.Objects++
-		_, err := a.l.Object(artifact.Hash)
-		// A transcript is not in a record unless the team shares them.
-		unshared := artifact.Kind == schema.Transcript && errors.Is(err, fs.ErrNotExist)
-		if err != nil && !unshared {
-			a.Fault(e.Seq, "its %s is missing or changed: %v", artifact.Kind, err)
-		}
+		a.checkObject(e.Seq, artifact)
 	}
 }
 

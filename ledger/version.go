@@ -40,7 +40,7 @@ func (tx *Tx) putVersion(kind string, text []byte, like string) (schema.Artifact
 	l := tx.l
 	a := schema.Artifact{Kind: kind, Hash: schema.Sum(text)}
 	if l.hasObject(a.Hash) {
-		return a, nil
+		return a, l.keepSound(a.Hash, text)
 	}
 	if base, _, err := l.readDelta(like); err == nil {
 		like = base

@@ -25,15 +25,16 @@ type Tx struct {
 	pending []byte            // lines not yet in the journal
 	count   int               // how many
 
-	raw     []byte        // the file, as it was read
-	sum     string        // its hash
-	shows   int           // the event that raw shows, if baton wrote it; else 0
-	doc     *taskfile.Doc // the present text, once it has been needed
-	part    *taskfile.Doc // or as much of it as has
-	theirs  *taskfile.Doc // the file, if it is a save that has been folded in
-	leave   bool          // the file must not be replaced now
-	problem error         // why, if the person should hear of it
-	force   bool          // replace it even if git has only just written it
+	raw      []byte        // the file, as it was read
+	sum      string        // its hash
+	shows    int           // the event that raw shows, if baton wrote it; else 0
+	doc      *taskfile.Doc // the present text, once it has been needed
+	part     *taskfile.Doc // or as much of it as has
+	theirs   *taskfile.Doc // the file, if it is a save that has been folded in
+	leave    bool          // the file must not be replaced now
+	problem  error         // why, if the person should hear of it
+	textLost bool          // an earlier save is damaged, and the file stands in for it
+	force    bool          // replace it even if git has only just written it
 }
 
 // Update runs fn as one write, after any hand edit. The events that fn has
@@ -60,6 +61,7 @@ func (l *Ledger) update(force bool, fn func(*Tx) error) error {
 	if !l.Started() && !disk.Exists(l.Path) {
 		return l.missing()
 	}
+	l.tell(l.leaveOriginal())
 	unlock, err := l.lock(false)
 	if err != nil {
 		return err

@@ -159,7 +159,7 @@ func (s *Seat) Status() (Status, error) {
 // the mailboxes, the file and the landed commits. With no journal of its own
 // it checks those fetched from other clones.
 func (s *Seat) Verify() (*ledger.Audit, error) {
-	return desk.Verify(s.local.Site())
+	return desk.Verify(s.local.Site(), false)
 }
 
 // Run runs the team until nothing can move, a limit is reached, or ctx ends. It

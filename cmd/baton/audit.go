@@ -5,11 +5,16 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"baton/cmd/baton/internal/report"
 	"baton/cmd/baton/internal/story"
 	"baton/ledger"
+	"baton/schema"
+	"baton/teammate"
 )
 
 // record returns the ledger's own journal, or else the newest one fetched from another clone.
@@ -18,8 +23,8 @@ func (c *call) record() (*ledger.Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(records) > 0 {
-		return records[0], nil
+	if i := slices.IndexFunc(records, (*ledger.Ledger).Started); i >= 0 {
+		return records[i], nil
 	}
 	if _, err := c.seat.Ledger.Read(); err != nil {
 		return nil, err
@@ -32,14 +37,46 @@ func why(c *call) error {
 	if err != nil {
 		return err
 	}
-	s, err := c.findStory(c.Args().First())
+	ask := c.findStory
+	switch checks := c.IsSet("check"); {
+	case checks == c.Args().Present(), checks && strings.TrimSpace(c.String("check")) == "":
+		return usage("for example: baton why pay/fee.go:7, or baton why --check 'go test ./pay'",
+			"the form is: baton why ID|FILE:LINE|COMMIT, or baton why --check COMMAND")
+	case checks:
+		ask = c.findCulprit
+	}
+	s, err := ask()
 	if err != nil {
 		return err
 	}
 	if c.Bool("impact") {
 		s.AddImpact()
 	}
-	return c.either(s, func() { c.say("%s", format(s)) })
+	if err := c.either(s, func() { c.say("%s", format(s)) }); err != nil {
+		return err
+	}
+	if s.Check != nil && s.Check.Verdict != teammate.BisectFound {
+		return exitCode(exitUnfinished)
+	}
+	return nil
+}
+
+func (c *call) findCulprit() (*story.Story, error) {
+	if err := c.open(c.String("file")); err != nil {
+		return nil, err
+	}
+	release := c.catchSignals() // the command has to be ended, and its worktree removed
+	defer release()
+	found, err := c.seat.Bisect(c.ctx, c.String("check"), func(line string) { fmt.Fprintln(os.Stderr, schema.Printable(line)) })
+	if err != nil {
+		return nil, err
+	}
+	s, err := story.Culprit(c.seat.Ledger, found)
+	if err != nil {
+		return nil, err
+	}
+	s.Undo = c.onThisLedger(s.Undo)
+	return s, nil
 }
 
 func storyFormat(name string) (func(*story.Story) string, error) {
@@ -54,7 +91,8 @@ func storyFormat(name string) (func(*story.Story) string, error) {
 	return nil, usage("use text, md or mermaid", "%q is not a format", name)
 }
 
-func (c *call) findStory(subject string) (*story.Story, error) {
+func (c *call) findStory() (*story.Story, error) {
+	subject := c.Args().First()
 	unclear := c.open(c.String("file"))
 	if unclear == nil {
 		return story.Why(c.seat.Ledger, subject)
@@ -71,7 +109,11 @@ func (c *call) findStory(subject string) (*story.Story, error) {
 }
 
 func verify(c *call) error {
-	audit, err := c.seat.Verify()
+	check := c.seat.Verify
+	if c.Bool("signed") {
+		check = c.seat.VerifySigned
+	}
+	audit, err := check()
 	if err != nil {
 		return err
 	}
@@ -90,6 +132,13 @@ func (c *call) printAudit(audit *ledger.Audit) {
 	}
 	for _, doubt := range audit.Doubts {
 		c.say("doubt: %s", doubt)
+	}
+	for _, s := range audit.Signed {
+		by := fmt.Sprintf("by %s, with the key %s", s.Signer, s.Key)
+		if !s.Trusted {
+			by = fmt.Sprintf("with the key %s, which git here does not trust", s.Key)
+		}
+		c.say("signed: events 1 to %d of %s, %s", s.Events, s.Record, by)
 	}
 	for _, loss := range audit.Lost {
 		c.say("lost: %s; reopen or accept it", loss)

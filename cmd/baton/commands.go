@@ -275,10 +275,11 @@ func mailCommands() []command {
 
 func auditCommands() []command {
 	return []command{{
-		use:     "why ID|FILE:LINE|COMMIT",
-		about:   "tell how something came to be",
+		use:     "why [ID|FILE:LINE|COMMIT]",
+		about:   "tell how something came to be, or which task made a command fail",
 		example: "why pay/fee.go:7",
 		flags: []cli.Flag{
+			text("check", "find the task with which `COMMAND` began to fail"),
 			toggle("impact", "also list what was built on it"),
 			text("format", "`FORM`: text, md or mermaid"),
 		},
@@ -301,6 +302,7 @@ func auditCommands() []command {
 		use:     "verify",
 		about:   "check the whole record against the rules",
 		example: "verify",
+		flags:   []cli.Flag{toggle("signed", "fail unless it is signed, with a key that git trusts")},
 		run:     verify,
 	}, {
 		use:     "report",
@@ -310,6 +312,12 @@ func auditCommands() []command {
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write to `FILE`, or - for standard output", Value: "baton-report.html"},
 		},
 		run: writeReport,
+	}, {
+		use:     "export",
+		about:   "tell other tools who wrote which lines",
+		example: "export --format agent-trace",
+		flags:   []cli.Flag{text("format", "`FORM`: agent-trace, which is printed, or git-ai, which is written as git notes")},
+		run:     exportAuthorship,
 	}}
 }
 

@@ -10,7 +10,7 @@ import (
 
 // makes is a task that needs no model, and makes a file.
 func makes(file string) string {
-	return "- [ ] Make " + file + "\n  - exec: ´echo the text of " + file + " > " + file + "´\n  - check: ´test -s " + file + "´\n  - review: checks\n"
+	return "- [ ] Make " + file + "\n  - exec: `echo the text of " + file + " > " + file + "`\n  - check: `test -s " + file + "`\n  - review: checks\n"
 }
 
 func (p *project) addAfter(id, file string) {
@@ -67,7 +67,7 @@ func TestALossIsAcceptedOrMended(t *testing.T) {
 }
 
 func TestAnUndoIsNoLoss(t *testing.T) {
-	p := parallel(t, "- [ ] Make a\n  - exec: ´echo a > a´\n  - check: ´true´\n  - review: checks\n")
+	p := parallel(t, "- [ ] Make a\n  - exec: `echo a > a`\n  - check: `true`\n  - review: checks\n")
 	p.run(0)
 	p.baton("undo", "T1", "--reason", "not yet")
 	p.run(0)
@@ -99,7 +99,7 @@ func TestWorkLandsOnARenamedBranch(t *testing.T) {
 		"with into": {rename: "git checkout -qb trunk; git branch -qD main", flags: []string{"--into", "trunk"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := parallel(t, "- [ ] Make a\n  - exec: ´echo a > a´\n  - check: ´true´\n  - review: human\n")
+			p := parallel(t, "- [ ] Make a\n  - exec: `echo a > a`\n  - check: `true`\n  - review: human\n")
 			p.run(4)
 			p.sh(c.rename)
 			p.baton("approve", "T1", "--as", "human", "--evidence", "fine")

@@ -81,7 +81,7 @@ func (c *call) printPlan(b *schema.Board, p teammate.Plan) {
 
 func (c *call) printPlannedWork(b *schema.Board, p teammate.Plan) {
 	for _, id := range p.Tasks {
-		c.describe(b, c.detail(b, b.Task(id)))
+		c.describe(c.seat.Ledger, b, c.detail(b, b.Task(id)))
 	}
 	next := "The plan is held. Edit " + c.seat.Ledger.Name + ", then: baton plan --yes && baton run"
 	if c.Bool("yes") {

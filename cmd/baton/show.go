@@ -18,12 +18,18 @@ import (
 func show(c *call) error {
 	id := c.Args().First()
 	view, readErr := c.seat.Ledger.Read()
-	isTask := readErr == nil && view.Task(id) != nil
-	if !isTask { // the record can be shown even when the file cannot be read
+	var here *schema.Task
+	if readErr == nil {
+		here = view.Task(id)
+	}
+	if here == nil { // the record can be shown even when the file cannot be read
 		found, err := c.showStored(id)
 		if found || err != nil {
 			return err
 		}
+	}
+	if record, b := c.recordThatDid(id, here); record != nil {
+		return c.showTask(record, b, b.Task(id))
 	}
 	if readErr != nil {
 		return readErr
@@ -32,16 +38,43 @@ func show(c *call) error {
 	if err != nil {
 		return err
 	}
+	return c.showTask(c.seat.Ledger, view.Board, t)
+}
+
+// recordThatDid returns another clone's record of a task, if there is one, and it can show what this ledger cannot.
+func (c *call) recordThatDid(id string, here *schema.Task) (*ledger.Ledger, *schema.Board) {
+	wantsWork := c.Bool("diff") || c.Bool("brief") || c.Bool("transcript")
+	knowsLess := here == nil || len(here.Authors) == 0 && (wantsWork || here.Imported && here.State == schema.Completed)
+	if !knowsLess {
+		return nil, nil
+	}
+	records, _ := c.seat.Ledger.Records() // without them, what this ledger knows is shown
+	for _, record := range records {
+		b, err := record.Board()
+		if err != nil || record == c.seat.Ledger {
+			continue
+		}
+		t := b.Task(id)
+		if t != nil && len(t.Authors) > 0 && (here == nil || here.Title == t.Title || here.Landing != "" && here.Landing == t.Landing) {
+			return record, b
+		}
+	}
+	return nil, nil
+}
+
+func (c *call) showTask(record *ledger.Ledger, b *schema.Board, t *schema.Task) error {
 	switch {
+	case c.Bool("diff") && record != c.seat.Ledger:
+		return c.showObjects(record, t, schema.Diff)
 	case c.Bool("diff"):
 		return c.showDiff(t)
 	case c.Bool("brief"):
-		return c.showObjects(t, schema.Brief)
+		return c.showObjects(record, t, schema.Brief)
 	case c.Bool("transcript"):
-		return c.showObjects(t, schema.Transcript)
+		return c.showObjects(record, t, schema.Transcript)
 	}
-	d := c.detail(view.Board, t)
-	return c.either(d, func() { c.describe(view.Board, d) })
+	d := c.detail(b, t)
+	return c.either(d, func() { c.describe(record, b, d) })
 }
 
 func (c *call) showDiff(t *schema.Task) error {
@@ -49,14 +82,17 @@ func (c *call) showDiff(t *schema.Task) error {
 	if err != nil {
 		return err
 	}
+	if diff == "" && t.Imported && t.Landing != "" {
+		return usage("run: "+story.FetchRecords, "%s was done in another clone, whose record is not here", t.ID)
+	}
 	if diff == "" {
 		return usage("wait until its author has changed a file", "%s has no change to show", t.ID)
 	}
 	return c.verbatim(diff)
 }
 
-func (c *call) showObjects(t *schema.Task, kind string) error {
-	text, err := story.Objects(c.seat.Ledger, t.ID, kind)
+func (c *call) showObjects(record *ledger.Ledger, t *schema.Task, kind string) error {
+	text, err := story.Objects(record, t.ID, kind)
 	if err != nil {
 		return err
 	}
@@ -121,7 +157,7 @@ func (c *call) detail(b *schema.Board, t *schema.Task) detail {
 	return d
 }
 
-func (c *call) describe(b *schema.Board, d detail) {
+func (c *call) describe(record *ledger.Ledger, b *schema.Board, d detail) {
 	c.say("%s %s", d.ID, d.Title)
 	if d.Body != "" {
 		c.say("  %s", indent(d.Body, 2))
@@ -149,7 +185,7 @@ func (c *call) describe(b *schema.Board, d detail) {
 	}
 	if d.Grading != nil {
 		c.field("grade", strings.Join(d.Grading.Explain(), "\n"))
-		c.field("without", story.RedOutputs(c.seat.Ledger, d.Grading)...)
+		c.field("without", story.RedOutputs(record, d.Grading)...)
 	} else {
 		c.field("grade", d.Grade)
 	}

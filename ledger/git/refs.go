@@ -102,14 +102,24 @@ func (r *Repo) Contains(tip, commit string) bool {
 	return err == nil
 }
 
-const pins = "refs/baton/pins/"
+// Where commits are pinned, outside the refs that travel: each under a ref of its own, until a seal gathers them.
+const (
+	LoosePins = "refs/baton-local/pins/"
+	KeptPins  = "refs/baton-local/kept"
+)
 
-// Pinned reports whether [Repo.Pin] keeps a commit.
-func (r *Repo) Pinned(commit string) bool { return r.Resolve(pins+commit) == commit }
+// Pinned reports whether [Repo.Pin] has been asked to keep a commit.
+func (r *Repo) Pinned(commit string) bool {
+	if r.Resolve(LoosePins+commit) == commit || r.Resolve("refs/baton/pins/"+commit) == commit {
+		return true
+	}
+	gathered, _ := r.Run("rev-list", "--first-parent", "--parents", "--glob=refs/baton/pins/*-*", "--glob="+KeptPins+"*")
+	return strings.Contains(gathered, commit)
+}
 
 // Pin keeps a commit from garbage collection.
 func (r *Repo) Pin(commit string) error {
-	ref := pins + commit
+	ref := LoosePins + commit
 	if read(r.Common, ref) == commit {
 		return nil
 	}

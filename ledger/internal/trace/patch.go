@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -121,11 +122,14 @@ func (d *diff) read(text string) {
 // headerPath returns the path in "diff --git a/PATH b/PATH".
 func headerPath(header string) string {
 	both := strings.TrimPrefix(header, "diff --git ")
-	second := both[len(both)/2+1:]
-	if unquoted, err := strconv.Unquote(second); err == nil {
-		second = unquoted
+	return strings.TrimPrefix(unquoted(both[len(both)/2+1:]), "b/")
+}
+
+func unquoted(path string) string {
+	if plain, err := strconv.Unquote(path); err == nil && path[0] == '"' {
+		return plain
 	}
-	return strings.TrimPrefix(second, "b/")
+	return path
 }
 
 func (d *diff) readHeader(text string) {
@@ -139,6 +143,8 @@ func (d *diff) readHeader(text string) {
 		d.patch.add(line{d.path, markMode + words[2]}, +1)
 	case strings.HasPrefix(text, "old mode "):
 		d.patch.add(line{d.path, markMode + words[2]}, -1)
+	case strings.HasPrefix(text, "rename to "):
+		d.path = unquoted(strings.TrimPrefix(text, "rename to "))
 	case strings.HasPrefix(text, "index "):
 		d.blobs = words[1]
 	}
@@ -190,11 +196,11 @@ func compareEach(flags ...string) []string {
 }
 
 // eachDiff calls visit for each commit, in order. It holds one diff at a time.
-func eachDiff(repo *git.Repo, commits []string, visit func(commit string, d *diff)) error {
+func eachDiff(repo *git.Repo, commits []string, visit func(commit string, d *diff), flags ...string) error {
 	if len(commits) == 0 {
 		return nil
 	}
-	cmd := repo.Command(compareEach("-p", "-U0", "--full-index", "--no-color", "--no-ext-diff", "--no-textconv")...)
+	cmd := repo.Command(append(compareEach("-p", "-U0", "--full-index", "--no-color", "--no-ext-diff", "--no-textconv"), flags...)...)
 	cmd.Stdin = strings.NewReader(strings.Join(commits, "\n") + "\n")
 	out, err := cmd.StdoutPipe()
 	if err != nil {
@@ -230,10 +236,14 @@ func readDiffs(out io.Reader, commits []string, visit func(commit string, d *dif
 	}
 }
 
-// Additions returns the lines that each commit adds.
+// Additions returns the lines that each commit adds. To rename a file adds none.
 func Additions(repo *git.Repo, commits []string) (map[string][]Addition, error) {
+	present, err := Present(repo, commits)
+	if err != nil {
+		return nil, err
+	}
 	all := map[string][]Addition{}
-	err := eachDiff(repo, commits, func(commit string, d *diff) { all[commit] = d.added })
+	err = eachDiff(repo, slices.Collect(maps.Keys(present)), func(commit string, d *diff) { all[commit] = d.added }, git.Renames)
 	return all, err
 }
 

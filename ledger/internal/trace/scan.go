@@ -164,7 +164,7 @@ func (s *scan) readPatches(wanted func(*subject) bool) error {
 func (s *scan) weigh(c commit, p patch) {
 	var carried []*subject
 	for _, sub := range slices.Backward(s.subjects) {
-		if !sub.fate.Held() && sub.carriedBy(c, p, carried) {
+		if !sub.fate.Held() && sub.carriedBy(c, p, carried) && !s.predates(c, sub) {
 			sub.fate = append(sub.fate, c.id)
 			carried = append(carried, sub)
 		}
@@ -180,6 +180,11 @@ func (s *scan) weigh(c commit, p patch) {
 			sub.fate = append(sub.fate, c.id)
 		}
 	}
+}
+
+// predates reports whether a commit came before a subject, and so is no rewrite of it, however like one.
+func (s *scan) predates(c commit, sub *subject) bool {
+	return len(sub.fate) == 0 && !sub.named && s.repo.Contains(sub.Commit, c.id)
 }
 
 // carriedBy reports whether a commit brings the subject's change in. later are the later subjects that it carries.

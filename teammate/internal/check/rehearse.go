@@ -1,6 +1,6 @@
 package check
 
-// This file runs checks and hooks as a session would, for the doctor, and records nothing.
+// This file runs checks and hooks as a session would, for the doctor and for a bisection, and records nothing.
 
 import (
 	"context"
@@ -35,7 +35,7 @@ func Rehearse(s *site.Site, commit string, role schema.Role) (*Rehearsal, error)
 	}
 	session.release = disk.TryLock(s.Home.LockPath(stageName))
 	if session.release == nil {
-		return nil, schema.Refuse(schema.BadInput, "wait for it, or make "+s.Locks()+" writable", "another baton doctor seems to be running")
+		return nil, schema.Refuse(schema.BadInput, "wait for it, or make "+s.Locks()+" writable", "another baton doctor, or why --check, seems to be running")
 	}
 	return &Rehearsal{session: session, on: on}, nil
 }
@@ -47,6 +47,12 @@ func (r *Rehearsal) End() {
 	if tree := s.Home.Find(stageName); tree != nil {
 		s.Warn(s.Home.Remove(tree))
 	}
+}
+
+// MoveTo has the commands to come run on another commit, with the files of a tree.
+func (r *Rehearsal) MoveTo(commit, files string) (err error) {
+	r.on, err = r.session.subject(commit, files, "")
+	return err
 }
 
 // SetUp fills the worktree, and runs setup in it.

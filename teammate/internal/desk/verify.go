@@ -12,8 +12,8 @@ import (
 
 // Verify checks the whole record: the journal against the rules, the objects,
 // the mailboxes, the file and the landed commits. With no journal of its own
-// it checks those fetched from other clones.
-func Verify(s *site.Site) (*ledger.Audit, error) {
+// it checks those fetched from other clones. With signed, each has to be signed by a key that git trusts.
+func Verify(s *site.Site, signed bool) (*ledger.Audit, error) {
 	records, err := s.Ledger.Records()
 	if err != nil {
 		return nil, err
@@ -29,6 +29,10 @@ func Verify(s *site.Site) (*ledger.Audit, error) {
 		if err != nil {
 			return nil, err
 		}
+		if signed && len(audit.Faults) == 0 {
+			audit.RequireSigned()
+		}
+		total.Signed = append(total.Signed, audit.Signed...)
 		total.Events += audit.Events
 		total.Objects += audit.Objects
 		total.Landed += audit.Landed

@@ -21,6 +21,13 @@ type appendix struct {
 
 func (s *Story) appendices() []appendix {
 	var all []appendix
+	add := func(title string, items []string) {
+		if len(items) > 0 {
+			all = append(all, appendix{title, items})
+		}
+	}
+	add("Lost", nonBlankLines(s.Lost))
+	add("What its author was told", s.Told)
 	if s.Grade != "" {
 		all = append(all, appendix{"Grade", s.Proof})
 	}
@@ -30,9 +37,11 @@ func (s *Story) appendices() []appendix {
 	if s.Usage != (schema.Usage{}) {
 		all = append(all, appendix{"Cost", []string{s.Usage.String()}})
 	}
-	if len(s.Weak) > 0 {
-		all = append(all, appendix{"Weak", s.Weak})
+	add("Weak", s.Weak)
+	if s.Check != nil {
+		add("How the command fails", nonBlankLines(s.Check.Output))
 	}
+	add("Why the checks missed it", s.Missed)
 	if asked := s.Impact != nil; asked {
 		built := s.Impact
 		if len(built) == 0 {
@@ -42,6 +51,8 @@ func (s *Story) appendices() []appendix {
 	}
 	return all
 }
+
+const undoLead = "To take it back, in the team's own checkout:"
 
 // Text returns the story for a terminal.
 func (s *Story) Text() string {
@@ -64,6 +75,9 @@ func (s *Story) Text() string {
 		for _, item := range list.items {
 			fmt.Fprintf(&out, "  - %s\n", schema.Line(item, 300))
 		}
+	}
+	if s.Undo != "" {
+		fmt.Fprintf(&out, "\n%s\n  %s\n", undoLead, s.Undo)
 	}
 	return schema.Printable(strings.TrimSpace(out.String()))
 }
@@ -103,6 +117,9 @@ func (s *Story) Markdown() string {
 		for _, item := range list.items {
 			fmt.Fprintf(&out, "- %s\n", markdownText(item))
 		}
+	}
+	if s.Undo != "" {
+		fmt.Fprintf(&out, "\n%s\n\n    %s\n", undoLead, s.Undo)
 	}
 	return strings.TrimSpace(out.String())
 }

@@ -38,7 +38,7 @@ func eventsOf(l *ledger.Ledger, id string) ([]schema.Event, error) {
 	return events, nil
 }
 
-// Objects returns a task's latest brief, or all of its transcript.
+// Objects returns a task's latest brief or diff, or all of its transcript.
 func Objects(l *ledger.Ledger, id, kind string) (string, error) {
 	events, err := eventsOf(l, id)
 	if err != nil {
@@ -54,7 +54,7 @@ func Objects(l *ledger.Ledger, id, kind string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if kind == schema.Brief {
+		if kind != schema.Transcript {
 			text.Reset()
 		}
 		text.Write(data)

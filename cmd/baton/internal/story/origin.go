@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"baton/ledger"
 	"baton/ledger/git"
 	"baton/schema"
 )
@@ -73,76 +74,29 @@ func parseBlame(porcelain string) *origin {
 	return o
 }
 
-// landedBy finds the landing behind a commit: by its trailers if it has one
-// set, and otherwise, as after a squash, by its content. how then says so.
-func landedBy(repo *git.Repo, o *origin) (found git.Landed, how string) {
-	named, _ := repo.Landed("--no-walk", o.commit)
-	asLanded := len(named) == 1 && strings.HasPrefix(named[0].Subject, named[0].Task+": ")
-	if asLanded {
-		return named[0], ""
+// rewritten lists the landings that an origin's commit carries, and that added its line, the latest first.
+func rewritten(l *ledger.Ledger, o *origin) ([]ledger.Landing, error) {
+	landings, err := l.Landings(o.commit)
+	if err != nil {
+		return nil, err
 	}
-	pinned, _ := repo.Landed(o.limit("--no-walk", "--glob=refs/baton/pins")...)
-	if unfetched := len(named) > 0 && len(pinned) == 0; unfetched {
-		return named[0], ""
-	}
-	held := rewritten(repo, o, pinned, named)
-	if len(held) == 0 {
-		return git.Landed{}, ""
-	}
-	how = fmt.Sprintf("\nCommit %.7s is a rewrite, matched by its content to %.7s, which baton landed.", o.commit, held[0].Commit)
-	for _, other := range held[1:] {
-		how += " It also holds " + other.Task + "."
-	}
-	return held[0], how
-}
-
-// rewritten lists the pinned landings that an origin's commit is a rewrite of:
-// those that its trailers name, and those of whose lines it adds most.
-func rewritten(repo *git.Repo, o *origin, pinned, named []git.Landed) []git.Landed {
-	here := o.addedBy(repo, o.commit)
-	var held []git.Landed
-	for _, landing := range pinned {
-		lines := o.addedBy(repo, landing.Commit)
-		hasTheLine := o.text == "" || lines[o.text]
-		if !hasTheLine || repo.Contains(o.commit, landing.Commit) {
-			continue
-		}
-		inTrailers := slices.ContainsFunc(named, func(n git.Landed) bool { return n.Approval == landing.Approval })
-		if inTrailers || mostlyAmong(lines, here) {
+	var held []ledger.Landing
+	var commits []string
+	for _, landing := range slices.Backward(landings) {
+		if slices.Contains(landing.Carriers, o.commit) {
 			held = append(held, landing)
+			commits = append(commits, landing.Commit)
 		}
 	}
-	return held
-}
-
-func mostlyAmong(lines, others map[string]bool) bool {
-	shared := 0
-	for line := range lines {
-		if others[line] {
-			shared++
-		}
+	if o.text == "" {
+		return held, nil
 	}
-	return 2*shared > len(lines)
-}
-
-// addedBy returns the lines that a commit adds to the origin's path, or to any if it has none.
-func (o *origin) addedBy(repo *git.Repo, commit string) map[string]bool {
-	patch, _ := repo.Pipe("", o.limit("diff-tree", "-p", "--root", "--first-parent", "-m", "--no-color", "-U0", commit)...)
-	lines := map[string]bool{}
-	for line := range strings.Lines(patch) {
-		isAdded := strings.HasPrefix(line, "+") && !strings.HasPrefix(line, "+++ ")
-		text := strings.TrimSpace(line[1:])
-		if isAdded && text != "" {
-			lines[text] = true
-		}
+	added, err := l.AddedLines(commits...)
+	adding := func(matches func(ledger.AddedLine) bool) []ledger.Landing {
+		return slices.DeleteFunc(slices.Clone(held), func(g ledger.Landing) bool { return !slices.ContainsFunc(added[g.Commit], matches) })
 	}
-	return lines
-}
-
-// limit holds git's arguments to the origin's path, if it has one.
-func (o *origin) limit(args ...string) []string {
-	if o.path == "" {
-		return args
+	if inPlace := adding(func(line ledger.AddedLine) bool { return line.Text == o.text && line.Path == o.path }); len(inPlace) > 0 {
+		return inPlace, err
 	}
-	return append(args, "--", o.path)
+	return adding(func(line ledger.AddedLine) bool { return line.Text == o.text }), err // the rewrite may have moved it
 }

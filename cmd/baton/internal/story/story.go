@@ -11,6 +11,7 @@ import (
 
 	"baton/ledger"
 	"baton/schema"
+	"baton/teammate"
 )
 
 // Story is the account of one task.
@@ -27,8 +28,17 @@ type Story struct {
 	Weak    []string     `json:"weak"`
 	Impact  []string     `json:"impact,omitempty"`
 	Usage   schema.Usage `json:"usage,omitzero"`
+	Lost    string       `json:"lost,omitempty"` // how its work has gone from the branch
 
-	board *schema.Board // nil, if there is no task
+	// For the culprit of a failing command.
+	Check  *teammate.Bisection `json:"check,omitempty"`
+	Told   []string            `json:"told,omitempty"`   // the start of its author's brief
+	Missed []string            `json:"missed,omitempty"` // why the checks let it through
+	Undo   string              `json:"undo,omitempty"`   // the command that takes it back
+
+	board  *schema.Board // nil, if there is no task
+	record *ledger.Ledger
+	events []schema.Event
 }
 
 // Step is one event of a story.
@@ -96,7 +106,10 @@ func tell(src Source, t *schema.Task, events []schema.Event, line *origin) *Stor
 		Steps:  stepsOf(src, events, findWriting(src.Ledger, events, line)),
 		Weak:   weaknesses(t, events),
 		Usage:  usageOf(events),
+		Lost:   t.Lost,
 		board:  src.Board,
+		record: src.Ledger,
+		events: events,
 	}
 	s.addGrade(src.Ledger, events)
 	return s
@@ -211,6 +224,9 @@ func (s *teller) particulars(e schema.Event) []string {
 		all = append(all, e.Spec.Body)
 		for _, criterion := range e.Spec.Accept {
 			all = append(all, "accept: "+criterion)
+		}
+		for _, note := range e.Spec.Notes {
+			all = append(all, "note: "+note)
 		}
 	case schema.Claim:
 		all = append(all, s.conditions(e))

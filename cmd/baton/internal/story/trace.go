@@ -5,6 +5,7 @@ package story
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,10 +14,45 @@ import (
 	"baton/schema"
 )
 
-const fetchRecords = "git fetch origin 'refs/baton/*:refs/baton/*'"
+// FetchRecords is how a clone gets the records.
+const FetchRecords = "git fetch origin 'refs/baton/*:refs/baton/*'"
 
 // Why tells the story of a task, of FILE:LINE, or of a commit.
 func Why(l *ledger.Ledger, subject string) (*Story, error) {
+	s, err := find(l, subject)
+	if err != nil {
+		return nil, err
+	}
+	s.addLoss(l)
+	return s, nil
+}
+
+// addLoss says if the task's work is gone by now, which its journal may not know yet.
+func (s *Story) addLoss(l *ledger.Ledger) {
+	if s.State != schema.Completed || l.Repo == nil {
+		return
+	}
+	t := s.board.Task(s.Task)
+	if t.Forgone {
+		return
+	}
+	if s.record == l {
+		if view, err := l.Read(); err == nil { // else the journal's word stands
+			s.Lost = view.Task(s.Task).Lost
+		}
+		return
+	}
+	branch := t.Branch
+	if l.Repo.Tip(branch) == "" {
+		branch = "HEAD"
+	}
+	landings, _ := l.Landings(branch)
+	if i := slices.IndexFunc(landings, func(g ledger.Landing) bool { return g.Commit == t.Landing }); i >= 0 {
+		s.Lost = landings[i].Lost
+	}
+}
+
+func find(l *ledger.Ledger, subject string) (*Story, error) {
 	records, err := l.Records()
 	if err != nil {
 		return nil, err
@@ -75,7 +111,7 @@ func fileAndLine(subject string) (file string, n int, ok bool) {
 
 // unknown refuses a subject that is no task, line or commit.
 func unknown(records []*ledger.Ledger, subject string) error {
-	remedy := "nothing has happened here yet; in a clone, run: " + fetchRecords
+	remedy := "nothing has happened here yet; in a clone, run: " + FetchRecords
 	if len(records) > 0 {
 		b, err := records[0].Board()
 		if err != nil {
@@ -91,52 +127,87 @@ func trace(l *ledger.Ledger, o *origin, subject string) (*Story, error) {
 	if o.commit == "" {
 		return notLanded(subject, "it is not committed."), nil
 	}
-	landed, how := landedBy(l.Repo, o)
-	if landed.Task == "" {
-		return traceByCommit(l, o, subject)
-	}
-	if !filepath.IsLocal(landed.Ledger) {
+	named, _ := l.Repo.Landed("--no-walk", o.commit) // one that cannot be read names nothing
+	if len(named) > 0 && !filepath.IsLocal(named[0].Ledger) {
 		return notLanded(subject, "its trailers name no ledger of this repository."), nil
 	}
-	return traceByApproval(l.Root, o, landed, subject+how)
+	ledgers := ledgersFor(l, named)
+	for _, look := range []func(*ledger.Ledger, *origin, string) (*Story, error){storyByCommit, storyByContent} {
+		for _, each := range ledgers {
+			if s, err := look(each, o, subject); s != nil || err != nil {
+				return s, err
+			}
+		}
+	}
+	if len(named) > 0 && !onRecord(ledgers, named[0].Approval) {
+		return nil, schema.Refuse(schema.BadInput, "run: "+FetchRecords,
+			"commit %.7s says that it landed %s of %s, but that journal is not here", o.commit, named[0].Task, named[0].Ledger)
+	}
+	return notLanded(subject, "it comes from commit "+describeCommit(l, o.commit)), nil
 }
 
-// traceByApproval follows a landing's trailers, into the ledger that they name.
-func traceByApproval(root string, o *origin, landed git.Landed, subject string) (*Story, error) {
-	l, err := ledger.Open(filepath.Join(root, landed.Ledger))
+// ledgersFor lists l, and the other ledgers that a commit's trailers name.
+func ledgersFor(l *ledger.Ledger, named []git.Landed) []*ledger.Ledger {
+	all := []*ledger.Ledger{l}
+	for _, c := range named {
+		known := slices.ContainsFunc(all, func(other *ledger.Ledger) bool { return other.Name == c.Ledger })
+		if known || !filepath.IsLocal(c.Ledger) {
+			continue
+		}
+		if other, err := ledger.Open(filepath.Join(l.Root, c.Ledger)); err == nil { // its folder may have been renamed
+			all = append(all, other)
+		}
+	}
+	return all
+}
+
+func onRecord(ledgers []*ledger.Ledger, approval string) bool {
+	for _, l := range ledgers {
+		records, _ := l.Records() // the search before has told of a failure
+		for _, record := range records {
+			for range record.Events(0, hashNeedle(approval)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// storyByContent tells of the landing that a commit is a rewrite of. It returns nil if there is none.
+func storyByContent(l *ledger.Ledger, o *origin, subject string) (*Story, error) {
+	held, err := rewritten(l, o)
+	if err != nil || len(held) == 0 {
+		return nil, err
+	}
+	o.approval = held[0].Approval
+	s, err := about(held[0].Record, held[0].Event.Task, o)
 	if err != nil {
 		return nil, err
 	}
-	o.approval = landed.Approval
-	s, err := storyByHash(l, o, landed.Approval, subject)
-	if s != nil || err != nil {
-		return s, err
+	s.Subject = subject + fmt.Sprintf("\nCommit %.7s is a rewrite, matched by its content to %.7s, which baton landed.", o.commit, held[0].Commit)
+	for _, other := range held[1:] {
+		s.Subject += " It also holds " + other.Event.Task + "."
 	}
-	return nil, schema.Refuse(schema.BadInput, "run: "+fetchRecords,
-		"commit %.7s says that it landed %s of %s, but that journal is not here", o.commit, landed.Task, landed.Ledger)
+	return s, nil
 }
 
-// traceByCommit looks for a commit that has no trailers, as when it was submitted where it stood.
-func traceByCommit(l *ledger.Ledger, o *origin, subject string) (*Story, error) {
-	s, err := storyByHash(l, o, o.commit, subject)
-	if s != nil || err != nil {
-		return s, err
-	}
-	by, _ := l.Repo.Run("log", "-1", "--no-show-signature", "--format=%h, by %an on %as: %s", o.commit)
-	return notLanded(subject, "it comes from commit "+by), nil
-}
-
-// storyByHash tells of the task that approved, submitted, landed or undid an origin,
-// among the events that hold a hash. It returns nil if there is none.
-func storyByHash(l *ledger.Ledger, o *origin, hash, subject string) (*Story, error) {
+// storyByCommit tells of the task that submitted or landed an origin's very commit. It returns nil if there is none.
+func storyByCommit(l *ledger.Ledger, o *origin, subject string) (*Story, error) {
 	records, err := l.Records()
 	if err != nil {
 		return nil, err
 	}
+	named, _ := l.Repo.Landed("--no-walk", o.commit)
+	if len(named) > 1 { // a squash, in which only the content tells whose a line is
+		return nil, nil
+	}
 	for _, record := range records {
-		for e := range record.Events(0, hashNeedle(hash)) {
+		for e := range record.Events(0, hashNeedle(o.commit)) {
 			if !o.comesFrom(e) {
 				continue
+			}
+			if len(named) == 1 {
+				o.approval = named[0].Approval
 			}
 			s, err := about(record, e.Task, o)
 			if err != nil {
@@ -150,8 +221,8 @@ func storyByHash(l *ledger.Ledger, o *origin, hash, subject string) (*Story, err
 }
 
 func (o *origin) comesFrom(e schema.Event) bool {
-	submitsOrUndoes := e.Kind == schema.Submit || e.Kind == schema.Reopen
-	return e.Hash == o.approval || e.Kind == schema.Land || submitsOrUndoes && schema.Find(e.Artifacts, schema.Commit).Hash == o.commit
+	brings := e.Kind == schema.Submit || e.Kind == schema.Landing || e.Kind == schema.Land
+	return brings && schema.Find(e.Artifacts, schema.Commit).Hash == o.commit
 }
 
 func notLanded(subject, why string) *Story {

@@ -1,0 +1,41 @@
+package main
+
+// This file holds the command export.
+
+import (
+	"baton/cmd/baton/internal/export"
+	"baton/cmd/baton/internal/story"
+)
+
+func exportAuthorship(c *call) error {
+	l := c.seat.Ledger
+	format := c.String("format")
+	switch {
+	case format != "agent-trace" && format != "git-ai":
+		return usage("give --format agent-trace or --format git-ai", "%q is not a format", format)
+	case l.Repo == nil:
+		return usage("run it in a git repository", "there are no commits to tell of")
+	case format == "git-ai":
+		return c.exportNotes()
+	}
+	n, err := export.AgentTrace(c.out, l, currentVersion())
+	if err == nil && n == 0 {
+		warn(nothingToExport)
+	}
+	return err
+}
+
+const nothingToExport = "no record at hand has work to tell of in the history of HEAD; in a clone, run: " + story.FetchRecords
+
+func (c *call) exportNotes() error {
+	noted, err := export.GitAI(c.seat.Ledger)
+	if err != nil {
+		return err
+	}
+	if noted.Written+noted.Kept == 0 {
+		warn(nothingToExport)
+	}
+	return c.either(noted, func() {
+		c.say("wrote %d notes in %s, and left %d as they were; to share them: git push origin %[2]s", noted.Written, noted.Ref, noted.Kept)
+	})
+}

@@ -1,0 +1,103 @@
+package ledger
+
+// This file lists what has landed, by every record at hand, and where that is now.
+
+import (
+	"slices"
+
+	"baton/ledger/internal/trace"
+	"baton/schema"
+)
+
+// landNeedle is what the JSON of each land event holds.
+const landNeedle = `"kind":"` + string(schema.Land) + `"`
+
+// Landing is a commit that landed a task, as some history has it.
+type Landing struct {
+	Record   *Ledger
+	Event    schema.Event
+	Commit   string // as it landed
+	Approval string // the hash of the event that its trailer names
+
+	Carriers []string // the commits of the history that bring its change in: itself, a rewrite, or the revert of a revert
+	Lost     string   // how the history lacks its change at the end, if it does
+}
+
+// Landings lists the landings of all of [Ledger.Records], the oldest first, traced through the history of a revision.
+func (l *Ledger) Landings(revision string) ([]Landing, error) {
+	records, err := l.Records()
+	if err != nil || l.Repo == nil {
+		return nil, err
+	}
+	var all []Landing
+	for _, record := range records {
+		all, err = record.addLandings(all)
+		if err != nil {
+			return nil, err
+		}
+	}
+	tip := l.Repo.Resolve(revision)
+	if tip == "" {
+		return nil, nil
+	}
+	slices.SortStableFunc(all, func(a, b Landing) int { return a.Event.Time.Compare(b.Event.Time) })
+	var commits []trace.Landing
+	for _, landing := range all {
+		commits = append(commits, trace.Landing{Commit: landing.Commit, Approval: landing.Approval})
+	}
+	found, err := trace.Trace{}.Follow(l.Repo, tip, commits)
+	for i := range all {
+		all[i].meet(found.Fates[all[i].Commit], revision)
+	}
+	return all, err
+}
+
+func (g *Landing) meet(fate trace.Fate, revision string) {
+	for i := 0; i < len(fate); i += 2 {
+		g.Carriers = append(g.Carriers, fate[i])
+	}
+	if !fate.Held() {
+		g.Lost = lossOf(g.Commit, revision, fate)
+	}
+}
+
+// addLandings adds those of this journal that are not there yet: a copy's begins as its original's does.
+func (l *Ledger) addLandings(all []Landing) ([]Landing, error) {
+	known := map[string]bool{}
+	for _, landing := range all {
+		known[landing.Event.Hash] = true
+	}
+	approvals := map[string]string{}
+	for e, err := range l.Events(0, landNeedle, `"kind":"`+string(schema.Approve)+`"`) {
+		if err != nil {
+			return nil, err
+		}
+		commit := schema.Find(e.Artifacts, schema.Commit).Hash
+		switch {
+		case e.Kind == schema.Approve:
+			approvals[e.Task] = e.Hash
+		case e.Kind == schema.Land && commit != "" && isHex(commit) && !known[e.Hash]:
+			all = append(all, Landing{Record: l, Event: e, Commit: commit, Approval: approvals[e.Task]})
+		}
+	}
+	return all, nil
+}
+
+// AddedLine is a line that a commit adds.
+type AddedLine struct {
+	Path   string
+	Number int    // from 1, in the file as the commit leaves it
+	Text   string // without the space around it
+}
+
+// AddedLines returns the lines that each commit adds, in order. A commit that is not in the repository adds none.
+func (l *Ledger) AddedLines(commits ...string) (map[string][]AddedLine, error) {
+	additions, err := trace.Additions(l.Repo, commits)
+	all := map[string][]AddedLine{}
+	for commit, lines := range additions {
+		for _, line := range lines {
+			all[commit] = append(all[commit], AddedLine(line))
+		}
+	}
+	return all, err
+}
