@@ -134,7 +134,7 @@ func (l *Ledger) history() history {
 	var landings []trace.Landing
 	for i, c := range slices.Backward(h.landed) {
 		h.byID[c.Task] = i
-		h.byTitle[titleOf(c)] = i
+		h.byTitle[c.Title] = i
 		landings = append(landings, trace.Landing{Commit: c.Commit, Approval: c.Approval})
 	}
 	h.fates = sync.OnceValue(func() map[string]trace.Fate {
@@ -153,7 +153,7 @@ func (h history) landing(it *taskfile.Item, trustID bool) []schema.Artifact {
 		return nil
 	}
 	first := len(h.landed)
-	if i, ok := h.byTitle[shortTitle(it.Title)]; ok {
+	if i, ok := h.byTitle[git.Title(it.Title)]; ok {
 		first = i
 	}
 	if i, ok := h.byID[it.ID]; ok && trustID {
@@ -171,11 +171,4 @@ func (h history) landing(it *taskfile.Item, trustID bool) []schema.Artifact {
 }
 
 // Subject returns the first line of the commit that lands a task, unless the team says otherwise.
-func Subject(id, title string) string { return id + ": " + shortTitle(title) }
-
-func shortTitle(title string) string {
-	const longest = 100
-	return schema.Line(title, longest)
-}
-
-func titleOf(c git.Landed) string { return strings.TrimPrefix(c.Subject, c.Task+": ") }
+func Subject(id, title string) string { return id + ": " + git.Title(title) }

@@ -28,7 +28,7 @@ func (s *save) importArchived() {
 			Task:      c.Task,
 			To:        schema.Completed,
 			Branch:    l.Repo.Branch(),
-			Spec:      &schema.Spec{Title: titleOf(c)},
+			Spec:      &schema.Spec{Title: c.Title},
 			Artifacts: []schema.Artifact{{Kind: schema.Commit, Hash: c.Commit}},
 		})
 		if err != nil { // a task that was reopened has landed twice

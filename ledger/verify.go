@@ -193,7 +193,7 @@ func (a *Audit) checkTrailers(landed []git.Landed, others []*Ledger) {
 // looksLikeLanding reports whether t landed here, by a commit that has the title of c.
 func looksLikeLanding(c git.Landed, t *schema.Task) bool {
 	landedHere := t.State == schema.Completed && t.Landing != "" && !t.Imported
-	return landedHere && titleOf(c) == shortTitle(t.Title)
+	return landedHere && c.Title == git.Title(t.Title)
 }
 
 // approvedIn reports whether one of the records has an approval with that hash.

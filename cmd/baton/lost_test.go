@@ -75,7 +75,7 @@ func TestAnUndoIsNoLoss(t *testing.T) {
 }
 
 func TestACloneLeavesRevertedWorkOpen(t *testing.T) {
-	p := parallel(t, makes("a")+makes("b"))
+	p := parallel(t, makes("a")+makes("b")+"-- .baton/team.yaml --\ncommit: {subject: 'feat: change {id}'}\n")
 	p.run(0)
 	p.sh("git revert --no-edit HEAD~1; git clone -q . ../clone")
 	p.dir += "/../clone"

@@ -31,7 +31,11 @@ func TestTheCommitsMessage(t *testing.T) {
 			p.equal(p.sh("git log -1 --format=%s"), subject)
 			message := p.sh("git log -1 --format=%B")
 			p.holds(message, "feat: add a\n\n- one\n- two\n", "\n> Baton-Task: T9", "!\n  Signed-off-by", "!\x1b")
-			p.equal(p.sh("git log -1 --format=%B | git interpret-trailers --parse | cut -d: -f1 | xargs"), "Baton-Ledger Baton-Task Baton-Grade Baton-Approval")
+			trailers := "Baton-Ledger Baton-Task Baton-Title Baton-Grade Baton-Approval"
+			if settings == "" { // the subject has the title
+				trailers = "Baton-Ledger Baton-Task Baton-Grade Baton-Approval"
+			}
+			p.equal(p.sh("git log -1 --format=%B | git interpret-trailers --parse | cut -d: -f1 | xargs"), trailers)
 			p.holds(p.baton("why", "a:1"), "T1 Do the thing")
 		})
 	}

@@ -1,11 +1,16 @@
 package git
 
-import "strings"
+import (
+	"strings"
+
+	"baton/schema"
+)
 
 // The trailers of a commit that baton lands.
 const (
 	LedgerTrailer   = "Baton-Ledger"
 	TaskTrailer     = "Baton-Task"
+	TitleTrailer    = "Baton-Title" // only where the subject does not give it
 	GradeTrailer    = "Baton-Grade"
 	ApprovalTrailer = "Baton-Approval"
 )
@@ -14,7 +19,13 @@ const (
 type Landed struct {
 	Commit, Subject        string
 	Ledger, Task, Approval string
-	Grade                  string
+	Grade, Title           string
+}
+
+// Title returns a task's title as its commit gives it.
+func Title(title string) string {
+	const longest = 100
+	return schema.Line(title, longest)
 }
 
 // Landed lists the tasks that the commits selected by git log's args name,
@@ -33,6 +44,9 @@ func (r *Repo) Landed(args ...string) ([]Landed, error) {
 				l.Ledger = value
 			case TaskTrailer:
 				l.Task = value
+				l.Title = strings.TrimPrefix(subject, value+": ")
+			case TitleTrailer:
+				l.Title = value
 			case GradeTrailer:
 				l.Grade = value
 			case ApprovalTrailer:

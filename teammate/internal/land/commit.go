@@ -142,6 +142,9 @@ func trailers(s *site.Site, t *schema.Task) string {
 			lines = slices.Insert(lines, 0, "Refs: "+issue)
 		}
 	}
+	if s.Team.Commit.Subject != "" {
+		lines = append(lines, git.TitleTrailer+": "+git.Title(t.Title))
+	}
 	if t.Grade != "" {
 		lines = append(lines, git.GradeTrailer+": "+t.Grade)
 	}
