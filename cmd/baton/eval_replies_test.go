@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -29,6 +30,8 @@ type sharedReplies struct {
 
 // incidental matches what differs between two runs of the same work: folders, durations, and the names of commits.
 var incidental = regexp.MustCompile(`(/[\w.-]+){2,}/|\d+(\.\d+)? ?m?s\b|\b[0-9a-f]{7,64}\b`)
+
+var replyLimit = regexp.MustCompile(`("(?:max_tokens|num_predict)":)\d+`)
 
 func shareReplies(t *testing.T, host string) *sharedReplies {
 	target, err := url.Parse(host)
@@ -63,7 +66,11 @@ func (s *sharedReplies) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *sharedReplies) replyTo(r *http.Request) *httptest.ResponseRecorder {
 	body, _ := io.ReadAll(r.Body) // the server refuses one that is cut short
+	if *evalReply > 0 {
+		body = replyLimit.ReplaceAll(body, fmt.Appendf(nil, "${1}%d", *evalReply))
+	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
+	r.ContentLength = int64(len(body))
 	key := r.URL.Path + incidental.ReplaceAllString(string(body), "")
 
 	s.mu.Lock()

@@ -23,6 +23,7 @@ var (
 	evalHost    = flag.String("host", "http://127.0.0.1:11434", "its server: Ollama, or a URL that ends in /v1")
 	evalActions = flag.String("actions", "tools", "how that model acts")
 	evalContext = flag.Int("context", 0, "its context, a quarter of which bounds a reply; 0 for the default")
+	evalReply   = flag.Int("reply", 0, "a tighter limit on a reply, in tokens, for a slow server; 0 for none")
 	evalFile    = flag.String("from", "../../testdata/eval/tasks.txt", "the eval's tasks")
 	evalTasks   = flag.Int("tasks", 0, "how many of them to run; 0 for all")
 )

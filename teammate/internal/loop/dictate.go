@@ -12,6 +12,7 @@ import (
 
 	"baton/schema"
 	"baton/teammate/internal/model"
+	"baton/teammate/internal/prose"
 	"baton/teammate/internal/tool"
 )
 
@@ -29,6 +30,12 @@ func (w *weak) dictate(ctx context.Context, h *history, path string) (model.Repl
 	}
 	h.aside(request)
 	text, ok := fileIn(reply, path, old)
+	if !ok && reply.Cut { // it has run on, and shown that again it would do the same
+		const shown = 100 // bytes
+		w.failures++
+		h.aside(reply.Message)
+		reply.Message = model.Message{Role: model.Assistant, Content: prose.Clip(reply.Content, shown)}
+	}
 	if !ok {
 		return reply, nil
 	}
@@ -63,7 +70,8 @@ func (w *weak) request(path, old string) string {
 		task += "Its last review found: " + schema.Line(strings.Join(t.Issues, " "), 500) + "\n"
 	}
 	if w.told != nil {
-		task = fmt.Sprintf("The task was: %sYour work was sent back: %s. Deal with that in %s. ", task, schema.Line(w.told.Error(), 500), path)
+		const sentBack = "The task was: %sYour work was sent back: %s. Deal with that in %s, adding only a few lines. "
+		task = fmt.Sprintf(sentBack, task, schema.Line(w.told.Error(), 500), path)
 	}
 	if old == "" {
 		return task + "Reply with the whole of " + path + ", in one code block, and nothing else."
