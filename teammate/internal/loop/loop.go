@@ -76,6 +76,7 @@ type Conversation struct {
 	manner  manner
 	history history
 	tally   tally
+	talks   bool // it has replied with no call, so each result ends with the cue
 }
 
 // Open opens a charter's model. Whatever keeps it from opening is an outage, unless it pauses the run.
@@ -131,6 +132,7 @@ func (c *Conversation) talk(ctx context.Context) error {
 			return Setback("the model stopped without calling a tool. It said: " + cmp.Or(schema.Line(reply.Content, 1000), "nothing"))
 		default:
 			nudges++
+			c.talks = true
 			c.history.add(model.Message{Role: model.User, Content: c.nudge(reply)})
 		}
 	}
@@ -284,6 +286,9 @@ func (c *Conversation) call(ctx context.Context, call model.Call) (tool.Result, 
 		result.Text += "\nYou have made this same call before. Do something different."
 	}
 	result.Text = prose.Clip(result.Text, max(c.history.budget/2, prose.PageSize+200))
+	if c.talks {
+		result.Text += "\n" + c.manner.cue()
+	}
 	return result, nil
 }
 

@@ -17,7 +17,7 @@ const (
 )
 
 // whenDone follows the first write. Without it a small model rewrites its work until its turns run out.
-const whenDone = "If the task is done, call submit, which runs the checks."
+const whenDone = "If the task is done, your next tool call is submit, with a summary. That runs the checks."
 
 type writeInput struct {
 	Path    string `json:"path" about:""`
