@@ -266,6 +266,8 @@ func (t *Task) reopen(e *Event) {
 	t.Reopened = append(slices.Clip(t.Reopened), strings.Join(append([]string{e.Text}, e.Items...), ": "))
 	t.Archived = false
 	t.Artifacts = nil
+	t.Summary = ""
+	t.Flags = nil
 	t.Tests = Artifact{}
 	t.grade(nil)
 	t.dropApprovals()

@@ -30,7 +30,7 @@ func TestWatchReadsLikeAConversation(t *testing.T) {
 	p.holds(p.exits(2, "watch", "T22"), `no task or member "T22"`)
 	team := p.start("run")
 	p.eventually("the check runs", func() bool { return len(p.status().Checking) > 0 })
-	p.holds(p.baton("status"), "Going on:\n  T2 Watched (in_progress for ", "with coder-1, checking `until test")
+	p.holds(p.baton("status"), "Going on:\n  T2 Watched (in progress for ", "with coder-1, checking `until test")
 	watcher := p.command("sh", "-c", `baton watch t2 > ../task & baton watch reviewer-1 --json > ../member; wait`)
 	p.must(watcher.Start())
 	p.eventually("it is told of", func() bool {
@@ -50,7 +50,7 @@ func TestWatchingAnAgent(t *testing.T) {
 	p := parallel(t, one)
 	p.script(diligent)
 	p.run(0, "--agent", "fake-acp steps", "--model", "scripted")
-	p.holds(p.baton("watch", "T1"), "coder-1 │ First the tests.", "coder-1 → run make test\n", "coder-1 ← ok (+1 lines)")
+	p.holds(p.baton("watch", "T1"), "coder-1 │ First the tests.", "coder-1 → run make test\n", "coder-1 ← ok (+1 line)")
 }
 
 func TestTakingATaskOver(t *testing.T) {
@@ -68,7 +68,7 @@ func TestTakingATaskOver(t *testing.T) {
 	p.equal(alive(child), false)
 	p.equal(p.takeOver("t1"), dir)
 	p.holds(p.sh("git worktree list"), dir)
-	p.holds(p.baton("status"), "T1 Stuck (in_progress for", "with human")
+	p.holds(p.baton("status"), "T1 Stuck (in progress for", "with human")
 	p.script(diligent)
 	p.sh("cd " + dir + "; rm sleeper.pid; echo y >> begun.md; baton submit T1 --as human --summary Finished")
 	p.becomes("T1", schema.Completed)

@@ -82,7 +82,7 @@ func (c *call) conclude(summary teammate.Summary, runErr error) error {
 }
 
 func (c *call) printSummary(s teammate.Summary) {
-	c.printNeeds(s.Needs)
+	c.printNeeds(s.Needs, fullLayout)
 	for _, limit := range s.Limits {
 		justPrinted := slices.ContainsFunc(s.Needs, func(n teammate.Need) bool { return strings.HasSuffix(n.Why, limit) })
 		if !justPrinted {

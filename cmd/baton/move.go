@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"baton/cmd/baton/internal/board"
 	"baton/schema"
 	"baton/teammate"
 )
@@ -24,7 +25,7 @@ func (c *call) moved(t *schema.Task, err error) error {
 }
 
 func (c *call) printMoved(b *schema.Board, t *schema.Task) {
-	c.say("%s is %s: %s", t.ID, t.State, t.Title)
+	c.say("%s is %s: %s", t.ID, board.InWords(t.State), t.Title)
 	missing := b.Missing(t)
 	switch {
 	case t.Notice != "":

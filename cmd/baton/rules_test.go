@@ -210,7 +210,7 @@ func TestAReviewerThatTalksNonsenseHasNotApproved(t *testing.T) {
 		return diligent(r)
 	})
 	p.holds(p.run(4), "3 reviews ended with no verdict")
-	p.holds(p.baton("answer", "T1", "Look again"), "T1 is review")
+	p.holds(p.baton("answer", "T1", "Look again"), "T1 is in review")
 }
 
 func TestOnlyThePersonOpensAGate(t *testing.T) {

@@ -26,7 +26,7 @@ func status(c *call) error {
 		defer release()
 		return c.showBoard()
 	}
-	if err := c.either(st, func() { c.printStatus(st) }); err != nil {
+	if err := c.either(st, func() { c.printStatusToFit(st) }); err != nil {
 		return err
 	}
 	if !c.Bool("watch") {
@@ -56,17 +56,9 @@ func (c *call) showBoard() error {
 	return c.launch(o, true)
 }
 
-// How many of each a status shows, so that it fits a screen.
-const (
-	mostNeeds  = 5
-	mostLanded = 5
-	mostActive = 6
-	mostKept   = 3
+const titleWidth = 60
 
-	titleWidth = 60
-)
-
-func (c *call) printStatus(st teammate.Status) {
+func (c *call) printStatus(st teammate.Status, l layout) {
 	team := "not running"
 	if st.Running {
 		team = "running"
@@ -78,18 +70,31 @@ func (c *call) printStatus(st teammate.Status) {
 	if st.Paused != "" {
 		c.say("Paused: %s", schema.Line(st.Paused, 600))
 	}
-	c.printNeeds(st.Needs[:min(len(st.Needs), mostNeeds)])
-	c.printMore(len(st.Needs)-mostNeeds, "baton status --watch")
-	c.printLanded(st)
-	c.printActive(st)
-	if len(st.Kept) > 0 {
-		c.say("\nWork kept, not landed:")
+	c.printNeeds(st.Needs[:min(len(st.Needs), l.needs)], l)
+	c.printMore(len(st.Needs)-l.needs, "baton status --watch")
+	c.printLanded(st, l)
+	c.printActive(st, l)
+	c.printKept(st, l)
+	c.say("%sMembers: %s", l.gap(), membersInBrief(st.Members))
+	if l.tight {
+		c.say("Tokens: %d. Cost: %s. For more: baton status | cat", st.Tokens.Total, st.Usage.Total.Cost())
+		return
 	}
-	for _, k := range st.Kept[:min(len(st.Kept), mostKept)] {
+	c.printUse(st)
+	c.say("State: %s", st.StateDir)
+}
+
+func (c *call) printKept(st teammate.Status, l layout) {
+	if len(st.Kept) > 0 {
+		c.say("%sWork kept, not landed:", l.gap())
+	}
+	for _, k := range st.Kept[:min(len(st.Kept), l.kept)] {
 		c.say("  %s (%s): git show %.12s", k.ID, k.State, k.Commit)
 	}
-	c.printMore(len(st.Kept)-mostKept, "baton status --json")
-	c.say("\nMembers: %s", membersInBrief(st.Members))
+	c.printMore(len(st.Kept)-l.kept, "baton status --json")
+}
+
+func (c *call) printUse(st teammate.Status) {
 	if tokens := st.Tokens; tokens.Total > 0 {
 		c.say("Tokens: %d, of which %d%% went to coordination", tokens.Total, 100*tokens.Coordination/tokens.Total)
 		c.say("  by role: %s", largest(tokens.ByRole, func(role string) any { return tokens.ByRole[role] }))
@@ -98,7 +103,6 @@ func (c *call) printStatus(st teammate.Status) {
 	if st.Tokens.Total > 0 || st.Usage.Total.Known() {
 		c.printCost(st)
 	}
-	c.say("State: %s", st.StateDir)
 }
 
 func (c *call) printMore(n int, command string) {
@@ -107,12 +111,12 @@ func (c *call) printMore(n int, command string) {
 	}
 }
 
-func (c *call) printLanded(st teammate.Status) {
+func (c *call) printLanded(st teammate.Status, l layout) {
 	if len(st.Landed) == 0 {
 		return
 	}
-	c.say("\nLanded:")
-	shown := st.Landed[:min(len(st.Landed), mostLanded)]
+	c.say("%sLanded:", l.gap())
+	shown := st.Landed[:min(len(st.Landed), l.landed)]
 	for _, t := range shown {
 		facts := []string{t.Grade, "", ago(t.Since) + " ago"}
 		if used := st.Usage.ByTask[t.ID]; used.Known() {
@@ -124,12 +128,12 @@ func (c *call) printLanded(st teammate.Status) {
 	c.printMore(st.Counts[schema.Completed]-len(shown), "baton list")
 }
 
-func (c *call) printActive(st teammate.Status) {
+func (c *call) printActive(st teammate.Status, l layout) {
 	if len(st.Active) > 0 {
-		c.say("\nGoing on:")
+		c.say("%sGoing on:", l.gap())
 	}
-	for _, t := range st.Active[:min(len(st.Active), mostActive)] {
-		doing := string(t.State) + " for " + ago(t.Since)
+	for _, t := range st.Active[:min(len(st.Active), l.active)] {
+		doing := board.InWords(t.State) + " for " + ago(t.Since)
 		if t.Owner != "" {
 			doing += ", with " + t.Owner
 		}
@@ -143,7 +147,7 @@ func (c *call) printActive(st teammate.Status) {
 		}
 		c.say("  %s %s (%s)", t.ID, schema.Line(t.Title, titleWidth), doing)
 	}
-	c.printMore(len(st.Active)-mostActive, "baton status --watch")
+	c.printMore(len(st.Active)-l.active, "baton status --watch")
 }
 
 // ago says how long ago something was, in its two largest units.
@@ -200,13 +204,13 @@ func (c *call) printCost(st teammate.Status) {
 	}
 }
 
-func (c *call) printNeeds(needs []teammate.Need) {
+func (c *call) printNeeds(needs []teammate.Need, l layout) {
 	if len(needs) > 0 {
-		c.say("\nNeeds you:")
+		c.say("%sNeeds you:", l.gap())
 	}
 	for _, n := range needs {
 		c.say("  %s (%s) %s", n.ID, n.State, schema.Line(n.Title, 80))
-		c.say("      %s", schema.Line(n.Why, 600))
+		c.say("      %s", schema.Line(n.Why, l.reason))
 		c.say("      $ %s", c.onThisLedger(n.Command))
 	}
 }

@@ -16,8 +16,11 @@ func take(c *call) error {
 	return c.assigned(a, func() {
 		c.say("%s\n\n%s is yours. Work in this folder:", strings.TrimSpace(a.Brief), a.ID)
 		c.say("worktree: %s", a.Worktree)
-		c.say("\nThen baton submit %s hands it in, and baton run has it reviewed.", a.ID)
-		c.say(`To give it back instead, with your changes: baton release %s --reason "…"`, a.ID)
+		c.say("\nTo hand it in, and then have it reviewed:")
+		c.say("  $ %s", c.onThisLedger("baton submit "+a.ID+` --summary "…"`))
+		c.say("  $ %s", c.onThisLedger("baton run "+a.ID))
+		c.say("To give it back instead, with your changes:")
+		c.say("  $ %s", c.onThisLedger("baton release "+a.ID+` --reason "…"`))
 	})
 }
 

@@ -97,9 +97,12 @@ func (r *reader) price(name, n *yaml.Node, p *Prices) {
 }
 
 // priceOf returns a model's price for a prompt of so many tokens. A price for NAME also serves PROVIDER/NAME.
+// As in Ollama, NAME and NAME:latest are one model.
 func (t *Team) priceOf(model string, prompt int) Price {
+	const defaultTag = ":latest"
+	untagged := strings.TrimSuffix(model, defaultTag)
 	_, bare, _ := strings.Cut(model, "/")
-	for _, name := range []string{model, bare} {
+	for _, name := range []string{model, untagged, untagged + defaultTag, bare} {
 		if price, ok := t.Prices.Models[name]; ok {
 			return price
 		}

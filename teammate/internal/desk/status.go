@@ -69,6 +69,8 @@ func leftWaiting(b *schema.Board, t *schema.Task) string {
 	switch {
 	case t.State == schema.Review:
 		return "waits for a review by " + strings.Join(b.Missing(t), ", ")
+	case t.Held() && t.Owner == schema.Human:
+		return "is yours, to hand in or to release"
 	case t.Held():
 		return "is claimed by " + t.Owner
 	case t.Taken != "" || t.For != "" && b.Ready(t):

@@ -35,6 +35,16 @@ var counted = []struct {
 	{schema.Cancelled, "cancelled"},
 }
 
+// InWords returns a state as a sentence would have it, as "in review".
+func InWords(state schema.State) string {
+	for _, c := range counted {
+		if c.state == state {
+			return c.words
+		}
+	}
+	return string(state)
+}
+
 // Counts says how many tasks are in each state.
 func Counts(st teammate.Status) string {
 	var parts []string

@@ -96,9 +96,17 @@ func folded(result string) string {
 	}
 	text := cmp.Or(schema.Line(lines[0], lineWidth-len(ending)/2), "(nothing)")
 	if more := len(lines) - 1; more > 0 {
-		text += fmt.Sprintf(" (+%d lines)", more)
+		text += " " + leftOut(more)
 	}
 	return text + ending
+}
+
+// leftOut stands for lines that are not shown.
+func leftOut(n int) string {
+	if n == 1 {
+		return "(+1 line)"
+	}
+	return fmt.Sprintf("(+%d lines)", n)
 }
 
 // String returns the line for a terminal. Nothing in it can steer one, and no words can pass for a line of baton's.
@@ -110,7 +118,7 @@ func (l Line) String() string {
 	case Said:
 		lines := strings.Split(schema.Printable(l.Text), "\n")
 		if more := len(lines) - mostSaid; more > 0 {
-			lines = append(lines[:mostSaid], fmt.Sprintf("(+%d lines)", more))
+			lines = append(lines[:mostSaid], leftOut(more))
 		}
 		return fmt.Sprintf("%s  %s │ %s", when, who, strings.Join(lines, "\n"+margin+strings.Repeat(" ", len(who))+" │ "))
 	case Call:
