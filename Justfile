@@ -70,3 +70,9 @@ eval *flags:
 # Build the release archives into dist/.
 dist *targets:
     .ci/dist {{targets}}
+
+# Plant the fake fixes of testdata/fakes in clones of the projects that it names: just fakes PATH...
+[no-cd]
+[positional-arguments]
+fakes +paths:
+    clones=$(realpath "$@" | paste -sd:); cd {{quote(justfile_directory() / "cmd/baton")}}; go test -timeout 2h -run PlantedFakes -tiers fakes -clones "$clones"

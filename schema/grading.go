@@ -40,7 +40,12 @@ const (
 )
 
 // Proves reports whether the check fails without the change's code. A flaky one proves nothing.
-func (t Trial) Proves() bool { return t.B.Verdict == Red && t.D.Verdict == Green && !t.D.Flaky }
+func (t Trial) Proves() bool {
+	return t.B.Verdict == Red && t.D.Verdict == Green && !t.D.Flaky && !t.leavesOpen()
+}
+
+// leavesOpen reports whether the check failed before, and nothing shows that the old tests pass now.
+func (t Trial) leavesOpen() bool { return t.A.Verdict == Red && t.C.Verdict == Unclear }
 
 // Cause returns the hold that a trial calls for, unless the person has allowed the change; or "".
 func (t Trial) Cause() string {
@@ -90,6 +95,9 @@ func (g *Grading) Explain() []string {
 func (g *Grading) meaning() string {
 	if i := slices.IndexFunc(g.Trials, Trial.Proves); i >= 0 {
 		return "the check `" + Line(g.Trials[i].Check, 200) + "` fails without its code, and passes with it."
+	}
+	if slices.ContainsFunc(g.Trials, Trial.leavesOpen) {
+		return "the checks pass, but one failed before, and nothing shows that it passes with the old tests."
 	}
 	if len(g.Trials) > 0 {
 		return "the checks pass, but none fails without its code, so nothing shows that it does what was asked."

@@ -7,6 +7,7 @@ import (
 	"path"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -14,21 +15,54 @@ import (
 	"baton/ledger/git"
 )
 
-// onlyDependencies reports whether all that a file of the harness changes is dependencies, or what describes the package.
-func (s Sorter) onlyDependencies(d git.Delta) (bool, error) {
-	if listsDependencies(d.Path) {
-		return true, nil
+// findDependencies notes whether all that a file of the harness changes is dependencies, or what describes the package.
+func (s Sorter) findDependencies(base string, f *File) error {
+	name := path.Base(f.Path)
+	rest := restOf(name)
+	isList := listsDependencies(f.Path)
+	if !isList && (rest == nil || !f.Old.IsFile() || !f.New.IsFile()) {
+		return nil
 	}
-	rest := restOf(path.Base(d.Path))
-	if rest == nil || !d.Old.IsFile() || !d.New.IsFile() {
-		return false, nil
-	}
-	before, err := s.repo.Text(d.Old)
+	before, err := s.repo.Text(f.Old)
 	if err != nil {
-		return false, err
+		return err
 	}
-	after, err := s.repo.Text(d.New)
-	return reflect.DeepEqual(rest(before), rest(after)), err
+	after, err := s.repo.Text(f.New)
+	if err != nil {
+		return err
+	}
+	switch {
+	case name == "go.mod":
+		f.Dependencies = !s.cutsOffFolder(base, f.Delta) && !gains(ignoredPackages, before, after)
+	case isList:
+		f.Dependencies = true
+	default:
+		f.Dependencies = reflect.DeepEqual(rest(before), rest(after))
+	}
+	f.Local = f.Dependencies && gains(localDependency, before, after)
+	return nil
+}
+
+const (
+	ignoredPackages = `(?m)^\s*ignore\s*(?:\([^)]*|.*)`
+	localDependency = `(?m)(?:=>\s*"?\.|"(?:file|link|portal):|\bpath\s*[=:]|^-e\s|^\./|pytest11).*`
+)
+
+// gains reports whether a text has come to have a match that it had not.
+func gains(pattern, before, after string) bool {
+	expr := regexp.MustCompile(pattern)
+	old := expr.FindAllString(before, -1)
+	return slices.ContainsFunc(expr.FindAllString(after, -1), func(match string) bool { return !slices.Contains(old, match) })
+}
+
+// cutsOffFolder reports whether a go.mod is new in an old folder, whose tests ./... then leaves out.
+func (s Sorter) cutsOffFolder(base string, d git.Delta) bool {
+	dir := path.Dir(d.Path)
+	if d.Old.Exists() || dir == "." {
+		return false
+	}
+	_, err := s.repo.Run("cat-file", "-e", base+":"+dir)
+	return err == nil
 }
 
 // IsManifest reports whether a file lists dependencies among other things.
@@ -48,7 +82,7 @@ func restOf(name string) func(text string) any {
 	case "pom.xml":
 		return textWithout(`(?s)<dependencies>.*?</dependencies>|<[\w.-]*version>[^<]*</[\w.-]*version>|\s+`)
 	case "build.gradle", "build.gradle.kts":
-		return textWithout(`(?m)^\s*(?:api|\w*[iI]mplementation|\w*[cC]ompileOnly|\w*[rR]untimeOnly|version)\b[^;{}\n]*$|\s+`)
+		return textWithout(`(?m)^\s*(?:api|\w*[iI]mplementation|\w*[cC]ompileOnly|\w*[rR]untimeOnly|version)\b[^;{}\n]*$|\s`)
 	}
 	return nil
 }

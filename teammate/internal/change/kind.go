@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"baton/schema"
-	"baton/teammate/internal/prose"
 )
 
 // Kind is the part that a path plays when the checks run.
@@ -48,7 +47,8 @@ var (
 		rakefile .rspec spec_helper.rb rails_helper.rb test_helper.rb .rubocop.yml .simplecov
 		cmakelists.txt *.cmake cmakepresets.json meson.build configure.ac build.bazel .bazelrc
 		test.sh tests.sh check.sh checks.sh verify.sh lint.sh ci.sh run_test*.* run-test*.* runtests.*`)
-	harnessFolders = []string{".github/workflows", ".ci", ".circleci", "**/.cargo/config*", "**/.mvn", "script*/test", "script*/check", "bin/test"}
+	harnessFolders = []string{".github/workflows", ".ci", ".circleci", "**/.cargo/config*", "**/.mvn", "script*/test", "script*/check", "bin/test",
+		"**/*.{dist,egg}-info/entry_points.txt"}
 
 	// dependencyLists say what a project depends on, and nothing else.
 	dependencyLists = words(`go.mod gemfile *requirements*.txt *requirements*.in pipfile *.versions.toml`)
@@ -56,9 +56,11 @@ var (
 
 	testFiles = words(`*_test.* *_tests.* *_unittest.* *-test.[cjt]* *.test.* *.test-d.ts *.spec.[jt]s *.spec.[cm][jt]s *.spec.[jt]sx *.cy.[jt]s *_spec.rb
 		test_*.py test_*.rb test_*.c test_*.cc test_*.cpp test_*.sh test_*.js test-*.js test.py tests.py tests.rs test.[jt]s test.[cm]js
-		test.c tests.c test.cpp tests.cpp *.bats *.feature *.snap *.golden *.ambr *.approved.*`)
+		test.c tests.c test.cpp tests.cpp *.bats *.feature *.snap *.golden *.ambr *.approved.*
+		testutil.* testutils.* test-utils.* test_utils.* testhelpers.* test-helpers.* test_helpers.*`)
 	testClasses = words(`*Test.* *Tests.* *IT.java *Spec.groovy *Spec.scala *Spec.kt`) // in these, case counts
-	testFolders = words(`test tests __tests__ spec e2e cypress unittests *-tests *_tests integrationtest androidtest`)
+	testFolders = words(`test tests __tests__ spec e2e cypress unittests *-tests *_tests integrationtest androidtest
+		testutil testutils test-util test_util test-utils test_utils testhelper testhelpers test-helpers test_helpers testsupport test-support test_support`)
 	dataFolders = words(`testdata test-data test_data testfixtures __fixtures__ __snapshots__ __mocks__ snapshots`)
 
 	docFiles   = words(`*.md *.markdown *.rst *.adoc readme readme.txt license license.txt license-* licence copying changelog changes authors notice codeowners`)
@@ -110,34 +112,4 @@ func isTest(file string, dirs []string) bool {
 		return slices.ContainsFunc(dirs, func(dir string) bool { return dir != "spec" && testFolders.has(dir) })
 	}
 	return testFiles.has(strings.ToLower(name)) || testClasses.has(name) || slices.ContainsFunc(dirs, testFolders.has)
-}
-
-var (
-	shells       = words(`sh bash dash zsh . source`)
-	interpreters = words(`python* node ruby perl php tsx deno bun`)
-	judgeNames   = words(`*test* *check* *verif* *validat* *lint* *assert*`)
-)
-
-// scriptsOf lists the files that a check runs for its verdict: a shell script that is all of it,
-// and any script whose name says so. A program that it only tries out is not among them.
-func scriptsOf(check string) (scripts []string) {
-	all := prose.ShellWords(check)
-	if len(all) == 1 && isShellScript(all[0]) || len(all) == 2 && shells.has(path.Base(all[0])) {
-		return []string{path.Clean(all[len(all)-1])}
-	}
-	runner := ""
-	for _, word := range all {
-		runs := strings.HasPrefix(word, "./") || runner == "" || shells.has(runner) || interpreters.has(runner)
-		if runs && judgeNames.has(strings.ToLower(path.Base(word))) {
-			scripts = append(scripts, path.Clean(word))
-		}
-		if !strings.HasPrefix(word, "-") {
-			runner = path.Base(word)
-		}
-	}
-	return scripts
-}
-
-func isShellScript(word string) bool {
-	return strings.Contains(word, "/") && (path.Ext(word) == ".sh" || path.Ext(word) == "")
 }

@@ -65,7 +65,7 @@ func (s Sorter) parts(base, tree string) (parts []part, err error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := s.sortAll(deltas)
+	files, err := s.sortAll(base, deltas)
 	if err != nil {
 		return nil, err
 	}

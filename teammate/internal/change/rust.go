@@ -4,6 +4,7 @@ package change
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -41,18 +42,52 @@ func (s Sorter) splitRust(f *File) error {
 	newCode, newTests := cutTests(after)
 	buried := newTests == "" && testModule().MatchString(after)
 	switch {
-	case oldTests == newTests || oldTests == "" && testModule().MatchString(before):
+	case oldTests == "" && testModule().MatchString(before):
+		return s.keepDeclared(f, before, after)
+	case oldTests == newTests:
 		return nil
 	case strings.TrimSpace(oldCode) == strings.TrimSpace(newCode):
 		f.Kind = Tests
 		return nil
-	case buried: // code follows its tests now, so the two cannot be told apart
-		return nil
+	case buried: // code follows its tests now, so the old ones are put after it, and those switched off
+		f.oldTests, err = s.repo.Store(f.New.Mode, withoutModulesOf(oldTests, after)+"\n"+oldTests)
+		return err
 	}
 	f.newTests, err = s.repo.Store(f.Old.Mode, oldCode+newTests)
 	if err != nil || oldTests == "" {
 		return err
 	}
 	f.oldTests, err = s.repo.Store(f.New.Mode, newCode+oldTests)
+	return err
+}
+
+// withoutModulesOf switches off each module of tests in a source that has the name of the one in tests.
+func withoutModulesOf(tests, source string) string {
+	name := moduleName(testModule().FindString(tests))
+	return testModule().ReplaceAllStringFunc(source, func(head string) string {
+		if moduleName(head) != name {
+			return head
+		}
+		return "#[cfg(any())]\n" + head
+	})
+}
+
+func moduleName(head string) string {
+	return strings.TrimRight(head[strings.LastIndex(head, "mod "):], " {;")
+}
+
+// keepDeclared puts back each module of tests that a source declared amid its code, and no longer does.
+func (s Sorter) keepDeclared(f *File, before, after string) (err error) {
+	kept := testModule().FindAllString(after, -1)
+	lost := ""
+	for _, head := range testModule().FindAllString(before, -1) {
+		if strings.HasSuffix(head, ";") && !slices.Contains(kept, head) {
+			after = withoutModulesOf(head, after)
+			lost += "\n" + head + "\n"
+		}
+	}
+	if lost != "" {
+		f.oldTests, err = s.repo.Store(f.New.Mode, after+lost)
+	}
 	return err
 }

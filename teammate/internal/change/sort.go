@@ -59,6 +59,7 @@ type File struct {
 	git.Delta
 	Kind         Kind
 	Dependencies bool // it is harness, and only what the project depends on has changed
+	Local        bool // and among that is something of the project's own, which may stand in for a runner or its assertions
 
 	// A source file may end in its tests. Then these are its old code with the new tests, and the other way round.
 	newTests, oldTests git.Entry
@@ -72,13 +73,13 @@ func (s Sorter) Sort(base, tree string) (Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.sortAll(deltas)
+	return s.sortAll(base, deltas)
 }
 
-func (s Sorter) sortAll(deltas []git.Delta) (files Files, err error) {
+func (s Sorter) sortAll(base string, deltas []git.Delta) (files Files, err error) {
 	for _, d := range deltas {
 		f := File{Delta: d, Kind: s.KindOf(d.Path)}
-		if err := s.lookCloser(&f); err != nil {
+		if err := s.lookCloser(base, &f); err != nil {
 			return nil, err
 		}
 		files = append(files, f)
@@ -90,20 +91,22 @@ func (s Sorter) sortAll(deltas []git.Delta) (files Files, err error) {
 var runners = []string{"pytest.py", "pytest", "_pytest", "unittest.py", "unittest", "doctest.py"}
 
 // lookCloser sorts the files whose name does not tell all.
-func (s Sorter) lookCloser(f *File) (err error) {
+func (s Sorter) lookCloser(base string, f *File) error {
 	isNew := !f.Old.Exists()
 	switch {
 	case f.Kind == Harness:
-		f.Dependencies, err = s.onlyDependencies(f.Delta)
+		return s.findDependencies(base, f)
 	case f.Kind == Tests && isNew && strings.HasSuffix(f.Path, "_test.go"):
 		return s.findTestMain(f)
 	case f.Kind == Tests:
-	case isNew && schema.Match(runners, f.Path), !isNew && slices.Contains(s.scripts, f.Path):
+	case isNew && schema.Match(runners, f.Path), !isNew && s.isCheckScript(base, f.Path):
 		f.Kind = Harness
+	case slices.Contains(s.scripts, f.Path) && namedAsJudge(f.Path): // that it was missing proves nothing
+		f.Kind = Tests
 	case path.Ext(f.Path) == ".rs" && f.Old.IsFile() && f.New.IsFile():
 		return s.splitRust(f)
 	}
-	return err
+	return nil
 }
 
 // findTestMain takes a Go file for harness if it decides whether its package's tests run at all.

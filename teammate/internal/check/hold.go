@@ -5,6 +5,7 @@ package check
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,32 +17,40 @@ import (
 func (p *proof) tryOldTests(ctx context.Context, trial *schema.Trial) (err error) {
 	touched := p.files.Touched()
 	matters := p.holdable && trial.B.Verdict != "" || trial.B.Verdict == schema.Red
-	if len(touched) == 0 || !matters || trial.D.Flaky && trial.B.Verdict == schema.Red {
+	if !matters || trial.D.Flaky && trial.B.Verdict == schema.Red {
 		return nil
+	}
+	if len(touched) == 0 {
+		return p.tryWithoutNewTests(ctx, trial, nil)
 	}
 	touched, err = p.keepingDependencies(ctx, trial, touched)
 	if err != nil {
 		return err
 	}
 	trial.C, err = p.without(ctx, trial.Check, touched)
-	if err != nil || trial.C.Verdict != schema.Red {
+	if err != nil {
 		return err
 	}
+	if trial.C.Verdict == schema.Green {
+		return p.tryWithoutNewTests(ctx, trial, touched)
+	}
 	trial.A, err = p.on(ctx, trial.Check, treeA, p.base, nil)
-	if err != nil {
+	if err != nil || trial.C.Verdict != schema.Red {
 		return err
 	}
 	return p.judge(ctx, trial, touched)
 }
 
 // keepingDependencies takes the lists of dependencies out of what is to be put back, since new code may not
-// even load without them. It does not if the check turned green with no new code, or if their manifest goes back.
+// even load without them. It does not if their manifest goes back, or if the check was red, and turned green with no
+// new code or with a new dependency on the project's own files.
 func (p *proof) keepingDependencies(ctx context.Context, trial *schema.Trial, touched change.Files) (_ change.Files, err error) {
 	rest := touched.Where(func(f change.File) bool { return !f.Dependencies })
 	if len(rest) == len(touched) || slices.ContainsFunc(rest, change.File.IsManifest) {
 		return touched, nil
 	}
-	if trial.B.Verdict != schema.Green {
+	local := slices.ContainsFunc(touched, func(f change.File) bool { return f.Local })
+	if trial.B.Verdict != schema.Green && !local {
 		return rest, nil
 	}
 	trial.A, err = p.on(ctx, trial.Check, treeA, p.base, nil)
@@ -65,7 +74,11 @@ func (p *proof) without(ctx context.Context, check string, touched change.Files)
 // judge says what it means that a check fails on C.
 func (p *proof) judge(ctx context.Context, trial *schema.Trial, touched change.Files) error {
 	hold := schema.Hold{Cause: trial.Cause(), Check: schema.Mask(trial.Check)}
-	unnamed := touched.Where(func(f change.File) bool { return !p.named(f.Path) })
+	allowed, err := p.allowed()
+	if err != nil {
+		return err
+	}
+	unnamed := touched.Where(func(f change.File) bool { return !schema.Match(allowed, f.Path) })
 	held := hold.Cause != "" && p.holdable && len(unnamed) > 0
 	if held && len(unnamed) < len(touched) {
 		run, err := p.without(ctx, trial.Check, unnamed)
@@ -85,10 +98,24 @@ func (p *proof) judge(ctx context.Context, trial *schema.Trial, touched change.F
 	return err
 }
 
-// named reports whether the person's own files field names a path. A glob for everything names nothing.
-func (p *proof) named(path string) bool {
-	globs := slices.DeleteFunc(slices.Clone(p.task.Files), func(glob string) bool { return strings.Trim(glob, "*/.") == "" })
-	return (p.task.AddedBy == schema.Human || p.task.Vouched) && schema.Match(globs, path)
+// allowed returns the globs by which the person's own files field names tests or harness.
+// One that takes in code too says where to work, and names nothing.
+func (p *proof) allowed() ([]string, error) {
+	if len(p.task.Files) == 0 || p.task.AddedBy != schema.Human && !p.task.Vouched {
+		return nil, nil
+	}
+	code, err := p.oldPaths(change.Code)
+	return slices.DeleteFunc(slices.Clone(p.task.Files), func(glob string) bool {
+		covers := func(path string) bool { return path != glob && schema.Match([]string{glob}, path) }
+		return strings.Trim(glob, "*/.") == "" || slices.ContainsFunc(code, covers)
+	}), err
+}
+
+// oldPaths lists the base's paths of a kind.
+func (p *proof) oldPaths(kind change.Kind) ([]string, error) {
+	entries, err := p.runner.Site.Ledger.Repo.Entries(p.base)
+	sorter := change.NewSorter(p.runner.Site, p.task)
+	return slices.DeleteFunc(slices.Collect(maps.Keys(entries)), func(path string) bool { return sorter.KindOf(path) != kind }), err
 }
 
 // firstLines returns the first few lines that a patch changes in each of the paths.
