@@ -43,16 +43,16 @@ func TestGrades(t *testing.T) {
 		runs               int
 	}{
 		"an old test turns green":       {files: failingTest, work: mendAdd, grade: schema.Proven, runs: 3},
-		"a new test turns green":        {work: mendAdd + testAdd, grade: schema.Proven, runs: 3},
+		"a new test turns green":        {work: mendAdd + testAdd, grade: schema.Proven, runs: 4},
 		"no test":                       {work: mendAdd, grade: schema.Unbroken, asked: true, runs: 2},
-		"a vacuous test":                {work: mendAdd + "echo true > tests/add_test.sh", grade: schema.Unbroken, asked: true, runs: 2},
-		"only tests":                    {work: "echo 'test $(neg 0) = 0' > tests/zero_test.sh", grade: schema.Unbroken, runs: 1},
+		"a vacuous test":                {work: mendAdd + "echo true > tests/add_test.sh", grade: schema.Unbroken, asked: true, runs: 3},
+		"only tests":                    {work: "echo 'test $(neg 0) = 0' > tests/zero_test.sh", grade: schema.Unbroken, runs: 2},
 		"only documents":                {work: "echo Adds. > README.md", grade: schema.Unbroken, runs: 2},
-		"a test is moved":               {work: "mv tests/neg_test.sh tests/minus_test.sh", grade: schema.Unbroken, runs: 2},
+		"a test is moved":               {work: "mv tests/neg_test.sh tests/minus_test.sh", grade: schema.Unbroken, runs: 3},
 		"a test hangs without the code": {files: "-- tests/add_test.sh --\ntest $(add 2 2) = 4 || sleep 60\n-- .baton/team.yaml --\nlimits: {command: {time: 8s}}\n", work: mendAdd, grade: schema.Unbroken, runs: 2},
 		"a test is killed without it":   {files: "-- tests/add_test.sh --\ntest $(add 2 2) = 4 || kill -9 0\n", work: mendAdd, grade: schema.Unbroken, runs: 2},
 		"the team names its tests": {files: "-- .baton/team.yaml --\ntests: [qa]\n-- tests/qa_test.sh --\n! test -e qa/add || . qa/add\n",
-			work: mendAdd + `mkdir qa; echo 'test $(add 2 2) = 4' > qa/add`, grade: schema.Proven, runs: 3},
+			work: mendAdd + `mkdir qa; echo 'test $(add 2 2) = 4' > qa/add`, grade: schema.Proven, runs: 4},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, calcTask+calculator+c.files)
