@@ -19,9 +19,9 @@ lint:
 demo:
     go run ./cmd/baton demo
 
-# Give the running Ollama a model, and print the flags for it.
-model *repositories:
-    @.ci/model {{repositories}}
+# Serve the model that the figures name, until interrupted, and print its flags for just eval.
+model *flags:
+    @.ci/model {{flags}}
 
 # Save tasks.md 2,400 times, in four styles, against busy writers.
 saves:
@@ -63,7 +63,7 @@ bench pattern=".":
     build "$released" "$tools/baseline"
     go test ./cmd/baton -run '^$' -bench '{{pattern}}' -benchtime 1x -timeout 1h -release "$tools/release" -baseline "$tools/baseline"
 
-# Compare a lone author with the default team, on a real model: just eval --model NAME
+# Compare a lone author, a reviewer and proof, on a real model: just eval --model NAME
 eval *flags:
     go test ./cmd/baton -v -count 1 -timeout 12h -patience 1h -run TestEval -tiers eval {{flags}}
 
