@@ -139,8 +139,7 @@ func lossOf(landing, branch string, fate trace.Fate) string {
 // followBranches records what git has done to the branches since the last write.
 func (tx *Tx) followBranches() {
 	l := tx.l
-	nothingKept := tx.preview && l.board.Seq == 0
-	if l.Repo == nil || nothingKept {
+	if l.Repo == nil {
 		return
 	}
 	o := l.lookOut(tx.Board)
@@ -204,16 +203,22 @@ func (tx *Tx) noteLosses(lost map[string]string) {
 
 // checkLosses lists the tasks whose work is gone, and that the person has not decided on.
 func (a *Audit) checkLosses() {
-	if a.l.Repo == nil || a.l.foreign {
+	if a.l.Repo == nil {
 		return
 	}
-	_, traces := a.l.lastSurvey()
-	found, _, err := a.l.lookOut(a.board).survey(traces())
+	_, before := a.l.lastSurvey()
+	o := a.l.lookOut(a.board)
+	found, traces, err := o.survey(before())
 	if err != nil {
 		a.Doubts = append(a.Doubts, err.Error())
 	}
 	for _, t := range a.board.Tasks {
-		if how := found.Lost[t.ID]; how != "" && !t.Forgone {
+		how := found.Lost[t.ID]
+		if how == "" || t.Forgone {
+			continue
+		}
+		notPulledYet := a.l.foreign && len(traces[o.branchOf(t)].Fates[t.Landing]) == 0
+		if !notPulledYet {
 			a.Lost = append(a.Lost, t.ID+" is ticked, but "+how)
 		}
 	}

@@ -3,6 +3,7 @@ package ledger
 // This file lists what has landed, by every record at hand, and where that is now.
 
 import (
+	"fmt"
 	"slices"
 
 	"baton/ledger/internal/trace"
@@ -31,8 +32,13 @@ func (l *Ledger) Landings(revision string) ([]Landing, error) {
 	}
 	var all []Landing
 	for _, record := range records {
-		all, err = record.addLandings(all)
-		if err != nil {
+		more, err := record.addLandings(all)
+		switch {
+		case err == nil:
+			all = more
+		case record.foreign: // its damage is no other record's
+			l.tell(fmt.Errorf("going on without %s: %w", record.fetchedAs, err))
+		default:
 			return nil, err
 		}
 	}

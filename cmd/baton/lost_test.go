@@ -81,6 +81,9 @@ func TestACloneLeavesRevertedWorkOpen(t *testing.T) {
 	p.dir += "/../clone"
 	p.equal(p.task("T1").State, schema.Pending)
 	p.equal(p.task("T2").State, schema.Completed)
+
+	p.sh("cp ../repo/tasks.md .") // in which it is ticked
+	p.holds(p.baton("status"), "T1 (completed)", "reverted by commit")
 }
 
 func TestABranchThatStandsStillCostsNoGit(t *testing.T) {

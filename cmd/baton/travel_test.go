@@ -40,6 +40,19 @@ func TestRefsDoNotGrowWithEndedTasks(t *testing.T) {
 	p.holds(p.cloned().sh("baton verify; baton why b:1"), "ok: ", "T2 Make b")
 }
 
+func TestPinsOfTheFirstFormatAreGathered(t *testing.T) {
+	p := parallel(t, makes("a"))
+	p.run(0)
+	others := p.sh(`chain=$(git for-each-ref --format='%(refname)' refs/baton/pins)
+for c in $(git log -1 --format=%P $chain | cut -d' ' -f2-); do git update-ref refs/baton/pins/$c $c; done
+git update-ref -d $chain; rm .git/baton-clone-place
+c=$(git commit-tree -m "another record's" HEAD^{tree}); git update-ref refs/baton/pins/$c $c; echo $c`)
+	p.run(0)
+	p.equal(p.sh("git for-each-ref refs/baton | wc -l"), 3)
+	p.holds(p.sh("git for-each-ref refs/baton/pins"), others)
+	p.holds(p.cloned().baton("verify"), "ok: ", "1 landed")
+}
+
 func TestOnlyCommitsThatTheRecordNamesTravel(t *testing.T) {
 	p := parallel(t, makes("a"))
 	stray := p.sh(`c=$(git commit-tree -m secret HEAD^{tree}); git update-ref refs/baton-local/pins/$c $c; echo $c`)
@@ -59,6 +72,7 @@ func TestShowReadsFetchedRecords(t *testing.T) {
 	p.holds(clone.baton("report", "-o", "-"), "Make a")
 	clone.sh("git revert --no-edit HEAD")
 	p.holds(clone.baton("why", "T1"), "Lost:", "reverted by commit")
+	p.holds(clone.baton("verify"), "lost: T1")
 }
 
 func TestTheRecordOfALinkedWorktreeIsFound(t *testing.T) {

@@ -139,9 +139,10 @@ func trace(l *ledger.Ledger, o *origin, subject string) (*Story, error) {
 			}
 		}
 	}
-	if len(named) > 0 && !onRecord(ledgers, named[0].Approval) {
-		return nil, schema.Refuse(schema.BadInput, "run: "+FetchRecords,
-			"commit %.7s says that it landed %s of %s, but that journal is not here", o.commit, named[0].Task, named[0].Ledger)
+	if len(named) > 0 {
+		if s, err := storyByTrailer(ledgers, o, named[0], subject); s != nil || err != nil {
+			return s, err
+		}
 	}
 	return notLanded(subject, "it comes from commit "+describeCommit(l, o.commit)), nil
 }
@@ -161,16 +162,24 @@ func ledgersFor(l *ledger.Ledger, named []git.Landed) []*ledger.Ledger {
 	return all
 }
 
-func onRecord(ledgers []*ledger.Ledger, approval string) bool {
+// storyByTrailer tells of the task that a commit names, if that has yet to land: its pull request may have been merged
+// since its record was sealed. It returns nil for one that has landed, and so with other lines than this.
+func storyByTrailer(ledgers []*ledger.Ledger, o *origin, named git.Landed, subject string) (*Story, error) {
 	for _, l := range ledgers {
 		records, _ := l.Records() // the search before has told of a failure
 		for _, record := range records {
-			for range record.Events(0, hashNeedle(approval)) {
-				return true
+			for e := range record.Events(0, hashNeedle(named.Approval)) {
+				s, err := about(record, e.Task, o)
+				if err != nil || s.State != schema.Review {
+					return nil, err
+				}
+				s.Subject = subject
+				return s, nil
 			}
 		}
 	}
-	return false
+	return nil, schema.Refuse(schema.BadInput, "run: "+FetchRecords,
+		"commit %.7s says that it landed %s of %s, but that journal is not here", o.commit, named.Task, named.Ledger)
 }
 
 // storyByContent tells of the landing that a commit is a rewrite of. It returns nil if there is none.
@@ -191,7 +200,7 @@ func storyByContent(l *ledger.Ledger, o *origin, subject string) (*Story, error)
 	return s, nil
 }
 
-// storyByCommit tells of the task that submitted or landed an origin's very commit. It returns nil if there is none.
+// storyByCommit tells of the task that submitted, landed or undid an origin's very commit. It returns nil if there is none.
 func storyByCommit(l *ledger.Ledger, o *origin, subject string) (*Story, error) {
 	records, err := l.Records()
 	if err != nil {
@@ -221,7 +230,7 @@ func storyByCommit(l *ledger.Ledger, o *origin, subject string) (*Story, error) 
 }
 
 func (o *origin) comesFrom(e schema.Event) bool {
-	brings := e.Kind == schema.Submit || e.Kind == schema.Landing || e.Kind == schema.Land
+	brings := slices.Contains([]schema.Kind{schema.Submit, schema.Landing, schema.Land, schema.Reopen}, e.Kind)
 	return brings && schema.Find(e.Artifacts, schema.Commit).Hash == o.commit
 }
 
