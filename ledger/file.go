@@ -30,8 +30,7 @@ func (l *Ledger) missing() error {
 		const remedy = "put it back, name it with --file if you have renamed it, or run baton init to write it again from the journal"
 		return schema.Refuse(schema.BadInput, remedy, "%s is missing or empty", l.Name)
 	}
-	const remedy = `write one with a line such as "- [ ] Fix the login bug", run baton init, or name one with --file`
-	return schema.Refuse(schema.BadInput, remedy, "there is no ledger at %s", l.Path)
+	return l.absent()
 }
 
 // at returns a problem in the file as a refusal.

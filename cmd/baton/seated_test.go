@@ -35,6 +35,15 @@ func TestAStatusFitsItsTerminal(t *testing.T) {
 	p.holds(c.statusWithin(st, 80, 5), "answer T1", "and 2 more: baton status --watch")
 }
 
+func TestAStatusWithoutTheBoardAsksTheTerminalForItsSize(t *testing.T) {
+	tier(t, "terminal", "tmux")
+	p := parallel(t, strings.Repeat("- [ ] Asks\n  - state: blocked\n", 5))
+	p.baton("add", "Another")
+	s := p.terminal(80, "stty rows 16; baton status")
+	s.shows("ended with 0")
+	p.holds(s.tmux("capture-pane", "-p"), "baton answer T3", "and 2 more", "For more", "!baton answer T4")
+}
+
 // grown returns a list with n more zero values.
 func grown[T any](list []T, n int) []T { return append(list, make([]T, n)...) }
 
@@ -52,4 +61,5 @@ func TestAPlanUnderAnotherNameIsPointedTo(t *testing.T) {
 	p := parallel(t, one)
 	p.sh("mkdir plans; mv tasks.md plans/a.md")
 	p.holds(p.baton("take", "T1", "--file", "plans/a.md"), `$ baton submit T1 --summary "…" --file 'plans/a.md'`, "$ baton run T1 --file")
+	p.holds(p.exits(2, "status"), "baton has worked from plans/a.md", "BATON_FILE", "!baton init")
 }
