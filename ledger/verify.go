@@ -43,13 +43,8 @@ func (a *Audit) Fault(seq int, format string, args ...any) {
 // others are the ledger's other records, whose commits are not this one's to explain.
 func (l *Ledger) Verify(others []*Ledger, each func(*Audit, schema.Event)) (*Audit, error) {
 	a := newAudit(l)
-	if l.unreadable != nil {
-		a.Fault(0, "the record in %s cannot be read; fetch it again: %v", l.fetchedAs, l.unreadable)
-		return a, nil
-	}
 	if !l.Started() {
-		const remedy = "in a clone, run: git fetch origin 'refs/baton/*:refs/baton/*'"
-		a.Fault(0, "%s has no journal, so there is nothing to vouch for it; %s", l.Name, remedy)
+		a.faultNoJournal()
 		return a, nil
 	}
 	// What points into the journal is read first, since a team may be adding to both.
@@ -82,6 +77,15 @@ func (l *Ledger) Verify(others []*Ledger, each func(*Audit, schema.Event)) (*Aud
 	a.checkTrailers(landed, others)
 	slices.SortStableFunc(a.Faults, func(x, y Damage) int { return x.Seq - y.Seq })
 	return a, nil
+}
+
+func (a *Audit) faultNoJournal() {
+	if a.l.unreadable != nil {
+		a.Fault(0, "the record in %s cannot be read; fetch it again: %v", a.l.fetchedAs, a.l.unreadable)
+		return
+	}
+	const remedy = "in a clone, run: git fetch origin 'refs/baton/*:refs/baton/*'"
+	a.Fault(0, "%s has no journal, so there is nothing to vouch for it; %s", a.l.Name, remedy)
 }
 
 func newAudit(l *Ledger) *Audit {

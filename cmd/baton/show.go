@@ -54,12 +54,16 @@ func (c *call) recordThatDid(id string, here *schema.Task) (*ledger.Ledger, *sch
 		if err != nil || record == c.seat.Ledger {
 			continue
 		}
-		t := b.Task(id)
-		if t != nil && len(t.Authors) > 0 && (here == nil || here.Title == t.Title || here.Landing != "" && here.Landing == t.Landing) {
+		if t := b.Task(id); t != nil && len(t.Authors) > 0 && mayBe(here, t) {
 			return record, b
 		}
 	}
 	return nil, nil
+}
+
+// mayBe reports whether a task of this ledger, if there is one, is that of another record, and has not just the same id.
+func mayBe(here, there *schema.Task) bool {
+	return here == nil || here.Title == there.Title || here.Landing != "" && here.Landing == there.Landing
 }
 
 func (c *call) showTask(record *ledger.Ledger, b *schema.Board, t *schema.Task) error {
