@@ -9,7 +9,7 @@ linters:
         members-side:
           list-mode: lax
           files:
-            - "**/teammate/internal/{agent,loop,model,seat,tool,web,worker}/**"
+            - "**/teammate/internal/{agent,joined,loop,model,remote,seat,tool,web,worker}/**"
             # The member's side imports these, so they must not bring the ledger with them.
             - "**/teammate/internal/{config,prose,sandbox,worktree}/**"
           allow: [baton/ledger/disk, baton/ledger/git]

@@ -30,9 +30,21 @@ saves:
 fuzz time="30s":
     for target in FuzzParse FuzzMerge FuzzExcerpt FuzzTextStaysText; do go test ./ledger -run '^$' -fuzz $target -fuzztime {{time}}; done
 
-# Run 32 teammates on 1,000 tasks under kills, pauses, saves and git; then 20,000 messages.
+# Run 32 teammates on 1,000 tasks under kills, pauses, saves and git; then 20,000 messages; then joined hosts.
 chaos seed="0":
     go test ./cmd/baton -v -count 1 -timeout 2h -patience 1h -run 'Chaos|Descriptors' -seed {{seed}} -chaos-team 32 -chaos-tasks 1000 -messages 20000
+    just chaos-hosts {{seed}}
+
+# Run joined hosts in network namespaces of their own, under cut links and kills of hosts, the hub and the server. It needs Linux.
+chaos-hosts seed="0" tasks="200":
+    #!/usr/bin/env bash
+    set -euo pipefail
+    . .ci/tools
+    PATH=$PATH:/usr/sbin
+    from_apt nats-server nats-server
+    from_apt ip iproute2
+    go test ./cmd/baton -v -count 1 -timeout 2h -exec 'unshare -rn' -run HostsInAStorm -tiers namespaces -patience 1h \
+      -seed {{seed}} -chaos-hosts 4 -chaos-team 32 -chaos-tasks {{tasks}}
 
 # Have a scripted team make a real repository's last commits again: just replay PATH [COUNT] [FLAGS]
 [no-cd]
@@ -57,6 +69,8 @@ bench pattern=".":
     from_apt task taskwarrior
     from_apt /usr/bin/time time
     from_npm backlog backlog.md
+    PATH=$PATH:/usr/sbin
+    from_apt nats-server nats-server
     released=$(.ci/released)
     build() { CGO_ENABLED=0 go build -C "$1" -buildvcs=false -tags urfave_cli_no_docs -ldflags '-s -w' -o "$2/" ./cmd/baton; }
     build . "$tools/release"

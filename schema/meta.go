@@ -14,6 +14,7 @@ const (
 	MetaID           = "id"           // mail: the message's id
 	MetaLate         = "late"         // keep: [Yes] if it was written after the submission
 	MetaLimit        = "limit"        // limit: the setting that was reached, if it is one
+	MetaMachine      = "machine"      // claim, check: the joined machine, if it was not the hub
 	MetaModel        = "model"        // claim, turn: the model or the agent
 	MetaOn           = "on"           // check: a, b or c, if the tree is that of a [Trial] and not the change
 	MetaOptional     = "optional"     // start: [Yes] if the run takes optional tasks

@@ -20,7 +20,7 @@ type Seat struct {
 	Name   string
 
 	desk  seat.Desk  // for what any member can do, anywhere
-	local *desk.Desk // the same desk, for what takes the ledger's own machine
+	local *desk.Desk // the same desk, for what takes the ledger's own machine; nil on another
 }
 
 // Open returns the seat of the member name on the ledger in file. With no file
@@ -113,6 +113,9 @@ func (s *Seat) Ack(messages []schema.Message) error {
 
 // Changes signals when the journal or the member's mail may have changed, until ctx ends.
 func (s *Seat) Changes(ctx context.Context) <-chan struct{} {
+	if s.local == nil {
+		return everySecond(ctx)
+	}
 	return s.local.Changes(ctx)
 }
 
@@ -125,12 +128,20 @@ func (s *Seat) Join() (leave func(), err error) {
 
 // Role returns the member's role. A guest's has every tool of a coder and of a reviewer.
 func (s *Seat) Role() (schema.Role, error) {
+	if s.local == nil {
+		charter, err := s.desk.Charter(context.Background())
+		return charter.Role, err
+	}
 	return s.local.Role()
 }
 
 // Guide returns what a member should know before any task: its role, the team,
 // the rules, the skills and its own notes.
 func (s *Seat) Guide() (string, error) {
+	if s.local == nil {
+		charter, err := s.desk.Charter(context.Background())
+		return charter.Guide, err
+	}
 	return s.local.Guide()
 }
 

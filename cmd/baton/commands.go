@@ -45,9 +45,9 @@ func teamCommands() []command {
 		use:     "run [ID…|GOAL…]",
 		about:   "run the team until nothing can move: on every task, on some, or on a goal",
 		example: "run --workers 3",
-		flags:   runFlags,
+		flags:   append([]cli.Flag{text("serve", "let other machines join, through the NATS server at `URL`; local starts one")}, runFlags...),
 		run:     runTeam,
-	}, {
+	}, joinCommand(modelFlags), {
 		use:     "stop",
 		about:   "stop the team, and keep its work",
 		example: "stop",

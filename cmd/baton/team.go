@@ -22,7 +22,8 @@ const maxWorkers = 256
 // options returns what the flags say about running a team.
 func (c *call) options() (teammate.Options, error) {
 	workers := c.Int("workers")
-	if c.IsSet("workers") && (workers < 1 || workers > maxWorkers) {
+	noWorkers := c.IsSet("workers") && workers == 0 && c.String("serve") != ""
+	if c.IsSet("workers") && !noWorkers && (workers < 1 || workers > maxWorkers) {
 		return teammate.Options{}, usage(fmt.Sprint("give a number from 1 to ", maxWorkers), "a team cannot have %d workers", workers)
 	}
 	self, err := os.Executable()
@@ -41,6 +42,10 @@ func (c *call) options() (teammate.Options, error) {
 		Watch:    c.Bool("watch"),
 		Say:      remark,
 		Progress: progress,
+
+		Serve:     c.String("serve"),
+		NoWorkers: noWorkers,
+		Version:   currentVersion(),
 	}
 	if terminal(os.Stdin) {
 		o.Confirm = func(question string) bool { return confirm(c.ctx, question) }

@@ -36,7 +36,7 @@ func (r *Repo) commit(signing, tree, message string, parents []string) (string, 
 
 // As returns r with name as the author and committer of what it commits.
 func (r *Repo) As(name string) *Repo {
-	mail := name + "@baton.invalid"
+	mail := strings.ReplaceAll(name, "@", ".") + "@baton.invalid"
 	return r.With("GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+mail, "GIT_COMMITTER_NAME="+name, "GIT_COMMITTER_EMAIL="+mail)
 }
 

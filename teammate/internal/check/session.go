@@ -73,7 +73,8 @@ type result struct {
 	output   string // as it is recorded
 	ran      sandbox.Result
 	advice   string
-	setupErr error // it could not be run, since setup failed
+	setupErr error     // it could not be run, since setup failed
+	away     *returned // nil unless a checker ran it
 }
 
 // try returns how a check ends on a tree. What is known already is not run again.
@@ -105,9 +106,7 @@ func (s *Session) confirm(ctx context.Context, on subject, p probe) (result, err
 	if err != nil || first.setupErr != nil {
 		return first, err
 	}
-	// A model is told of a failure, and that costs it nothing. Nor is time spent twice on what only ran out of it.
-	costless := s.stage == AtSubmit && on.mark == "" && s.task.Exec == ""
-	once := first.ran.Fault == "" || s.Hasty || !crowded && (costless || first.ran.ExitCode < 0)
+	once := s.onceWillDo(on, first.ran, crowded)
 	if err := s.record(on, p, &first, nil); err != nil || once {
 		return first, err
 	}
@@ -126,6 +125,13 @@ func (s *Session) confirm(ctx context.Context, on subject, p probe) (result, err
 	return second, s.record(on, p, &second, meta)
 }
 
+// onceWillDo reports whether a probe's first result stands.
+func (s *Session) onceWillDo(on subject, first sandbox.Result, crowded bool) bool {
+	// A model is told of a failure, and that costs it nothing. Nor is time spent twice on what only ran out of it.
+	costless := s.stage == AtSubmit && on.mark == "" && s.task.Exec == ""
+	return first.Fault == "" || s.Hasty || !crowded && (costless || first.ExitCode < 0)
+}
+
 // failed reports whether a command ended by itself, and not well. A shell tells of a kill with this status.
 func failed(r sandbox.Result) bool {
 	const killed = 128 + 9
@@ -134,6 +140,9 @@ func failed(r sandbox.Result) bool {
 
 // run runs a probe once, and says whether another ran beside it.
 func (s *Session) run(ctx context.Context, on subject, p probe, alone bool) (_ result, crowded bool, _ error) {
+	if r, crowded, sent := s.runAway(ctx, on, p, alone); sent {
+		return r, crowded, nil
+	}
 	r := result{Run: schema.Run{Verdict: schema.Unclear, Tree: on.tree}}
 	shell, err := s.place(ctx, on)
 	if schema.Code(err) == schema.CodeSetupFailed {
@@ -176,6 +185,9 @@ func (s *Session) record(on subject, p probe, r *result, more map[string]string)
 	}
 	if on.trusted || s.runner.Site.Unconfined() != nil {
 		e.Meta[schema.MetaSandbox] = schema.Off
+	}
+	if r.away != nil {
+		r.away.sign(e.Meta)
 	}
 	if err := s.runner.Clerk.Attach(&e, schema.Output, r.output); err != nil {
 		return err

@@ -42,13 +42,14 @@ func (t *Team) HasChecks() bool {
 }
 
 // RoleOf returns a member's role: the roster's, else the one that a name such
-// as tester-2 declares, else none.
+// as tester-2 or tester-2@MACHINE declares, else none.
 func (t *Team) RoleOf(name string) string {
 	for _, m := range t.Roster(0) {
 		if m.Name == name {
 			return m.Role
 		}
 	}
+	name, _, _ = strings.Cut(name, machineMark)
 	stem := strings.TrimRight(name, "0123456789")
 	role, dashed := strings.CutSuffix(stem, "-")
 	if stem == name || !dashed {

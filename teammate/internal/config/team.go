@@ -24,6 +24,7 @@ type Team struct {
 	Model       Model             `yaml:",inline"`
 	Prices      Prices            `yaml:"prices"`
 	Checks      []Check           `yaml:"checks"`
+	Checkers    []string          `yaml:"checkers"`
 	Teammates   []Teammate        `yaml:"teammates"`
 	Copy        []string          `yaml:"copy"`
 	Setup       string            `yaml:"setup"`

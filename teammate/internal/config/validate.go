@@ -24,6 +24,7 @@ func (t *Team) validate(r *reader) {
 	if slices.ContainsFunc(t.Checks, Check.empty) {
 		r.fail(r.lines["checks"], "give its command", "a check is empty")
 	}
+	validateCheckers(r, t.Checkers)
 	t.Commit.validate(r)
 	validateGlobs(r, "tests", t.Tests)
 	validateGlobs(r, "harness", t.Harness)

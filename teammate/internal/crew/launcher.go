@@ -30,6 +30,7 @@ type launcher struct {
 	chores    *chores
 	chronicle *chronicle
 	feed      *feed
+	serving   *serving
 
 	aside   sync.WaitGroup // the goroutines beside the loop
 	nudge   chan struct{}  // from those, to the loop
@@ -90,10 +91,15 @@ func (l *launcher) look(ctx context.Context) (done bool, _ error) {
 		return true, err
 	}
 	l.feed.poke()
-	if l.chores.busy.Load() || due(b) || !l.feed.resting(b) || !l.staff.quiet(b) {
+	if !l.resting(b) {
 		return false, nil
 	}
 	return l.atRest(b)
+}
+
+// resting reports whether nobody has anything to do on b.
+func (l *launcher) resting(b *schema.Board) bool {
+	return !l.chores.busy.Load() && !due(b) && l.feed.resting(b) && l.staff.quiet(b) && l.machinesRest(b)
 }
 
 // cutShort reports whether a run whose budget is spent must end for that. What is approved lands first.
@@ -168,8 +174,15 @@ func (l *launcher) startChores(ctx context.Context, b *schema.Board) error {
 
 // man sees that the work has its teammates, and they their models.
 func (l *launcher) man(ctx context.Context, b *schema.Board) error {
+	if err := l.serve(); err != nil {
+		return err
+	}
 	l.staff.replaceOutdated()
-	l.staff.muster(l.roster, b)
+	if l.options.NoWorkers {
+		l.standIn(ctx, b)
+	} else {
+		l.staff.muster(l.roster, b)
+	}
 	l.site.Warn(l.flagUnreviewable(b))
 	if err := l.models.check(ctx, l.roster, b); err != nil {
 		if !l.options.Watch {

@@ -38,20 +38,30 @@ func (m *models) stop() {
 
 // check checks each model and agent that the board needs, once.
 func (m *models) check(ctx context.Context, roster Roster, b *schema.Board) error {
+	if m.options.NoWorkers {
+		return nil
+	}
 	for _, teammate := range roster.Thinkers(b) {
-		settings := roster.Model(teammate)
-		key := fmt.Sprint(teammate.Agent, settings.Name, settings.Hosts, settings.Actions)
-		if m.checked[key] {
-			continue
+		if err := m.checkOne(ctx, roster, teammate); err != nil {
+			return err
 		}
-		m.checked[key] = true
-		if teammate.Agent == "" {
-			if err := m.ready(ctx, settings); err != nil {
-				return err
-			}
-		} else if err := agent.Find(teammate.Agent).Installed(); err != nil {
-			m.options.say("%v", err) // each task that it takes says so too
-		}
+	}
+	return nil
+}
+
+// checkOne checks a teammate's model or agent, unless that has been checked.
+func (m *models) checkOne(ctx context.Context, roster Roster, teammate config.Teammate) error {
+	settings := roster.Model(teammate)
+	key := fmt.Sprint(teammate.Agent, settings.Name, settings.Hosts, settings.Actions)
+	if m.checked[key] {
+		return nil
+	}
+	m.checked[key] = true
+	if teammate.Agent == "" {
+		return m.ready(ctx, settings)
+	}
+	if err := agent.Find(teammate.Agent).Installed(); err != nil {
+		m.options.say("%v", err) // each task that it takes says so too
 	}
 	return nil
 }

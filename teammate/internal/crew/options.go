@@ -17,6 +17,10 @@ type Options struct {
 	Workers               int
 	Optional, Watch       bool
 
+	Serve     string // the URL of a NATS server through which other machines join, or "local" to start one
+	NoWorkers bool   // it leaves the work to those
+	Version   string // of baton, which they must run too
+
 	Only []string          // the ids of the tasks to do, with what they wait for; none for all
 	Goal string            // to plan first
 	Flow string            // to take the tasks from

@@ -22,6 +22,8 @@ type Roster struct {
 	site  *site.Site
 	agent string // the run's
 	pool  int    // how many teammates a role may grow to
+
+	joined int // the authors on other machines
 }
 
 func (r Roster) names() (names []string) {
@@ -155,7 +157,7 @@ func (r Roster) most(role string) int {
 	if slices.ContainsFunc(r.site.Team.Teammates, named) { // another would not have its model
 		return r.pool
 	}
-	return max(r.pool, len(r.Listed)-len(r.playing(role)))
+	return max(r.pool, len(r.Listed)-len(r.playing(role))+r.joined)
 }
 
 func (d *draft) forReview(b *schema.Board, t *schema.Task) {

@@ -63,6 +63,12 @@ func Run(ctx context.Context, person *desk.Desk, o Options) (Summary, error) {
 	if err := l.models.check(ctx, l.roster, launch.View.Board); err != nil {
 		return Summary{}, err
 	}
+	if err := l.openHub(ctx); err != nil {
+		return Summary{}, err
+	}
+	if l.serving != nil {
+		defer l.serving.hub.Close(false) // in case it never starts
+	}
 	if o.Watch {
 		stop, err := l.triggers().listen(o)
 		if err != nil {
@@ -183,6 +189,9 @@ func (l *launcher) checkBase(ctx context.Context) error {
 
 // end stops everything, and sums the run up.
 func (l *launcher) end(cause error) (Summary, error) {
+	if l.serving != nil {
+		l.serving.hub.Close(l.over())
+	}
 	l.staff.dismissAll()
 	l.aside.Wait()
 	clearErr := l.staff.clearUp()

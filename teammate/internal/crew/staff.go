@@ -60,9 +60,9 @@ type staff struct {
 	exits chan *hand
 }
 
-// hire makes a teammate one of the staff, unless another process has its name.
+// hire makes a teammate one of the staff, unless another process or machine has its name.
 func (s *staff) hire(m config.Teammate) *hand {
-	if s.hands[m.Name] == nil && !s.site.Roll.Alive(m.Name) {
+	if s.hands[m.Name] == nil && config.MachineOf(m.Name) == "" && !s.site.Roll.Alive(m.Name) {
 		s.hands[m.Name] = &hand{Teammate: m}
 	}
 	return s.hands[m.Name]

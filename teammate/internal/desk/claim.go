@@ -127,7 +127,7 @@ func submission(t *schema.Task) []schema.Artifact {
 // prepareWork adds to a claim of work its brief, and the commit that it starts from.
 func (d *Desk) prepareWork(tx *ledger.Tx, c *claiming, e *schema.Event) error {
 	b, t := tx.Board, c.got.Task
-	if b.Ready(t) && !c.saved[t.ID] && d.keeper.treeFor(t) != nil {
+	if b.Ready(t) && !c.saved[t.ID] && (d.keeper.treeFor(t) != nil || d.keeper.sentFor(t) != nil) {
 		return errUnsaved
 	}
 	if t.State == schema.Rejected {

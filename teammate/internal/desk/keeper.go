@@ -50,6 +50,9 @@ func (k Keeper) forReview(ctx context.Context, member hand, t *schema.Task, tip 
 	if err != nil {
 		return bench, err
 	}
+	if bench.Order != nil {
+		return bench, k.addFiles(bench.Order, t.Artifacts)
+	}
 	return bench, k.writeFiles(bench.Dir, t.Artifacts)
 }
 
@@ -105,6 +108,9 @@ func (k Keeper) checkout(ctx context.Context, member hand, order worktree.Order)
 	if err := k.salvage(member.name); err != nil {
 		return seat.Bench{}, err
 	}
+	if isAway(member.name) {
+		return k.order(order)
+	}
 	unlock, err := disk.Lock(ctx, k.Site.Home.LockPath(member.name), false)
 	if err != nil {
 		return seat.Bench{}, err
@@ -137,6 +143,9 @@ func (k Keeper) treeFor(t *schema.Task) *worktree.Tree {
 
 // snapshot commits what is in t's worktree, if it has one and that has changed.
 func (k Keeper) snapshot(t *schema.Task) (change.Work, error) {
+	if isAway(t.Author()) {
+		return k.sentWork(t)
+	}
 	if tree := k.treeFor(t); tree == nil || tree.Gone() {
 		return change.Work{}, nil
 	}
@@ -149,15 +158,28 @@ func (k Keeper) snapshot(t *schema.Task) (change.Work, error) {
 	if tree == nil {
 		return change.Work{}, nil
 	}
-	bounds := worktree.Bounds{Never: k.Site.OffLimits()}
-	if t.AddedBy == schema.Human || t.Vouched {
-		bounds.Asked = t.Files
-	}
-	files, err := tree.Snapshot(tree.Job.Base, bounds)
+	files, err := tree.Snapshot(tree.Job.Base, k.bounds(t))
 	if err != nil {
 		return change.Work{}, fmt.Errorf("saving the work in %s: %w", tree.Root, err)
 	}
 	return change.Commit(k.Site.Ledger.Repo, t, tree.Job.Base, files, tree.Job.Time)
+}
+
+// bounds says what may be part of t's change.
+func (k Keeper) bounds(t *schema.Task) worktree.Bounds {
+	bounds := worktree.Bounds{Never: k.Site.OffLimits()}
+	if t.AddedBy == schema.Human || t.Vouched {
+		bounds.Asked = t.Files
+	}
+	return bounds
+}
+
+// jobOf returns what a member's worktree, here or on its own machine, was last used for.
+func (k Keeper) jobOf(member string) (job worktree.Job, linked bool) {
+	if tree := k.Site.Home.Find(member); tree != nil {
+		return tree.Job, tree.Linked
+	}
+	return k.lastSent(member).Job, false
 }
 
 // workSoFar is [Keeper.snapshot] for work that is to be kept. A task in review has handed its work in.
@@ -175,22 +197,22 @@ func (k Keeper) workSoFar(t *schema.Task) ([]schema.Artifact, error) {
 // salvage keeps the work in a member's worktree that the record lacks: its claim ended without it, as
 // when the person took the task away by hand, or it was written after the submission.
 func (k Keeper) salvage(member string) error {
-	tree := k.Site.Home.Find(member)
-	if tree == nil || tree.Job.Task == "" {
+	job, linked := k.jobOf(member)
+	if job.Task == "" {
 		return nil
 	}
 	b, err := k.Site.Ledger.Board()
 	if err != nil {
 		return err
 	}
-	t := b.Task(tree.Job.Task)
+	t := b.Task(job.Task)
 	if t == nil || t.Author() != member {
 		return nil
 	}
 	keep := schema.Event{Kind: schema.Keep, Actor: schema.Baton, Task: t.ID, Causes: []string{schema.Ref(t.Claimed)}}
 	known := []string{schema.Find(t.Work, schema.Commit).Hash}
 	if t.State == schema.Review || t.State == schema.Completed {
-		if !tree.Linked { // a teammate stops when it submits
+		if !linked { // a teammate stops when it submits
 			return nil
 		}
 		keep.Meta = map[string]string{schema.MetaLate: schema.Yes}

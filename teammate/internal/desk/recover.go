@@ -43,6 +43,8 @@ func (k Keeper) lapse(t *schema.Task, gone map[string]bool) string {
 	switch {
 	case !gone[t.Owner]:
 		return ""
+	case t.Live && isAway(t.Owner):
+		return "the hub that served " + t.Owner + " died"
 	case t.Live:
 		return t.Owner + " died"
 	}
@@ -82,6 +84,7 @@ func (k Keeper) takeBack(t *schema.Task, e schema.Event) error {
 	e.Actor = schema.Baton
 	e.Task = t.ID
 	e.Artifacts = work
+	e.Free = e.Free || isAway(t.Owner) // a lost hub or link is no fault of the task's
 	return k.Site.Ledger.Update(func(tx *ledger.Tx) error {
 		now := tx.Board.Task(t.ID)
 		if !now.Held() || now.Owner != t.Owner || !now.Since.Equal(t.Since) {

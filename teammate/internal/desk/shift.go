@@ -23,6 +23,7 @@ import (
 type shift struct {
 	self    config.Teammate
 	lone    bool
+	sandbox string // what confines its commands, if they run on another machine
 	changes <-chan struct{}
 	seen    int          // the last event that it has looked at
 	job     *schema.Task // as it was claimed; nil if it has none
@@ -138,6 +139,10 @@ func (d *Desk) Take(ctx context.Context, duty seat.Duty, model string) (seat.Ass
 	meta := map[string]string{schema.MetaModel: model, schema.MetaSandbox: sandbox.Name}
 	if d.site.Unconfined() != nil {
 		meta[schema.MetaSandbox] = schema.Off
+	}
+	meta[schema.MetaSandbox] = cmp.Or(d.shift.sandbox, meta[schema.MetaSandbox])
+	if machine := config.MachineOf(d.Name()); machine != "" {
+		meta[schema.MetaMachine] = machine
 	}
 	var rules []string
 	for _, rule := range d.site.Team.Library().Rules {

@@ -202,6 +202,8 @@ func (d *Desk) resolve(t *schema.Task, sub seat.Submission) (c change.Change, er
 	switch {
 	case sub.Commit != "":
 		work, err = change.FromCommit(d.site, t, sub.Commit)
+	case isAway(d.Name()):
+		work, err = d.keeper.snapshot(t)
 	case tree == nil:
 		return change.FromFiles(d.site, t, sub.Files)
 	case tree.Gone():

@@ -1,5 +1,5 @@
 // Package remote carries a desk's calls as JSON, so that the member and the
-// ledger need not share anything else.
+// ledger need not share anything else, and carries that over NATS.
 package remote
 
 import (
@@ -25,8 +25,8 @@ func Face(d seat.Desk) seat.Desk {
 	return client{send: func(ctx context.Context, request []byte) ([]byte, error) { return answer(ctx, d, request) }}
 }
 
-// A request names a method of [seat.Desk], and holds its arguments after the context.
-type request struct {
+// Request names a method, and holds its arguments after the context.
+type Request struct {
 	Method string            `json:"method"`
 	Args   []json.RawMessage `json:"args"`
 }
@@ -52,15 +52,32 @@ func (f *failure) Unwrap() error {
 	return f.Refusal
 }
 
-// answer makes the call that a request asks for.
+// answer makes the call that an encoded request asks for.
 func answer(ctx context.Context, d seat.Desk, data []byte) ([]byte, error) {
-	var req request
-	if err := json.Unmarshal(data, &req); err != nil {
+	req, err := Decode(data)
+	if err != nil {
 		return nil, err
 	}
-	method := reflect.ValueOf(&d).Elem().MethodByName(req.Method) // only the interface's own
+	return Invoke(ctx, d, req)
+}
+
+// Decode reads a request.
+func Decode(data []byte) (req Request, err error) {
+	err = json.Unmarshal(data, &req)
+	return req, err
+}
+
+// Failed encodes an error as the response to any request.
+func Failed(err error) []byte {
+	data, _ := encodeResults([]reflect.Value{reflect.ValueOf(err)})
+	return data
+}
+
+// Invoke makes a call on a [seat.Desk] or a [Post], and encodes what that returns.
+func Invoke[Interface any](ctx context.Context, target Interface, req Request) ([]byte, error) {
+	method := reflect.ValueOf(&target).Elem().MethodByName(req.Method) // only the interface's own
 	if !method.IsValid() || method.Type().NumIn() != 1+len(req.Args) {
-		return nil, fmt.Errorf("a desk has no call %s with %d arguments", req.Method, len(req.Args))
+		return nil, fmt.Errorf("there is no call %s with %d arguments", req.Method, len(req.Args))
 	}
 	args := []reflect.Value{reflect.ValueOf(ctx)}
 	for i, raw := range req.Args {
@@ -91,7 +108,7 @@ func encodeResults(results []reflect.Value) ([]byte, error) {
 
 // call makes one call through a client, and decodes its result.
 func call[Result any](ctx context.Context, c client, method string, args ...any) (result Result, err error) {
-	req := request{Method: method}
+	req := Request{Method: method}
 	for _, arg := range args {
 		raw, err := json.Marshal(arg)
 		if err != nil {

@@ -89,7 +89,7 @@ func cross(f *filler, method reflect.Method) {
 	if method.Type.NumOut() > 1 {
 		results = append([]reflect.Value{f.made(method.Type.Out(0), method.Type.Out(0).String(), 0)}, results...)
 	}
-	var sent request
+	var sent Request
 	c := client{send: func(_ context.Context, data []byte) ([]byte, error) {
 		if err := json.Unmarshal(data, &sent); err != nil {
 			return nil, err

@@ -85,6 +85,8 @@ type Bench struct {
 	Dir  string
 	Note string   // on earlier work that is in it, for the brief
 	Env  []string // for its commands: its ports, and what points them at its own files
+
+	Order *Order // in place of Dir and Env, for a member whose own machine fills the worktree
 }
 
 // Review is what a reviewer is told besides the task.

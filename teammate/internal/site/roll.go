@@ -86,6 +86,8 @@ type Presence struct {
 	Detail string `json:"detail,omitempty"`
 	PID    int    `json:"pid,omitempty"`
 	Unread int    `json:"unread,omitempty"`
+
+	Machine string `json:"machine,omitempty"` // if it is on a joined one
 }
 
 // Members says what each member is doing.
@@ -111,6 +113,10 @@ func (r Roll) presence(name string, held *schema.Task) Presence {
 		p.PID = last.PID
 	} else if last.State != "" && last.State != seat.Away {
 		p.State = seat.Dead
+	}
+	if machine := config.MachineOf(name); machine != "" {
+		p.Machine = machine
+		p.PID = 0 // that is the hub's
 	}
 	if held != nil {
 		p.Task = held.ID

@@ -69,7 +69,7 @@ const ownSettings = `[core]
 	sparse = false
 [user]
 	name = %[3]s
-	email = %[3]s@baton.invalid
+	email = %[4]s@baton.invalid
 [commit]
 	gpgSign = false
 [tag]
@@ -94,7 +94,7 @@ func borrow(lender *git.Repo, root, commit, member string) (dir string, err erro
 	quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(filepath.Join(lender.Common, "config")) + `"`
 	files := map[string]string{
 		"HEAD":                    commit + "\n",
-		"config":                  fmt.Sprintf(ownSettings, format, quoted, member),
+		"config":                  fmt.Sprintf(ownSettings, format, quoted, member, strings.ReplaceAll(member, "@", ".")),
 		"packed-refs":             refs,
 		"objects/info/alternates": filepath.Join(lender.Common, "objects") + "\n",
 	}

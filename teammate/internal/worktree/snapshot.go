@@ -144,7 +144,7 @@ func (t *Tree) survey(asked ...string) (found survey, err error) {
 	unpublished := func(path string) bool { return slices.Contains(found.strays, Stray{Path: path, Kind: Unpublished}) }
 	changed := slices.DeleteFunc(now.changed, unpublished)
 	forced, untracked := t.despiteIgnore(repo, now.ignored)
-	added := t.sift(slices.Concat(now.untracked, forced), asked, &found)
+	added := t.sift(slices.Concat(now.untracked, forced), asked, t.tracksAnythingIn(), &found)
 	if err := add(repo, slices.Concat(changed, added)); err != nil {
 		return found, err
 	}
@@ -236,8 +236,8 @@ func (t *Tree) despiteIgnore(repo *git.Repo, ignored []string) (forced []string,
 }
 
 // sift returns the new files that are work, and adds the rest to what was found.
-func (t *Tree) sift(files, asked []string, found *survey) (work []string) {
-	sieve := newSieve(files, t.tracksAnythingIn())
+func (t *Tree) sift(files, asked []string, tracked func(dir string) bool, found *survey) (work []string) {
+	sieve := newSieve(files, tracked)
 	seen := map[string]bool{}
 	for _, file := range files {
 		stray, byProduct := sieve.sort(file)

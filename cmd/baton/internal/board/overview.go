@@ -130,8 +130,12 @@ func (m *model) needRows(idWidth int) []string {
 
 func (m *model) teamRows() []string {
 	var rows []string
+	width := 12
 	for _, p := range m.Members {
-		rows = append(rows, "  "+pad(clean(p.Name), 12)+" "+paint(memberColours[p.State], clean(Doing(p))))
+		width = max(width, len(p.Name))
+	}
+	for _, p := range m.Members {
+		rows = append(rows, "  "+pad(clean(p.Name), width)+" "+paint(memberColours[p.State], clean(Doing(p))))
 	}
 	return rows
 }

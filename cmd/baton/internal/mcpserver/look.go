@@ -28,12 +28,20 @@ type showArgs struct {
 	Page int `json:"page,omitempty" jsonschema:"a page of its diff, from 1"`
 }
 
-func (s *server) show(_ context.Context, in showArgs) (any, error) {
+// task returns a task as the file has it, or on a joined machine as the hub does.
+func (s *server) task(ctx context.Context, id string) (*schema.Task, error) {
+	if s.seat.Ledger == nil {
+		return s.seat.Task(ctx, id)
+	}
 	view, err := s.seat.Ledger.Read()
 	if err != nil {
 		return nil, err
 	}
-	t, err := view.Lookup(in.ID)
+	return view.Lookup(id)
+}
+
+func (s *server) show(ctx context.Context, in showArgs) (any, error) {
+	t, err := s.task(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}

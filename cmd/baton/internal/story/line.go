@@ -133,7 +133,7 @@ var trees = map[string]string{"a": " before its change", "b": " without its code
 
 // circumstances says on what, and why, a check ran.
 func circumstances(e schema.Event) string {
-	text := trees[e.Meta[schema.MetaOn]]
+	text := join(trees[e.Meta[schema.MetaOn]], " on ", e.Meta[schema.MetaMachine])
 	switch {
 	case e.Meta[schema.MetaFlaky] != "":
 		return text + " again, and found it flaky"

@@ -1,0 +1,53 @@
+package main
+
+// This file holds the command join.
+
+import (
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"baton/cmd/baton/internal/mcpserver"
+	"baton/teammate"
+)
+
+func joinCommand(modelFlags []cli.Flag) command {
+	return command{
+		use:     "join URL",
+		about:   "work for a team on another machine, from an empty folder",
+		example: "join nats://hub:4222 --workers 8",
+		flags: append([]cli.Flag{
+			&cli.IntFlag{Name: "workers", Usage: "`N` teammates in each role; with 0 it only runs checks", Base: 10, Value: 1},
+			texts("role", "their `ROLE`; give it again for more (default: coder)"),
+			text("name", "this machine's `NAME` (default: the server's user, else the host's name)"),
+			text("agent", "an agent to use instead of a model: a preset's `NAME`, or a command"),
+			toggle("watch", "stay for the hub's next run"),
+		}, modelFlags...),
+		run:  join,
+		bare: true,
+	}
+}
+
+func join(c *call) error {
+	workers := c.Int("workers")
+	if workers < 0 || workers > maxWorkers {
+		return usage(fmt.Sprint("give a number from 0 to ", maxWorkers), "a machine cannot have %d workers", workers)
+	}
+	if c.IsSet("as") {
+		return usage("name the machine with --name", "a machine acts only as its own members")
+	}
+	release := c.catchSignals()
+	defer release()
+	return teammate.Join(c.ctx, teammate.JoinOptions{
+		URL:     c.Args().First(),
+		Name:    c.String("name"),
+		Version: currentVersion(),
+		Workers: workers,
+		Roles:   c.StringSlice("role"),
+		Model:   c.String("model"),
+		Actions: c.String("actions"),
+		Agent:   c.String("agent"),
+		Watch:   c.Bool("watch"),
+		Say:     remark,
+	}, mcpserver.ServeTeammate)
+}

@@ -1,0 +1,85 @@
+//go:build linux
+
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"baton/schema"
+)
+
+var (
+	benchHosts     = flag.Int("hosts", 8, "how many joined hosts BenchmarkHosts has")
+	benchTeammates = flag.Int("hosts-team", 256, "how many teammates they have in all: half authors, half reviewers")
+	benchHostTasks = flag.Int("hosts-tasks", 2000, "how many tasks they do")
+)
+
+// cpuOf returns the seconds of CPU that a process has used itself, and that its ended children have.
+func cpuOf(pid int) (own, children float64) {
+	const ticks = 100
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	_, afterName, _ := strings.Cut(string(stat), ") ")
+	var times [4]float64
+	_, _ = fmt.Sscan(strings.Join(strings.Fields(afterName)[11:15], " "), &times[0], &times[1], &times[2], &times[3])
+	return (times[0] + times[1]) / ticks, (times[2] + times[3]) / ticks
+}
+
+// peakOf returns the most memory that a process has had, in MB.
+func peakOf(pid int) (mb float64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	_, _ = fmt.Sscan(peak, &mb)
+	return mb / 1024
+}
+
+// BenchmarkHosts has joined hosts, all on this machine, do independent tasks with a model that answers at once.
+// The hub runs the check, which costs nothing itself.
+func BenchmarkHosts(b *testing.B) {
+	tasks := *benchHostTasks
+	defer func(usual time.Duration) { *patience = usual }(*patience)
+	*patience += time.Duration(tasks) * time.Second // the hub and its hosts last for all of it
+	p := measured(b, bulleted(tasks, "Task")+settled+"checks: 'true'\n")
+	p.script(func(r request) reply {
+		p.mu.Lock()
+		p.requests = nil // there are too many to keep
+		p.mu.Unlock()
+		return diligent(r)
+	})
+	c := clusterOn(p, "127.0.0.1", hostNames(*benchHosts)...)
+	began := time.Now()
+	hub := c.serve("--watch")
+	var hosts []*process
+	for _, name := range hostNames(*benchHosts) {
+		hosts = append(hosts, c.join(name, "--role", "coder,reviewer", "--workers", strconv.Itoa(*benchTeammates / *benchHosts / 2)))
+	}
+	for deadline := began.Add(*patience); p.status().Counts[schema.Completed] < tasks; time.Sleep(2 * time.Second) {
+		if time.Now().After(deadline) {
+			b.Fatalf("stuck at %v", p.status().Counts)
+		}
+	}
+	b.ReportMetric(time.Since(began).Seconds(), "s")
+	perTask := func(seconds float64) float64 { return 1000 * seconds / float64(tasks) }
+	own, children := cpuOf(hub.Process.Pid)
+	server, _ := cpuOf(c.server.Process.Pid)
+	all := 0.0
+	for _, h := range hosts {
+		own, children := cpuOf(h.Process.Pid)
+		all += own + children
+	}
+	b.ReportMetric(perTask(own), "hub-cpu-ms/task")
+	b.ReportMetric(perTask(children), "hub-git-and-checks-cpu-ms/task")
+	b.ReportMetric(perTask(server), "server-cpu-ms/task")
+	b.ReportMetric(perTask(all), "hosts-cpu-ms/task")
+	b.ReportMetric(peakOf(hub.Process.Pid), "hub-MB")
+	b.ReportMetric(1024*peakOf(hub.Process.Pid)/float64(tasks), "hub-KB/task")
+	b.ReportMetric(float64(tasks)*300/(own+children), "authors/hub-core-at-5-min-a-task")
+	b.ReportMetric(float64(len(p.events("release"))), "claims-taken-back")
+	p.baton("stop")
+	p.eachLandedOnce(tasks)
+}

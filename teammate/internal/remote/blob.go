@@ -1,0 +1,176 @@
+package remote
+
+// This file carries what is too large for a message through the object store. Each machine has a bucket of its own.
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	maxInline = 256 << 10 // twice in base64, that still fits a server's usual 1 MiB
+	maxBody   = 64 << 20  // of a call, or its answer
+
+	transferTime = 30 * time.Minute
+	shelfLife    = time.Hour
+	transferRuns = 8 // that may fail with the server at hand
+)
+
+// Blob is some bytes, or the name of an object that holds them.
+type Blob struct {
+	Data   []byte `json:"data,omitempty"`
+	Object string `json:"object,omitempty"`
+	Digest string `json:"digest,omitempty"`
+}
+
+// Shelf is the bucket of one machine.
+type Shelf struct {
+	link   *Link
+	bucket string
+	hubs   bool // it is the hub that uses it
+}
+
+// Shelf returns the hub's side of a machine's bucket.
+func (l *Link) Shelf(machine string) Shelf {
+	return Shelf{link: l, bucket: bucketOf(machine), hubs: true}
+}
+
+func bucketOf(machine string) string { return "baton-" + machine }
+
+// Build makes the bucket, if the server lacks it.
+func (s Shelf) Build(ctx context.Context) error {
+	return s.use(ctx, func(context.Context, jetstream.ObjectStore) error { return nil })
+}
+
+func (s Shelf) open(ctx context.Context) (jetstream.ObjectStore, error) {
+	store, err := s.link.streams.ObjectStore(ctx, s.bucket)
+	if s.hubs && errors.Is(err, jetstream.ErrBucketNotFound) {
+		return s.link.streams.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: s.bucket, TTL: shelfLife})
+	}
+	return store, err
+}
+
+// use makes one transfer, and makes it again from its start if the connection breaks.
+func (s Shelf) use(ctx context.Context, transfer func(context.Context, jetstream.ObjectStore) error) error {
+	for failures := 1; ; {
+		err := s.try(ctx, transfer)
+		if err == nil {
+			return nil
+		}
+		if failures == transferRuns {
+			return fmt.Errorf("the bucket %s: %w", s.bucket, err)
+		}
+		if s.link.conn.IsConnected() {
+			failures++
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(500 * time.Millisecond):
+		}
+	}
+}
+
+func (s Shelf) try(ctx context.Context, transfer func(context.Context, jetstream.ObjectStore) error) error {
+	opening, cancel := s.link.untilBreak(ctx, 20*time.Second)
+	defer cancel()
+	ctx, cancel = s.link.untilBreak(ctx, transferTime)
+	defer cancel()
+	store, err := s.open(opening)
+	if err != nil {
+		return err
+	}
+	return transfer(ctx, store)
+}
+
+// Wrap returns a blob of some bytes.
+func (s Shelf) Wrap(ctx context.Context, data []byte) (Blob, error) {
+	return s.put(ctx, bytes.NewReader(data), int64(len(data)))
+}
+
+func (s Shelf) put(ctx context.Context, content io.ReaderAt, size int64) (blob Blob, err error) {
+	if size <= maxInline {
+		blob.Data, err = io.ReadAll(io.NewSectionReader(content, 0, size))
+		return blob, err
+	}
+	err = s.use(ctx, func(ctx context.Context, store jetstream.ObjectStore) error {
+		info, err := store.Put(ctx, jetstream.ObjectMeta{Name: rand.Text()}, io.NewSectionReader(content, 0, size))
+		if err == nil {
+			blob = Blob{Object: info.Name, Digest: info.Digest}
+		}
+		return err
+	})
+	return blob, err
+}
+
+// Unwrap returns the bytes of a blob.
+func (s Shelf) Unwrap(ctx context.Context, blob Blob) ([]byte, error) {
+	content, done, err := s.get(ctx, blob, maxBody)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	return io.ReadAll(content)
+}
+
+// get returns all of a blob's content, unless that is over a limit.
+func (s Shelf) get(ctx context.Context, blob Blob, limit int64) (_ io.Reader, done func(), _ error) {
+	if blob.Object == "" {
+		return bytes.NewReader(blob.Data), func() {}, nil
+	}
+	file, done, err := scratchFile()
+	if err != nil {
+		return nil, nil, err
+	}
+	var size int64
+	err = s.use(ctx, func(ctx context.Context, store jetstream.ObjectStore) (err error) {
+		size, err = download(ctx, store, blob, io.NewOffsetWriter(file, 0), limit)
+		if err == nil && s.hubs { // a machine may not delete; what it reads expires
+			_ = store.Delete(ctx, blob.Object)
+		}
+		return err
+	})
+	if err != nil {
+		done()
+		return nil, nil, err
+	}
+	return io.NewSectionReader(file, 0, size), done, nil
+}
+
+func download(ctx context.Context, store jetstream.ObjectStore, blob Blob, to io.Writer, limit int64) (int64, error) {
+	info, err := store.GetInfo(ctx, blob.Object)
+	if err != nil {
+		return 0, err
+	}
+	if isLink := info.Opts != nil && info.Opts.Link != nil; isLink || info.Digest != blob.Digest {
+		return 0, errors.New("an object is not the one that was sent")
+	}
+	if info.Size > uint64(limit) {
+		return 0, fmt.Errorf("%d bytes are over the limit of %d", info.Size, limit)
+	}
+	object, err := store.Get(ctx, blob.Object)
+	if err != nil {
+		return 0, err
+	}
+	defer object.Close()
+	defer context.AfterFunc(ctx, func() { _ = object.Close() })()
+	return io.Copy(to, io.LimitReader(object, limit+1))
+}
+
+// scratchFile returns a file that has no name, so that not even a kill leaves it behind.
+func scratchFile() (_ *os.File, done func(), _ error) {
+	file, err := os.CreateTemp("", "baton-")
+	if err != nil {
+		return nil, nil, err
+	}
+	_ = os.Remove(file.Name())
+	return file, func() { _ = file.Close() }, nil
+}

@@ -1,0 +1,155 @@
+package remote
+
+// This file connects to a NATS server.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"baton/schema"
+)
+
+// The variables that NATS's own tools read too.
+const (
+	userVariable     = "NATS_USER"
+	passwordVariable = "NATS_PASSWORD"
+	caVariable       = "NATS_CA"
+)
+
+// SharedUser is the user of all who join a hub's own server. It names no machine.
+const SharedUser = "joined"
+
+// Address is where a server is.
+type Address struct{ url *url.URL }
+
+// ParseAddress reads a server's URL. It never repeats one, which may hold a password.
+func ParseAddress(text string) (Address, error) {
+	u, err := url.Parse(text)
+	if err != nil || u.Hostname() == "" || !slices.Contains([]string{"nats", "tls"}, u.Scheme) {
+		return Address{}, schema.Refuse(schema.BadInput, "write it as nats://HOST:4222, or tls://HOST:4222", "that is not a NATS server's URL")
+	}
+	return Address{u}, nil
+}
+
+// String returns the address without its credentials.
+func (a Address) String() string { return a.url.Scheme + "://" + a.url.Host }
+
+// User returns the user that connects, or "".
+func (a Address) User() string {
+	if _, hasPassword := a.url.User.Password(); hasPassword { // otherwise it is a token
+		return a.url.User.Username()
+	}
+	return os.Getenv(userVariable)
+}
+
+// Link is a connection to a server. It connects again for as long as it takes.
+type Link struct {
+	version string
+	conn    *nats.Conn
+	streams jetstream.JetStream
+
+	life context.Context // it ends if the server will not have the link
+	fail context.CancelCauseFunc
+
+	mu    sync.Mutex
+	spell context.Context // it ends at the next break in the connection
+	snap  context.CancelFunc
+}
+
+// Dial connects the hub, or the machine of that name, which runs that version of baton.
+func Dial(address Address, machine, version string) (*Link, error) {
+	l := &Link{version: fmt.Sprintf("%s (protocol %d)", version, protocol)}
+	l.life, l.fail = context.WithCancelCause(context.Background())
+	l.spell, l.snap = context.WithCancel(l.life)
+	conn, err := nats.Connect(address.url.String(), l.options(address, machine)...)
+	if err != nil {
+		return nil, fmt.Errorf("cannot connect to %s: %w; %s", address, err, remedyFor(err))
+	}
+	l.conn = conn
+	l.streams, err = jetstream.New(conn)
+	return l, err
+}
+
+func (l *Link) options(address Address, machine string) []nats.Option {
+	options := []nats.Option{
+		nats.Name("baton " + cmp.Or(machine, "hub")),
+		nats.Timeout(10 * time.Second),
+		nats.MaxReconnects(-1),
+		nats.ReconnectWait(500 * time.Millisecond),
+		nats.ReconnectBufSize(-1), // a caller sends again itself, and nothing stale should follow
+		nats.PingInterval(5 * time.Second),
+		nats.MaxPingsOutstanding(4),
+		nats.DisconnectErrHandler(func(*nats.Conn, error) { l.broke() }),
+		nats.ClosedHandler(func(conn *nats.Conn) {
+			l.fail(fmt.Errorf("%s closed the connection: %w", address, cmp.Or(conn.LastError(), nats.ErrConnectionClosed)))
+		}),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			if errors.Is(err, nats.ErrPermissionViolation) {
+				l.fail(forbidden(machine, err))
+			}
+		}),
+	}
+	if machine != "" {
+		options = append(options, nats.CustomInboxPrefix(toMachine+machine+".inbox"))
+	}
+	if user := os.Getenv(userVariable); user != "" {
+		options = append(options, nats.UserInfo(user, os.Getenv(passwordVariable)))
+	}
+	if ca := os.Getenv(caVariable); ca != "" {
+		options = append(options, nats.RootCAs(ca))
+	}
+	return options
+}
+
+func remedyFor(err error) string {
+	if errors.Is(err, nats.ErrAuthorization) {
+		return "set " + userVariable + " and " + passwordVariable + " to a user that it has"
+	}
+	return "see that nats-server runs there, and that " + caVariable + " names its certificate if that is your own"
+}
+
+func forbidden(machine string, err error) error {
+	if machine == "" {
+		return schema.Refuse(schema.CodeWrongName, "connect as the hub's user", "the server does not let this user be the hub (%v)", err)
+	}
+	return schema.Refuse(schema.CodeWrongName, "give --name the machine that the user is for, or mend the user's permissions",
+		"the server does not let this user be the machine %s (%v)", machine, err)
+}
+
+func (l *Link) broke() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.snap()
+	l.spell, l.snap = context.WithCancel(l.life)
+}
+
+// untilBreak returns a context that also ends when the connection next breaks.
+func (l *Link) untilBreak(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	stop := context.AfterFunc(l.spell, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
+// Life returns a context that ends with the link, and has the reason as its cause.
+func (l *Link) Life() context.Context { return l.life }
+
+// Close sends what is left to send, and ends the link.
+func (l *Link) Close() {
+	_ = l.conn.FlushTimeout(time.Second) // whoever misses it has a lease to go by
+	l.conn.Close()
+}

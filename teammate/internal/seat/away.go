@@ -1,0 +1,38 @@
+package seat
+
+// This file holds what crosses only to a joined machine, and from it.
+
+import (
+	"time"
+
+	"baton/teammate/internal/sandbox"
+	"baton/teammate/internal/worktree"
+)
+
+// Order tells a joined machine what a worktree is to hold. It has none of the hub's paths.
+type Order struct {
+	Commit string
+	Tree   string // the files to put on top
+	Job    worktree.Job
+	Bounds worktree.Bounds
+	Copy   []string // globs, for files in the machine's own folder
+	Setup  string
+}
+
+// Errand is one command to run on one tree, for a machine that checkers names.
+type Errand struct {
+	ID      string
+	Order   Order
+	Command string
+	Offline bool
+	Time    time.Duration
+	Output  int // bytes
+}
+
+// Report is how an errand ended.
+type Report struct {
+	Result  sandbox.Result
+	Advice  string
+	Free    bool   // nothing confined it
+	Trouble string // why the machine could not run it
+}
