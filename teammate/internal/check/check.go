@@ -136,7 +136,7 @@ func (s *Session) passAll(ctx context.Context, on subject, commands []string) (o
 
 // failure words a check's failure, and records it for each rule that has that check.
 func (s *Session) failure(command string, r result) string {
-	text := r.failure("the check `" + command + "`")
+	text := r.failure("the check `"+command+"`") + s.emptySubmodules()
 	judge := rule.Judge{Site: s.runner.Site, Clerk: s.runner.Clerk, Library: s.runner.Library, Task: s.task.ID}
 	for _, each := range s.runner.Library.Rules {
 		if r.Event != 0 && slices.Contains(each.Checks, command) {

@@ -56,11 +56,19 @@ func (s *Session) machineFault(ctx context.Context, on subject, command string, 
 	if r.ran.ExitCode == notFound && (teams || s.task.AddedBy == schema.Human) && lacksProgram(command) {
 		return schema.Refuse(schema.CodePaused, "install that program, or change the check", "%s", r.failure(what))
 	}
+	if err := s.runner.Site.Home.Full(); err != nil {
+		return schema.Refuse(schema.CodePaused, "free some space there", "%s failed, and %v", what, err)
+	}
 	// A run starts only if setup and the team's checks pass, so if they now fail with no change, something else has.
 	suspect := r.setupErr != nil || teams && r.advice != "" && s.memo.lasts()
 	if !suspect || on.tree == "" {
 		return nil
 	}
+	return s.failsAnyway(ctx, on, probe{name: command, command: command}, what, r)
+}
+
+// failsAnyway returns a refusal that pauses the run, if what failed on a change fails without it too.
+func (s *Session) failsAnyway(ctx context.Context, on subject, p probe, what string, r result) error {
 	base, err := s.subject(on.head, on.head, treeA)
 	if err != nil {
 		return err
@@ -69,11 +77,21 @@ func (s *Session) machineFault(ctx context.Context, on subject, command string, 
 		_, err := s.place(ctx, base)
 		return SetupFault(err)
 	}
-	before, err := s.confirm(ctx, base, probe{name: command, command: command})
+	before, err := s.confirm(ctx, base, p)
 	if err != nil || before.Verdict == schema.Green {
 		return err
 	}
 	return schema.Refuse(schema.CodePaused, "mend that; baton doctor tries it again", "with no change at all, %s", before.failure(what))
+}
+
+// emptySubmodules tells of the submodules that the session's checks have had to do without.
+func (s *Session) emptySubmodules() string {
+	tree := s.runner.Site.Home.Find(s.worktree)
+	if tree == nil || len(tree.EmptySubmodules()) == 0 {
+		return ""
+	}
+	return "\nThese submodules are empty until the person's checkout has them, or setup runs `git submodule update --init`: " +
+		strings.Join(tree.EmptySubmodules(), ", ")
 }
 
 // SetupFault returns a failure of setup on a tree that nobody has changed as one that pauses the run.

@@ -54,7 +54,12 @@ func (s *Session) verdictOf(ctx context.Context, on subject, p probe, r result) 
 		return outcome, nil
 	}
 	outcome.Failed = r.failure(p.name)
-	return outcome, s.machineFault(ctx, on, p.command, r)
+	// What fails for a cause outside the change does so without it. A message is the same on any tree, so less counts there.
+	suspect := r.ran.ExitCode == notFound || r.advice != "" && p.input == ""
+	if r.setupErr == nil && !suspect {
+		return outcome, nil
+	}
+	return outcome, s.failsAnyway(ctx, on, p, p.name, r)
 }
 
 // messageMark stands between what the commit-msg hook prints, and the message as it leaves it.

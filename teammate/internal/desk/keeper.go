@@ -46,7 +46,11 @@ func (k Keeper) furnish(ctx context.Context, member hand, t *schema.Task) (seat.
 
 func (k Keeper) forReview(ctx context.Context, member hand, t *schema.Task, tip string) (seat.Bench, error) {
 	commit := schema.Find(t.Artifacts, schema.Commit)
-	bench, err := k.checkout(ctx, member, worktree.Order{Commit: cmp.Or(commit.Base, t.Base, tip), Files: commit.Hash})
+	order := worktree.Order{Commit: cmp.Or(commit.Base, t.Base, tip), Files: commit.Hash}
+	if member.linked { // what it writes there is to be kept
+		order.Job = worktree.Job{Task: t.ID, Base: cmp.Or(order.Files, order.Commit)}
+	}
+	bench, err := k.checkout(ctx, member, order)
 	if err != nil {
 		return bench, err
 	}
@@ -160,7 +164,7 @@ func (k Keeper) snapshot(t *schema.Task) (change.Work, error) {
 	}
 	files, err := tree.Snapshot(tree.Job.Base, k.bounds(t))
 	if err != nil {
-		return change.Work{}, fmt.Errorf("saving the work in %s: %w", tree.Root, err)
+		return change.Work{}, unsaved(tree, err)
 	}
 	return change.Commit(k.Site.Ledger.Repo, t, tree.Job.Base, files, tree.Job.Time)
 }
@@ -206,6 +210,9 @@ func (k Keeper) salvage(member string) error {
 		return err
 	}
 	t := b.Task(job.Task)
+	if tree := k.Site.Home.Find(member); isStranded(tree, t) {
+		return k.rescue(tree, t)
+	}
 	if t == nil || t.Author() != member {
 		return nil
 	}
@@ -223,6 +230,9 @@ func (k Keeper) salvage(member string) error {
 		return err
 	}
 	keep.Artifacts = work.Artifacts
+	if keep.Meta != nil {
+		k.Site.Warn(fmt.Errorf("%s's worktree was changed after it was submitted; that is kept: git show %.12s", t.ID, work.Artifacts[0].Hash))
+	}
 	return k.keep(keep)
 }
 
@@ -235,12 +245,8 @@ func (k Keeper) hasTree(commits []string, other string) bool {
 }
 
 func (k Keeper) keep(e schema.Event) error {
-	work := e.Artifacts[0]
-	if err := k.Site.Ledger.Repo.Pin(work.Hash); err != nil {
+	if err := change.Pin(k.Site.Ledger.Repo, e.Artifacts); err != nil {
 		return err
-	}
-	if e.Meta[schema.MetaLate] != "" {
-		k.Site.Warn(fmt.Errorf("%s's worktree was changed after it was submitted; that is kept: git show %.12s", e.Task, work.Hash))
 	}
 	return k.Site.Ledger.Update(func(tx *ledger.Tx) error {
 		_, _ = tx.Try(e) // if the task has moved on, the commit stays pinned all the same

@@ -29,6 +29,9 @@ func (d *Desk) Pause(ctx context.Context, why string) error {
 	if err != nil || d.shift.job == nil {
 		return err
 	}
+	if t, err := d.site.Task(d.shift.job.ID); err != nil || !d.holds(t) {
+		return err
+	}
 	e := d.clerk.Request(schema.Release, d.shift.job.ID, "the run was paused")
 	e.Free = true
 	if _, err := d.interrupt(ctx, e); err == nil || schema.Code(err) != "" && schema.Code(err) != schema.CodePaused {

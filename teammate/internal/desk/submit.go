@@ -41,7 +41,7 @@ func (d *Desk) Submit(ctx context.Context, id string, sub seat.Submission) (*sch
 		return nil, err
 	}
 	if err := h.handIn(sub); err != nil {
-		return nil, h.refuse(err)
+		return nil, h.refuseOrTell(err)
 	}
 	if err := h.vetStrays(sub); err != nil {
 		return nil, err

@@ -39,6 +39,20 @@ func (h *handing) tell(topics []string, remedy, fact string) error {
 	return refusal
 }
 
+// unreadable is the topic of files that git could not store.
+const unreadable = "unreadable"
+
+// refuseOrTell refuses a submission that could not be resolved. What would pause the run may be the author's doing, so it is told first.
+func (h *handing) refuseOrTell(err error) error {
+	if schema.Code(err) != schema.CodePaused || h.task.Exec != "" {
+		return h.refuse(err)
+	}
+	if told := h.tell([]string{unreadable}, "then submit again", err.Error()); told != nil {
+		return told
+	}
+	return h.refuse(err)
+}
+
 // vetStrays refuses a change for what had to be kept out of it. A commit of the author's own may
 // well have baton's files in it, so the reviewer is only told of those.
 func (h *handing) vetStrays(sub seat.Submission) error {

@@ -5,7 +5,9 @@ package land
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"baton/ledger"
@@ -71,8 +73,7 @@ func collisions(checkout *git.Repo, tree string, paths []string) (found []collis
 	status := []string{"status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all", "--ignore-submodules=all", "--"}
 	for part := range slices.Chunk(paths, 500) {
 		dirty, _ := checkout.List(slices.Concat(status, part)...)
-		for _, entry := range dirty {
-			c := collision{path: entry[len("XY "):], status: entry[1]}
+		for _, c := range inTheWay(checkout, dirty, part) {
 			// A merge that was killed may have left its own files staged.
 			differs, err := checkout.Run("diff-index", "--cached", "--name-only", tree, "--", c.path)
 			if c.status != ' ' || differs != "" || err != nil {
@@ -80,6 +81,24 @@ func collisions(checkout *git.Repo, tree string, paths []string) (found []collis
 			}
 			if len(found) == enough {
 				return found
+			}
+		}
+	}
+	return found
+}
+
+// inTheWay reads what git status says of some paths. It names an ignored folder even if they are not in it yet.
+func inTheWay(checkout *git.Repo, entries, paths []string) (found []collision) {
+	for _, entry := range entries {
+		c := collision{path: entry[len("XY "):], status: entry[1]}
+		folder, isFolder := strings.CutSuffix(c.path, "/")
+		if !isFolder || !slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path, folder+"/") }) {
+			found = append(found, c)
+			continue
+		}
+		for _, path := range paths {
+			if strings.HasPrefix(path, c.path) && disk.Exists(filepath.Join(checkout.Root, path)) {
+				found = append(found, collision{path: path, status: c.status})
 			}
 		}
 	}

@@ -30,22 +30,21 @@ func undoHalf(checkout *git.Repo, tip, commit string) error {
 	var restore []string
 	for _, d := range deltas {
 		_, err := os.Lstat(filepath.Join(checkout.Root, d.Path))
-		missing := err != nil
-		written := !missing && d.New.Exists() && !differ[d.Path] && !d.New.IsSubmodule()
+		written := err == nil && d.New.Exists() && !differ[d.Path] && !d.New.IsSubmodule()
 		if slices.Contains(staged, d.Path) && !differ[d.Path] {
 			unstage[d.Path] = d.Old
 		}
 		if written {
 			remove(checkout.Root, d.Path)
 		}
-		if d.Old.Exists() && (written || missing) {
+		if d.Old.Exists() {
 			restore = append(restore, d.Path)
 		}
 	}
 	if err := checkout.Stage(unstage); err != nil {
 		return err
 	}
-	return checkOut(checkout, restore)
+	return checkOutMissing(checkout, restore)
 }
 
 // differing returns the paths whose files are there, and are not what the deltas make them.
@@ -78,8 +77,8 @@ func remove(root, path string) {
 	}
 }
 
-// checkOut writes files from the index, unless a sparse checkout leaves them out.
-func checkOut(checkout *git.Repo, paths []string) error {
+// checkOutMissing writes from the index those of the files that are not there, unless a sparse checkout leaves them out.
+func checkOutMissing(checkout *git.Repo, paths []string) error {
 	missing, err := checkout.List("ls-files", "-z", "--deleted")
 	if err != nil {
 		return err

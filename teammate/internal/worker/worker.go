@@ -42,6 +42,9 @@ func Work(ctx context.Context, desk seat.Desk, serve Serve) error {
 	w := &worker{desk: desk, serve: serve}
 	for {
 		err := w.step(ctx)
+		if schema.Code(err) == schema.CodePaused { // as when work cannot be saved
+			err = w.desk.Pause(ctx, err.Error())
+		}
 		switch {
 		case ctx.Err() != nil:
 			return nil //nolint:nilerr // leaving releases the claim
@@ -185,7 +188,7 @@ func (w *worker) giveUp(ctx context.Context, id string, why error) (err error) {
 	default:
 		_, err = w.desk.Block(ctx, id, why.Error())
 	}
-	takenMeanwhile := schema.Code(err) != ""
+	takenMeanwhile := schema.Code(err) != "" && schema.Code(err) != schema.CodePaused
 	if err != nil && !takenMeanwhile {
 		return err
 	}

@@ -97,6 +97,7 @@ func (f *filling) layOut() error {
 			return err
 		}
 	}
+	f.Ready = time.Now() // what is newer is setup's doing
 	return nil
 }
 
@@ -116,18 +117,30 @@ func (f *filling) checkOut() error {
 	if err != nil {
 		return err
 	}
-	repo := f.git()
-	if _, err := repo.Run("read-tree", "--reset", "-u", files); err != nil {
+	ignoredToo := f.order.Spotless || wasSetUp && f.Setup.Key == ""
+	return reset(f.git(), files, ignoredToo, f.Setup.Left)
+}
+
+// reset writes a tree's files, and removes all else but what is to be kept.
+func reset(repo *git.Repo, tree string, ignoredToo bool, keep []string) error {
+	write := []string{"read-tree", "--reset", "-u", tree}
+	if _, err := repo.Run(write...); err != nil {
 		return err
 	}
-	clean := []string{"clean", "-ffdq"}
-	if f.order.Spotless || wasSetUp && f.Setup.Key == "" {
+	clean := []string{"clean", "-ffd"}
+	if ignoredToo {
 		clean = append(clean, "-x")
 	}
-	for _, path := range f.Setup.Left {
+	for _, path := range keep {
 		clean = append(clean, "-e", exactPattern(path))
 	}
-	_, err = repo.Run(clean...)
+	removed, err := repo.Run(clean...)
+	onlyFolders := strings.Count(removed+"\n", "/\n") == strings.Count(removed, "Removing ")
+	if err != nil || onlyFolders {
+		return err
+	}
+	// If a link stood for a folder, git took the files behind it for its own.
+	_, err = repo.Run(write...)
 	return err
 }
 

@@ -107,22 +107,26 @@ func (f *filling) setUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := f.noteSetup(); err != nil {
+	lasts, err := f.noteSetup()
+	if err != nil {
 		return MachineFault("what setup made could not be listed", err)
 	}
 	if result.Fault != "" {
 		said := strings.TrimSpace(prose.Tail(result.Output, 1000) + "\n" + shell.Explain(command, result))
 		return schema.Refuse(schema.CodeSetupFailed, "mend it, or setup in team.yaml", "setup `%s` failed (%s): %s", command, result.Fault, said)
 	}
-	f.Setup.Key = key
+	if lasts {
+		f.Setup.Key = key
+	}
 	return nil
 }
 
-// noteSetup records how the files now differ from the order's.
-func (f *filling) noteSetup() error {
+// noteSetup records how the files now differ from the order's, and reports whether that outlasts the next filling.
+// A submodule that setup has cloned or patched does not.
+func (f *filling) noteSetup() (lasts bool, _ error) {
 	found, err := f.survey()
 	if err != nil {
-		return err
+		return false, err
 	}
 	f.Setup.Left = slices.Concat(found.ignored, found.litter)
 	for _, stray := range found.strays {
@@ -131,5 +135,6 @@ func (f *filling) noteSetup() error {
 		}
 	}
 	f.Setup.Changed, err = f.home.repo.Deltas(f.order.Files, found.tree)
-	return err
+	cloned := len(f.EmptySubmodules()) < len(f.uncloned())
+	return !found.patched && !cloned, err
 }

@@ -3,7 +3,6 @@ package worktree
 // This file turns a worktree's files into a git tree.
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -96,6 +95,7 @@ type survey struct {
 	strays  []Stray
 	ignored []string
 	litter  []string
+	patched bool // a file that a submodule tracks has been changed
 }
 
 // A status is how files differ from an index.
@@ -131,21 +131,25 @@ func (t *Tree) survey(asked ...string) (found survey, err error) {
 		return found, err
 	}
 	repo := t.with(index)
+	submodules, err := t.dissolve(repo)
+	if err != nil {
+		return found, err
+	}
 	now, err := t.statusWithNested(repo)
 	if err != nil {
 		return found, err
 	}
-	found.ignored = now.ignored
-	for _, path := range t.Submodules {
-		if err := t.surveySubmodule(path, &found); err != nil {
-			return found, fmt.Errorf("the submodule %s: %w", path, err)
-		}
+	changed, err := t.touched(repo, now)
+	if err != nil {
+		return found, err
 	}
-	unpublished := func(path string) bool { return slices.Contains(found.strays, Stray{Path: path, Kind: Unpublished}) }
-	changed := slices.DeleteFunc(now.changed, unpublished)
+	found.ignored = now.ignored
+	if err := t.surveySubmodules(submodules, now.untracked, &found); err != nil {
+		return found, err
+	}
 	forced, untracked := t.despiteIgnore(repo, now.ignored)
 	added := t.sift(slices.Concat(now.untracked, forced), asked, t.tracksAnythingIn(), &found)
-	if err := add(repo, slices.Concat(changed, added)); err != nil {
+	if err := add(repo, slices.DeleteFunc(slices.Concat(changed, added), found.isUnpublished)); err != nil {
 		return found, err
 	}
 	if err := repo.Stage(untracked); err != nil {
@@ -247,7 +251,7 @@ func (t *Tree) sift(files, asked []string, tracked func(dir string) bool, found 
 		}
 		wanted := stray.Kind != CopiedFile && slices.Contains(asked, strings.TrimSuffix(stray.Path, "/"))
 		switch {
-		case t.untouched(file):
+		case t.untouched(file, byProduct):
 			continue
 		case !byProduct || wanted:
 			work = append(work, file)
@@ -263,9 +267,9 @@ func (t *Tree) sift(files, asked []string, tracked func(dir string) bool, found 
 }
 
 // untouched reports whether a file is setup's or a copy, and none of the author's doing.
-func (t *Tree) untouched(file string) bool {
+func (t *Tree) untouched(file string, byProduct bool) bool {
 	left := holder(t.Setup.Left, file)
-	if strings.HasSuffix(left, "/") {
+	if byProduct && strings.HasSuffix(left, "/") {
 		return true
 	}
 	if left == "" && !t.IsCopied(file) {

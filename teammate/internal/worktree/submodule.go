@@ -1,6 +1,6 @@
 package worktree
 
-// This file fills submodules from the person's clones of them, and finds edits inside them.
+// This file fills submodules from the person's clones of them.
 
 import (
 	"fmt"
@@ -18,13 +18,20 @@ const modulesFile = ".gitmodules"
 
 // clone returns the person's clone of the submodule at a path, or nil if they have not made one.
 func (h Home) clone(path string) *git.Repo {
-	dir := filepath.Join(h.repo.Root, path)
-	if repo := git.Find(dir); repo != nil && repo.Root == dir {
+	if repo := repositoryAt(filepath.Join(h.repo.Root, path)); repo != nil {
 		return repo
 	}
 	kept := filepath.Join(h.repo.Common, "modules", path) // as when a sparse checkout leaves it out
 	if disk.Exists(filepath.Join(kept, "HEAD")) {
 		return &git.Repo{Root: h.repo.Root, Dir: kept, Common: kept}
+	}
+	return nil
+}
+
+// repositoryAt returns the repository whose top is dir, or nil. It only reads files.
+func repositoryAt(dir string) *git.Repo {
+	if repo := git.Find(dir); repo != nil && repo.Root == dir {
+		return repo
 	}
 	return nil
 }
@@ -36,6 +43,7 @@ func (t *Tree) submoduleIndex(path string) string {
 // fillSubmodules checks out each submodule that the person has, at its recorded commit.
 func (f *filling) fillSubmodules() error {
 	f.Submodules = nil
+	f.Declared = f.declaredSubmodules()
 	if !disk.Exists(filepath.Join(f.Root, modulesFile)) {
 		return nil
 	}
@@ -71,11 +79,7 @@ func (f *filling) fillSubmodule(path, commit string) error {
 	}
 	index := f.submoduleIndex(path)
 	_ = os.Remove(index + ".lock") // a git that was killed leaves it
-	repo := clone.WithOwnFilters().Over(root, index)
-	if _, err := repo.Run("read-tree", "--reset", "-u", commit); err != nil {
-		return err
-	}
-	if _, err := repo.Run(f.cleanSubmodule(path)...); err != nil {
+	if err := reset(clone.WithOwnFilters().Over(root, index), commit, true, f.leftIn(path)); err != nil {
 		return err
 	}
 	dir, err := borrow(clone, root, commit, f.Name)
@@ -92,15 +96,24 @@ func (f *filling) fillSubmodule(path, commit string) error {
 	return f.fillAll(path+"/", entries)
 }
 
-// cleanSubmodule returns the command that removes what does not belong in a submodule.
-func (f *filling) cleanSubmodule(path string) []string {
-	clean := []string{"clean", "-ffdqx"}
+// leftIn lists what setup left in a submodule, from its top.
+func (f *filling) leftIn(submodule string) (paths []string) {
 	for _, left := range f.Setup.Left {
-		if inside, ok := strings.CutPrefix(left, path+"/"); ok {
-			clean = append(clean, "-e", exactPattern(inside))
+		if inside, ok := strings.CutPrefix(left, submodule+"/"); ok {
+			paths = append(paths, inside)
 		}
 	}
-	return clean
+	return paths
+}
+
+// uncloned lists the submodules that the worktree gets empty, since the person has no clone of them.
+func (t *Tree) uncloned() []string {
+	return slices.DeleteFunc(slices.Clone(t.Submodules), func(path string) bool { return t.home.clone(path) != nil })
+}
+
+// EmptySubmodules lists the submodules that neither the person nor setup has cloned.
+func (t *Tree) EmptySubmodules() []string {
+	return slices.DeleteFunc(t.uncloned(), func(path string) bool { return repositoryAt(filepath.Join(t.Root, path)) != nil })
 }
 
 func emptyFolder(dir string) error {
@@ -122,75 +135,16 @@ func obtain(clone *git.Repo, commit string) error {
 	return nil
 }
 
-// surveySubmodule adds what differs, inside a submodule, from the commit that it stands at.
-func (t *Tree) surveySubmodule(path string, found *survey) error {
-	root := filepath.Join(t.Root, path)
-	if resolved, err := filepath.EvalSymlinks(root); err != nil || resolved != root {
-		return nil // it has been removed or replaced, which the change itself shows
-	}
-	clone := t.home.clone(path)
-	if clone == nil {
-		found.strays = append(found.strays, unfilled(path, root)...)
-		return nil
-	}
-	index := t.submoduleIndex(path)
-	repo := clone.WithOwnFilters().Over(root, index+".now")
-	defer os.Remove(index + ".now")
-	_ = copyIndex(index, index+".now") // without it, git only reads more
-	if head := headOf(root); head != "" {
-		if obtain(clone, head) != nil {
-			found.strays = append(found.strays, Stray{Path: path, Kind: Unpublished})
-			return nil
-		}
-		if _, err := repo.Run("read-tree", "--reset", head); err != nil {
-			return err
-		}
-	}
-	status, err := statusOf(repo)
-	if err != nil {
-		return err
-	}
-	found.addInside(path, status, t.Setup.Left)
-	return nil
-}
-
-// headOf returns the commit that the repository in root says it stands at, or "". It only reads files.
-func headOf(root string) string {
-	own := git.Find(root)
-	if own == nil || own.Root != root {
-		return ""
-	}
-	return own.Head()
-}
-
-// unfilled returns a stray if files have been put in a submodule that nobody has cloned.
-func unfilled(path, root string) []Stray {
-	files, _ := os.ReadDir(root)
-	if len(files) == 0 || disk.Exists(filepath.Join(root, ".git")) {
-		return nil
-	}
-	return []Stray{{Path: path + "/" + files[0].Name(), Kind: InSubmodule}}
-}
-
-func (s *survey) addInside(submodule string, status status, left []string) {
-	for _, path := range status.ignored {
-		s.ignored = append(s.ignored, submodule+"/"+path)
-	}
-	for _, path := range slices.Concat(status.changed, status.untracked) {
-		path = submodule + "/" + path
-		if litter(path) == "" && holder(left, path) == "" {
-			s.strays = append(s.strays, Stray{Path: path, Kind: InSubmodule})
-		}
-	}
-}
-
 // declaredSubmodules lists the paths that the worktree's .gitmodules names.
 func (t *Tree) declaredSubmodules() (paths []string) {
 	file := filepath.Join(t.Root, modulesFile)
 	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	entries, _ := t.home.repo.List("config", "-z", "--file", file, "--get-regexp", `^submodule\..*\.path$`) // it fails if there are none
+	entries, err := t.home.repo.List("config", "-z", "--file", file, "--get-regexp", `^submodule\..*\.path$`)
+	if err != nil && git.ExitCode(err) != 1 { // it cannot be read, as when it has conflict marks
+		return t.Declared
+	}
 	for _, entry := range entries {
 		_, path, _ := strings.Cut(entry, "\n")
 		paths = append(paths, path)

@@ -29,6 +29,7 @@ type record struct {
 	Ready      time.Time   `json:"ready,omitzero"`       // when it was last filled
 	Copied     []string    `json:"copied,omitempty"`     // from the person's checkout
 	Submodules []string    `json:"submodules,omitempty"` // their paths
+	Declared   []string    `json:"declared,omitempty"`   // the paths that .gitmodules named
 	Setup      setupRecord `json:"setup,omitzero"`
 }
 

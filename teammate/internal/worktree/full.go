@@ -1,0 +1,22 @@
+package worktree
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+)
+
+// Full returns an error if the disk that holds the worktrees has next to no room.
+func (h Home) Full() error {
+	const room = 1 << 20
+	file, err := os.CreateTemp(h.Dir, ".room-")
+	if err == nil {
+		_, err = file.Write(make([]byte, room))
+		err = errors.Join(err, file.Close(), os.Remove(file.Name()))
+	}
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return fmt.Errorf("the disk that holds %s is full", h.Dir)
+	}
+	return nil
+}
