@@ -44,8 +44,7 @@ func show(c *call) error {
 // recordThatDid returns another clone's record of a task, if there is one, and it can show what this ledger cannot.
 func (c *call) recordThatDid(id string, here *schema.Task) (*ledger.Ledger, *schema.Board) {
 	wantsWork := c.Bool("diff") || c.Bool("brief") || c.Bool("transcript")
-	knowsLess := here == nil || len(here.Authors) == 0 && (wantsWork || here.Imported && here.State == schema.Completed)
-	if !knowsLess {
+	if !knowsLess(here, wantsWork) {
 		return nil, nil
 	}
 	records, _ := c.seat.Ledger.Records() // without them, what this ledger knows is shown
@@ -59,6 +58,15 @@ func (c *call) recordThatDid(id string, here *schema.Task) (*ledger.Ledger, *sch
 		}
 	}
 	return nil, nil
+}
+
+// knowsLess reports whether another record may have more of a task than this ledger, in which nobody has worked on it.
+func knowsLess(here *schema.Task, wantsWork bool) bool {
+	if here == nil {
+		return true
+	}
+	doneElsewhere := here.Imported && here.State == schema.Completed
+	return len(here.Authors) == 0 && (wantsWork || doneElsewhere)
 }
 
 // mayBe reports whether a task of this ledger, if there is one, is that of another record, and has not just the same id.
