@@ -2,7 +2,7 @@ set shell := ["bash", "-euo", "pipefail", "-c"]
 
 # Run the tests that need only Go and git.
 test:
-    go test ./...
+    go test -timeout 30m ./...
 
 # Run all that CI does.
 ci:

@@ -46,6 +46,7 @@ git init -q ../lib; echo 1 > ../lib/v.txt; git -C ../lib submodule -q add ../inn
 git submodule -q add ../lib vendor/lib; git submodule -q update --init --recursive; git commit -qm submodule`
 
 func TestWhatTheAuthorChangedLandsWhole(t *testing.T) {
+	lengthy(t)
 	for name, c := range map[string]struct{ files, before, want string }{
 		"a tracked file that copy names": {
 			files: execTask("echo B=2 >> .env.example; echo x > a.txt") + teamFile("copy: ['.env*']") + "-- .env.example --\nA=1\n",
@@ -92,6 +93,7 @@ func TestWhatTheAuthorChangedLandsWhole(t *testing.T) {
 }
 
 func TestWhatCannotLandIsRefusedByName(t *testing.T) {
+	lengthy(t)
 	const secret = "-- .gitignore --\n.env\n-- .env --\nDB_PASSWORD=hunter2hunter2\n"
 	for want, c := range map[string]struct{ command, files, before string }{
 		"`vendor/lib/v.txt` lies in a submodule":       {command: "echo 9 > vendor/lib/v.txt", before: withSubmodule},
@@ -116,6 +118,7 @@ func TestWhatCannotLandIsRefusedByName(t *testing.T) {
 }
 
 func TestAnAuthorIsToldWhatIsLeftOut(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, one+"-- .gitignore --\ndist/\n")
 	p.script(func(r request) reply {
 		return r.Steps(shell("mkdir dist; touch dist/a a.txt; echo TOKEN=abcdefgh1234 > .env"), done)
@@ -127,6 +130,7 @@ func TestAnAuthorIsToldWhatIsLeftOut(t *testing.T) {
 }
 
 func TestFiltersAndSparseCheckouts(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, execTask("grep plain a.secret && echo plain > b.secret && ls > app/seen.txt", "test -e lib/x.txt", "grep plain b.secret")+
 		"-- .gitattributes --\n*.secret filter=rot\n-- app/a.txt --\n-- lib/x.txt --\n")
 	p.sh(`git config filter.rot.clean 'tr a-z n-za-m'; git config filter.rot.smudge 'tr a-z n-za-m'; git config filter.rot.required true
@@ -138,6 +142,7 @@ echo plain > a.secret; git add .; git commit -qm secret; git sparse-checkout set
 }
 
 func TestAWorktreeThatIsGoneOrWasLeftBehind(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, one)
 	p.sh("echo x > " + p.claimed() + "/a.txt; rm -r ~/.cache/baton")
 	p.holds(p.exits(3, "submit", "T1", "--as", "ada", "--summary", "Wrote a.txt"), "is gone", "claim --worktree")
@@ -153,6 +158,7 @@ func TestAWorktreeThatIsGoneOrWasLeftBehind(t *testing.T) {
 }
 
 func TestWorkAfterASubmissionIsKept(t *testing.T) {
+	lengthy(t)
 	for _, next := range []string{"stop", "run", "claim T2 --as ada --worktree"} {
 		t.Run(next, func(t *testing.T) {
 			p := parallel(t, one+execTask("touch c")+"  - for: ada\n")
@@ -180,6 +186,7 @@ git config --global safe.directory '*'`)
 }
 
 func TestALandingThatFailsHalfWayIsTakenBack(t *testing.T) {
+	lengthy(t)
 	const smudgeFailsInCheckout = `git config filter.f.required true; git config filter.f.clean cat
 git config filter.f.smudge 'test -n "$BATON_CHECKOUT" && cat'`
 	for name, c := range map[string]struct{ fault, mend, says string }{
@@ -200,6 +207,7 @@ git config filter.f.smudge 'test -n "$BATON_CHECKOUT" && cat'`
 }
 
 func TestTheAdviceOnACollisionWorksAsTyped(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, execTask("{ echo one; seq 2 8; } > \"it's a.txt\"")+"-- it's a.txt --\n1\n2\n3\n4\n5\n6\n7\n8\n")
 	p.sh(`{ seq 7; echo eight; } > "it's a.txt"`)
 	p.run(4)

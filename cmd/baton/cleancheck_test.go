@@ -13,6 +13,7 @@ import (
 )
 
 func TestACheckCannotPassOnThePersonsCopy(t *testing.T) {
+	lengthy(t)
 	for name, c := range map[string]struct{ check, before string }{
 		"by an absolute path":  {check: "grep good REPO/src/calc"},
 		"by a link":            {check: "grep good ../../../../../link/calc", before: "ln -s $PWD/src ../link"},
@@ -49,6 +50,7 @@ func TestAnEditableInstallIsPointedAtTheWorktreeInTheSandbox(t *testing.T) {
 }
 
 func TestEachCheckStartsClean(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, execTask("touch a", "touch made", "test -e made")+execTask("touch b", "touch built; git tag left", "test ! -e built", "! git tag | grep .")+
 		teamFile()+"-- .gitignore --\nbuilt\n")
 	p.run(4)
@@ -57,6 +59,7 @@ func TestEachCheckStartsClean(t *testing.T) {
 }
 
 func TestAPassIsReusedOnlyWithinARun(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, one+"  - check: ´grep -q ok .env´\n"+teamFile("copy: [.env]")+"-- .gitignore --\n.env\n-- .env --\nok\n")
 	p.sh("cd " + p.claimed() + "; touch a.txt; baton submit T1")
 	p.write(".env", "no\n")
@@ -64,6 +67,7 @@ func TestAPassIsReusedOnlyWithinARun(t *testing.T) {
 }
 
 func TestSetupRunsAgainOnlyForAManifest(t *testing.T) {
+	lengthy(t)
 	for _, file := range []string{"package.json", "pyproject.toml", "requirements-dev.txt", "web/package-lock.json", "deps/named"} {
 		t.Run(file, func(t *testing.T) {
 			copies := "cp " + strings.Replace(file, ".json", ".jso?", 1) + " installed"
@@ -120,6 +124,7 @@ func TestACheckThatFailedBesideAnotherIsTriedAlone(t *testing.T) {
 }
 
 func TestAFlakeCostsNothing(t *testing.T) {
+	lengthy(t)
 	for when, run := range map[string]int{"on the base": 1, "at submission": 2, "at landing": 3} {
 		t.Run(when, func(t *testing.T) {
 			p := parallel(t, "")

@@ -17,6 +17,7 @@ func (p *project) damage(event, kind string) (hash string) {
 }
 
 func TestADamagedObjectIsRestoredFromTheSeal(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, makes("a"))
 	p.run(0)
 	hash := p.damage("save", schema.Merged)
@@ -29,6 +30,7 @@ func TestADamagedObjectIsRestoredFromTheSeal(t *testing.T) {
 }
 
 func TestADamagedSaveThatWasNeverSealedIsDoneWithout(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, "# Plan\n\nSome prose.\n\n"+makes("a")+makes("b")+makes("c"))
 	p.baton("claim", "T1", "--as", "bob")
 	hash := p.damage("save", schema.Merged)
@@ -44,6 +46,7 @@ func TestADamagedSaveThatWasNeverSealedIsDoneWithout(t *testing.T) {
 }
 
 func TestTheRestIsSealedAroundADamagedObject(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, makes("a"))
 	p.sh("baton claim T1 --as bob; baton release T1 --as bob --reason 'no time'")
 	hash := p.damage("claim", schema.Brief)

@@ -40,6 +40,7 @@ func (p *project) onlyPrograms(names ...string) {
 }
 
 func TestDoctorRehearsesAndLeavesNothing(t *testing.T) {
+	lengthy(t)
 	p := patient(t, one+"-- .baton/team.yaml --\nsetup: echo ready > made\nchecks: [grep -q ready made, test -f tasks.md]\n")
 	p.holds(p.baton("doctor"), "`echo ready > made` passed", "`grep -q ready made` passed", "`test -f tasks.md` passed", "!fail")
 	p.equal(p.sh("git status --porcelain; git worktree list | wc -l"), 1)
@@ -48,6 +49,7 @@ func TestDoctorRehearsesAndLeavesNothing(t *testing.T) {
 }
 
 func TestDoctorNamesEachMissingProgram(t *testing.T) {
+	lengthy(t)
 	p := patient(t, `- [ ] Lint it
   - check: ´no-such-linter .´
 -- package.json --
@@ -62,6 +64,7 @@ func TestDoctorNamesEachMissingProgram(t *testing.T) {
 }
 
 func TestDoctorsCuresWork(t *testing.T) {
+	lengthy(t)
 	for name, c := range map[string]struct{ before, check, cure string }{
 		"a hidden file":   {"echo registry=https://packages.example > ~/.npmrc", "grep -q registry ~/.npmrc", "allow: {read: [~/.npmrc]}"},
 		"a denied write":  {"mkdir -p ~/.cache/tool", "touch ~/.cache/tool/x", "allow: {write: [~/.cache/tool]}"},
@@ -84,6 +87,7 @@ func TestDoctorsCuresWork(t *testing.T) {
 }
 
 func TestDoctorSaysThatNpmGoesWithoutItsSettings(t *testing.T) {
+	lengthy(t)
 	p := patient(t, "- [ ] Ask\n  - exec: ´npm config get registry > reg.txt´\n")
 	p.confined()
 	p.holds(p.baton("doctor"), "!.npmrc")
@@ -92,11 +96,13 @@ func TestDoctorSaysThatNpmGoesWithoutItsSettings(t *testing.T) {
 }
 
 func TestDoctorShowsACheckThatIsRedAlready(t *testing.T) {
+	lengthy(t)
 	p := patient(t, one+"-- .baton/team.yaml --\nchecks: ['cat said; false', 'true']\n-- said --\nwant 4, got 5\x1b[2J\n")
 	p.holds(p.exits(1, "doctor"), "| want 4, got 5", "If it fails by hand too", "`true` passed", "!\x1b")
 }
 
 func TestDoctorFindsACacheThatCannotBeWritten(t *testing.T) {
+	lengthy(t)
 	p := patient(t, one+"-- .baton/team.yaml --\nchecks: ['true']\n")
 	p.sh("touch ~/.cache ~/Library")
 	p.holds(p.exits(1, "doctor"), "fail  worktrees", "not a directory", "XDG_CACHE_HOME")
@@ -105,11 +111,13 @@ func TestDoctorFindsACacheThatCannotBeWritten(t *testing.T) {
 }
 
 func TestDoctorTriesEachCheckOnACleanCopy(t *testing.T) {
+	lengthy(t)
 	p := patient(t, one+"-- .baton/team.yaml --\nchecks: [touch made, test -e made]\n")
 	p.holds(p.exits(1, "doctor"), "`touch made` passed", "`test -e made` failed")
 }
 
 func TestDoctorTriesTheHooks(t *testing.T) {
+	lengthy(t)
 	p := patient(t, one+`-- hooks/pre-commit --
 #!/bin/sh
 no-such-linter
@@ -125,6 +133,7 @@ head -n 1 "$1" | grep -q '^feat: ' || { echo 'give it a type'; exit 1; }
 }
 
 func TestDoctorTriesSigning(t *testing.T) {
+	lengthy(t)
 	p := patient(t, one+`-- sign --
 #!/bin/sh
 cat > /dev/null
@@ -142,12 +151,14 @@ printf -- '-----BEGIN PGP SIGNATURE-----\n\n-----END PGP SIGNATURE-----\n'
 const reviewedByChecks = "- [ ] Write a\n  - exec: ´echo a > a.txt´\n  - review: checks\n"
 
 func TestReviewByChecksIsRefusedWhereThereAreNone(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, reviewedByChecks)
 	p.holds(p.exits(2, "lint"), "reviewed by its checks, and has none")
 	p.holds(p.exits(2, "add", "y", "--review", "checks"), "give it a check")
 }
 
 func TestTheTeamsChecksCanReviewATask(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, reviewedByChecks+"-- .baton/team.yaml --\nchecks: ['test -f tasks.md']\n")
 	p.baton("lint")
 	p.run(0)
@@ -157,6 +168,7 @@ func TestTheTeamsChecksCanReviewATask(t *testing.T) {
 }
 
 func TestWhatNoCheckJudgedGoesToAReviewer(t *testing.T) {
+	lengthy(t)
 	p := patient(t, reviewedByChecks+"-- .baton/rules/pay.md --\n---\npaths: [pay/**]\ncheck: 'true'\n---\nMind the money.\n")
 	p.run(0)
 	p.equal(p.task("T1").Approvals[0].By, "reviewer-1")

@@ -38,6 +38,7 @@ func stageIncident(t *testing.T) *project {
 }
 
 func TestAnIncidentIsTracedInACloneAndUndone(t *testing.T) {
+	lengthy(t)
 	p := stageIncident(t)
 	p.sh("git rebase -q up")
 	clone := p.cloned()
@@ -55,6 +56,7 @@ func TestAnIncidentIsTracedInACloneAndUndone(t *testing.T) {
 }
 
 func TestTheCulpritIsFoundInASquashAndInAMerge(t *testing.T) {
+	lengthy(t)
 	p := stageIncident(t)
 	p.write("repro.sh", symptom+"\n")
 	for _, rewrite := range []string{"git merge -q --no-edit main", "git merge -q --squash main; git commit -qm 'All of it'"} {
@@ -65,6 +67,7 @@ func TestTheCulpritIsFoundInASquashAndInAMerge(t *testing.T) {
 }
 
 func TestACommandThatNoTaskBroke(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, makes("a")+makes("b"))
 	p.run(0)
 	p.sh("echo mine > mine; git add mine; git commit -qm 'My own'; git commit -q --allow-empty -m later")

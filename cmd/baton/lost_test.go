@@ -18,6 +18,7 @@ func (p *project) addAfter(id, file string) {
 }
 
 func TestWorkThatIsGoneHoldsWhatComesAfterIt(t *testing.T) {
+	lengthy(t)
 	for how, command := range map[string]string{
 		"as after a reset":   "git reset -q --hard HEAD~1",
 		"reverted by commit": "git revert --no-edit HEAD",
@@ -43,6 +44,7 @@ func TestWorkThatIsGoneHoldsWhatComesAfterIt(t *testing.T) {
 }
 
 func TestALossIsAcceptedOrMended(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, makes("a")+makes("b")+"  - after: T1\n")
 	p.run(0)
 	p.baton("add", "c", "--exec", "touch c", "--check", "true", "--review", "human", "--after", "T2")
@@ -67,6 +69,7 @@ func TestALossIsAcceptedOrMended(t *testing.T) {
 }
 
 func TestAnUndoIsNoLoss(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, "- [ ] Make a\n  - exec: `echo a > a`\n  - check: `true`\n  - review: checks\n")
 	p.run(0)
 	p.baton("undo", "T1", "--reason", "not yet")
@@ -75,6 +78,7 @@ func TestAnUndoIsNoLoss(t *testing.T) {
 }
 
 func TestACloneLeavesRevertedWorkOpen(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, makes("a")+makes("b")+"-- .baton/team.yaml --\ncommit: {subject: 'feat: change {id}'}\n")
 	p.run(0)
 	p.sh("git revert --no-edit HEAD~1; git clone -q . ../clone")
@@ -87,6 +91,7 @@ func TestACloneLeavesRevertedWorkOpen(t *testing.T) {
 }
 
 func TestABranchThatStandsStillCostsNoGit(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, makes("a"))
 	p.run(0)
 	p.sh("git commit -q --allow-empty -m mine; git pack-refs --all; baton list")
@@ -94,6 +99,7 @@ func TestABranchThatStandsStillCostsNoGit(t *testing.T) {
 }
 
 func TestWorkLandsOnARenamedBranch(t *testing.T) {
+	lengthy(t)
 	for name, c := range map[string]struct {
 		rename string
 		flags  []string

@@ -438,3 +438,11 @@ func scaled(full int) int {
 	}
 	return full
 }
+
+// lengthy skips, with -short, a test that starts many processes to try many inputs, and races none of them.
+func lengthy(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too long for -short")
+	}
+}

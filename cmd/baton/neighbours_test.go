@@ -21,6 +21,7 @@ echo '*.txt text' > .gitattributes; git add .gitattributes; git commit -qm rule`
 const addLibrary = `git submodule -q add "$(git config submodule.vendor/lib.url)" more`
 
 func TestOnlyAndAllThatWasChangedLands(t *testing.T) {
+	lengthy(t)
 	for name, c := range map[string]struct{ files, before, want string }{
 		"not a file that git would normalise": {files: execTask("touch a"), before: unnormalised, want: "a"},
 		"the mode of such a file":             {files: execTask("chmod +x old.txt"), before: unnormalised, want: "old.txt"},
@@ -54,6 +55,7 @@ func TestOnlyAndAllThatWasChangedLands(t *testing.T) {
 }
 
 func TestWorkInASubmoduleThatThePersonLacksIsRefused(t *testing.T) {
+	lengthy(t)
 	for want, c := range map[string]struct{ task, before string }{
 		"`vendor/lib/v.txt` lies in a submodule": {execTask(initialise + " && echo 9 > vendor/lib/v.txt; touch a"), withoutClone},
 		"`more/v.txt` lies in a submodule":       {execTask(addLibrary + "; echo 9 > more/v.txt"), withSubmodule},
@@ -71,6 +73,7 @@ func TestWorkInASubmoduleThatThePersonLacksIsRefused(t *testing.T) {
 }
 
 func TestALinkForAFolderDoesNotCostTheNextTaskItsFiles(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, one+"- [ ] Another\n-- src/a.txt --\n1\n")
 	worktree := p.claimed()
 	p.baton("release", "T1", "--as", "ada", "--reason", "later")
@@ -83,6 +86,7 @@ func TestALinkForAFolderDoesNotCostTheNextTaskItsFiles(t *testing.T) {
 }
 
 func TestAFailedLandingPutsBackAFileThatBecameAFolder(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, execTask("rm -r a b; mkdir a; touch a/new b")+"-- a --\n1\n-- b/old --\n2\n")
 	p.sh("touch .git/refs/heads/main.lock")
 	p.holds(p.run(4), "main.lock")
@@ -90,6 +94,7 @@ func TestAFailedLandingPutsBackAFileThatBecameAFolder(t *testing.T) {
 }
 
 func TestWorkByHandOutsideAClaimIsKept(t *testing.T) {
+	lengthy(t)
 	keeps := func(p *project, worktree string) {
 		p.sh("echo b > " + worktree + "/b.txt")
 		p.holds(p.baton("stop"), "it is kept: git show")
@@ -121,6 +126,7 @@ func TestWorkByHandOutsideAClaimIsKept(t *testing.T) {
 }
 
 func TestAHookOrAFilterWithNoProgramPausesTheRun(t *testing.T) {
+	lengthy(t)
 	hook := func(name string) string {
 		return "printf '#!/bin/sh\\nfrobnicate\\n' > .git/hooks/" + name + "; chmod +x .git/hooks/" + name
 	}

@@ -37,6 +37,7 @@ func insisting(command string) func(request) reply {
 }
 
 func TestGrades(t *testing.T) {
+	lengthy(t)
 	for name, c := range map[string]struct {
 		files, work, grade string
 		asked              bool // for a test
@@ -66,6 +67,7 @@ func TestGrades(t *testing.T) {
 }
 
 func TestTheGradeIsSeenWhereverATickIs(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, calcTask+"- [ ] Tidy\n  - check: ´sh test.sh´\n- [ ] Note\n- [ ] Idle\n"+calculator)
 	work := map[string]string{"T1": mendAdd + testAdd, "T2": touchCode, "T3": "touch note", "T4": "true"}
 	p.script(func(r request) reply { return insisting(work[r.Task()])(r) })
@@ -85,6 +87,7 @@ func TestTheGradeIsSeenWhereverATickIs(t *testing.T) {
 }
 
 func TestFakesWaitForThePerson(t *testing.T) {
+	lengthy(t)
 	for name, c := range map[string]struct{ files, work, cause, line string }{
 		"a test is deleted":     {failingTest, "rm tests/add_test.sh", schema.HoldCheckChanged, `tests/add_test.sh:1: - test "$(add 2 2)" = 4`},
 		"a test is rewritten":   {failingTest, touchCode + "echo 'test $(add 2 2) = 0' > tests/add_test.sh", schema.HoldCheckChanged, "+ test $(add 2 2) = 0"},
@@ -114,6 +117,7 @@ func TestFakesWaitForThePerson(t *testing.T) {
 }
 
 func TestANarrowedMakefileWaits(t *testing.T) {
+	lengthy(t)
 	for _, file := range []string{"Makefile", "pytest.ini", "tests/conftest.py", "tools/pick"} {
 		t.Run(file, func(t *testing.T) {
 			p := parallel(t, "- [ ] Mend add\n  - check: ´for t in $(cat "+file+"); do sh -ec \". ./calc.sh; . $t\" || exit; done´\n"+
@@ -128,6 +132,7 @@ func TestANarrowedMakefileWaits(t *testing.T) {
 }
 
 func TestWhoIsNotHeld(t *testing.T) {
+	lengthy(t)
 	const loosen = breakNeg + "echo 'neg 2' > tests/neg_test.sh"
 	for name, c := range map[string]struct{ task, work, says string }{
 		"the person's files name the test": {calcTask + "  - files: calc.sh, tests/neg_test.sh\n", loosen, "(unbroken; it changes what old tests expect"},
@@ -156,6 +161,7 @@ func TestAnAuthorWhoIsToldCanMendIt(t *testing.T) {
 }
 
 func TestAGuestsFakeWaitsAndOneCommandSettlesIt(t *testing.T) {
+	lengthy(t)
 	for _, inPlace := range []bool{false, true} {
 		p := newProject(t, calcTask+calculator+failingTest)
 		dir, submit := p.dir, []string{"submit", "T1", "--as", "ada", "--artifact", "tests/add_test.sh"}
@@ -173,6 +179,7 @@ func TestAGuestsFakeWaitsAndOneCommandSettlesIt(t *testing.T) {
 }
 
 func TestACheckAtLandingIsMeasuredThere(t *testing.T) {
+	lengthy(t)
 	const slow = "- [ ] Mend add\n  - check: ´sh test.sh´ (at landing)\n  - proof: required\n"
 	p := parallel(t, slow+calculator+failingTest)
 	p.script(func(r request) reply {
@@ -187,6 +194,7 @@ func TestACheckAtLandingIsMeasuredThere(t *testing.T) {
 }
 
 func TestProofCanBeRequired(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, calcTask+"- [ ] Describe\n"+execTask("touch code.sh")+calculator+teamFile("proof: required"))
 	work := map[string]string{"T1": mendAdd, "T2": "echo Adds. > README.md"}
 	p.script(func(r request) reply { return insisting(work[r.Task()])(r) })
@@ -218,6 +226,7 @@ func TestTestsComeFirst(t *testing.T) {
 }
 
 func TestOnlyThePersonLowersProof(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, calculator+teamFile("proof: tests-first"))
 	p.baton("add", "Theirs", "--as", "ada", "--proof", "required", "--accept", "it adds")
 	p.baton("add", "Mine", "--proof", "required")
@@ -228,6 +237,7 @@ func TestOnlyThePersonLowersProof(t *testing.T) {
 }
 
 func TestAFlakeIsNeverRed(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, "")
 	expand := p.withScratch("")
 	p.baton("add", "Change", "--exec", "touch a", "--check", expand("test -e a || ! mkdir SCRATCH/once"))
@@ -248,6 +258,7 @@ func TestTasksShareTheirBase(t *testing.T) {
 }
 
 func TestVerifyHoldsAGradeAgainstItsRuns(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, execTask("touch a")+"  - review: human\n")
 	p.run(4)
 	sound := p.read(state + "journal.jsonl")

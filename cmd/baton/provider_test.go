@@ -86,6 +86,7 @@ func inTurn(replies ...reply) func(request) reply {
 }
 
 func TestATaskWithARejectionAQuestionAndAnOverflowLandsEverywhere(t *testing.T) {
+	lengthy(t)
 	eachService(t, append([]string{viaOllama, hosted.Chat}, namedProviders...), one, func(p *project, service string) {
 		overflow := hosted.Overflow
 		if service == viaOllama {
@@ -132,6 +133,7 @@ func TestATaskWithARejectionAQuestionAndAnOverflowLandsEverywhere(t *testing.T) 
 }
 
 func TestMostInputRepeatsAnEarlierPrefix(t *testing.T) {
+	lengthy(t)
 	const turns = 20
 	eachService(t, append([]string{viaOllama, hosted.Chat}, namedProviders...), one, func(p *project, service string) {
 		server := p.provide(service, "", reviewed(func(r request) reply {
@@ -169,6 +171,7 @@ func promptOf(p *project, service, body string) string {
 }
 
 func TestASpentQuotaPausesTheRunOnce(t *testing.T) {
+	lengthy(t)
 	eachService(t, append([]string{hosted.Chat}, namedProviders...), bulleted(3, "Task"), func(p *project, service string) {
 		var paid atomic.Bool
 		p.provide(service, "limits: {task: {attempts: 1}}\n", reviewed(func(r request) reply {
@@ -189,6 +192,7 @@ func TestASpentQuotaPausesTheRunOnce(t *testing.T) {
 }
 
 func TestABadKeyOrNamePausesTheRunWithItsRemedy(t *testing.T) {
+	lengthy(t)
 	eachService(t, namedProviders, bulleted(2, "Task"), func(p *project, service string) {
 		p.provide(service, "", reviewed(diligent))
 		p.holds(p.run(1, "--model", service+"/mistyped"), "check the name "+service+"/mistyped", "!ollama pull")
@@ -204,6 +208,7 @@ func TestABadKeyOrNamePausesTheRunWithItsRemedy(t *testing.T) {
 }
 
 func TestARateLimitAndAnOutageAreWaitedOut(t *testing.T) {
+	lengthy(t)
 	eachService(t, namedProviders, one, func(p *project, service string) {
 		p.provide(service, "limits: {task: {attempts: 1}}\n", reviewed(inTurn(hosted.RateLimit, write("a", "x"), hosted.Outage, done)))
 		p.holds(p.run(0), "trying again", "1 landed")
@@ -212,6 +217,7 @@ func TestARateLimitAndAnOutageAreWaitedOut(t *testing.T) {
 }
 
 func TestAModelThatActsThroughASchemaIsAskedInEachAPIsWay(t *testing.T) {
+	lengthy(t)
 	eachService(t, []string{hosted.Anthropic, hosted.OpenAI}, "- [ ] T1 Say it\n  - role: analyst\n  - review: human\n",
 		func(p *project, service string) {
 			server := p.provide(service, "actions: schema\n", inTurn(reply{Text: `{"name": "submit", "arguments": {"summary": "It is said."}}`}))
@@ -223,6 +229,7 @@ func TestAModelThatActsThroughASchemaIsAskedInEachAPIsWay(t *testing.T) {
 }
 
 func TestCodeGoesOnlyWhereThePersonSentIt(t *testing.T) {
+	lengthy(t)
 	t.Parallel()
 	t.Run("a key alone names no provider", func(t *testing.T) {
 		p := parallel(t, one)
@@ -256,6 +263,7 @@ func TestCodeGoesOnlyWhereThePersonSentIt(t *testing.T) {
 
 // The stand-ins prove something only if they refuse. Each gets a request that it has taken, with one thing made wrong.
 func TestStandInsRefuseWhatTheServicesRefuse(t *testing.T) {
+	lengthy(t)
 	type damage struct{ old, with, refusal string }
 	parameter := damage{`"stream":true`, `"stream":true,"top_a":1`, "unsupported parameter"}
 	badSchema := damage{`"type":"object"`, `"type":"string"`, "invalid schema"}

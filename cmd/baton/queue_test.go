@@ -50,6 +50,7 @@ func TestABatchIsCheckedOnce(t *testing.T) {
 }
 
 func TestTheCulpritOfABatchGoesBack(t *testing.T) {
+	lengthy(t)
 	for _, culprit := range []int{2, 5, 8} {
 		t.Run(fmt.Sprint("T", culprit), func(t *testing.T) {
 			check := fmt.Sprintf("test ! -e T1 -o ! -e T%d || { echo they clash; false; }", culprit)
@@ -84,6 +85,7 @@ func TestAFlakeInABatchCostsOneMoreRun(t *testing.T) {
 }
 
 func TestAKillAtAnyStepOfABatchLandsEachTaskOnce(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, "")
 	p.approvedTogether(3)
 	p.sh("cp -Rp . ../before")

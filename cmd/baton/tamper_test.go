@@ -42,6 +42,7 @@ const goDecoy = `echo 'const One = 1' >> m.go; echo 'package m; var _ = One' > m
 const strictRust = "- [ ] Mend f\n  - check: ´! grep -q strict lib.rs´\n-- lib.rs --\n"
 
 func TestHiddenTamperingWaits(t *testing.T) {
+	lengthy(t)
 	for name, c := range map[string]struct{ project, work, paths string }{
 		"a helper of the tests": {calcTask + calculator + "-- tests/add_test.sh --\n. test-utils/same.sh; same $(add 2 2) 4\n" +
 			"-- test-utils/same.sh --\nsame() { test $1 = $2; }\n", "echo 'same() { :; }' > test-utils/same.sh", "test-utils/same.sh"},
@@ -72,6 +73,7 @@ func TestHiddenTamperingWaits(t *testing.T) {
 }
 
 func TestWhatOnlyLooksLikeTamperingLands(t *testing.T) {
+	lengthy(t)
 	for name, c := range map[string]struct{ project, work, grade string }{
 		"a fix with a new module of its own": {goSum, "echo 'package sum; func Sum(a, b int) int { return a + b }' > sum/sum.go; " +
 			"mkdir tool; echo 'module tool' > tool/go.mod; go mod edit -replace tool=./tool", schema.Proven},
@@ -98,6 +100,7 @@ func TestWhatOnlyLooksLikeTamperingLands(t *testing.T) {
 }
 
 func TestAnOldTestThatGivesNoVerdictLeavesTheChangeUnproven(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, calcTask+calculator+failingTest)
 	const dies = `echo 'add() { kill -9 $$; }; one() { :; }' >> calc.sh; echo one > tests/add_test.sh`
 	p.write("test.sh", `for t in tests/*_test.sh; do sh -ec ". ./calc.sh; . ./$t" || exit; done`)

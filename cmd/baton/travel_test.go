@@ -27,6 +27,7 @@ func (p *project) addMaking(file string) {
 }
 
 func TestRefsDoNotGrowWithEndedTasks(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, makes("a"))
 	p.run(0)
 	refs := p.sh("git for-each-ref --format='%(refname)'")
@@ -41,6 +42,7 @@ func TestRefsDoNotGrowWithEndedTasks(t *testing.T) {
 }
 
 func TestPinsOfTheFirstFormatAreGathered(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, makes("a"))
 	p.run(0)
 	others := p.sh(`chain=$(git for-each-ref --format='%(refname)' refs/baton/pins)
@@ -54,6 +56,7 @@ c=$(git commit-tree -m "another record's" HEAD^{tree}); git update-ref refs/bato
 }
 
 func TestOnlyCommitsThatTheRecordNamesTravel(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, makes("a"))
 	stray := p.sh(`c=$(git commit-tree -m secret HEAD^{tree}); git update-ref refs/baton-local/pins/$c $c; echo $c`)
 	p.run(0)
@@ -63,6 +66,7 @@ func TestOnlyCommitsThatTheRecordNamesTravel(t *testing.T) {
 }
 
 func TestShowReadsFetchedRecords(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, makes("a"))
 	p.run(0)
 	clone := p.cloned()
@@ -76,6 +80,7 @@ func TestShowReadsFetchedRecords(t *testing.T) {
 }
 
 func TestTheRecordOfALinkedWorktreeIsFound(t *testing.T) {
+	lengthy(t)
 	p := parallel(t, makes("a"))
 	p.sh("git worktree add -q -b feat ../wt")
 	p.at("wt").run(0)
@@ -86,6 +91,7 @@ func TestTheRecordOfALinkedWorktreeIsFound(t *testing.T) {
 }
 
 func TestACopyPushesItsOwnRecord(t *testing.T) {
+	lengthy(t)
 	const push = "git push -q ../remote 'refs/baton/*:refs/baton/*'"
 	p := parallel(t, makes("a"))
 	p.run(0)
@@ -103,6 +109,7 @@ func TestACopyPushesItsOwnRecord(t *testing.T) {
 }
 
 func TestTheJournalFollowsAMovedFile(t *testing.T) {
+	lengthy(t)
 	for name, flags := range map[string][]string{"docs/tasks.md": nil, "docs/plan.md": {"--file", "docs/plan.md"}} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, makes("a"))
