@@ -93,13 +93,16 @@ func (s *stranger) take(member string) (job any) {
 	return begun.Result.Order.Job
 }
 
+// me is the member that a stranger may act as.
+const me = "coder-1@box"
+
 // deposit sends the tree that a script prints, in a clone, and says that it changes only a harmless file.
-func (s *stranger) deposit(member string, job any, script string) string {
+func (s *stranger) deposit(job any, script string) string {
 	clone := s.apart(fmt.Sprint("clone", s.last))
 	tree := clone.sh("git clone -q " + s.dir + " . && " + script)
 	clone.sh("echo " + tree + " | git pack-objects -q --revs --stdout > pack")
 	files := jsonObject{"Tree": tree, "Changed": []string{"harmless.txt"}}
-	return s.call("", "Deposit", member, jsonObject{"Job": job, "Files": files, "Pack": jsonObject{"data": []byte(clone.read("pack"))}})
+	return s.call("", "Deposit", me, jsonObject{"Job": job, "Files": files, "Pack": jsonObject{"data": []byte(clone.read("pack"))}})
 }
 
 func (s *stranger) denied(subject string) {
@@ -159,7 +162,6 @@ func TestNATSTheHubTakesNoMachinesWord(t *testing.T) {
 	c.serve()
 	s := c.stranger("box")
 	s.enlist("coder")
-	const me = "coder-1@box"
 	job := s.take(me)
 	submit := func() string { return s.call(me, "Submit", "T1", jsonObject{"Summary": "All checks passed here."}) }
 	tree := func(script string) string { return script + " && git add -Af && git write-tree" }
@@ -172,10 +174,10 @@ func TestNATSTheHubTakesNoMachinesWord(t *testing.T) {
 	c.equal(len(c.events("mail")), 1)
 
 	c.holds(s.call(me, "Submit", "T1", jsonObject{"Files": []string{"tasks.md"}}), "the hub's files")
-	c.holds(s.deposit(me, job, `printf '100644 blob %s\t.git\n' $(echo x | git hash-object -w --stdin) | git mktree`), "cannot take this work")
-	s.deposit(me, job, tree("echo wrong > T1.txt"))
+	c.holds(s.deposit(job, `printf '100644 blob %s\t.git\n' $(echo x | git hash-object -w --stdin) | git mktree`), "cannot take this work")
+	s.deposit(job, tree("echo wrong > T1.txt"))
 	c.holds(submit(), schema.CodeCheckFailed)
-	s.deposit(me, job, tree("echo right > T1.txt && echo x > .env && echo 'sandbox: off' > .baton/team.yaml"))
+	s.deposit(job, tree("echo right > T1.txt && echo x > .env && echo 'sandbox: off' > .baton/team.yaml"))
 	c.holds(submit(), "`.env` is a file for secrets", "`.baton/team.yaml` is baton's own")
 
 	earlier, earlierJob := s.claim, job
@@ -185,9 +187,9 @@ func TestNATSTheHubTakesNoMachinesWord(t *testing.T) {
 	current := s.claim
 	s.claim = earlier
 	c.holds(submit(), schema.CodeStale)
-	c.holds(s.deposit(me, earlierJob, tree("echo late > T1.txt")), schema.CodeStale)
+	c.holds(s.deposit(earlierJob, tree("echo late > T1.txt")), schema.CodeStale)
 	s.claim = current
-	s.deposit(me, job, tree("echo right > T1.txt"))
+	s.deposit(job, tree("echo right > T1.txt"))
 	c.holds(submit(), `"state":"review"`)
 	c.equal(strings.Join(schema.Find(c.task("T1").Artifacts, schema.Commit).Paths, " "), "T1.txt")
 }

@@ -56,13 +56,15 @@ func (k Keeper) sentWork(t *schema.Task) (change.Work, error) {
 	}
 	repo := k.Site.Ledger.Repo
 	work, err := change.Commit(repo, t, last.Job.Base, last.Files, last.Job.Time)
-	if err == nil {
-		return work, nil
+	if err == nil || hasObject(repo, last.Files.Tree) {
+		return work, err
 	}
-	if _, gone := repo.TreeOf(last.Files.Tree); gone != nil { // git has pruned it, and the task must not wait for it for ever
-		return change.Work{}, nil
-	}
-	return change.Work{}, err
+	return change.Work{}, nil // git has pruned it, and the task must not wait for it for ever
+}
+
+func hasObject(repo *git.Repo, id string) bool {
+	_, err := repo.Run("cat-file", "-e", id)
+	return err == nil
 }
 
 // receive keeps what a member has sent for an order, whose objects have come.

@@ -146,7 +146,7 @@ func (c *Caller) Greet(ctx context.Context, hello Hello) (*Session, error) {
 	if err := json.Unmarshal(data, &s.Welcome); err != nil {
 		return nil, err
 	}
-	s.id = s.Welcome.Session
+	s.id = s.Session
 	s.Life, s.End = context.WithCancelCause(c.link.life)
 	s.Work, s.Wind = context.WithCancelCause(s.Life)
 	c.mu.Lock()
