@@ -75,6 +75,9 @@ func TestEditorsSteerARunningTeam(t *testing.T) {
 					p.eventually("the note is saved", func() bool { return len(p.task("T2").Notes) > 0 })
 					return done
 				}
+				if r.Task() == "T2" {
+					return r.Steps(done, write("tabs", "x"), done) // its first submit was refused for the note
+				}
 				return diligent(r)
 			})
 			team := p.start("run")
