@@ -240,6 +240,7 @@ func (c *Conversation) askFitting(ctx context.Context) (model.Reply, error) {
 			return reply, err
 		}
 		if overflows == maxOverflows || c.history.room() == 0 {
+			c.log(ctx, "the context overflowed, and nothing more can be left out")
 			return reply, fmt.Errorf("%w; shorten the task, or raise context in team.yaml", err)
 		}
 		c.log(ctx, "the context overflowed; trying again with less")

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"syscall"
 
 	"baton/schema"
 	"baton/teammate/internal/seat"
@@ -37,19 +38,23 @@ type response struct {
 	Error  *failure        `json:"error,omitempty"`
 }
 
-// A failure is an error that has crossed the wire. It keeps its words, and the refusal in it.
+// A failure is an error that has crossed the wire. It keeps its words, and what callers tell apart in it.
 type failure struct {
 	Text    string          `json:"text"`
 	Refusal *schema.Refusal `json:"refusal,omitempty"`
+	Full    bool            `json:"full,omitempty"` // the disk is
 }
 
 func (f *failure) Error() string { return f.Text }
 
 func (f *failure) Unwrap() error {
-	if f.Refusal == nil {
-		return nil
+	switch {
+	case f.Refusal != nil:
+		return f.Refusal
+	case f.Full:
+		return syscall.ENOSPC
 	}
-	return f.Refusal
+	return nil
 }
 
 // answer makes the call that an encoded request asks for.
@@ -94,7 +99,7 @@ func encodeResults(results []reflect.Value) ([]byte, error) {
 	var res response
 	if err, failed := results[len(results)-1].Interface().(error); failed {
 		refusal, _ := errors.AsType[*schema.Refusal](err)
-		res.Error = &failure{Text: err.Error(), Refusal: refusal}
+		res.Error = &failure{Text: err.Error(), Refusal: refusal, Full: errors.Is(err, syscall.ENOSPC)}
 	}
 	if len(results) > 1 {
 		result, err := json.Marshal(results[0].Interface())
