@@ -154,9 +154,7 @@ func (r *reader) decode(v reflect.Value) {
 		n := int(r.number())
 		v.Grow(n)
 		v.SetLen(n)
-		for i := range n {
-			r.decode(v.Index(i))
-		}
+		r.decodeElements(v)
 	case reflect.Map:
 		v.Set(reflect.MakeMap(v.Type()))
 		for range r.number() {
@@ -168,6 +166,23 @@ func (r *reader) decode(v reflect.Value) {
 		}
 	case reflect.Struct:
 		r.decodeStruct(v)
+	}
+}
+
+// decodeElements fills a slice. What its pointers point at is made in one piece, which is far cheaper for a long one.
+func (r *reader) decodeElements(slice reflect.Value) {
+	element := slice.Type().Elem()
+	if element.Kind() != reflect.Pointer {
+		for i := range slice.Len() {
+			r.decode(slice.Index(i))
+		}
+		return
+	}
+	all := reflect.MakeSlice(reflect.SliceOf(element.Elem()), slice.Len(), slice.Len())
+	prefault(unsafe.Slice((*byte)(all.UnsafePointer()), uintptr(all.Len())*element.Elem().Size()))
+	for i := range slice.Len() {
+		slice.Index(i).Set(all.Index(i).Addr())
+		r.decode(all.Index(i))
 	}
 }
 

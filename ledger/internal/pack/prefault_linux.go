@@ -1,0 +1,11 @@
+package pack
+
+import "golang.org/x/sys/unix"
+
+// prefault has the kernel map fresh memory in one call, and not in a fault for each page.
+func prefault(memory []byte) {
+	const worthwhile = 1 << 20 // Go starts so large a piece at a page
+	if len(memory) >= worthwhile {
+		_ = unix.Madvise(memory, unix.MADV_POPULATE_WRITE) // without it, the pages come one by one
+	}
+}
