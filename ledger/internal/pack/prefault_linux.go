@@ -6,6 +6,7 @@ import "golang.org/x/sys/unix"
 func prefault(memory []byte) {
 	const worthwhile = 1 << 20 // Go starts so large a piece at a page
 	if len(memory) >= worthwhile {
-		_ = unix.Madvise(memory, unix.MADV_POPULATE_WRITE) // without it, the pages come one by one
+		_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // without these, the pages come one by one
+		_ = unix.Madvise(memory, unix.MADV_POPULATE_WRITE)
 	}
 }
