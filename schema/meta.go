@@ -4,7 +4,8 @@ import "strings"
 
 // The keys of [Event.Meta], each with the kinds of event that carry it.
 const (
-	MetaAgain        = "again"        // check: the event of the failure that it repeats, with nothing beside it
+	MetaAgain        = "again"        // check: the event of the failure that it repeats
+	MetaBeside       = "beside"       // check: [Yes] if it repeats a failure, and another check ran beside it
 	MetaBy           = "by"           // save: [ByGit] if git wrote the file, and not the person
 	MetaCause        = "cause"        // block, notice, claim, reopen: [CausePlan], [CauseStop], [CauseTake] or [CauseUndo]
 	MetaCode         = "code"         // refusal: its code

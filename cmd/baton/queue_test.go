@@ -173,3 +173,24 @@ func TestAWaitingBranchIsComparedWithEachCommitOnce(t *testing.T) {
 	p.sh("git rm -q f; git commit -qm gone; git merge -q --squash baton/T1; git commit -qm merged; baton send human go")
 	p.equal(p.task("T1").State, schema.Completed)
 }
+
+// inStep is a check whose runs go in pairs: each waits a while for another to start, and then runs the tests.
+const inStep = `echo >> SCRATCH/runs; for i in $(seq 100); do test $(($(wc -l < SCRATCH/runs) % 2)) = 1 && break; sleep 0.1; done; ` +
+	`sleep 3; for t in tests/*; do sh $t || exit; done`
+
+func TestProofsGoSideBySideIfTheCheckBearsCompany(t *testing.T) {
+	lengthy(t)
+	p := parallel(t, bulleted(2, "Task")+"-- tests/none --\n")
+	p.withScratch("checks: ['" + inStep + "']")
+	p.script(func(r request) reply {
+		if r.Reviewing() {
+			return approval(r)
+		}
+		return r.Steps(shell(fmt.Sprintf("touch %s; echo test -e %[1]s > tests/%[1]s", r.Task())), done)
+	})
+	p.holds(p.run(0, "--workers", "2"), "!again, alone")
+	repeats := slices.DeleteFunc(p.events("check"), func(e schema.Event) bool { return e.Meta[schema.MetaBeside] == "" })
+	p.equal(len(repeats), 2)
+	p.equal(p.sh("git log --format=%B | grep -c 'Baton-Grade: proven'"), 2)
+	p.baton("verify")
+}

@@ -142,6 +142,7 @@ func (s *Session) runAway(ctx context.Context, on subject, p probe, alone bool) 
 		return r, false, false
 	}
 	done := site.NoteChecking(s.runner.Clerk.Name, s.task.ID, p.name)
+	began := time.Now()
 	back, ok := tray.send(ctx, seat.Errand{
 		ID:      rand.Text(),
 		Order:   seat.Order{Commit: on.head, Tree: on.tree, Copy: team.Copy, Setup: team.Setup},
@@ -162,6 +163,7 @@ func (s *Session) runAway(ctx context.Context, on subject, p probe, alone bool) 
 		return r, false, false
 	}
 	r = result{Run: schema.Run{Verdict: schema.Unclear, Tree: on.tree}, ran: back.Result, advice: back.Advice, away: &back}
+	r.span = span{Machine: back.Machine, Began: began, Ended: time.Now()}
 	if r.ran.Fault == "" {
 		r.Verdict = schema.Green
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"baton/ledger/disk"
 	"baton/schema"
@@ -72,6 +73,7 @@ type result struct {
 	schema.Run
 	output   string // as it is recorded
 	ran      sandbox.Result
+	span     span
 	advice   string
 	setupErr error     // it could not be run, since setup failed
 	away     *returned // nil unless a checker ran it
@@ -100,23 +102,31 @@ func (s *Session) try(ctx context.Context, on subject, p probe) (result, error) 
 	return r, err
 }
 
-// confirm runs a probe, and if that fails, runs it again with nothing beside it.
+// confirm runs a probe, and if that fails, runs it again.
 func (s *Session) confirm(ctx context.Context, on subject, p probe) (result, error) {
 	first, crowded, err := s.run(ctx, on, p, false)
 	if err != nil || first.setupErr != nil {
 		return first, err
 	}
+	if first.Verdict == schema.Green {
+		s.memo.notePass(p.command, first.span)
+	}
 	once := s.onceWillDo(on, first.ran, crowded)
 	if err := s.record(on, p, &first, nil); err != nil || once {
 		return first, err
 	}
-	second, _, err := s.run(ctx, on, p, true)
+	second, stillCrowded, err := s.run(ctx, on, p, s.mustBeAlone(on, p, first.ran))
 	if err != nil || second.setupErr != nil {
 		return second, err
 	}
 	meta := map[string]string{schema.MetaAgain: schema.Ref(first.Event)}
+	if stillCrowded {
+		meta[schema.MetaBeside] = schema.Yes
+	}
 	switch {
-	case second.Verdict == schema.Green && !crowded:
+	case second.Verdict == schema.Green && crowded:
+		s.memo.noteClash(p.command)
+	case second.Verdict == schema.Green:
 		second.Flaky = true
 		meta[schema.MetaFlaky] = schema.Yes
 	case failed(first.ran) && failed(second.ran):
@@ -130,6 +140,12 @@ func (s *Session) onceWillDo(on subject, first sandbox.Result, crowded bool) boo
 	// A model is told of a failure, and that costs it nothing. Nor is time spent twice on what only ran out of it.
 	costless := s.stage == AtSubmit && on.mark == "" && s.task.Exec == ""
 	return first.Fault == "" || s.Hasty || !crowded && (costless || first.ExitCode < 0)
+}
+
+// mustBeAlone reports whether a probe that has failed is to be repeated with nothing beside it, for which the
+// whole team waits. Every proven task fails on B, and nobody is blamed for that.
+func (s *Session) mustBeAlone(on subject, p probe, first sandbox.Result) bool {
+	return on.mark != treeB || !failed(first) || !s.memo.bearsCompany(p.command)
 }
 
 // failed reports whether a command ended by itself, and not well. A shell tells of a kill with this status.
@@ -162,7 +178,9 @@ func (s *Session) run(ctx context.Context, on subject, p probe, alone bool) (_ r
 		return r, false, err
 	}
 	done := s.runner.Site.NoteChecking(s.runner.Clerk.Name, s.task.ID, p.name)
+	began := time.Now()
 	r.ran, err = shell.Run(ctx, cmp.Or(shell.Own, s.runner.Site.Ledger.Root), p.command, p.input)
+	r.span = span{Began: began, Ended: time.Now()}
 	done()
 	crowded = leave()
 	r.advice = shell.Explain(p.command, r.ran)
