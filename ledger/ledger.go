@@ -44,6 +44,8 @@ type Ledger struct {
 	fetchedAs  string // under this ref
 	unreadable error  // why it could not be unpacked, if so
 
+	writers sync.Mutex // they line up here for mu, so that a reader does not wait behind them all
+
 	mu     sync.Mutex
 	board  *schema.Board // as of end
 	end    int64         // of the journal's last whole write
@@ -139,6 +141,10 @@ func (l *Ledger) Started() bool {
 
 // lock takes the ledger's lock and brings the board up to date.
 func (l *Ledger) lock(shared bool) (unlock func(), err error) {
+	if !shared {
+		l.writers.Lock()
+		defer l.writers.Unlock()
+	}
 	l.mu.Lock()
 	release, err := l.lockFile(shared)
 	if err != nil {
