@@ -120,7 +120,7 @@ func (b *Board) Queue(m Member, review bool) []*Task {
 	if review {
 		return b.ranked(func(t *Task) bool { return t.State == Review && t.Owner == "" && b.wanted(t, m) })
 	}
-	return b.ranked(func(t *Task) bool { return b.Ready(t) && b.Fits(t, m) })
+	return b.ranked(func(t *Task) bool { return b.Fits(t, m) && b.Ready(t) })
 }
 
 // Startable lists the ready tasks, in the order that they should be taken.

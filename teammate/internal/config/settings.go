@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"baton/schema"
 )
@@ -43,7 +44,15 @@ func (t *Team) HasChecks() bool {
 
 // RoleOf returns a member's role: the roster's, else the one that a name such
 // as tester-2 or tester-2@MACHINE declares, else none.
-func (t *Team) RoleOf(name string) string {
+func (t *Team) RoleOf(name string) string { return t.roleOf(name, t.Library) }
+
+// RolesOf returns [Team.RoleOf] for a pass over many names. It reads the roles' files at most once.
+func (t *Team) RolesOf() func(name string) string {
+	library := sync.OnceValue(t.Library)
+	return func(name string) string { return t.roleOf(name, library) }
+}
+
+func (t *Team) roleOf(name string, library func() *Library) string {
 	for _, m := range t.Roster(0) {
 		if m.Name == name {
 			return m.Role
@@ -55,7 +64,7 @@ func (t *Team) RoleOf(name string) string {
 	if stem == name || !dashed {
 		return ""
 	}
-	return t.Library().Roles[role].Name
+	return library().Roles[role].Name
 }
 
 // ModelFor returns a teammate's model: its own, its role's, or the team's.

@@ -95,8 +95,9 @@ func (d *Desk) Scope(context.Context) (seat.Scope, error) {
 	}
 	lib := d.site.Team.Library()
 	scope := seat.Scope{OpenTasks: len(Unfinished(b)), OwnTools: lib.OwnTools(d.clerk.Role())}
+	roleOf := d.site.Team.RolesOf()
 	for _, name := range d.site.Roll.Names() {
-		role := d.site.Team.RoleOf(name)
+		role := roleOf(name)
 		if name != schema.Human && (role == "" || lib.Roles[role].Can("submit")) {
 			scope.Authors++
 		}

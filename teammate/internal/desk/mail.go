@@ -135,13 +135,14 @@ func (d *Desk) subscribers(topic string, members []string) (names []string, _ er
 	if own.Name != "" && !slices.Contains(own.Publishes, topic) {
 		return nil, schema.Refuse(schema.CodeNotFitting, "the person can add it to that role's publishes", "a %s may not publish to %s", own.Name, topic)
 	}
+	roleOf := d.site.Team.RolesOf()
 	var topics []string
 	for _, role := range lib.RoleNames() {
 		topics = append(topics, lib.Roles[role].Subscribes...)
 		if !slices.Contains(lib.Roles[role].Subscribes, topic) {
 			continue
 		}
-		players := slices.DeleteFunc(slices.Clone(members), func(name string) bool { return d.site.Team.RoleOf(name) != role })
+		players := slices.DeleteFunc(slices.Clone(members), func(name string) bool { return roleOf(name) != role })
 		if len(players) == 0 && role != own.Name {
 			players = []string{role + "-1"}
 		}

@@ -98,15 +98,17 @@ func (r Roll) Members(b *schema.Board) []Presence {
 			held[t.Owner] = t
 		}
 	}
+	roleOf := r.team.RolesOf()
 	var all []Presence
 	for _, name := range r.Names() {
-		all = append(all, r.presence(name, held[name]))
+		all = append(all, r.presence(schema.Member{Name: name, Role: roleOf(name)}, held[name]))
 	}
 	return all
 }
 
-func (r Roll) presence(name string, held *schema.Task) Presence {
-	p := Presence{Member: schema.Member{Name: name, Role: r.team.RoleOf(name)}, State: seat.Away}
+func (r Roll) presence(m schema.Member, held *schema.Task) Presence {
+	name := m.Name
+	p := Presence{Member: m, State: seat.Away}
 	last := r.Beat(name)
 	if r.Alive(name) {
 		p.State = last.State
