@@ -208,8 +208,9 @@ func (r *round) accept(ctx context.Context, batch []*landing) (all bool, _ error
 // commit makes the batch's commits, and reports whether it could.
 func (r *round) commit(ctx context.Context, batch []*landing) (bool, error) {
 	parent := batch[0].tip
+	policy := policyOf(batch[0].repo)
 	for _, l := range batch {
-		if err := l.commit(ctx, parent); err != nil {
+		if err := l.commit(ctx, parent, policy); err != nil {
 			r.drop(ctx, err, l)
 			return false, nil
 		}

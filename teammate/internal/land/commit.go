@@ -24,28 +24,36 @@ const (
 
 var errRejected = errors.New("the task has gone back to its author")
 
+// A policy is what the person's git asks of a commit.
+type policy struct {
+	hooks  git.Hooks
+	signed bool
+}
+
+func policyOf(repo *git.Repo) policy { return policy{hooks: repo.Hooks(), signed: repo.Signs()} }
+
 // commit makes the commit that lands the task on a parent, unless an earlier try has.
-func (l *landing) commit(ctx context.Context, parent string) (err error) {
+func (l *landing) commit(ctx context.Context, parent string, p policy) (err error) {
 	defer l.session.End()
 	l.merged.Base = parent
 	if l.task.Landing != "" && l.repo.Resolve(l.task.Landing+"^") == parent {
 		l.merged.Hash = l.task.Landing
 		return nil
 	}
-	message, err := l.message(ctx, l.merged)
+	message, err := l.message(ctx, p.hooks, l.merged)
 	if err != nil {
 		return err
 	}
-	l.merged.Hash, err = l.sign(l.merged.Hash, message, parent)
+	l.merged.Hash, err = p.sign(l.repo, l.merged.Hash, message, parent)
 	return err
 }
 
 // sign makes a commit, signed if the person's are.
-func (l *landing) sign(tree, message, parent string) (string, error) {
-	if !l.repo.Signs() {
-		return l.repo.Commit(tree, message, parent)
+func (p policy) sign(repo *git.Repo, tree, message, parent string) (string, error) {
+	if !p.signed {
+		return repo.Commit(tree, message, parent)
 	}
-	commit, err := l.repo.SignedCommit(tree, message, parent)
+	commit, err := repo.SignedCommit(tree, message, parent)
 	if err != nil {
 		return "", schema.Refuse(schema.CodePaused, "unlock your key, or mend user.signingkey", "its commit cannot be signed: %v", err)
 	}
@@ -53,9 +61,9 @@ func (l *landing) sign(tree, message, parent string) (string, error) {
 }
 
 // message returns the commit's message, as the commit-msg hook leaves it.
-func (l *landing) message(ctx context.Context, merged schema.Artifact) (string, error) {
+func (l *landing) message(ctx context.Context, hooks git.Hooks, merged schema.Artifact) (string, error) {
 	draft := Message(l.site, l.task, l.site.Report(l.task))
-	message, outcome, err := l.session.CommitMsg(ctx, l.repo.Hooks(), merged, draft)
+	message, outcome, err := l.session.CommitMsg(ctx, hooks, merged, draft)
 	if err != nil {
 		return "", err
 	}

@@ -167,14 +167,15 @@ func (u *undoing) checkedCommit(ctx context.Context, reverted schema.Artifact) (
 		return "", schema.Refuse(schema.CodeCheckFailed, u.byHand(), "nothing was undone: without that work, %s", outcome.Failed)
 	}
 	u.outcome = outcome
-	message, outcome, err := session.CommitMsg(ctx, u.repo.Hooks(), reverted, u.draft())
+	policy := policyOf(u.repo)
+	message, outcome, err := session.CommitMsg(ctx, policy.hooks, reverted, u.draft())
 	if err != nil {
 		return "", err
 	}
 	if outcome.Failed != "" {
 		return "", schema.Refuse(schema.CodeCheckFailed, u.byHand(), "nothing was undone: %s", outcome.Failed)
 	}
-	commit, err := u.sign(reverted.Hash, message, u.tip)
+	commit, err := policy.sign(u.repo, reverted.Hash, message, u.tip)
 	if err != nil {
 		return "", err
 	}
