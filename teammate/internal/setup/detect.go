@@ -16,6 +16,7 @@ import (
 
 	"baton/ledger/disk"
 	"baton/ledger/git"
+	"baton/teammate/internal/prose"
 )
 
 // A recipe is how to prepare a worktree, and how to check it.
@@ -189,11 +190,7 @@ func quote(name string) string {
 	if strings.HasPrefix(name, "-") {
 		name = "./" + name
 	}
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
-	if strings.Trim(name, plain) == "" {
-		return name
-	}
-	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	return prose.ShellQuote(name)
 }
 
 // words joins the parts of a command that are not empty.
