@@ -20,24 +20,24 @@ func Lock(ctx context.Context, path string, shared bool) (unlock func(), err err
 		return nil, err
 	}
 	l := flock.New(path, flock.SetPermissions(0o644)) // one object excludes no goroutine from itself
-	unlock = func() { _ = l.Unlock() }
+	release := func() { _ = l.Unlock() }
 	try, wait := l.TryLock, l.Lock
 	if shared {
 		try, wait = l.TryRLock, l.RLock
 	}
 	if ok, err := try(); ok || err != nil {
-		return unlock, err
+		return release, err
 	}
 	// A blocking wait is fair and costs no CPU, but cannot be cancelled.
 	got := make(chan error, 1)
 	go func() { got <- wait() }()
 	select {
 	case err := <-got:
-		return unlock, err
+		return release, err
 	case <-ctx.Done():
 		go func() {
 			<-got
-			unlock()
+			release()
 		}()
 		return nil, fmt.Errorf("another process holds %s; resume or end it: %w", path, ctx.Err())
 	}
