@@ -11,6 +11,7 @@ import (
 	"baton/schema"
 	"baton/teammate/internal/config"
 	"baton/teammate/internal/prose"
+	"baton/teammate/internal/worktree"
 )
 
 // Due lists the checks for a change to paths: the team's, the task's, and
@@ -56,7 +57,7 @@ func (s *Session) machineFault(ctx context.Context, on subject, command string, 
 	if r.ran.ExitCode == notFound && (teams || s.task.AddedBy == schema.Human) && lacksProgram(command) {
 		return schema.Refuse(schema.CodePaused, "install that program, or change the check", "%s", r.failure(what))
 	}
-	if err := s.runner.Site.Home.Full(); err != nil {
+	if err := worktree.Full(s.runner.Site.Home.Dir); err != nil {
 		return schema.Refuse(schema.CodePaused, "free some space there", "%s failed, and %v", what, err)
 	}
 	// A run starts only if setup and the team's checks pass, so if they now fail with no change, something else has.

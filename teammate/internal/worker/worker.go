@@ -17,6 +17,7 @@ import (
 	"baton/teammate/internal/prose"
 	"baton/teammate/internal/seat"
 	"baton/teammate/internal/tool"
+	"baton/teammate/internal/worktree"
 )
 
 const (
@@ -219,10 +220,13 @@ func execute(ctx context.Context, job *tool.Job) error {
 	if err != nil {
 		return err
 	}
-	if result.Fault != "" {
-		return loop.Setback(fmt.Sprintf("`%s` failed (%s): %s", command, result.Fault, prose.Tail(result.Output, 1000)))
+	if result.Fault == "" {
+		return submitFor(ctx, job, fmt.Sprintf("Ran `%s`.\n%s", command, prose.Tail(result.Output, 8000)))
 	}
-	return submitFor(ctx, job, fmt.Sprintf("Ran `%s`.\n%s", command, prose.Tail(result.Output, 8000)))
+	if err := worktree.Full(job.Dir); err != nil {
+		return schema.Refuse(schema.CodePaused, "free some space there", "`%s` failed, and %v", command, err)
+	}
+	return loop.Setback(fmt.Sprintf("`%s` failed (%s): %s", command, result.Fault, prose.Tail(result.Output, 1000)))
 }
 
 // submitFor submits for something that cannot be told of a refusal, or of steering.

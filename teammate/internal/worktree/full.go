@@ -7,16 +7,16 @@ import (
 	"syscall"
 )
 
-// Full returns an error if the disk that holds the worktrees has next to no room.
-func (h Home) Full() error {
+// Full returns an error if the disk that holds a folder has next to no room.
+func Full(dir string) error {
 	const room = 1 << 20
-	file, err := os.CreateTemp(h.Dir, ".room-")
+	file, err := os.CreateTemp(dir, ".room-")
 	if err == nil {
 		_, err = file.Write(make([]byte, room))
 		err = errors.Join(err, file.Close(), os.Remove(file.Name()))
 	}
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		return fmt.Errorf("the disk that holds %s is full", h.Dir)
+		return fmt.Errorf("the disk that holds %s is full", dir)
 	}
 	return nil
 }
