@@ -33,6 +33,9 @@ func TestOnlyAndAllThatWasChangedLands(t *testing.T) {
 		"a forced file in an ignored folder that setup made": {
 			files: execTask("touch a dist/new; git add -f dist/new") + teamFile("setup: mkdir dist; touch dist/built") + "-- .gitignore --\ndist/\n",
 			want:  "a dist/new"},
+		"a forced file that setup built": {
+			files: execTask("touch a; git add -f dist/built") + teamFile("setup: mkdir dist; touch dist/built dist/other") + "-- .gitignore --\ndist/\n",
+			want:  "a dist/built"},
 		"a submodule that became plain files": {
 			files:  execTask("git rm -q --cached vendor/lib; rm -rf .gitmodules vendor/lib/.git* vendor/lib/inner"),
 			before: withSubmodule + "\ngit submodule -q deinit --all", want: ".gitmodules vendor/lib vendor/lib/v.txt"},

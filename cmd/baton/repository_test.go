@@ -38,10 +38,20 @@ func TestSubmodulesAreFilled(t *testing.T) {
 	p.equal(p.read("vendor/lib/v.txt"), "uncommitted\n")
 
 	p.baton("reopen", "T1", "--reason", "by hand")
-	p.sh("cd " + p.claimed() + "; " + filled + "; echo 9 > vendor/lib/v.txt; echo x > a")
+	dir := p.claimed()
+	p.sh("cd " + dir + "; " + filled + "; echo 9 > vendor/lib/v.txt; echo x > a")
 	for range 2 {
 		p.holds(p.exits(3, "submit", "T1", "--as", "ada"), "`vendor/lib/v.txt` lies in a submodule")
 	}
+	p.holds(p.sh("baton release T1 --as ada --reason stuck 2>&1"), "not all work on T1 is kept: `vendor/lib/v.txt`")
+	p.equal(p.sh("cat "+dir+"/vendor/lib/v.txt"), "9")
+}
+
+func TestAnEditToWhatSetupPatchedInASubmoduleIsRefused(t *testing.T) {
+	p := parallel(t, one+teamFile("setup: echo patched >> vendor/lib/v.txt"))
+	p.sh(withSubmodule)
+	p.sh("cd " + p.claimed() + "; grep patched vendor/lib/v.txt; echo mine >> vendor/lib/v.txt; echo x > a")
+	p.holds(p.exits(3, "submit", "T1", "--as", "ada"), "`vendor/lib/v.txt` lies in a submodule")
 }
 
 func TestLargeFileStorage(t *testing.T) {

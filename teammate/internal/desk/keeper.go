@@ -195,7 +195,16 @@ func (k Keeper) workSoFar(t *schema.Task) ([]schema.Artifact, error) {
 	if err != nil {
 		return nil, err
 	}
+	k.warnOfLoss(t, work.Strays)
 	return work.Artifacts, change.Pin(k.Site.Ledger.Repo, work.Artifacts)
+}
+
+// warnOfLoss tells of work that no commit of this repository can hold.
+func (k Keeper) warnOfLoss(t *schema.Task, strays []worktree.Stray) {
+	lost := slices.DeleteFunc(slices.Clone(strays), worktree.Stray.Optional)
+	if len(lost) > 0 {
+		k.Site.Warn(fmt.Errorf("not all work on %s is kept: %s; copy it out of the worktree before that is used again", t.ID, lost[0]))
+	}
 }
 
 // salvage keeps the work in a member's worktree that the record lacks: its claim ended without it, as

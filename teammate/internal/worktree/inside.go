@@ -81,7 +81,7 @@ func (t *Tree) surveySubmodule(path string, found *survey) error {
 		return err
 	}
 	status.changed, err = t.touched(repo, status)
-	found.addInside(path, status, t.Setup.Left)
+	t.addInside(path, status, found)
 	return err
 }
 
@@ -119,15 +119,18 @@ func (s *survey) isUnpublished(path string) bool {
 	return slices.Contains(s.strays, Stray{Path: strings.TrimSuffix(path, "/"), Kind: Unpublished})
 }
 
-func (s *survey) addInside(submodule string, status status, left []string) {
-	s.patched = s.patched || len(status.changed) > 0
+// addInside adds what differs in a submodule to what was found. Setup may have built or patched something there.
+func (t *Tree) addInside(submodule string, status status, found *survey) {
+	found.patched = found.patched || len(status.changed) > 0
 	for _, path := range status.ignored {
-		s.ignored = append(s.ignored, submodule+"/"+path)
+		found.ignored = append(found.ignored, submodule+"/"+path)
 	}
-	for _, path := range slices.Concat(status.changed, status.untracked) {
+	for i, path := range slices.Concat(status.changed, status.untracked) {
 		path = submodule + "/" + path
-		if litter(path) == "" && holder(left, path) == "" {
-			s.strays = append(s.strays, Stray{Path: path, Kind: InSubmodule})
+		edited := i < len(status.changed) && t.writtenSinceReady(path)
+		bySetup := holder(t.Setup.Left, path) != "" && !edited
+		if litter(path) == "" && !bySetup {
+			found.strays = append(found.strays, Stray{Path: path, Kind: InSubmodule})
 		}
 	}
 }

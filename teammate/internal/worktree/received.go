@@ -58,7 +58,7 @@ func (h Home) unfit(base string, deltas []git.Delta, asked []string) (back map[s
 	}
 	var found survey
 	blank := &Tree{home: h} // nothing was copied into it, and no setup has run
-	for _, work := range blank.sift(added, asked, h.tracksAnythingIn(base), &found) {
+	for _, work := range blank.sift(added, nil, asked, h.tracksAnythingIn(base), &found) {
 		delete(back, work)
 	}
 	return back, append(strays, found.strays...)

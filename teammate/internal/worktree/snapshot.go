@@ -74,9 +74,8 @@ func (t *Tree) notes(found survey) (notes []string) {
 	const most = 8
 	var written []string
 	for _, path := range found.ignored {
-		info, err := os.Lstat(filepath.Join(t.Root, path))
 		bySetup := slices.Contains(t.Setup.Left, path) && strings.HasSuffix(path, "/")
-		if err == nil && info.ModTime().After(t.Ready) && !bySetup && litter(path) == "" && len(written) < most {
+		if t.writtenSinceReady(path) && !bySetup && litter(path) == "" && len(written) < most {
 			written = append(written, "`"+path+"`")
 		}
 	}
@@ -148,7 +147,7 @@ func (t *Tree) survey(asked ...string) (found survey, err error) {
 		return found, err
 	}
 	forced, untracked := t.despiteIgnore(repo, now.ignored)
-	added := t.sift(slices.Concat(now.untracked, forced), asked, t.tracksAnythingIn(), &found)
+	added := t.sift(now.untracked, forced, asked, t.tracksAnythingIn(), &found)
 	if err := add(repo, slices.DeleteFunc(slices.Concat(changed, added), found.isUnpublished)); err != nil {
 		return found, err
 	}
@@ -240,10 +239,13 @@ func (t *Tree) despiteIgnore(repo *git.Repo, ignored []string) (forced []string,
 }
 
 // sift returns the new files that are work, and adds the rest to what was found.
-func (t *Tree) sift(files, asked []string, tracked func(dir string) bool, found *survey) (work []string) {
+// A file that the author has forced into git is the author's, whoever made it.
+func (t *Tree) sift(untracked, forced, asked []string, tracked func(dir string) bool, found *survey) (work []string) {
+	files := slices.Concat(untracked, forced)
 	sieve := newSieve(files, tracked)
 	seen := map[string]bool{}
-	for _, file := range files {
+	for i, file := range files {
+		isForced := i >= len(untracked)
 		stray, byProduct := sieve.sort(file)
 		if t.IsCopied(file) {
 			stray = Stray{Path: file, Kind: CopiedFile}
@@ -251,7 +253,7 @@ func (t *Tree) sift(files, asked []string, tracked func(dir string) bool, found 
 		}
 		wanted := stray.Kind != CopiedFile && slices.Contains(asked, strings.TrimSuffix(stray.Path, "/"))
 		switch {
-		case t.untouched(file, byProduct):
+		case !isForced && t.untouched(file, byProduct):
 			continue
 		case !byProduct || wanted:
 			work = append(work, file)
@@ -277,6 +279,12 @@ func (t *Tree) untouched(file string, byProduct bool) bool {
 	}
 	info, err := os.Lstat(filepath.Join(t.Root, file))
 	return err == nil && !info.ModTime().After(t.Ready)
+}
+
+// writtenSinceReady reports whether a file is newer than all that filling the worktree wrote.
+func (t *Tree) writtenSinceReady(file string) bool {
+	info, err := os.Lstat(filepath.Join(t.Root, file))
+	return err == nil && info.ModTime().After(t.Ready)
 }
 
 // tracksAnythingIn returns a test of whether the files, as they were laid out, had any in a folder.
