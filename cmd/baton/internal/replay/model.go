@@ -18,16 +18,18 @@ const maxSubmits = 2
 const (
 	errorPrefix   = "Error: "
 	successSuffix = "[exit status 0]"
+	badMessage    = "the commit-msg hook failed"
 )
 
 var pageFooter = regexp.MustCompile(`\[page (\d+) of (\d+) of the change[^\]\n]*\]$`)
 
 // A model plays the author and the reviewer of one commit at a time.
 type model struct {
-	mu     sync.Mutex
-	commit commit
-	calls  []scripted.Reply // that make the commit
-	made   int              // calls in this conversation; a request cannot tell, since a long one is compacted
+	mu       sync.Mutex
+	commit   commit
+	calls    []scripted.Reply // that make the commit
+	made     int              // calls in this conversation; a request cannot tell, since a long one is compacted
+	reworded bool             // the commit-msg hook has refused the real subject
 }
 
 // assign sets the commit that the author makes from now on.
@@ -35,6 +37,7 @@ func (m *model) assign(c commit, calls []scripted.Reply) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.commit = c
+	m.reworded = false
 	m.calls = calls
 	m.made = 0
 }
@@ -72,10 +75,24 @@ func (m *model) author(r scripted.Request) scripted.Reply {
 		return block(m.calls[next-1].Tool+" failed", r)
 	case next < len(m.calls):
 		return m.calls[next]
+	case !m.reworded && strings.Contains(r.Last(), badMessage):
+		m.reworded = true
+		m.made = len(m.calls) + 1 // this is its first submit again
+		return m.submit()
 	case next < len(m.calls)+maxSubmits:
-		return scripted.Call("submit", "summary", title(m.commit)+"\n\nMade the change of commit "+m.commit.hash+".")
+		return m.submit()
 	}
 	return block("submit was refused twice", r)
+}
+
+// submit hands the work in under the real subject, unless the project's hook has refused that.
+// A commit that was made on the project's website has never met the hook.
+func (m *model) submit() scripted.Reply {
+	subject := title(m.commit)
+	if m.reworded {
+		subject = "chore: make a change again"
+	}
+	return scripted.Call("submit", "summary", subject+"\n\nMade the change of commit "+m.commit.hash+".")
 }
 
 func failed(call scripted.Reply, result string) bool {

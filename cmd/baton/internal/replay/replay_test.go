@@ -208,6 +208,18 @@ func TestTheCloneIsFittedOutAsThePersonsIs(t *testing.T) {
 	}
 }
 
+func TestASubjectThatTheHookRefusesIsReworded(t *testing.T) {
+	t.Parallel()
+	source := makeHistory(t, `mkdir hooks; printf '#!/bin/sh\ngrep -q "^[a-z]*: " "$1"\n' > hooks/commit-msg; chmod +x hooks/commit-msg
+save Start; echo a > a; save 'feat: a'; echo b > a; save 'Update a'`)
+	team := filepath.Join(t.TempDir(), "team.yaml")
+	if err := os.WriteFile(team, []byte("commit: {subject: summary}\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	r := reportOf(t, exitIdentical, source, "2", "--team", team, "--first", "git config core.hooksPath hooks")
+	contains(t, must(repo(r.Kept).line("log", "-2", "--format=%s")), "chore: make a change again\nfeat: a")
+}
+
 func TestACommitThatTakesTooLongIsPassedBy(t *testing.T) {
 	t.Parallel()
 	source := makeHistory(t, "echo a > a; save Start; echo b > a; save Slow")
