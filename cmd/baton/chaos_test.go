@@ -106,13 +106,18 @@ func (p *project) scriptFlakyAuthors() *atomic.Int64 {
 		case 11:
 			return reply{Text: "Hmm."}
 		}
-		hasWritten := slices.ContainsFunc(r.Messages, func(m scripted.Message) bool { return m.Role == "tool" })
-		if hasWritten {
+		if slices.ContainsFunc(r.Messages, saysItIsWritten) {
 			return done
 		}
 		return write(r.Task()+".txt", r.Title())
 	})
 	return &calls
+}
+
+// saysItIsWritten reports whether a message is the result of a write that was done. One that a kill cut short has a result too.
+func saysItIsWritten(m scripted.Message) bool {
+	result := fmt.Sprint(m.Content)
+	return m.Role == "tool" && (strings.HasPrefix(result, "Wrote ") || strings.HasPrefix(result, "That changes nothing"))
 }
 
 // A chaos is a running team, and the person who keeps getting in its way.
