@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -261,6 +262,8 @@ func TestEveryLoopEnds(t *testing.T) {
 		return done
 	}
 	penPal := map[string]string{"coder-1": "medic-1", "medic-1": "coder-1"}
+	lastSubmit, submitted := context.WithCancel(t.Context())
+	t.Cleanup(submitted)
 	for want, c := range map[string]struct {
 		limits string
 		most   int // calls to the model
@@ -279,8 +282,14 @@ func TestEveryLoopEnds(t *testing.T) {
 			return diligent(r)
 		}},
 		"keep answering each other": {"", 12, func(r request) reply {
+			if r.Task() != "" && r.Turn() == 2 { // the first is refused, since nothing was changed
+				submitted()
+			}
 			if r.Task() != "" && r.Turn() > 0 {
 				return use("submit", "summary", "Done.")
+			}
+			if r.Task() == "" { // an answer that came sooner would be read during the task, and end the chain
+				<-lastSubmit.Done()
 			}
 			return use("send", "to", penPal[r.Member()], "text", "Thanks!")
 		}},
