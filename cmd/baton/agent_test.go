@@ -152,8 +152,8 @@ tools: [submit, inner.list]
 `)
 	p.script(func(r request) reply { return r.Steps(use("inner__claim"), use("inner__list"), done) })
 	p.holds(p.run(0), `no tool "inner__claim"`)
-	p.equal(toolsOf(p.requests[0]), "[submit inner__list]")
-	p.holds(p.requests[2].Last(), "Inner task")
+	p.equal(toolsOf(p.asked()[0]), "[submit inner__list]")
+	p.holds(p.asked()[2].Last(), "Inner task")
 }
 
 func TestAnOpenAIEndpoint(t *testing.T) {

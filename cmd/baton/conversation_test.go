@@ -87,7 +87,7 @@ func TestAConversationGoesOn(t *testing.T) {
 			p.run(0)
 			again := p.asked("This is how it now stands")[0]
 			p.holds(again.Text(), "FOUND42 [masked]")
-			p.equal(grows(p, p.requests[0], again), true)
+			p.equal(grows(p, p.asked()[0], again), true)
 			p.holds(again.Body, `"name":"`+c.second.Tool+`","arguments"`)
 			p.equal(len(p.asked("Review this now", "FOUND42")), 0)
 			p.equal(p.sh("find .git/baton -path '*/conversations/*'"), "")
@@ -105,7 +105,7 @@ func TestAConversationThatLedNowhereIsNotTakenUp(t *testing.T) {
 		return diligent(r)
 	})
 	p.run(0)
-	p.equal(len(p.requests[3].Messages), 2)
+	p.equal(len(p.asked()[3].Messages), 2)
 }
 
 func TestADamagedConversationCostsOnlyItsEnd(t *testing.T) {
@@ -127,8 +127,8 @@ func TestTheModelIsWarnedBeforeItsTurnsRunOut(t *testing.T) {
 		return write("a.txt", fmt.Sprint(r.Turn()))
 	})
 	p.run(0)
-	p.holds(p.requests[1].Text(), "!turns")
-	p.holds(p.requests[2].Last(), "3 of your 5 turns are left", "submit", "block")
+	p.holds(p.asked()[1].Text(), "!turns")
+	p.holds(p.asked()[2].Last(), "3 of your 5 turns are left", "submit", "block")
 }
 
 // grows reports whether a request begins with all of the one before it, so that a cache serves it.

@@ -19,7 +19,7 @@ func TestEachKindOfTokenHasItsPrice(t *testing.T) {
 		p.provide(service, "prices:\n  "+service+"/scripted: {input: 3, cached: 0.3, cache_write: 3.75, output: 15}\n", reviewed(diligent))
 		p.run(0)
 		input := 0
-		for _, r := range p.requests {
+		for _, r := range p.asked() {
 			input += len(r.Body) / 4
 		}
 		task := p.task("T1")
@@ -78,7 +78,7 @@ func TestARunStopsAtItsCost(t *testing.T) {
 	p.provide(hosted.Anthropic, aDollarATurn+"limits: {run: {cost: 4}}\n", reviewed(diligent))
 	p.holds(p.run(4, "--workers", "1"), "limits.run.cost")
 	p.equal(p.status().Counts[schema.Blocked], 0)
-	p.equal(len(p.requests) <= 5, true) // a turn that is under way ends
+	p.equal(len(p.asked()) <= 5, true) // a turn that is under way ends
 	p.run(0, "--workers", "1")
 }
 
@@ -92,7 +92,7 @@ func TestAPriceList(t *testing.T) {
 		`"cost": {"input": 1, "output": 1, "tiers": [{"input": 9, "output": 9, "tier": {"size": 900000}},
 		{"input": 0, "output": 20000, "tier": {"size": 10}}]}}}}}`)
 	p.holds(p.run(0), "Cost: $6.00")
-	p.holds(p.requests[0].Body, `"max_tokens":12345`)
+	p.holds(p.asked()[0].Body, `"max_tokens":12345`)
 }
 
 func TestBadPricesAreNamed(t *testing.T) {

@@ -181,7 +181,7 @@ func TestACrashAfterTheMergeRedoesNothing(t *testing.T) {
 	p.equal(len(p.events("land")), 0)
 	p.script(diligent)
 	p.run(0)
-	p.equal(len(p.requests), 0)
+	p.equal(len(p.asked()), 0)
 	p.equal(p.sh("git log --format=%s"), "later\nT1: Do the thing\nstart")
 }
 

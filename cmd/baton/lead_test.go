@@ -310,8 +310,8 @@ func TestEveryLoopEnds(t *testing.T) {
 			p.holds(limits, want)
 			namesASetting := strings.Contains(limits, "(limits.")
 			p.equal(strings.Contains(limits, "raise the limit"), namesASetting)
-			if len(p.requests) > c.most {
-				t.Errorf("%d calls to the model", len(p.requests))
+			if len(p.asked()) > c.most {
+				t.Errorf("%d calls to the model", len(p.asked()))
 			}
 		})
 	}
@@ -334,7 +334,7 @@ func TestACheckThatKeepsFailingAlikeEndsTheAttempt(t *testing.T) {
 		})
 		p.run(4)
 		p.holds(p.read("tasks.md"), c.reason)
-		p.equal(len(p.requests), c.calls)
+		p.equal(len(p.asked()), c.calls)
 	}
 }
 
@@ -375,5 +375,5 @@ func TestAModelWithNoToolsIsToldThatItsFileWasRefused(t *testing.T) {
 	})
 	p.run(0)
 	p.equal(p.read("a.txt"), "right\n")
-	p.equal(len(p.requests), "4") // the first draft is not called refused, and the second comes at once
+	p.equal(len(p.asked()), "4") // the first draft is not called refused, and the second comes at once
 }

@@ -43,8 +43,8 @@ func TestAnMCPServerOverHTTP(t *testing.T) {
 	p.write(".baton/team.yaml", "mcp:\n  wiki: "+p.wiki("Fees are 2%.", func(*http.Request) bool { return true })+"\n")
 	p.script(lookUpAndWrite)
 	p.run(0)
-	p.holds(p.requests[0].Body, `"wiki__pages_find"`, `"type":"array"`, `!"null"`)
-	p.holds(p.requests[1].Last(), `Asked {"words":["fee"]}`, "Fees are 2%.", "not text was left out")
+	p.holds(p.asked()[0].Body, `"wiki__pages_find"`, `"type":"array"`, `!"null"`)
+	p.holds(p.asked()[1].Last(), `Asked {"words":["fee"]}`, "Fees are 2%.", "not text was left out")
 }
 
 func TestAnMCPServerThatIsNotToBeHadPausesTheRun(t *testing.T) {
@@ -83,7 +83,7 @@ func TestAnMCPServersKeyGoesOnlyToIt(t *testing.T) {
 			p.holds(p.run(1), "$WIKI_KEY, which is empty")
 			p.env = append(p.env, "WIKI_KEY="+key)
 			p.run(0)
-			p.holds(p.requests[1].Last(), "You sent [masked]")
+			p.holds(p.asked()[1].Last(), "You sent [masked]")
 			p.equal(p.sh("grep -rl "+key+" . || true"), "")
 		})
 	}

@@ -182,7 +182,7 @@ func TestASpentQuotaPausesTheRunOnce(t *testing.T) {
 		}))
 		out := p.run(1, "--workers", "1")
 		p.holds(out, "quota is spent", "add credit")
-		p.equal(len(p.requests), 2)
+		p.equal(len(p.asked()), 2)
 		p.equal(strings.Count(p.baton("log", "--json"), `"kind":"pause"`), 1)
 		p.equal(p.status().Counts, map[schema.State]int{schema.Pending: 3})
 		p.equal(p.task("T1").Attempts, 0)
@@ -223,7 +223,7 @@ func TestAModelThatActsThroughASchemaIsAskedInEachAPIsWay(t *testing.T) {
 			server := p.provide(service, "actions: schema\n", inTurn(reply{Text: `{"name": "submit", "arguments": {"summary": "It is said."}}`}))
 			p.run(4)
 			p.equal(server.Refused(), "[]")
-			p.holds(p.requests[0].Body, `"type":"json_schema"`, `!"tools"`)
+			p.holds(p.asked()[0].Body, `"type":"json_schema"`, `!"tools"`)
 			p.equal(p.task("T1").Summary, "It is said.")
 		})
 }
@@ -237,7 +237,7 @@ func TestCodeGoesOnlyWhereThePersonSentIt(t *testing.T) {
 		p.standIn(hosted.OpenAI, reviewed(diligent))
 		p.exits(1, "run")
 		p.exits(1, "run", "--model", scripted.Model)
-		p.equal(len(p.requests), 0)
+		p.equal(len(p.asked()), 0)
 	})
 	t.Run("a configured host that has the name keeps it", func(t *testing.T) {
 		p := parallel(t, one)
@@ -250,7 +250,7 @@ func TestCodeGoesOnlyWhereThePersonSentIt(t *testing.T) {
 		p := parallel(t, one+"-- .baton/team.yaml --\nhosts: [http://127.0.0.1:1/v1]\n")
 		p.standIn(hosted.Anthropic, reviewed(diligent))
 		p.holds(p.exits(1, "run", "--model", "anthropic/scripted"), "cannot be reached")
-		p.equal(len(p.requests), 0)
+		p.equal(len(p.asked()), 0)
 	})
 	t.Run("a reviewer has a provider of its own", func(t *testing.T) {
 		p := parallel(t, one)
@@ -286,7 +286,7 @@ func TestStandInsRefuseWhatTheServicesRefuse(t *testing.T) {
 	eachService(t, namedProviders, one, func(p *project, service string) {
 		server := p.provide(service, "", reviewed(diligent))
 		p.run(0)
-		taken := p.requests[1]
+		taken := p.asked()[1]
 		path, own := paths[service]
 		if !own {
 			path = "/chat/completions"

@@ -164,7 +164,7 @@ func TestResearchTools(t *testing.T) {
 		})
 		p.run(0)
 		p.holds(p.asked("Do task")[2].Text(), want...)
-		p.holds(strings.Join(toolsOf(p.requests[0]), " "), "!run", "!write_file")
+		p.holds(strings.Join(toolsOf(p.asked()[0]), " "), "!run", "!write_file")
 	}
 }
 

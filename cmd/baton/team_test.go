@@ -30,14 +30,14 @@ func TestThreeBulletsBecomeThreeReviewedCommits(t *testing.T) {
 	p.equal(p.sh("git log --format=%s; git status --short"), "T3: Three\nT2: Two\nT1: One\nstart\n M tasks.md")
 	p.equal(p.sh("git worktree list | wc -l"), 1)
 	p.holds(p.sh("git log -1"), "Baton-Ledger: tasks.md", "Baton-Task: T3", "Baton-Approval: "+p.events("approve")[2].Hash)
-	p.holds(p.requests[0].Body, `"num_ctx":32768`, `"truncate":false`, `"shift":false`, "Keep it short.", "spec.md")
+	p.holds(p.asked()[0].Body, `"num_ctx":32768`, `"truncate":false`, `"shift":false`, "Keep it short.", "spec.md")
 	secondTask := p.events("claim")[2] // the one between is for a review
 	if secondTask.Seq < p.events("land")[0].Seq {
 		t.Error("a lone author started a task before its last had landed")
 	}
-	asked := len(p.requests)
+	asked := len(p.asked())
 	p.run(0)
-	p.equal(len(p.requests), asked)
+	p.equal(len(p.asked()), asked)
 }
 
 func TestDemo(t *testing.T) {
@@ -100,7 +100,7 @@ func TestCompactionKeepsRoleTaskAndMail(t *testing.T) {
 			p.holds(p.run(0), "compacted the context")
 			steered := p.asked("steering 11")
 			p.holds(steered[0].Text(), "You are coder-1", "reviewer-1", "Be kind to cats", "Do the thing", "steering 2", "run seq 1 500")
-			p.equal(steered[0].Tools, p.requests[0].Tools)
+			p.equal(steered[0].Tools, p.asked()[0].Tools)
 			p.equal(len(steered[len(steered)-1].Body) < 14000, true)
 		})
 	}
@@ -130,8 +130,8 @@ func TestWordsCompleteNothing(t *testing.T) {
 		p.script(func(request) reply { return reply{Text: text} })
 		p.run(4)
 		p.holds(p.read("tasks.md"), "- [ ] T1", "state: blocked", "3 attempts were not enough", text, "The team has stopped")
-		p.equal(len(p.requests), 9)
-		p.holds(p.requests[1].Last(), "write_file", "submit")
+		p.equal(len(p.asked()), 9)
+		p.holds(p.asked()[1].Last(), "write_file", "submit")
 		p.baton("answer", "T1", "Try again")
 		p.script(diligent)
 		p.run(0)
@@ -215,7 +215,7 @@ func TestMailIsReadOnlyOnceTheModelHasAnswered(t *testing.T) {
 	team.ends(0)
 	p.equal(len(p.asked("Are you there?")), 2)
 	p.holds(p.baton("inbox"), "coder-1", "I hear you")
-	p.holds(p.requests[1].Body, "!write_file", `!"run"`)
+	p.holds(p.asked()[1].Body, "!write_file", `!"run"`)
 }
 
 func TestEveryMessageReachesTheModel(t *testing.T) {

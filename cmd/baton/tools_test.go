@@ -165,9 +165,9 @@ func TestTheBriefShowsTheShapeOfTheRepository(t *testing.T) {
 	p := parallel(t, "- [ ] Fix the login\n-- go.mod --\n-- src/login.go --\n-- src/auth/a.go --\n-- src/auth/b.go --\n")
 	p.sh("mkdir assets; for n in $(seq 100 399); do : > assets/icon$n.svg; done; git add -A; git commit -qm icons")
 	told := p.results(use("list_files", "path", "./assets"))
-	p.holds(p.requests[0].Text(), "assets/ (300 files)\ngo.mod\nsrc/auth/a.go\nsrc/auth/b.go\nsrc/login.go\n")
+	p.holds(p.asked()[0].Text(), "assets/ (300 files)\ngo.mod\nsrc/auth/a.go\nsrc/auth/b.go\nsrc/login.go\n")
 	p.holds(told[0], "assets/icon100.svg", "assets/icon399.svg")
-	p.holds(strings.Join(toolsOf(p.requests[0]), " "), "read_file", "list_files", "search")
+	p.holds(strings.Join(toolsOf(p.asked()[0]), " "), "read_file", "list_files", "search")
 }
 
 func TestInstructionsForAgentsReachTheModel(t *testing.T) {
@@ -188,7 +188,7 @@ No inline styles.
 Nothing to do with it.
 `)
 	told := p.results(write("pay/fee.txt", "2\n"), read("web/ui/deep/a.txt"), write("web/ui/b.txt", "x\n"))
-	p.holds(p.requests[0].Text(), "Use tabs.", "Money is cents.", "!No inline styles.", "!@AGENTS.md")
+	p.holds(p.asked()[0].Text(), "Use tabs.", "Money is cents.", "!No inline styles.", "!@AGENTS.md")
 	p.holds(told[0], "!Money is cents.")
 	p.holds(told[1], "web/ui/CLAUDE.md", "No inline styles.")
 	p.holds(told[2], "!No inline styles.")
@@ -202,8 +202,8 @@ func TestASmallTaskCostsFewBytes(t *testing.T) {
 		p = newProject(t, "- [ ] Write a.txt\n"+files)
 		p.script(func(r request) reply { return r.Steps(write("a.txt", "a\n"), done) })
 		p.run(code)
-		p.equal(len(p.requests), 3)
-		for _, r := range p.requests {
+		p.equal(len(p.asked()), 3)
+		for _, r := range p.asked() {
 			total += len(strings.TrimSpace(r.Body))
 		}
 		return p, total
@@ -215,5 +215,5 @@ func TestASmallTaskCostsFewBytes(t *testing.T) {
 	if empty > released/2 {
 		t.Errorf("%d bytes, where the most is %d", empty, released/2)
 	}
-	p.equal(toolsOf(p.requests[0]), "[read_file search write_file edit_file run submit block send remember]")
+	p.equal(toolsOf(p.asked()[0]), "[read_file search write_file edit_file run submit block send remember]")
 }

@@ -69,6 +69,6 @@ Plainly.
 `)
 	p.script(func(r request) reply { return r.Steps(use("skill", "name", "deploy"), write("made.txt", "x\n"), done) })
 	p.run(0)
-	p.holds(p.requests[0].Text(), "How to write", "!Ship")
-	p.holds(p.requests[1].Last(), `no skill "deploy"`)
+	p.holds(p.asked()[0].Text(), "How to write", "!Ship")
+	p.holds(p.asked()[1].Last(), `no skill "deploy"`)
 }
