@@ -183,14 +183,19 @@ func (p *project) read(name string) string {
 	return string(data)
 }
 
-// server starts a scripted model, which also keeps every request.
-func (p *project) server(script func(scripted.Request) scripted.Reply) *scripted.Server {
-	server, err := scripted.Serve(func(r scripted.Request) scripted.Reply {
+// recording returns a script that also keeps each request, for asked.
+func (p *project) recording(script func(scripted.Request) scripted.Reply) func(scripted.Request) scripted.Reply {
+	return func(r scripted.Request) scripted.Reply {
 		p.mu.Lock()
 		p.requests = append(p.requests, r)
 		p.mu.Unlock()
 		return script(r)
-	})
+	}
+}
+
+// server starts a scripted model, which also keeps every request.
+func (p *project) server(script func(scripted.Request) scripted.Reply) *scripted.Server {
+	server, err := scripted.Serve(p.recording(script))
 	p.must(err)
 	p.Cleanup(func() { _ = server.Close() })
 	return server

@@ -42,12 +42,7 @@ func hostedModel(service string) string {
 
 // standIn starts a service that keeps every request, and sets the variables that lead to it.
 func (p *project) standIn(service string, script func(request) reply) *hosted.Server {
-	server := hosted.Serve(service, func(r request) reply {
-		p.mu.Lock()
-		p.requests = append(p.requests, r)
-		p.mu.Unlock()
-		return script(r)
-	})
+	server := hosted.Serve(service, p.recording(script))
 	p.Cleanup(server.Close)
 	p.env = append(p.env, server.Env()...)
 	return server
