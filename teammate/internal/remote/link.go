@@ -7,9 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
-	"slices"
 	"sync"
 	"time"
 
@@ -28,29 +26,6 @@ const (
 
 // SharedUser is the user of all who join a hub's own server. It names no machine.
 const SharedUser = "joined"
-
-// Address is where a server is.
-type Address struct{ url *url.URL }
-
-// ParseAddress reads a server's URL. It never repeats one, which may hold a password.
-func ParseAddress(text string) (Address, error) {
-	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || !slices.Contains([]string{"nats", "tls"}, u.Scheme) {
-		return Address{}, schema.Refuse(schema.BadInput, "write it as nats://HOST:4222, or tls://HOST:4222", "that is not a NATS server's URL")
-	}
-	return Address{u}, nil
-}
-
-// String returns the address without its credentials.
-func (a Address) String() string { return a.url.Scheme + "://" + a.url.Host }
-
-// User returns the user that connects, or "".
-func (a Address) User() string {
-	if _, hasPassword := a.url.User.Password(); hasPassword { // otherwise it is a token
-		return a.url.User.Username()
-	}
-	return os.Getenv(userVariable)
-}
 
 // Link is a connection to a server. It connects again for as long as it takes.
 type Link struct {
@@ -71,7 +46,7 @@ func Dial(address Address, machine, version string) (*Link, error) {
 	l := &Link{version: fmt.Sprintf("%s (protocol %d)", version, protocol)}
 	l.life, l.fail = context.WithCancelCause(context.Background())
 	l.spell, l.snap = context.WithCancel(l.life)
-	conn, err := nats.Connect(address.url.String(), l.options(address, machine)...)
+	conn, err := nats.Connect(address.dialURL(), l.options(address, machine)...)
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect to %s: %w; %s", address, err, remedyFor(err))
 	}
@@ -98,6 +73,7 @@ func (l *Link) options(address Address, machine string) []nats.Option {
 				l.fail(forbidden(machine, err))
 			}
 		}),
+		address.security(),
 	}
 	if machine != "" {
 		options = append(options, nats.CustomInboxPrefix(toMachine+machine+".inbox"))
@@ -112,6 +88,9 @@ func (l *Link) options(address Address, machine string) []nats.Option {
 }
 
 func remedyFor(err error) string {
+	if errors.Is(err, nats.ErrSecureConnWanted) {
+		return "give the server a certificate; on a network that you trust, " + insecureScheme + "://HOST:PORT sends passwords and code unencrypted"
+	}
 	if errors.Is(err, nats.ErrAuthorization) {
 		return "set " + userVariable + " and " + passwordVariable + " to a user that it has"
 	}
