@@ -80,8 +80,14 @@ func (k Keeper) forWork(ctx context.Context, member hand, t *schema.Task, tip st
 		return seat.Bench{}, err
 	}
 	bench, err := k.checkout(ctx, member, order)
+	if err != nil {
+		return bench, err
+	}
+	if !afresh && bench.Order == nil {
+		note += k.restoreSubmoduleEdits(member.name, t)
+	}
 	bench.Note = note + bench.Note
-	return bench, err
+	return bench, nil
 }
 
 // writeFiles puts submitted files into a worktree.
@@ -121,7 +127,15 @@ func (k Keeper) checkout(ctx context.Context, member hand, order worktree.Order)
 	}
 	defer unlock()
 	order.Linked = member.linked
+	backup, err := k.Site.Home.BackUpUserFiles(member.name, k.Site.OffLimits())
+	if backup.Interrupted != "" {
+		k.Site.Warn(fmt.Errorf("an earlier claim was interrupted; the files that it had moved out of your worktree are in %s", backup.Interrupted))
+	}
+	if err != nil {
+		return seat.Bench{}, worktree.MachineFault("your files could not be moved out of the worktree, so it was not filled again", err)
+	}
 	tree, err := k.Site.Home.Prepare(ctx, member.name, order, k.Site.Fittings(member.name))
+	k.restoreUserFiles(backup, tree)
 	if tree == nil || err != nil && order.Files == "" {
 		return seat.Bench{}, err
 	}
@@ -130,6 +144,25 @@ func (k Keeper) checkout(ctx context.Context, member hand, order worktree.Order)
 		bench.Note = "\n## Setup fails with this work\n" + err.Error() + "\n"
 	}
 	return bench, nil
+}
+
+// restoreUserFiles moves the user's files back into a worktree, which is nil if filling it failed, and says where the rest are.
+func (k Keeper) restoreUserFiles(backup worktree.Backup, tree *worktree.Tree) {
+	dir, left, err := backup.Restore(tree)
+	k.Site.Warn(err)
+	if err == nil && len(left) > 0 {
+		k.Site.Warn(fmt.Errorf("your files that are no part of a change were moved from the worktree to %s: %s", dir, someOf(left)))
+	}
+}
+
+// someOf names the first few of some paths.
+func someOf(paths []string) string {
+	const most = 8
+	text := schema.Line(strings.Join(paths[:min(len(paths), most)], ", "), 1000)
+	if len(paths) > most {
+		text += fmt.Sprintf(" and %d more", len(paths)-most)
+	}
+	return text
 }
 
 func (k Keeper) benchOf(tree *worktree.Tree) seat.Bench {
@@ -145,7 +178,7 @@ func (k Keeper) treeFor(t *schema.Task) *worktree.Tree {
 	return tree
 }
 
-// snapshot commits what is in t's worktree, if it has one and that has changed.
+// snapshot commits what is in t's worktree, if it has one and that has changed. Edits inside submodules are saved apart.
 func (k Keeper) snapshot(t *schema.Task) (change.Work, error) {
 	if isAway(t.Author()) {
 		return k.sentWork(t)
@@ -164,6 +197,9 @@ func (k Keeper) snapshot(t *schema.Task) (change.Work, error) {
 	}
 	files, err := tree.Snapshot(tree.Job.Base, k.bounds(t))
 	if err != nil {
+		return change.Work{}, unsaved(tree, err)
+	}
+	if err := k.saveSubmoduleEdits(tree, files); err != nil {
 		return change.Work{}, unsaved(tree, err)
 	}
 	return change.Commit(k.Site.Ledger.Repo, t, tree.Job.Base, files, tree.Job.Time)
@@ -195,16 +231,8 @@ func (k Keeper) workSoFar(t *schema.Task) ([]schema.Artifact, error) {
 	if err != nil {
 		return nil, err
 	}
-	k.warnOfLoss(t, work.Strays)
+	k.reportSubmoduleEdits(t.ID)
 	return work.Artifacts, change.Pin(k.Site.Ledger.Repo, work.Artifacts)
-}
-
-// warnOfLoss tells of work that no commit of this repository can hold.
-func (k Keeper) warnOfLoss(t *schema.Task, strays []worktree.Stray) {
-	lost := slices.DeleteFunc(slices.Clone(strays), worktree.Stray.Optional)
-	if len(lost) > 0 {
-		k.Site.Warn(fmt.Errorf("not all work on %s is kept: %s; copy it out of the worktree before that is used again", t.ID, lost[0]))
-	}
 }
 
 // salvage keeps the work in a member's worktree that the record lacks: its claim ended without it, as
@@ -235,6 +263,7 @@ func (k Keeper) salvage(member string) error {
 		known = []string{schema.Find(t.Artifacts, schema.Commit).Hash, t.Late}
 	}
 	work, err := k.snapshot(t)
+	k.reportSubmoduleEdits(t.ID)
 	if err != nil || work.Artifacts == nil || k.hasTree(known, work.Artifacts[0].Hash) {
 		return err
 	}
@@ -263,7 +292,7 @@ func (k Keeper) keep(e schema.Event) error {
 	})
 }
 
-// Prune removes the worktrees that nobody is using, once their work is safe.
+// Prune removes the worktrees that nobody is using, once their work is safe. One that holds files of the user's stays.
 func (k Keeper) Prune() error {
 	b, err := k.Site.Ledger.Board()
 	if err != nil {
@@ -280,9 +309,20 @@ func (k Keeper) Prune() error {
 			return err
 		}
 		if unlock := disk.TryLock(k.Site.Home.LockPath(tree.Name)); unlock != nil {
-			errs = append(errs, k.Site.Home.Remove(tree))
+			errs = append(errs, k.removeUnlessUsed(tree))
 			unlock()
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func (k Keeper) removeUnlessUsed(tree *worktree.Tree) error {
+	files, err := tree.UserFiles(k.Site.OffLimits())
+	if err != nil {
+		return fmt.Errorf("looking for your files in %s: %w", tree.Root, err)
+	}
+	if len(files) > 0 {
+		return nil
+	}
+	return k.Site.Home.Remove(tree)
 }

@@ -31,10 +31,10 @@ func (k Keeper) Recover() (approved []string, err error) {
 	return approved, errors.Join(errs...)
 }
 
-// lapse says why the claim on t is over, or "". gone remembers which owners are.
+// lapse says why the claim on t is over, or "". gone remembers which owners are. The user's claim never lapses.
 func (k Keeper) lapse(t *schema.Task, gone map[string]bool) string {
 	lease := k.Site.Team.Lease
-	if !t.Held() || !t.Live && time.Since(t.Since) <= lease {
+	if !t.Held() || t.Owner == schema.Human || !t.Live && time.Since(t.Since) <= lease {
 		return ""
 	}
 	if _, asked := gone[t.Owner]; !asked {

@@ -43,7 +43,9 @@ func (k Keeper) rescue(tree *worktree.Tree, t *schema.Task) error {
 	if err != nil {
 		return unsaved(tree, err)
 	}
-	k.warnOfLoss(t, files.Strays)
+	if err := k.rescueSubmoduleEdits(tree, files); err != nil {
+		return unsaved(tree, err)
+	}
 	repo := k.Site.Ledger.Repo
 	work, err := change.Commit(repo, &schema.Task{ID: t.ID, Authors: []string{tree.Name}}, tree.Job.Base, files, tree.Job.Time)
 	if err != nil || work.Artifacts == nil || repo.Pinned(work.Artifacts[0].Hash) {

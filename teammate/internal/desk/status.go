@@ -133,7 +133,7 @@ func StatusOf(s *site.Site) (Status, error) {
 		Landed:   landed(b),
 		Checking: s.Checking(),
 		Members:  slices.DeleteFunc(s.Roll.Members(b), idlePerson),
-		Kept:     kept(b),
+		Kept:     append(kept(b), Keeper{s}.keptInSubmodules(b)...),
 		Tokens:   tokens(b, s.Team.Limits.Run.Tokens),
 		Usage:    usage(b, s.Team.Limits),
 		Board:    b,

@@ -47,25 +47,27 @@ func (t *Tree) surveySubmodules(paths, untracked []string, found *survey) error 
 	return nil
 }
 
-// surveySubmodule adds what differs, inside a submodule, from the commit that it stands at.
+// surveySubmodule adds what differs, inside a submodule, from the commit that the change records for it.
 func (t *Tree) surveySubmodule(path string, found *survey) error {
 	root := filepath.Join(t.Root, path)
-	if resolved, err := filepath.EvalSymlinks(root); err != nil || resolved != root {
+	if !isRealDirectory(root) {
 		return nil // it has been removed or replaced, which the change itself shows
 	}
+	found.repositories = append(found.repositories, path+"/")
 	head := ""
 	own := repositoryAt(root)
 	if own != nil {
 		head = own.Head()
 	}
 	source, published := t.home.sourceOf(path, own, head)
-	switch {
-	case source == nil:
-		found.strays = append(found.strays, unfilled(path, root)...)
-		return nil
-	case !published:
+	if source == nil {
+		files, err := filesIn(root)
+		t.addInside(path, status{untracked: files}, found)
+		return err
+	}
+	if !published {
 		found.strays = append(found.strays, Stray{Path: path, Kind: Unpublished})
-		return nil
+		head = t.recordedCommit(path, source)
 	}
 	index := t.submoduleIndex(path)
 	repo := source.WithOwnFilters().Over(root, index+".now")
@@ -81,8 +83,23 @@ func (t *Tree) surveySubmodule(path string, found *survey) error {
 		return err
 	}
 	status.changed, err = t.touched(repo, status)
+	if err != nil {
+		return err
+	}
 	t.addInside(path, status, found)
-	return err
+	if found.originals == "" {
+		return nil
+	}
+	return export(repo, status.changed, filepath.Join(found.originals, path))
+}
+
+// recordedCommit returns the commit at which a submodule was laid out, if source has that commit; or "".
+func (t *Tree) recordedCommit(path string, source *git.Repo) string {
+	commit, err := t.git().Run("rev-parse", "--verify", "--quiet", ":0:"+path)
+	if err != nil { // the submodule is new, or lies in another
+		return ""
+	}
+	return source.Resolve(commit)
 }
 
 // sourceOf returns a repository of the person's that can read a submodule's commit, or nil, and whether others can get
@@ -104,15 +121,15 @@ func (h Home) sourceOf(path string, own *git.Repo, head string) (_ *git.Repo, pu
 	return repo, err == nil && unfetched == ""
 }
 
-// unfilled returns a stray if files have been put in a submodule that nobody has cloned.
-func unfilled(path, root string) []Stray {
-	files, _ := os.ReadDir(root)
+// filesIn lists what has been put in a submodule that nobody has cloned.
+func filesIn(root string) (names []string, err error) {
+	files, err := os.ReadDir(root)
 	for _, file := range files {
 		if file.Name() != ".git" {
-			return []Stray{{Path: path + "/" + file.Name(), Kind: InSubmodule}}
+			names = append(names, file.Name())
 		}
 	}
-	return nil
+	return names, err
 }
 
 func (s *survey) isUnpublished(path string) bool {
@@ -129,8 +146,24 @@ func (t *Tree) addInside(submodule string, status status, found *survey) {
 		path = submodule + "/" + path
 		edited := i < len(status.changed) && t.writtenSinceReady(path)
 		bySetup := holder(t.Setup.Left, path) != "" && !edited
-		if litter(path) == "" && !bySetup {
+		if litter(path) != "" || bySetup {
+			continue
+		}
+		if installed := i >= len(status.changed) && IsInstalled(strings.TrimPrefix(path, submodule)); !installed {
+			found.inside = append(found.inside, path)
+		}
+		if !found.isUnpublished(submodule) { // otherwise the commit is what has to be undone
 			found.strays = append(found.strays, Stray{Path: path, Kind: InSubmodule})
 		}
 	}
+}
+
+// isRealDirectory reports whether a path is a directory, and leads through no symbolic link.
+func isRealDirectory(path string) bool {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil || resolved != path {
+		return false
+	}
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
 }

@@ -95,11 +95,16 @@ type survey struct {
 	ignored []string
 	litter  []string
 	patched bool // a file that a submodule tracks has been changed
+
+	repositories []string // the directories of submodules and of nested repositories
+	inside       []string // the paths in submodules that the author has changed
+	originals    string   // if set, a directory that receives those files as they were
 }
 
 // A status is how files differ from an index.
 type status struct {
 	changed, untracked, ignored []string
+	nested                      []string // the directories of the repositories whose files are among those
 }
 
 // statusOf runs no git inside a nested repository, whose settings may be a command's.
@@ -121,8 +126,10 @@ func statusOf(repo *git.Repo) (s status, err error) {
 	return s, err
 }
 
-// survey works on a copy of the index, so that each one starts from the files as they were laid out.
-func (t *Tree) survey(asked ...string) (found survey, err error) {
+func (t *Tree) survey(asked ...string) (survey, error) { return t.surveyInto(survey{}, asked) }
+
+// surveyInto works on a copy of the index, so that each survey starts from the files as they were laid out.
+func (t *Tree) surveyInto(found survey, asked []string) (_ survey, err error) {
 	index := t.index() + ".now"
 	defer os.Remove(index)
 	_ = os.Remove(index + ".lock") // a git that was killed leaves it
@@ -143,6 +150,7 @@ func (t *Tree) survey(asked ...string) (found survey, err error) {
 		return found, err
 	}
 	found.ignored = now.ignored
+	found.repositories = now.nested
 	if err := t.surveySubmodules(submodules, now.untracked, &found); err != nil {
 		return found, err
 	}
@@ -182,6 +190,7 @@ func (t *Tree) statusWithNested(repo *git.Repo) (status, error) {
 		if err != nil {
 			return now, err
 		}
+		now.nested = openers
 		nested := slices.DeleteFunc(slices.Clone(now.untracked), func(path string) bool { return !strings.HasSuffix(path, "/") })
 		if len(nested) == 0 {
 			return now, nil

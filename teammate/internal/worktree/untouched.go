@@ -29,12 +29,21 @@ func (t *Tree) touched(repo *git.Repo, now status) ([]string, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(fresh)
-	if _, err := repo.Pipe(strings.Join(old, "\x00")+"\x00", "checkout-index", "--prefix="+fresh+"/", "-z", "--stdin"); err != nil {
+	if err := export(repo, old, fresh); err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(slices.Clone(now.changed), func(file string) bool {
 		return sameFile(filepath.Join(fresh, file), filepath.Join(repo.Root, file))
 	}), nil
+}
+
+// export writes some files of an index under a directory, as git would check them out.
+func export(repo *git.Repo, paths []string, dir string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	_, err := repo.Pipe(strings.Join(paths, "\x00")+"\x00", "checkout-index", "--prefix="+dir+"/", "-z", "--stdin")
+	return err
 }
 
 // sameFile reports whether two plain files have the same content, and can both be run or neither.
