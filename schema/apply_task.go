@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// MetaHubOnly is the key of [Event.Meta] by which a release says why only the hub can do the task.
+const MetaHubOnly = "hub_only"
+
 // keepsWork lists the kinds of event whose commit is kept for the task's next author.
 var keepsWork = []Kind{Handoff, Release, Submit, Block, Cancel, Keep}
 
@@ -185,6 +188,9 @@ func (t *Task) begin(e *Event) {
 // attempt that ended through no fault of the teammate's.
 func (t *Task) release(e *Event, wasLive bool) {
 	t.Reason = e.Text
+	if why := e.Meta[MetaHubOnly]; why != "" {
+		t.HubOnly = why
+	}
 	if !wasLive {
 		return
 	}

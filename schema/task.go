@@ -132,6 +132,8 @@ type Task struct {
 	Late    string   `json:"late,omitempty"`    // a commit of what was written in its worktree after its submission
 	Vouched bool     `json:"vouched,omitempty"` // the person has set its files or its proof, though another added it
 
+	HubOnly string `json:"hub_only,omitempty"` // why joined machines leave it to the hub, if its own change is the cause
+
 	Live     bool      `json:"live,omitempty"`     // its owner holds a liveness lock, not a lease
 	Resume   State     `json:"resume,omitempty"`   // where an answer returns it to
 	Judged   string    `json:"judged,omitempty"`   // the [Content] that a reviewer rejected, until the task changes

@@ -50,7 +50,7 @@ func (s *stranger) packet(member string, body any) *nats.Msg {
 	data, _ := json.Marshal(jsonObject{
 		"caller": "test", "id": s.last, "session": s.session, "member": member, "claim": s.claim, "body": jsonObject{"data": inner},
 	})
-	return &nats.Msg{Subject: "baton.from.box", Header: nats.Header{"Baton-Version": {currentVersion() + " (protocol 1)"}}, Data: data}
+	return &nats.Msg{Subject: "baton.from.box", Header: nats.Header{"Baton-Version": {currentVersion() + " (protocol 2)"}}, Data: data}
 }
 
 func (s *stranger) request(member, method string, args ...any) *nats.Msg {

@@ -43,7 +43,7 @@ func TestSubmodulesAreFilled(t *testing.T) {
 	for range 2 {
 		p.holds(p.exits(3, "submit", "T1", "--as", "ada"), "`vendor/lib/v.txt` lies in a submodule")
 	}
-	p.holds(p.sh("baton release T1 --as ada --reason stuck 2>&1"), "not all work on T1 is kept: `vendor/lib/v.txt`")
+	p.holds(p.sh("baton release T1 --as ada --reason stuck 2>&1"), "T1 has edits inside submodules", "git show")
 	p.equal(p.sh("cat "+dir+"/vendor/lib/v.txt"), "9")
 }
 

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -130,11 +131,19 @@ func (t Tray) clear(id string, checkers []string) {
 }
 
 // runAway is [Session.run] on a checker. If none is there, or it is lost or cannot run the check, sent is false.
-// A hook is the person's own file, and never goes.
+// A hook is the user's own file, and never goes. Nor does a tree that only the hub can lay out.
 func (s *Session) runAway(ctx context.Context, on subject, p probe, alone bool) (r result, crowded, sent bool) {
 	site := s.runner.Site
 	team, tray := site.Team, TrayOf(site)
 	if on.tree == "" || len(p.env) > 0 || !slices.ContainsFunc(team.Checkers, tray.attends) {
+		return r, false, false
+	}
+	if site.Home.HubOnly(on.tree) != "" {
+		return r, false, false
+	}
+	order, err := site.OrderFor(s.task.Branch, on.head, on.tree)
+	if err != nil {
+		site.Warn(fmt.Errorf("`%s` runs on the hub: %w", p.name, err))
 		return r, false, false
 	}
 	leave, err := enter(ctx, site, alone)
@@ -145,7 +154,7 @@ func (s *Session) runAway(ctx context.Context, on subject, p probe, alone bool) 
 	began := time.Now()
 	back, ok := tray.send(ctx, seat.Errand{
 		ID:      rand.Text(),
-		Order:   seat.Order{Commit: on.head, Tree: on.tree, Copy: team.Copy, Setup: team.Setup},
+		Order:   order,
 		Command: p.command,
 		Offline: s.role.Offline,
 		Time:    team.Limits.Command.Time,

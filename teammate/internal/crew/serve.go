@@ -18,6 +18,7 @@ type serving struct {
 	hub     *hub.Hub
 	started bool
 	unfit   map[string]bool // the roles in which the hub cannot stand in, for want of a model
+	said    map[string]bool // what the user has been told of work that stays on the hub
 }
 
 // openHub connects to the server that the options name, if any.
@@ -29,7 +30,14 @@ func (l *launcher) openHub(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l.serving = &serving{hub: h, unfit: map[string]bool{}}
+	l.serving = &serving{hub: h, unfit: map[string]bool{}, said: map[string]bool{}}
+	if !l.options.NoWorkers {
+		return nil
+	}
+	if err := h.Delegate(); err != nil {
+		h.Close(false)
+		return err
+	}
 	return nil
 }
 
@@ -51,17 +59,52 @@ func (l *launcher) serve() error {
 		l.options.say("Other machines can join, each from an empty folder: baton join %s", s.hub.Invitation())
 	}
 	l.roster.joined = len(s.hub.Playing(schema.Coder))
-	return s.hub.Use(l.site)
+	if err := s.hub.Use(l.site); err != nil {
+		return err
+	}
+	return l.explainPlacement()
 }
 
-// standIn mans a run that leaves the work to others: it hires only for the reviews that no machine can give.
+// explainPlacement tells the user why work stays on the hub, and flags a task that is for a machine all the same.
+func (l *launcher) explainPlacement() error {
+	b, err := l.site.Ledger.Board()
+	if err != nil {
+		return err
+	}
+	placement := desk.PlacementOn(l.site, b)
+	if why := placement.OfBranch(); why != "" {
+		l.sayOnce("Tasks, reviews and checks stay on the hub, since " + why + ".")
+	}
+	for _, t := range desk.ForTheRun(b) {
+		if config.MachineOf(t.For) == "" || t.Notice != "" || !b.Ready(t) || placement.HubOnly(t) == "" {
+			continue
+		}
+		text := "waits for you: it is for " + t.For + ", but " + placement.HubOnly(t) + "; remove its for"
+		if _, err := l.site.Ledger.Record(schema.Event{Kind: schema.Notice, Actor: schema.Baton, Task: t.ID, Text: text}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *launcher) sayOnce(text string) {
+	if !l.serving.said[text] {
+		l.serving.said[text] = true
+		l.options.say("%s", text)
+	}
+}
+
+// standIn staffs a run that leaves the work to others: it hires only for the tasks and reviews that no machine can do.
 func (l *launcher) standIn(ctx context.Context, b *schema.Board) {
-	wanting := l.unreviewed(b)
-	if len(wanting) == 0 {
+	reviews := l.unreviewed(b)
+	work := l.hubWork(b)
+	if len(reviews)+len(work) == 0 {
 		return
 	}
 	for _, m := range slices.Concat(l.roster.Listed, l.roster.extras(b)) {
-		if !wanting[m.Role] || !l.canThink(ctx, m) {
+		needsModel, hasWork := work[m.Role]
+		needsModel = needsModel || reviews[m.Role]
+		if !hasWork && !reviews[m.Role] || needsModel && !l.canThink(ctx, m) {
 			continue
 		}
 		if h := l.staff.hire(m); h != nil {
@@ -71,10 +114,29 @@ func (l *launcher) standIn(ctx context.Context, b *schema.Board) {
 	}
 }
 
+// hubWork returns the roles that have a task to do that stays on the hub, and for each whether one needs a model.
+func (l *launcher) hubWork(b *schema.Board) map[string]bool {
+	roles := map[string]bool{}
+	placement := desk.PlacementOn(l.site, b)
+	for _, t := range desk.ForTheRun(b) {
+		atHand := b.Ready(t) || t.State == schema.InProgress && t.Live
+		if !atHand || t.Taken != "" || config.MachineOf(t.For) != "" || placement.HubOnly(t) == "" {
+			continue
+		}
+		role := b.RoleOf(t)
+		if t.For != "" {
+			role = l.site.Team.RoleOf(t.For)
+		}
+		roles[role] = roles[role] || t.Exec == ""
+	}
+	return roles
+}
+
 // unreviewed returns the roles whose review some task lacks, and can get from no machine.
 func (l *launcher) unreviewed(b *schema.Board) map[string]bool {
 	roles := map[string]bool{}
 	players := map[string][]string{}
+	placement := desk.PlacementOn(l.site, b)
 	for _, t := range desk.ForTheRun(b) {
 		if t.State != schema.Review {
 			continue
@@ -87,7 +149,7 @@ func (l *launcher) unreviewed(b *schema.Board) map[string]bool {
 			if _, asked := players[role]; !asked {
 				players[role] = l.serving.hub.Playing(role)
 			}
-			if l.roster.reviews(role) && !slices.ContainsFunc(players[role], fresh) {
+			if l.roster.reviews(role) && (!slices.ContainsFunc(players[role], fresh) || placement.HubOnly(t) != "") {
 				roles[role] = true
 			}
 		}
@@ -99,7 +161,7 @@ func (l *launcher) unreviewed(b *schema.Board) map[string]bool {
 func (l *launcher) canThink(ctx context.Context, m config.Teammate) bool {
 	if err := l.models.checkOne(ctx, l.roster, m); err != nil {
 		l.serving.unfit[m.Role] = true
-		l.options.say("Reviews wait for a machine that joins with --role %s, since the hub cannot give them: %v", m.Role, err)
+		l.options.say("The hub cannot act as a %[1]s: %[2]v. Such work waits for a machine that joins with --role %[1]s, unless it stays on the hub.", m.Role, err)
 	}
 	return !l.serving.unfit[m.Role]
 }
@@ -115,6 +177,8 @@ func (l *launcher) machinesRest(b *schema.Board) bool {
 		}
 		return b.Ready(t) && t.Taken == "" && (t.For == "" || config.MachineOf(t.For) != "")
 	}
-	awaited := l.options.NoWorkers && b.Pause.Why == "" && slices.ContainsFunc(desk.ForTheRun(b), forTeammate)
+	placement := desk.PlacementOn(l.site, b)
+	forMachine := func(t *schema.Task) bool { return forTeammate(t) && placement.HubOnly(t) == "" }
+	awaited := l.options.NoWorkers && b.Pause.Why == "" && slices.ContainsFunc(desk.ForTheRun(b), forMachine)
 	return !awaited && l.serving.hub.Quiet(b)
 }

@@ -204,6 +204,9 @@ func (v visit) Begin(ctx context.Context) (seat.Bench, error) {
 	if err != nil {
 		return seat.Bench{}, err
 	}
+	if err := v.leaveToHub(ctx, job); err != nil {
+		return seat.Bench{}, err
+	}
 	bench, err := v.Desk.Begin(ctx)
 	if err != nil {
 		return seat.Bench{}, v.noteFault(err)
@@ -212,6 +215,23 @@ func (v visit) Begin(ctx context.Context) (seat.Bench, error) {
 	bench.Order.Job.Time = time.Now().Unix()
 	v.guest.order.Store(bench.Order)
 	return bench, nil
+}
+
+// leaveToHub gives back a task that only the hub can do: one that was handed to the member, or whose branch has moved since the claim.
+func (v visit) leaveToHub(ctx context.Context, job *schema.Task) error {
+	s := v.guest.desk.site
+	b, err := s.Ledger.Board()
+	if err != nil {
+		return err
+	}
+	why := PlacementOn(s, b).HubOnly(job)
+	if why == "" {
+		return nil
+	}
+	if err := v.Retire(ctx, "it stays on the hub, since "+why); err != nil {
+		return err
+	}
+	return schema.Refuse(schema.CodeNotOwner, "take another task", "%s stays on the hub, since %s", job.ID, why)
 }
 
 func (v visit) Browse(ctx context.Context) (seat.Bench, error) {

@@ -26,7 +26,8 @@ type Keeper struct {
 // A hand is whom a worktree is prepared for.
 type hand struct {
 	name   string
-	linked bool // it works by hand, in a worktree of the person's repository
+	linked bool   // it works by hand, in a worktree of the person's repository
+	branch string // that its job is for, which a joined machine gets too
 }
 
 // furnish prepares a member's worktree for the task that it has claimed.
@@ -38,6 +39,7 @@ func (k Keeper) furnish(ctx context.Context, member hand, t *schema.Task) (seat.
 	if err != nil {
 		return seat.Bench{}, err
 	}
+	member.branch = target.Branch
 	if t.State == schema.Review {
 		return k.forReview(ctx, member, t, target.Tip)
 	}
@@ -119,7 +121,7 @@ func (k Keeper) checkout(ctx context.Context, member hand, order worktree.Order)
 		return seat.Bench{}, err
 	}
 	if isAway(member.name) {
-		return k.order(order)
+		return k.order(member.branch, order)
 	}
 	unlock, err := disk.Lock(ctx, k.Site.Home.LockPath(member.name), false)
 	if err != nil {

@@ -22,12 +22,13 @@ type line struct {
 // may say how long until one has settled.
 func (l line) next(b *schema.Board, review bool) (_ *schema.Task, wait time.Duration) {
 	wanted := l.wanted(b)
+	placed := l.placed(b, review)
 	queue := b.Queue(l.member, review)
 	if l.warm && !l.lone {
 		b.LongestChainFirst(queue)
 	}
 	for _, t := range queue {
-		if !wanted(t) {
+		if !wanted(t) || !placed(t) {
 			continue
 		}
 		if left := l.unsettled(t); left > 0 {
@@ -49,6 +50,18 @@ func (l line) wanted(b *schema.Board) func(*schema.Task) bool {
 		return func(*schema.Task) bool { return true }
 	}
 	return b.InRun()
+}
+
+// placed returns a test of whether a task is for the member's machine.
+func (l line) placed(b *schema.Board, review bool) func(*schema.Task) bool {
+	placement := PlacementOn(l.site, b)
+	switch {
+	case isAway(l.member.Name):
+		return func(t *schema.Task) bool { return placement.HubOnly(t) == "" }
+	case l.warm && !review && delegates(l.site):
+		return func(t *schema.Task) bool { return placement.HubOnly(t) != "" }
+	}
+	return func(*schema.Task) bool { return true }
 }
 
 // unsettled returns how much longer t has to be left alone.
@@ -90,6 +103,10 @@ func (l line) first(b *schema.Board, t *schema.Task) string {
 		return ""
 	}
 	if !b.Fits(t, schema.Member{Name: name, Role: l.site.Team.RoleOf(name)}) || !l.idle(b, name) {
+		return ""
+	}
+	other := line{site: l.site, member: schema.Member{Name: name}, warm: true}
+	if !other.placed(b, false)(t) {
 		return ""
 	}
 	return name

@@ -67,7 +67,8 @@ func hasObject(repo *git.Repo, id string) bool {
 	return err == nil
 }
 
-// receive keeps what a member has sent for an order, whose objects have come.
+// receive keeps what a member has sent for an order, whose objects have come. If the work needs
+// what only the hub has, the task goes back to the hub's own team with the rest of that work.
 func (k Keeper) receive(member string, order seat.Order, files worktree.Files) error {
 	tree, err := k.Site.Ledger.Repo.TreeOf(files.Tree)
 	if err != nil {
@@ -82,14 +83,28 @@ func (k Keeper) receive(member string, order seat.Order, files worktree.Files) e
 	if err != nil {
 		return err
 	}
-	return disk.WriteFile("job", k.sentPath(member), data)
+	if err := disk.WriteFile("job", k.sentPath(member), data); err != nil {
+		return err
+	}
+	why, paths := files.HubOnly()
+	if why == "" {
+		return nil
+	}
+	t, err := k.Site.Task(order.Job.Task)
+	if err != nil || t.Owner != member || t.Claimed != order.Job.Claim || t.State != schema.InProgress {
+		return err
+	}
+	return k.takeBack(t, schema.Event{
+		Text: "it stays on the hub, since " + why + "; make again what the work so far lacks: " + someOf(paths),
+		Meta: map[string]string{schema.MetaHubOnly: why},
+	})
 }
 
 // order is [Keeper.checkout] for a member whose machine fills the worktree.
-func (k Keeper) order(order worktree.Order) (seat.Bench, error) {
-	tree, err := k.Site.Ledger.Repo.TreeOf(cmp.Or(order.Files, order.Commit))
-	team := k.Site.Team
-	return seat.Bench{Order: &seat.Order{Commit: order.Commit, Tree: tree, Job: order.Job, Copy: team.Copy, Setup: team.Setup}}, err
+func (k Keeper) order(branch string, order worktree.Order) (seat.Bench, error) {
+	away, err := k.Site.OrderFor(branch, order.Commit, cmp.Or(order.Files, order.Commit))
+	away.Job = order.Job
+	return seat.Bench{Order: &away}, err
 }
 
 // addFiles puts submitted files into an order.

@@ -202,7 +202,7 @@ func (d *Desk) Browse(ctx context.Context) (seat.Bench, error) {
 	if err != nil {
 		return seat.Bench{}, err
 	}
-	return d.keeper.checkout(ctx, hand{name: d.Name()}, worktree.Order{Commit: target.Tip})
+	return d.keeper.checkout(ctx, hand{name: d.Name(), branch: target.Branch}, worktree.Order{Commit: target.Tip})
 }
 
 // Files lists the files in the worktree that can be part of a change.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"baton/schema"
+	"baton/teammate/internal/desk"
 	"baton/teammate/internal/remote"
 )
 
@@ -104,6 +105,15 @@ func (h *Hub) welcome(session string) ([]byte, error) {
 	w.Beat = min(h.lease()/5, longestBeat)
 	w.Model = s.Team.ModelFor(s.Team.Library(), s.Team.Template(schema.Coder))
 	w.Model.Hosts = nil
+	w.Git, err = remote.GitSettingsOf(s.Ledger.Repo)
+	if err != nil {
+		return nil, err
+	}
+	b, err := s.Ledger.Board()
+	if err != nil {
+		return nil, err
+	}
+	w.HubOnly = desk.PlacementOn(s, b).OfBranch()
 	for _, name := range remote.GitFiles {
 		if data, err := os.ReadFile(filepath.Join(s.Ledger.Repo.Common, name)); err == nil {
 			w.GitFiles[name] = string(data)

@@ -16,6 +16,7 @@ import (
 
 	"baton/ledger/disk"
 	"baton/schema"
+	"baton/teammate/internal/desk"
 	"baton/teammate/internal/remote"
 	"baton/teammate/internal/seat"
 	"baton/teammate/internal/site"
@@ -34,6 +35,7 @@ type Hub struct {
 	server *server // nil unless it is the hub's own
 	wake   func()
 	invite string
+	resume func() // nil unless the hub leaves the work to the machines
 
 	life    context.Context
 	end     context.CancelFunc
@@ -85,6 +87,12 @@ func (h *Hub) connect(ctx context.Context, url, version string) (err error) {
 
 // Invitation returns the URL that a machine joins with.
 func (h *Hub) Invitation() string { return h.invite }
+
+// Delegate has the hub's own authors take only what no machine can do, until [Hub.Close].
+func (h *Hub) Delegate() (err error) {
+	h.resume, err = desk.Delegate(h.site.Load())
+	return err
+}
 
 // Start lets machines in.
 func (h *Hub) Start() {
@@ -220,6 +228,9 @@ func (h *Hub) Close(over bool) {
 	}
 	if h.server != nil {
 		h.server.stop()
+	}
+	if h.resume != nil {
+		h.resume()
 	}
 }
 

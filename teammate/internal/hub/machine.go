@@ -167,7 +167,7 @@ func (m *machine) Part(context.Context) error {
 	return nil
 }
 
-func (m *machine) Fetch(_ context.Context, holder, known string) (remote.Blob, error) {
+func (m *machine) Fetch(_ context.Context, holder, known string, refs []string) (remote.Blob, error) {
 	order, ok := m.errands.order(holder)
 	if member, err := m.member(holder); err == nil {
 		order, ok = member.guest.Order()
@@ -180,7 +180,13 @@ func (m *machine) Fetch(_ context.Context, holder, known string) (remote.Blob, e
 	if remote.IsID(known) && (known == order.Commit || repo.Resolve(known) == known) {
 		shared = []string{known}
 	}
-	return m.shelf.Pack(m.life, repo, []string{order.Commit, order.Tree}, shared)
+	wanted := []string{order.Commit, order.Tree}
+	for _, name := range refs {
+		if id := order.Refs[name]; id != "" {
+			wanted = append(wanted, id)
+		}
+	}
+	return m.shelf.Pack(m.life, repo, wanted, shared)
 }
 
 func (m *machine) Deposit(_ context.Context, name string, parcel remote.Parcel) error {

@@ -165,7 +165,13 @@ func (m *machine) work(s *remote.Session) error {
 	}
 	o := m.options
 	m.say("Joined the team of %s as %s.", schema.Line(s.Ledger, 200), o.Name)
-	store := &store{folder: m.folder, session: s}
+	if s.HubOnly != "" {
+		m.say("The work stays on the hub, since %s.", schema.Line(s.HubOnly, 500))
+	}
+	store, err := openStore(m.folder, s)
+	if err != nil {
+		return err
+	}
 	var all sync.WaitGroup
 	all.Go(func() { s.Wind(m.runErrands(store)) })
 	for _, role := range o.Roles {

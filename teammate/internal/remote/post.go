@@ -24,7 +24,9 @@ type Welcome struct {
 	Beat     time.Duration // how often the hub must hear from the machine
 	Format   string        // of git's ids
 	GitFiles map[string]string
+	Git      GitSettings
 	Model    config.Model // the team's, with no host
+	HubOnly  string       // why the work on the hub's branch stays on the hub, or ""
 }
 
 // GitFiles are those of the hub's git folder that a machine's repository needs too.
@@ -54,7 +56,8 @@ type Post interface {
 	// Part ends the session.
 	Part(ctx context.Context) error
 	// Fetch returns the objects for the latest order of a member or an errand, but for those of a commit that the machine has.
-	Fetch(ctx context.Context, holder, known string) (Blob, error)
+	// refs are the names of those of the order's refs that the machine lacks.
+	Fetch(ctx context.Context, holder, known string, refs []string) (Blob, error)
 	// Deposit leaves a member's work so far with the hub.
 	Deposit(ctx context.Context, member string, parcel Parcel) error
 	// Errand waits for a check to run. None comes unless checkers names the machine.
@@ -77,8 +80,8 @@ func (p postClient) Leave(ctx context.Context, member string) error {
 
 func (p postClient) Part(ctx context.Context) error { return do(ctx, p.c, "Part") }
 
-func (p postClient) Fetch(ctx context.Context, holder, known string) (Blob, error) {
-	return call[Blob](ctx, p.c, "Fetch", holder, known)
+func (p postClient) Fetch(ctx context.Context, holder, known string, refs []string) (Blob, error) {
+	return call[Blob](ctx, p.c, "Fetch", holder, known, refs)
 }
 
 func (p postClient) Deposit(ctx context.Context, member string, parcel Parcel) error {

@@ -17,6 +17,8 @@ type Order struct {
 	Bounds worktree.Bounds
 	Copy   []string // globs, for files in the machine's own folder
 	Setup  string
+	Needs  []string          // those of Copy that bring files on the hub, and so have to on the machine
+	Refs   map[string]string // the ids of the hub's tags and of the branch, by their full names
 }
 
 // Errand is one command to run on one tree, for a machine that checkers names.

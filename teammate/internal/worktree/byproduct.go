@@ -27,10 +27,13 @@ const (
 	OffLimits    StrayKind = "is baton's own"
 	InSubmodule  StrayKind = "lies in a submodule, which is another repository"
 	Unpublished  StrayKind = "is a submodule at a commit that its origin lacks"
+	Filtered     StrayKind = "needs a git filter of the hub's, such as LFS"
 )
 
 // Optional reports whether the change is whole without the stray.
-func (s Stray) Optional() bool { return s.Kind != InSubmodule && s.Kind != Unpublished }
+func (s Stray) Optional() bool {
+	return s.Kind != InSubmodule && s.Kind != Unpublished && s.Kind != Filtered
+}
 
 func (s Stray) String() string { return fmt.Sprintf("`%s` %s", s.Path, s.Kind) }
 

@@ -25,6 +25,16 @@ func (h Home) Received(base string, sent Files, bounds Bounds) (Files, error) {
 		return Files{}, err
 	}
 	back, strays := h.unfit(base, deltas, bounds.Asked)
+	filtered, err := h.filteredAmong(sent.Tree, deltas)
+	if err != nil {
+		return Files{}, err
+	}
+	for _, d := range filtered { // the machine may have sent a pointer without its content, or content that should be a pointer
+		if _, isOut := back[d.Path]; !isOut {
+			back[d.Path] = d.Old
+			strays = append(strays, Stray{Path: d.Path, Kind: Filtered})
+		}
+	}
 	tree, err := h.repo.Amend(sent.Tree, back)
 	if err != nil {
 		return Files{}, err
