@@ -25,19 +25,19 @@ func TestTheUsersClaimNeverLapses(t *testing.T) {
 }
 
 func TestTheUsersIgnoredFilesStayInTheirWorktree(t *testing.T) {
-	p := parallel(t, twoTasks+teamFile("setup: mkdir -p deps; touch deps/made")+"-- .gitignore --\n*.local\ndeps/\n-- go.mod --\n")
+	p := parallel(t, twoTasks+teamFile("setup: mkdir -p deps node_modules; touch deps/made node_modules/made")+"-- .gitignore --\n*.local\ndeps/\n-- go.mod --\n")
 	p.sh(withSubmodule + "\necho '*.o' >> .git/modules/vendor/lib/info/exclude")
 	dir := p.takeOver("T1")
-	p.sh("cd " + dir + "; echo a > notes.local; touch -t 200001010000 notes.local; echo b > deps/mine; echo c > vendor/lib/x.o")
+	p.sh("cd " + dir + "; echo a > notes.local; touch -t 200001010000 notes.local; echo b > deps/mine; echo c > vendor/lib/x.o; echo d > node_modules/mine")
 	for _, change := range []string{"true", "true", "echo >> go.mod; git commit -qm 'Run setup again' go.mod"} {
 		p.giveBack("T1")
 		p.baton("stop")
 		p.sh(change)
 		p.holds(p.baton("take", "T1"), "!moved")
-		p.equal(p.sh("cd "+dir+"; cat notes.local deps/made deps/mine vendor/lib/x.o"), "a\nb\nc")
+		p.equal(p.sh("cd "+dir+"; cat notes.local deps/made deps/mine vendor/lib/x.o node_modules/mine"), "a\nb\nc\nd")
 	}
 	p.giveBack("T1")
-	p.sh("cd " + dir + "; rm notes.local deps/mine vendor/lib/x.o")
+	p.sh("cd " + dir + "; rm notes.local deps/mine vendor/lib/x.o node_modules/mine")
 	p.baton("stop")
 	p.holds(p.sh("git worktree list"), "!"+dir)
 }
@@ -131,4 +131,33 @@ func TestSubmoduleEditsOutsideAClaimAreKept(t *testing.T) {
 	p.holds(p.baton("stop"), "what human changed inside submodules is no part of T1")
 	p.equal(p.task("T1").State, schema.InProgress)
 	p.equal(p.sh("git show "+p.status().Kept[0].Commit+":vendor/lib/v.txt; cat "+others+"/vendor/lib/v.txt"), "late\n1")
+}
+
+func TestTheUserIsToldOfSubmoduleEditsThatATeammateUndid(t *testing.T) {
+	p := parallel(t, one)
+	p.sh(withSubmodule)
+	p.script(func(r request) reply {
+		return r.Steps(shell("echo mended > vendor/lib/v.txt; touch a.txt"), done, shell("git -C vendor/lib checkout v.txt"), done)
+	})
+	said := p.run(0)
+	p.holds(said, "coder-1 undid edits inside submodules")
+	commit := regexp.MustCompile(`git show (\w+)`).FindStringSubmatch(said)[1]
+	p.equal(p.sh("git gc -q --prune=now; git show "+commit+":vendor/lib/v.txt"), "mended")
+	p.equal(p.landedPaths(), "a.txt")
+}
+
+func TestFilesThatAnInterruptedClaimMovedAreNamed(t *testing.T) {
+	p := parallel(t, twoTasks+teamFile()+"-- .gitignore --\n*.local\n")
+	p.sh("echo a > " + p.takeOver("T1") + "/notes.local")
+	p.giveBack("T1")
+	p.write(".baton/team.yaml", "setup: '"+sleeper+"'\n")
+	taking := p.start("take", "T2")
+	p.sleeping()
+	p.must(taking.Process.Kill())
+	taking.ends(-1)
+	p.write(".baton/team.yaml", "")
+	said := p.baton("take", "T2")
+	p.holds(said, "an earlier claim was interrupted")
+	moved := regexp.MustCompile(`worktree are in (\S+)`).FindStringSubmatch(said)[1]
+	p.equal(p.sh("cat "+moved+"/notes.local"), "a")
 }

@@ -80,7 +80,7 @@ func commitSubmoduleEdits(tree *worktree.Tree, files worktree.Files) (string, er
 }
 
 // saveSubmoduleEdits records the edits in an author's worktree, of which files is a snapshot.
-// Edits that the author has undone are forgotten. The caller holds the worktree's lock.
+// No later claim gets edits that the author has undone. The caller holds the worktree's lock.
 func (k Keeper) saveSubmoduleEdits(tree *worktree.Tree, files worktree.Files) error {
 	path := k.submoduleEditsPath(tree.Job.Task, "")
 	saved, err := readSubmoduleEdits(path)
@@ -93,10 +93,13 @@ func (k Keeper) saveSubmoduleEdits(tree *worktree.Tree, files worktree.Files) er
 		return err
 	case commit != "":
 		return k.writeSubmoduleEdits(submoduleEdits{Task: tree.Job.Task, Commit: commit, Claim: tree.Job.Claim})
-	case saved.Claim == tree.Job.Claim:
-		return os.Remove(path)
+	case saved.Claim != tree.Job.Claim: // this worktree never had them
+		return nil
+	case !saved.Reported: // a refusal tells the author to undo them, and the user may want them all the same
+		text := fmt.Sprintf("%s undid edits inside submodules; they are kept: git show %.12s", tree.Name, saved.Commit)
+		k.Site.Clerk(schema.Baton).Log(saved.Task, text)
 	}
-	return nil // this worktree never had them
+	return os.Remove(path)
 }
 
 // rescueSubmoduleEdits is [Keeper.saveSubmoduleEdits] for a worktree that is not, or no longer, its task's.

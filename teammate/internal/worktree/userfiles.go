@@ -33,8 +33,8 @@ func (t *Tree) UserFiles(never []string) ([]string, error) {
 	return files, err
 }
 
-// userFiles is [Tree.UserFiles], and also returns all that git ignores.
-func (t *Tree) userFiles(never []string) (files, ignored []string, err error) {
+// userFiles is [Tree.UserFiles], and also returns the paths that no change can have.
+func (t *Tree) userFiles(never []string) (files, excluded []string, err error) {
 	if !t.Linked || t.Gone() || t.Ready.IsZero() || !disk.Exists(t.index()) {
 		return nil, nil, nil
 	}
@@ -56,7 +56,13 @@ func (t *Tree) userFiles(never []string) (files, ignored []string, err error) {
 		return nil, nil, err
 	}
 	histories, err := t.histories(root, found)
-	return outermost(append(files, histories...)), found.ignored, err
+	return outermost(append(files, histories...)), t.excluded(found), err
+}
+
+// excluded lists what git ignores, and the directories that setup made.
+func (t *Tree) excluded(found survey) []string {
+	made := slices.DeleteFunc(slices.Clone(t.Setup.Left), func(p string) bool { return !strings.HasSuffix(p, "/") })
+	return outermost(slices.Concat(found.ignored, made))
 }
 
 // leftOut lists the paths that saving the work leaves out.
@@ -69,7 +75,7 @@ func (t *Tree) leftOut(found survey, never []string) ([]string, error) {
 		}
 		strays = slices.Concat(strays, change.Strays)
 	}
-	paths := slices.Clone(found.ignored)
+	paths := t.excluded(found)
 	for _, stray := range strays {
 		if stray.Optional() {
 			paths = append(paths, stray.Path)
@@ -141,9 +147,9 @@ func outermost(paths []string) (tops []string) {
 type Backup struct {
 	Interrupted string // a directory with the files of an earlier backup, whose process died; or ""
 
-	dir     string
-	paths   []string
-	ignored []string // what git ignored in the worktree
+	dir      string
+	paths    []string
+	excluded []string // what no change could have in the worktree
 }
 
 // BackUpUserFiles moves the [Tree.UserFiles] out of the worktree of that name, if there is one. The caller holds its lock.
@@ -162,7 +168,7 @@ func (h Home) BackUpUserFiles(name string, never []string) (b Backup, err error)
 	if t == nil {
 		return b, nil
 	}
-	b.paths, b.ignored, err = t.userFiles(never)
+	b.paths, b.excluded, err = t.userFiles(never)
 	if err != nil {
 		return b, err
 	}
@@ -180,8 +186,8 @@ func (b Backup) keep() (dir string, _ error) {
 	return dir, os.Rename(b.dir, dir)
 }
 
-// Restore moves back the files whose place is free and that git still ignores, so that none becomes part of the
-// next change. It returns the other paths, and the directory that has them. A nil worktree, or a teammate's, gets none.
+// Restore moves back the files whose place is free and that cannot become part of the next change.
+// It returns the other paths, and the directory that has them. A nil worktree, or a teammate's, gets none.
 func (b Backup) Restore(t *Tree) (dir string, left []string, err error) {
 	if len(b.paths) == 0 {
 		return "", nil, nil
@@ -211,7 +217,7 @@ func (b Backup) Restore(t *Tree) (dir string, left []string, err error) {
 func (b Backup) moveBack(t *Tree) (restored []string, err error) {
 	var moved []string
 	for _, p := range b.paths {
-		if holder(b.ignored, p) == "" || !isFree(t.Root, p) {
+		if holder(b.excluded, p) == "" || !isFree(t.Root, p) {
 			continue
 		}
 		if err := move(b.dir, t.Root, p); err != nil {
@@ -223,8 +229,9 @@ func (b Backup) moveBack(t *Tree) (restored []string, err error) {
 	if err != nil {
 		return nil, err
 	}
+	excluded := t.excluded(found)
 	for _, p := range moved {
-		if holder(found.ignored, p) != "" {
+		if holder(excluded, p) != "" {
 			restored = append(restored, p)
 		} else if err := move(t.Root, b.dir, p); err != nil {
 			return nil, err
