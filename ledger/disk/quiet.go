@@ -56,6 +56,9 @@ func whenQuiet(path string, patience time.Duration, read func(r io.Reader, size 
 
 // ifQuiet reads a file, and returns [ErrBusy] if somebody may have been writing it.
 func ifQuiet(path string, read func(r io.Reader, size int64) error) error {
+	if _, err := statRegular(osFS{}, path); err != nil {
+		return err
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return err

@@ -3,13 +3,14 @@ package config
 // This file reads the instructions that a repository has for agents.
 
 import (
-	"io/fs"
+	"errors"
 	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"baton/ledger/disk"
+	"baton/schema"
 )
 
 var guideNames = []string{"AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"}
@@ -24,7 +25,10 @@ type Guide struct {
 func (t *Team) Guides(folder string) (guides []Guide) {
 	for _, name := range guideNames {
 		file := path.Join(folder, name)
-		raw, err := fs.ReadFile(os.DirFS(t.root), file)
+		raw, err := disk.ReadFS(os.DirFS(t.root), file, disk.MaxSettings)
+		if isRefused(err) {
+			guides = append(guides, Guide{Path: file, Text: "These instructions are left out: " + err.Error()})
+		}
 		if err != nil {
 			continue
 		}
@@ -40,6 +44,20 @@ func (t *Team) Guides(folder string) (guides []Guide) {
 		}
 	}
 	return guides
+}
+
+func isRefused(err error) bool {
+	return errors.Is(err, disk.ErrTooLarge) || errors.Is(err, disk.ErrNotRegular)
+}
+
+// guideFindings reports the instructions at the top of the checkout that are too large, or are not regular files.
+func (t *Team) guideFindings() (findings []schema.Finding) {
+	for _, file := range guideNames {
+		if err := disk.CheckFS(os.DirFS(t.root), file, disk.MaxSettings); isRefused(err) {
+			findings = append(findings, schema.Finding{File: file, Line: 1, What: err.Error(), Fix: disk.Remedy(err), Fatal: true})
+		}
+	}
+	return findings
 }
 
 // OwnTools reports whether a role's tools are other than those that it has built in.

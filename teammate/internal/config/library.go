@@ -50,6 +50,7 @@ func (t *Team) Library() *Library {
 	l.readAll(root, ".baton/roles/**/*.md", func(r *reader, doc document) { l.readRole(r, doc, t.MCP) })
 	l.readAll(root, ".baton/rules/**", l.readRule)
 	l.Findings = append(l.Findings, l.missingRoles(t)...)
+	l.Findings = append(l.Findings, t.guideFindings()...)
 	return l
 }
 

@@ -97,7 +97,7 @@ func (t *Team) priceList() (priceList, error) {
 }
 
 func readPriceList(path string) (priceList, error) {
-	raw, err := os.ReadFile(path)
+	raw, err := disk.ReadFile(path, disk.MaxPriceList)
 	if err != nil {
 		return nil, err
 	}

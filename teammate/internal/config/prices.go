@@ -3,6 +3,7 @@ package config
 // This file reads what models cost, and prices their use.
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"reflect"
@@ -65,6 +66,10 @@ func (r *reader) prices(n *yaml.Node, p *Prices) {
 	switch n.Kind {
 	case yaml.SequenceNode:
 		for _, item := range n.Content {
+			if cmp.Or(item.Alias, item).Kind == yaml.SequenceNode { // an alias could make it endless
+				r.fail(item.Line, "give a path, or a price for each model", "prices cannot hold a list inside a list")
+				continue
+			}
 			r.value(item, reflect.ValueOf(p).Elem(), "prices")
 		}
 	case yaml.MappingNode:

@@ -50,7 +50,7 @@ func (r *reader) warn(line int, fix, what string) {
 // text turns the result of reading the file into UTF-8 with plain newlines, and reports whether it could.
 func (r *reader) text(raw []byte, err error) (string, bool) {
 	if err != nil {
-		r.fail(1, "make it readable, or remove it", "%v", err)
+		r.fail(1, disk.Remedy(err), "%v", err)
 		return "", false
 	}
 	text, _, finding := disk.Decode(raw)
@@ -69,7 +69,7 @@ type document struct {
 
 // markdown reads the file from fsys, and reports whether it could.
 func (r *reader) markdown(fsys fs.FS) (document, bool) {
-	text, ok := r.text(fs.ReadFile(fsys, r.file))
+	text, ok := r.text(disk.ReadFS(fsys, r.file, disk.MaxSettings))
 	if !ok {
 		return document{}, false
 	}
@@ -83,7 +83,10 @@ func (r *reader) markdown(fsys fs.FS) (document, bool) {
 		return document{body: strings.TrimSpace(text)}, true
 	}
 	rest := lines[first+1:]
-	end := slices.IndexFunc(rest, isFence)
+	closes := func(line string) bool { // a fence that is indented further is text in a block scalar
+		return isFence(line) && strings.Index(line, "-") <= strings.Index(lines[first], "-")
+	}
+	end := slices.IndexFunc(rest, closes)
 	if end < 0 {
 		r.fail(first+1, `end it with a line "---"`, "the front matter is never closed")
 		return document{}, false

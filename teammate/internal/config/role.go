@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"baton/schema"
 )
 
@@ -166,7 +168,11 @@ func (f claudeAgentFile) allowedTools() []string {
 }
 
 // quoteDescription quotes a bare description with a colon in it, which Claude Code allows and YAML does not.
+// Valid YAML is returned as it is.
 func quoteDescription(front string) string {
+	if yaml.Unmarshal([]byte(front), new(yaml.Node)) == nil {
+		return front
+	}
 	const key = "description: "
 	bare := regexp.MustCompile(`(?m)^description: [^"'|>\n].*: .*$`)
 	return bare.ReplaceAllStringFunc(front, func(line string) string {

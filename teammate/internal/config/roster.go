@@ -14,6 +14,7 @@ const (
 	maxNameBytes    = 64
 	namePunctuation = "-_." // allowed inside a name, and not at its ends
 	maxCount        = 256   // of the teammates that one entry stands for
+	maxTeammates    = 1024  // of all entries together
 )
 
 // reservedNames already mean something in the journal, or in an address.
@@ -71,7 +72,7 @@ func (t *Team) expandEntries() []Teammate {
 	for _, m := range t.Teammates {
 		m.Role = strings.ToLower(cmp.Or(m.Role, schema.Coder))
 		m.Name = strings.ToLower(m.Name)
-		for range min(max(m.Count, 1), maxCount) {
+		for range min(max(m.Count, 1), maxCount, maxTeammates-len(all)) { // validateCounts refuses more
 			all = append(all, m)
 		}
 	}

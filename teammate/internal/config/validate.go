@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -29,6 +30,7 @@ func (t *Team) validate(r *reader) {
 	validateGlobs(r, "tests", t.Tests)
 	validateGlobs(r, "harness", t.Harness)
 	validateHosts(r, r.lines["hosts"], t.Model.Hosts)
+	validateCounts(r, t.Teammates)
 	validateRoster(r, t.Roster(0))
 	for _, trigger := range t.Triggers {
 		trigger.validate(r)
@@ -73,6 +75,20 @@ func isWebURL(address string) bool {
 		return false
 	}
 	return u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+func validateCounts(r *reader, entries []Teammate) {
+	total := 0
+	for _, m := range entries {
+		if m.Count > maxCount {
+			r.fail(m.Line, fmt.Sprint("give at most ", maxCount), "count cannot be %d", m.Count)
+			return
+		}
+		total += max(m.Count, 1)
+	}
+	if total > maxTeammates {
+		r.fail(r.lines["teammates"], fmt.Sprint("list at most ", maxTeammates), "a team cannot have %d teammates", total)
+	}
 }
 
 func validateRoster(r *reader, roster []Teammate) {

@@ -28,21 +28,23 @@ func (r *reader) decode(text string, into any) bool {
 
 // parse returns the top of the first document, or nil if the text is empty or is not YAML.
 func (r *reader) parse(text string) *yaml.Node {
-	dec := yaml.NewDecoder(strings.NewReader(straighten(text)))
+	dec := yaml.NewDecoder(strings.NewReader(text))
 	var first yaml.Node
 	err := dec.Decode(&first)
 	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	if err != nil {
-		const fix = "check the indentation here and just above, and quote any value that holds a colon or starts with * or #"
-		line, what := placeSyntaxError(err)
-		r.fail(line, fix, "this is not YAML: %s", what)
+		r.failSyntax(text, err)
 		return nil
 	}
 	var second yaml.Node
 	err = dec.Decode(&second)
-	if err == nil && len(second.Content) > 0 && second.Content[0].Tag != nullTag {
+	switch {
+	case errors.Is(err, io.EOF):
+	case err != nil:
+		r.failSyntax(text, err)
+	case len(second.Content) > 0 && second.Content[0].Tag != nullTag:
 		r.fail(second.Line, `remove the "---" above it`, "a second document starts here")
 	}
 	return first.Content[0]
@@ -62,7 +64,7 @@ func placeSyntaxError(err error) (line int, what string) {
 
 // root decodes a whole file into the struct v. Here no single value stands for the first field.
 func (r *reader) root(n *yaml.Node, v reflect.Value) {
-	if n.Tag != nullTag {
+	if n.Tag != nullTag && !r.refuseLookalike(n) {
 		r.mapping(n, v, "the file")
 	}
 }
@@ -75,6 +77,7 @@ func (r *reader) value(n *yaml.Node, v reflect.Value, name string) {
 	}
 	switch {
 	case n.Tag == nullTag: // the default stays
+	case v.Kind() != reflect.Interface && !slices.Contains(proseKeys, name) && r.refuseLookalike(n):
 	case v.Type() == reflect.TypeFor[Prices]():
 		r.prices(n, v.Addr().Interface().(*Prices))
 	case v.Type() == reflect.TypeFor[map[string]Server]():
@@ -98,6 +101,9 @@ func (r *reader) list(n *yaml.Node, v reflect.Value, name string) {
 	}
 	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 	for i, item := range items {
+		if n.Style&yaml.FlowStyle != 0 || slices.Contains(commaKeys, name) {
+			r.refuseWideComma(item)
+		}
 		r.value(item, v.Index(i), name)
 	}
 }
@@ -190,6 +196,7 @@ func (r *reader) mapping(n *yaml.Node, v reflect.Value, name string) {
 		key := strings.ReplaceAll(strings.ToLower(typed.Value), "-", "_")
 		f, isKnown := known[key]
 		switch {
+		case !isKnown && r.refuseLookalike(typed):
 		case !isKnown && !r.lenient:
 			r.fail(typed.Line, schema.Suggest(key, slices.Sorted(maps.Keys(known))), "there is no setting %q", typed.Value)
 		case seen[key]:

@@ -5,6 +5,7 @@ package desk
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -52,14 +53,15 @@ func (d *Desk) guide(lib *config.Library) string {
 	for _, name := range lib.SkillsOf(role) {
 		skills = append(skills, name+": "+lib.Skills[name].Description)
 	}
-	notes, _ := os.ReadFile(d.notesPath())
+	notes, err := d.notes()
+	d.site.Warn(err)
 	doc.Section("Rules that nobody may break", prose.Bullets(rules))
 	for _, g := range d.site.Team.Guides(".") {
 		doc.Section(g.Path, prose.Clip(g.Text, maxGuide))
 	}
 	doc.Section("Skills, which the tool skill loads", prose.Bullets(skills))
 	doc.Section("Topics that you may send to", strings.Join(role.Publishes, ", "))
-	doc.Section("Your own notes from earlier tasks", prose.Tail(string(notes), maxNotes))
+	doc.Section("Your own notes from earlier tasks", prose.Tail(notes, maxNotes))
 	return doc.String()
 }
 
@@ -110,10 +112,22 @@ func (d *Desk) Scope(context.Context) (seat.Scope, error) {
 
 func (d *Desk) notesPath() string { return filepath.Join(d.site.Ledger.Dir, "notes", d.Name()+".md") }
 
+// notes returns the member's notes, which the user may have edited.
+func (d *Desk) notes() (string, error) {
+	data, err := disk.ReadFile(d.notesPath(), disk.MaxSettings)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", schema.Refuse(schema.BadInput, disk.Remedy(err), "cannot use the notes of %s: %v", d.Name(), err)
+	}
+	return string(data), nil
+}
+
 // Remember adds a line to the member's notes. The oldest give way.
 func (d *Desk) Remember(_ context.Context, note string) error {
-	old, _ := os.ReadFile(d.notesPath())
-	text := strings.TrimRight(string(old), "\n") + "\n- " + schema.Line(schema.Mask(note), 500) + "\n"
+	old, err := d.notes()
+	if err != nil {
+		return err
+	}
+	text := strings.TrimRight(old, "\n") + "\n- " + schema.Line(schema.Mask(note), 500) + "\n"
 	text = strings.TrimLeft(text, "\n")
 	for len(text) > maxNotes {
 		_, text, _ = strings.Cut(text, "\n")
@@ -142,6 +156,6 @@ func (d *Desk) Skill(_ context.Context, name, file string) (string, error) {
 		return "", err
 	}
 	defer root.Close()
-	data, err := fs.ReadFile(root.FS(), path.Clean(file))
+	data, err := disk.ReadFS(root.FS(), path.Clean(file), disk.MaxSettings)
 	return string(data), err
 }

@@ -74,13 +74,16 @@ func Names(root string) (names []string) {
 func Load(root, name string) (*Script, error) {
 	name = strings.TrimSuffix(name, ".star")
 	file := path.Join(Dir, name+".star")
-	raw, err := fs.ReadFile(os.DirFS(root), file)
+	raw, err := disk.ReadFS(os.DirFS(root), file, disk.MaxSettings)
 	if errors.Is(err, fs.ErrNotExist) {
 		file = name + ".star"
 		raw, err = builtin.ReadFile("flows/" + file)
 	}
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrInvalid) {
 		return nil, schema.Refuse(schema.BadInput, schema.Suggest(name, Names(root)), "there is no flow %q", name)
+	}
+	if err != nil {
+		return nil, schema.Finding{File: file, Line: 1, What: err.Error(), Fix: disk.Remedy(err)}.Refuse()
 	}
 	source, _, finding := disk.Decode(raw)
 	if finding != nil {

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -22,6 +21,7 @@ import (
 
 const (
 	maxCriterion = 2000 // characters
+	maxStories   = 10_000
 	storiesShape = `write it as {"userStories": [{"id": "US-001", "title": "…", "acceptanceCriteria": ["…"], "passes": false}]}`
 )
 
@@ -119,15 +119,20 @@ func fromStories(ctx context.Context, d *desk.Desk, file string, r *Result) erro
 
 // inOrder puts each story after those that it depends on, and otherwise keeps their order.
 func inOrder(file string, left []story) (ordered []story, _ error) {
+	unplaced := map[text]bool{}
+	for _, s := range left {
+		unplaced[s.ID] = true
+	}
+	waits := func(s story) bool {
+		return slices.ContainsFunc(s.needs(), func(id text) bool { return unplaced[id] })
+	}
 	for len(left) > 0 {
-		waits := func(s story) bool {
-			return slices.ContainsFunc(left, func(other story) bool { return other.ID != "" && slices.Contains(s.needs(), other.ID) })
-		}
 		next := slices.IndexFunc(left, func(s story) bool { return !waits(s) })
 		if next < 0 {
 			return nil, schema.Refuse(schema.BadInput, "take one of them out of dependsOn", "%s: %s waits for stories that wait for each other", file, left[0].name())
 		}
 		ordered = append(ordered, left[next])
+		delete(unplaced, left[next].ID)
 		left = slices.Delete(left, next, next+1)
 	}
 	return ordered, nil
@@ -157,7 +162,10 @@ func (p plan) arrival(file string, s story) desk.Arrival {
 }
 
 func readStories(file string) (p plan, stories []story, _ error) {
-	raw, err := os.ReadFile(file)
+	raw, err := disk.ReadFile(file, disk.MaxData)
+	if errors.Is(err, disk.ErrTooLarge) || errors.Is(err, disk.ErrNotRegular) {
+		return p, nil, schema.Refuse(schema.BadInput, disk.Remedy(err), "nothing was imported: %v", err)
+	}
 	if err != nil {
 		return p, nil, schema.Refuse(schema.BadInput, "name a JSON file of stories, or github", "there is nothing to import: %v", err)
 	}
@@ -197,6 +205,9 @@ func notStories(file, content string, err error) error {
 }
 
 func vetStories(file string, stories []story) error {
+	if len(stories) > maxStories {
+		return schema.Refuse(schema.BadInput, "split the file", "%s has %d stories, and the limit is %d", file, len(stories), maxStories)
+	}
 	seen := map[string]bool{}
 	for i, s := range stories {
 		switch {
