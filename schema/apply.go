@@ -17,6 +17,7 @@ func (b *Board) Apply(e Event) {
 	b.Seq, b.Hash = e.Seq, e.Hash
 	b.account(&e)
 	b.Pause.follow(&e)
+	b.Spending.follow(&e)
 	shown := true
 	switch t := b.Task(e.Task); {
 	case t == nil && e.Spec != nil:
@@ -40,6 +41,7 @@ func (b *Board) Apply(e Event) {
 	default:
 		shown = false
 	}
+	b.adopt(&e)
 	if shown {
 		b.Shown, b.ShownHash = e.Seq, e.Hash
 	}
@@ -64,10 +66,14 @@ func (b *Board) startRun(e *Event) {
 	b.Into = e.Branch
 	b.Proof = e.Meta[MetaProof]
 	b.Only = e.Items
+	if e.Meta[MetaOwnTasks] != "" {
+		b.LimitToOwnTasks()
+	}
 	b.Started = e.Seq
 	b.Stopped = false
 	b.Spent = 0
 	b.RunUsage = Usage{}
+	b.Spending = Spending{}
 	b.Added = 0
 	b.Reindex()
 }
@@ -78,6 +84,7 @@ func (b *Board) stopRun() {
 	b.Into = ""
 	b.Proof = ""
 	b.Only = nil
+	b.Spending = Spending{}
 	b.Stopped = true
 	b.Reindex()
 }

@@ -37,6 +37,7 @@ type Board struct {
 
 	Usage    Usage // of all turns
 	RunUsage Usage // of those since the latest run began
+	Spending Spending
 
 	Keys   map[string]string // each event's key, to its task
 	Costs  map[string]int    // tokens by role

@@ -17,10 +17,12 @@ const (
 	MetaLimit        = "limit"        // limit: the setting that was reached, if it is one
 	MetaMachine      = "machine"      // claim, check: the joined machine, if it was not the hub
 	MetaModel        = "model"        // claim, turn: the model or the agent
+	MetaNoTerminal   = "no_terminal"  // approve, reject and other requests of the user: [Yes] if the command had no terminal
 	MetaOn           = "on"           // check: a, b or c, if the tree is that of a [Trial] and not the change
 	MetaOptional     = "optional"     // start: [Yes] if the run takes optional tasks
 	MetaOrder        = "order"        // start: [OrderFile] or [OrderAny], if the run overrides the guess
 	MetaOrigin       = "origin"       // add: the task that its adder was working on
+	MetaOwnTasks     = "own_tasks"    // start: [Yes] if the run takes only the tasks of its goal or flow
 	MetaPages        = "pages"        // approve: "SEEN of ALL", in pages of the change
 	MetaProof        = "proof"        // start: what team.yaml asks of every task
 	MetaResult       = "result"       // check: [Passed], or how it failed

@@ -48,13 +48,47 @@ func TestCostIsShownForEachTaskAndRun(t *testing.T) {
 
 func TestWithNoPriceTheCostIsUnknown(t *testing.T) {
 	p := parallel(t, one)
-	p.provide(hosted.OpenAI, "limits: {run: {cost: 1}}\n", reviewed(diligent))
-	p.holds(p.run(0), "no limit on cost can stop it", "Cost: unknown", "!$0")
+	p.provide(hosted.OpenAI, "", reviewed(diligent))
+	p.holds(p.run(0), "Cost: unknown", "!$0")
 	p.holds(p.baton("why", "T1"), "unknown")
 	p.baton("add", "Another")
 	p.provide(hosted.OpenRouter, "limits: {run: {cost: 1}}\n", reviewed(diligent))
-	p.holds(p.run(0), "Cost: $0.75", "!no limit on cost")
+	p.holds(p.run(0), "Cost: $0.75")
 	p.holds(p.baton("status"), "Cost: at least $0.75", "3 turns had no price")
+}
+
+func TestALimitOnCostNeedsAPrice(t *testing.T) {
+	p := parallel(t, one)
+	p.provide(hosted.OpenAI, "limits: {task: {cost: 1}}\n", reviewed(diligent))
+	for _, args := range [][]string{{"run"}, {"run", "--watch"}, {"run", "Add export"}, {"plan", "Add export"}, {"flow", "chain", "goal=Export"}} {
+		p.holds(p.exits(2, args...), "scripted has no price", "prices: {")
+	}
+	p.holds(p.exits(2, "run", "--agent", "fake-acp costly"), "fake-acp costly has no price")
+	p.equal(len(p.asked()), 0)
+}
+
+func TestALimitOnCostCannotStopAPlainAgent(t *testing.T) {
+	const team = "teammates: [{role: coder, agent: 'touch f', protocol: stdin}]\nlimits: {run: {cost: 1}}\n"
+	p := parallel(t, "- [ ] T1 One\n  - review: checks\n  - check: `test -e f`\n")
+	p.write(".baton/team.yaml", team+"prices: {touch f: {input: 1, output: 1}}\n")
+	p.holds(p.exits(2, "run"), "the agent touch f reports no usage")
+	p.equal(len(p.events("claim")), 0)
+	p.write(".baton/team.yaml", team+"prices: {touch f: {input: 0, output: 0}}\n")
+	p.run(0)
+}
+
+func TestARunStopsAfterThreeTasksReachALimit(t *testing.T) {
+	p := parallel(t, bulleted(8, "Task")+"-- .baton/team.yaml --\nlimits: {task: {turns: 3}}\n")
+	p.script(func(r request) reply {
+		if r.Task() == "T3" {
+			return diligent(r)
+		}
+		return shell(fmt.Sprint("echo ", len(r.Messages)))
+	})
+	p.holds(p.run(4), "T4, T5, T6 each reached a limit")
+	p.equal(p.states("T2", "T3", "T6", "T7", "T8"), "[blocked completed blocked pending pending]")
+	p.holds(p.run(4), "!each reached a limit")
+	p.equal(p.states("T7", "T8"), "[blocked blocked]")
 }
 
 func TestATaskStopsAtItsCost(t *testing.T) {

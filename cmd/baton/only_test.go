@@ -3,6 +3,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 
 	"baton/schema"
@@ -49,4 +50,29 @@ func TestARunOfOneStepDoesThoseBeforeIt(t *testing.T) {
 	})
 	p.holds(p.run(4, "T3"), "2 landed, 1 unfinished")
 	p.equal(p.states("T1", "T2", "T3", "T4"), "[completed completed blocked pending]")
+}
+
+func TestAGoalRunsOnlyItsOwnTasks(t *testing.T) {
+	p := parallel(t, "- [ ] T1 Not asked for\n")
+	p.scriptLead(func(r request) reply { return r.Steps(planned("Parse"), done) }, diligent)
+	p.holds(p.exits(2, "run", "T1", "TT2"), `there is no task "TT2"`)
+	p.holds(p.exits(2, "plan", "T1"), "use baton run T1")
+	p.equal(len(p.asked()), 0)
+	p.holds(p.run(0, "Add export"), "1 landed, 0 unfinished")
+	p.equal(p.states("T1", "T2"), "[pending completed]")
+	p.holds(p.run(0), "1 landed")
+}
+
+func TestAFlowRunsOnlyItsOwnTasks(t *testing.T) {
+	p := parallel(t, "- [ ] T1 Not asked for\n- [ ] T2 Waited for\n-- .baton/flows/mine.star --\ntask('Own')\nwait('T2')\n")
+	p.script(func(r request) reply {
+		if r.Title() == "Own" && !strings.Contains(r.Text(), "Like this") {
+			return use("block", "reason", "How?")
+		}
+		return diligent(r)
+	})
+	p.holds(p.exits(4, "flow", "mine"), "1 landed, 1 unfinished")
+	p.baton("answer", "T3", "Like this")
+	p.holds(p.baton("flow", "mine"), "1 landed, 0 unfinished")
+	p.equal(p.states("T1", "T2", "T3"), "[pending completed completed]")
 }

@@ -85,27 +85,14 @@ func runTeam(c *call) error {
 	if err != nil {
 		return err
 	}
-	o.Only = c.namedTasks()
+	o.Only, err = c.seat.NamedTasks(c.Args().Slice())
+	if err != nil {
+		return err
+	}
 	if len(o.Only) == 0 {
 		o.Goal = strings.TrimSpace(c.rest(0))
 	}
 	return c.runOrOutline(o)
-}
-
-// namedTasks returns the arguments, if each is a task's id or has the form of one. Anything else is a goal.
-func (c *call) namedTasks() []string {
-	words := strings.Fields(strings.ReplaceAll(c.rest(0), ",", " "))
-	if len(words) == 0 {
-		return nil
-	}
-	view, err := c.seat.Ledger.Read() // the run tells of an error
-	for _, word := range words {
-		isTask := err == nil && view.Task(word) != nil
-		if !isTask && schema.Number(word) == 0 {
-			return nil
-		}
-	}
-	return words
 }
 
 func runFlow(c *call) error {

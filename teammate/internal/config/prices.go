@@ -32,6 +32,9 @@ func (d *Dollars) UnmarshalYAML(n *yaml.Node) error {
 // Covers reports whether a limit leaves anything after so much has been spent. 0 is no limit.
 func (d Dollars) Covers(spent float64) bool { return d == 0 || spent < float64(d) }
 
+// LimitCost reports whether a task or a run has a limit on cost.
+func (l Limits) LimitCost() bool { return l.Task.Cost > 0 || l.Run.Cost > 0 }
+
 // Prices is what models cost.
 type Prices struct {
 	Models map[string]Price // these come before the list
@@ -118,6 +121,12 @@ func (t *Team) priceOf(model string, prompt int) Price {
 // HasPrice reports whether the use of a model can be priced.
 func (t *Team) HasPrice(model string) bool { return t.priceOf(model, 0).whole() }
 
+// IsFree reports whether a model's price is 0, so that its cost is known without a count of tokens.
+func (t *Team) IsFree(model string) bool {
+	price := t.priceOf(model, 0)
+	return price.whole() && *price.Input == 0 && *price.Output == 0
+}
+
 // Priced returns the usage of one turn with its cost, or marked as having none. A provider's own charge stands.
 func (t *Team) Priced(model string, u schema.Usage) schema.Usage {
 	charged := max(u.Dollars, 0)
@@ -128,7 +137,7 @@ func (t *Team) Priced(model string, u schema.Usage) schema.Usage {
 	}
 	price := t.priceOf(model, u.Prompt())
 	counted := u.Prompt()+u.Output > 0
-	if !price.whole() || !counted {
+	if !price.whole() || !counted && !t.IsFree(model) {
 		return u.Plus(schema.Usage{Unpriced: 1})
 	}
 	return u.Plus(schema.Usage{Dollars: price.of(u)})

@@ -2,10 +2,13 @@ package crew
 
 import (
 	"context"
+	"strings"
 
+	"baton/ledger/disk"
 	"baton/schema"
 	"baton/teammate/internal/desk"
 	"baton/teammate/internal/lead"
+	"baton/teammate/internal/site"
 )
 
 // A feed is a lead or a flow at work beside the launcher's loop. A nil one has nothing to do.
@@ -65,9 +68,36 @@ func (f *feed) resting(b *schema.Board) bool {
 	return f == nil || f.ended() && f.failure() == nil || f.driver.Waits(b)
 }
 
+// refuseIDs refuses a goal that is only the ids of tasks, or looks like them.
+func refuseIDs(s *site.Site, goal string) error {
+	ids, err := NamedTasks(s, []string{goal})
+	if len(ids) > 0 {
+		return schema.Refuse(schema.BadInput, "use baton run "+strings.Join(ids, " "), "%q names tasks, and is not a goal", goal)
+	}
+	return err
+}
+
+// NamedTasks returns the tasks that a command's arguments name, or nil if the arguments are a goal.
+func NamedTasks(s *site.Site, args []string) ([]string, error) {
+	if len(args) == 0 {
+		return nil, nil
+	}
+	if !s.Ledger.Started() && !disk.Exists(s.Ledger.Path) { // a goal creates the file
+		return new(schema.Board).NamedTasks(args)
+	}
+	view, err := s.Ledger.Read()
+	if err != nil {
+		return nil, err
+	}
+	return view.NamedTasks(args)
+}
+
 // Plan has the lead answer o.Goal, ask about it, or plan it. With script, it writes a flow instead.
 func Plan(ctx context.Context, person *desk.Desk, o Options, script bool) (lead.Plan, error) {
 	s := person.Site()
+	if err := refuseIDs(s, o.Goal); err != nil {
+		return lead.Plan{}, err
+	}
 	lib, err := canLead(person, o)
 	if err != nil {
 		return lead.Plan{}, err

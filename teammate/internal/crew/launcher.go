@@ -2,6 +2,7 @@ package crew
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -185,7 +186,7 @@ func (l *launcher) man(ctx context.Context, b *schema.Board) error {
 	}
 	l.site.Warn(l.flagUnreviewable(b))
 	if err := l.models.check(ctx, l.roster, b); err != nil {
-		if !l.options.Watch {
+		if _, unpriced := errors.AsType[noPriceError](err); unpriced || !l.options.Watch {
 			return err
 		}
 		l.options.say("%v", err)

@@ -52,6 +52,9 @@ func Run(ctx context.Context, person *desk.Desk, o Options) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
+	if o.fed() {
+		launch.View.LimitToOwnTasks()
+	}
 	s := person.Site()
 	unlock, err := lockRun(s)
 	if err != nil {
@@ -61,6 +64,9 @@ func Run(ctx context.Context, person *desk.Desk, o Options) (Summary, error) {
 	l := newLauncher(s, launch, o)
 	defer l.models.stop()
 	if err := l.models.check(ctx, l.roster, launch.View.Board); err != nil {
+		return Summary{}, err
+	}
+	if err := l.models.checkAhead(ctx, l.roster); err != nil {
 		return Summary{}, err
 	}
 	if err := l.openHub(ctx); err != nil {
@@ -108,8 +114,12 @@ func (l *launcher) start() error {
 	}
 	e := l.site.Clerk(schema.Human).Request(schema.Start, "", cmp.Or(l.options.Goal, l.options.Flow))
 	e.Branch = target.Branch
-	e.Items = l.only
 	e.Meta = map[string]string{schema.MetaOrder: l.options.Order}
+	if l.options.fed() {
+		e.Meta[schema.MetaOwnTasks] = schema.Yes
+	} else {
+		e.Items = l.only
+	}
 	if proof := l.site.Team.Proof; proof != "" {
 		e.Meta[schema.MetaProof] = proof
 	}

@@ -80,11 +80,26 @@ func moving(b *schema.Board, ids []string) (n int) {
 	return n
 }
 
+// include makes a task part of the run, if the driver did not add it in this run.
+func (d *Driver) include(id string) error {
+	ledger := d.desk.Site().Ledger
+	b, err := ledger.Board()
+	if err != nil {
+		return err
+	}
+	t, err := b.Lookup(id)
+	if err != nil || t.State.Ended() || slices.Contains(b.Only, t.ID) {
+		return err
+	}
+	_, err = ledger.Record(d.desk.Clerk().Request(schema.Log, t.ID, "the run takes this task too"))
+	return err
+}
+
 // wait waits until each task has ended or is stuck.
 func (d *Driver) wait(ctx context.Context, ids []string) (results []flow.Result, err error) {
 	s := d.desk.Site()
 	for _, id := range ids {
-		if _, err := s.Task(id); err != nil {
+		if err := d.include(id); err != nil {
 			return nil, err
 		}
 	}

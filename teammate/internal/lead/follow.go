@@ -71,7 +71,7 @@ func (f *following) Add(ctx context.Context, spec schema.Spec, key string) (stri
 		return "", err
 	}
 	f.ids = append(f.ids, t.ID)
-	return t.ID, nil
+	return t.ID, f.driver.include(t.ID)
 }
 
 // Wait waits until each task has ended or is stuck.
