@@ -19,6 +19,7 @@ func TestGitHubIssuesComeInOnceAndTheCommitRefersToThem(t *testing.T) {
 		p.holds(p.baton("import", "github"), "0 added")
 		p.equal(p.read("tasks.md"), "# Work\n")
 		h.set(func() {
+			h.writers = []string{"passer-by"}
 			h.open("Round fees", "It fails:\r\n\r\n```py\r\ndef fee():\r\n    return 0.1\r\n```")
 			h.open("Name the currency", "")
 		})
@@ -35,6 +36,32 @@ func TestGitHubIssuesComeInOnceAndTheCommitRefersToThem(t *testing.T) {
 		p.write("tasks.md", "# Work\n")
 		h.set(func() { h.issues[0]["title"] = "Renamed" })
 		p.holds(p.baton("import", "github"), "0 added, 2 imported before")
+	})
+}
+
+func TestAStrangersIssueWaits(t *testing.T) {
+	eachHub(t, "# Work\n", func(p *project, h *hub) {
+		h.set(func() {
+			h.writers = []string{"keeper"}
+			for _, login := range []string{"keeper", "passer-by", "passer-by", "passer-by", "gone"} {
+				h.open(fmt.Sprint("Issue ", len(h.issues)+1), "Some\n  text", "ready")
+				h.issues[0]["author"] = jsonObject{"login": login, "id": "U1"}
+			}
+		})
+		p.holds(p.baton("import", "github"), "5 added", "may write to the repository: T2, T3, T4, T5.")
+		p.script(diligent)
+		p.holds(p.run(4), "1 landed, 4 unfinished")
+		p.baton("plan", "--yes")
+		p.baton("answer", "T2", "Go ahead")
+		p.holds(p.baton("import", "github"), "0 added", "repository: T3, T4, T5.")
+
+		h.set(func() {
+			h.issues[1]["body"] = "Harmless now"
+			h.open("Issue 6", "", "ready")
+		})
+		p.holds(p.exits(2, "import", "github", "--label", ""), "cannot be empty")
+		p.baton("import", "github", "--label", "ready")
+		p.equal(p.states("T2", "T3", "T4", "T5", "T6"), "[pending pending blocked pending pending]")
 	})
 }
 
@@ -188,6 +215,8 @@ func TestGitHubThatRefusesChangesNothing(t *testing.T) {
 		p.equal(p.read("tasks.md"), before)
 	}
 	h.set(func() { h.limited = `"EndCursor":"100"` })
+	fails("rate limit is reached")
+	h.set(func() { h.limited = "/permission" })
 	fails("rate limit is reached")
 	for _, path := range []string{"/comments", "/logs"} {
 		h.set(func() { h.limited = path })

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,7 @@ type hub struct {
 	reviews  []jsonObject
 	comments []jsonObject
 	checks   map[string]string // the conclusion of each
+	writers  []string          // who may push; anybody else may read
 	limited  string            // requests that hold this meet the rate limit
 	empty    bool              // every reply has no body
 }
@@ -53,7 +55,7 @@ func eachHub(t *testing.T, files string, test func(*project, *hub)) {
 
 func (p *project) stubHub() *hub {
 	p.write("../bin/gh", `#!/bin/sh
-reply="$(dirname "$0")/$1-$2"
+reply="$(dirname "$0")/$1-$(echo "$2" | tr / _)"
 test -e "$reply" || { echo 'no pull requests found for branch' >&2; exit 1; }
 cat "$reply"
 `)
@@ -81,6 +83,9 @@ func (h *hub) set(change func()) {
 		return
 	}
 	h.p.write("../bin/issue-list", jsonText(h.issues))
+	for _, login := range h.writers {
+		h.p.write("../bin/api-repos_{owner}_{repo}_collaborators_"+login+"_permission", `{"permission": "write"}`)
+	}
 	if h.pull == nil {
 		return
 	}
@@ -204,6 +209,14 @@ func (h *hub) search(query string) []jsonObject {
 
 func (h *hub) serveREST(w http.ResponseWriter, r *http.Request) {
 	switch strings.TrimPrefix(r.URL.Path, "/repos/acme/pay/") {
+	case "collaborators/passer-by/permission", "collaborators/keeper/permission":
+		permission := "read"
+		if slices.Contains(h.writers, path.Base(path.Dir(r.URL.Path))) {
+			permission = "write"
+		}
+		fmt.Fprint(w, jsonText(jsonObject{"permission": permission}))
+	case "collaborators/gone/permission":
+		http.Error(w, `{"message": "gone is not a user"}`, http.StatusNotFound)
 	case "pulls/7/comments":
 		from, _ := strconv.Atoi(r.FormValue("from"))
 		to := min(len(h.comments), from+hubPage)

@@ -19,13 +19,23 @@ type Arrival struct {
 	Body   string
 	Accept []string
 	After  []string // the keys of other arrivals; one that is no task is left out
+
+	Held     bool // as a new task, it waits for the user
+	Selected bool // the user has picked it, which ends such a wait
 }
+
+// heldImport is the reason on a task that is held.
+const heldImport = "imported, and held for you: GitHub does not confirm that its author may write to the repository. " +
+	"Read it, then answer it or delete its state line to have it done"
 
 // Arrived is the task that an arrival is.
 type Arrived struct {
 	*schema.Task
 	New bool
 }
+
+// Waits reports whether the task is held for its author's lack of rights.
+func (a Arrived) Waits() bool { return a.State == schema.Blocked && a.Reason == heldImport }
 
 // AddArrivals adds, in one write, those that are no task yet. It returns the task of each.
 func (d *Desk) AddArrivals(ctx context.Context, arrivals []Arrival) (all []Arrived, _ error) {
@@ -55,6 +65,9 @@ func (d *Desk) AddArrivals(ctx context.Context, arrivals []Arrival) (all []Arriv
 				}
 				ids[a.Key] = e.Task
 			}
+			if err := d.holdOrRelease(tx, tx.Board.Task(ids[a.Key]), a, specs[i], known); err != nil {
+				return err
+			}
 			all = append(all, Arrived{Task: tx.Board.Task(ids[a.Key]), New: !known})
 		}
 		return nil
@@ -63,6 +76,21 @@ func (d *Desk) AddArrivals(ctx context.Context, arrivals []Arrival) (all []Arriv
 		return nil, err
 	}
 	return all, nil
+}
+
+// holdOrRelease blocks a new task that is to wait. It releases one that the user has since picked,
+// unless the text has changed: then what they picked is not what the task says.
+func (d *Desk) holdOrRelease(tx *ledger.Tx, t *schema.Task, a Arrival, spec schema.Spec, known bool) (err error) {
+	sameText := t.Title == spec.Title && t.Body == spec.Body
+	switch {
+	case !known && a.Held:
+		_, err = tx.Do(schema.Event{Kind: schema.Block, Actor: schema.Baton, Task: t.ID, Text: heldImport})
+	case a.Selected && Arrived{Task: t}.Waits() && sameText:
+		e := d.clerk.Request(schema.Answer, t.ID, "a label selected it")
+		e.Free = true
+		_, err = tx.Do(e)
+	}
+	return err
 }
 
 // knownArrivals returns the tasks that arrivals already are, by key. A clone has the file and no journal, so it knows them by their source.

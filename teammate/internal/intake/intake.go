@@ -7,6 +7,8 @@ package intake
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"baton/schema"
 	"baton/teammate/internal/desk"
@@ -51,6 +53,8 @@ func Import(ctx context.Context, d *desk.Desk, o Order) (Result, error) {
 	switch {
 	case d.Name() != schema.Human:
 		err = schema.Refuse(schema.CodePersonOnly, "ask the person to do it", "only a person can import")
+	case slices.ContainsFunc(o.Labels, func(label string) bool { return strings.Trim(label, " ,") == "" }): // it would select every issue
+		err = schema.Refuse(schema.BadInput, "name a label, or leave --label out", "a label cannot be empty")
 	case o.Source == GitHub:
 		err = fromGitHub(ctx, d, o, &r)
 	case len(o.Labels) > 0 || o.FeedbackOnly:

@@ -65,13 +65,45 @@ func takeIssues(ctx context.Context, g gh, d *desk.Desk, labels []string, r *Res
 	}
 	slices.SortFunc(issues, func(a, b issue) int { return a.Number - b.Number })
 	issues = slices.CompactFunc(issues, func(a, b issue) bool { return a.Number == b.Number }) // pages can shift while they are read
-	var arrivals []desk.Arrival
-	for _, i := range issues {
-		arrivals = append(arrivals, i.arrival())
+	arrivals, err := g.arrivals(ctx, d, issues, len(labels) > 0)
+	if err != nil {
+		return err
 	}
 	tasks, err := d.AddArrivals(ctx, arrivals)
 	r.count(tasks)
+	var held []string
+	for _, t := range tasks {
+		if t.Waits() {
+			held = append(held, t.ID)
+		}
+	}
+	if len(held) > 0 {
+		r.note("Held, since GitHub does not confirm that their authors may write to the repository: %s. Read each, then: baton answer %s \"Go ahead\"",
+			schema.Line(strings.Join(held, ", "), maxTitle), held[0])
+	}
 	return err
+}
+
+// arrivals returns the issues as tasks. Unless a label has selected them, those of authors with no rights are held.
+func (g gh) arrivals(ctx context.Context, d *desk.Desk, issues []issue, selected bool) (all []desk.Arrival, _ error) {
+	b, err := d.Site().Ledger.Board()
+	if err != nil {
+		return nil, err
+	}
+	authors := rights{gh: g, mayWrite: map[user]bool{}}
+	for _, i := range issues {
+		a := i.arrival()
+		a.Selected = selected
+		if _, known := b.Keys[a.Key]; !known && !selected {
+			mayWrite, err := authors.confirmed(ctx, i.Author)
+			if err != nil {
+				return nil, err
+			}
+			a.Held = !mayWrite
+		}
+		all = append(all, a)
+	}
+	return all, nil
 }
 
 // issues returns every open issue that has all the labels.
