@@ -3,6 +3,7 @@ package ledger
 // This file finds the ledger that a command means.
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -49,20 +50,41 @@ func findAbove(dir string) string {
 
 // findIn returns the ledger in dir, or "". One whose file is gone counts if it has a journal.
 func findIn(dir string) string {
-	path := filepath.Join(dir, defaultName)
-	if disk.Exists(path) {
-		return path
+	if name := listedName(os.DirFS(dir), defaultName); name != "" {
+		return filepath.Join(dir, name)
 	}
-	entries, _ := os.ReadDir(dir)
-	for _, e := range entries {
-		if strings.EqualFold(e.Name(), defaultName) {
-			return filepath.Join(dir, e.Name())
-		}
+	path := filepath.Join(dir, defaultName)
+	if disk.Exists(path) { // the directory cannot be listed
+		return path
 	}
 	if l, err := Open(path); err == nil && l.Started() {
 		return l.whereItWent()
 	}
 	return ""
+}
+
+// AsListed returns the path of a file with its name as its directory lists it, which is how git knows the file.
+// The two differ only on a disk that ignores case.
+func AsListed(path string) string {
+	if !disk.Exists(path) {
+		return path
+	}
+	dir, name := filepath.Split(path)
+	return dir + cmp.Or(listedName(os.DirFS(filepath.Dir(path)), name), name)
+}
+
+// listedName returns the entry of a directory that has a name, or else has it in another case; or "".
+func listedName(dir fs.FS, name string) (found string) {
+	entries, _ := fs.ReadDir(dir, ".") // a directory that cannot be listed has no such entry
+	for _, e := range entries {
+		if e.Name() == name {
+			return name
+		}
+		if found == "" && strings.EqualFold(e.Name(), name) {
+			found = e.Name()
+		}
+	}
+	return found
 }
 
 // findBelow lists the ledgers under dir, by their paths from it.

@@ -32,6 +32,9 @@ func (c *call) open(file string) error {
 	seat.Ledger.Strict = true
 	seat.Ledger.Warn = warn
 	seat.Ledger.Unit = c.String("unit")
+	if !terminal(os.Stdin) {
+		seat.NoteNoTerminal()
+	}
 	c.seat = seat
 	return nil
 }

@@ -84,7 +84,7 @@ func (cmd command) execute(parsed *cli.Context) error {
 		}
 	}
 	if cmd.named && c.anonymous() {
-		return usage("give --as NAME, or --as human if you are the person", "with no terminal, %s needs to know who you are", cmd.name())
+		return usage("give --as NAME with your own name, or use a terminal", "with no terminal, %s needs to know who you are", cmd.name())
 	}
 	err := cmd.run(c)
 	flushErr := c.out.Flush() // what was printed before an error is still shown

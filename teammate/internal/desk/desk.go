@@ -32,6 +32,8 @@ type Desk struct {
 	managed bool   // a run sees to its landings and its recovery
 	plans   bool   // it is the lead's, so the tasks that it adds are held
 	shift   *shift // nil unless a model's loop sits at it
+
+	noTerminal bool // the user's name was given by a command that has none
 }
 
 var _ seat.Desk = (*Desk)(nil)
@@ -80,7 +82,7 @@ func findLedger(dir, file string) (string, error) {
 	if file != "" {
 		abs, _ := filepath.Abs(file)
 		original, _ := worktree.Containing(abs)
-		return cmp.Or(original, file), nil
+		return cmp.Or(original, ledger.AsListed(file)), nil
 	}
 	if original, _ := worktree.Containing(dir); original != "" {
 		return original, nil
@@ -162,8 +164,22 @@ func (d *Desk) catchUp(ctx context.Context) error {
 
 func (d *Desk) queue() land.Queue { return land.Queue{Site: d.site} }
 
+// NoteNoTerminal has the record say that the user's requests came with no terminal, so a program may have made them.
+func (d *Desk) NoteNoTerminal() { d.noTerminal = d.Name() == schema.Human }
+
+func (d *Desk) markNoTerminal(e *schema.Event) {
+	if !d.noTerminal {
+		return
+	}
+	if e.Meta == nil {
+		e.Meta = map[string]string{}
+	}
+	e.Meta[schema.MetaNoTerminal] = schema.Yes
+}
+
 // do makes one request, and returns its task as it then stands.
 func (d *Desk) do(ctx context.Context, e schema.Event) (*schema.Task, error) {
+	d.markNoTerminal(&e)
 	err := d.write(ctx, func(tx *ledger.Tx) error {
 		_, err := tx.Do(e)
 		return err

@@ -54,6 +54,7 @@ func (d *Desk) Approve(ctx context.Context, id string, evidence []string) (*sche
 	e.Items = evidence
 	e.Artifacts = submission(t)
 	hollow := d.weigh(t, &e)
+	d.markNoTerminal(&e)
 	err = d.write(ctx, func(tx *ledger.Tx) error {
 		if _, err := schema.Decide(tx.Board, e); err != nil {
 			return tx.Refuse(e, err)

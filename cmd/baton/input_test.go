@@ -1,0 +1,50 @@
+//go:build unix
+
+package main
+
+import (
+	"testing"
+
+	"baton/schema"
+)
+
+func TestLargeAndSpecialFilesAreRefused(t *testing.T) {
+	for file, command := range map[string][]string{
+		".baton/roles/a.md":        {"run"},
+		".baton/rules/a.md":        {"run"},
+		".baton/skills/a/SKILL.md": {"run"},
+		"AGENTS.md":                {"run"},
+		"prices.json":              {"lint"},
+		".baton/flows/a.star":      {"flow", "a"},
+		"prd.json":                 {"import", "prd.json"},
+	} {
+		t.Run(file, func(t *testing.T) {
+			p := parallel(t, one)
+			if file == "prices.json" {
+				p.write(".baton/team.yaml", "prices: prices.json\n")
+			}
+			p.write(file, "")
+			p.sh("dd if=/dev/null of=" + file + " bs=1048576 seek=300")
+			p.holds(p.exits(2, command...), file, "larger than the limit of")
+			p.sh("rm " + file + "; mkfifo " + file)
+			p.holds(p.exits(2, command...), file, "not a regular file")
+			p.sh("ln -sf /dev/zero " + file)
+			p.holds(p.exits(2, command...), file, "not a regular file")
+		})
+	}
+}
+
+func TestATaskFileThatIsAFIFOIsRefused(t *testing.T) {
+	p := parallel(t, one)
+	p.sh("rm tasks.md; mkfifo tasks.md")
+	p.holds(p.exits(2, "list"), "not a regular file")
+}
+
+func TestAnApprovalWithNoTerminalIsRecordedAsSuch(t *testing.T) {
+	p := parallel(t, one)
+	p.baton("claim", "T1", "--as", "ada")
+	p.baton("submit", "T1", "--as", "ada", "--summary", "A report")
+	p.holds(p.exits(2, "approve", "T1", "--evidence", "fine"), "--as NAME", "!human")
+	p.baton("approve", "T1", "--as", "human", "--evidence", "fine")
+	p.equal(p.events("approve")[0].Meta[schema.MetaNoTerminal], schema.Yes)
+}
