@@ -99,6 +99,10 @@ func (r *reader) failSyntax(text string, err error) {
 	lines := strings.Split(text, "\n")
 	lines = lines[:min(at+1, len(lines))]
 	for i, line := range lines {
+		if strings.HasPrefix(line, "```") {
+			r.fail(i+1, "remove the lines that start with ```", "this is not YAML: the line is a Markdown code fence")
+			return
+		}
 		indentedWithTab := strings.HasPrefix(strings.TrimLeft(line, " -"), "\t")
 		if indentedWithTab && i+1 >= at {
 			r.fail(i+1, "indent with spaces", "this is not YAML: the line is indented with a tab")

@@ -60,6 +60,7 @@ func TestBadSettingsNameTheirLine(t *testing.T) {
 		"copy: ../secrets":                             "inside the repository",
 		"checks:\n\t- go vet":                          ":2: this is not YAML: the line is indented with a tab",
 		"limits:\n  run:\n  \ttime: 8h":                ":3: this is not YAML: the line is indented with a tab",
+		"```yaml\nmodel: a\n```":                       ":1: this is not YAML: the line is a Markdown code fence",
 		"model：qwen":                                   ":1: YAML takes a full-width colon as text",
 		"model: a\nsetup：make\nland: branch":           ":2: this line has a full-width colon",
 		"checks:\n  - run：go vet":                      ":2: YAML takes a full-width colon as text",
