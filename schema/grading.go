@@ -121,6 +121,8 @@ const (
 	HoldLoosened     = "tests_loosened" // a check fails on C, and passes on B
 	HoldNoChange     = "no_change"      // a model or an agent was to write code, and changed nothing
 	HoldUnproven     = "unproven"       // the person asks for proof, and there is none
+	HoldSecret       = "secret"         // it adds a secret that is known by value, or a token of a known shape
+	HoldMask         = "mask"           // it adds the text that stands for a secret
 )
 
 func (h Hold) String() string {
@@ -132,6 +134,10 @@ func (h Hold) String() string {
 		return fmt.Sprintf("old tests broke, and were loosened to fit: the check `%s` fails without the change to %s", Line(h.Check, 200), paths)
 	case HoldNoChange:
 		return "nothing was changed"
+	case HoldSecret:
+		return "it adds a secret to " + paths
+	case HoldMask:
+		return "it adds " + Masked + ", which baton shows in place of a secret, to " + paths
 	}
 	return "proof is required, and no check fails without its code"
 }

@@ -1,5 +1,7 @@
 package schema
 
+// This file finds secrets by their shape.
+
 import (
 	"regexp"
 	"slices"
@@ -14,14 +16,18 @@ type masking struct {
 	with    string
 }
 
-const masked = "[masked]"
+// Masked stands in the place of a secret.
+const Masked = "[masked]"
+
+// token matches the keys whose issuers give them a prefix, and then what follows one.
+var token = lazyRegexp(`\b(?:sk[-_][\w-]{20,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[abeprs]-[\w-]{10,}` +
+	`|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}|hf_\w{30,}|npm_\w{30,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+)($|[^\w(-])`)
 
 var maskings = sync.OnceValue(func() []masking {
 	return []masking{
-		{regexp.MustCompile(`\b(?:sk[-_][\w-]{20,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[abeprs]-[\w-]{10,}` +
-			`|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}|hf_\w{30,}|npm_\w{30,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+)($|[^\w(-])`), masked + "${1}"},
-		{regexp.MustCompile(`(Bearer )[\w.~+/-]{20,}=*`), "${1}" + masked},
-		{regexp.MustCompile(`(://[^/\s:@]+:)[\w%!*+,.:=^~-]{4,}(@)`), "${1}" + masked + "${2}"},
+		{token(), Masked + "${1}"},
+		{regexp.MustCompile(`(Bearer )[\w.~+/-]{20,}=*`), "${1}" + Masked},
+		{regexp.MustCompile(`(://[^/\s:@]+:)[\w%!*+,.:=^~-]{4,}(@)`), "${1}" + Masked + "${2}"},
 	}
 })
 
@@ -31,21 +37,16 @@ var assignment = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(name + `(?:(["'])([^\s"'$\\{` + "`" + `]{8,})|([\w%!#*+/.:=@^~-]{8,})([(\[]?))`)
 })
 
-// aboutSecret matches the names that only speak of a secret, and reference the values that only lead to one.
-var (
-	aboutSecret = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:TOKENS|IZER|_(?:FILE|PATH|DIR|NAME|TYPE|URL|ENV))$`)
-	})
-	reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z_]+(?:\.[A-Za-z_]+)+$`) })
-)
+// reference matches the values that only lead to a secret.
+var reference = lazyRegexp(`^[a-z_]+(?:\.[A-Za-z_]+)+$`)
 
 func maskAssignment(text string) string {
 	m := assignment().FindStringSubmatch(text)
 	name, quote, bare, bracket := m[1], m[2], m[4], m[5]
-	if aboutSecret().MatchString(name) || bracket != "" || reference().MatchString(bare) {
+	if plainName().MatchString(name) || bracket != "" || reference().MatchString(bare) {
 		return text
 	}
-	return name + "=" + quote + masked
+	return name + "=" + quote + Masked
 }
 
 // privateKey matches a key's first line, and the base64 that follows it, however its lines are quoted.
@@ -67,10 +68,38 @@ var secretHints = []string{
 	"AIza", "hf_", "npm_", "eyJ", "Bearer ", "://", "SECRET", "TOKEN", "PASSWORD", "_KEY",
 }
 
-// Mask returns s with the keys, tokens and passwords that it recognises
-// replaced by "[masked]".
-func Mask(s string) string {
-	if !slices.ContainsFunc(secretHints, func(hint string) bool { return strings.Contains(s, hint) }) {
+func hasHint(s string) bool {
+	return slices.ContainsFunc(secretHints, func(hint string) bool { return strings.Contains(s, hint) })
+}
+
+// identifier matches a name in code that only starts as a token does, such as npm_config_fetch_retry_maxtimeout.
+var identifier = lazyRegexp(`^[a-z]+(?:[-_][a-z]+\d?){2,}$`)
+
+// FindTokens returns the places in s that hold a private key, or a token with its issuer's prefix.
+// The other shapes that [Mask] hides are too common in examples to stop a change for.
+func FindTokens(s string) (matches []SecretMatch) {
+	if !hasHint(s) {
+		return nil
+	}
+	for _, at := range token().FindAllStringSubmatchIndex(s, -1) {
+		if !identifier().MatchString(s[at[0]:at[2]]) {
+			matches = append(matches, SecretMatch{Start: at[0], End: at[2]})
+		}
+	}
+	for _, at := range privateKey().FindAllStringIndex(s, -1) {
+		if maskKey(s[at[0]:at[1]]) == Masked {
+			matches = append(matches, SecretMatch{Start: at[0], End: at[1]})
+		}
+	}
+	return matches
+}
+
+// Mask replaces secrets with [Masked]: those that are known by value, and the keys, tokens and passwords
+// of a known shape. It is for text that is stored.
+func Mask(s string) string { return maskShapes(MaskKnown(s)) }
+
+func maskShapes(s string) string {
+	if !hasHint(s) {
 		return s
 	}
 	if strings.Contains(s, "PRIVATE KEY") {
@@ -87,5 +116,5 @@ func maskKey(key string) string {
 	if strings.HasSuffix(key, "-----") && !strings.Contains(key, "-----END") {
 		return key
 	}
-	return masked
+	return Masked
 }

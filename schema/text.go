@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -42,4 +43,9 @@ func Line(s string, n int) string {
 		}
 	}
 	return s
+}
+
+// Words returns all that a task says in prose or commands, one part to a line.
+func (s *Spec) Words() string {
+	return strings.Join(slices.Concat([]string{s.Title, s.Body, s.Exec}, s.Accept, s.Notes, s.Checks, s.Files), "\n")
 }

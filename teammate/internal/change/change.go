@@ -183,7 +183,8 @@ func Shown(s *site.Site, t *schema.Task) (string, error) {
 	work := schema.Find(t.Work, schema.Commit)
 	unsubmitted := work.Hash != "" && work.Hash != schema.Find(t.Artifacts, schema.Commit).Hash
 	if unsubmitted && t.State != schema.Review {
-		return NewSorter(s, t).layOut(work.Base, work.Hash)
+		diff, err := NewSorter(s, t).layOut(work.Base, work.Hash)
+		return schema.MaskKnown(diff), err
 	}
 	if diff := schema.Find(t.Artifacts, schema.Diff); diff.Hash != "" {
 		data, err := s.Ledger.Object(diff.Hash)

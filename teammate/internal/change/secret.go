@@ -1,99 +1,96 @@
 package change
 
-// This file keeps the secrets of copied files off the branch.
+// This file finds the secrets that a change adds, and the masks that stand for them.
 
 import (
-	"io/fs"
-	"os"
-	"regexp"
+	"fmt"
+	"slices"
 	"strings"
 
 	"baton/schema"
+	"baton/teammate/internal/secret"
 	"baton/teammate/internal/site"
-	"baton/teammate/internal/worktree"
 )
 
-// What is searched for secrets: settings are small, few, and near the top of what is copied.
-const (
-	maxSettingsSize = 64 << 10
-	maxSettings     = 200
-	minSecret       = 8
-)
+const maxLeaks = 10 // that one hold names
 
-// Leak refuses a change that adds a secret from a file that was copied for its author.
-func (c Change) Leak(s *site.Site, t *schema.Task) error {
-	secrets := copiedSecrets(s.Ledger.Root, s.Team.Copy)
-	if len(secrets) == 0 {
-		return nil
-	}
+// SecretHolds returns a hold if the change adds a secret or a token, and another if it adds the text that masks one.
+// What the task's base already tracks is neither. No hold quotes the value.
+func (c Change) SecretHolds(s *site.Site, t *schema.Task) (holds []schema.Hold, _ error) {
 	patch, err := c.AsText(s.Ledger.Repo)
 	if err != nil {
-		return err
+		return nil, fmt.Errorf("searching the change for secrets: %w", err)
 	}
-	for secret, source := range secrets {
-		if !strings.Contains(patch, secret) || isPublic(s, t, secret) {
+	tracked := remembered(func(text string) bool {
+		return secret.Tracked(s.Ledger.Repo, t.Base, text, ":(exclude,literal)"+s.Ledger.Name)
+	})
+	secrets := schema.Hold{Cause: schema.HoldSecret}
+	masks := schema.Hold{Cause: schema.HoldMask}
+	for _, file := range addedText(patch) {
+		for _, m := range slices.Concat(schema.FindKnown(file.text), schema.FindTokens(file.text)) {
+			if len(secrets.Lines) < maxLeaks && !tracked(file.text[m.Start:m.End]) {
+				file.note(&secrets, m.Start, describeSecret(m))
+			}
+		}
+		if at := strings.Index(file.text, schema.Masked); at >= 0 && !tracked(schema.Masked) {
+			file.note(&masks, at, "holds "+schema.Masked)
+		}
+	}
+	return slices.DeleteFunc([]schema.Hold{secrets, masks}, func(h schema.Hold) bool { return h.Lines == nil }), nil
+}
+
+func describeSecret(m schema.SecretMatch) string {
+	if m.Source == "" {
+		return "holds what looks like a key or a token"
+	}
+	return "holds a secret from `" + m.Source + "`"
+}
+
+func remembered(ask func(string) bool) func(string) bool {
+	answers := map[string]bool{}
+	return func(text string) bool {
+		if _, asked := answers[text]; !asked {
+			answers[text] = ask(text)
+		}
+		return answers[text]
+	}
+}
+
+// An addition is the lines that a patch adds to one file, joined so that a key of several lines can be found.
+type addition struct {
+	path, text string
+	numbers    []int // of each line, in the new file
+}
+
+func addedText(patch string) (files []addition) {
+	var texts [][]string
+	for line := range Lines(patch) {
+		if !line.Added {
 			continue
 		}
-		for line := range Lines(patch) {
-			if line.Added && strings.Contains(line.Text, secret) {
-				return schema.Refuse(schema.CodeStray, "take it out, and have the code read it as it runs",
-					"`%s:%d` holds a secret from `%s`, which was copied from the person's checkout", line.Path, line.Number, source)
-			}
+		if len(files) == 0 || files[len(files)-1].path != line.Path {
+			files = append(files, addition{path: line.Path})
+			texts = append(texts, nil)
 		}
+		last := len(files) - 1
+		files[last].numbers = append(files[last].numbers, line.Number)
+		texts[last] = append(texts[last], strings.ReplaceAll(line.Text, "\x00", "")) // UTF-16 has one after each ASCII character
 	}
-	return nil
+	for i := range files {
+		files[i].text = strings.Join(texts[i], "\n")
+	}
+	return files
 }
 
-// isPublic reports whether the repository has a value already, as it has a default from an example.
-func isPublic(s *site.Site, t *schema.Task, value string) bool {
-	if t.Base == "" {
-		return false
+// note adds the line at an offset to a hold, unless the hold has that line.
+func (a addition) note(hold *schema.Hold, offset int, what string) {
+	path := schema.Mask(a.path)
+	place := fmt.Sprintf("`%s:%d` ", schema.Line(path, 200), a.numbers[strings.Count(a.text[:offset], "\n")])
+	if slices.ContainsFunc(hold.Lines, func(line string) bool { return strings.HasPrefix(line, place) }) {
+		return
 	}
-	_, err := s.Ledger.Repo.Pipe(value+"\n", "grep", "--quiet", "--fixed-strings", "-f", "-", t.Base)
-	return err == nil
-}
-
-// copiedSecrets maps each value that looks secret to the copied file that holds it.
-func copiedSecrets(checkout string, globs []string) map[string]string {
-	secrets := map[string]string{}
-	source := os.DirFS(checkout)
-	for _, top := range worktree.Matches(checkout, globs) {
-		read := 0
-		_ = fs.WalkDir(source, top, func(name string, e fs.DirEntry, _ error) error {
-			switch {
-			case e == nil || read == maxSettings:
-				return fs.SkipAll
-			case e.IsDir() && worktree.IsInstalled(name):
-				return fs.SkipDir
-			}
-			if info, err := fs.Stat(source, name); err == nil && info.Mode().IsRegular() && info.Size() <= maxSettingsSize {
-				data, _ := fs.ReadFile(source, name)
-				for _, secret := range secretsIn(string(data)) {
-					secrets[secret] = name
-				}
-				read++
-			}
-			return nil
-		})
+	hold.Lines = append(hold.Lines, place+what)
+	if !slices.Contains(hold.Paths, path) {
+		hold.Paths = append(hold.Paths, path)
 	}
-	return secrets
-}
-
-// secretsIn lists the values in some settings that have a secret's name, or a secret's form.
-func secretsIn(text string) (secrets []string) {
-	named := regexp.MustCompile(`(?i)(?:secret|token|pass|pwd|key|credential|auth|salt|dsn)[\w.-]*["']?\s*[=:]\s*(?:"([^"]+)"|'([^']+)'|([^\s,]+))`)
-	inURL := regexp.MustCompile(`://[^/\s:@]*:([^/\s@]+)@`)
-	random := regexp.MustCompile(`(?:^|[=:"'\s])([A-Za-z0-9+_-]*(?:\d[A-Za-z]|[A-Za-z]\d)[A-Za-z0-9+/_-]{20,})=*["',]*\s*$`)
-	for line := range strings.Lines(text) {
-		for _, pattern := range []*regexp.Regexp{named, inURL, random} {
-			for _, match := range pattern.FindAllStringSubmatch(line, -1) {
-				value := strings.Join(match[1:], "")
-				isPlace := strings.HasPrefix(value, "/") || strings.HasPrefix(value, "./") || strings.HasPrefix(value, "http")
-				if len(value) >= minSecret && !isPlace {
-					secrets = append(secrets, value)
-				}
-			}
-		}
-	}
-	return secrets
 }

@@ -33,7 +33,7 @@ func weakenedTests(patch string, sorter Sorter) (flags []string) {
 	kindOf := sorter.remembering()
 	skip := regexp.MustCompile(`\bt\.Skip|\.skip\b|\.only\(|\bx(it|describe)\(|xfail|@Disabled|@Ignore|#\[ignore\]|go:build ignore`)
 	flagged := map[string]bool{}
-	for line := range Lines(patch) {
+	for line := range Lines(schema.MaskKnown(patch)) {
 		if flagged[line.Path] || strings.TrimSpace(line.Text) == "" {
 			continue
 		}

@@ -29,7 +29,7 @@ func brief(s *site.Site, b *schema.Board, t *schema.Task, around string) string 
 	}
 	onlyHeading := strings.HasPrefix(around, "#") && !strings.Contains(around, "\n")
 	if !onlyHeading {
-		d.Section("From the task file", prose.Clip(around, 6000))
+		d.Section("From the task file", prose.Clip(schema.MaskKnown(around), 6000))
 	}
 	d.Section("Documents beside the task file", strings.Join(documents(s.Ledger), ", "))
 	for _, u := range upstream(b, t) {
@@ -53,7 +53,7 @@ func brief(s *site.Site, b *schema.Board, t *schema.Task, around string) string 
 		d.Section("Why it last changed hands", t.Reason)
 	}
 	d.Section("Issues from its last review", prose.Bullets(t.Issues))
-	return d.String()
+	return schema.MaskKnown(d.String())
 }
 
 // notes returns the person's notes on t. One that was an answer comes with its question.

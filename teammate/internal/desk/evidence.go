@@ -35,7 +35,7 @@ func (d *Desk) reviewBrief(t *schema.Task, bare bool) string {
 	if !bare {
 		doc.Section("The change to review", page)
 	}
-	return doc.String()
+	return schema.MaskKnown(doc.String())
 }
 
 // trials shows each check with its command, its verdict and its own output, and how it fails without the change.

@@ -25,7 +25,8 @@ type handing struct {
 	event   schema.Event
 	change  change.Change
 	session *check.Session
-	output  string // of its hooks and checks
+	secrets []schema.Hold // for what the change must not add
+	output  string        // of its hooks and checks
 }
 
 // Submit sends a task to review, if it breaks no rule and its checks pass.
@@ -34,7 +35,7 @@ func (d *Desk) Submit(ctx context.Context, id string, sub seat.Submission) (*sch
 	if err != nil {
 		return nil, err
 	}
-	h := &handing{Desk: d, summary: strings.TrimSpace(sub.Summary)}
+	h := &handing{Desk: d, summary: schema.Mask(strings.TrimSpace(sub.Summary))}
 	h.event = d.clerk.Request(schema.Submit, id, prose.Clip(h.summary, 2000))
 	h.task, err = d.maySubmit(h.event)
 	if err != nil {
@@ -44,6 +45,9 @@ func (d *Desk) Submit(ctx context.Context, id string, sub seat.Submission) (*sch
 		return nil, h.refuseOrTell(err)
 	}
 	if err := h.vetStrays(sub); err != nil {
+		return nil, err
+	}
+	if err := h.vetSecrets(); err != nil {
 		return nil, err
 	}
 	h.event.Gates, err = judge.Change(h.change)
@@ -84,6 +88,7 @@ func (h *handing) submit(ctx context.Context, runner check.Runner) (err error) {
 	if err := h.tellOfProof(g); err != nil {
 		return err
 	}
+	g.Holds = append(g.Holds, h.secrets...)
 	h.event.Grading = g
 	h.event.Meta = map[string]string{schema.MetaGrade: g.Grade()}
 	h.event.Items = h.change.Suspect(h.task, change.NewSorter(h.site, h.task))
@@ -141,7 +146,7 @@ func (h *handing) note(outcome check.Outcome, remedy string) error {
 	if outcome.Failed == "" {
 		return nil
 	}
-	return h.refuse(schema.Refuse(schema.CodeCheckFailed, remedy, "%s%s", outcome.Failed, h.leftOut()))
+	return h.refuse(schema.Refuse(schema.CodeCheckFailed, remedy, "%s%s", schema.MaskKnown(outcome.Failed), h.leftOut()))
 }
 
 // leftOut tells the author what of its files the change lacks, if any.
@@ -175,9 +180,6 @@ func (h *handing) handIn(sub seat.Submission) (err error) {
 	if len(h.change.Artifacts) == 0 && h.summary == "" {
 		return schema.Refuse(schema.CodeNoArtifact, "name what you made with --artifact or --commit, or say in a summary why nothing had to change",
 			"%s has nothing to show for it%s", t.ID, h.leftOut())
-	}
-	if err := h.change.Leak(h.site, t); err != nil {
-		return err
 	}
 	e.Artifacts = h.change.Artifacts
 	if err := h.clerk.Attach(e, schema.Diff, h.change.Diff); err != nil {

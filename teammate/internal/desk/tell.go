@@ -77,6 +77,27 @@ func (h *handing) vetStrays(sub seat.Submission) error {
 	return h.tell(paths, remedy+"; if you submit again as it is, it is left out", fact)
 }
 
+// vetSecrets refuses, once, a change that adds a secret or a mask. Submitted again, it waits for the user, unless it is the user's own.
+func (h *handing) vetSecrets() error {
+	holds, err := h.change.SecretHolds(h.site, h.task)
+	if err != nil {
+		return err
+	}
+	var topics, facts []string
+	for _, hold := range holds {
+		for _, path := range hold.Paths {
+			topics = append(topics, hold.Cause+" in "+path)
+		}
+		facts = append(facts, hold.String()+": "+strings.Join(hold.Lines, ", "))
+	}
+	remedy := "take it out, and have the code read the value when it runs. If it is right as it is, submit again"
+	if h.Name() != schema.Human {
+		h.secrets = holds
+		remedy += ": it then waits for the user"
+	}
+	return h.tell(topics, remedy, strings.Join(facts, "; "))
+}
+
 // changedNothing reports whether a model or an agent that was to write code has handed in only words.
 // A flow may ask a coder for words, so its task has to have files or checks.
 func (h *handing) changedNothing(b *schema.Board, lib *config.Library) bool {

@@ -9,6 +9,9 @@ import (
 	"baton/schema"
 )
 
+// holdsOfContent rest on what a change holds, and not on its checks, so a new grade keeps them.
+var holdsOfContent = []string{schema.HoldNoChange, schema.HoldSecret, schema.HoldMask}
+
 // regrade brings the task's grade up to date with the checks that have just passed.
 func (l *landing) regrade(ctx context.Context) error {
 	t := l.task
@@ -18,8 +21,10 @@ func (l *landing) regrade(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if t.HeldFor(schema.HoldNoChange) {
-			g.Holds = t.Holds()
+		for _, hold := range t.Holds() {
+			if slices.Contains(holdsOfContent, hold.Cause) {
+				g.Holds = append(g.Holds, hold)
+			}
 		}
 		return l.graded(g)
 	}

@@ -129,7 +129,7 @@ func (c *Conversation) talk(ctx context.Context) error {
 		case chatting:
 			return c.answerPerson(ctx, mail, reply.Content)
 		case nudges == MaxNudges:
-			return Setback("the model stopped without calling a tool. It said: " + cmp.Or(schema.Line(reply.Content, 1000), "nothing"))
+			return Setback("the model stopped without calling a tool. It said: " + cmp.Or(schema.Line(schema.Mask(reply.Content), 1000), "nothing"))
 		default:
 			nudges++
 			c.talks = true
@@ -255,7 +255,7 @@ func (c *Conversation) act(ctx context.Context, calls []model.Call) (ended bool,
 		if err != nil || result.Effect == tool.Ended {
 			return true, err
 		}
-		c.history.add(model.Result(call, c.Client.Redact(result.Text), result.Effect == tool.Failed))
+		c.history.add(model.Result(call, result.Text, result.Effect == tool.Failed))
 		c.keep(ctx)
 	}
 	return false, nil
@@ -286,7 +286,7 @@ func (c *Conversation) call(ctx context.Context, call model.Call) (tool.Result, 
 	if repeats > 2 {
 		result.Text += "\nYou have made this same call before. Do something different."
 	}
-	result.Text = prose.Clip(result.Text, max(c.history.budget/2, prose.PageSize+200))
+	result.Text = prose.Clip(c.Client.Redact(result.Text), max(c.history.budget/2, prose.PageSize+200))
 	if c.talks {
 		result.Text += "\n" + c.manner.cue()
 	}

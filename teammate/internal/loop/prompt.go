@@ -30,7 +30,7 @@ func System(job *tool.Job) string {
 		text += "\nYou have no task now, only mail. If it asks you something, answer with send. " +
 			"If it only informs or thanks you, say \"noted\" and send nothing.\n"
 	}
-	return text
+	return schema.MaskKnown(text)
 }
 
 // Style suits an opening to whoever reads it.
@@ -79,7 +79,7 @@ func Introduce(ctx context.Context, job *tool.Job, style Style) (Opening, error)
 		}
 		fmt.Fprintf(&d, "\nDo task %s now, and %s: %s\n", job.Task.ID, finish, job.Task.Title)
 	}
-	return Opening{Text: d.String(), Sight: sight}, nil
+	return Opening{Text: schema.MaskKnown(d.String()), Sight: sight}, nil
 }
 
 func covers(shown, files []string) bool {
@@ -99,7 +99,7 @@ func introduceReview(ctx context.Context, job *tool.Job, style Style) (Opening, 
 	isCode := func(path string) bool { return !strings.HasSuffix(path, ".md") && !strings.HasSuffix(path, ".txt") }
 	sight := tool.Sight{Listed: whole, Whole: whole, Prose: len(paths) > 0 && !slices.ContainsFunc(paths, isCode)}
 	ask := fmt.Sprintf("\nReview this now: call approve, giving %d piece(s) of evidence, or call reject.\n", len(job.Task.Criteria()))
-	return Opening{Text: job.Brief + review.Brief + files.String() + ask, Pages: review.Pages, Sight: sight}, err
+	return Opening{Text: schema.MaskKnown(job.Brief + review.Brief + files.String() + ask), Pages: review.Pages, Sight: sight}, err
 }
 
 // preload adds those of some files that are small, which saves a turn on each, and returns them.
@@ -129,7 +129,7 @@ func preload(job *tool.Job, d *prose.Document, paths []string, when string) (add
 // Letter marks a message with whose words it is. A peer's are quoted line by
 // line, so that none can pass for the person's.
 func Letter(m schema.Message, most int) string {
-	text := prose.Clip(m.Text, most)
+	text := prose.Clip(schema.MaskKnown(m.Text), most)
 	if m.From == schema.Human {
 		return "From the person who runs this team:\n" + text
 	}
@@ -161,7 +161,7 @@ func NewTurn(job *tool.Job, messages []model.Message, mail []schema.Message) sea
 	enc := json.NewEncoder(&transcript)
 	enc.SetEscapeHTML(false)
 	for _, m := range messages {
-		_ = enc.Encode(m.Plain()) // a call's arguments have been made valid JSON
+		_ = enc.Encode(m.Plain().Masked(schema.Mask)) // a call's arguments have been made valid JSON
 	}
 	turn := seat.Turn{Transcript: transcript.String(), Coordination: job.Task == nil || job.Charter.Role.Can(tool.AddTask)}
 	for _, m := range mail {
@@ -172,6 +172,7 @@ func NewTurn(job *tool.Job, messages []model.Message, mail []schema.Message) sea
 
 // Summarize says in a line what a reply does.
 func Summarize(m model.Message) string {
+	m = m.Masked(schema.Mask) // a secret that has been cut short is no longer found
 	var parts []string
 	for _, call := range m.Calls {
 		a := tool.ParseArgs(call.Args)

@@ -91,23 +91,7 @@ func (c *Conversation) forget(ctx context.Context) {
 func (c *Conversation) encode(e entry) string {
 	mask := func(text string) string { return schema.Mask(c.Client.Redact(text)) }
 	masked := e
-	masked.Content = mask(e.Content)
-	masked.Thinking = mask(e.Thinking)
-	changed := masked.Content != e.Content || masked.Thinking != e.Thinking
-	masked.Calls = slices.Clone(e.Calls)
-	for i, call := range e.Calls {
-		args := tool.ParseArgs(call.Args)
-		for name := range args {
-			if text := args.Text(name); mask(text) != text {
-				args[name] = mask(text)
-				masked.Calls[i].Args, _ = json.Marshal(args) // they were decoded from JSON
-				changed = true
-			}
-		}
-	}
-	if changed {
-		masked.Original = nil
-	}
+	masked.Message = e.Masked(mask)
 	if e.Digest != nil {
 		masked.Digest = e.Digest.masked(mask)
 	}

@@ -163,7 +163,7 @@ func (c *Client) explainProbe(h *host, err error) error {
 	return fmt.Errorf("%w: %s; %s", ErrOutage, c.Redact(schema.Mask(h.URL)+": "+err.Error()), remedy)
 }
 
-// Redact removes the hosts' keys from text, and those of every provider.
+// Redact masks the known secrets in text, the hosts' keys, and those of every provider.
 func (c *Client) Redact(text string) string {
 	var keys []string
 	for _, h := range c.hosts {
@@ -176,8 +176,8 @@ func (c *Client) Redact(text string) string {
 	}
 	for _, key := range keys {
 		if len(key) >= shortestKey {
-			text = strings.ReplaceAll(text, key, "[masked]")
+			text = strings.ReplaceAll(text, key, schema.Masked)
 		}
 	}
-	return text
+	return schema.MaskKnown(text)
 }

@@ -26,6 +26,7 @@ var errSilent = errors.New("nothing came")
 
 // insist asks until there is a reply, or until asking again would not help.
 func (c *Client) insist(ctx context.Context, q question) (Reply, error) {
+	q = c.masked(q)
 	for retried := 0; ; {
 		h, release, err := c.acquire(ctx)
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 	"baton/ledger/disk"
 	"baton/schema"
 	"baton/teammate/internal/config"
+	"baton/teammate/internal/secret"
 	"baton/teammate/internal/worktree"
 )
 
@@ -31,6 +32,7 @@ func Open(file string) (*Site, error) {
 		return nil, err
 	}
 	team := config.Read(l.Root)
+	secret.Register(l.Root, l.Repo, team)
 	return &Site{
 		Ledger: l,
 		Team:   team,

@@ -34,7 +34,7 @@ type SubmitInput struct {
 func (k *Kit) submit(ctx context.Context, in SubmitInput) (Result, error) {
 	served := k.serving
 	k.EndBackground() // a check must not meet the author's server, nor a file that is still changing
-	result, err := ends(k.job.Desk.Submit(ctx, k.job.Task.ID, seat.Submission{Summary: in.Summary}))
+	result, err := ends(k.job.Desk.Submit(ctx, k.job.Task.ID, seat.Submission{Summary: schema.MaskKnown(in.Summary)}))
 	if err != nil && served {
 		result.Text = "[what you had left running was ended first]"
 	}

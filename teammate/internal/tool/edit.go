@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"baton/schema"
 	"baton/teammate/internal/prose"
 )
 
@@ -34,6 +35,8 @@ func (k *Kit) editFile(ctx context.Context, in editInput) (Result, error) {
 	}
 	places := placesOf(f.text, old)
 	switch {
+	case len(places) == 0 && strings.Contains(old, schema.Masked):
+		return Result{}, refuseMask("old is not in " + f.path)
 	case len(places) == 0:
 		return Result{}, notFound(f, old)
 	case len(places) > 1 && !in.All:

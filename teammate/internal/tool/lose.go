@@ -46,10 +46,10 @@ func (k *Kit) unseen(f file, text string) []int {
 			}
 		}
 	}
-	for line, kept := range countLines(text) {
+	for line, kept := range countLines(schema.MaskKnown(text)) {
 		seen[line] = max(seen[line], kept)
 	}
-	return beyond(f.text, seen)
+	return beyond(schema.MaskKnown(f.text), seen)
 }
 
 // wordsOf returns what a message says, and what its calls have written.

@@ -118,7 +118,7 @@ func (r *remote) masked(text string) string {
 	if r.key == "" {
 		return text
 	}
-	return strings.ReplaceAll(text, r.key, "[masked]")
+	return strings.ReplaceAll(text, r.key, schema.Masked)
 }
 
 // resultText returns all of a result that can be put as text, and says what cannot.

@@ -33,7 +33,7 @@ func (k *Kit) readFile(ctx context.Context, in readInput) (Result, error) {
 	if f.missing {
 		return Result{}, k.noFile(ctx, f.path)
 	}
-	text, err := excerpt(linesOf(f.text), in, k.page())
+	text, err := excerpt(linesOf(schema.MaskKnown(f.text)), in, k.page())
 	if err != nil {
 		return Result{}, err
 	}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"baton/schema"
 	"baton/teammate/internal/prose"
 )
 
@@ -19,6 +20,9 @@ func (k *Kit) runCommand(ctx context.Context, in runInput) (Result, error) {
 	if err := k.job.Desk.MayRun(ctx, in.Command); err != nil {
 		return Result{}, err
 	}
+	if k.copiesMask(ctx, "", in.Command) {
+		return Result{}, refuseMask("nothing was run")
+	}
 	if in.Stop {
 		k.EndBackground()
 	}
@@ -28,7 +32,7 @@ func (k *Kit) runCommand(ctx context.Context, in runInput) (Result, error) {
 		return Result{}, err
 	}
 	k.background = append(k.background, end)
-	parts := []string{strings.Trim(middleOut(result.Output, k.page()/2), "\n")}
+	parts := []string{strings.Trim(middleOut(schema.MaskKnown(result.Output), k.page()/2), "\n")}
 	switch {
 	case result.TimedOut:
 		parts = append(parts, "[to leave a server running, end its command with &]")

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"baton/schema"
 	"baton/teammate/internal/prose"
 )
 
@@ -40,7 +41,7 @@ func (k *Kit) search(ctx context.Context, in searchInput) (Result, error) {
 	var found strings.Builder
 	for _, path := range paths {
 		text, _ := ReadText(root, path) // what is not text has no lines
-		for i, line := range linesOf(text) {
+		for i, line := range linesOf(schema.MaskKnown(text)) {
 			if found.Len() > min(k.page(), prose.PageSize) || ctx.Err() != nil {
 				return Result{Text: found.String() + "[the search stopped here, in " + path + "; narrow it to see more]"}, nil
 			}

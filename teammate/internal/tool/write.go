@@ -52,6 +52,9 @@ func (k *Kit) writeFile(ctx context.Context, in writeInput) (Result, error) {
 
 // save gives a file a new text, if the role and the rules allow it. The remark goes into the result.
 func (k *Kit) save(ctx context.Context, f file, text, remark string) (Result, error) {
+	if k.copiesMask(ctx, f.text, plainEnds(text)) {
+		return Result{}, refuseMask("nothing was written")
+	}
 	if err := k.job.Desk.MayWrite(ctx, seat.Edit{Path: f.path, Old: f.text, New: plainEnds(text)}); err != nil {
 		return Result{}, err
 	}

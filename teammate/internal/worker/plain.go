@@ -30,7 +30,7 @@ func (p *proxy) runPlain(ctx context.Context, prompt string, pages int) error {
 		if err != nil {
 			return err
 		}
-		prompt += "\n" + page
+		prompt += "\n" + schema.MaskKnown(page)
 	}
 	ending := authorEnding
 	if job.Mode == tool.Reviewing {
@@ -40,6 +40,7 @@ func (p *proxy) runPlain(ctx context.Context, prompt string, pages int) error {
 	if err != nil {
 		return err
 	}
+	result.Output = schema.MaskKnown(result.Output) // a secret that has been cut short is no longer found
 	exchange := []model.Message{{Role: model.User, Content: prompt}, {Role: model.Assistant, Content: result.Output}}
 	mail := p.mail
 	if err := p.record(ctx, exchange, "ran "+job.Charter.Teammate.Agent, &schema.Usage{}); err != nil {

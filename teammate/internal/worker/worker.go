@@ -220,6 +220,7 @@ func execute(ctx context.Context, job *tool.Job) error {
 	if err != nil {
 		return err
 	}
+	result.Output = schema.Mask(result.Output) // a secret that has been cut short is no longer found
 	if result.Fault == "" {
 		return submitFor(ctx, job, fmt.Sprintf("Ran `%s`.\n%s", command, prose.Tail(result.Output, 8000)))
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -63,7 +64,7 @@ func serve(ctx context.Context, seat *teammate.Seat, conn io.ReadWriteCloser, pa
 	}
 	session, end := context.WithCancel(ctx)
 	s := &server{
-		mcp:     mcp.NewServer(&mcp.Implementation{Name: "baton", Version: "1"}, &mcp.ServerOptions{Instructions: guide}),
+		mcp:     mcp.NewServer(&mcp.Implementation{Name: "baton", Version: "1"}, &mcp.ServerOptions{Instructions: schema.MaskKnown(guide)}),
 		seat:    seat,
 		role:    role,
 		errands: &errands{session: session, underWay: map[string]*errand{}},
@@ -119,7 +120,7 @@ func offer[In any](s *server, name, needs string, run func(context.Context, In) 
 			s.paused(err)
 		}
 		content := []mcp.Content{
-			&mcp.TextContent{Text: resultText(value, err)},
+			&mcp.TextContent{Text: schema.MaskKnown(resultText(value, err))},
 			&mcp.TextContent{Text: s.mailReminder()},
 		}
 		return &mcp.CallToolResult{IsError: err != nil, Content: content}, nil, nil
@@ -135,8 +136,13 @@ func resultText(value any, err error) string {
 	if text, ok := value.(string); ok {
 		return text
 	}
-	data, _ := json.Marshal(value)
-	return string(data)
+	var text strings.Builder
+	enc := json.NewEncoder(&text)
+	enc.SetEscapeHTML(false) // a secret has to keep its characters, to be masked
+	if err := enc.Encode(value); err != nil {
+		return "the result cannot be shown: " + err.Error()
+	}
+	return strings.TrimSpace(text.String())
 }
 
 func (s *server) mailReminder() string {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"baton/schema"
 )
 
 // How much of a change the page shows.
@@ -31,7 +29,7 @@ type diffBlock struct{ Class, Text string }
 // highlight sorts a diff's lines, and joins neighbours of one kind to keep the page light.
 func highlight(id, diff string) []diffBlock {
 	var blocks []diffBlock
-	lines := slices.Collect(strings.Lines(schema.Printable(diff)))
+	lines := slices.Collect(strings.Lines(clean(diff)))
 	for _, line := range lines[:min(len(lines), mostDiffLines)] {
 		if isBoilerplate(line) {
 			continue

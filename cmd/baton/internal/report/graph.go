@@ -140,7 +140,7 @@ func (d *drawing) placeLoose(tasks []*schema.Task) {
 
 func (d *drawing) put(t *schema.Task, p point) {
 	d.at[t] = p
-	d.Nodes = append(d.Nodes, node{task: d.tasks[t.ID], X: p.x, Y: p.y, Label: schema.Line(t.ID+" "+t.Title, labelLength)})
+	d.Nodes = append(d.Nodes, node{task: d.tasks[t.ID], X: p.x, Y: p.y, Label: schema.Line(t.ID+" "+clean(t.Title), labelLength)})
 	d.Width = max(d.Width, p.x+nodeWidth+2*border)
 	d.Height = max(d.Height, p.y+nodeHeight+2*border)
 }

@@ -55,13 +55,16 @@ func Write(w io.Writer, l *ledger.Ledger) error {
 	if err != nil {
 		return err
 	}
-	funcs := template.FuncMap{"clean": schema.Printable, "took": took, "share": share}
+	funcs := template.FuncMap{"clean": clean, "took": took, "share": share}
 	t, err := template.New("").Funcs(funcs).Parse(source)
 	if err != nil {
 		return err
 	}
 	return t.Execute(w, p)
 }
+
+// clean also masks what the journal holds exactly, such as a task's own words, since a report is made to be passed on.
+func clean(text string) string { return schema.Printable(schema.Mask(text)) }
 
 func newPage(l *ledger.Ledger) (*page, error) {
 	b, err := l.Board()

@@ -182,7 +182,7 @@ func details(e schema.Event) []string {
 	switch e.Kind {
 	case schema.Add, schema.Imported:
 		if e.Spec != nil {
-			return []string{e.Spec.Title}
+			return []string{schema.MaskKnown(e.Spec.Title)}
 		}
 	case schema.Check:
 		return []string{e.Text + " → " + e.Meta[schema.MetaResult]}

@@ -1,0 +1,104 @@
+package secret
+
+// This file finds the files that may hold secrets.
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"baton/ledger/disk"
+	"baton/schema"
+	"baton/teammate/internal/worktree"
+)
+
+const (
+	envGlob = ".env*"
+
+	maxFileSize = 1 << 20 // bytes; a larger file is data, not settings
+	maxCopied   = 200     // files under each path that copy names, the nearest to the top first
+)
+
+func (s *scanner) path(name string) string { return filepath.Join(s.root, filepath.FromSlash(name)) }
+
+func (s *scanner) glob(pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(s.root), pattern) // only a bad pattern is an error
+	return names
+}
+
+// read returns a file's text, or "" if it is not a readable file of settings. What baton cannot read, it cannot leak.
+func (s *scanner) read(name string) string {
+	info, err := os.Stat(s.path(name))
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
+		return ""
+	}
+	data, err := os.ReadFile(s.path(name))
+	if err != nil {
+		return ""
+	}
+	text, _, notUnicode := disk.Decode(data)
+	if notUnicode != nil {
+		text = string(data)
+	}
+	if strings.Contains(text, "\x00") {
+		return ""
+	}
+	return strings.ReplaceAll(text, "\r\n", "\n")
+}
+
+func isEnvFile(name string) bool { return strings.HasPrefix(path.Base(name), ".env") }
+
+// envFiles lists the .env files at the top, the untracked ones beside tracked files, and those at the top of an untracked directory.
+func (s *scanner) envFiles() []string {
+	names := slices.Concat(s.glob(envGlob), s.glob("*/"+envGlob))
+	if s.repo != nil {
+		untracked, _ := s.repo.List("ls-files", "-z", "--others", "--directory") // if git fails, so does the command in hand
+		escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
+		for _, name := range untracked {
+			if strings.HasSuffix(name, "/") {
+				names = append(names, s.glob(escape.Replace(name)+envGlob)...)
+			} else if isEnvFile(name) {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// copiedFiles lists the files that copy names, but for installed dependencies.
+func (s *scanner) copiedFiles() (names []string) {
+	for _, top := range worktree.Matches(s.root, s.team.Copy) {
+		limit := len(names) + maxCopied
+		for queue := []string{top}; len(queue) > 0 && len(names) < limit; queue = queue[1:] {
+			name := queue[0]
+			entries, err := os.ReadDir(s.path(name))
+			if err != nil { // it is no directory
+				names = append(names, name)
+			}
+			for _, entry := range entries {
+				below := path.Join(name, entry.Name())
+				linksToDirectory := entry.Type()&fs.ModeSymlink != 0 && s.isDirectory(below)
+				if !worktree.IsInstalled(below) && !linksToDirectory {
+					queue = append(queue, below)
+				}
+			}
+		}
+	}
+	return names
+}
+
+func (s *scanner) isDirectory(name string) bool {
+	info, err := os.Stat(s.path(name))
+	return err == nil && info.IsDir()
+}
+
+func (s *scanner) secretsInCopy(name string) []string {
+	if isEnvFile(name) || path.Ext(name) == ".env" {
+		return schema.SecretsInEnvFile(s.read(name))
+	}
+	return schema.SecretsInFile(s.read(name))
+}
