@@ -58,7 +58,7 @@ func (l *Ledger) keepSound(hash string, data []byte) error {
 // Object returns the object whose hash starts with prefix. One that is damaged is first restored, if it was sealed.
 func (l *Ledger) Object(prefix string) ([]byte, error) {
 	data, err := l.localObject(prefix)
-	if hash := l.wholeHash(prefix); isDamage(err) && hash != "" && l.mend(hash) {
+	if hash := l.wholeHash(prefix); isDamage(err) && hash != "" && (l.mend(hash) || l.restoreKept(hash)) {
 		return l.localObject(hash)
 	}
 	return data, err

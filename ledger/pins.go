@@ -14,43 +14,73 @@ import (
 	"baton/schema"
 )
 
-// gatherPins puts the commits that the journal names, from the event after on, under the ref that travels
-// with the record. Any other pin may hold work that nobody handed in, and goes under one that does not.
-func (l *Ledger) gatherPins(after int, end int64) error {
-	shared := l.refName().pins()
+// gatherPins puts the commits that have landed since the event after, and those that were submitted for them,
+// under the ref that travels with the record. Every other commit goes under one that does not.
+func (l *Ledger) gatherPins(after int, end int64, landed []schema.Artifact) error {
+	sharedRef := l.refName().pins()
 	refs, err := l.refsUnder(git.LoosePins, git.KeptPins, pinRefs)
 	if err != nil {
 		return err
 	}
-	if refs[shared] == "" {
+	// The first format had a ref for each commit, so a record with no chain of pins may still have those.
+	if refs[sharedRef] == "" && hasSinglePins(refs) {
 		after = 0
+		if landed, err = l.landedWork(0, end); err != nil {
+			return err
+		}
 	}
-	named, err := l.commitsNamed(after, end)
+	travels, err := l.commitsNamed(after, end, landed)
 	if err != nil {
 		return err
 	}
-	var unnamed []string
-	var gathered strings.Builder
-	for ref, commit := range refs {
-		loose := strings.HasPrefix(ref, git.LoosePins)
-		if loose && !named[commit] {
-			unnamed = append(unnamed, commit)
-		}
-		// The first format had a ref for each commit. One that this journal does not name is another record's.
-		if loose || ref == pinRefs+commit && named[commit] {
-			gathered.WriteString("delete " + ref + "\n")
+	gathered := gatherLoose(refs, travels)
+	var shared, kept []string
+	for _, commit := range slices.Sorted(maps.Keys(travels)) {
+		if travels[commit] {
+			shared = append(shared, commit)
+		} else {
+			kept = append(kept, commit)
 		}
 	}
-	if err := l.extendPins(shared, refs[shared], slices.Sorted(maps.Keys(named))); err != nil {
+	if err := l.extendPins(sharedRef, refs[sharedRef], shared); err != nil {
 		return err
 	}
-	if err := l.extendPins(git.KeptPins, refs[git.KeptPins], unnamed); err != nil {
+	if err := l.extendPins(git.KeptPins, refs[git.KeptPins], kept); err != nil {
 		return err
 	}
-	if gathered.Len() > 0 {
-		_, _ = l.Repo.Pipe(gathered.String(), "update-ref", "--stdin") // if the person's git is in the way, the next seal does it
+	if gathered != "" {
+		_, _ = l.Repo.Pipe(gathered, "update-ref", "--stdin") // if the user's git is in the way, the next seal does it
 	}
 	return nil
+}
+
+func hasSinglePins(refs map[string]string) bool {
+	for ref, commit := range refs {
+		if ref == pinRefs+commit {
+			return true
+		}
+	}
+	return false
+}
+
+// gatherLoose adds each loosely pinned commit to travels, and returns the commands that delete the refs of single commits.
+func gatherLoose(refs map[string]string, travels map[string]bool) string {
+	var commands strings.Builder
+	for ref, commit := range refs {
+		if _, named := travels[commit]; named && ref == pinRefs+commit { // one that this journal does not name is another record's
+			commands.WriteString("delete " + ref + "\n")
+		}
+	}
+	for ref, commit := range refs {
+		if !strings.HasPrefix(ref, git.LoosePins) {
+			continue
+		}
+		commands.WriteString("delete " + ref + "\n")
+		if _, named := travels[commit]; !named {
+			travels[commit] = false
+		}
+	}
+	return commands.String()
 }
 
 // refsUnder maps each ref under the prefixes to its commit.
@@ -64,20 +94,27 @@ func (l *Ledger) refsUnder(prefixes ...string) (map[string]string, error) {
 	return refs, err
 }
 
-// commitsNamed returns the commits that some events name, and that the repository has. verify tells of the others.
-func (l *Ledger) commitsNamed(after int, end int64) (map[string]bool, error) {
-	var ids []string
+// commitsNamed maps each commit that some events name, or that was submitted for landed work, to whether it travels.
+// It leaves out those that the repository lacks, of which verify tells.
+func (l *Ledger) commitsNamed(after int, end int64, landed []schema.Artifact) (map[string]bool, error) {
+	travels := map[string]bool{}
+	note := func(artifacts []schema.Artifact, lands bool) {
+		for _, a := range artifacts {
+			if (a.Kind == schema.Commit || a.Kind == schema.Base) && isHex(a.Hash) {
+				travels[a.Hash] = travels[a.Hash] || lands
+			}
+		}
+	}
+	note(landed, true)
 	for e, err := range l.events(after, end, []string{`"kind":"` + schema.Commit + `"`, `"kind":"` + schema.Base + `"`}) {
 		if err != nil {
 			return nil, err
 		}
-		for _, a := range e.Artifacts {
-			if (a.Kind == schema.Commit || a.Kind == schema.Base) && isHex(a.Hash) {
-				ids = append(ids, a.Hash)
-			}
-		}
+		note(e.Artifacts, landsCommit(e))
 	}
-	return trace.Present(l.Repo, ids)
+	present, err := trace.Present(l.Repo, slices.Collect(maps.Keys(travels)))
+	maps.DeleteFunc(travels, func(commit string, _ bool) bool { return !present[commit] })
+	return travels, err
 }
 
 // extendPins adds commits to the chain at ref. Each link has the one before as its first parent, and pinned commits as the others.

@@ -37,8 +37,10 @@ func (l *Ledger) restore() error {
 	if l.Started() { // another process was first
 		return nil
 	}
-	if err := l.unpack(commit, l.Dir); err != nil {
-		return fmt.Errorf("restoring %s: %w", l.Dir, err)
+	for _, source := range append(strings.Fields(l.Repo.Resolve(keptObjects)), commit) { // the journal last
+		if err := l.unpack(source, l.Dir); err != nil {
+			return fmt.Errorf("restoring %s: %w", l.Dir, err)
+		}
 	}
 	l.warn(fmt.Errorf("the state folder was gone, and has been restored from %s", ref))
 	return nil
@@ -71,6 +73,9 @@ func (l *Ledger) unpack(commit, dir string) error {
 		if err := disk.WriteFile("mail", filepath.Join(dir, name), data); err != nil {
 			return err
 		}
+	}
+	if journal == nil { // the commit holds only objects
+		return nil
 	}
 	return disk.WriteFile("journal", filepath.Join(dir, journalName), journal)
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -66,7 +67,8 @@ func parseSeal(out string) seal {
 }
 
 // Seal adds what is new in the journal, the mail and the objects to this
-// clone's record, and signs that if commits are signed. Transcripts stay out unless asked for.
+// clone's record, and signs that if commits are signed. Transcripts stay out unless asked for,
+// and a change until it has landed.
 func (l *Ledger) Seal(transcripts bool) error {
 	if l.Repo == nil || !l.Started() {
 		return nil
@@ -88,14 +90,18 @@ func (l *Ledger) Seal(transcripts bool) error {
 	if last.commit != "" && !l.endsWith(last.sizes[journalName], last.head) {
 		return fmt.Errorf("the journal no longer begins as the record in %s does; run baton verify", ref)
 	}
-	if err := l.gatherPins(last.seq, end); err != nil {
+	landed, err := l.landedWork(last.seq, end)
+	if err != nil {
 		return err
 	}
-	return l.extendRecord(last, seq, end, transcripts)
+	if err := l.gatherPins(last.seq, end, landed); err != nil {
+		return err
+	}
+	return l.extendRecord(last, seq, end, landed, transcripts)
 }
 
 // extendRecord seals all up to the event seq, which ends at that offset.
-func (l *Ledger) extendRecord(last seal, seq int, end int64, transcripts bool) error {
+func (l *Ledger) extendRecord(last seal, seq int, end int64, landed []schema.Artifact, transcripts bool) error {
 	spool, err := os.Create(filepath.Join(filepath.Dir(l.Dir), ".locks", "seal.spool"))
 	if err != nil {
 		return err
@@ -113,6 +119,9 @@ func (l *Ledger) extendRecord(last seal, seq int, end int64, transcripts bool) e
 		return nil
 	}
 	if err := next.addObjects(end, transcripts); err != nil {
+		return err
+	}
+	if err := next.addWork(landed); err != nil {
 		return err
 	}
 	if err := next.commit(l.ownRecord()); err != nil {
@@ -135,7 +144,8 @@ type sealer struct {
 	seq   int
 	head  string
 
-	damaged []error // of the objects that are left out
+	submitted []string // the hashes of the diffs and files that the new events carry
+	damaged   []error  // of the objects that are left out
 }
 
 func (s *sealer) addFile(name string, data []byte) {
@@ -182,20 +192,48 @@ func (s *sealer) addObjects(end int64, transcripts bool) error {
 			return err
 		}
 		s.head = e.Hash
+		if err := s.l.refuseSecret(e); err != nil {
+			return err
+		}
 		for _, a := range e.Artifacts {
-			private := a.Kind == schema.Transcript && !transcripts
-			if !stored(a) || private {
-				continue
+			switch {
+			case isWork(a):
+				s.submitted = append(s.submitted, a.Hash)
+			case stored(a) && (transcripts || a.Kind != schema.Transcript):
+				s.addObject(a.Hash)
 			}
-			name, data, err := s.l.storedObject(a.Hash)
-			if err != nil {
-				s.damaged = append(s.damaged, err)
-				continue
-			}
-			s.addFile(objectsDir+"/"+a.Hash[:2]+"/"+name, data)
 		}
 	}
 	return nil
+}
+
+// addWork adds the changes that have landed, and keeps the others outside the record, as it does any file with a secret in it.
+func (s *sealer) addWork(landed []schema.Artifact) error {
+	added := map[string]bool{}
+	for _, a := range landed {
+		if isWork(a) && !s.holdsSecret(a) {
+			s.addObject(a.Hash)
+			added[a.Hash] = true
+		}
+	}
+	return s.l.keepObjects(slices.DeleteFunc(s.submitted, func(hash string) bool { return added[hash] }))
+}
+
+func (s *sealer) holdsSecret(a schema.Artifact) bool {
+	if a.Kind != schema.File { // any other object was masked when it was stored
+		return false
+	}
+	data, err := s.l.Object(a.Hash)
+	return err == nil && schema.Mask(string(data)) != string(data)
+}
+
+func (s *sealer) addObject(hash string) {
+	name, data, err := s.l.storedObject(hash)
+	if err != nil {
+		s.damaged = append(s.damaged, err)
+		return
+	}
+	s.addFile(objectInRecord(name), data)
 }
 
 func (s *sealer) commit(ref string) error {

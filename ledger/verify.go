@@ -115,19 +115,33 @@ func (a *Audit) replay(e schema.Event) {
 }
 
 // checkArtifacts checks the objects that e is the first to carry, and notes its commits for checkCommits.
+// Another clone's record has to hold a change only once that has landed.
 func (a *Audit) checkArtifacts(e schema.Event) {
 	for _, artifact := range e.Artifacts {
-		seen := a.objects[artifact.Hash] || a.commits[artifact.Hash] > 0
-		if seen || artifact.Kind == schema.Submission {
-			continue
+		local := !stored(artifact) && !landsCommit(e) || isWork(artifact) && !a.l.hasObject(artifact.Hash)
+		if !local || !a.l.foreign {
+			a.checkArtifact(e.Seq, artifact)
 		}
-		if !stored(artifact) {
-			a.commits[artifact.Hash] = e.Seq
-			continue
+	}
+	if t := a.board.Task(e.Task); t != nil && e.Kind == schema.Land {
+		for _, artifact := range t.Artifacts {
+			if artifact.Kind != schema.File { // one with a secret in it never travels
+				a.checkArtifact(e.Seq, artifact)
+			}
 		}
+	}
+}
+
+func (a *Audit) checkArtifact(seq int, artifact schema.Artifact) {
+	seen := a.objects[artifact.Hash] || a.commits[artifact.Hash] > 0
+	switch {
+	case seen || artifact.Kind == schema.Submission:
+	case stored(artifact):
 		a.objects[artifact.Hash] = true
 		a.Objects++
-		a.checkObject(e.Seq, artifact)
+		a.checkObject(seq, artifact)
+	default:
+		a.commits[artifact.Hash] = seq
 	}
 }
 

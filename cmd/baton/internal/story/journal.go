@@ -4,6 +4,9 @@ package story
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,18 +47,24 @@ func Objects(l *ledger.Ledger, id, kind string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var text strings.Builder
+	var hashes []string
 	for _, e := range events {
-		hash := schema.Find(e.Artifacts, kind).Hash
-		if hash == "" {
-			continue
+		if hash := schema.Find(e.Artifacts, kind).Hash; hash != "" {
+			hashes = append(hashes, hash)
 		}
+	}
+	if kind != schema.Transcript {
+		hashes = hashes[max(len(hashes)-1, 0):]
+	}
+	var text strings.Builder
+	for _, hash := range hashes {
 		data, err := l.Object(hash)
-		if err != nil {
-			return "", err
+		if kind == schema.Diff && errors.Is(err, fs.ErrNotExist) {
+			return "", schema.Refuse(schema.BadInput, "look at it in the clone where it was made, or fetch the record again once it has landed",
+				"the latest change for %s is not in this record, which holds only work that has landed", id)
 		}
-		if kind != schema.Transcript {
-			text.Reset()
+		if err != nil {
+			return "", fmt.Errorf("reading the %s of %s: %w", kind, id, err)
 		}
 		text.Write(data)
 	}
