@@ -95,20 +95,24 @@ func Message(s *site.Site, t *schema.Task, summary string) string {
 	case policy.Subject == config.SubjectSummary:
 		body = rest
 	}
-	paragraphs := []string{defused(subject, ownWords), defused(strings.TrimSpace(clip(body)), anyTrailer), credit(t), trailers(s, t)}
+	asked := usersWords(s, t)
+	subject = defused(inert(subject, asked), ownWords)
+	body = defused(inert(strings.TrimSpace(clip(body)), asked), anyTrailer)
+	paragraphs := []string{subject, body, credit(t), trailers(s, t)}
 	return strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n") + "\n"
 }
 
 func subjectOf(template string, t *schema.Task, first string) string {
+	title := schema.MaskKnown(t.Title)
 	switch {
 	case template == config.SubjectSummary && first != "" && t.Exec == "":
 		return schema.Line(first, maxSubject)
 	case template == config.SubjectSummary: // nobody wrote one
-		return schema.Line(t.Title, maxSubject)
+		return schema.Line(title, maxSubject)
 	case template == "":
-		return ledger.Subject(t.ID, t.Title)
+		return ledger.Subject(t.ID, title)
 	}
-	return schema.Line(strings.NewReplacer("{id}", t.ID, "{title}", t.Title, "{summary}", first).Replace(template), maxSubject)
+	return schema.Line(strings.NewReplacer("{id}", t.ID, "{title}", title, "{summary}", first).Replace(template), maxSubject)
 }
 
 func clip(body string) string {
@@ -116,17 +120,6 @@ func clip(body string) string {
 		return body
 	}
 	return strings.ToValidUTF8(body[:maxBody], "") + "…"
-}
-
-// The lines that git, baton or a forge would act on. A subject may be "feat: …", so less is taken for one there.
-const (
-	anyTrailer = `(?m)^([ \t]*(?:[\w-]+[ \t]*:|BREAKING CHANGE:|---|# -+ >8|diff -|This reverts commit|\(cherry picked from))`
-	ownWords   = `(?i)^((?:Baton-\w+|[\w-]+-by)\s*:|(?:fixup|squash|amend)!)`
-)
-
-// defused quotes the lines of a text that match.
-func defused(text, pattern string) string {
-	return regexp.MustCompile(pattern).ReplaceAllString(text, "> $1")
 }
 
 func credit(t *schema.Task) string {
@@ -151,7 +144,7 @@ func trailers(s *site.Site, t *schema.Task) string {
 		}
 	}
 	if s.Team.Commit.Subject != "" {
-		lines = append(lines, git.TitleTrailer+": "+git.Title(t.Title))
+		lines = append(lines, git.TitleTrailer+": "+inert(git.Title(schema.MaskKnown(t.Title)), usersWords(s, t)))
 	}
 	if t.Grade != "" {
 		lines = append(lines, git.GradeTrailer+": "+t.Grade)

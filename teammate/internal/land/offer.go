@@ -28,7 +28,8 @@ func (l *landing) offer(ctx context.Context) error {
 	if command == "" || l.task.Awaiting == "" {
 		return nil
 	}
-	if err := l.site.Hook(ctx, command, l.task, l.site.Report(l.task), "BATON_BRANCH="+branch, "BATON_INTO="+l.task.Branch); err != nil {
+	summary := inert(l.site.Report(l.task), usersWords(l.site, l.task)) // it becomes a pull request's description
+	if err := l.site.Hook(ctx, command, l.task, summary, "BATON_BRANCH="+branch, "BATON_INTO="+l.task.Branch); err != nil {
 		return l.wait("approved, and awaiting merge of the branch %s, but on_approved failed: %v", branch, err)
 	}
 	return nil
