@@ -112,7 +112,7 @@ func TestCallsThatArriveAsText(t *testing.T) {
 	p.script(func(r request) reply {
 		return r.Steps(
 			reply{Text: fmt.Sprintf(call, "bare")},
-			reply{Text: "Sure:\n```json\n" + fmt.Sprintf(call, "fenced") + "\n```"},
+			reply{Text: "```json\n" + fmt.Sprintf(call, "fenced") + "\n```"},
 			reply{Text: "<tool_call>[" + fmt.Sprintf(call, "tagged") + "]</tool_call>"},
 			reply{Text: "<function=write_file>\n<parameter=path>\nxml\n</parameter>\n<parameter=content>\nx\n</parameter>\n</function>"},
 			reply{Text: `{"name": "write_file", "arguments": ` + fmt.Sprintf(call, "wrapped") + "}"},

@@ -114,10 +114,16 @@ func fileIn(reply model.Reply, path, old string) (text string, ok bool) {
 
 // isBareFile reports whether a reply with no code block is a file, and not an action or one line of talk.
 func isBareFile(reply model.Reply, lines int, old string) bool {
-	if calls, _ := model.Recover(reply.Content); reply.Cut || len(calls) > 0 {
+	if reply.Cut || endsWithCall(reply.Content) {
 		return false
 	}
 	return lines > 1 || old == "" && strings.TrimSpace(reply.Content) != ""
+}
+
+// endsWithCall reports whether a reply ends with an action, after any talk.
+func endsWithCall(text string) bool {
+	start := strings.IndexAny(text, "{<")
+	return start >= 0 && len(model.Recover(text[start:])) > 0
 }
 
 // chooseBlock returns the first block that revises the old text, or else the first that is no action.
@@ -136,8 +142,7 @@ func chooseBlock(blocks []string, path, old string) (string, bool) {
 
 // action reports whether a block is JSON that is about a file, and not its text.
 func action(block, path string) bool {
-	calls, before := model.Recover(block)
-	return len(calls) > 0 && before == "" && json.Valid([]byte(block)) && !strings.HasSuffix(path, ".json")
+	return len(model.Recover(block)) > 0 && json.Valid([]byte(block)) && !strings.HasSuffix(path, ".json")
 }
 
 // revises reports whether a block keeps half of the old lines. One that does

@@ -248,17 +248,32 @@ func (c *Conversation) askFitting(ctx context.Context) (model.Reply, error) {
 	}
 }
 
-// act runs a reply's calls, until one ends the job.
-func (c *Conversation) act(ctx context.Context, calls []model.Call) (ended bool, _ error) {
+// act runs a reply's calls, until one ends the job. The model wrote them all before it saw any result,
+// so after a failure it has to look again before it submits or approves.
+func (c *Conversation) act(ctx context.Context, calls []model.Call) (ended bool, err error) {
+	failed := "" // the first call that did
 	for _, call := range calls {
-		result, err := c.call(ctx, call)
+		var result tool.Result
+		if failed != "" && (call.Name == tool.Submit || call.Name == tool.Approve) {
+			result = skipped(call.Name, failed)
+		} else {
+			result, err = c.call(ctx, call)
+		}
 		if err != nil || result.Effect == tool.Ended {
 			return true, err
+		}
+		if result.Effect == tool.Failed || result.Unexpected {
+			failed = cmp.Or(failed, schema.Line(call.Name, 40), "a tool")
 		}
 		c.history.add(model.Result(call, result.Text, result.Effect == tool.Failed))
 		c.keep(ctx)
 	}
 	return false, nil
+}
+
+func skipped(name, failed string) tool.Result {
+	const text = "Error: %s was skipped, since %s did not go as planned earlier in the same reply. Read that result, deal with it, and call %[1]s again."
+	return tool.Result{Text: fmt.Sprintf(text, name, failed), Effect: tool.Failed}
 }
 
 // call runs one tool call, and returns what to tell the model. An error ends the job.
@@ -317,7 +332,10 @@ func (c *Conversation) nudge(reply model.Reply) string {
 	} else if reply.Content == "" {
 		why = "Your reply was empty. "
 	}
-	const form = `Nothing in that reply was written or run; a call has the form {"name": …, "arguments": {…}}. `
+	form := "Nothing in that reply was written or run. "
+	if c.Client.CallsInText() {
+		form = `Nothing in that reply was written or run; a call has the form {"name": …, "arguments": {…}}, with no words around it. `
+	}
 	offered := tool.Names(c.Kit.Offered())
 	next := Urge(c.Job.Mode, offered)
 	if showsCode := strings.Contains(reply.Content, "```"); showsCode && slices.Contains(offered, tool.EditFile) {

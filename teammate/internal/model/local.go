@@ -3,11 +3,17 @@ package model
 // This file gets a local Ollama server and a model ready.
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
+	"net/url"
 	"os"
 	"os/exec"
+	"path"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/ollama/ollama/api"
@@ -24,6 +30,30 @@ const (
 // Local reports whether a model is to come from the default Ollama, on this machine.
 func Local(m config.Model) bool {
 	return len(m.Hosts) == 0 && os.Getenv("OLLAMA_HOST") == "" && !Hosted(m)
+}
+
+// CallsInText reports whether a reply that is nothing but calls counts as those calls. A local server may
+// fail to parse its model's calls. A hosted one does not, so what its model writes as text is meant as text.
+func (c *Client) CallsInText() bool {
+	h := cmp.Or(c.sticky, c.hosts[0])
+	hostedModel := familySize(c.served) != config.Size{} || strings.HasSuffix(c.served, ":cloud") || strings.HasSuffix(c.served, "-cloud")
+	return c.actsThroughSchema() || h.local() && !hostedModel
+}
+
+// local reports whether a host is the user's own server.
+func (h *host) local() bool {
+	u, err := url.Parse(h.URL)
+	if err != nil || h.provider.name != "" {
+		return false
+	}
+	name := u.Hostname()
+	if h.API == config.APIOllama {
+		return name != "ollama.com"
+	}
+	if ip, err := netip.ParseAddr(name); err == nil {
+		return !ip.IsGlobalUnicast() || ip.IsPrivate() || netip.MustParsePrefix("100.64.0.0/10").Contains(ip) // as a VPN assigns
+	}
+	return slices.Contains([]string{"", ".localhost", ".local", ".lan", ".internal", ".arpa"}, path.Ext(name)) || strings.HasSuffix(name, ".ts.net")
 }
 
 // Hosted reports whether a model's name is a provider's, and not that of one that Ollama has on disk.

@@ -97,7 +97,7 @@ func (c *Client) Chat(ctx context.Context, messages []Message, tools []Tool) (Re
 	if err != nil {
 		return Reply{}, err
 	}
-	return tidy(reply, messages), nil
+	return tidy(reply, messages, c.CallsInText()), nil
 }
 
 // Dictate asks a model that acts through a schema for text, in place of an action.
@@ -107,15 +107,18 @@ func (c *Client) Dictate(ctx context.Context, messages []Message) (Reply, error)
 	return reply, err
 }
 
-// tidy recovers calls that came as text, and makes each call usable. It seals a reply that can go back as it came.
-func tidy(r Reply, earlier []Message) Reply {
+// tidy makes each call usable, and with inText recovers those that came as text. It seals a reply that can go back as it came.
+func tidy(r Reply, earlier []Message, inText bool) Reply {
 	r.Role = Assistant
 	asItCame := !r.Cut
 	if last := len(r.Calls) - 1; r.Cut && last >= 0 && !json.Valid(r.Calls[last].Args) {
 		r.Calls = r.Calls[:last]
 	}
 	if len(r.Calls) == 0 {
-		r.Calls, r.Content = Recover(r.Content)
+		if calls := Recover(r.Content); inText && len(calls) > 0 {
+			r.Calls = calls
+			r.Content = ""
+		}
 		asItCame = asItCame && len(r.Calls) == 0 && !blank(r.Content)
 	}
 	nextID := freshIDs(earlier)

@@ -9,53 +9,52 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 )
 
-// maxJSONTries bounds the work on a reply that is full of braces.
-const maxJSONTries = 200
+// callWrapping matches what models put around and between calls.
+var callWrapping = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("^(?:[\\s,;]|```\\w*|</?tool_calls?>|\\[TOOL_CALLS\\]|<\\|python_tag\\|>|[\\[\\]])*")
+})
 
-// callOpenings are what models put before a call, from the inside out.
-var callOpenings = []string{"[", "```json", "```", "<tool_call>", "[TOOL_CALLS]"}
+var xmlFunction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^<function=([\w.]+)>(.*?)</function>`) })
 
-// afterThinking drops the thoughts that some servers leave in a reply.
+// afterThinking drops the thoughts that some servers leave in a reply. Where the opening tag was part
+// of the prompt, the closing one has to start a line: within one it is a word that the reply quotes.
 func afterThinking(text string) string {
-	if _, answer, ok := strings.Cut(text, "</think>"); ok {
+	thoughts, answer, ok := strings.Cut(text, "</think>")
+	opened := strings.HasPrefix(strings.TrimSpace(thoughts), "<think>")
+	if ok && (opened || blank(thoughts) || strings.HasSuffix(thoughts, "\n")) {
 		return answer
 	}
 	return text
 }
 
-// Recover finds tool calls in prose: JSON that is bare, fenced or tagged, and
-// the XML that some coding models write. It returns them, and the prose before them.
-func Recover(text string) (calls []Call, prose string) {
-	answer := afterThinking(text)
-	find := jsonCalls
-	if strings.Contains(answer, "<function=") {
-		find = xmlCalls
+// Recover returns the calls of a reply that is nothing but calls: JSON that is bare, fenced or tagged,
+// or the XML that some coding models write. A reply with any prose in it has none, whatever it quotes.
+func Recover(text string) []Call {
+	if calls := onlyCalls(text); len(calls) > 0 {
+		return calls
 	}
-	calls, start := find(answer)
-	if len(calls) == 0 {
-		return nil, text
-	}
-	prose = strings.TrimSpace(answer[:start])
-	for _, opening := range callOpenings {
-		prose = strings.TrimSpace(strings.TrimSuffix(prose, opening))
-	}
-	return calls, prose
+	return onlyCalls(afterThinking(text))
 }
 
-// xmlCalls returns the calls written as <function=NAME>, and where the first one starts.
-func xmlCalls(text string) (calls []Call, start int) {
-	function := regexp.MustCompile(`(?s)<function=([\w.]+)>(.*?)</function>`)
-	for _, at := range function.FindAllStringSubmatchIndex(text, -1) {
-		if len(calls) == 0 {
-			start = at[0]
+func onlyCalls(text string) (calls []Call) {
+	for {
+		text = text[len(callWrapping().FindString(text)):]
+		if text == "" {
+			return calls
 		}
-		name := text[at[2]:at[3]]
-		body := text[at[4]:at[5]]
-		calls = append(calls, Call{Name: name, Args: xmlArguments(body)})
+		call, length := leadingCall(text)
+		if m := xmlFunction().FindStringSubmatch(text); m != nil {
+			call, length = Call{Name: m[1], Args: xmlArguments(m[2])}, len(m[0])
+		}
+		if length == 0 {
+			return nil
+		}
+		calls = append(calls, call)
+		text = text[length:]
 	}
-	return calls, start
 }
 
 // xmlArguments reads the body of a function, which is JSON or a row of <parameter=NAME>.
@@ -70,29 +69,6 @@ func xmlArguments(body string) json.RawMessage {
 	}
 	args, _ := json.Marshal(values)
 	return args
-}
-
-// jsonCalls returns the calls written as JSON objects, and where the first one starts.
-func jsonCalls(text string) (calls []Call, start int) {
-	at := 0
-	for range maxJSONTries {
-		skip := strings.IndexByte(text[at:], '{')
-		if skip < 0 {
-			break
-		}
-		at += skip
-		call, length := leadingCall(text[at:])
-		if length == 0 {
-			at++
-			continue
-		}
-		if len(calls) == 0 {
-			start = at
-		}
-		calls = append(calls, call)
-		at += length
-	}
-	return calls, start
 }
 
 // leadingCall returns the JSON call that text opens with, and its length, which is 0 if there is none.

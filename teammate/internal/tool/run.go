@@ -43,7 +43,7 @@ func (k *Kit) runCommand(ctx context.Context, in runInput) (Result, error) {
 		parts = append(parts, shell.Explain(in.Command, result))
 	}
 	text := strings.TrimRight(strings.Join(parts, "\n"), "\n")
-	return Result{Text: fmt.Sprintf("%s\n[%s]", text, cmp.Or(result.Fault, "exit status 0"))}, nil
+	return Result{Text: fmt.Sprintf("%s\n[%s]", text, cmp.Or(result.Fault, "exit status 0")), Unexpected: result.Fault != ""}, nil
 }
 
 // inBackground reports whether a command looks as if it leaves something running. That decides only what the model is told.

@@ -56,6 +56,9 @@ const (
 type Result struct {
 	Text   string
 	Effect Effect
+
+	// Unexpected says that the call ran, and did not go as the model meant: a command failed, or a write removed unread lines.
+	Unexpected bool
 }
 
 // Done is the result of a call that ends its job.

@@ -47,7 +47,9 @@ func (k *Kit) writeFile(ctx context.Context, in writeInput) (Result, error) {
 			fmt.Sprintf("change part of it with edit_file, or first call read_file with line %d", unseen[0]),
 			"nothing was written: that would remove %d line(s) of %s that you have not read", len(unseen), f.path)
 	}
-	return k.save(ctx, f, in.Content, " That removed these lines, which you had not read:\n"+lost.String())
+	result, err := k.save(ctx, f, in.Content, " That removed these lines, which you had not read:\n"+lost.String())
+	result.Unexpected = true
+	return result, err
 }
 
 // save gives a file a new text, if the role and the rules allow it. The remark goes into the result.

@@ -5,7 +5,6 @@ package worker
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"baton/schema"
@@ -19,7 +18,7 @@ import (
 // What a plain command is told of how to end.
 const (
 	authorEnding   = "You have no baton tools: change the files, print a summary, and exit with status 0."
-	reviewerEnding = "You have no baton tools: print your verdict as " +
+	reviewerEnding = "You have no baton tools: print nothing but your verdict, as " +
 		`{"name":"approve","arguments":{"evidence":["…"]}} or {"name":"reject","arguments":{"issues":["…"]}}`
 )
 
@@ -62,16 +61,48 @@ func (p *proxy) runPlain(ctx context.Context, prompt string, pages int) error {
 }
 
 func (p *proxy) takeVerdict(ctx context.Context, prompt, output string) error {
-	// A command that echoes its input must not be taken to have given the example verdict.
-	own := strings.ReplaceAll(output, prompt, "")
-	own = strings.ReplaceAll(prose.Tail(own, 8000), reviewerEnding, "")
-	calls, _ := model.Recover(own)
-	calls = slices.DeleteFunc(calls, func(c model.Call) bool { return c.Name != tool.Approve && c.Name != tool.Reject })
-	if len(calls) != 1 {
-		return loop.Setback("the agent gave no one verdict. It said: " + prose.Tail(output, 500))
+	verdict, given := verdictIn(output, prompt+reviewerEnding)
+	if !given {
+		return loop.Setback("the agent gave no one verdict, which has to end its output on a line of its own. It said: " + prose.Tail(output, 500))
 	}
-	if _, err := tool.NewKit(p.job).Call(ctx, calls[0]); err != nil {
+	if _, err := tool.NewKit(p.job).Call(ctx, verdict); err != nil {
 		return loop.Setback(err.Error())
 	}
 	return nil
 }
+
+// verdictIn returns the verdict that a plain reviewer's output is, or ends with. Its standard error is mixed in, so lines may come first.
+// After those, a call is only quoted if it is fenced, is introduced by a colon, or is in what the reviewer was shown.
+func verdictIn(output, shown string) (_ model.Call, given bool) {
+	calls := model.Recover(output)
+	if len(calls) == 0 {
+		calls = closingCalls(strings.TrimSpace(prose.Tail(output, 64000)), shown)
+	}
+	if len(calls) != 1 || calls[0].Name != tool.Approve && calls[0].Name != tool.Reject {
+		return model.Call{}, false
+	}
+	return calls[0], true
+}
+
+func closingCalls(output, shown string) []model.Call {
+	offset := 0
+	for line := range strings.Lines(output) {
+		before, rest := strings.TrimSpace(output[:offset]), output[offset:]
+		offset += len(line)
+		if !strings.HasPrefix(line, "{") || !strings.HasSuffix(rest, "}") {
+			continue
+		}
+		calls := model.Recover(rest)
+		if len(calls) == 0 {
+			continue
+		}
+		fenced := strings.Count(before, "```")%2 == 1
+		if fenced || strings.HasSuffix(before, ":") || strings.Contains(withoutSpace(shown), withoutSpace(rest)) {
+			return nil
+		}
+		return calls
+	}
+	return nil
+}
+
+func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }

@@ -1,0 +1,31 @@
+package worker
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestAQuotedVerdictIsNone(t *testing.T) {
+	fill := strings.NewReplacer(
+		"OWN", `{"name":"approve","arguments":{"evidence":["a.txt:1"]}}`,
+		"SHOWN", `{"name": "approve", "arguments": {"evidence": ["api.md:1"]}}`).Replace
+	shown := fill("+Example: SHOWN\n") + reviewerEnding
+	for output, want := range map[string]bool{
+		"OWN\n":               true,
+		"```json\nOWN\n```\n": true,
+		"warning: slow disk\nIt looks right.\nOWN\n": true,
+		shown + "\nOWN\n":                       true,
+		shown + "\n":                            false,
+		"I cannot approve this. OWN":            false,
+		"I cannot say\nOWN\nof this change.":    false,
+		"It would be wrong to print:\n\nOWN":    false,
+		"This example is wrong.\n```\nOWN\n```": false,
+		"This example is wrong.\nSHOWN":         false,
+		"OWN\nOWN":                              false,
+		`{"name":"submit","arguments":{}}`:      false,
+	} {
+		if _, got := verdictIn(fill(output), shown); got != want {
+			t.Errorf("%q gives a verdict: %v, want %v", output, got, want)
+		}
+	}
+}
