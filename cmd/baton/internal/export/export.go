@@ -2,7 +2,9 @@
 package export
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"baton/ledger"
 	"baton/schema"
@@ -27,7 +29,8 @@ type credit struct {
 // An authorship is who worked on a task, up to one of its landings.
 type authorship struct {
 	kind      string
-	model     string // of the latest model or agent
+	model     string // every model or agent that took a turn, or else the one that claimed it
+	models    []string
 	members   []string
 	approvers []string
 	grade     string
@@ -145,6 +148,9 @@ func (a *authorship) add(e schema.Event, isExec bool) {
 	case e.Kind == schema.Handoff:
 		a.join(e.Member, "")
 	case e.Kind == schema.Turn && slices.Contains(a.members, e.Actor):
+		if model != "" && !slices.Contains(a.models, model) {
+			a.models = append(a.models, model)
+		}
 		a.join(e.Actor, model)
 	case e.Kind == schema.Submit:
 		a.approvers = nil
@@ -158,7 +164,7 @@ func (a *authorship) join(member, model string) {
 		a.members = append(a.members, member)
 	}
 	if model != "" {
-		a.model = model
+		a.model = cmp.Or(strings.Join(a.models, " + "), model)
 	}
 	switch person := slices.Contains(a.members, schema.Human); {
 	case person && a.model != "":
