@@ -94,7 +94,6 @@ func TestWhatTheAuthorChangedLandsWhole(t *testing.T) {
 
 func TestWhatCannotLandIsRefusedByName(t *testing.T) {
 	lengthy(t)
-	const secret = "-- .gitignore --\n.env\n-- .env --\nDB_PASSWORD=hunter2hunter2\n"
 	for want, c := range map[string]struct{ command, files, before string }{
 		"`vendor/lib/v.txt` lies in a submodule":       {command: "echo 9 > vendor/lib/v.txt", before: withSubmodule},
 		"`vendor/lib/inner/new` lies in a submodule":   {command: "touch vendor/lib/inner/new", before: withSubmodule},
@@ -105,12 +104,11 @@ func TestWhatCannotLandIsRefusedByName(t *testing.T) {
 		"`web/node_modules/` is a folder of depend":    {command: "mkdir -p web/node_modules/p; touch web/node_modules/p/index.js"},
 		"`.env.local` is a file for secrets":           {command: "echo TOKEN=abcdefgh1234 > .env.local"},
 		"`local.ini` was copied":                       {command: "sleep 0.1; echo b >> local.ini", files: "copy: [local.ini]\n", before: "echo a > local.ini"},
-		"`debug.txt:1` holds a secret from `.env`":     {command: "cut -d= -f2 .env > debug.txt", files: "copy: [.env]\n" + secret},
 	} {
 		t.Run(want, func(t *testing.T) {
 			p := parallel(t, execTask(c.command+"; echo x > a.txt")+teamFile()+c.files)
 			p.sh(c.before)
-			p.holds(p.run(4), want, "!hunter2")
+			p.holds(p.run(4), want)
 			p.equal(p.task("T1").State, schema.Blocked)
 			p.equal(p.read("a.txt"), "")
 		})

@@ -22,7 +22,7 @@ func (c Change) SecretHolds(s *site.Site, t *schema.Task) (holds []schema.Hold, 
 		return nil, fmt.Errorf("searching the change for secrets: %w", err)
 	}
 	tracked := remembered(func(text string) bool {
-		return secret.Tracked(s.Ledger.Repo, t.Base, text, ":(exclude,literal)"+s.Ledger.Name)
+		return secret.Tracked(s.Ledger.Repo, t.Base, text, s.Ledger.Name)
 	})
 	secrets := schema.Hold{Cause: schema.HoldSecret}
 	masks := schema.Hold{Cause: schema.HoldMask}

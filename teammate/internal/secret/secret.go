@@ -140,14 +140,14 @@ func (s *scanner) isTracked(value string) bool {
 	return known.holds
 }
 
-// Tracked reports whether a commit's files, or those that the pathspecs select, hold the longest line of a text.
-// If git cannot tell, they do not.
-func Tracked(repo *git.Repo, commit, text string, pathspecs ...string) bool {
+// Tracked reports whether a file of a commit, other than those excepted, holds the longest line of a text.
+// If git cannot tell, none does.
+func Tracked(repo *git.Repo, commit, text string, except ...string) bool {
 	longest := slices.MaxFunc(strings.Split(text, "\n"), func(a, b string) int { return len(a) - len(b) })
 	if repo == nil || commit == "" || longest == "" {
 		return false
 	}
-	grep := []string{"grep", "--quiet", "--fixed-strings", "-f", "-", commit, "--"}
-	_, err := repo.Pipe(longest+"\n", append(grep, pathspecs...)...)
-	return err == nil
+	out, err := repo.Pipe(longest+"\n", "grep", "--no-color", "--files-with-matches", "-z", "--fixed-strings", "-f", "-", commit, "--")
+	counts := func(found string) bool { return !slices.Contains(except, strings.TrimPrefix(found, commit+":")) }
+	return err == nil && slices.ContainsFunc(git.Split(out), counts)
 }
