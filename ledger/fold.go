@@ -35,6 +35,10 @@ type save struct {
 	seen   *schema.Board             // the board at stamp; use viewed
 	pulled func() pull               // what git has just done to the file
 	causes []string                  // of every event that follows from it
+
+	committed      func() committed
+	committedSpecs func() map[string][]string
+	brought        []string // the tasks that git has added or changed beside a running team
 }
 
 // trusted reports whether the save shows what its writer saw.
@@ -57,7 +61,8 @@ func (tx *Tx) fold(raw []byte, inPlace bool) error {
 	if err != nil {
 		return err
 	}
-	s := &save{tx: tx, raw: raw, theirs: theirs, ours: ours, pulled: sync.OnceValue(l.lastPull)}
+	s := &save{tx: tx, raw: raw, theirs: theirs, ours: ours, pulled: sync.OnceValue(l.lastPull), committed: sync.OnceValue(l.committed)}
+	s.committedSpecs = sync.OnceValue(s.readCommittedSpecs)
 	if err := s.trace(inPlace); err != nil {
 		return err
 	}
@@ -359,6 +364,7 @@ func (s *save) act(request schema.Event) error {
 	}
 	s.causes = []string{schema.Ref(e.Seq)}
 	s.follow()
+	defer s.holdBrought() // last, since one that has landed elsewhere is completed
 	if !s.trusted() {
 		s.distrust()
 		return nil

@@ -28,7 +28,7 @@ func (s *save) follow() {
 	above := ""
 	for _, it := range s.merged.Items {
 		if t := s.tx.Board.Task(it.ID); t == nil {
-			s.hand(schema.Event{Kind: schema.Add, Task: it.ID, Spec: &it.Spec, Below: above})
+			s.handSpec(schema.Event{Kind: schema.Add, Task: it.ID, Spec: &it.Spec, Below: above}, nil)
 			added++
 		} else {
 			s.revise(t, it, saved[it.ID])
@@ -57,7 +57,7 @@ func (s *save) revise(t *schema.Task, it, saved *taskfile.Item) {
 	spec, changes := it.Revise(t.Spec)
 	switch {
 	case len(changes) > 0:
-		s.hand(schema.Event{Kind: schema.Edit, Task: t.ID, Spec: &spec, Text: strings.Join(changes, "\n")})
+		s.handSpec(schema.Event{Kind: schema.Edit, Task: t.ID, Spec: &spec, Text: strings.Join(changes, "\n")}, &t.Spec)
 	case spec.Place != t.Place:
 		s.hand(schema.Event{Kind: schema.Move, Task: t.ID, Spec: &spec})
 	}

@@ -157,7 +157,7 @@ func (tx *Tx) Try(request schema.Event) (schema.Event, error) {
 
 // queue makes e fit to be stored, gives it its hash, and adds its line to those pending.
 func (tx *Tx) queue(e *schema.Event) error {
-	if e.Actor == schema.Human {
+	if e.Actor == schema.Human && e.User == "" {
 		e.User = tx.l.user()
 	}
 	e.Text = clean(e.Text)

@@ -146,6 +146,7 @@ func (t *Task) enter(e *Event) {
 	t.Awaiting = ""
 	t.Imported = e.Kind == Imported
 	t.Planned = e.Kind == Block && e.cause() == CausePlan
+	t.Untrusted = e.Kind == Block && e.cause() == CauseTrust
 	if e.Kind != Claim {
 		t.Reason = ""
 	}

@@ -123,8 +123,9 @@ type Task struct {
 	Imported bool `json:"imported,omitempty"` // its state was read from a file, not earned here
 	Archived bool `json:"archived,omitempty"` // deleted from the file
 
-	Planned bool `json:"planned,omitempty"` // it is blocked until the person releases its plan
-	Halted  bool `json:"halted,omitempty"`  // its notice says why the last run stopped
+	Planned   bool `json:"planned,omitempty"`   // it is blocked until the person releases its plan
+	Untrusted bool `json:"untrusted,omitempty"` // it is blocked until the user trusts what git has brought
+	Halted    bool `json:"halted,omitempty"`    // its notice says why the last run stopped
 
 	Tests   Artifact `json:"tests,omitzero"`    // a tester's, written before the code
 	Told    []string `json:"told,omitempty"`    // what its author has been told that it can mend

@@ -340,6 +340,11 @@ func setupCommands() []command {
 		run:     doctor,
 		tidies:  true,
 	}, {
+		use:     "trust",
+		about:   "agree to the settings and tasks that came through git",
+		example: "trust",
+		run:     trust,
+	}, {
 		use:     "completion SHELL",
 		about:   "print completions for bash, zsh or fish",
 		example: "completion bash >> ~/.bashrc",

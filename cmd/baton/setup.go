@@ -80,3 +80,26 @@ func (c *call) printDiagnoses(all []teammate.Diagnosis) {
 		c.say("%s%s", head, indent(d.Detail, len(head)))
 	}
 }
+
+func trust(c *call) error {
+	trusted, err := c.seat.Trust(c.ctx)
+	if err != nil {
+		return err
+	}
+	return c.either(trusted, func() {
+		if len(trusted.Settings)+len(trusted.Tasks) == 0 {
+			c.say("Nothing waits for your trust.")
+			return
+		}
+		c.say("You now trust:")
+		for _, grant := range trusted.Settings {
+			c.say("  %s", grant)
+		}
+		for _, t := range trusted.Tasks {
+			c.say("  %s %s", t.ID, t.Title)
+			for _, command := range t.Commands {
+				c.say("     $ %s", command)
+			}
+		}
+	})
+}

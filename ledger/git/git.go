@@ -75,12 +75,12 @@ func (r *Repo) Command(args ...string) *exec.Cmd {
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false",
 		"-c", "submodule.recurse=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
 		"-c", "core.fsync=loose-object,reference",
-	}, r.settings, args)...)
+	}, r.withoutHooks(args[0]), r.settings, args)...)
 	cmd.Dir = r.Root
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { // as set inside a hook
 		return strings.HasPrefix(v, "GIT_INDEX_FILE=") || strings.HasPrefix(v, "GIT_COMMON_DIR=")
 	})
-	cmd.Env = slices.Concat(cmd.Env, []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0"}, r.env)
+	cmd.Env = slices.Concat(cmd.Env, []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", emptyVariable + "="}, r.env)
 	detach(cmd)
 	return cmd
 }

@@ -1,8 +1,10 @@
 package agent
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -15,16 +17,16 @@ type Preset struct {
 	Command  string
 	Protocol string // acp or stdin
 
-	names    []string
-	mark     string   // by which a command of the person's own is known for this agent
-	folders  []folder // that it writes
-	reads    []string // hidden folders that it has to read
-	prefixes []string // of its variables
-	set      []string // variables that it needs, unless the person has set them
-	prelude  string   // shell commands that come first, in the sandbox
-	mode     string   // in which it asks before it acts
-	login    login
-	advice   string // what its model has to know, to work inside the sandbox
+	names       []string
+	mark        string // by which a command of the person's own is known for this agent
+	directories []directory
+	provider    string   // a key of providers; "" for an agent that can use any
+	prefixes    []string // of its variables
+	set         []string // variables that it needs, unless the person has set them
+	prelude     string   // shell commands that come first, in the sandbox
+	mode        string   // in which it asks before it acts
+	login       login
+	advice      string // what its model has to know, to work inside the sandbox
 
 	retriesSilently bool // at a usage limit, it goes on trying without a word
 }
@@ -43,11 +45,11 @@ var presets = []Preset{
 		names:   []string{"opencode"},
 		mark:    "opencode",
 		Command: "opencode acp",
-		folders: []folder{
+		directories: []directory{
 			{usual: ".config/opencode", movedBy: "XDG_CONFIG_HOME", there: "opencode"},
 			{usual: ".local/share/opencode", movedBy: "XDG_DATA_HOME", there: "opencode"},
 			{usual: ".local/state/opencode", movedBy: "XDG_STATE_HOME", there: "opencode"},
-			{usual: ".cache/opencode", movedBy: "XDG_CACHE_HOME", there: "opencode"},
+			{usual: ".cache/opencode", movedBy: "XDG_CACHE_HOME", there: "opencode", cache: true},
 		},
 		prefixes: []string{"OPENCODE_", "OPENAI_", "ANTHROPIC_", "OPENROUTER_", "DEEPSEEK_", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_"},
 		set: []string{
@@ -57,22 +59,23 @@ var presets = []Preset{
 		retriesSilently: true,
 	},
 	{
-		names:    []string{"claude", "claude-code"},
-		mark:     "claude",
-		Command:  "npx -y @agentclientprotocol/claude-agent-acp",
-		folders:  []folder{{usual: ".claude", movedBy: "CLAUDE_CONFIG_DIR"}, {usual: ".claude.json", movedBy: "CLAUDE_CONFIG_DIR"}},
-		reads:    []string{"~/Library/Keychains"}, // where its login is, on macOS
-		prefixes: []string{"ANTHROPIC_", "CLAUDE_", "CLOUD_ML_REGION"},
-		prelude:  `export CLAUDE_CODE_TMPDIR="$TMPDIR"`, // on macOS it would write under /tmp
-		mode:     usualMode,
+		names:       []string{"claude", "claude-code"},
+		mark:        "claude",
+		provider:    "anthropic",
+		Command:     "npx -y @agentclientprotocol/claude-agent-acp",
+		directories: []directory{{usual: ".claude", movedBy: "CLAUDE_CONFIG_DIR"}, {usual: ".claude.json", movedBy: "CLAUDE_CONFIG_DIR"}},
+		prefixes:    []string{"ANTHROPIC_", "CLAUDE_", "CLOUD_ML_REGION"},
+		prelude:     `export CLAUDE_CODE_TMPDIR="$TMPDIR"`, // on macOS it would write under /tmp
+		mode:        usualMode,
 	},
 	{
-		names:    []string{"codex"},
-		mark:     "codex",
-		Command:  "npx -y @agentclientprotocol/codex-acp",
-		folders:  []folder{{usual: ".codex", movedBy: "CODEX_HOME"}},
-		prefixes: []string{"OPENAI_", "CODEX_"},
-		login:    login{method: "api-key", keys: []string{"CODEX_API_KEY", "OPENAI_API_KEY"}},
+		names:       []string{"codex"},
+		mark:        "codex",
+		provider:    "openai",
+		Command:     "npx -y @agentclientprotocol/codex-acp",
+		directories: []directory{{usual: ".codex", movedBy: "CODEX_HOME"}},
+		prefixes:    []string{"OPENAI_", "CODEX_"},
+		login:       login{method: "api-key", keys: []string{"CODEX_API_KEY", "OPENAI_API_KEY"}},
 		// Its own sandbox cannot start inside another, and the one mode that has none never asks.
 		// In this mode each edit and each escalated command is asked for, and then runs without it.
 		mode: "read-only",
@@ -80,10 +83,11 @@ var presets = []Preset{
 			"baton answers at once, for commands and for edits. The server's tools may not be listed: search your tools for baton_seat.",
 	},
 	{
-		names:   []string{"gemini", "gemini-cli"},
-		mark:    "gemini",
-		Command: "gemini --acp",
-		folders: []folder{{usual: ".gemini", movedBy: "GEMINI_CLI_HOME", there: ".gemini"}},
+		names:       []string{"gemini", "gemini-cli"},
+		mark:        "gemini",
+		provider:    "google",
+		Command:     "gemini --acp",
+		directories: []directory{{usual: ".gemini", movedBy: "GEMINI_CLI_HOME", there: ".gemini"}},
 		prefixes: []string{
 			"GEMINI_", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_CLOUD_", "GOOGLE_GENAI_", "GOOGLE_VERTEX_", "GOOGLE_APPLICATION_CREDENTIALS",
 		},
@@ -94,13 +98,13 @@ var presets = []Preset{
 		mode: usualMode,
 	},
 	{
-		names:    []string{"qwen", "qwen-code"},
-		mark:     "qwen",
-		Command:  "qwen --acp",
-		folders:  []folder{{usual: ".qwen", movedBy: "QWEN_HOME"}},
-		prefixes: []string{"QWEN_", "OPENAI_", "DASHSCOPE_"},
-		set:      []string{"QWEN_CODE_LEGACY_MCP_BLOCKING=1"}, // else its first request may lack baton's tools
-		mode:     usualMode,
+		names:       []string{"qwen", "qwen-code"},
+		mark:        "qwen",
+		Command:     "qwen --acp",
+		directories: []directory{{usual: ".qwen", movedBy: "QWEN_HOME"}},
+		prefixes:    []string{"QWEN_", "OPENAI_", "DASHSCOPE_"},
+		set:         []string{"QWEN_CODE_LEGACY_MCP_BLOCKING=1"}, // else its first request may lack baton's tools
+		mode:        usualMode,
 		// The sandbox has no terminal for its commands, and only a file can tell it so.
 		prelude: `export QWEN_CODE_SYSTEM_DEFAULTS_PATH="$TMPDIR/qwen.json"; ` +
 			`echo '{"tools": {"shell": {"enableInteractiveShell": false}}}' > "$QWEN_CODE_SYSTEM_DEFAULTS_PATH"`,
@@ -159,5 +163,14 @@ func (p Preset) Installed() error {
 	if _, err := exec.LookPath(program); err != nil && !forShell {
 		return schema.Refuse(schema.CodePaused, "install it, or correct agent in team.yaml", "the agent %s is not on PATH", program)
 	}
+	if p.mark == "claude" && runtime.GOOS == "darwin" && !hasClaudeLogin() {
+		return schema.Refuse(schema.CodePaused, "run claude setup-token, and export CLAUDE_CODE_OAUTH_TOKEN",
+			"the agent's login is in your keychain, which no teammate may read")
+	}
 	return nil
+}
+
+func hasClaudeLogin() bool {
+	names := strings.Fields("CLAUDE_CODE_OAUTH_TOKEN ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_USE_BEDROCK CLAUDE_CODE_USE_VERTEX")
+	return slices.ContainsFunc(names, func(name string) bool { return os.Getenv(name) != "" })
 }

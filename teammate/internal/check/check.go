@@ -102,17 +102,39 @@ func (s *Session) Pass(ctx context.Context, artifacts []schema.Artifact) (Outcom
 }
 
 func (s *Session) subjectOf(artifacts []schema.Artifact) (subject, error) {
-	t, team := s.task, s.runner.Site.Team
+	site, t := s.runner.Site, s.task
 	if commit := schema.Find(artifacts, schema.Commit); commit.Hash != "" {
 		return s.subject(commit.Base, commit.Hash, "")
 	}
-	if schema.Find(artifacts, schema.File).Hash == "" && t.Base != "" {
-		tip := cmp.Or(s.runner.Site.Ledger.Repo.Tip(t.Branch), t.Base)
+	hasFiles := schema.Find(artifacts, schema.File).Hash != ""
+	if hasFiles || t.Base == "" {
+		trusted, err := s.areUsersOwn()
+		if err != nil || trusted || t.Base == "" {
+			return subject{trusted: trusted}, err
+		}
+	}
+	tip := cmp.Or(site.Ledger.Repo.Tip(t.Branch), t.Base)
+	if !hasFiles {
 		return s.subject(tip, tip, "")
 	}
-	// The files are in the person's folder. Their own checks run there as they
-	// would by hand; a teammate's run confined, and cannot write to it.
-	return subject{trusted: t.AddedBy == schema.Human && s.runner.ByHand && team.Sandbox != config.SandboxRequire}, nil
+	tree, err := change.TreeOf(site, tip, artifacts)
+	if err != nil {
+		return subject{}, err
+	}
+	return s.subject(tip, tree, "")
+}
+
+// areUsersOwn reports whether the checks may run in the user's checkout, unconfined, as they would by hand.
+// The user must have asked for them, and none may have come from a teammate or through git.
+func (s *Session) areUsersOwn() (bool, error) {
+	site := s.runner.Site
+	if !s.runner.ByHand || s.task.AddedBy != schema.Human || site.Team.Sandbox == config.SandboxRequire {
+		return false, nil
+	}
+	if site.Ledger.Repo == nil {
+		return true, nil
+	}
+	return site.Ledger.Repo.OnlyChangedHere(site.Ledger.Name, ".baton", ".claude/skills")
 }
 
 func (s *Session) passAll(ctx context.Context, on subject, commands []string) (outcome Outcome, err error) {

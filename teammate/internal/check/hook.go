@@ -11,24 +11,28 @@ import (
 	"baton/schema"
 )
 
-// hookProbe returns the probe for a hook, or false if the person has none of that name. It is their
-// copy that runs, so it may read the folder that it is part of.
-func (s *Session) hookProbe(hooks git.Hooks, name, command string) (probe, bool) {
-	hook := hooks.Find(name)
-	p := probe{name: "the " + name + " hook", command: command, env: []string{"BATON_HOOK=" + hook}}
-	root := s.runner.Site.Ledger.Root
-	if inside, err := filepath.Rel(root, hook); err == nil && filepath.IsLocal(inside) {
-		top, _, _ := strings.Cut(inside, string(filepath.Separator))
-		p.reads = filepath.Join(root, top)
+// hookProbe returns the probe for an event's hooks, or false if the user has none. It is the user's
+// copy of a hook that runs, so it may read the directory that it is part of.
+func (s *Session) hookProbe(hooks git.Hooks, event, command string) (probe, bool) {
+	p := probe{name: "the " + event + " hook", command: command, env: []string{"BATON_HOOKS=" + hooks.Dir}, programs: hooks.Commands(event)}
+	if file := hooks.File(event); file != "" {
+		p.reads = []string{hooks.Dir, file}
+		inside, err := filepath.Rel(s.runner.Site.Ledger.Root, hooks.Dir)
+		if top, _, _ := strings.Cut(inside, string(filepath.Separator)); err == nil && filepath.IsLocal(inside) && top != ".git" {
+			p.reads[0] = filepath.Join(s.runner.Site.Ledger.Root, top) // as husky's .husky/_ calls .husky
+		}
+		if inside == "." {
+			p.reads = p.reads[1:]
+		}
 	}
-	if target, err := filepath.EvalSymlinks(hook); err == nil && target != hook {
-		p.reads = target
-	}
-	return p, hook != ""
+	return p, hooks.Find(event) != ""
 }
 
+// runHooks runs both kinds: the file in the user's directory, and the commands in git's settings.
+const runHooks = `git -c core.hooksPath="$BATON_HOOKS" hook run --ignore-missing `
+
 func (s *Session) preCommitProbe(hooks git.Hooks) (probe, bool) {
-	return s.hookProbe(hooks, git.PreCommit, `exec "$BATON_HOOK"`)
+	return s.hookProbe(hooks, git.PreCommit, runHooks+git.PreCommit)
 }
 
 // PreCommit runs the pre-commit hook on a change, if there is one.
@@ -65,7 +69,8 @@ func (s *Session) verdictOf(ctx context.Context, on subject, p probe, r result) 
 // messageMark stands between what the commit-msg hook prints, and the message as it leaves it.
 const messageMark = "\n--- the message ---\n"
 
-const judgeMessage = `cat > .git/COMMIT_EDITMSG && "$BATON_HOOK" .git/COMMIT_EDITMSG && printf %s "$BATON_MARK" && cat .git/COMMIT_EDITMSG`
+const judgeMessage = `cat > .git/COMMIT_EDITMSG && ` + runHooks + git.CommitMsg +
+	` -- .git/COMMIT_EDITMSG && printf %s "$BATON_MARK" && cat .git/COMMIT_EDITMSG`
 
 func (s *Session) commitMsgProbe(hooks git.Hooks, message string) (probe, bool) {
 	p, exists := s.hookProbe(hooks, git.CommitMsg, judgeMessage)

@@ -65,7 +65,8 @@ type probe struct {
 	name, command string
 	input         string
 	env           []string
-	reads         string // a folder of the person's checkout that it needs
+	reads         []string // the user's files that it needs
+	programs      []string // the user's commands that it runs
 }
 
 // A result is how a probe ended.
@@ -84,7 +85,7 @@ func (s *Session) try(ctx context.Context, on subject, p probe) (result, error) 
 	if on.tree == "" {
 		return s.confirm(ctx, on, p)
 	}
-	key := schema.Sum(fmt.Appendln(nil, on.tree, s.role.Offline, p.command, p.env))
+	key := schema.Sum(fmt.Appendln(nil, on.tree, s.role.Offline, p.command, p.env, p.programs))
 	unlock, err := s.memo.lock(ctx, key)
 	if err != nil {
 		return result{}, err
@@ -170,9 +171,8 @@ func (s *Session) run(ctx context.Context, on subject, p probe, alone bool) (_ r
 	}
 	shell.Offline = s.role.Offline
 	shell.Env = slices.Concat(shell.Env, p.env)
-	if p.reads != "" {
-		shell.Unveil = append(slices.Clip(shell.Unveil), p.reads)
-	}
+	shell.Read = slices.Concat(shell.Read, p.reads)
+	shell.Programs = slices.Concat(shell.Programs, p.programs)
 	leave, err := enter(ctx, s.runner.Site, alone)
 	if err != nil {
 		return r, false, err
@@ -183,7 +183,7 @@ func (s *Session) run(ctx context.Context, on subject, p probe, alone bool) (_ r
 	r.span = span{Began: began, Ended: time.Now()}
 	done()
 	crowded = leave()
-	r.advice = shell.Explain(p.command, r.ran)
+	r.advice = shell.Explain(r.ran)
 	if r.ran.Fault == "" {
 		r.Verdict = schema.Green
 	}
@@ -223,14 +223,13 @@ func (s *Session) record(on subject, p probe, r *result, more map[string]string)
 func (s *Session) place(ctx context.Context, on subject) (sandbox.Shell, error) {
 	site := s.runner.Site
 	fittings := site.Fittings(s.runner.Clerk.Name)
+	fittings.Shell.Check = true
 	if on.tree == "" {
-		fittings.Shell.Off = fittings.Shell.Off || on.trusted
-		return fittings.Shell, nil
+		return site.InCheckout(fittings.Shell, on.trusted), nil
 	}
 	if err := s.borrow(); err != nil {
 		return sandbox.Shell{}, err
 	}
-	fittings.Shell = veil(site, fittings.Shell)
 	tree, err := site.Home.Prepare(ctx, s.worktree, worktree.Order{Commit: on.head, Files: on.tree, Spotless: true}, fittings)
 	if err != nil {
 		return sandbox.Shell{}, err

@@ -25,7 +25,7 @@ type Guide struct {
 func (t *Team) Guides(folder string) (guides []Guide) {
 	for _, name := range guideNames {
 		file := path.Join(folder, name)
-		raw, err := disk.ReadFS(os.DirFS(t.root), file, disk.MaxSettings)
+		raw, err := disk.ReadFS(t.files(), file, disk.MaxSettings)
 		if isRefused(err) {
 			guides = append(guides, Guide{Path: file, Text: "These instructions are left out: " + err.Error()})
 		}
@@ -47,7 +47,7 @@ func (t *Team) Guides(folder string) (guides []Guide) {
 }
 
 func isRefused(err error) bool {
-	return errors.Is(err, disk.ErrTooLarge) || errors.Is(err, disk.ErrNotRegular)
+	return errors.Is(err, disk.ErrTooLarge) || errors.Is(err, disk.ErrNotRegular) || errors.Is(err, errFetchedLink)
 }
 
 // guideFindings reports the instructions at the top of the checkout that are too large, or are not regular files.

@@ -4,7 +4,6 @@ import (
 	"embed"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"baton/schema"
+	"baton/teammate/internal/trust"
 )
 
 //go:embed roles
@@ -25,6 +25,8 @@ type Library struct {
 	Rules  []Rule
 
 	Findings []schema.Finding
+
+	untrusted []trust.Grant // the hosted models that roles name, and do not get without the user's consent
 }
 
 // RoleNames lists the roles in order.
@@ -43,11 +45,15 @@ func (t *Team) Library() *Library {
 		Skills:   map[string]Skill{},
 		Findings: slices.Clone(builtinRoles().Findings),
 	}
-	root := os.DirFS(t.root)
+	root := t.files()
 	l.readAll(root, ".claude/skills/*/SKILL.md", l.readSkill)
 	l.readAll(root, ".baton/skills/*/SKILL.md", l.readSkill)
 	l.readAll(root, ".claude/agents/**/*.md", l.readClaudeAgent)
-	l.readAll(root, ".baton/roles/**/*.md", func(r *reader, doc document) { l.readRole(r, doc, t.MCP) })
+	l.readAll(root, ".baton/roles/**/*.md", func(r *reader, doc document) {
+		if name := l.readRole(r, doc, t.MCP); IsHosted(l.Roles[name].Model) {
+			t.requireConsent(l, name, r.file)
+		}
+	})
 	l.readAll(root, ".baton/rules/**", l.readRule)
 	l.Findings = append(l.Findings, l.missingRoles(t)...)
 	l.Findings = append(l.Findings, t.guideFindings()...)

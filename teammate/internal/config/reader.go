@@ -69,7 +69,12 @@ type document struct {
 
 // markdown reads the file from fsys, and reports whether it could.
 func (r *reader) markdown(fsys fs.FS) (document, bool) {
-	text, ok := r.text(disk.ReadFS(fsys, r.file, disk.MaxSettings))
+	return r.document(disk.ReadFS(fsys, r.file, disk.MaxSettings))
+}
+
+// document turns the result of reading the file into a document, and reports whether it could.
+func (r *reader) document(raw []byte, err error) (document, bool) {
+	text, ok := r.text(raw, err)
 	if !ok {
 		return document{}, false
 	}

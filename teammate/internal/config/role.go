@@ -32,11 +32,11 @@ type roleFile struct {
 	Publishes   []string `yaml:"publishes"`
 }
 
-// readRole adds a role, which may use the tools of the team's MCP servers.
-func (l *Library) readRole(r *reader, doc document, servers map[string]Server) {
+// readRole adds a role, which may use the tools of the team's MCP servers, and returns its name.
+func (l *Library) readRole(r *reader, doc document, servers map[string]Server) string {
 	var f roleFile
 	if !r.decode(doc.front, &f) {
-		return
+		return ""
 	}
 	name := strings.ToLower(cmp.Or(f.Name, stem(r.file)))
 
@@ -68,6 +68,7 @@ func (l *Library) readRole(r *reader, doc document, servers map[string]Server) {
 	}
 	l.validateRole(r, role, servers)
 	l.Roles[name] = role
+	return name
 }
 
 // inherited returns what a role's file may leave out: the role that it overrides, or else a coder's tools.

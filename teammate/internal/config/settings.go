@@ -1,12 +1,16 @@
 package config
 
 import (
+	"bytes"
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"baton/schema"
+	"baton/teammate/internal/trust"
 )
 
 // Settings is team.yaml as it was read, with whatever is wrong in it.
@@ -14,21 +18,56 @@ type Settings struct {
 	*Team
 	Findings []schema.Finding
 
-	stamp stamp
+	untrusted []trust.Grant // while there are any, no setting that gives a right applies
+	stamp     stamp
+	refused   atomic.Pointer[Settings] // a later version of the file that cannot be used
 }
 
 // Read reads the settings under root.
 func Read(root string) *Settings {
-	version := stampOf(root)
-	team, findings := Load(root)
-	return &Settings{Team: team, Findings: findings, stamp: version}
+	s := &Settings{stamp: stampOf(root)}
+	s.Team, s.Findings = Load(root)
+	grantsIn := func(content []byte) []string {
+		if bytes.Equal(content, s.source) {
+			return s.grants()
+		}
+		version, _ := parse(root, content, nil) // what it grants counts, whatever else is wrong with it
+		return version.grants()
+	}
+	var err error
+	s.untrusted, err = trust.Missing(root, teamFile, s.source, grantsIn)
+	if err != nil {
+		s.Findings = append(s.Findings, schema.Finding{File: teamFile, Line: 1, What: err.Error(), Fix: "run baton trust"})
+	}
+	if len(s.untrusted) > 0 {
+		s.dropGrants()
+	}
+	return s
 }
+
+// Source returns team.yaml as it was read.
+func (s *Settings) Source() []byte { return s.source }
+
+// Restore returns settings from the [Settings.Source] of a version that was usable.
+func Restore(root string, source []byte) *Settings {
+	s := &Settings{}
+	s.Team, s.Findings = parse(root, source, nil)
+	return s
+}
+
+// Untrusted lists the settings that came through git, and wait for the user's consent.
+func (s *Settings) Untrusted() []trust.Grant {
+	return slices.Concat(s.untrusted, s.Library().untrusted)
+}
+
+// Consent refuses settings that wait for the user's consent.
+func (s *Settings) Consent() error { return trust.Refusal(s.Untrusted()) }
 
 // Usable returns the roles, skills and rules as they stand in the person's
 // checkout, or why the settings cannot be used.
 func (s *Settings) Usable() (*Library, error) {
 	lib := s.Library()
-	return lib, Fatal(slices.Concat(s.Findings, lib.Findings))
+	return lib, cmp.Or(Fatal(slices.Concat(s.Findings, lib.Findings)), trust.Refusal(s.untrusted))
 }
 
 // HasChecks reports whether the team, a rule or a skill has a check, which may run for a task that has none.

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"baton/ledger/disk"
 	"baton/schema"
 )
 
@@ -47,7 +48,8 @@ type Team struct {
 	Listen      string            `yaml:"listen"`
 	Limits      Limits            `yaml:"limits"`
 
-	root string
+	root   string
+	source []byte // the file as it was read
 }
 
 // Model says which model to use, where and how. A teammate's overrides the team's.
@@ -98,14 +100,6 @@ type Teammate struct {
 	Protocol string `yaml:"protocol" oneof:"acp stdin"`
 	Allow    Allow  `yaml:"allow"`
 	Line     int    `yaml:"-"`
-}
-
-// Allow opens holes in the sandbox, and in fetch's guard.
-type Allow struct {
-	Write []string `yaml:"write"`
-	Read  []string `yaml:"read"`
-	Env   []string `yaml:"env"`
-	Fetch []string `yaml:"fetch"`
 }
 
 // Trigger adds a task or publishes a message, on a schedule or a webhook.
@@ -166,7 +160,7 @@ func defaults(root string) *Team {
 		Land:    "commit",
 		Settle:  2 * time.Second,
 		Lease:   30 * time.Minute,
-		Sandbox: "auto",
+		Sandbox: SandboxAuto,
 		Listen:  "127.0.0.1:8377",
 		Limits:  defaultLimits(),
 	}
@@ -195,15 +189,22 @@ func defaultLimits() Limits {
 
 // Load reads team.yaml under root. The team is usable even with findings.
 func Load(root string) (*Team, []schema.Finding) {
-	t := defaults(root)
-	raw, err := os.ReadFile(filepath.Join(root, teamFile))
+	raw, err := disk.ReadFile(filepath.Join(root, teamFile), disk.MaxSettings)
 	if errors.Is(err, fs.ErrNotExist) {
-		return t, findMisnamed(root)
+		return defaults(root), findMisnamed(root)
 	}
+	return parse(root, raw, err)
+}
+
+// parse turns the result of reading team.yaml into a team.
+func parse(root string, raw []byte, readErr error) (*Team, []schema.Finding) {
+	t := defaults(root)
+	t.source = raw
 	r := &reader{file: teamFile}
-	text, ok := r.text(raw, err)
+	text, ok := r.text(raw, readErr)
 	if ok && r.decode(text, t) {
 		t.validate(r)
+		t.validateAllow(r)
 	}
 	return t, r.findings
 }

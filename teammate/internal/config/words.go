@@ -12,8 +12,9 @@ const (
 	LandBranch       = "branch"    // approved work is left on a branch of its own
 	ProtocolACP      = "acp"       // the agent speaks the Agent Client Protocol
 	ProtocolStdin    = "stdin"     // the agent reads its brief, and exits
+	SandboxAuto      = "auto"      // commands are confined
 	SandboxOff       = "off"       // commands are not confined
-	SandboxRequire   = "require"   // commands do not run unless they are confined
+	SandboxRequire   = "require"   // so are the user's own checks on files that they submit in place
 	SubjectSummary   = "summary"   // a commit's subject is the first line of its author's summary
 	ShareTranscripts = "share"     // transcripts travel with the record
 )

@@ -15,6 +15,7 @@ import (
 	"baton/teammate/internal/desk"
 	"baton/teammate/internal/flow"
 	"baton/teammate/internal/site"
+	"baton/teammate/internal/trust"
 )
 
 const (
@@ -90,6 +91,9 @@ func arrange(view *ledger.View, o Options) error {
 // canLead refuses a member or a place from which no team can work.
 func canLead(person *desk.Desk, o Options) (*config.Library, error) {
 	s := person.Site()
+	if err := askForTrust(person, o); err != nil {
+		return nil, err
+	}
 	lib, err := s.Team.Usable()
 	if err != nil {
 		return nil, err
@@ -115,6 +119,20 @@ func canLead(person *desk.Desk, o Options) (*config.Library, error) {
 		}
 	}
 	return lib, s.Shell(schema.Human).Usable()
+}
+
+// askForTrust refuses settings that came through git, unless the user agrees to them now.
+func askForTrust(person *desk.Desk, o Options) error {
+	s := person.Site()
+	grants := s.Team.Untrusted()
+	if len(grants) == 0 {
+		return nil
+	}
+	question := "These settings came through git:\n" + trust.List(grants) + "Do you agree to them?"
+	if o.Confirm == nil || person.Name() != schema.Human || !o.Confirm(question) {
+		return trust.Refusal(grants)
+	}
+	return s.Trust(grants)
 }
 
 func vetOptions(o Options) error {

@@ -4,6 +4,7 @@ package crew
 // the file again between jobs; the launcher sees to who the teammates are.
 
 import (
+	"bytes"
 	"reflect"
 	"slices"
 	"strings"
@@ -23,7 +24,10 @@ func (l *launcher) reread() {
 		return
 	}
 	l.broken = ""
-	l.options.say("Took up the changes to team.yaml.")
+	if !bytes.Equal(fresh.Team.Source(), l.site.Team.Source()) {
+		l.options.say("Took up the changes to team.yaml.")
+	}
+	fresh.Warn(fresh.KeepSettings())
 	if late := needRestart(l.site.Team.Team, fresh.Team.Team); len(late) > 0 {
 		l.options.say("The change to %s needs a restart: baton stop, and then baton run.", strings.Join(late, ", "))
 	}

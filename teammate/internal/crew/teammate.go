@@ -18,6 +18,9 @@ const ordersVariable = "BATON_TEAMMATE"
 // Work is a teammate's process: it seats a worker at the desk, until ctx ends.
 // Whatever that then holds is released, with its work kept.
 func Work(ctx context.Context, d *desk.Desk, serve worker.Serve) error {
+	if err := d.Site().AdoptRunSettings(); err != nil {
+		return err
+	}
 	var orders desk.Orders
 	orders.Role = cmp.Or(d.Clerk().Role(), schema.Coder)
 	if data, ok := os.LookupEnv(ordersVariable); ok {

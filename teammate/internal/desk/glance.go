@@ -64,6 +64,8 @@ func nextCommand(b *schema.Board, t *schema.Task) string {
 	switch {
 	case t.Lost != "":
 		return "baton reopen " + id + ` --reason "…"`
+	case t.Untrusted:
+		return "baton trust"
 	case t.Planned:
 		return "baton plan --yes"
 	case t.State == schema.Blocked:

@@ -14,7 +14,6 @@ import (
 	"baton/teammate/internal/check"
 	"baton/teammate/internal/config"
 	"baton/teammate/internal/prose"
-	"baton/teammate/internal/sandbox"
 	"baton/teammate/internal/seat"
 	"baton/teammate/internal/worktree"
 )
@@ -136,11 +135,10 @@ func (d *Desk) Charter(context.Context) (seat.Charter, error) {
 
 // Take claims a task for a duty, in the name of a model.
 func (d *Desk) Take(ctx context.Context, duty seat.Duty, model string) (seat.Assignment, error) {
-	meta := map[string]string{schema.MetaModel: model, schema.MetaSandbox: sandbox.Name}
-	if d.site.Unconfined() != nil {
-		meta[schema.MetaSandbox] = schema.Off
+	meta := map[string]string{schema.MetaModel: model, schema.MetaSandbox: d.shift.sandbox}
+	if d.shift.sandbox == "" {
+		meta[schema.MetaSandbox] = d.site.Team.Policy().Mechanism()
 	}
-	meta[schema.MetaSandbox] = cmp.Or(d.shift.sandbox, meta[schema.MetaSandbox])
 	if machine := config.MachineOf(d.Name()); machine != "" {
 		meta[schema.MetaMachine] = machine
 	}

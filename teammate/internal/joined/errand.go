@@ -57,12 +57,12 @@ func (m *machine) check(ctx context.Context, store *store, worktree string, erra
 		return seat.Report{}, err
 	}
 	shell := f.shell("check", sandbox.Shell{Policy: sandbox.Policy{Offline: errand.Offline}, Time: errand.Time, Output: errand.Output})
-	shell.Veil = []string{f.home.Dir}
+	shell.Check = true
 	tree, err := f.fill(ctx, worktree, errand.Order, true, shell)
 	if err != nil {
 		return seat.Report{}, err
 	}
 	shell = tree.Shell(shell)
 	result, err := shell.Run(ctx, tree.Root, errand.Command, "")
-	return seat.Report{Result: result, Advice: shell.Explain(errand.Command, result), Free: f.unconfined()}, err
+	return seat.Report{Result: result, Advice: shell.Explain(result), Free: f.unconfined()}, err
 }

@@ -59,7 +59,7 @@ func openFolder() (*folder, error) {
 	if err := config.Fatal(f.team.Findings); err != nil {
 		return nil, err
 	}
-	if err := sandbox.Available(); err != nil && !f.unconfined() {
+	if err := f.team.Policy().Unconfined(); err != nil && f.team.Policy().Usable() != nil {
 		return nil, schema.Refuse(schema.BadInput, "if you trust the hub with this machine, put sandbox: off in .baton/team.yaml here",
 			"the hub's commands cannot be confined: %v", err)
 	}
@@ -114,21 +114,16 @@ func (f *folder) furnish(w remote.Welcome) error {
 	return nil
 }
 
-func (f *folder) unconfined() bool { return f.team.Sandbox == config.SandboxOff }
+func (f *folder) unconfined() bool { return f.team.Policy().Unconfined() != nil }
 
 // shell returns the machine's own shell for a member, within the hub's limits.
 func (f *folder) shell(member string, hubs sandbox.Shell) sandbox.Shell {
-	allow := f.team.Allow
-	policy := sandbox.Policy{
-		Off:     f.unconfined(),
-		Write:   allow.Write,
-		Reveal:  allow.Read,
-		Protect: []string{f.root, filepath.Dir(f.home.Dir)},
-		Hide:    []string{f.state},
-		Offline: hubs.Offline,
-		Env:     slices.Concat(allow.Env, []string{f.mark, asVariable + "=" + member}),
-	}
-	return sandbox.Shell{Policy: policy, Required: !policy.Off, Time: hubs.Time, Output: hubs.Output}
+	policy := f.team.Policy()
+	policy.Offline = hubs.Offline
+	policy.Read = slices.Concat(policy.Read, f.home.Objects())
+	policy.Hide = []string{f.root, f.state, filepath.Dir(f.home.Dir)}
+	policy.Env = slices.Concat(policy.Env, []string{f.mark, asVariable + "=" + member})
+	return sandbox.Shell{Policy: policy, Time: hubs.Time, Output: hubs.Output}
 }
 
 // fill prepares a worktree for an order whose objects have come. If setup fails, the worktree is returned too.

@@ -9,12 +9,10 @@ import (
 	"io"
 	"time"
 
-	"baton/schema"
 	"baton/teammate/internal/agent"
 	"baton/teammate/internal/config"
 	"baton/teammate/internal/model"
 	"baton/teammate/internal/remote"
-	"baton/teammate/internal/sandbox"
 	"baton/teammate/internal/worker"
 )
 
@@ -79,10 +77,7 @@ func (m *machine) employ(store *store, role string, n int) error {
 	s := store.session
 	self := m.self(role)
 	self.Name = config.MemberOn(m.options.Name, role, n)
-	recruit := remote.Recruit{Role: role, Number: n, Agent: self.Agent, Sandbox: sandbox.Name}
-	if m.folder.unconfined() {
-		recruit.Sandbox = schema.Off
-	}
+	recruit := remote.Recruit{Role: role, Number: n, Agent: self.Agent, Sandbox: m.folder.team.Policy().Mechanism()}
 	for restarts := 0; ; restarts++ {
 		if err := s.Post().Enlist(s.Life, recruit); err != nil {
 			return err

@@ -84,29 +84,22 @@ func Serve(ctx context.Context, m config.Model) (stop func(), err error) {
 
 // startOllama starts a server, and waits until it answers the client.
 func startOllama(ctx context.Context, client *api.Client) (stop func(), err error) {
-	server, err := sandbox.Policy{Off: true, Env: os.Environ()}.Prepare("", "exec ollama serve")
+	server, err := sandbox.Shell{Policy: sandbox.Policy{Trusted: true}}.Pipe("", "exec ollama serve >/dev/null")
 	if err != nil {
-		return nil, err
-	}
-	var output sandbox.Capture
-	server.Stderr = &output
-	if err := server.Start(); err != nil {
-		server.End()
-		return nil, err
+		return nil, fmt.Errorf("starting ollama serve: %w", err)
 	}
 	running, exited := context.WithTimeout(ctx, serveTimeout)
 	go func() {
-		_ = server.Cmd.Wait()
+		server.Wait()
 		exited()
 	}()
 	for running.Err() == nil {
 		if client.Heartbeat(running) == nil {
-			return server.End, nil
+			return func() { server.Stop() }, nil
 		}
 		time.Sleep(servePoll)
 	}
-	server.End()
-	return nil, fmt.Errorf("ollama serve did not start; run it yourself to see why: %s", output.String())
+	return nil, fmt.Errorf("ollama serve did not start; run it yourself to see why: %s", server.Stop())
 }
 
 // Pull downloads a model to the first host, and reports the bytes as they come.

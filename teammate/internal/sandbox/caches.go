@@ -1,110 +1,77 @@
 package sandbox
 
-// This file holds what the common toolchains need from the sandbox: their caches, and their variables.
+// This file gives a worktree its own layer over each of the user's package caches.
 
 import (
+	"errors"
+	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"baton/schema"
 )
 
-// passed are the variables that every command sees. None is meant to hold a secret.
-var passed = strings.Fields(`PATH HOME USER LOGNAME SHELL LANG LANGUAGE LC_ALL LC_CTYPE TZ TERM CI NO_COLOR
-	XDG_CACHE_HOME XDG_DATA_HOME ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR PRE_COMMIT_HOME
-	SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE GIT_SSL_CAINFO NODE_EXTRA_CA_CERTS PIP_CERT CARGO_HTTP_CAINFO
-	HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy
-	CC CXX PKG_CONFIG_PATH SDKROOT DEVELOPER_DIR
-	GOROOT GOPATH GOCACHE GOMODCACHE GOFLAGS GOPROXY GOPRIVATE GONOPROXY GONOSUMDB GOSUMDB GOTOOLCHAIN CGO_ENABLED
-	VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION PIP_CACHE_DIR POETRY_CACHE_DIR UV_CACHE_DIR UV_PYTHON_INSTALL_DIR UV_NATIVE_TLS
-	NVM_DIR VOLTA_HOME COREPACK_HOME YARN_CACHE_FOLDER npm_config_cache
-	CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN
-	JAVA_HOME MAVEN_HOME GRADLE_USER_HOME`)
-
-// registries are the variables that name a package registry. A command sees one unless its URL holds a login.
-var registries = strings.Fields(`PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_FIND_LINKS UV_DEFAULT_INDEX UV_INDEX UV_INDEX_URL
-	npm_config_registry NPM_CONFIG_REGISTRY YARN_REGISTRY YARN_NPM_REGISTRY_SERVER COREPACK_NPM_REGISTRY`)
-
-var login = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`//[^/\s]*@|\?`) })
-
-// toolVariables returns the variables of every command, whose private folder is temp.
-func toolVariables(temp string) (env []string) {
-	for _, name := range passed {
-		if value, ok := os.LookupEnv(name); ok {
-			env = append(env, name+"="+value)
-		}
-	}
-	for _, name := range registries {
-		if value := os.Getenv(name); value != "" && !login().MatchString(value) {
-			env = append(env, name+"="+value)
-		}
-	}
-	cache, _ := os.UserCacheDir()
-	return append(env,
-		// pnpm's own home holds programs, so it is not writable, and pnpm would put its store in the worktree.
-		"PNPM_HOME="+cache+"/pnpm/home",
-		// Poetry would make its environment among the person's own.
-		"POETRY_VIRTUALENVS_IN_PROJECT=true",
-		// The JVM does not read TMPDIR.
-		`JAVA_TOOL_OPTIONS="-Djava.io.tmpdir=`+temp+`"`,
-		// Gradle would hand the build to the person's daemon, which is not confined.
-		`GRADLE_OPTS=-Dorg.gradle.daemon=false "-Dorg.gradle.daemon.registry.base=`+temp+`/gradle"`)
+// A cache is a directory in which a tool keeps downloads or build results. It holds no settings.
+type cache struct {
+	path  string
+	build bool // the tool itself notices stale entries, so a check of the branch may warm it for later checks
 }
 
-// A toolchain has caches. They never hold its settings, or programs on the PATH.
-type toolchain struct {
-	programs string // it is in use if one of these is installed,
-	wrapper  string // or the worktree has this script, which downloads it
-	caches   []string
+// A packageManager has caches if one of its programs is installed, or the worktree has a script that downloads it.
+type packageManager struct {
+	programs, wrapper string
+	caches            []string
 }
 
-func toolchains() []toolchain {
-	cache, _ := os.UserCacheDir()
-	xdgCache := folder("XDG_CACHE_HOME", "~/.cache") // some tools use it on macOS too
-	gopath := folder("GOPATH", "~/go")
-	return []toolchain{
-		{programs: "go", caches: []string{folder("GOCACHE", cache+"/go-build"), folder("GOMODCACHE", gopath+"/pkg/mod"), gopath + "/pkg/sumdb"}},
-		{programs: "golangci-lint", caches: []string{cache + "/golangci-lint"}},
-		{programs: "npm", caches: []string{folder("npm_config_cache", "~/.npm")}},
-		{programs: "corepack", caches: []string{folder("COREPACK_HOME", xdgCache+"/node/corepack")}},
-		{programs: "pnpm", caches: []string{cache + "/pnpm"}},
-		{programs: "yarn", caches: []string{folder("YARN_CACHE_FOLDER", cache+"/yarn"), folder("XDG_DATA_HOME", "~/.yarn", "yarn") + "/berry"}},
-		{programs: "pip pip3 python3", caches: []string{folder("PIP_CACHE_DIR", cache+"/pip")}},
-		{programs: "uv", caches: []string{folder("UV_CACHE_DIR", xdgCache+"/uv")}},
-		{programs: "poetry", caches: inside(folder("POETRY_CACHE_DIR", cache+"/pypoetry"), "artifacts cache")},
-		{programs: "pre-commit", caches: []string{folder("PRE_COMMIT_HOME", xdgCache+"/pre-commit")}},
-		{programs: "cargo", caches: inside(folder("CARGO_HOME", "~/.cargo"), "registry git")},
-		{programs: "mvn", wrapper: "mvnw", caches: inside("~/.m2", "repository wrapper")},
-		{programs: "gradle", wrapper: "gradlew",
-			caches: inside(folder("GRADLE_USER_HOME", "~/.gradle"), "caches wrapper native jdks notifications workers .tmp")},
+// directory returns the first directory that a value names, or else the fallback.
+func directory(value, fallback string) string {
+	if dirs := filepath.SplitList(value); len(dirs) > 0 && filepath.IsAbs(dirs[0]) {
+		return dirs[0]
 	}
+	return fallback
 }
 
-// folder returns the first folder that a variable names, with more after it; or else the fallback.
-func folder(variable, fallback string, more ...string) string {
-	dirs := filepath.SplitList(os.Getenv(variable))
-	if len(dirs) == 0 || !filepath.IsAbs(dirs[0]) {
-		return fallback
-	}
-	return filepath.Join(dirs[0], filepath.Join(more...))
+func named(variable, fallback string) string { return directory(os.Getenv(variable), fallback) }
+
+func cargoHome() string { return named("CARGO_HOME", "~/.cargo") }
+
+func gradleHome() string { return named("GRADLE_USER_HOME", "~/.gradle") }
+
+func userCacheDir() string {
+	dir, _ := os.UserCacheDir() // with no home there are no caches, and paths under "" do not exist
+	return dir
 }
 
-func inside(dir, names string) (paths []string) {
-	for name := range strings.FieldsSeq(names) {
-		paths = append(paths, dir+"/"+name)
-	}
-	return paths
-}
+func goBuildCache() string { return directory(goSetting("GOCACHE"), userCacheDir()+"/go-build") }
 
-// make makes the caches, which a command could not, and returns their real paths.
-func (t toolchain) make() []string {
-	for _, dir := range expand(t.caches) {
-		_ = os.MkdirAll(dir, 0o755) // the doctor tells of one that cannot be made
+func packageManagers() []packageManager {
+	caches := userCacheDir()
+	xdgCache := named("XDG_CACHE_HOME", "~/.cache") // some tools use it on macOS too
+	xdgData := named("XDG_DATA_HOME", "~/.local/share")
+	gopath := directory(goSetting("GOPATH"), "~/go")
+	return []packageManager{
+		{programs: "go", caches: []string{goBuildCache(), directory(goSetting("GOMODCACHE"), gopath+"/pkg/mod"), gopath + "/pkg/sumdb"}},
+		{programs: "golangci-lint", caches: []string{caches + "/golangci-lint"}},
+		{programs: "staticcheck", caches: []string{caches + "/staticcheck"}},
+		{programs: "npm", caches: []string{named("npm_config_cache", "~/.npm"), caches + "/node-gyp", caches + "/ms-playwright",
+			caches + "/Cypress", xdgCache + "/puppeteer"}},
+		{programs: "corepack", caches: []string{named("COREPACK_HOME", xdgCache+"/node/corepack")}},
+		{programs: "pnpm", caches: []string{caches + "/pnpm"}},
+		{programs: "yarn", caches: []string{named("YARN_CACHE_FOLDER", caches+"/yarn"), "~/.yarn/berry", xdgData + "/yarn/berry"}},
+		{programs: "bun", caches: []string{"~/.bun/install/cache"}},
+		{programs: "pip pip3 python3", caches: []string{named("PIP_CACHE_DIR", caches+"/pip")}},
+		{programs: "uv", caches: []string{named("UV_CACHE_DIR", xdgCache+"/uv"), named("UV_PYTHON_INSTALL_DIR", xdgData+"/uv/python")}},
+		{programs: "poetry", caches: under(named("POETRY_CACHE_DIR", caches+"/pypoetry"), "artifacts cache")},
+		{programs: "pre-commit", caches: []string{named("PRE_COMMIT_HOME", xdgCache+"/pre-commit")}},
+		{programs: "cargo", caches: under(cargoHome(), "registry git")},
+		{programs: "ccache", caches: []string{xdgCache + "/ccache"}},
+		{programs: "mvn", wrapper: "mvnw", caches: under("~/.m2", "repository wrapper")},
+		{programs: "gradle", wrapper: "gradlew", caches: under(gradleHome(), "caches wrapper native jdks notifications workers .tmp")},
 	}
-	return expand(t.caches)
 }
 
 func installed(program string) bool {
@@ -112,26 +79,152 @@ func installed(program string) bool {
 	return err == nil
 }
 
-// survey returns the caches of the toolchains that are installed, and the others that have a wrapper.
-var survey = sync.OnceValues(func() (caches []string, wrapped []toolchain) {
-	for _, t := range toolchains() {
+// caches lists the caches of a policy's commands.
+func (p Policy) caches(h *host) (all []cache) {
+	paths := slices.Concat(h.caches, p.Caches)
+	for wrapper, dirs := range h.wrapped {
+		if p.Own != "" && exists(filepath.Join(p.Own, wrapper)) {
+			paths = append(paths, dirs...)
+		}
+	}
+	for _, path := range paths {
+		all = append(all, cache{path: path, build: path == h.goCache})
+	}
+	return all
+}
+
+// stateDir returns the directory of a worktree's layers. No command can read it.
+func stateDir(worktree string) string {
+	return filepath.Join(filepath.Dir(worktree), StateName, filepath.Base(worktree))
+}
+
+// StateName is the directory, beside the worktrees, in which the sandbox keeps its files for each.
+const StateName = ".sandbox"
+
+// Forget removes a worktree's layers, when the worktree is removed.
+func Forget(worktree string) {
+	RemoveAll(stateDir(worktree))
+	_ = os.Remove(filepath.Dir(stateDir(worktree))) // it stays while another worktree has layers
+}
+
+// The layers of a worktree, from the bottom.
+const (
+	setupLayer  = "setup"  // what setup wrote on a commit of the branch
+	changeLayer = "change" // what the latest setup wrote, if that ran on unreviewed work
+	branchLayer = "branch" // what checks of the branch wrote to build caches
+	authorLayer = "author" // what an author or a reviewer wrote
+)
+
+// cacheMount returns how a cache appears to the session.
+func (l *layout) cacheMount(c cache, path string) (mount, error) {
+	name := filepath.Base(path) + "-" + schema.Sum([]byte(path))[:8]
+	m := mount{Path: path, Writable: true}
+	if l.mode.Overlays {
+		m.Source, m.Lower = l.layers(c, path, name)
+		m.Work = filepath.Join(l.scratch, "work", name)
+	} else {
+		m.Source = filepath.Join(l.sharedCaches(), name)
+	}
+	if err := os.MkdirAll(m.Source, 0o755); err != nil {
+		return m, fmt.Errorf("making a private cache: %w", err)
+	}
+	if l.policy.Check && c.path == l.host.goCache {
+		if err := expireGoTests(m.Source); err != nil {
+			return m, err
+		}
+	}
+	if len(m.Lower) == 0 {
+		return m, nil
+	}
+	m.Type = "overlay"
+	return m, os.MkdirAll(m.Work, 0o700)
+}
+
+// layers returns the directory that takes a session's writes to a cache, and those below it, from the top.
+func (l *layout) layers(c cache, path, name string) (upper string, lower []string) {
+	layer := func(layer string) string { return filepath.Join(l.state, layer, name) }
+	lower = []string{layer(changeLayer), layer(setupLayer)}
+	if !within(path, l.own) && canCopyUp(path) {
+		lower = append(lower, path)
+	}
+	switch p := l.policy; {
+	case p.Setup && p.OnBranch:
+		upper, lower = lower[1], lower[2:]
+	case p.Setup:
+		upper, lower = lower[0], lower[1:]
+	case !p.Check:
+		upper = layer(authorLayer)
+	case c.build && p.OnBranch:
+		upper = layer(branchLayer)
+	default:
+		upper = filepath.Join(l.scratch, "check", name)
+		lower = slices.Insert(lower, 0, layer(branchLayer))
+	}
+	return upper, slices.DeleteFunc(lower, func(dir string) bool { return len(firstEntries(dir, 1)) == 0 })
+}
+
+// sharedCaches is where the caches lie without overlays. Empty caches are slow, so these outlast
+// the run: one set for a task file's checks, and one for its authors.
+func (l *layout) sharedCaches() string {
+	switch {
+	case l.own == "":
+		return filepath.Join(l.scratch, "caches")
+	case l.policy.Check:
+		return filepath.Dir(l.own) + ".caches/checks"
+	}
+	return filepath.Dir(l.own) + ".caches/authors"
+}
+
+// expireGoTests makes go test run every test. Its cache misses inputs such as a program that a test builds.
+func expireGoTests(goCache string) error {
+	path := filepath.Join(goCache, "testexpire.txt")
+	text := fmt.Appendln(nil, int64(math.MaxInt64))
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+		if old, err := os.ReadFile(path); err == nil && slices.Equal(old, text) {
+			return nil
+		}
+	}
+	root, err := os.OpenRoot(goCache) // an earlier check may have left a link there
+	if err == nil {
+		err = errors.Join(root.WriteFile(filepath.Base(path), text, 0o644), root.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("turning Go's test cache off: %w", err)
+	}
+	return nil
+}
+
+func firstEntries(dir string, n int) []string {
+	f, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	names, _ := f.Readdirnames(n) // a file has none
+	return names
+}
+
+// canCopyUp reports whether an overlay can change the files of a cache. It cannot if they have
+// another owner or group, as after sudo npm. It looks at a sample.
+func canCopyUp(dir string) bool {
+	const sample = 8
+	paths := []string{dir}
+	for _, name := range firstEntries(dir, sample) {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	return !slices.ContainsFunc(paths, func(path string) bool { return !isMapped(path) })
+}
+
+// findCaches returns the caches of the package managers that are installed, and by wrapper those of the others.
+func findCaches() (caches []string, wrapped map[string][]string) {
+	wrapped = map[string][]string{}
+	for _, m := range packageManagers() {
 		switch {
-		case slices.ContainsFunc(strings.Fields(t.programs), installed):
-			caches = append(caches, t.make()...)
-		case t.wrapper != "":
-			wrapped = append(wrapped, t)
+		case slices.ContainsFunc(strings.Fields(m.programs), installed):
+			caches = append(caches, m.caches...)
+		case m.wrapper != "":
+			wrapped[m.wrapper] = m.caches
 		}
 	}
 	return caches, wrapped
-})
-
-// Caches lists the build caches that a command in a worktree may write.
-func Caches(worktree string) []string {
-	caches, wrapped := survey()
-	for _, t := range wrapped {
-		if _, err := os.Stat(filepath.Join(worktree, t.wrapper)); err == nil {
-			caches = slices.Concat(caches, t.make())
-		}
-	}
-	return caches
 }

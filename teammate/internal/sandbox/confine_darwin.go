@@ -1,45 +1,46 @@
 package sandbox
 
+// This file starts the helper on macOS, inside Seatbelt.
+
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"strings"
+	"sync"
 )
 
-// Name is what confines commands on this system.
-const Name = "sandbox-exec"
+// modes are the ways to confine commands.
+var modes = []Mode{{Name: "Seatbelt"}}
 
-// Available returns why commands cannot be confined, or nil.
-func Available() error {
-	_, err := exec.LookPath("/usr/bin/sandbox-exec")
-	return err
-}
-
-// confine builds a profile, in which a later line wins. Paths go in as
-// parameters, so that none can be read as part of it.
-func confine(g grant, argv, env []string) ([]string, []string, error) {
-	command := []string{"/usr/bin/sandbox-exec"}
-	var profile strings.Builder
-	profile.WriteString(`(version 1)(allow default)(deny file-write*)(deny signal)(allow signal (target same-sandbox))`)
-	profile.WriteString(`(allow file-write* (literal "/dev/null" "/dev/zero" "/dev/ptmx" "/dev/dtracehelper") (subpath "/dev/fd"))`)
-	profile.WriteString(`(allow file-write* (regex #"^/dev/tty"))`)
-	add := func(verdict string, paths []string) {
-		for _, path := range paths {
-			name := fmt.Sprint("P", len(command))
-			command = append(command, "-D", name+"="+path)
-			fmt.Fprintf(&profile, "(%s (subpath (param %q)))", verdict, name)
+var appleDirs = sync.OnceValue(func() (dirs []string) {
+	for _, name := range []string{"DARWIN_USER_TEMP_DIR", "DARWIN_USER_CACHE_DIR"} {
+		if out, err := exec.Command("/usr/bin/getconf", name).Output(); err == nil {
+			dirs = append(dirs, strings.TrimSpace(string(out)))
 		}
 	}
-	add("allow file-write*", g.Write)
-	add("deny file-write*", g.Protect)
-	add("deny file-read-data", g.Veil)
-	add("allow file-read-data", g.Unveil)
-	add("deny file-read-data", g.Hide)
-	add("allow file-read-data file-write*", g.Own)
-	if g.Offline {
-		profile.WriteString(`(deny network-outbound (remote ip))(deny network-bind (local ip))`)
+	return realPaths(dirs)
+})
+
+func helperCommand(spec helperSpec) (*exec.Cmd, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("finding baton's own program: %w", err)
 	}
-	return append(append(command, "-p", profile.String()), argv...), env, nil
+	cmd := exec.Command(self)
+	if spec.Mode != unconfined {
+		cmd = exec.Command("/usr/bin/sandbox-exec", append(seatbeltArguments(spec, appleDirs()), self)...)
+	}
+	Isolate(cmd)
+	return cmd, nil
+}
+
+// confine does nothing, since sandbox-exec has confined the helper.
+func confine(helperSpec) ([]*os.File, error) { return nil, nil }
+
+func listeningPorts() ([]int, error) {
+	out, err := exec.Command("/usr/sbin/netstat", "-an", "-p", "tcp").Output()
+	return portsInNetstat(string(out)), err
 }
 
 // Sweep does nothing: there is no cheap way here to find a process that has left its group.

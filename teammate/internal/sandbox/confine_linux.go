@@ -1,155 +1,88 @@
 package sandbox
 
+// This file starts the helper on Linux, and takes its rights away.
+
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"slices"
-	"strconv"
+	"strings"
 	"syscall"
 
-	"github.com/landlock-lsm/go-landlock/landlock"
-	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"golang.org/x/sys/unix"
 )
 
-// Name is what confines commands on this system.
-const Name = "Landlock"
-
-// Available returns why commands cannot be confined, or nil. Before its third
-// version Landlock lets any file be truncated.
-func Available() error {
-	if abi, err := ll.LandlockGetABIVersion(); err != nil || abi < 3 {
-		return errors.New("this kernel has no Landlock of version 3 or later (Linux 6.2)")
-	}
-	return nil
+// modes are the ways to confine commands, the best first.
+var modes = []Mode{
+	{Name: "namespaces", Namespaces: true, Overlays: true},
+	{Name: "namespaces", Namespaces: true},
+	{Name: "Landlock"},
 }
 
-// Landlock restricts a whole process, so this program runs itself again with
-// the grant in this variable, restricts that process, and becomes the command.
-const grantVariable = "BATON_CONFINE"
-
-func confine(g grant, argv, env []string) ([]string, []string, error) {
-	if abi, _ := ll.LandlockGetABIVersion(); g.Offline && abi < 4 {
-		return nil, nil, errors.New("a role is denied the network, which needs Landlock 4 (Linux 6.7); upgrade, or remove network: false")
+func helperCommand(spec helperSpec) (*exec.Cmd, error) {
+	cmd := exec.Command("/proc/self/exe") // still there if the file is replaced
+	cmd.Args[0] = "baton-sandbox"
+	Isolate(cmd)
+	if !spec.Mode.Namespaces {
+		return cmd, nil
 	}
-	data, err := json.Marshal(g)
-	self := "/proc/" + strconv.Itoa(os.Getpid()) + "/exe" // still there if the file is replaced
-	return append([]string{self}, argv...), append(env, grantVariable+"="+string(data)), err
+	attr := cmd.SysProcAttr
+	attr.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
+	attr.UidMappings = identityMap("/proc/self/uid_map", os.Geteuid())
+	attr.GidMappings = identityMap("/proc/self/gid_map", os.Getegid())
+	// Only root would keep its capabilities through exec. The first four are for overlays.
+	attr.AmbientCaps = []uintptr{unix.CAP_DAC_OVERRIDE, unix.CAP_DAC_READ_SEARCH, unix.CAP_FOWNER, unix.CAP_CHOWN,
+		unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE, unix.CAP_SETPCAP}
+	return cmd, nil
 }
 
-func init() {
-	if data, ok := os.LookupEnv(grantVariable); ok {
-		fmt.Fprintln(os.Stderr, "baton: cannot confine the command:", become(data))
-		os.Exit(126)
+// identityMap maps the user's own id to itself. Root maps every id, so that any owner's files work in an overlay.
+func identityMap(table string, own int) (ranges []syscall.SysProcIDMap) {
+	data, err := os.ReadFile(table)
+	if err != nil || os.Geteuid() != 0 {
+		return []syscall.SysProcIDMap{{ContainerID: own, HostID: own, Size: 1}}
 	}
-}
-
-// devices are those that any command may write. /dev/pts is where it opens a terminal.
-var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/ptmx", "/dev/pts", "/dev/tty", "/dev/shm"}
-
-func become(data string) error {
-	var g grant
-	if err := json.Unmarshal([]byte(data), &g); err != nil {
-		return err
-	}
-	if err := os.Unsetenv(grantVariable); err != nil {
-		return err
-	}
-	config := landlock.V10.BestEffort()
-	if !g.Offline {
-		config.HandledAccessNet = 0
-	}
-	if err := config.Restrict(g.rules()...); err != nil {
-		return err
-	}
-	path, err := exec.LookPath(os.Args[1])
-	if err != nil {
-		return err
-	}
-	return syscall.Exec(path, os.Args[1:], os.Environ())
-}
-
-func (g grant) rules() []landlock.Rule {
-	readable := carve("/", slices.Concat(g.Hide, g.Veil))
-	for _, path := range g.Unveil {
-		readable = append(readable, carve(path, g.Hide)...)
-	}
-	writable := g.Own
-	for _, dir := range slices.Concat(g.Write, devices) {
-		writable = append(writable, carve(dir, g.Protect)...)
-	}
-	writeDirs := func(dir ...string) landlock.FSRule {
-		return landlock.RWDirs(dir...).WithRefer().WithResolveUnix().WithIoctlDev()
-	}
-	writeFiles := func(file ...string) landlock.FSRule { return landlock.RWFiles(file...).WithIoctlDev() }
-	return slices.Concat(
-		[]landlock.Rule{landlock.PathAccess(ll.AccessFSReadDir, "/")},
-		allow(readable, landlock.RODirs, landlock.ROFiles),
-		allow(writable, writeDirs, writeFiles))
-}
-
-// allow returns a rule for each of the paths that exists.
-func allow(paths []string, dirs, files func(...string) landlock.FSRule) (rules []landlock.Rule) {
-	for _, path := range paths {
-		info, err := os.Stat(path)
-		switch {
-		case err != nil:
-		case info.IsDir():
-			rules = append(rules, dirs(path).IgnoreIfMissing())
-		default:
-			rules = append(rules, files(path).IgnoreIfMissing())
+	for line := range strings.Lines(string(data)) {
+		var first, outer, size int
+		if _, err := fmt.Sscan(line, &first, &outer, &size); err == nil {
+			ranges = append(ranges, syscall.SysProcIDMap{ContainerID: first, HostID: first, Size: size})
 		}
 	}
-	return rules
+	return ranges
 }
 
-// carve returns paths that cover all of root except the holes. Landlock can
-// only allow, so a hole is made by allowing everything beside it.
-func carve(root string, holes []string) (paths []string) {
-	if slices.ContainsFunc(holes, func(hole string) bool { return within(root, hole) }) {
-		return nil
+// confine confines the calling thread, from which the helper starts commands. It returns the listeners that the spec asks for.
+func confine(spec helperSpec) (listeners []*os.File, err error) {
+	if spec.Mode == unconfined {
+		return nil, nil
 	}
-	if !slices.ContainsFunc(holes, func(hole string) bool { return within(hole, root) }) {
-		return []string{root}
-	}
-	entries, _ := os.ReadDir(root)
-	for _, e := range entries {
-		if e.Type()&os.ModeSymlink == 0 { // a link's target is covered, or not, in its own place
-			paths = append(paths, carve(filepath.Join(root, e.Name()), holes)...)
+	if spec.Mode.Namespaces {
+		if err := enterRoot(spec.Root, spec.Mounts); err != nil {
+			return nil, err
+		}
+		if listeners, err = listenOnLoopback(spec.Listen); err != nil {
+			return nil, err
 		}
 	}
-	return paths
+	if err := dropCapabilities(); err != nil {
+		return nil, fmt.Errorf("dropping capabilities: %w", err)
+	}
+	return listeners, applyLandlock(spec)
 }
 
-// Sweep kills the processes that inherited a variable, given as NAME=value.
-// It finds those of ours that have left their process group.
-func Sweep(variable string) {
-	entries, _ := os.ReadDir("/proc")
-	var buf bytes.Buffer
-	for _, e := range entries {
-		if pid, err := strconv.Atoi(e.Name()); err == nil && pid != os.Getpid() {
-			if bytes.Contains(environ(pid, &buf), []byte("\x00"+variable+"\x00")) {
-				_ = syscall.Kill(pid, syscall.SIGKILL)
-			}
-		}
+func dropCapabilities() error {
+	// No command may read or trace the helper, whose other threads keep their rights.
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return err
 	}
-}
-
-// environ returns a NUL and then a process's variables, in buf. It is called
-// for every process after every command, and os.ReadFile takes thrice the system calls.
-func environ(pid int, buf *bytes.Buffer) []byte {
-	fd, err := syscall.Open("/proc/"+strconv.Itoa(pid)+"/environ", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return nil
+	// With this, no exec gives a capability back, not even to root.
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return err
 	}
-	f := os.NewFile(uintptr(fd), "environ")
-	defer f.Close()
-	buf.Reset()
-	buf.WriteByte(0)
-	_, _ = buf.ReadFrom(f) // a process that has ended needs no killing
-	return buf.Bytes()
+	capability := uintptr(0)
+	for unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0) == nil { // it fails past the last one, or without CAP_SETPCAP
+		capability++
+	}
+	var none [2]unix.CapUserData
+	return unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])
 }

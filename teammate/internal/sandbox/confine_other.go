@@ -2,15 +2,25 @@
 
 package sandbox
 
-import "errors"
+import (
+	"errors"
+	"os"
+	"os/exec"
+)
 
-// Name is what confines commands on this system.
-const Name = "nothing"
+// modes is empty: this system has no sandbox.
+var modes []Mode
 
-// Available returns why commands cannot be confined.
-func Available() error { return errors.New("baton can confine commands only on Linux and macOS") }
+func helperCommand(helperSpec) (*exec.Cmd, error) {
+	self, err := os.Executable()
+	cmd := exec.Command(self)
+	Isolate(cmd)
+	return cmd, err
+}
 
-func confine(grant, []string, []string) ([]string, []string, error) { return nil, nil, Available() }
+func confine(helperSpec) ([]*os.File, error) { return nil, nil }
+
+func listeningPorts() ([]int, error) { return nil, errors.ErrUnsupported }
 
 // Sweep does nothing on this system.
 func Sweep(string) {}

@@ -36,14 +36,15 @@ func rustRecipe(p project) recipe {
 	if manifest.Workspace != nil {
 		test += " --workspace"
 	}
-	// What setup leaves is kept from check to check, so with target/ each builds only what has changed.
-	return recipe{setup: []string{"cargo fetch", "mkdir -p target"}, checks: []string{test}}
+	return recipe{setup: []string{"cargo fetch"}, checks: []string{test}}
 }
 
 func jvmRecipe(p project) recipe {
 	var test string
+	var setup []string // a wrapper downloads its tool, from a host that is no registry
 	switch {
 	case p.has("gradlew"):
+		setup = []string{p.script("gradlew") + " --version"}
 		test = p.script("gradlew") + " test"
 	case p.has("mvnw"):
 		test = p.script("mvnw") + " -B -q test"
@@ -52,5 +53,5 @@ func jvmRecipe(p project) recipe {
 	default:
 		test = "gradle test"
 	}
-	return recipe{checks: []string{test}}
+	return recipe{setup: setup, checks: []string{test}}
 }

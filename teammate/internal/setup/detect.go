@@ -88,7 +88,7 @@ func (p project) matching(globs ...string) (names []string) {
 
 // read returns a file's text, however it was saved, or "".
 func (p project) read(name string) string {
-	raw, _ := os.ReadFile(filepath.Join(p.root, name))
+	raw, _ := disk.ReadFile(filepath.Join(p.root, name), disk.MaxData)
 	text, _, _ := disk.Decode(raw)
 	return text
 }

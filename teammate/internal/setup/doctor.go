@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 
 	"baton/ledger/disk"
-	"baton/schema"
 	"baton/teammate/internal/agent"
 	"baton/teammate/internal/config"
 	"baton/teammate/internal/model"
-	"baton/teammate/internal/prose"
 	"baton/teammate/internal/sandbox"
 	"baton/teammate/internal/site"
 )
@@ -46,11 +43,14 @@ func Doctor(ctx context.Context, s *site.Site) []Diagnosis {
 	d.settings()
 	d.fileSystem()
 	roomy := d.folders()
-	d.sandbox(ctx)
+	canRun := d.sandbox()
 	if tip != "" {
 		d.signing(tip)
 	}
-	if tip != "" && roomy && config.Fatal(s.Team.Findings) == nil {
+	if !d.trust() {
+		return d.found
+	}
+	if tip != "" && roomy && canRun && config.Fatal(s.Team.Findings) == nil {
 		d.rehearse(ctx, tip)
 	}
 	d.unrehearsed(ctx)
@@ -115,29 +115,22 @@ func (d *doctor) fileSystem() {
 	}
 }
 
-func (d *doctor) sandbox(ctx context.Context) {
-	level := warn
-	if d.site.Team.Sandbox == config.SandboxRequire {
-		level = fail
+// sandbox reports whether commands can run.
+func (d *doctor) sandbox() bool {
+	policy := d.site.Team.Policy()
+	if err := policy.Usable(); err != nil {
+		d.say("sandbox", fail, "%v", err)
+		return false
 	}
-	d.judge("sandbox", level, trySandbox(ctx, d.site.Shell(schema.Human)), "commands are confined by "+sandbox.Name)
-}
-
-// trySandbox has a real command write where it may, and where it may not.
-func trySandbox(ctx context.Context, shell sandbox.Shell) error {
-	if err := shell.Unconfined(); err != nil {
-		return fmt.Errorf("commands are not confined: %w; run the team in a container, or on a system that has %s", err, sandbox.Name)
+	if err := policy.Unconfined(); err != nil {
+		d.say("sandbox", warn, "commands are not confined: %v", err)
+		return true
 	}
-	dir, err := os.MkdirTemp("", "baton-")
-	if err != nil {
-		return err
+	d.say("sandbox", ok, "commands are confined by %s: a test command could not read or write outside the sandbox", policy.Mechanism())
+	for _, gap := range sandbox.Gaps() {
+		d.say("sandbox", warn, "%s", gap)
 	}
-	defer os.RemoveAll(dir)
-	result, err := shell.Run(ctx, dir, `: > "$TMPDIR/inside" && ! (: > outside)`, "")
-	if err == nil && result.Fault != "" {
-		return fmt.Errorf("a test command was not confined as it should be; check allow.write in team.yaml: %s", prose.Tail(result.Output, 300))
-	}
-	return err
+	return true
 }
 
 // brains checks each model and agent of the roster, once.
@@ -178,4 +171,13 @@ func (d *doctor) model(ctx context.Context, settings config.Model) {
 	default:
 		d.say("ollama", fail, "it is not installed; get it from https://ollama.com/download, or point OLLAMA_HOST at a server")
 	}
+}
+
+// trust reports whether the settings may be tried. Those that came through git could send a key anywhere.
+func (d *doctor) trust() bool {
+	err := d.site.Team.Consent()
+	if err != nil {
+		d.say("trust", fail, "%v\nUntil then, setup, the checks and the model are not tried.", err)
+	}
+	return err == nil
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"baton/teammate/internal/prose"
-	"baton/teammate/internal/sandbox"
+	"baton/teammate/internal/worktree"
 )
 
 // folders reports whether worktrees can be made.
@@ -22,10 +22,9 @@ func (d *doctor) folders() bool {
 		return false
 	}
 	d.say("worktrees", ok, "they lie in %s", home)
-	for _, cache := range sandbox.Caches(d.site.Ledger.Root) {
-		if err := tryWriting(cache); err != nil {
-			d.say("cache", warn, "%s cannot be written (%v); make it a folder that you own, or name another in its tool's variable", cache, err)
-		}
+	if d.site.Team.Setup != "" && !worktree.RecordsReads(home) {
+		d.say("worktrees", warn, "their file system does not record reads, so setup runs again for each change; "+
+			"mount it with relatime, or set XDG_CACHE_HOME to a directory on another")
 	}
 	return true
 }

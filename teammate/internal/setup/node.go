@@ -2,9 +2,6 @@ package setup
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 )
 
@@ -72,9 +69,6 @@ func nodeRecipe(p project) (r recipe) {
 	case workspace || len(pkg.Dependencies)+len(pkg.DevDependencies) > 0:
 		r.setup = []string{m.loose}
 	}
-	if m == yarn {
-		r.more = openNpmrc()
-	}
 	if lint := pkg.Scripts["lint"]; lint != "" && !strings.Contains(lint, "--fix") && !strings.Contains(lint, "--write") {
 		r.checks = append(r.checks, m.name+" run lint")
 	}
@@ -82,21 +76,6 @@ func nodeRecipe(p project) (r recipe) {
 		r.checks = append(r.checks, test)
 	}
 	return r
-}
-
-// openNpmrc returns the setting without which Yarn 1 dies of a ~/.npmrc that it cannot read.
-// If that file may hold a login, the choice is left to the person.
-func openNpmrc() []string {
-	const why, setting = "# Yarn 1 does not start unless it can read ~/.npmrc", "allow: {read: [~/.npmrc]}\n"
-	home, _ := os.UserHomeDir()
-	text, err := os.ReadFile(filepath.Join(home, ".npmrc"))
-	switch {
-	case err != nil:
-		return nil
-	case regexp.MustCompile(`(?im)_auth|token|password|^\s*key\b|//[^/\s]*@`).Match(text):
-		return []string{why + ". Yours holds a login, which teammates could then read.\n# " + setting}
-	}
-	return []string{why + ". Teammates can then read any login in it.\n" + setting}
 }
 
 // test returns the command that runs the tests once, or "".

@@ -6,7 +6,6 @@ import (
 	"context"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"baton/schema"
@@ -28,7 +27,7 @@ func (d *doctor) findProgram(ctx context.Context, command string) bool {
 	if found, looked := d.programs[program]; looked {
 		return found
 	}
-	result, err := d.site.Shell(schema.Baton).Run(ctx, d.site.Ledger.Root, "command -v "+program, "")
+	result, err := d.site.Shell(schema.Baton).Run(ctx, "/", "command -v "+program, "")
 	d.programs[program] = err != nil || result.Fault == ""
 	if !d.programs[program] {
 		d.say("check", fail, "`%s` needs %s, which is not on the PATH; install it, or change that check", command, program)
@@ -36,8 +35,7 @@ func (d *doctor) findProgram(ctx context.Context, command string) bool {
 	return d.programs[program]
 }
 
-// unrehearsed looks at the checks that may rightly fail today, which are those of open tasks, rules and skills,
-// and at the files that any command would go without.
+// unrehearsed looks at the checks that may rightly fail today, which are those of open tasks, rules and skills.
 func (d *doctor) unrehearsed(ctx context.Context) {
 	team := d.site.Team
 	lib := team.Library()
@@ -48,23 +46,12 @@ func (d *doctor) unrehearsed(ctx context.Context) {
 	for _, skill := range lib.Skills {
 		checks = append(checks, skill.Checks...)
 	}
-	commands := []string{team.Setup}
 	for _, t := range d.openTasks() {
 		checks = append(checks, t.Checks...)
-		commands = append(commands, t.Exec)
 	}
 	slices.Sort(checks)
 	for _, check := range checks {
 		d.findProgram(ctx, check)
-	}
-	for _, check := range team.Checks {
-		commands = append(commands, check.Run)
-	}
-	if d.site.Ledger.Repo != nil && len(projectAt(d.site.Ledger.Root, d.site.Ledger.Repo).matching("**/package.json")) > 0 {
-		commands = append(commands, "npm") // an author will call it
-	}
-	for _, cause := range d.site.Shell(schema.Baton).HiddenSettings(strings.Join(slices.Concat(commands, checks), "\n")) {
-		d.say("sandbox", warn, "%s", cause)
 	}
 }
 

@@ -3,12 +3,12 @@ package site
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"baton/schema"
-	"baton/teammate/internal/config"
 	"baton/teammate/internal/sandbox"
 	"baton/teammate/internal/worktree"
 )
@@ -25,28 +25,33 @@ func (s *Site) Shell(member string) sandbox.Shell {
 	if member == schema.Human || member == schema.Baton {
 		member = "check" // a check is nobody, least of all the person
 	}
-	l, allow := s.Ledger, s.Team.Allow
-	policy := sandbox.Policy{
-		Off:     s.Team.Sandbox == config.SandboxOff,
-		Write:   allow.Write,
-		Reveal:  allow.Read,
-		Protect: []string{l.Root, l.Path, filepath.Dir(s.Home.Dir)},
-		Hide:    []string{filepath.Dir(l.Dir)},
-		Env:     slices.Concat(allow.Env, []string{RunVariable, FileVariable + "=" + l.Path, AsVariable + "=" + member}),
-	}
+	l := s.Ledger
+	policy := s.Team.Policy()
+	policy.Checkout = l.Root
+	policy.Read = slices.Concat(policy.Read, s.Home.Objects())
+	policy.Hide = []string{l.Root, filepath.Dir(l.Dir), filepath.Dir(s.Home.Dir)}
+	policy.Env = slices.Concat(policy.Env, []string{RunVariable, FileVariable + "=" + l.Path, AsVariable + "=" + member})
 	if l.Repo != nil {
-		policy.Protect = append(policy.Protect, l.Repo.Common)
+		policy.Hide = append(policy.Hide, l.Repo.Common)
 	}
-	return sandbox.Shell{
-		Policy:   policy,
-		Required: s.Team.Sandbox == config.SandboxRequire,
-		Time:     s.Team.Limits.Command.Time,
-		Output:   s.Team.Limits.Command.Output,
+	return sandbox.Shell{Policy: policy, Time: s.Team.Limits.Command.Time, Output: s.Team.Limits.Command.Output}
+}
+
+// InCheckout returns a shell for commands that run in the user's own directory, as they must outside git.
+// Unless they are trusted, they can write nothing there, and read all but its secrets.
+func (s *Site) InCheckout(shell sandbox.Shell, trusted bool) sandbox.Shell {
+	root := s.Ledger.Root
+	secrets, _ := fs.Glob(os.DirFS(root), ".env*") // the pattern is valid
+	for _, name := range secrets {
+		shell.Hide = append(slices.Clip(shell.Hide), filepath.Join(root, name))
 	}
+	shell.Read = append(slices.Clip(shell.Read), root)
+	shell.Off = shell.Off || trusted
+	return shell
 }
 
 // Unconfined returns why commands are not confined, or nil if they are.
-func (s *Site) Unconfined() error { return s.Shell(schema.Baton).Unconfined() }
+func (s *Site) Unconfined() error { return s.Team.Policy().Unconfined() }
 
 // Fittings returns what a worktree that is prepared for a member gets besides its files.
 func (s *Site) Fittings(member string) worktree.Fittings {
@@ -58,7 +63,7 @@ func (s *Site) Fittings(member string) worktree.Fittings {
 func (s *Site) Hook(ctx context.Context, command string, t *schema.Task, text string, env ...string) error {
 	told := []string{"BATON_TASK=" + t.ID, "BATON_TITLE=" + t.Title, "BATON_TEXT=" + schema.Line(text, 4000)}
 	shell := s.Shell(schema.Human)
-	shell.Policy = sandbox.Policy{Off: true, Env: slices.Concat(os.Environ(), env, told)}
+	shell.Policy = sandbox.Policy{Trusted: true, Env: slices.Concat(env, told)}
 	result, err := shell.Run(ctx, s.Ledger.Root, command, text+"\n")
 	if err != nil {
 		return err

@@ -38,6 +38,8 @@ type Job struct {
 	Brief   string
 	Dir     string   // its worktree, once it has one
 	Checks  []string // the team's, if it is planning
+
+	denials []string // that the user has been told of
 }
 
 // Shell returns the shell for commands in the job's worktree.
@@ -114,4 +116,18 @@ func (j *Job) Named() (paths []string) {
 		}
 	}
 	return paths
+}
+
+// LogDenials tells the user, once for each, what the sandbox has kept from the job's commands.
+func (j *Job) LogDenials(ctx context.Context, denials []string) error {
+	for _, denial := range denials {
+		if slices.Contains(j.denials, denial) {
+			continue
+		}
+		j.denials = append(j.denials, denial)
+		if err := j.Desk.Log(ctx, denial); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -13,7 +13,7 @@ import (
 
 type runInput struct {
 	Command string `json:"command" about:""`
-	Stop    bool   `json:"stop,omitempty" about:""` // first ends what earlier commands left running; the sandbox keeps kill from it
+	Stop    bool   `json:"stop,omitempty" about:""` // first ends what earlier commands left running
 }
 
 func (k *Kit) runCommand(ctx context.Context, in runInput) (Result, error) {
@@ -33,6 +33,9 @@ func (k *Kit) runCommand(ctx context.Context, in runInput) (Result, error) {
 	}
 	k.background = append(k.background, end)
 	parts := []string{strings.Trim(middleOut(schema.MaskKnown(result.Output), k.page()/2), "\n")}
+	if err := k.job.LogDenials(ctx, result.Denials); err != nil {
+		return Result{}, err
+	}
 	switch {
 	case result.TimedOut:
 		parts = append(parts, "[to leave a server running, end its command with &]")
@@ -40,7 +43,7 @@ func (k *Kit) runCommand(ctx context.Context, in runInput) (Result, error) {
 		k.serving = true
 		parts = append(parts, "[what this left running lives until you submit, or call run with stop true]")
 	case result.Fault != "":
-		parts = append(parts, shell.Explain(in.Command, result))
+		parts = append(parts, shell.Explain(result))
 	}
 	text := strings.TrimRight(strings.Join(parts, "\n"), "\n")
 	return Result{Text: fmt.Sprintf("%s\n[%s]", text, cmp.Or(result.Fault, "exit status 0")), Unexpected: result.Fault != ""}, nil

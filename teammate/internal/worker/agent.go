@@ -37,10 +37,7 @@ func delegate(ctx context.Context, job *tool.Job, serve Serve) error {
 	if err := preset.Installed(); err != nil {
 		return err
 	}
-	shell := preset.Admit(job.Shell())
-	shell.Write = slices.Concat(shell.Write, self.Allow.Write)
-	shell.Reveal = slices.Concat(shell.Reveal, self.Allow.Read)
-	shell.Env = slices.Concat(shell.Env, self.Allow.Env)
+	shell := preset.Admit(job.Shell(), self.Allow)
 	mail, err := job.Desk.Inbox(ctx)
 	if err != nil {
 		return err
@@ -85,7 +82,11 @@ func (p *proxy) runACP(ctx context.Context, prompt string, serve Serve) error {
 		return err
 	}
 	err = p.connect(ctx, process, prompt, serve)
+	denials := strings.Join(process.Denials(), " ")
 	lastWords := process.Stop()
+	if err != nil && denials != "" && ctx.Err() == nil {
+		err = fmt.Errorf("%w. %s", err, strings.TrimSuffix(denials, "."))
+	}
 	_, setback := errors.AsType[loop.Setback](err)
 	explained := setback || schema.Code(err) != "" || ctx.Err() != nil
 	if err == nil || explained || lastWords == "" {
@@ -119,7 +120,7 @@ func (p *proxy) connect(ctx context.Context, process *sandbox.Piped, prompt stri
 		Dir:        p.job.Dir,
 		Server:     []string{self, "mcp", "--relay", socket},
 		Permit:     func(r agent.Request) error { return p.permit(ctx, r) },
-		Complaints: process.Complaints,
+		Complaints: process.Stderr,
 		Silence:    limits.Model.Silence,
 		MaxOutput:  limits.Command.Output,
 		MaxCalls:   10 * limits.Task.Turns,

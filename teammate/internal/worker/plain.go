@@ -49,7 +49,7 @@ func (p *proxy) runPlain(ctx context.Context, prompt string, pages int) error {
 		if excuse := agent.Excuse(strings.ReplaceAll(result.Output, prompt, "")); excuse != nil {
 			return excuse
 		}
-		return loop.Setback(fmt.Sprintf("the agent failed (%s): %s", result.Fault, prose.Tail(result.Output, 500)))
+		return loop.Setback(fmt.Sprintf("the agent failed (%s): %s", result.Fault, strings.TrimSpace(prose.Tail(result.Output, 500)+"\n"+p.shell.Explain(result))))
 	}
 	if err := job.Desk.Ack(ctx, mail); err != nil {
 		return err

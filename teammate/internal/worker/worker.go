@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"baton/schema"
@@ -227,7 +228,8 @@ func execute(ctx context.Context, job *tool.Job) error {
 	if err := worktree.Full(job.Dir); err != nil {
 		return schema.Refuse(schema.CodePaused, "free some space there", "`%s` failed, and %v", command, err)
 	}
-	return loop.Setback(fmt.Sprintf("`%s` failed (%s): %s", command, result.Fault, prose.Tail(result.Output, 1000)))
+	said := strings.TrimSpace(prose.Tail(result.Output, 1000) + "\n" + job.Shell().Explain(result))
+	return loop.Setback(fmt.Sprintf("`%s` failed (%s): %s", command, result.Fault, said))
 }
 
 // submitFor submits for something that cannot be told of a refusal, or of steering.

@@ -147,6 +147,7 @@ func (h Home) create(name string, order Order) (*Tree, error) {
 	defer unlock()
 	t := &Tree{Name: name, home: h, record: record{Root: filepath.Join(h.Dir, name), Linked: order.Linked}}
 	sandbox.RemoveAll(t.Root)
+	sandbox.Forget(t.Root)
 	sandbox.RemoveAll(h.books(name))
 	if err := os.MkdirAll(t.Root, 0o700); err != nil {
 		return nil, schema.Refuse(schema.CodePaused, "mend that, or set XDG_CACHE_HOME to a folder that you can write",
@@ -176,6 +177,7 @@ func (h Home) Remove(t *Tree) error {
 		unlinkErr = os.RemoveAll(link.Dir)
 	}
 	sandbox.RemoveAll(t.Root)
+	sandbox.Forget(t.Root)
 	home := filepath.Dir(t.Root)
 	if left, _ := os.ReadDir(home); len(left) == 1 && left[0].Name() == marker {
 		sandbox.RemoveAll(home)

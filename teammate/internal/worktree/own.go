@@ -52,36 +52,26 @@ func (f *filling) linkToPerson() (dir string, err error) {
 	return link.Dir, link.Detach(f.order.Commit)
 }
 
-// ownSettings follow the person's, and undo those that would not work in a worktree.
+// ownSettings follow those that are copied from the user's. They name no remote.
 const ownSettings = `[core]
 	repositoryformatversion = 1
 [extensions]
 	objectFormat = %s
-[include]
-	path = %s
-[core]
+%s[core]
 	bare = false
-	sparseCheckout = false
-	splitIndex = false
-	fsmonitor = false
 	logAllRefUpdates = true
-[index]
-	sparse = false
+	trustCtime = false
 [user]
 	name = %[3]s
 	email = %[4]s@baton.invalid
-[commit]
-	gpgSign = false
-[tag]
-	gpgSign = false
 [gc]
 	auto = 0
 [maintenance]
 	auto = false
 `
 
-// borrow makes a repository in root, at a commit. It reads the lender's objects and settings, and has a copy
-// of its branches, tags and hooks. It returns the new git folder.
+// borrow makes a repository in root, at a commit. It reads the lender's objects, and has a copy
+// of its branches, tags, hooks and harmless settings. It returns the new git folder.
 func borrow(lender *git.Repo, root, commit, member string) (dir string, err error) {
 	refs, err := lender.Pipe("", "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
 	if err != nil {
@@ -91,16 +81,20 @@ func borrow(lender *git.Repo, root, commit, member string) (dir string, err erro
 	if len(commit) == 64 {
 		format = "sha256"
 	}
-	quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(filepath.Join(lender.Common, "config")) + `"`
+	user, err := readUserSettings(lender)
+	if err != nil {
+		return "", err
+	}
 	files := map[string]string{
 		"HEAD":                    commit + "\n",
-		"config":                  fmt.Sprintf(ownSettings, format, quoted, member, strings.ReplaceAll(member, "@", ".")),
+		"config":                  fmt.Sprintf(ownSettings, format, user.config, member, strings.ReplaceAll(member, "@", ".")),
 		"packed-refs":             refs,
+		"info/exclude":            user.ignored,
 		"objects/info/alternates": filepath.Join(lender.Common, "objects") + "\n",
 	}
 	for _, name := range []string{"shallow", "info/exclude", "info/attributes"} {
 		if data, err := os.ReadFile(filepath.Join(lender.Common, name)); err == nil {
-			files[name] = string(data)
+			files[name] += string(data)
 		}
 	}
 	dir = filepath.Join(root, ".git")

@@ -26,7 +26,7 @@ type Order struct {
 	Files    string // a tree to put on top, if any
 	Job      Job
 	Linked   bool // it is to be a worktree of the person's repository
-	Spotless bool // ignored files go too, unless setup left them
+	Spotless bool // it is for a check: ignored files go too, and setup's are as setup left them
 }
 
 // A filling is one worktree on its way to an order.
@@ -45,7 +45,7 @@ func (h Home) Prepare(ctx context.Context, name string, order Order, fittings Fi
 	}
 	f := &filling{order: order, fittings: fittings}
 	if err := f.start(h, name); err != nil {
-		return nil, MachineFault("a worktree could not be filled", err)
+		return nil, MachineFault(notFilled, err)
 	}
 	setupErr := f.setUp(ctx)
 	if setupErr != nil && schema.Code(setupErr) != schema.CodeSetupFailed {
@@ -55,10 +55,12 @@ func (h Home) Prepare(ctx context.Context, name string, order Order, fittings Fi
 	f.Job.Time = time.Now().Unix()
 	f.Ready = time.Now()
 	if err := f.save(); err != nil {
-		return nil, MachineFault("a worktree could not be filled", err)
+		return nil, MachineFault(notFilled, err)
 	}
 	return f.Tree, setupErr
 }
+
+const notFilled = "a worktree could not be filled"
 
 // MachineFault returns an error that is not a refusal as one that pauses the run.
 func MachineFault(what string, err error) error {
@@ -91,7 +93,7 @@ func (f *filling) layOut() error {
 			return err
 		}
 	}
-	steps := []func() error{f.removeCopies, f.checkOut, f.furnishGit, f.fillSubmodules, f.copyFiles}
+	steps := []func() error{f.compareWithBranch, f.removeCopies, f.checkOut, f.furnishGit, f.fillSubmodules, f.copyFiles}
 	for _, step := range steps {
 		if err := step(); err != nil {
 			return err
@@ -99,6 +101,16 @@ func (f *filling) layOut() error {
 	}
 	f.Ready = time.Now() // what is newer is setup's doing
 	return nil
+}
+
+func (f *filling) compareWithBranch() error {
+	f.onBranch = f.order.Files == f.order.Commit
+	if f.onBranch {
+		return nil
+	}
+	changes, err := f.home.repo.Deltas(f.order.Commit, f.order.Files)
+	f.onBranch = len(changes) == 0
+	return err
 }
 
 // list returns the entries of the order's files.

@@ -16,6 +16,7 @@ import (
 // Shell returns a shell for the commands that own the worktree.
 func (t *Tree) Shell(shell sandbox.Shell) sandbox.Shell {
 	shell.Env = slices.Concat(shell.Env, t.Variables(shell.Env))
+	shell.OnBranch = t.onBranch
 	return shell.In(t.Root)
 }
 

@@ -16,7 +16,8 @@ type Tree struct {
 	Name string
 	record
 
-	home Home
+	home     Home
+	onBranch bool // it has just been filled with a commit, and no work on top
 }
 
 // A record is what baton keeps of a worktree from one command to the next.
@@ -31,6 +32,7 @@ type record struct {
 	Submodules []string    `json:"submodules,omitempty"` // their paths
 	Declared   []string    `json:"declared,omitempty"`   // the paths that .gitmodules named
 	Setup      setupRecord `json:"setup,omitzero"`
+	Downloads  downloads   `json:"downloads,omitzero"`
 }
 
 // Job is what a worktree is being used for.

@@ -23,12 +23,13 @@ var repo string
 
 // Demo is a scratch repository, and the scripted model if there is one.
 type Demo struct {
-	Dir    string
-	server *scripted.Server
+	Dir        string
+	server     *scripted.Server
+	unconfined bool // this machine has no sandbox
 }
 
 // Prepare makes the repository and enters it. The model is scripted if that is
-// asked for, or if none is named and none is running.
+// asked for, or if none is named, and none is running or could be confined.
 func Prepare(ctx context.Context, script, named bool) (*Demo, error) {
 	dir, err := os.MkdirTemp("", "baton-demo-")
 	if err != nil {
@@ -38,7 +39,13 @@ func Prepare(ctx context.Context, script, named bool) (*Demo, error) {
 	if err := d.makeRepository(ctx); err != nil {
 		return nil, err
 	}
-	if !script {
+	if err := teammate.CanConfine(); err != nil && !named {
+		d.unconfined = true // the scripted commands are baton's own, so they need no sandbox
+		if err := os.Setenv("BATON_SANDBOX", "off"); err != nil {
+			return nil, err
+		}
+	}
+	if !script && !d.unconfined {
 		hasModel, err := d.hasModel(ctx, named)
 		if hasModel || err != nil {
 			return d, err
@@ -120,6 +127,9 @@ func (d *Demo) Introduction() string {
 	model := "Your local model does the work, so the story may go another way; --scripted tells the set one."
 	if d.server != nil {
 		model = "The model's replies are scripted, and served over Ollama's API on loopback."
+	}
+	if d.unconfined {
+		model += " This machine has no sandbox, so the script's commands run without one."
 	}
 	return "Two coders and a reviewer take on three tasks in " + d.Dir + ".\n" +
 		model + "\n" +

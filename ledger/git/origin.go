@@ -1,0 +1,142 @@
+package git
+
+// This file tells what was committed in this clone from what a fetch brought.
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// OwnCommit is a commit that git commit made in this clone.
+type OwnCommit struct {
+	ID     string
+	Before string // names where the ref stood: the parent, or the commit that was amended
+}
+
+// OwnCommits lists the commits that the reflogs say were made here, the newest first. A merge or a cherry-pick is not one.
+func (r *Repo) OwnCommits() ([]OwnCommit, error) {
+	if r.Resolve("HEAD") == "" {
+		return nil, nil
+	}
+	entries, err := r.List("log", "--walk-reflogs", "-z", "--no-show-signature", "--format=%H %gD %gs", "HEAD", "--branches")
+	if err != nil {
+		return nil, err
+	}
+	var own []OwnCommit
+	amended := map[string]int{} // by ref, the index of the amendment that waits for the entry before it
+	for _, entry := range entries {
+		id, rest, _ := strings.Cut(entry, " ")
+		selector, action, _ := strings.Cut(rest, " ")
+		ref, _, _ := strings.Cut(selector, "@{")
+		if i, waits := amended[ref]; waits {
+			own[i].Before = id
+			delete(amended, ref)
+		}
+		switch verb, _, _ := strings.Cut(action, ":"); verb {
+		case "commit", "commit (initial)":
+			own = append(own, OwnCommit{ID: id, Before: id + "^"})
+		case "commit (amend)":
+			amended[ref] = len(own)
+			own = append(own, OwnCommit{ID: id, Before: id})
+		}
+	}
+	return own, nil
+}
+
+// MadeHere returns a test of whether a commit, and any commit that it amends, was made in this clone.
+func (r *Repo) MadeHere() (func(commit string) bool, error) {
+	own, err := r.OwnCommits()
+	made := map[string]bool{}
+	for _, c := range slices.Backward(own) {
+		made[c.ID] = made[c.ID] || c.Before == c.ID+"^" || made[c.Before]
+	}
+	return func(commit string) bool { return made[commit] }, err
+}
+
+// OnlyChangedHere reports whether every commit in HEAD's history that changes the paths was made in this clone.
+func (r *Repo) OnlyChangedHere(paths ...string) (bool, error) {
+	if r.Resolve("HEAD") == "" {
+		return true, nil
+	}
+	madeHere, err := r.MadeHere()
+	if err != nil {
+		return false, err
+	}
+	commits, err := r.Run(append([]string{"rev-list", "HEAD", "--"}, paths...)...)
+	fetched := func(commit string) bool { return !madeHere(commit) }
+	return err == nil && !slices.ContainsFunc(strings.Fields(commits), fetched), err
+}
+
+// BlamedLine is a line of a committed file, and the commit that wrote it.
+type BlamedLine struct {
+	Text, Commit string
+	Author       string // as "Name <address>"
+}
+
+// Blame lists the lines of a file as HEAD has it.
+func (r *Repo) Blame(path string) (lines []BlamedLine, _ error) {
+	out, err := r.Pipe("", "blame", "--line-porcelain", "--ignore-revs-file=", "HEAD", "--", path)
+	var next BlamedLine
+	for line := range strings.Lines(out) {
+		line = strings.TrimSuffix(line, "\n")
+		key, value, _ := strings.Cut(line, " ")
+		switch {
+		case strings.HasPrefix(line, "\t"):
+			next.Text = line[1:]
+			lines = append(lines, next)
+		case isID(key):
+			next.Commit = key
+		case key == "author":
+			next.Author = value
+		case key == "author-mail":
+			next.Author += " " + value
+		}
+	}
+	return lines, err
+}
+
+// BlobsAt returns the id of a file in each of some revisions, or "" where there is none. The revision "" is the index.
+func (r *Repo) BlobsAt(path string, revisions []string) (blobs []string, _ error) {
+	if len(revisions) == 0 {
+		return nil, nil
+	}
+	var names strings.Builder
+	for _, revision := range revisions {
+		names.WriteString(revision + ":" + path + "\n")
+	}
+	out, err := r.Pipe(names.String(), "cat-file", "--batch-check=%(objectname)")
+	if err != nil {
+		return nil, err
+	}
+	for line := range strings.Lines(out) {
+		id := strings.TrimSpace(line)
+		if !isID(id) {
+			id = ""
+		}
+		blobs = append(blobs, id)
+	}
+	if len(blobs) != len(revisions) {
+		return nil, fmt.Errorf("git cannot look up %q", path)
+	}
+	return blobs, nil
+}
+
+// AsCheckedOut returns a blob as git would write it at a path, through the user's filters.
+func (r *Repo) AsCheckedOut(path, blob string) ([]byte, error) {
+	out, err := r.Pipe("", "cat-file", "--filters", "--path="+path, blob)
+	return []byte(out), err
+}
+
+// Spelling returns a path as the index spells it. That differs only on a disk that ignores case.
+func (r *Repo) Spelling(path string) string {
+	settings, _ := r.Settings() // if git cannot read them, its next call says so
+	if !slices.Contains(settings, Setting{Key: "core.ignorecase", Value: "true"}) {
+		return path
+	}
+	tracked, _ := r.List("ls-files", "-z")
+	if i := slices.IndexFunc(tracked, func(name string) bool { return strings.EqualFold(name, path) }); i >= 0 {
+		return tracked[i]
+	}
+	return path
+}

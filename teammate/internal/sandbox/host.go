@@ -1,0 +1,42 @@
+package sandbox
+
+// This file remembers what was found on this machine, since every session needs it.
+
+import (
+	"os"
+	"slices"
+	"sync"
+	"time"
+)
+
+// A host is the toolchains and caches that the environment leads to.
+type host struct {
+	toolchains []string
+	private    []string // system files that only root can read
+	caches     []string
+	wrapped    map[string][]string // more caches, by the script that needs them
+	goCache    string
+
+	env   []string
+	found time.Time
+}
+
+var latestHost struct {
+	sync.Mutex
+	*host
+}
+
+// findHost looks again after a while, so that a paused team finds a tool that the user has installed.
+func findHost() *host {
+	const validFor = 30 * time.Second
+	latestHost.Lock()
+	defer latestHost.Unlock()
+	env := os.Environ()
+	if h := latestHost.host; h != nil && time.Since(h.found) < validFor && slices.Equal(h.env, env) {
+		return h
+	}
+	h := &host{toolchains: toolchainPaths(), private: privateSystemFiles(), goCache: goBuildCache(), env: env, found: time.Now()}
+	h.caches, h.wrapped = findCaches()
+	latestHost.host = h
+	return h
+}

@@ -1,0 +1,18 @@
+//go:build !unix
+
+package sandbox
+
+import (
+	"errors"
+	"net"
+)
+
+var errNoCommands = errors.New("baton can run commands only on Linux and macOS")
+
+func (s *session) startHelper(helperSpec) ([]net.Listener, error) { return nil, errNoCommands }
+
+func (s *session) stopHelper() {}
+
+func (s *session) spawn(request, bool) (*process, error) { return nil, errNoCommands }
+
+func isMapped(string) bool { return true }

@@ -1,0 +1,5 @@
+//go:build !unix
+
+package worktree
+
+func wasRead(string) bool { return true }
