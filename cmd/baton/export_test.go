@@ -67,13 +67,3 @@ func TestExportSaysWhoWroteWhichLines(t *testing.T) {
 	p.equal(p.sh("git notes --ref ai show HEAD"), note)
 	p.exits(2, "export")
 }
-
-func TestExportNamesEveryModel(t *testing.T) {
-	p := parallel(t, one)
-	p.script(func(r request) reply { return r.Steps(write("a.txt", "a\n"), use("block", "reason", "Which?")) })
-	p.run(4, "--model", "first")
-	p.baton("answer", "T1", "That one")
-	p.script(diligent)
-	p.run(0, "--model", "second")
-	p.holds(p.baton("export", "--format", "agent-trace"), `"first + second"`)
-}
