@@ -22,8 +22,7 @@ func (l *Ledger) gatherPins(after int, end int64, landed []schema.Artifact) erro
 	if err != nil {
 		return err
 	}
-	// The first format had a ref for each commit, so a record with no chain of pins may still have those.
-	if refs[sharedRef] == "" && hasSinglePins(refs) {
+	if refs[sharedRef] == "" {
 		after = 0
 		if landed, err = l.landedWork(0, end); err != nil {
 			return err
@@ -54,20 +53,12 @@ func (l *Ledger) gatherPins(after int, end int64, landed []schema.Artifact) erro
 	return nil
 }
 
-func hasSinglePins(refs map[string]string) bool {
-	for ref, commit := range refs {
-		if ref == pinRefs+commit {
-			return true
-		}
-	}
-	return false
-}
-
 // gatherLoose adds each loosely pinned commit to travels, and returns the commands that delete the refs of single commits.
 func gatherLoose(refs map[string]string, travels map[string]bool) string {
 	var commands strings.Builder
 	for ref, commit := range refs {
-		if _, named := travels[commit]; named && ref == pinRefs+commit { // one that this journal does not name is another record's
+		// The first format had a ref for each commit. One that this journal does not name is another record's.
+		if _, named := travels[commit]; named && ref == pinRefs+commit {
 			commands.WriteString("delete " + ref + "\n")
 		}
 	}

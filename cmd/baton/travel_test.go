@@ -125,3 +125,15 @@ func TestTheJournalFollowsAMovedFile(t *testing.T) {
 		})
 	}
 }
+
+func TestDeletedPinsAreRebuiltFromWhatLanded(t *testing.T) {
+	lengthy(t)
+	p := parallel(t, makes("a"))
+	p.baton("add", "Draft", "--exec", "echo un$(echo landed) > b", "--review", "human")
+	p.run(4)
+	p.sh("git for-each-ref --format='delete %(refname)' refs/baton/pins refs/baton-local/kept | git update-ref --stdin")
+	p.run(4)
+	p.sh("git gc -q --prune=now")
+	p.holds(p.pushed(), "!+unlanded")
+	p.holds(p.baton("verify")+p.cloned().baton("verify"), "ok: ", "1 landed")
+}
