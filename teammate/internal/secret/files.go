@@ -3,6 +3,7 @@ package secret
 // This file finds the files that may hold secrets.
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -18,8 +19,11 @@ import (
 const (
 	envGlob = ".env*"
 
-	maxFileSize = 1 << 20 // bytes; a larger file is data, not settings
-	maxCopied   = 200     // files under each path that copy names, the nearest to the top first
+	// In bytes. A larger file is data, not settings.
+	maxEnvSize  = 1 << 20
+	maxCopySize = 64 << 10
+
+	maxCopied = 200 // files under each path that copy names, the nearest to the top first
 )
 
 func (s *scanner) path(name string) string { return filepath.Join(s.root, filepath.FromSlash(name)) }
@@ -29,12 +33,33 @@ func (s *scanner) glob(pattern string) []string {
 	return names
 }
 
-// read returns a file's text, or "" if it is not a readable file of settings. What baton cannot read, it cannot leak.
-func (s *scanner) read(name string) string {
+// stampOf returns a text that changes when a file does, or "" if it is not a regular file.
+func (s *scanner) stampOf(name string) (stamp string, size int64) {
 	info, err := os.Stat(s.path(name))
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
-		return ""
+	if err != nil || !info.Mode().IsRegular() {
+		return "", 0
 	}
+	return fmt.Sprintln(name, info.Size(), info.ModTime().UnixNano()), info.Size()
+}
+
+// search adds a file's secrets, unless the file is as it was when it was last searched.
+func (s *scanner) search(name string) {
+	find, limit := schema.SecretsInFile, int64(maxCopySize)
+	if isEnvFile(name) || path.Ext(name) == ".env" {
+		find, limit = schema.SecretsInEnvFile, maxEnvSize
+	}
+	stamp, size := s.stampOf(name)
+	if stamp == s.stamps[name] {
+		return
+	}
+	s.stamps[name] = stamp
+	if stamp != "" && size <= limit {
+		s.add(name, find(s.read(name)))
+	}
+}
+
+// read returns a file's text, or "" if it has none. What baton cannot read, it cannot copy or leak.
+func (s *scanner) read(name string) string {
 	data, err := os.ReadFile(s.path(name))
 	if err != nil {
 		return ""
@@ -94,11 +119,4 @@ func (s *scanner) copiedFiles() (names []string) {
 func (s *scanner) isDirectory(name string) bool {
 	info, err := os.Stat(s.path(name))
 	return err == nil && info.IsDir()
-}
-
-func (s *scanner) secretsInCopy(name string) []string {
-	if isEnvFile(name) || path.Ext(name) == ".env" {
-		return schema.SecretsInEnvFile(s.read(name))
-	}
-	return schema.SecretsInFile(s.read(name))
 }

@@ -3,7 +3,7 @@
 package secret
 
 import (
-	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -31,13 +31,12 @@ type scanner struct {
 	root string
 	repo *git.Repo
 
-	mu              sync.Mutex
-	team            *config.Settings
-	secrets         []schema.Secret
-	seen            map[string]bool // the values in secrets
-	watched         []string        // the files that held a secret
-	stamp           string          // their sizes and times at the last scan
-	statted, looked time.Time
+	mu               sync.Mutex
+	team             *config.Settings
+	secrets          []schema.Secret
+	seen             map[string]bool   // the values in secrets
+	stamps           map[string]string // of each file, when it was last searched
+	statted, scanned time.Time
 
 	trackedMu sync.Mutex
 	tracked   map[string]trackedAt
@@ -50,7 +49,7 @@ type trackedAt struct {
 }
 
 func newScanner(root string, repo *git.Repo, team *config.Settings) *scanner {
-	return &scanner{root: root, repo: repo, team: team, seen: map[string]bool{}, tracked: map[string]trackedAt{}}
+	return &scanner{root: root, repo: repo, team: team, seen: map[string]bool{}, stamps: map[string]string{}, tracked: map[string]trackedAt{}}
 }
 
 func (s *scanner) current() []schema.Secret {
@@ -59,44 +58,24 @@ func (s *scanner) current() []schema.Secret {
 	if time.Since(s.statted) < statInterval {
 		return s.secrets
 	}
-	if time.Since(s.looked) > scanInterval || s.stampNow() != s.stamp {
+	fresh := s.team.Reread()
+	if fresh != nil {
+		s.team = fresh
+	}
+	if fresh != nil || time.Since(s.scanned) > scanInterval {
 		s.scan()
-		s.looked = time.Now()
+		s.scanned = time.Now()
+	}
+	for _, name := range slices.Concat(s.glob(envGlob), slices.Sorted(maps.Keys(s.stamps))) {
+		s.search(name)
 	}
 	s.statted = time.Now()
 	return s.secrets
 }
 
-// stampNow returns a text that changes when a watched file, a .env file at the top or team.yaml does.
-func (s *scanner) stampNow() string {
-	var stamp strings.Builder
-	for _, name := range slices.Concat(s.glob(envGlob), s.watched, []string{".baton/team.yaml"}) {
-		if info, err := os.Stat(s.path(name)); err == nil {
-			fmt.Fprintln(&stamp, name, info.Size(), info.ModTime().UnixNano())
-		}
-	}
-	return stamp.String()
-}
-
 func (s *scanner) scan() {
-	if fresh := s.team.Reread(); fresh != nil {
-		s.team = fresh
-	}
-	envFiles := s.envFiles()
-	s.watched = envFiles
-	s.stamp = s.stampNow() // before the files are read, so that no edit falls between
-	for _, name := range envFiles {
-		s.add(name, schema.SecretsInEnvFile(s.read(name)))
-	}
-	for _, name := range s.copiedFiles() {
-		values := s.secretsInCopy(name)
-		s.add(name, values)
-		if len(values) > 0 && !slices.Contains(envFiles, name) {
-			s.watched = append(s.watched, name)
-		}
-	}
-	if len(s.watched) > len(envFiles) {
-		s.stamp = s.stampNow()
+	for _, name := range slices.Concat(s.envFiles(), s.copiedFiles()) {
+		s.search(name)
 	}
 	for _, variable := range withheld(s.team) {
 		name, value, _ := strings.Cut(variable, "=")
