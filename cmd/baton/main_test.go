@@ -92,7 +92,12 @@ var goCache = sync.OnceValue(func() string {
 
 // environment has no model server, and nothing of the person who runs the tests.
 func environment(home string) []string {
+	sandbox := ""
+	if teammate.CanConfine() != nil { // the commands of these tests are our own
+		sandbox = "off"
+	}
 	return []string{
+		"BATON_SANDBOX=" + sandbox,
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GOCACHE=" + goCache(), "OLLAMA_HOST=127.0.0.1:1", "TZ=UTC", "LANG=C.UTF-8",
 		"BATON_DESK=" + *deskFace, "GORACE=atexit_sleep_ms=0 log_path=" + raceReports + "/race",
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=3", "GIT_CONFIG_KEY_0=user.name", "GIT_CONFIG_VALUE_0=tester",
@@ -399,13 +404,20 @@ func (p *project) edit(old, with string) {
 // sleeper is a command that hangs, having written its process id into its worktree.
 const sleeper = "echo $$ > sleeper.pid; exec sleep 600"
 
-// sleeping waits for a sleeper, and returns its process id.
+// sleeping waits for a sleeper, and returns its process id on this machine. In the sandbox it has another.
 func (p *project) sleeping() (pid int) {
 	p.Helper()
 	p.eventually("a command hangs", func() bool {
-		data, _ := p.command("sh", "-c", `find "$HOME" -name sleeper.pid -exec cat {} +`).Output()
-		_, err := fmt.Sscan(string(data), &pid)
-		return err == nil && alive(pid)
+		processes, _ := filepath.Glob("/proc/[0-9]*")
+		for _, dir := range processes {
+			arguments, _ := os.ReadFile(dir + "/cmdline")
+			cwd, _ := os.Readlink(dir + "/cwd")
+			if string(arguments) == "sleep\x00600\x00" && strings.HasPrefix(cwd, p.home+"/") {
+				_, err := fmt.Sscan(filepath.Base(dir), &pid)
+				return err == nil
+			}
+		}
+		return false
 	})
 	return pid
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/coder/acp-go-sdk"
 
+	"baton/schema"
 	"baton/teammate/internal/model"
 	"baton/teammate/internal/prose"
 )
@@ -94,7 +95,7 @@ func (c call) told(dir string) model.Call {
 	case c.Kind == acp.ToolKindEdit && len(request.Edits) > 0:
 		edit := request.Edits[0]
 		path := strings.TrimPrefix(edit.Path, dir+string(filepath.Separator))
-		return newCall("edit", map[string]string{"path": path, "new": prose.Clip(edit.New, maxResult)})
+		return newCall("edit", map[string]string{"path": path, "new": prose.Clip(schema.MaskKnown(edit.New), maxResult)})
 	}
 	name := cmp.Or(c.Name, c.Meta.ToolName, c.Title, string(c.Kind))
 	return model.Call{Name: name, Args: json.RawMessage(cmp.Or(string(c.RawInput), "{}"))}
@@ -110,5 +111,5 @@ func (c call) result() string {
 	for _, content := range c.Content {
 		text.WriteString(content.Content.Text)
 	}
-	return prose.Clip(cmp.Or(text.String(), string(c.RawOutput)), maxResult)
+	return prose.Clip(schema.MaskKnown(cmp.Or(text.String(), string(c.RawOutput))), maxResult)
 }

@@ -20,6 +20,7 @@ import (
 	"baton/teammate/internal/remote"
 	"baton/teammate/internal/sandbox"
 	"baton/teammate/internal/seat"
+	"baton/teammate/internal/secret"
 	"baton/teammate/internal/worktree"
 )
 
@@ -56,6 +57,7 @@ func openFolder() (*folder, error) {
 	f := &folder{root: root, state: filepath.Join(kept, "state"), team: config.Read(root), mark: runVariable + "=" + rand.Text()}
 	f.repo = &git.Repo{Root: root, Dir: filepath.Join(kept, "git"), Common: filepath.Join(kept, "git")}
 	f.home = worktree.Of(f.repo, root, filepath.Join(f.state, "tasks.md"), f.state)
+	secret.Register(root, nil, f.team)
 	if err := config.Fatal(f.team.Findings); err != nil {
 		return nil, err
 	}

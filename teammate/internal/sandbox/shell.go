@@ -10,12 +10,13 @@ import (
 	"os"
 	"time"
 
+	"baton/schema"
 	"baton/teammate/internal/prose"
 )
 
 // Result is how a command ended.
 type Result struct {
-	Output string // both streams; the middle of a long one is left out
+	Output string // both streams, with the user's secrets masked; the middle of a long one is left out
 	Fault  string // why it failed; "" if it exited 0
 
 	ExitCode int  // -1 if it was stopped or killed
@@ -61,7 +62,7 @@ func (s Shell) run(ctx context.Context, dir, command, input string) (_ Result, e
 	exit := p.wait()
 	awaitOutput(drained)
 
-	result := Result{Output: out.String(), ExitCode: exit.Code, Fault: exit.Fault}
+	result := Result{Output: schema.MaskKnown(out.String()), ExitCode: exit.Code, Fault: exit.Fault}
 	reached, refused := p.session.proxy.takeLog()
 	result.Reached = reached
 	switch {
@@ -142,5 +143,5 @@ func (p *Piped) Stop() string {
 	awaitOutput(p.drained)
 	_ = p.In.Close() // the caller may have closed either
 	_ = p.Out.Close()
-	return prose.Tail(p.stderr.String(), 500)
+	return prose.Tail(schema.MaskKnown(p.stderr.String()), 500)
 }

@@ -61,7 +61,7 @@ func (s *Site) Fittings(member string) worktree.Fittings {
 // Hook runs one of the person's own commands in their checkout, unconfined.
 // What it is told comes in variables and on its input, never in its text.
 func (s *Site) Hook(ctx context.Context, command string, t *schema.Task, text string, env ...string) error {
-	told := []string{"BATON_TASK=" + t.ID, "BATON_TITLE=" + t.Title, "BATON_TEXT=" + schema.Line(text, 4000)}
+	told := []string{"BATON_TASK=" + t.ID, "BATON_TITLE=" + schema.MaskKnown(t.Title), "BATON_TEXT=" + schema.Line(text, 4000)}
 	shell := s.Shell(schema.Human)
 	shell.Policy = sandbox.Policy{Trusted: true, Env: slices.Concat(env, told)}
 	result, err := shell.Run(ctx, s.Ledger.Root, command, text+"\n")

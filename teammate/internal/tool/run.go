@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strings"
 
-	"baton/schema"
 	"baton/teammate/internal/prose"
 )
 
@@ -32,7 +31,7 @@ func (k *Kit) runCommand(ctx context.Context, in runInput) (Result, error) {
 		return Result{}, err
 	}
 	k.background = append(k.background, end)
-	parts := []string{strings.Trim(middleOut(schema.MaskKnown(result.Output), k.page()/2), "\n")}
+	parts := []string{strings.Trim(middleOut(result.Output, k.page()/2), "\n")}
 	if err := k.job.LogDenials(ctx, result.Denials); err != nil {
 		return Result{}, err
 	}
