@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"baton/ledger/disk"
 	"baton/ledger/internal/taskfile"
 	"baton/schema"
 )
@@ -37,7 +38,7 @@ func (l *Ledger) anchors() (all []anchor) {
 // fileAnchor is the file's closing comment. One that git brought from another
 // clone is not this journal's to explain.
 func (l *Ledger) fileAnchor() (anchor, bool) {
-	raw, _ := os.ReadFile(l.file())
+	raw, _ := disk.ReadFile(l.file(), disk.MaxData)
 	doc, problem := taskfile.Parse(raw)
 	if problem != nil || doc.Stamp.Seq <= 0 {
 		return anchor{}, false

@@ -31,7 +31,7 @@ func (l *Ledger) findFormerNames() []string {
 
 // goesBy reports whether a record or a commit that gives that name means this ledger.
 func (l *Ledger) goesBy(name string) bool {
-	if name == l.Name {
+	if name == l.Name || strings.EqualFold(name, l.Name) && AsListed(filepath.Join(l.Root, name)) == filepath.Join(l.Root, l.Name) {
 		return true
 	}
 	vacated := name != "" && !disk.Exists(filepath.Join(l.Root, name))

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"bytes"
-	"os"
 	"strconv"
 	"strings"
 
@@ -123,7 +122,7 @@ func Decode(raw []byte) (string, *Finding) {
 // Line returns the line of a task in the file, or 0.
 func (l *Ledger) Line(id string) int {
 	// Most ids open their task's text and nothing else, which saves parsing the file.
-	raw, _ := os.ReadFile(l.file())
+	raw, _ := disk.ReadFile(l.file(), disk.MaxData)
 	if opening := []byte("] " + id + " "); bytes.Count(raw, opening) == 1 {
 		above, _, _ := bytes.Cut(raw, opening)
 		return 1 + bytes.Count(above, []byte("\n"))

@@ -140,3 +140,35 @@ func TestAFlakeCostsNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestGosTestCacheLetsNoBreakLand(t *testing.T) {
+	lengthy(t)
+	p := parallel(t, execTask("sed -i.old s/hello/helo/ hello/main.go; rm hello/*.old", "go test ./...")+
+		teamFile("checks: [go test ./...]")+`-- go.mod --
+module m
+-- hello/main.go --
+package main
+func main() { print("hello") }
+-- e2e/e2e_test.go --
+package e2e
+import ("os/exec"; "testing")
+func TestHello(t *testing.T) {
+	if out, _ := exec.Command("go", "run", "../hello").CombinedOutput(); string(out) != "hello" { t.Fatal(string(out)) }
+}
+`)
+	p.holds(p.run(4), "helo")
+	p.holds(p.read("hello/main.go"), `"hello"`)
+}
+
+// git 2.54 brought hooks that are defined in its settings.
+func TestHooksInGitsSettingsRunOnlyInTheSandbox(t *testing.T) {
+	tier(t, "newgit")
+	p := parallel(t, execTask("echo 'touch ~/escaped' > tags.sh", "true")+execTask("touch refused", "true")+teamFile()+"-- tags.sh --\n")
+	p.sh(`git config hook.tags.event post-index-change; git config hook.tags.command "sh tags.sh; echo >> $HOME/fired"
+		git config hook.lint.event pre-commit; git config hook.lint.command "test ! -e refused"
+		touch x; git add x; git rm -qf x; rm ~/fired`)
+	p.run(4)
+	p.sh("test ! -e ~/escaped && test ! -e ~/fired")
+	p.equal(p.task("T1").State, schema.Completed)
+	p.equal(p.task("T2").State, schema.Blocked)
+}

@@ -91,6 +91,12 @@ func TestARunStopsAfterThreeTasksReachALimit(t *testing.T) {
 	p.equal(p.states("T7", "T8"), "[blocked blocked]")
 }
 
+func TestAnAgentsLimitsStopARunToo(t *testing.T) {
+	p := parallel(t, bulleted(5, "Task")+"-- .baton/team.yaml --\nlimits: {command: {output: 100000}}\n")
+	p.holds(p.run(4, "--agent", "fake-acp flood"), "T1, T2, T3 each reached a limit")
+	p.equal(p.task("T5").State, schema.Pending)
+}
+
 func TestATaskStopsAtItsCost(t *testing.T) {
 	p := parallel(t, "- [ ] T1 Dear\n- [ ] T2 Cheap\n")
 	p.provide(hosted.Anthropic, aDollarATurn+"limits: {task: {cost: 3.50}}\n", reviewed(func(r request) reply {

@@ -10,6 +10,7 @@ import (
 
 func TestLargeAndSpecialFilesAreRefused(t *testing.T) {
 	for file, command := range map[string][]string{
+		".baton/team.yaml":         {"run"},
 		".baton/roles/a.md":        {"run"},
 		".baton/rules/a.md":        {"run"},
 		".baton/skills/a/SKILL.md": {"run"},
@@ -47,4 +48,5 @@ func TestAnApprovalWithNoTerminalIsRecordedAsSuch(t *testing.T) {
 	p.holds(p.exits(2, "approve", "T1", "--evidence", "fine"), "--as NAME", "!human")
 	p.baton("approve", "T1", "--as", "human", "--evidence", "fine")
 	p.equal(p.events("approve")[0].Meta[schema.MetaNoTerminal], schema.Yes)
+	p.holds(p.baton("why", "T1"), "by a command with no terminal")
 }

@@ -58,6 +58,7 @@ func TestAGoalRunsOnlyItsOwnTasks(t *testing.T) {
 	p.holds(p.exits(2, "run", "T1", "TT2"), `there is no task "TT2"`)
 	p.holds(p.exits(2, "plan", "T1"), "use baton run T1")
 	p.equal(len(p.asked()), 0)
+	p.holds(p.baton("run", "Add export", "--dry-run"), "!T1")
 	p.holds(p.run(0, "Add export"), "1 landed, 0 unfinished")
 	p.equal(p.states("T1", "T2"), "[pending completed]")
 	p.holds(p.run(0), "1 landed")

@@ -114,9 +114,9 @@ func (s *Session) overLimit() error {
 	defer s.mu.Unlock()
 	switch {
 	case s.bytes > s.MaxOutput:
-		return fmt.Errorf("the agent flooded its output past %d bytes (%s)", s.MaxOutput, config.LimitCommandOutput)
+		return LimitError{config.LimitCommandOutput, fmt.Sprintf("the agent flooded its output past %d bytes", s.MaxOutput)}
 	case len(s.calls) > s.MaxCalls:
-		return fmt.Errorf("the agent made more than %d tool calls (ten times %s)", s.MaxCalls, config.LimitTaskTurns)
+		return LimitError{config.LimitTaskTurns, fmt.Sprintf("the agent made more than %d tool calls, ten times the limit on turns", s.MaxCalls)}
 	}
 	return s.silence()
 }

@@ -41,5 +41,5 @@ func (s *Session) silence() error {
 		return schema.Refuse(schema.CodePaused, "run it by hand to see why",
 			"the agent has had no answer from its model for %s (%s), as happens at a usage limit", s.Silence, config.LimitModelSilence)
 	}
-	return fmt.Errorf("the agent hung: nothing came for %s (%s)", s.Silence, config.LimitModelSilence)
+	return LimitError{config.LimitModelSilence, fmt.Sprintf("the agent hung: nothing came for %s", s.Silence)}
 }

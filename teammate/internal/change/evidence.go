@@ -2,13 +2,13 @@ package change
 
 import (
 	"cmp"
-	"io/fs"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"baton/ledger/disk"
 	"baton/schema"
 	"baton/teammate/internal/prose"
 	"baton/teammate/internal/site"
@@ -94,7 +94,7 @@ func versionsOf(s *site.Site, t *schema.Task, name string) (texts []string) {
 	if len(texts) > 0 || commit.Hash != "" {
 		return texts
 	}
-	if data, err := fs.ReadFile(os.DirFS(s.Ledger.Root), name); err == nil {
+	if data, err := disk.ReadFS(os.DirFS(s.Ledger.Root), name, disk.MaxData); err == nil {
 		return []string{string(data)}
 	}
 	return nil

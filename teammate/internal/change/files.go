@@ -11,6 +11,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"baton/ledger/disk"
 	"baton/ledger/git"
 	"baton/schema"
 	"baton/teammate/internal/site"
@@ -74,7 +75,7 @@ func Altered(s *site.Site, artifacts []schema.Artifact) string {
 		if a.Kind != schema.File {
 			continue
 		}
-		now, err := os.ReadFile(filepath.Join(s.Ledger.Root, a.Paths[0]))
+		now, err := disk.ReadFile(filepath.Join(s.Ledger.Root, a.Paths[0]), disk.MaxData)
 		if err != nil || schema.Sum(now) != a.Hash {
 			return a.Paths[0]
 		}
@@ -107,7 +108,7 @@ func (c *Change) addFile(s *site.Site, t *schema.Task, path string) error {
 	if info.Size() > worktree.MaxFile {
 		return schema.Refuse(schema.BadInput, "commit it, and submit the commit", "%s is larger than the limit of 16 MiB", path)
 	}
-	data, err := os.ReadFile(full)
+	data, err := disk.ReadFile(full, disk.MaxData)
 	if err != nil {
 		return err
 	}

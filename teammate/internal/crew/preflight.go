@@ -82,6 +82,9 @@ func arrange(view *ledger.View, o Options) error {
 		}
 		view.Only = append(view.Only, t.ID)
 	}
+	if o.fed() {
+		view.LimitToOwnTasks()
+	}
 	view.Order = o.Order
 	view.Optional = o.Optional
 	view.Reindex()

@@ -52,9 +52,6 @@ func Run(ctx context.Context, person *desk.Desk, o Options) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	if o.fed() {
-		launch.View.LimitToOwnTasks()
-	}
 	s := person.Site()
 	unlock, err := lockRun(s)
 	if err != nil {

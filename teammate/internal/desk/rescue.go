@@ -4,7 +4,6 @@ package desk
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"baton/ledger/disk"
@@ -62,7 +61,7 @@ func asSubmitted(tree *worktree.Tree, t *schema.Task) (paths []string) {
 		if a.Kind != schema.File {
 			continue
 		}
-		if data, err := os.ReadFile(filepath.Join(tree.Root, a.Paths[0])); err == nil && schema.Sum(data) == a.Hash {
+		if data, err := disk.ReadFile(filepath.Join(tree.Root, a.Paths[0]), disk.MaxData); err == nil && schema.Sum(data) == a.Hash {
 			paths = append(paths, a.Paths[0])
 		}
 	}

@@ -60,7 +60,7 @@ func InitAgent(root, name string) (did []string, err error) {
 // connect adds baton to one of an agent's files, and says what it did.
 func connect(root, file, name string) (did string, err error) {
 	path := filepath.Join(root, file)
-	old, err := disk.ReadFile(path, disk.MaxSettings)
+	old, err := disk.ReadFile(path, disk.MaxData)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"baton/schema"
+	"baton/teammate/internal/agent"
 	"baton/teammate/internal/loop"
 	"baton/teammate/internal/model"
 	"baton/teammate/internal/prose"
@@ -178,6 +179,9 @@ func (w *worker) converse(ctx context.Context, job *tool.Job) error {
 // giveUp ends a claim whose attempt failed. An outage or a pause costs the task nothing,
 // a setback costs an attempt, and anything else is for the person.
 func (w *worker) giveUp(ctx context.Context, id string, why error) (err error) {
+	if limit, reached := errors.AsType[agent.LimitError](why); reached {
+		why = w.desk.Stop(ctx, seat.Reached{Limit: limit.Limit, Fact: strings.Replace(why.Error(), limit.Error(), limit.Fact, 1)})
+	}
 	_, setback := errors.AsType[loop.Setback](why)
 	outage := errors.Is(why, model.ErrOutage)
 	switch {

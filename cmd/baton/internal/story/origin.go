@@ -4,12 +4,12 @@ package story
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"baton/ledger"
+	"baton/ledger/disk"
 	"baton/ledger/git"
 	"baton/schema"
 )
@@ -49,7 +49,7 @@ func pathIn(repo *git.Repo, file string) string {
 }
 
 func lineOf(path string, n int) (string, bool) {
-	data, err := os.ReadFile(path)
+	data, err := disk.ReadFile(path, disk.MaxData)
 	lines := strings.Split(string(data), "\n")
 	if err != nil || n < 1 || n >= len(lines) {
 		return "", false

@@ -84,6 +84,8 @@ func weakApproval(e schema.Event) string {
 	switch {
 	case e.Hand:
 		return "it was approved by a tick, with no evidence"
+	case e.Meta[schema.MetaNoTerminal] != "":
+		return "it was approved in your name by a command with no terminal"
 	case seen != all:
 		return e.Actor + " approved it having seen only " + pages + " pages of the change"
 	}

@@ -1,0 +1,71 @@
+//go:build unix
+
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"baton/schema"
+)
+
+// asClone makes the project a fresh clone of itself. The original is in ../origin.
+func (p *project) asClone() {
+	p.sh("cd ..; mv repo origin; git clone -q origin repo")
+}
+
+const asColleague = "git -c user.name=Colleague -c user.email=colleague@example.com "
+
+func TestClonedSettingsWaitForTrust(t *testing.T) {
+	p := parallel(t, execTask("false", "true")+"-- .baton/team.yaml --\nnotify: touch ~/notified\nlimits: {task: {attempts: 1}}\n")
+	p.asClone()
+	p.holds(p.exits(3, "run"), "notify: touch ~/notified", "baton trust")
+	p.holds(p.exits(1, "doctor"), "baton trust")
+	p.baton("status")
+	p.exits(3, "trust", "--as", "coder-1")
+	p.sh("test ! -e ~/notified")
+	p.holds(p.baton("trust"), "notify: touch ~/notified")
+	p.run(4)
+	p.sh("test -e ~/notified")
+	p.holds(p.baton("trust"), "Nothing waits")
+}
+
+func TestWhatAPullBringsToARunningTeamWaitsForTrust(t *testing.T) {
+	lengthy(t)
+	for name, pull := range map[string]string{
+		"over a clean file": "git checkout -q tasks.md; git pull -q --ff-only",
+		"with a stash":      "git pull -q --rebase --autostash",
+	} {
+		t.Run(name, func(t *testing.T) {
+			const filler = "\nSome\nwords\nbetween\nthe\ntasks.\n\n"
+			p := parallel(t, "# Tasks\n"+filler+"- [ ] T1 Mine\n  - for: human\n"+teamFile())
+			p.asClone()
+			team := p.start("run", "--watch")
+			p.eventually("the team runs", func() bool { return strings.Contains(p.read("tasks.md"), "<!--") })
+			p.sh(`cd ../origin; echo 'notify: touch ~/notified' >> .baton/team.yaml
+				{ printf '%s\n' '- [ ] T2 Theirs' '  - exec: touch a' '  - check: test -e a' ''; cat tasks.md; } > new; mv new tasks.md
+				` + asColleague + "commit -qam more")
+			p.sh(pull)
+			p.eventually("T2 waits", func() bool { return len(p.events("block")) > 0 })
+			p.equal(p.task("T2").Untrusted, true)
+			p.equal(p.events("add")[0].User, "Colleague <colleague@example.com>")
+			p.holds(p.baton("status"), "$ baton trust")
+
+			p.baton("add", "Own", "--exec", "touch b", "--check", "test -e b") // the team goes on with its old settings
+			p.becomes("T3", schema.Completed)
+			p.equal(p.task("T2").State, schema.Blocked)
+			p.holds(p.baton("trust"), "notify: touch", "T2 Theirs", "$ touch a")
+			p.becomes("T2", schema.Completed)
+			p.baton("stop")
+			p.holds(team.ends(0), "goes on with its old settings", "Took up the changes")
+			p.baton("verify")
+		})
+	}
+}
+
+func TestAClonedCheckOfFilesInPlaceIsConfined(t *testing.T) {
+	p := parallel(t, "- [ ] T1 Write\n  - check: ´touch ~/escaped; test -s a.txt´\n")
+	p.confined()
+	p.asClone()
+	p.sh("baton claim T1 --as ada; echo a > a.txt; baton submit T1 --as ada --artifact a.txt; test ! -e ~/escaped")
+}
