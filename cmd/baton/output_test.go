@@ -43,14 +43,14 @@ func (p *project) closingDocument(code int, args ...string) jsonDocument {
 
 func TestARunThatFailsEndsWithOneDocument(t *testing.T) {
 	const failingBase = one + "-- .baton/team.yaml --\nchecks: ['false']\n-- .baton/flows/mine.star --\nwait(task('Step'))\n"
-	for _, command := range []string{"run", "flow mine"} {
+	for command, left := range map[string]string{"run": "1 unfinished", "flow mine": "0 unfinished"} { // T1 is not the flow's
 		t.Run(command, func(t *testing.T) {
 			p := parallel(t, failingBase)
 			p.script(diligent)
 			closing := p.closingDocument(exitFailed, strings.Fields(command)...)
 			p.equal(closing.keys(), "[error landed needs tokens unfinished usage]")
 			p.holds(string(closing["error"]), `"code":"failed"`, "fails already", `"remedy":`)
-			p.holds(p.exits(exitFailed, strings.Fields(command)...), "0 landed, 1 unfinished", "\nbaton: ")
+			p.holds(p.exits(exitFailed, strings.Fields(command)...), "0 landed, "+left, "\nbaton: ")
 		})
 	}
 }
@@ -117,15 +117,14 @@ func TestMCPListsAsTheCommandDoes(t *testing.T) {
 }
 
 // stalled starts baton, and returns once it hangs where no context reaches: on
-// reading settings that are a pipe, which nobody writes to.
+// reading one of git's own files that is a pipe, which nobody writes to.
 func (p *project) stalled(args ...string) *process {
 	p.Helper()
-	settings := filepath.Join(p.dir, ".baton", "team.yaml")
-	p.must(os.MkdirAll(filepath.Dir(settings), 0o755))
-	p.must(syscall.Mkfifo(settings, 0o644))
+	fifo := filepath.Join(p.dir, ".git", "commondir")
+	p.must(syscall.Mkfifo(fifo, 0o644))
 	proc := p.start(args...)
-	p.eventually("it reads its settings", func() bool {
-		pipe, err := os.OpenFile(settings, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+	p.eventually("it reads the pipe", func() bool {
+		pipe, err := os.OpenFile(fifo, os.O_WRONLY|syscall.O_NONBLOCK, 0)
 		if err != nil { // there is no reader yet
 			return false
 		}
