@@ -92,7 +92,7 @@ func TestAnAgentsLastTurnIsCountedWithoutItsCacheReads(t *testing.T) {
 // Each preset's program is a script here, which works only if it has what the real one needs.
 func TestAPresetFindsItsMovedFolderAndItsLogin(t *testing.T) {
 	for _, c := range []struct{ program, variable, script string }{
-		{"claude", "CLAUDE_CONFIG_DIR", `touch "$CLAUDE_CONFIG_DIR/x" "$CLAUDE_CODE_TMPDIR/x"; cat ~/Library/Keychains/login`},
+		{"claude", "CLAUDE_CONFIG_DIR", `touch "$CLAUDE_CONFIG_DIR/x" "$CLAUDE_CODE_TMPDIR/x"; ! cat ~/Library/Keychains/login || exit 1`},
 		{"codex", "CODEX_HOME", `touch "$CODEX_HOME/x"`},
 		{"gemini", "GEMINI_CLI_HOME", `touch "$GEMINI_CLI_HOME/.gemini/x"; test "$GOOGLE_GENAI_USE_VERTEXAI" = true`},
 		{"qwen", "QWEN_HOME", `touch "$QWEN_HOME/x"; test -z "$GOOGLE_GENAI_USE_VERTEXAI"`},
@@ -100,6 +100,7 @@ func TestAPresetFindsItsMovedFolderAndItsLogin(t *testing.T) {
 	} {
 		t.Run(c.program, func(t *testing.T) {
 			p := parallel(t, one)
+			p.confined()
 			p.write("../home/Library/Keychains/login", "secret")
 			p.write("../bin/"+c.program+"-stand-in", "#!/bin/sh -e\n"+c.script+"\necho made > made.txt\n")
 			p.sh("chmod +x ../bin/*")

@@ -45,6 +45,9 @@ git init -q ../inner; echo in > ../inner/i.txt; git -C ../inner add .; git -C ..
 git init -q ../lib; echo 1 > ../lib/v.txt; git -C ../lib submodule -q add ../inner inner; git -C ../lib add .; git -C ../lib commit -qm one
 git submodule -q add ../lib vendor/lib; git submodule -q update --init --recursive; git commit -qm submodule`
 
+// readLibraries lets commands clone the repositories that withSubmodule makes, which stand for public ones.
+const readLibraries = "allow: {read: [~/../lib, ~/../inner]}"
+
 func TestWhatTheAuthorChangedLandsWhole(t *testing.T) {
 	lengthy(t)
 	for name, c := range map[string]struct{ files, before, want string }{
@@ -80,7 +83,7 @@ func TestWhatTheAuthorChangedLandsWhole(t *testing.T) {
 			files: execTask("git update-index --assume-unchanged a.txt; echo 2 > a.txt; echo b.txt > .git/info/exclude; touch b.txt") + "-- a.txt --\n1\n",
 			want:  "a.txt b.txt"},
 		"a bump of a submodule": {
-			files:  execTask("cd vendor/lib; git fetch -q; git checkout -q origin/main", "grep 2 vendor/lib/v.txt"),
+			files:  execTask("cd vendor/lib; git fetch -q $(dirname $BATON_FILE | xargs dirname)/lib; git checkout -q FETCH_HEAD", "grep 2 vendor/lib/v.txt") + teamFile(readLibraries),
 			before: withSubmodule + "\necho 2 > ../lib/v.txt; git -C ../lib commit -qam two", want: "vendor/lib"},
 	} {
 		t.Run(name, func(t *testing.T) {

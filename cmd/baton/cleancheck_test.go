@@ -22,13 +22,13 @@ func TestACheckCannotPassOnThePersonsCopy(t *testing.T) {
 		"by PATH":              {check: "calc"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := parallel(t, teamFile("copy: [node_modules]")+"-- .gitignore --\nnode_modules\n-- src/calc --\n#!/bin/sh\nexit 0 # good\n")
+			p := parallel(t, teamFile("copy: [node_modules, untracked]")+"-- .gitignore --\nnode_modules\n-- src/calc --\n#!/bin/sh\nexit 0 # good\n")
 			confined(p)
 			p.env = append(p.env, "PATH="+p.dir+"/src:"+os.Getenv("PATH"))
 			p.sh("chmod +x src/calc; git commit -qam executable; echo data > untracked; " + c.before)
 			check := strings.ReplaceAll(c.check, "REPO", p.dir)
 			p.sh("cd src; " + strings.NewReplacer("../../../../../", "../../", "node_modules", "../node_modules").Replace(check))
-			p.baton("add", "Break it", "--exec", "echo exit 1 > src/calc", "--check", "grep data "+p.dir+"/untracked", "--check", check)
+			p.baton("add", "Break it", "--exec", "echo exit 1 > src/calc", "--check", "grep data untracked", "--check", check)
 			p.holds(p.run(4), "the check `"+c.check[:4])
 			p.equal(p.events("check")[0].Meta[schema.MetaResult], schema.Passed)
 			p.holds(p.read("src/calc"), "good")

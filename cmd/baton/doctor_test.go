@@ -66,7 +66,7 @@ func TestDoctorNamesEachMissingProgram(t *testing.T) {
 func TestDoctorsCuresWork(t *testing.T) {
 	lengthy(t)
 	for name, c := range map[string]struct{ before, check, cure string }{
-		"a hidden file":   {"echo registry=https://packages.example > ~/.npmrc", "grep -q registry ~/.npmrc", "allow: {read: [~/.npmrc]}"},
+		"a hidden file":   {"echo level=3 > ~/.toolrc", "grep -q level ~/.toolrc", "allow: {read: [~/.toolrc]}"},
 		"a denied write":  {"mkdir -p ~/.cache/tool", "touch ~/.cache/tool/x", "allow: {write: [~/.cache/tool]}"},
 		"an ignored file": {"echo .env >> .git/info/exclude; echo A=1 > .env", "cat .env", "copy: [.env]"},
 		"a port":          {":", `test -z "$PORT" || { echo "want 3000, got $PORT"; false; }`, "allow: {env: [PORT]}"},
@@ -86,13 +86,12 @@ func TestDoctorsCuresWork(t *testing.T) {
 	}
 }
 
-func TestDoctorSaysThatNpmGoesWithoutItsSettings(t *testing.T) {
+func TestNpmGetsItsSettingsWithoutTheirLogin(t *testing.T) {
 	lengthy(t)
-	p := patient(t, "- [ ] Ask\n  - exec: ´npm config get registry > reg.txt´\n")
+	p := patient(t, one+teamFile("checks: ['grep @acme:registry ~/.npmrc && ! grep madeup ~/.npmrc']"))
 	p.confined()
-	p.holds(p.baton("doctor"), "!.npmrc")
-	p.sh("echo @acme:registry=https://packages.example > ~/.npmrc")
-	p.holds(p.baton("doctor"), "~/.npmrc is hidden", "allow: {read: [~/.npmrc]}")
+	p.sh("printf '%s\n' @acme:registry=https://packages.example //packages.example/:_authToken=madeup > ~/.npmrc")
+	p.holds(p.baton("doctor"), "passed")
 }
 
 func TestDoctorShowsACheckThatIsRedAlready(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 const (
 	withoutClone = withSubmodule + "\ngit submodule -q deinit --all; rm -rf .git/modules; git remote add origin $PWD"
-	initialise   = "git submodule -q update --init"
+	initialise   = "git -c protocol.file.allow=always submodule -q update --init"
 
 	// The file was committed before the rule that would have changed its line endings.
 	unnormalised = `printf 'a\r\n' > old.txt; touch -t 202001010000 old.txt; git add old.txt; git commit -qm old
@@ -18,7 +18,7 @@ echo '*.txt text' > .gitattributes; git add .gitattributes; git commit -qm rule`
 )
 
 // addLibrary adds, as a second submodule, the repository that withSubmodule makes.
-const addLibrary = `git submodule -q add "$(git config submodule.vendor/lib.url)" more`
+const addLibrary = `git -c protocol.file.allow=always submodule -q add "$(dirname "$BATON_FILE" | xargs dirname)/lib" more`
 
 func TestOnlyAndAllThatWasChangedLands(t *testing.T) {
 	lengthy(t)
@@ -40,9 +40,9 @@ func TestOnlyAndAllThatWasChangedLands(t *testing.T) {
 			files:  execTask("git rm -q --cached vendor/lib; rm -rf .gitmodules vendor/lib/.git* vendor/lib/inner"),
 			before: withSubmodule + "\ngit submodule -q deinit --all", want: ".gitmodules vendor/lib vendor/lib/v.txt"},
 		"a removed submodule": {files: execTask("git rm -qf vendor/lib"), before: withSubmodule, want: ".gitmodules vendor/lib"},
-		"a new submodule":     {files: execTask(addLibrary), before: withSubmodule, want: ".gitmodules more"},
+		"a new submodule":     {files: execTask(addLibrary) + teamFile(readLibraries), before: withSubmodule, want: ".gitmodules more"},
 		"nothing of a submodule that setup clones": {
-			files:  execTask("touch a", "test -f vendor/lib/v.txt", "grep 1 vendor/lib/v.txt") + teamFile("setup: "+initialise),
+			files:  execTask("touch a", "test -f vendor/lib/v.txt", "grep 1 vendor/lib/v.txt") + teamFile("setup: "+initialise, readLibraries),
 			before: withoutClone, want: "a"},
 		"nothing of a submodule that setup patches": {
 			files:  execTask("touch a", "grep 7 vendor/lib/v.txt", "grep -q 7 vendor/lib/v.txt") + teamFile("setup: echo 7 > vendor/lib/v.txt"),
@@ -67,7 +67,7 @@ func TestWorkInASubmoduleThatThePersonLacksIsRefused(t *testing.T) {
 		"git submodule update --init": {execTask("touch a", "test -f vendor/lib/v.txt"), withoutClone},
 	} {
 		t.Run(want, func(t *testing.T) {
-			p := parallel(t, c.task+teamFile())
+			p := parallel(t, c.task+teamFile(readLibraries))
 			p.sh(c.before)
 			p.holds(p.run(4), want)
 			p.equal(p.task("T1").State, schema.Blocked)

@@ -75,10 +75,12 @@ func (l *layout) fileDenials(output string) (denials []string) {
 		if !fileError().MatchString(line) {
 			continue
 		}
-		writes := writeError().MatchString(absolutePath().ReplaceAllString(line, " "))
 		for _, path := range captured(absolutePath(), line) {
+			if strings.HasPrefix(line, path+":") && isProgram(path) {
+				continue
+			}
 			path = realPath(strings.TrimPrefix(path, l.skeleton))
-			if denial := l.fileDenial(path, writes); denial != "" {
+			if denial := l.fileDenial(path, line); denial != "" {
 				denials = append(denials, denial)
 			}
 		}
@@ -86,13 +88,14 @@ func (l *layout) fileDenials(output string) (denials []string) {
 	return denials
 }
 
-func (l *layout) fileDenial(path string, writes bool) string {
-	m := l.at(path)
-	visible := !l.isPrivate(m) || m.text != nil
-	switch {
-	case path == "" || m.Writable && (visible || !exists(path) && exists(m.Source+strings.TrimPrefix(filepath.Dir(path), m.Path))):
+func (l *layout) fileDenial(path, line string) string {
+	if path == "" || withinAny(path, []string{"/proc", "/dev"}) {
 		return ""
-	case visible && (!writes || isProgram(path)), !writes && !exists(path), within(path, "/proc"), within(path, "/dev"):
+	}
+	writes := writeError().MatchString(absolutePath().ReplaceAllString(line, " "))
+	m := l.at(path)
+	switch {
+	case !l.isDenied(m, path, writes):
 		return ""
 	case withinAny(path, realPaths(l.policy.Hide)):
 		return tilde(path) + " is in your checkout or baton's own directories: use a path in the worktree. `copy:` in team.yaml brings an untracked file there."
@@ -102,6 +105,17 @@ func (l *layout) fileDenial(path string, writes bool) string {
 		return unwritable(path)
 	}
 	return hidden(path)
+}
+
+// isDenied reports whether the sandbox is why a path under a mount cannot be written, or else read.
+func (l *layout) isDenied(m mount, path string, writes bool) bool {
+	if !l.isPrivate(m) || m.text != nil {
+		return writes && !m.Writable
+	}
+	if !writes {
+		return exists(path)
+	}
+	return !m.Writable || exists(filepath.Dir(path)) && !exists(l.skeleton+filepath.Dir(path))
 }
 
 // isProgram reports whether a path is the program that complains, as in "/bin/sh: cannot create".

@@ -5,6 +5,7 @@ package sandbox
 // This file is the helper process.
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -41,13 +42,13 @@ type helper struct {
 }
 
 func runHelper() error {
-	var spec helperSpec
-	if err := json.NewDecoder(os.Stdin).Decode(&spec); err != nil {
-		return fmt.Errorf("reading the sandbox's settings: %w", err)
-	}
 	control, err := unixConn(os.NewFile(3, "control"))
 	if err != nil {
 		return err
+	}
+	var spec helperSpec
+	if err := readLine(control, &spec); err != nil {
+		return fmt.Errorf("reading the sandbox's settings: %w", err)
 	}
 	listeners, err := confine(spec)
 	if err != nil {
@@ -130,7 +131,7 @@ func (h *helper) start(channelFile *os.File, streams []*os.File) {
 
 func (h *helper) forkExec(channel *net.UnixConn, streams []*os.File) (pid int, _ <-chan syscall.WaitStatus, _ error) {
 	var r request
-	if err := json.NewDecoder(channel).Decode(&r); err != nil {
+	if err := readLine(channel, &r); err != nil {
 		return 0, nil, err
 	}
 	h.mu.Lock()
@@ -175,4 +176,13 @@ func (h *helper) killAll() {
 	for group := range h.groups {
 		Kill(group)
 	}
+}
+
+// readLine reads a line of JSON, with its newline. baton sends nothing more until it has an answer.
+func readLine(conn io.Reader, into any) error {
+	line, err := bufio.NewReader(conn).ReadBytes('\n')
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(line, into)
 }

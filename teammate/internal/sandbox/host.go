@@ -16,6 +16,7 @@ type host struct {
 	caches     []string
 	wrapped    map[string][]string // more caches, by the script that needs them
 	goCache    string
+	broad      []string
 
 	env   []string
 	found time.Time
@@ -35,7 +36,8 @@ func findHost() *host {
 	if h := latestHost.host; h != nil && time.Since(h.found) < validFor && slices.Equal(h.env, env) {
 		return h
 	}
-	h := &host{toolchains: toolchainPaths(), private: privateSystemFiles(), goCache: goBuildCache(), env: env, found: time.Now()}
+	h := &host{toolchains: toolchainPaths(), private: privateSystemFiles(), env: env, found: time.Now()}
+	h.goCache, h.broad = goBuildCache(), broadDirectories()
 	h.caches, h.wrapped = findCaches()
 	latestHost.host = h
 	return h

@@ -4,7 +4,6 @@ package sandbox
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -38,6 +37,8 @@ type layout struct {
 	state    string // the worktree's layers
 	scratch  string // all that ends with the session
 	skeleton string // holds each private file and directory, under its own path
+
+	lastShape string // of the skeleton that the last session left
 
 	mounts   map[string]mount
 	links    []link
@@ -174,7 +175,7 @@ func (l *layout) addCaches() error {
 	}
 	for _, c := range l.policy.caches(l.host) {
 		path := l.locate(c.path)
-		if path == "" || isBroad(path) {
+		if path == "" || holdsAny(path, l.host.broad) {
 			continue
 		}
 		m, err := l.cacheMount(c, path)
@@ -238,59 +239,14 @@ func (l *layout) addPrograms(hidden []string) {
 	if self, err := os.Executable(); err == nil {
 		l.addReal(false, self)
 	}
+	if len(l.policy.Programs) == 0 {
+		return
+	}
 	for _, path := range programPaths(l.policy.Programs) {
 		resolved := realPath(path)
-		holdsCheckout := slices.ContainsFunc(hidden, func(dir string) bool { return within(dir, resolved) })
-		if !holdsCheckout {
+		if !holdsAny(resolved, hidden) {
 			l.addReal(false, path)
 			l.hide(resolved + "/.env")
 		}
-	}
-}
-
-// remove deletes the session's private files.
-func (l *layout) remove() {
-	RemoveAll(l.scratch)
-	if l.own == "" {
-		RemoveAll(l.state)
-	}
-}
-
-// writePrivateFiles creates the skeleton, with each private file and directory.
-func (l *layout) writePrivateFiles() (*os.Root, error) {
-	if err := os.MkdirAll(l.skeleton, 0o755); err != nil {
-		return nil, err
-	}
-	root, err := os.OpenRoot(l.skeleton)
-	if err != nil {
-		return nil, err
-	}
-	for _, m := range l.sorted() {
-		if !l.isPrivate(m) {
-			continue
-		}
-		if err := create(root, m.Path, m.text); err != nil {
-			root.Close()
-			return nil, fmt.Errorf("making a private %s: %w", m.Path, err)
-		}
-	}
-	return root, nil
-}
-
-// create makes a file with a text, or with none a directory, at an absolute path under root.
-func create(root *os.Root, path string, text *string) error {
-	if text == nil {
-		return os.MkdirAll(root.Name()+path, 0o755) // links are made last, so none is in the way
-	}
-	if err := os.MkdirAll(root.Name()+filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return root.WriteFile("."+path, []byte(*text), 0o600)
-}
-
-// symlink makes a link at an absolute path under root, unless something is there, or another link is on the way.
-func symlink(root *os.Root, path, target string) {
-	if root.MkdirAll("."+filepath.Dir(path), 0o755) == nil {
-		_ = root.Symlink(target, "."+path) // what is there already shows the same files
 	}
 }

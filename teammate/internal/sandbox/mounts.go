@@ -44,7 +44,7 @@ func (l *layout) mountTable(hosts string) (newRoot string, table []mount, err er
 		}
 	}
 	newRoot = filepath.Join(l.scratch, "mount")
-	return newRoot, table, os.Mkdir(newRoot, 0o755)
+	return newRoot, table, os.MkdirAll(newRoot, 0o755)
 }
 
 func (l *layout) addKernelFiles(hosts string) {

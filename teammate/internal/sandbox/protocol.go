@@ -2,7 +2,7 @@ package sandbox
 
 // This file holds what baton and the helper say to each other.
 //
-// The helper reads a helperSpec on its standard input, and answers on descriptor 3 with one byte and its listeners.
+// The helper reads a helperSpec on descriptor 3, and answers there with one byte and its listeners.
 // For each command, baton sends one byte there with four descriptors: a channel, and the three standard streams.
 // On the channel baton writes a request, and the helper writes the exitStatus. When baton closes
 // its side of a channel, the helper kills that command's process group. When descriptor 3 closes,

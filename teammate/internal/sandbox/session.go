@@ -84,8 +84,13 @@ func (s *session) open(p Policy, mode Mode) (err error) {
 		_, err := s.startHelper(spec)
 		return err
 	}
+	if mode.Namespaces { // its start takes as long as the planning, so the two go in parallel
+		if err := s.launchHelper(spec); err != nil {
+			return err
+		}
+	}
 	s.layout = newLayout(p, mode, s.temp)
-	s.layout.remove() // a session that was killed leaves its files
+	s.layout.takeOver()
 	if err := s.layout.plan(s.temp); err != nil {
 		return err
 	}
@@ -179,7 +184,7 @@ func (s *session) close() {
 		s.proxy.stop()
 	}
 	if s.layout != nil {
-		s.layout.remove()
+		s.layout.clear()
 	}
 	if s.temp != "" {
 		RemoveAll(s.temp)

@@ -11,6 +11,8 @@ var errNoCommands = errors.New("baton can run commands only on Linux and macOS")
 
 func (s *session) startHelper(helperSpec) ([]net.Listener, error) { return nil, errNoCommands }
 
+func (s *session) launchHelper(helperSpec) error { return errNoCommands }
+
 func (s *session) stopHelper() {}
 
 func (s *session) spawn(request, bool) (*process, error) { return nil, errNoCommands }

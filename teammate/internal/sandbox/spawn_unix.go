@@ -5,7 +5,6 @@ package sandbox
 // This file is baton's side of the protocol with the helper.
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,32 +14,39 @@ import (
 	"time"
 )
 
-// startHelper starts the helper, waits until it has confined itself, and returns its listeners.
-func (s *session) startHelper(spec helperSpec) ([]net.Listener, error) {
-	input, err := json.Marshal(spec)
-	if err != nil {
-		return nil, err
-	}
+// launchHelper starts the helper's process, which then waits for its spec.
+func (s *session) launchHelper(spec helperSpec) error {
 	cmd, err := helperCommand(spec)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	ours, theirs, err := socketPair()
 	if err != nil {
-		return nil, err
+		return err
 	}
+	defer theirs.Close()
 	cmd.Env = []string{roleVariable + "=" + helperRole}
-	cmd.Stdin = bytes.NewReader(input)
 	cmd.Stderr = &s.stderr
 	cmd.ExtraFiles = []*os.File{theirs}
-	err = cmd.Start()
-	theirs.Close()
-	if err != nil {
+	if err := cmd.Start(); err != nil {
 		ours.Close()
-		return nil, err
+		return err
 	}
 	s.helper, s.control = cmd, ours
-	files, err := receiveFiles(ours, len(spec.Listen))
+	return nil
+}
+
+// startHelper has the helper confine itself, and returns its listeners. It launches the helper if need be.
+func (s *session) startHelper(spec helperSpec) ([]net.Listener, error) {
+	if s.helper == nil {
+		if err := s.launchHelper(spec); err != nil {
+			return nil, err
+		}
+	}
+	if err := json.NewEncoder(s.control).Encode(spec); err != nil {
+		return nil, s.helperFailure(err)
+	}
+	files, err := receiveFiles(s.control, len(spec.Listen))
 	if err != nil {
 		return nil, s.helperFailure(err)
 	}

@@ -76,22 +76,29 @@ var managedToolchains = under("~", `.rustup .asdf/installs .asdf/plugins .local/
 var rootMarks = strings.Fields(`pyvenv.cfg conda-meta pkg/tool lib/node_modules lib/rustlib lib/ruby lib/modules lib/jvm.cfg include/node
 	bin/m2.conf lib/plugins versions installs tools/image Cellar`)
 
-// isBroad reports whether a directory holds much more than one tool's files.
-func isBroad(dir string) bool {
-	broad := slices.Concat(under("~", ".local .local/share .config .cache Library"), []string{"~", "/tmp", "/var/tmp", os.TempDir()})
-	return slices.ContainsFunc(realPaths(broad), func(b string) bool { return within(b, dir) })
+// broadDirectories hold much more than one tool's files.
+func broadDirectories() []string {
+	return realPaths(slices.Concat(under("~", ".local .local/share .config .cache Library"), []string{"~", "/tmp", "/var/tmp", os.TempDir()}))
 }
+
+// holdsAny reports whether dir is one of the paths, or lies above one.
+func holdsAny(dir string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return within(path, dir) })
+}
+
+func isBroad(dir string) bool { return holdsAny(dir, findHost().broad) }
 
 // A survey collects the paths that the user's toolchains consist of.
 type survey struct {
 	paths  []string
 	seen   map[string]bool
 	system []string
+	broad  []string
 	home   string
 }
 
 func newSurvey() *survey {
-	return &survey{seen: map[string]bool{}, system: realPaths(systemPaths), home: realPath("~")}
+	return &survey{seen: map[string]bool{}, system: realPaths(systemPaths), broad: broadDirectories(), home: realPath("~")}
 }
 
 // toolchainPaths lists the toolchains that the environment leads to.
@@ -137,7 +144,7 @@ func (s *survey) isSystem(path string) bool {
 // add adds a path, and reports whether its content is new to the survey.
 func (s *survey) add(path string) bool {
 	resolved, links := resolve(path)
-	if resolved == "" || !exists(resolved) || isBroad(resolved) {
+	if resolved == "" || !exists(resolved) || holdsAny(resolved, s.broad) {
 		return false
 	}
 	hiddenLink := slices.ContainsFunc(links, func(l link) bool { return !s.isSystem(l.path) })
@@ -169,7 +176,7 @@ func (s *survey) addAround(bin string) {
 		return
 	}
 	root := filepath.Dir(bin)
-	if slices.ContainsFunc(rootMarks, func(mark string) bool { return exists(root + "/" + mark) }) && !isBroad(realPath(root)) {
+	if slices.ContainsFunc(rootMarks, func(mark string) bool { return exists(root + "/" + mark) }) && !holdsAny(realPath(root), s.broad) {
 		s.addRoot(root)
 		return
 	}
@@ -203,7 +210,7 @@ func (s *survey) addProgram(path string) {
 
 // packageOf returns the nearest directory above a file that holds a Node or Python package, or "".
 func (s *survey) packageOf(file string) string {
-	for dir := filepath.Dir(file); filepath.IsAbs(dir) && !isBroad(dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(file); filepath.IsAbs(dir) && !holdsAny(dir, s.broad); dir = filepath.Dir(dir) {
 		if exists(dir+"/package.json") || exists(dir+"/pyproject.toml") {
 			return dir
 		}

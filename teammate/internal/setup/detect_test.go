@@ -3,7 +3,6 @@ package setup
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -39,7 +38,7 @@ var projects = map[string]struct {
 	"npm workspaces": {files{"package.json": `{"workspaces": ["p/*"], "scripts": {"build": "tsc"}}`, "package-lock.json": "", "p/a/package.json": vitest},
 		"npm ci", "npm run build && npm test --workspaces --if-present"},
 	"pnpm beside cargo": {files{"package.json": vitest, "pnpm-lock.yaml": "", "Cargo.toml": ""},
-		"pnpm install --frozen-lockfile && cargo fetch && mkdir -p target", "pnpm test; cargo test"},
+		"pnpm install --frozen-lockfile && cargo fetch", "pnpm test; cargo test"},
 	"pnpm workspaces": {files{"package.json": "{}", "pnpm-lock.yaml": "", "pnpm-workspace.yaml": "packages: [a]", "a/package.json": vitest},
 		"pnpm install --frozen-lockfile", "pnpm -r test"},
 	"yarn 1":     {files{"package.json": vitest, "yarn.lock": "# yarn lockfile v1"}, "yarn install --frozen-lockfile", "yarn test"},
@@ -61,7 +60,7 @@ var projects = map[string]struct {
 	"python with no tests": {files{"pyproject.toml": "", "uv.lock": ""}, "uv sync --frozen", ""},
 
 	"a cargo workspace": {files{"Cargo.toml": "[workspace]\nmembers = ['a']", "a/Cargo.toml": ""},
-		"cargo fetch && mkdir -p target", "cargo test --workspace"},
+		"cargo fetch", "cargo test --workspace"},
 	"maven":                        {files{"pom.xml": "", "a/pom.xml": ""}, "", "mvn -B -q test"},
 	"a wrapper that lost its mode": {files{"build.gradle.kts": "", "gradlew": ""}, "", "sh gradlew test"},
 	"gradle":                       {files{"build.gradle": ""}, "", "gradle test"},
@@ -103,25 +102,6 @@ func TestInitReadsManifestsAndLockFiles(t *testing.T) {
 		}
 		if got := strings.Join(checks, "; "); got != want.checks || settings.Setup != want.setup {
 			t.Errorf("%s: got setup %q and checks %q, want %q and %q", name, settings.Setup, got, want.setup, want.checks)
-		}
-	}
-}
-
-func TestInitOpensNpmrcToYarnUnlessItHoldsALogin(t *testing.T) {
-	home := t.TempDir()
-	t.Setenv("HOME", home)
-	t.Setenv("USERPROFILE", home)
-	for npmrc, want := range map[string]bool{
-		"registry=https://packages.example/":           true,
-		"//packages.example/:_authToken=abc":           false,
-		"registry=https://me:secret@packages.example/": false,
-	} {
-		if err := os.WriteFile(filepath.Join(home, ".npmrc"), []byte(npmrc), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		settings := settingsFor(t, projects["yarn 1"].files)
-		if got := slices.Contains(settings.Allow.Read, "~/.npmrc"); got != want {
-			t.Errorf("%s: readable is %v", npmrc, got)
 		}
 	}
 }

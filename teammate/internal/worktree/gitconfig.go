@@ -5,12 +5,14 @@ package worktree
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"baton/ledger/disk"
 	"baton/ledger/git"
 )
 
@@ -50,8 +52,30 @@ func readUserSettings(repo *git.Repo) (s userSettings, _ error) {
 		}
 		fmt.Fprintf(&config, "[%s]\n\t%s = \"%s\"\n", section, rest, quoteSetting(setting.Value))
 	}
+	config.WriteString(submoduleURLs(repo, settings))
 	ignored, _ := os.ReadFile(ignoreFile) // most users have none
 	return userSettings{config: config.String(), ignored: string(ignored) + "\n"}, nil
+}
+
+// submoduleURLs resolves the relative URLs in .gitmodules, which git could not without a remote. It returns them as settings.
+func submoduleURLs(repo *git.Repo, settings []git.Setting) (config string) {
+	i := slices.IndexFunc(settings, func(s git.Setting) bool { return s.Key == "remote.origin.url" })
+	file := filepath.Join(repo.Root, modulesFile)
+	if i < 0 || !disk.Exists(file) {
+		return ""
+	}
+	origin, err := url.Parse(regexp.MustCompile(`^[\w.-]+@([^:/]+):`).ReplaceAllString(settings[i].Value, "https://$1/"))
+	if err != nil {
+		return ""
+	}
+	origin.User, origin.RawQuery = nil, ""
+	entries, _ := repo.List("config", "-z", "--file", file, "--get-regexp", `^submodule\..*\.url$`, `^\.\.?/`) // it fails if there are none
+	for _, entry := range entries {
+		key, relative, _ := strings.Cut(entry, "\n")
+		name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".url")
+		config += fmt.Sprintf("[submodule \"%s\"]\n\turl = \"%s\"\n", quoteSetting(name), quoteSetting(origin.JoinPath(relative).String()))
+	}
+	return config
 }
 
 func mayHoldLogin(s git.Setting) bool {

@@ -126,7 +126,8 @@ func (r *replayer) all(ctx context.Context, commits []commit, report *Report) er
 func (r *replayer) one(ctx context.Context, c commit) (Outcome, error) {
 	began := time.Now()
 	o := Outcome{Commit: c.hash, Subject: c.subject}
-	calls, err := callsFor(r.clone, c.hash, r.scratch)
+	lists := filepath.Join(string(r.clone), ".git", "objects", "info") // of the clone, the sandbox shows only its objects
+	calls, err := callsFor(r.clone, c.hash, lists)
 	if err != nil {
 		return o, err
 	}

@@ -1,0 +1,105 @@
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"baton/schema"
+)
+
+// This file keeps a session's private files. Making and removing a directory for each mount
+// would take longer than all else, so a session leaves the empty ones for the next.
+
+// writePrivateFiles creates the skeleton, with each private file and directory.
+func (l *layout) writePrivateFiles() (*os.Root, error) {
+	if l.shape() != l.lastShape {
+		RemoveAll(l.skeleton)
+	}
+	if err := os.MkdirAll(l.skeleton, 0o755); err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(l.skeleton)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range l.sorted() {
+		if !l.isPrivate(m) {
+			continue
+		}
+		if err := create(root, m.Path, m.text); err != nil {
+			root.Close()
+			return nil, fmt.Errorf("making a private %s: %w", m.Path, err)
+		}
+	}
+	return root, nil
+}
+
+// create makes a file with a text, or with none a directory, at an absolute path under root.
+func create(root *os.Root, path string, text *string) error {
+	if text == nil {
+		return os.MkdirAll(root.Name()+path, 0o755) // links are made last, so none is in the way
+	}
+	if err := os.MkdirAll(root.Name()+filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return root.WriteFile("."+path, []byte(*text), 0o600)
+}
+
+// symlink makes a link at an absolute path under root, unless something is there, or another link is on the way.
+func symlink(root *os.Root, path, target string) {
+	if root.MkdirAll("."+filepath.Dir(path), 0o755) == nil {
+		_ = root.Symlink(target, "."+path) // what is there already shows the same files
+	}
+}
+
+func (l *layout) shapePath() string { return filepath.Join(l.scratch, "shape") }
+
+// shape names all that the read-only part of the skeleton holds.
+func (l *layout) shape() string {
+	text := fmt.Appendln(nil, l.mode)
+	for _, m := range l.sorted() {
+		if parent := l.above(m.Path); !l.isPrivate(parent) || !parent.Writable {
+			text = fmt.Appendln(text, m.Path, m.Source, m.text != nil, m.isReal() && isDir(m.Path))
+		}
+	}
+	return schema.Sum(fmt.Appendln(text, l.links))
+}
+
+// takeOver starts from what the last session left. One that was killed has left all its files.
+func (l *layout) takeOver() {
+	shape, err := os.ReadFile(l.shapePath())
+	if err != nil || os.Remove(l.shapePath()) != nil {
+		RemoveAll(l.scratch)
+		return
+	}
+	l.lastShape = string(shape)
+}
+
+// clear removes all that the session has written, outside its worktree and its lasting layers.
+func (l *layout) clear() {
+	switch {
+	case l.own == "":
+		RemoveAll(l.state)
+		return
+	case !l.mode.Namespaces:
+		RemoveAll(l.scratch)
+		return
+	}
+	for _, m := range l.mounts {
+		if m.Writable && within(m.Source, l.scratch) {
+			empty(m.Source)
+		}
+		if m.Type == "overlay" {
+			empty(m.Work)
+		}
+	}
+	_ = os.WriteFile(l.shapePath(), []byte(l.shape()), 0o644) // without it, the next session starts afresh
+}
+
+func empty(dir string) {
+	_ = os.Chmod(dir, 0o755) // a command may have closed it
+	for _, name := range firstEntries(dir, -1) {
+		RemoveAll(filepath.Join(dir, name))
+	}
+}
