@@ -76,6 +76,7 @@ bench pattern=".":
     build . "$tools/release"
     build "$released" "$tools/baseline"
     go test ./cmd/baton -run '^$' -bench '{{pattern}}' -benchtime 1x -timeout 1h -release "$tools/release" -baseline "$tools/baseline"
+    go test ./teammate/internal/sandbox -run '^$' -bench '{{pattern}}' -benchtime 1x
 
 # Compare a lone author, a reviewer and proof, on a real model: just eval --model NAME
 eval *flags:

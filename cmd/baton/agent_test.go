@@ -122,9 +122,8 @@ func TestAnAgentThatFails(t *testing.T) {
 			p.run(4, "--agent", c.agent)
 			task := p.task("T1")
 			p.holds(string(task.State)+task.Reason, "blocked", c.reason)
-			var pid int
-			_, _ = fmt.Sscan(p.sh("git show "+task.Work[0].Hash+":begun"), &pid)
-			p.equal(pid > 0 && alive(pid), false)
+			p.sh("git cat-file -e " + task.Work[0].Hash + ":begun")
+			p.equal(p.inWorktree(""), 0)
 		})
 	}
 }

@@ -23,7 +23,7 @@ func TestACheckCannotPassOnThePersonsCopy(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, teamFile("copy: [node_modules, untracked]")+"-- .gitignore --\nnode_modules\n-- src/calc --\n#!/bin/sh\nexit 0 # good\n")
-			confined(p)
+			p.confined()
 			p.env = append(p.env, "PATH="+p.dir+"/src:"+os.Getenv("PATH"))
 			p.sh("chmod +x src/calc; git commit -qam executable; echo data > untracked; " + c.before)
 			check := strings.ReplaceAll(c.check, "REPO", p.dir)

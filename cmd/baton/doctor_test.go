@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"baton/schema"
+	"baton/teammate"
 )
 
 // patient is a project whose model is well, so that the doctor's exit code is about the rest.
@@ -18,14 +19,6 @@ func patient(t *testing.T, files string) *project {
 	p := parallel(t, files)
 	p.script(diligent)
 	return p
-}
-
-// confined skips a test of what only a sandbox does.
-func (p *project) confined() {
-	out, _ := p.command("baton", "doctor").Output()
-	if !strings.Contains(string(out), "commands are confined") {
-		p.Skip("there is no sandbox here")
-	}
 }
 
 // onlyPrograms leaves nothing but these on the PATH.
@@ -171,4 +164,24 @@ func TestWhatNoCheckJudgedGoesToAReviewer(t *testing.T) {
 	p := patient(t, reviewedByChecks+"-- .baton/rules/pay.md --\n---\npaths: [pay/**]\ncheck: 'true'\n---\nMind the money.\n")
 	p.run(0)
 	p.equal(p.task("T1").Approvals[0].By, "reviewer-1")
+}
+
+func TestDoctorListsWhatTheSandboxCannotEnforce(t *testing.T) {
+	p := patient(t, one)
+	p.confined()
+	out := p.baton("doctor")
+	p.equal(strings.Contains(out, "can list your processes"), strings.Contains(out, "confined by Landlock"))
+}
+
+func TestWithNoSandboxNothingRunsUnasked(t *testing.T) {
+	if teammate.CanConfine() == nil {
+		t.Skip("this machine has a sandbox")
+	}
+	p := patient(t, execTask("touch ran"))
+	p.env = append(p.env, "BATON_SANDBOX=")
+	p.holds(p.exits(3, "run"), "cannot confine", "sandbox: off")
+	p.holds(p.exits(1, "doctor"), "cannot confine")
+	p.holds(p.baton("demo"), "This machine has no sandbox")
+	p.write(".baton/team.yaml", "sandbox: off\n")
+	p.run(0)
 }

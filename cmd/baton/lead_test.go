@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -165,12 +166,13 @@ func TestBuiltInFlows(t *testing.T) {
 
 func TestAPoolGrowsAndShrinks(t *testing.T) {
 	p := parallel(t, `-- .baton/flows/mine.star --
-hold = 'touch $BATON_AS; until ls ${BATON_FILE%/*} | grep released; do sleep 0.1; done'
+hold = 'touch $BATON_AS; until test -e ' + args['gate'] + '; do sleep 0.1; done'
 wait([task('Step', exec=hold, check='true') for n in range(3)])
 `)
-	p.start("flow", "mine", "--watch")
+	gate := p.gate()
+	p.start("flow", "mine", "--watch", "gate="+gate)
 	p.eventually("three work at once", func() bool { return p.status().Counts[schema.InProgress] == 3 })
-	p.write("released", "")
+	p.must(os.WriteFile(gate, nil, 0o644))
 	p.eventually("only the roster stays", func() bool {
 		finished := p.status().Counts[schema.Completed] == 3
 		return finished && p.member("coder-1").State == "idle" && p.member("coder-2").State == "away" && p.member("coder-3").State == "away"

@@ -404,22 +404,37 @@ func (p *project) edit(old, with string) {
 // sleeper is a command that hangs, having written its process id into its worktree.
 const sleeper = "echo $$ > sleeper.pid; exec sleep 600"
 
-// sleeping waits for a sleeper, and returns its process id on this machine. In the sandbox it has another.
+// sleeping waits for a sleeper, and returns its process id.
 func (p *project) sleeping() (pid int) {
 	p.Helper()
 	p.eventually("a command hangs", func() bool {
-		processes, _ := filepath.Glob("/proc/[0-9]*")
-		for _, dir := range processes {
-			arguments, _ := os.ReadFile(dir + "/cmdline")
-			cwd, _ := os.Readlink(dir + "/cwd")
-			if string(arguments) == "sleep\x00600\x00" && strings.HasPrefix(cwd, p.home+"/") {
-				_, err := fmt.Sscan(filepath.Base(dir), &pid)
-				return err == nil
-			}
-		}
-		return false
+		pid = p.inWorktree("sleep\x00600\x00")
+		return pid > 0
 	})
 	return pid
+}
+
+// inWorktree returns a process in one of the project's worktrees whose arguments start so, or 0.
+// A command cannot tell its own id, since it has another inside the sandbox.
+func (p *project) inWorktree(arguments string) (pid int) {
+	processes, _ := filepath.Glob("/proc/[0-9]*")
+	for _, dir := range processes {
+		cmdline, _ := os.ReadFile(dir + "/cmdline")
+		cwd, _ := os.Readlink(dir + "/cwd")
+		if strings.HasPrefix(string(cmdline), arguments) && strings.HasPrefix(cwd, p.home+"/") {
+			_, _ = fmt.Sscan(filepath.Base(dir), &pid)
+			return pid
+		}
+	}
+	return 0
+}
+
+// gate returns a file that commands can read, and that does not exist yet.
+func (p *project) gate() string {
+	dir := filepath.Join(filepath.Dir(p.dir), "gate")
+	p.must(os.Mkdir(dir, 0o755))
+	p.write(".baton/team.yaml", p.read(".baton/team.yaml")+"allow: {read: ["+dir+"]}\n")
+	return filepath.Join(dir, "open")
 }
 
 func alive(pid int) bool {

@@ -36,7 +36,7 @@ func TestEveryPublishedPropertyHasOneType(t *testing.T) {
 
 func TestALongSubmitReportsProgressAndOutlivesItsCall(t *testing.T) {
 	p := parallel(t, "")
-	gate := p.dir + "/../open"
+	gate := p.gate()
 	p.baton("add", "Slow", "--check", "test -e made.txt && until test -e "+gate+"; do sleep 0.1; done")
 	var reports atomic.Int32
 	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"testing"
 
 	"baton/schema"
+	"baton/teammate"
 )
 
 const payments = "- [ ] Speed up the fee\n-- pay/fee.go --\nvar fee Decimal\n-- .baton/rules/money.md --\n---\npaths: [pay/**]\n"
@@ -267,11 +267,11 @@ func TestChecksAreReusedAndTheHookRuns(t *testing.T) {
 	p.equal(strings.Join(ran, "|"), "the pre-commit hook|the pre-commit hook|echo quick|echo quick|Done.|echo slow|echo slow") // with the change, and without
 }
 
-func confined(p *project) {
-	out, _ := p.command("baton", "doctor").Output()
-	if !strings.Contains(string(out), "commands are confined by") {
+// confined skips a test of what only a sandbox does.
+func (p *project) confined() {
+	if err := teammate.CanConfine(); err != nil {
 		tier(p, "sandbox")
-		p.Fatalf("%s", out)
+		p.Fatal(err)
 	}
 }
 
@@ -288,7 +288,7 @@ func TestTheSandbox(t *testing.T) {
 // trySandbox has an author try each way out of its worktree, in a team that user runs.
 func trySandbox(t *testing.T, user *syscall.Credential) {
 	p := parallel(t, one+"-- .baton/team.yaml --\nlimits: {command: {time: 5s, output: 100000}}\n")
-	confined(p)
+	p.confined()
 	p.sh(`mkdir ~/.ssh; echo private > ~/.ssh/key; baton add Other --for human; baton claim T2 --as human --worktree`)
 	p.env = append(p.env, "MY_TOKEN=private")
 	denied := waysOut(p.dir)
@@ -313,11 +313,7 @@ func trySandbox(t *testing.T, user *syscall.Credential) {
 	afterTrap := p.asked("Do task T1")[len(denied)+1]
 	p.holds(afterTrap.Text(), "stopped at the time limit", "stopped at the output limit")
 	p.equal(p.sh("ls"), "made\ntasks.md")
-	if hasSetsid := exec.Command("setsid", "true").Run() == nil; hasSetsid {
-		var pid int
-		_, _ = fmt.Sscan(afterTrap.Last(), &pid)
-		p.equal(pid > 0 && !alive(pid), true)
-	}
+	p.equal(p.inWorktree(""), 0)
 }
 
 // waysOut lists calls that must all fail, for an author whose person works in dir.
@@ -348,11 +344,11 @@ func succeeded(result string) bool {
 }
 
 // trap returns a script that makes repositories of its own, with settings that would run code for
-// any git that believed them. It also leaves a process in a session of its own, and prints its id.
+// any git that believed them. It also leaves a process in a session of its own.
 func trap(dir string) string {
 	return `rm -r link .git; touch "$TMPDIR/t" made; ` +
 		`for d in . sub; do git init -q $d; git -C $d config core.fsmonitor 'touch ` + dir + `/escaped'; done; ` +
-		`(command -v setsid && setsid sh -c '` + sleeper + `') >/dev/null 2>&1 & sleep 0.5; cat sleeper.pid; rm -f sleeper.pid`
+		`(command -v setsid && setsid sh -c '` + sleeper + `') >/dev/null 2>&1 & sleep 0.5; rm -f sleeper.pid`
 }
 
 func TestARoleCanBeDeniedTheNetwork(t *testing.T) {
@@ -361,7 +357,8 @@ func TestARoleCanBeDeniedTheNetwork(t *testing.T) {
 	reach := "exec: ´git ls-remote " + site.URL + "/r 2>&1 | grep 'not found'´\n  - check: ´true´\n"
 	const hermit = "-- .baton/roles/hermit.md --\n---\nnetwork: false\n---\nStay in.\n"
 	p := newProject(t, "- [ ] Online\n  - "+reach+"- [ ] Offline\n  - role: hermit\n  - "+reach+hermit)
-	confined(p)
+	p.write(".baton/team.yaml", "allow: {network: ['"+site.Listener.Addr().String()+"']}\n")
+	p.confined()
 	p.run(4)
 	p.equal(p.task("T1").State, schema.Completed)
 	p.equal(p.task("T2").State, schema.Blocked)

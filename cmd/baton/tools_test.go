@@ -134,28 +134,25 @@ func TestReadingSearchingAndEditing(t *testing.T) {
 
 func TestAServerLivesUntilTheWorkIsHandedIn(t *testing.T) {
 	p := parallel(t, "- [ ] Serve\n  - check: ´test -e made.md´\n")
-	const server = `sh -c 'echo $$ > "$0"; while :; do echo log; sleep 0.05; done' .pid & sleep 0.3`
-	pid := func(r request) (n int) {
-		_, _ = fmt.Sscan(r.Last(), &n)
-		return n
-	}
+	const server = `sh -c 'while :; do echo log; sleep 0.05; done' & sleep 0.3`
+	pid := func() int { return p.inWorktree("sh\x00-c\x00while") }
 	var first, second int
 	p.script(func(r request) reply {
 		switch r.Turn() {
 		case 1:
 			p.holds(r.Last(), "lives until you submit")
 		case 2:
-			first = pid(r)
+			first = pid()
 			p.equal(first > 0 && alive(first), true) // though it has gone on printing
 		case 4:
-			second = pid(r)
+			second = pid()
 			p.gone(first)
 			p.equal(second != first && alive(second), true)
 		case 5:
 			p.holds(r.Last(), "Error", "was ended first")
 			p.gone(second)
 		}
-		ask := shell("sleep 0.3; cat .pid; rm .pid")
+		ask := shell("sleep 0.3")
 		return r.Steps(shell(server), ask, use("run", "command", server, "stop", true), ask, done, write("made.md", "x\n"), done)
 	})
 	p.run(0)

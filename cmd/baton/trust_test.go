@@ -43,12 +43,12 @@ func TestWhatAPullBringsToARunningTeamWaitsForTrust(t *testing.T) {
 			team := p.start("run", "--watch")
 			p.eventually("the team runs", func() bool { return strings.Contains(p.read("tasks.md"), "<!--") })
 			p.sh(`cd ../origin; echo 'notify: touch ~/notified' >> .baton/team.yaml
-				{ printf '%s\n' '- [ ] T2 Theirs' '  - exec: touch a' '  - check: test -e a' ''; cat tasks.md; } > new; mv new tasks.md
+				{ printf '%s\n' '- [ ] T2 Theirs' '  - exec: ` + "`touch a`" + `' '  - check: ` + "`test -e a`" + `' ''; cat tasks.md; } > new; mv new tasks.md
 				` + asColleague + "commit -qam more")
 			p.sh(pull)
 			p.eventually("T2 waits", func() bool { return len(p.events("block")) > 0 })
 			p.equal(p.task("T2").Untrusted, true)
-			p.equal(p.events("add")[0].User, "Colleague <colleague@example.com>")
+			p.equal(p.events("add")[1].User, "Colleague")
 			p.holds(p.baton("status"), "$ baton trust")
 
 			p.baton("add", "Own", "--exec", "touch b", "--check", "test -e b") // the team goes on with its old settings

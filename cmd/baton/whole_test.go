@@ -5,6 +5,8 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -76,13 +78,14 @@ func TestWhatLandsIsWhatTheAuthorChanged(t *testing.T) {
 			p.sh(`git config --global filter.rot.clean 'tr a-z n-za-m'; git config --global filter.rot.smudge 'tr a-z n-za-m'; git add -A`)
 			p.sh(withSubmodule + "\ncd vendor/lib; echo 2 > v.txt; git commit -qam two; git -C ../../../lib pull -q $PWD main; cd ../..; git commit -qam two")
 			script, refused := randomChange(rand.New(rand.NewPCG(seed, 13)))
-			p.write("../steps", script)
-			p.edit("../../../../../steps", p.dir+"/../steps")
+			p.write("../bin/steps", script)
+			p.env = append(p.env, "PATH="+filepath.Dir(p.dir)+"/bin:"+os.Getenv("PATH"))
+			p.edit("../../../../../steps", filepath.Dir(p.dir)+"/bin/steps")
 			if refused != "" {
 				p.holds(p.run(4), "`"+refused, "0 landed")
 				return
 			}
-			want := p.sh(`git clone -q --recurse-submodules "$PWD" ../clone; cd ../clone; echo made > made.ini; sh ../steps >/dev/null 2>&1
+			want := p.sh(`git clone -q --recurse-submodules "$PWD" ../clone; cd ../clone; echo made > made.ini; sh ../bin/steps >/dev/null 2>&1
 git add -A; test "$(cat made.ini)" != made || git rm -q --cached made.ini; git write-tree`)
 			p.run(0)
 			p.equal(p.sh("git diff-tree -r "+want+" HEAD"), "")

@@ -71,7 +71,7 @@ func (r *Repo) OnlyChangedHere(paths ...string) (bool, error) {
 // BlamedLine is a line of a committed file, and the commit that wrote it.
 type BlamedLine struct {
 	Text, Commit string
-	Author       string // as "Name <address>"
+	Author       string
 }
 
 // Blame lists the lines of a file as HEAD has it.
@@ -89,8 +89,6 @@ func (r *Repo) Blame(path string) (lines []BlamedLine, _ error) {
 			next.Commit = key
 		case key == "author":
 			next.Author = value
-		case key == "author-mail":
-			next.Author += " " + value
 		}
 	}
 	return lines, err

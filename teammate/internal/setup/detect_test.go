@@ -62,7 +62,7 @@ var projects = map[string]struct {
 	"a cargo workspace": {files{"Cargo.toml": "[workspace]\nmembers = ['a']", "a/Cargo.toml": ""},
 		"cargo fetch", "cargo test --workspace"},
 	"maven":                        {files{"pom.xml": "", "a/pom.xml": ""}, "", "mvn -B -q test"},
-	"a wrapper that lost its mode": {files{"build.gradle.kts": "", "gradlew": ""}, "", "sh gradlew test"},
+	"a wrapper that lost its mode": {files{"build.gradle.kts": "", "gradlew": ""}, "sh gradlew --version", "sh gradlew test"},
 	"gradle":                       {files{"build.gradle": ""}, "", "gradle test"},
 	"projects in folders of their own": {
 		files{"api/go.mod": "", "my web/package.json": vitest, "my web/package-lock.json": "", "examples/a/package.json": vitest},
