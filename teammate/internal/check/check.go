@@ -188,6 +188,7 @@ func (r Runner) Base(ctx context.Context, commit string) error {
 		return err
 	}
 	defer s.End()
+	s.warms = true
 	s.memo.dropOlder()
 	on, err := s.subject(commit, commit, "")
 	if err != nil {

@@ -28,6 +28,7 @@ type Session struct {
 	role   schema.Role
 	proof  string // what the person asks for
 	memo   *memo
+	warms  bool // its checks are those at the start of a run
 
 	worktree string // its name, once there is one
 	release  func()
@@ -170,6 +171,7 @@ func (s *Session) run(ctx context.Context, on subject, p probe, alone bool) (_ r
 		return r, false, err
 	}
 	shell.Offline = s.role.Offline
+	shell.Warm = s.warms
 	shell.Env = slices.Concat(shell.Env, p.env)
 	shell.Read = slices.Concat(shell.Read, p.reads)
 	shell.Programs = slices.Concat(shell.Programs, p.programs)

@@ -13,8 +13,7 @@ import (
 type host struct {
 	toolchains []string
 	private    []string // system files that only root can read
-	caches     []string
-	wrapped    map[string][]string // more caches, by the script that needs them
+	managers   []packageManager
 	goCache    string
 	broad      []string
 
@@ -38,7 +37,7 @@ func findHost() *host {
 	}
 	h := &host{toolchains: toolchainPaths(), private: privateSystemFiles(), env: env, found: time.Now()}
 	h.goCache, h.broad = goBuildCache(), broadDirectories()
-	h.caches, h.wrapped = findCaches()
+	h.managers = findManagers()
 	latestHost.host = h
 	return h
 }

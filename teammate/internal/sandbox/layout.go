@@ -196,7 +196,7 @@ func (l *layout) addBuildDirectory() error {
 	if info, err := os.Lstat(target); err == nil && (!info.IsDir() || len(firstEntries(target, 1)) > 0) {
 		return nil // it is the project's, or setup's
 	}
-	m, err := l.cacheMount(cache{path: target, build: true}, target)
+	m, err := l.cacheMount(cache{path: target, warmed: true, byTime: true}, target)
 	l.mounts[target] = m
 	return err
 }

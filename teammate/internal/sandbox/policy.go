@@ -21,6 +21,7 @@ type Policy struct {
 
 	Check    bool // the commands are checks: what they write to a package cache is discarded
 	Setup    bool // the command is setup: what it writes to a package cache is kept for the worktree
+	Warm     bool // the command is a team's check on the commit that a run starts from; see [cache]
 	OnBranch bool // the worktree holds a commit of the branch, and no unreviewed work
 
 	Read     []string

@@ -387,3 +387,31 @@ func TestTheSelfTestFailsWhereNothingIsConfined(t *testing.T) {
 		t.Errorf("got %+v, %v", b, err)
 	}
 }
+
+func TestOnlyTheChecksAtTheStartOfARunWarmABuildDirectory(t *testing.T) {
+	inEachMode(t, func(m *machine) {
+		if !m.mode.Overlays {
+			m.Skip("it needs overlays")
+		}
+		trees := filepath.Dir(m.Own)
+		create := func(name string) {
+			m.Own = trees + "/" + name
+			m.write(m.Own+"/Cargo.toml", "")
+			if err := Register(m.Own); err != nil {
+				m.Fatal(err)
+			}
+		}
+		m.Check = true
+		create("older")
+		create("first")
+		m.Warm = true
+		m.passes("echo > target/base")
+		m.Warm = false
+		m.passes("test -e target/base && echo > target/change")
+		m.passes("test ! -e target/change")
+		create("later")
+		m.passes("test -e target/base")
+		m.Own = trees + "/older" // Cargo would take its sources for unchanged
+		m.passes("test ! -e target/base")
+	})
+}

@@ -7,6 +7,7 @@
 package worktree
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -147,9 +148,8 @@ func (h Home) create(name string, order Order) (*Tree, error) {
 	defer unlock()
 	t := &Tree{Name: name, home: h, record: record{Root: filepath.Join(h.Dir, name), Linked: order.Linked}}
 	sandbox.RemoveAll(t.Root)
-	sandbox.Forget(t.Root)
 	sandbox.RemoveAll(h.books(name))
-	if err := os.MkdirAll(t.Root, 0o700); err != nil {
+	if err := cmp.Or(os.MkdirAll(t.Root, 0o700), sandbox.Register(t.Root)); err != nil {
 		return nil, schema.Refuse(schema.CodePaused, "mend that, or set XDG_CACHE_HOME to a folder that you can write",
 			"no worktree can be made: %v", err)
 	}
