@@ -36,9 +36,8 @@ type save struct {
 	pulled func() pull               // what git has just done to the file
 	causes []string                  // of every event that follows from it
 
-	committed      func() committed
-	committedSpecs func() map[string][]string
-	brought        []string // the tasks that git has added or changed beside a running team
+	commits commits
+	brought []string // the tasks that git has added or changed beside a running team
 }
 
 // trusted reports whether the save shows what its writer saw.
@@ -61,8 +60,8 @@ func (tx *Tx) fold(raw []byte, inPlace bool) error {
 	if err != nil {
 		return err
 	}
-	s := &save{tx: tx, raw: raw, theirs: theirs, ours: ours, pulled: sync.OnceValue(l.lastPull), committed: sync.OnceValue(l.committed)}
-	s.committedSpecs = sync.OnceValue(s.readCommittedSpecs)
+	s := &save{tx: tx, raw: raw, theirs: theirs, ours: ours, pulled: sync.OnceValue(l.lastPull)}
+	s.commits = s.readCommits()
 	if err := s.trace(inPlace); err != nil {
 		return err
 	}

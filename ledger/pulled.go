@@ -1,8 +1,7 @@
 package ledger
 
-// This file finds the tasks that git has brought, and holds them while a team is running.
-
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -11,69 +10,124 @@ import (
 	"baton/schema"
 )
 
+// This file finds the tasks that git has brought, and holds them while a team is running.
+
 // untrustedReason is on a task that git has brought beside a running team.
 const untrustedReason = "git brought this while the team was running: read it, and run baton trust"
 
-// committed is the file as HEAD has it, with the origin of each line.
-type committed struct {
-	text     string
+// commits is what git knows of the task file. Each part is read when it is first needed.
+type commits struct {
+	head     func() map[string][]string // the fields of each task in HEAD's copy, by title
+	before   func() map[string][]string // the same, before the latest pull or checkout
 	lines    func() []git.BlamedLine
 	madeHere func() func(commit string) bool
 }
 
-func (l *Ledger) committed() committed {
-	if l.Repo == nil {
-		return committed{}
+// commits reads the committed file as the save is read. What git cannot tell is left empty: the file need not be tracked.
+func (s *save) readCommits() commits {
+	l := s.tx.l
+	fieldsAt := func(revisions ...string) func() map[string][]string {
+		return sync.OnceValue(func() map[string][]string {
+			byTitle := map[string][]string{}
+			for _, revision := range revisions {
+				text, _ := l.Repo.Pipe("", "cat-file", "blob", revision+":"+l.Name)
+				doc, problem := s.theirs.Reading().Parse([]byte(text))
+				if problem != nil {
+					continue
+				}
+				for _, it := range doc.Items {
+					byTitle[it.Title] = append(byTitle[it.Title], fieldsOf(&it.Spec)...)
+				}
+			}
+			return byTitle
+		})
 	}
-	text, _ := l.Repo.Pipe("", "cat-file", "blob", "HEAD:"+l.Name) // the file need not be tracked
-	return committed{
-		text: text,
+	return commits{
+		head:   fieldsAt("HEAD"),
+		before: fieldsAt("ORIG_HEAD", "HEAD@{1}"),
 		lines: sync.OnceValue(func() []git.BlamedLine {
-			lines, _ := l.Repo.Blame(l.Name) // without them, nobody is credited
+			lines, _ := l.Repo.Blame(l.Name)
 			return lines
 		}),
 		madeHere: sync.OnceValue(func() func(string) bool {
-			madeHere, _ := l.Repo.MadeHere() // without a reflog, nothing was
+			madeHere, _ := l.Repo.MadeHere()
 			return madeHere
 		}),
 	}
 }
 
-// origin returns the committed line that holds one of some texts, if a commit from elsewhere wrote it.
-func (c committed) origin(texts []string) (_ git.BlamedLine, fetched bool) {
-	for _, text := range texts {
-		if text == "" || !strings.Contains(c.text, text) {
+// fieldsOf lists all that the user writes of a task, each as "key:value".
+func fieldsOf(spec *schema.Spec) (fields []string) {
+	for key, values := range map[string][]string{
+		"title": {spec.Title}, "body": strings.Split(spec.Body, "\n"), "after": spec.After, "role": {spec.Role}, "for": {spec.For},
+		"files": spec.Files, "accept": spec.Accept, "check": spec.Checks, "exec": {spec.Exec}, "review": spec.Review,
+		"proof": {spec.Proof}, "note": spec.Notes,
+	} {
+		for _, value := range values {
+			if value != "" {
+				fields = append(fields, key+":"+value)
+			}
+		}
+	}
+	slices.Sort(fields)
+	return fields
+}
+
+// origin returns the commit from elsewhere that has changed a task from old, if there is one. old is nil for a new task.
+func (c commits) origin(spec, old *schema.Spec) (_ git.BlamedLine, fetched bool) {
+	committed := c.head()[spec.Title]
+	if committed == nil {
+		return git.BlamedLine{}, false
+	}
+	now, was := fieldsOf(spec), fieldsOf(cmp.Or(old, &schema.Spec{}))
+	for _, field := range now {
+		if slices.Contains(was, field) || !slices.Contains(committed, field) {
 			continue
 		}
-		holds := func(line git.BlamedLine) bool { return strings.Contains(line.Text, text) }
-		lines := c.lines()
-		if i := slices.IndexFunc(lines, func(line git.BlamedLine) bool { return holds(line) && !c.madeHere()(line.Commit) }); i >= 0 {
-			return lines[i], true
+		_, value, _ := strings.Cut(field, ":")
+		wrote := func(line git.BlamedLine) bool {
+			return strings.Contains(line.Text, value) && !c.madeHere()(line.Commit)
+		}
+		if i := slices.IndexFunc(c.lines(), wrote); i >= 0 {
+			return c.lines()[i], true
 		}
 	}
 	return git.BlamedLine{}, false
 }
 
-// instructions lists the parts of a task that a teammate or a shell acts on.
-func instructions(spec *schema.Spec) []string {
-	return slices.Concat([]string{spec.Title, spec.Exec}, spec.Checks, spec.Accept, strings.Split(spec.Body, "\n"))
+// removed reports whether a task has lost a field with the latest pull or checkout.
+func (c commits) removed(spec, old *schema.Spec) bool {
+	committed := c.head()[spec.Title]
+	if old == nil || committed == nil {
+		return false
+	}
+	now := fieldsOf(spec)
+	return slices.ContainsFunc(fieldsOf(old), func(field string) bool {
+		return !slices.Contains(now, field) && !slices.Contains(committed, field) && slices.Contains(c.before()[old.Title], field)
+	})
+}
+
+// fetchedChange returns the commit from elsewhere that has added or changed a task, if there is one.
+func (s *save) fetchedChange(spec, old *schema.Spec) (_ git.BlamedLine, fetched bool) {
+	l := s.tx.l
+	if l.Repo == nil {
+		return git.BlamedLine{}, false
+	}
+	if line, fetched := s.commits.origin(spec, old); fetched || !s.commits.removed(spec, old) {
+		return line, fetched
+	}
+	latest, _ := l.Repo.Run("log", "-1", "--no-show-signature", "--format=%H %an", "--", l.Name) // without it, nobody is credited
+	commit, author, _ := strings.Cut(latest, " ")
+	return git.BlamedLine{Commit: commit, Author: author}, !s.commits.madeHere()(commit)
 }
 
 // handSpec makes a request that adds or edits a task. old is nil for a new task. If git brought the
 // change, the record credits the commit's author, and beside a running team the task waits for the user.
 func (s *save) handSpec(e schema.Event, old *schema.Spec) {
-	news := instructions(e.Spec)
-	if old != nil {
-		known := instructions(old)
-		news = slices.DeleteFunc(news, func(text string) bool { return slices.Contains(known, text) })
-	}
-	line, fetched := git.BlamedLine{}, false
-	if s.isCommitted(e.Spec.Title, news) {
-		line, fetched = s.committed().origin(news)
-	}
+	origin, fetched := s.fetchedChange(e.Spec, old)
 	if fetched {
-		e.User = line.Author
-		e.Meta = map[string]string{schema.MetaCommit: line.Commit}
+		e.User = origin.Author
+		e.Meta = map[string]string{schema.MetaCommit: origin.Commit}
 	}
 	s.hand(e)
 	b := s.tx.Board
@@ -81,30 +135,6 @@ func (s *save) handSpec(e schema.Event, old *schema.Spec) {
 	if running := b.Started > 0 && !b.Stopped; running && (fetched || checkedOut) {
 		s.brought = append(s.brought, e.Task)
 	}
-}
-
-// isCommitted reports whether HEAD's copy of the file gives a task of that title one of some instructions.
-// The user may well type a check that another task has.
-func (s *save) isCommitted(title string, news []string) bool {
-	if len(news) == 0 || s.committed().text == "" {
-		return false
-	}
-	return slices.ContainsFunc(s.committedSpecs()[title], func(committed string) bool {
-		return committed != "" && slices.Contains(news, committed)
-	})
-}
-
-// readCommittedSpecs returns the instructions of the tasks in HEAD's copy of the file, by title.
-func (s *save) readCommittedSpecs() map[string][]string {
-	byTitle := map[string][]string{}
-	doc, problem := s.theirs.Reading().Parse([]byte(s.committed().text))
-	if problem != nil {
-		return byTitle
-	}
-	for _, it := range doc.Items {
-		byTitle[it.Title] = append(byTitle[it.Title], instructions(&it.Spec)...)
-	}
-	return byTitle
 }
 
 // holdBrought blocks the open tasks that git has brought, and those under them.

@@ -57,7 +57,7 @@ func TestWhatAPullBringsToARunningTeamWaitsForTrust(t *testing.T) {
 			p.holds(p.baton("trust"), "notify: touch", "T2 Theirs", "$ touch a")
 			p.becomes("T2", schema.Completed)
 			p.baton("stop")
-			p.holds(team.ends(0), "goes on with its old settings", "Took up the changes")
+			p.holds(team.ends(4), "goes on with its old settings", "Took up the changes")
 			p.baton("verify")
 		})
 	}
@@ -68,4 +68,16 @@ func TestAClonedCheckOfFilesInPlaceIsConfined(t *testing.T) {
 	p.confined()
 	p.asClone()
 	p.sh("baton claim T1 --as ada; echo a > a.txt; baton submit T1 --as ada --artifact a.txt; test ! -e ~/escaped")
+}
+
+func TestAPullCannotTakeAReviewFromARunningTask(t *testing.T) {
+	lengthy(t)
+	p := parallel(t, "- [ ] T1 Mine\n  - for: human\n- [ ] T2 Risky\n  - after: T1\n  - review: human\n  - exec: ´touch a´\n  - check: ´true´\n")
+	p.asClone()
+	p.start("run", "--watch")
+	p.eventually("the team runs", func() bool { return strings.Contains(p.read("tasks.md"), "<!--") })
+	p.sh("cd ../origin; grep -v -e after: -e review: tasks.md > new; mv new tasks.md; " + asColleague + "commit -qam loosen")
+	p.sh("git checkout -q tasks.md; git pull -q --ff-only")
+	p.becomes("T2", schema.Blocked)
+	p.equal(p.events("edit")[0].User, "Colleague")
 }

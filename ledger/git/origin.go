@@ -8,47 +8,53 @@ import (
 	"strings"
 )
 
-// OwnCommit is a commit that git commit made in this clone.
-type OwnCommit struct {
-	ID     string
-	Before string // names where the ref stood: the parent, or the commit that was amended
+// Step is a commit, and where its ref stood before: at its parent, or at the commit that it amends.
+type Step struct{ ID, Before string }
+
+// Reflog is what the reflogs say was done in this clone.
+type Reflog struct {
+	Committed []Step          // by git commit, the newest first
+	Created   map[string]bool // those, and the copies that a rebase or a cherry-pick has made
 }
 
-// OwnCommits lists the commits that the reflogs say were made here, the newest first. A merge or a cherry-pick is not one.
-func (r *Repo) OwnCommits() ([]OwnCommit, error) {
+// Reflog reads the reflogs of HEAD and the branches.
+func (r *Repo) Reflog() (Reflog, error) {
+	log := Reflog{Created: map[string]bool{}}
 	if r.Resolve("HEAD") == "" {
-		return nil, nil
+		return log, nil
 	}
 	entries, err := r.List("log", "--walk-reflogs", "-z", "--no-show-signature", "--format=%H %gD %gs", "HEAD", "--branches")
 	if err != nil {
-		return nil, err
+		return log, err
 	}
-	var own []OwnCommit
 	amended := map[string]int{} // by ref, the index of the amendment that waits for the entry before it
 	for _, entry := range entries {
 		id, rest, _ := strings.Cut(entry, " ")
 		selector, action, _ := strings.Cut(rest, " ")
 		ref, _, _ := strings.Cut(selector, "@{")
 		if i, waits := amended[ref]; waits {
-			own[i].Before = id
+			log.Committed[i].Before = id
 			delete(amended, ref)
 		}
-		switch verb, _, _ := strings.Cut(action, ":"); verb {
+		verb, _, _ := strings.Cut(action, ":")
+		copies := verb == "cherry-pick" || strings.HasSuffix(verb, "(pick)") || strings.HasSuffix(verb, "(continue)")
+		log.Created[id] = log.Created[id] || copies || strings.HasPrefix(verb, "commit")
+		switch verb {
 		case "commit", "commit (initial)":
-			own = append(own, OwnCommit{ID: id, Before: id + "^"})
+			log.Committed = append(log.Committed, Step{ID: id, Before: id + "^"})
 		case "commit (amend)":
-			amended[ref] = len(own)
-			own = append(own, OwnCommit{ID: id, Before: id})
+			amended[ref] = len(log.Committed)
+			log.Committed = append(log.Committed, Step{ID: id, Before: id})
 		}
 	}
-	return own, nil
+	return log, nil
 }
 
 // MadeHere returns a test of whether a commit, and any commit that it amends, was made in this clone.
 func (r *Repo) MadeHere() (func(commit string) bool, error) {
-	own, err := r.OwnCommits()
+	log, err := r.Reflog()
 	made := map[string]bool{}
-	for _, c := range slices.Backward(own) {
+	for _, c := range slices.Backward(log.Committed) {
 		made[c.ID] = made[c.ID] || c.Before == c.ID+"^" || made[c.Before]
 	}
 	return func(commit string) bool { return made[commit] }, err

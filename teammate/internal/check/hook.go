@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"baton/ledger/disk"
 	"baton/ledger/git"
 	"baton/schema"
 )
@@ -16,13 +17,13 @@ import (
 func (s *Session) hookProbe(hooks git.Hooks, event, command string) (probe, bool) {
 	p := probe{name: "the " + event + " hook", command: command, env: []string{"BATON_HOOKS=" + hooks.Dir}, programs: hooks.Commands(event)}
 	if file := hooks.File(event); file != "" {
-		p.reads = []string{hooks.Dir, file}
-		inside, err := filepath.Rel(s.runner.Site.Ledger.Root, hooks.Dir)
-		if top, _, _ := strings.Cut(inside, string(filepath.Separator)); err == nil && filepath.IsLocal(inside) && top != ".git" {
-			p.reads[0] = filepath.Join(s.runner.Site.Ledger.Root, top) // as husky's .husky/_ calls .husky
+		dir := hooks.Dir
+		if filepath.Base(dir) == "_" { // husky's .husky/_ calls the scripts in .husky
+			dir = filepath.Dir(dir)
 		}
-		if inside == "." {
-			p.reads = p.reads[1:]
+		p.reads = []string{file}
+		if !disk.Exists(filepath.Join(dir, ".git")) {
+			p.reads = append(p.reads, dir)
 		}
 	}
 	return p, hooks.Find(event) != ""

@@ -23,7 +23,7 @@ var proxyVariables = strings.Fields("HTTP_PROXY HTTPS_PROXY http_proxy https_pro
 // passed are the user's variables that every command gets, with any login taken out.
 var passed = slices.Concat(locationVariables, registryVariables, proxyVariables, rootVariables, fileVariables,
 	strings.Fields(`PATH USER LOGNAME SHELL LANG LANGUAGE LC_ALL LC_CTYPE TZ TERM CI NO_COLOR NO_PROXY no_proxy CC CXX
-		GOFLAGS GOPRIVATE GONOPROXY GONOSUMDB GOTOOLCHAIN CGO_ENABLED PYENV_VERSION UV_NATIVE_TLS NVM_DIR RUSTUP_TOOLCHAIN`))
+		GOFLAGS GOPRIVATE GONOPROXY GONOSUMDB GOTOOLCHAIN CGO_ENABLED PYENV_VERSION RBENV_VERSION UV_NATIVE_TLS NVM_DIR RUSTUP_TOOLCHAIN`))
 
 // variables returns what a command gets of the user's variables, and what the policy adds. A later entry wins.
 func (p Policy) variables() (env []string) {

@@ -12,7 +12,8 @@ import (
 // A host is the toolchains and caches that the environment leads to.
 type host struct {
 	toolchains []string
-	private    []string // system files that only root can read
+	private    []string // what lies among those or the system's files, and must be hidden
+	settings   []settingsFile
 	managers   []packageManager
 	goCache    string
 	broad      []string
@@ -38,6 +39,11 @@ func findHost() *host {
 	h := &host{toolchains: toolchainPaths(), private: privateSystemFiles(), env: env, found: time.Now()}
 	h.goCache, h.broad = goBuildCache(), broadDirectories()
 	h.managers = findManagers()
+	h.settings = settingsFiles()
+	for _, root := range h.toolchains {
+		h.private = append(h.private, secretsInRoot(root)...)
+		h.settings = append(h.settings, settingsInRoot(root)...)
+	}
 	latestHost.host = h
 	return h
 }

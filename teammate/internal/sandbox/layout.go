@@ -203,7 +203,7 @@ func (l *layout) addBuildDirectory() error {
 
 func (l *layout) addSettings() {
 	var all strings.Builder
-	for _, f := range settingsFiles() {
+	for _, f := range l.host.settings {
 		if text := readSettings(f.path); text != "" {
 			cleaned := f.clean(text)
 			l.addFile(f.path, cleaned)
@@ -244,9 +244,13 @@ func (l *layout) addPrograms(hidden []string) {
 	}
 	for _, path := range programPaths(l.policy.Programs) {
 		resolved := realPath(path)
-		if !holdsAny(resolved, hidden) {
-			l.addReal(false, path)
-			l.hide(resolved + "/.env")
+		if holdsAny(resolved, hidden) {
+			continue
+		}
+		l.addReal(false, path)
+		l.hide(secretsInRoot(resolved)...)
+		for _, f := range settingsInRoot(resolved) {
+			l.addFile(f.path, f.clean(readSettings(f.path)))
 		}
 	}
 }

@@ -159,7 +159,7 @@ func (p Policy) rules(settings string) rules {
 // addressTest returns a test of the addresses that a target may have, or nil if the target is refused.
 func (r rules) addressTest(target endpoint) func(netip.Addr) bool {
 	covers := func(e endpoint) bool { return e.covers(target) }
-	elsewhere := func(ip netip.Addr) bool { return ip.IsGlobalUnicast() }
+	elsewhere := func(ip netip.Addr) bool { return ip.IsGlobalUnicast() && !isThisMachine(ip) }
 	isWeb := target.port == 443 || target.port == 80
 	switch {
 	case slices.ContainsFunc(r.named, covers):
@@ -171,9 +171,15 @@ func (r rules) addressTest(target endpoint) func(netip.Addr) bool {
 	case slices.ContainsFunc(r.registries(), covers):
 		return elsewhere
 	case r.public:
-		return IsPublic
+		return func(ip netip.Addr) bool { return IsPublic(ip) && !isThisMachine(ip) }
 	}
 	return nil
+}
+
+// isThisMachine reports whether an address is one of this machine's own, or may be.
+func isThisMachine(ip netip.Addr) bool {
+	own, err := net.InterfaceAddrs()
+	return err != nil || slices.ContainsFunc(own, func(address net.Addr) bool { return strings.HasPrefix(address.String(), ip.String()+"/") })
 }
 
 // reserved lists ranges that are not public though netip calls them global:

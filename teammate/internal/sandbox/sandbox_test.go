@@ -171,13 +171,17 @@ func (m *machine) server() (string, *atomic.Int32) {
 func TestNothingOfTheUsersCanBeRead(t *testing.T) {
 	inEachMode(t, func(m *machine) {
 		files := under(m.home, `.ssh/id .bash_history Documents/taxes.txt code/other/.env .config/tool/login .local/share/app/db .cargo/credentials.toml
-			.cache/baton/app/coder-2/work .cache/browser/cookies code/app/main.go code/app/bin/run .m2/settings.xml .gitconfig`)
+			.cache/baton/app/coder-2/work .cache/browser/cookies code/app/main.go code/app/bin/run .m2/settings.xml .gitconfig
+			conda/conda-meta/state conda/.condarc code/tool/versions/1 code/tool/.git/config`)
 		for _, path := range files {
 			m.write(path, "madeup-secret")
 		}
 		m.write("~/.cargo/bin/cargo", "")
 		m.write("~/.local/bin/tool", "")
-		m.Setenv("PATH", strings.Join([]string{m.home, m.home + "/.local/bin", m.home + "/.cargo/bin", m.checkout + "/bin", "/usr/bin:/bin"}, ":"))
+		m.write("~/conda/bin/conda", "")
+		m.write("~/code/tool/bin/tool", "")
+		m.Setenv("PATH", strings.Join([]string{m.home, m.home + "/.local/bin", m.home + "/.cargo/bin", m.checkout + "/bin",
+			m.home + "/conda/bin", m.home + "/code/tool/bin", "/usr/bin:/bin"}, ":"))
 		out := m.try("cat " + strings.Join(files, " ") + " " + m.checkout + "/.env; grep -r madeup- ~/ " + m.home).Output
 		if strings.Contains(out, "madeup-") {
 			m.Errorf("a secret was read:\n%s", out)

@@ -28,6 +28,7 @@ type session struct {
 
 	worktree string
 	users    int // guarded by sessions
+	closed   chan struct{}
 	opened   sync.Once
 	openErr  error
 	stopSync func()
@@ -43,8 +44,13 @@ var sessions = struct {
 func join(p Policy, mode Mode) (*session, error) {
 	sessions.Lock()
 	s := sessions.byWorktree[p.Own]
+	if s != nil && s.users == 0 {
+		sessions.Unlock()
+		<-s.closed
+		return join(p, mode)
+	}
 	if s == nil {
-		s = &session{worktree: p.Own}
+		s = &session{worktree: p.Own, closed: make(chan struct{})}
 	}
 	if p.Own != "" {
 		sessions.byWorktree[p.Own] = s
@@ -65,13 +71,15 @@ func (s *session) leave() {
 	sessions.Lock()
 	s.users--
 	last := s.users == 0
-	if last && sessions.byWorktree[s.worktree] == s {
-		delete(sessions.byWorktree, s.worktree)
-	}
 	sessions.Unlock()
-	if last {
-		s.close()
+	if !last {
+		return
 	}
+	s.close()
+	sessions.Lock()
+	delete(sessions.byWorktree, s.worktree)
+	sessions.Unlock()
+	close(s.closed)
 }
 
 func (s *session) open(p Policy, mode Mode) (err error) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -26,6 +27,15 @@ func configDir() string {
 }
 
 func goEnvFile() string { return configDir() + "/go/env" }
+
+// settingsInRoot lists the settings files that lie in a toolchain, or in a program's package.
+func settingsInRoot(root string) []settingsFile {
+	files := []settingsFile{
+		{root + "/etc/npmrc", cleanLines}, {root + "/.npmrc", cleanLines}, {root + "/pip.conf", cleanLines},
+		{root + "/.condarc", cleanYAML}, {root + "/conf/settings.xml", cleanMaven},
+	}
+	return slices.DeleteFunc(files, func(f settingsFile) bool { return !exists(f.path) })
+}
 
 func settingsFiles() (files []settingsFile) {
 	add := func(clean func(string) string, paths ...string) {
@@ -79,17 +89,23 @@ func pattern(alternatives ...string) func() *regexp.Regexp {
 var (
 	// droppedKey matches logins, and settings that would lead a tool around the proxy or to a directory that it cannot write.
 	droppedKey = pattern(`(?i)auth|token|passw|secret|credential|username|email|otp|key(file)?$|^env$|http-basic`,
-		`^(https?[-_]?|no[-_]?)?proxy$|^(cache|store)([-_]?(dir|folder))?$|rustc-wrapper|virtualenvs`)
+		`^(https?[-_]?|no[-_]?)?proxy(_servers)?$|^(cache|store)([-_]?(dir|folder))?$|rustc-wrapper|virtualenvs`)
 	urlLogin = pattern(`(://)[^/\s"']*@`)
+	// urlToken matches the hosts that take a login as the first part of the path.
+	urlToken = pattern(`(\.fury\.io)/[\w-]{16,}`, `(://[^/\s]+)/t/[\w-]{16,}`)
+	// jvmLogin matches a login or a proxy among the JVM's options.
+	jvmLogin = pattern(`(?i)-D[\w.]*(?:passw|token|secret|key|user|proxy)[\w.]*=\S*`)
 	urlQuery = pattern(`(://[^?\s"'<]*)\?[^\s"'<,|]*`)
 )
 
-// withoutLogins takes the user, the password and the query out of each URL in a text.
+// withoutLogins takes the user, the password, a known kind of token and the query out of each URL in a text.
 func withoutLogins(text string) string {
 	if !strings.Contains(text, "://") {
 		return text
 	}
-	return urlQuery().ReplaceAllString(urlLogin().ReplaceAllString(text, "$1"), "$1")
+	text = urlLogin().ReplaceAllString(text, "$1")
+	text = urlToken().ReplaceAllString(text, "$1$2")
+	return urlQuery().ReplaceAllString(text, "$1")
 }
 
 // cleanLines cleans a file of keys and values. Comments go too, since they often hold old logins.
@@ -105,7 +121,8 @@ func cleanLines(text string) string {
 		continues := strings.ContainsAny(line[:1], " \t") && (!hasValue || strings.Contains(key, "://"))
 		if !continues {
 			key, _, _ = strings.Cut(strings.TrimSpace(key), " ")
-			dropping = droppedKey().MatchString(strings.Trim(key, `":`))
+			key = strings.Trim(key, `":`)
+			dropping = droppedKey().MatchString(key[strings.LastIndex(key, ":")+1:]) // a scope or a registry may come first
 		}
 		if !dropping {
 			kept.WriteString(withoutLogins(line))
@@ -119,7 +136,7 @@ func cleanGradle(text string) string {
 	var kept strings.Builder
 	for line := range strings.Lines(cleanLines(text)) {
 		if strings.HasPrefix(line, "org.gradle.") && !strings.HasPrefix(line, "org.gradle.project.") {
-			kept.WriteString(line)
+			kept.WriteString(jvmLogin().ReplaceAllString(line, ""))
 		}
 	}
 	return kept.String()

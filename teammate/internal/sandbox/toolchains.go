@@ -14,7 +14,7 @@ import (
 
 // systemPaths hold nothing of the user's. A home directory or a checkout that lies in one is hidden all the same.
 var systemPaths = strings.Fields(`/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /snap /nix/store /nix/var/nix/profiles /gnu/store
-	/run/current-system /home/linuxbrew/.linuxbrew /var/lib/ca-certificates /var/lib/dpkg /var/cache/fontconfig
+	/run/current-system /home/linuxbrew/.linuxbrew /var/lib/ca-certificates /var/lib/dpkg /var/lib/gems /var/cache/fontconfig
 	/System /Library/Apple /Library/Developer /Library/Frameworks /Library/Java /Library/Fonts /Library/Preferences
 	/Applications /var/db/timezone /var/db/dyld /var/db/xcode_select_link /var/select`)
 
@@ -62,11 +62,11 @@ func privateSystemFiles() (paths []string) {
 
 // rootVariables each name the top of a toolchain.
 var rootVariables = strings.Fields(`GOROOT VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT RUSTUP_HOME VOLTA_HOME ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR
-	JAVA_HOME MAVEN_HOME ANDROID_HOME DOTNET_ROOT SDKROOT DEVELOPER_DIR`)
+	GEM_HOME RBENV_ROOT BUNDLE_PATH JAVA_HOME MAVEN_HOME ANDROID_HOME DOTNET_ROOT SDKROOT DEVELOPER_DIR`)
 
 // fileVariables each name files that tools read, such as certificates, or a directory of packages.
 var fileVariables = strings.Fields(`SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE GIT_SSL_CAINFO NODE_EXTRA_CA_CERTS
-	PIP_CERT CARGO_HTTP_CAINFO PKG_CONFIG_PATH PIP_FIND_LINKS`)
+	PIP_CERT CARGO_HTTP_CAINFO PKG_CONFIG_PATH PIP_FIND_LINKS LD_LIBRARY_PATH GEM_PATH`)
 
 // managedToolchains are where version managers keep what their shims run.
 var managedToolchains = under("~", `.rustup .asdf/installs .asdf/plugins .local/share/mise .gvm/gos .sdkman/candidates .jdks
@@ -74,7 +74,7 @@ var managedToolchains = under("~", `.rustup .asdf/installs .asdf/plugins .local/
 
 // rootMarks are the entries by which a directory shows that it is a toolchain, and not a project with a bin directory.
 var rootMarks = strings.Fields(`pyvenv.cfg conda-meta pkg/tool lib/node_modules lib/rustlib lib/ruby lib/modules lib/jvm.cfg include/node
-	bin/m2.conf lib/plugins versions installs tools/image Cellar`)
+	bin/m2.conf lib/plugins tools/image Cellar`)
 
 // broadDirectories hold much more than one tool's files.
 func broadDirectories() []string {
@@ -176,7 +176,11 @@ func (s *survey) addAround(bin string) {
 		return
 	}
 	root := filepath.Dir(bin)
-	if slices.ContainsFunc(rootMarks, func(mark string) bool { return exists(root + "/" + mark) }) && !holdsAny(realPath(root), s.broad) {
+	marks := rootMarks
+	if exists(root + "/shims") { // a version manager
+		marks = []string{"versions", "installs", "pyvenv.cfg"}
+	}
+	if slices.ContainsFunc(marks, func(mark string) bool { return exists(root + "/" + mark) }) && !holdsAny(realPath(root), s.broad) {
 		s.addRoot(root)
 		return
 	}
@@ -224,4 +228,15 @@ func isInstalled(path string) bool {
 		return true
 	}
 	return exists(path+"/pyvenv.cfg") || exists(path+"/conda-meta")
+}
+
+// secretsInRoot lists where a toolchain, or a program's package, keeps what is the user's own.
+func secretsInRoot(root string) (paths []string) {
+	for _, glob := range []string{".git/config", ".env*", "conda-meta/state", "envs/*/conda-meta/state"} {
+		matches, _ := fs.Glob(os.DirFS(root), glob) // the patterns are valid
+		for _, match := range matches {
+			paths = append(paths, filepath.Join(root, match))
+		}
+	}
+	return paths
 }

@@ -33,6 +33,9 @@ func (s *Site) Shell(member string) sandbox.Shell {
 	policy.Env = slices.Concat(policy.Env, []string{RunVariable, FileVariable + "=" + l.Path, AsVariable + "=" + member})
 	if l.Repo != nil {
 		policy.Hide = append(policy.Hide, l.Repo.Common)
+		for _, checkout := range l.Repo.Checkouts() {
+			policy.Hide = append(policy.Hide, checkout.Root)
+		}
 	}
 	return sandbox.Shell{Policy: policy, Time: s.Team.Limits.Command.Time, Output: s.Team.Limits.Command.Output}
 }

@@ -54,40 +54,25 @@ func (h *history) settingsIn(revisions ...string) (all [][]string, _ error) {
 	return all, nil
 }
 
-// settingsFromGit lists the settings in the content that are no uncommitted edit of the user's.
-func (h *history) settingsFromGit(content []byte) ([]string, error) {
-	// A merge that has stopped leaves the other side's lines uncommitted.
-	versions, err := h.settingsIn("HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD")
-	if err != nil {
-		return nil, err
-	}
-	committed, now := slices.Concat(versions...), h.read(content)
-	if !slices.ContainsFunc(now, func(setting string) bool { return !slices.Contains(committed, setting) }) {
-		return committed, nil
-	}
-	// So do git checkout BRANCH -- FILE and git merge --squash, with a file that is whole in another commit.
-	tips, err := h.repo.Run("for-each-ref", "--format=%(objectname)", "refs/remotes")
-	if err != nil {
-		return nil, err
-	}
-	blobs, err := h.repo.BlobsAt(h.path, append(strings.Fields(tips), "FETCH_HEAD"))
-	if err != nil {
-		return nil, err
-	}
-	staged, err := h.repo.BlobsAt(h.path, []string{""})
-	if err != nil || staged[0] == "" || !slices.Contains(blobs, staged[0]) {
-		return committed, err
-	}
-	copied, err := h.settingsIn("")
-	return slices.Concat(committed, slices.Concat(copied...)), err
+// tips names the commits that git may have taken the file from. A pull writes the file before it moves
+// HEAD, and a stopped merge, a squash or git restore leaves the other side's lines uncommitted.
+func (h *history) tips() ([]string, error) {
+	refs, err := h.repo.Run("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
+	return append(strings.Fields(refs), "HEAD", "FETCH_HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"), err
 }
 
-// settingsCommittedHere lists the settings that a commit of the user's, in this clone, has added.
-func (h *history) settingsCommittedHere() (added []string, _ error) {
-	commits, err := h.repo.OwnCommits()
+// committed lists the settings that the file has at any of those.
+func (h *history) committed() ([]string, error) {
+	tips, err := h.tips()
 	if err != nil {
 		return nil, err
 	}
+	versions, err := h.settingsIn(tips...)
+	return slices.Concat(versions...), err
+}
+
+// added lists the settings that some commits have added.
+func (h *history) added(commits []git.Step) (added []string, _ error) {
 	var revisions []string
 	for _, c := range commits {
 		revisions = append(revisions, c.ID, c.Before)
@@ -101,4 +86,33 @@ func (h *history) settingsCommittedHere() (added []string, _ error) {
 		}
 	}
 	return added, err
+}
+
+// addedOnlyHere lists the settings that the user has committed in this clone, and that no fetched commit adds too.
+func (h *history) addedOnlyHere() ([]string, error) {
+	log, err := h.repo.Reflog()
+	if err != nil {
+		return nil, err
+	}
+	own, err := h.added(log.Committed)
+	if err != nil || len(own) == 0 {
+		return nil, err
+	}
+	tips, err := h.tips()
+	if err != nil {
+		return nil, err
+	}
+	changes, err := h.repo.Pipe(strings.Join(tips, "\n")+"\n",
+		"rev-list", "--no-merges", "--full-history", "--ignore-missing", "--stdin", "--", h.path)
+	if err != nil {
+		return nil, err
+	}
+	var fetched []git.Step
+	for id := range strings.FieldsSeq(changes) {
+		if !log.Created[id] {
+			fetched = append(fetched, git.Step{ID: id, Before: id + "^"})
+		}
+	}
+	theirs, err := h.added(fetched)
+	return slices.DeleteFunc(own, func(setting string) bool { return slices.Contains(theirs, setting) }), err
 }

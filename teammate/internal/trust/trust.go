@@ -78,7 +78,7 @@ func Missing(root, file string, content []byte, read Reader) ([]Grant, error) {
 	if len(grants) == 0 || h == nil {
 		return nil, nil
 	}
-	fromGit, err := h.settingsFromGit(content)
+	fromGit, err := h.committed()
 	if err != nil {
 		return grants, fmt.Errorf("finding where %s came from: %w", file, err)
 	}
@@ -90,7 +90,7 @@ func Missing(root, file string, content []byte, read Reader) ([]Grant, error) {
 }
 
 func withoutOwnCommits(root string, grants []Grant, h *history) (missing []Grant, _ error) {
-	committed, err := h.settingsCommittedHere()
+	committed, err := h.addedOnlyHere()
 	if err != nil {
 		return grants, fmt.Errorf("reading the reflog: %w", err)
 	}

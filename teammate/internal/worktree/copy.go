@@ -3,7 +3,9 @@ package worktree
 // This file brings over the files of the person's checkout that git does not track.
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -118,11 +120,17 @@ func (c copier) copyEntry(name string, e fs.DirEntry) error {
 	case !e.Type().IsRegular():
 		return nil
 	}
-	data, err := fs.ReadFile(c.source, name)
+	from, err := c.source.Open(name)
 	if err != nil {
 		return err
 	}
-	return c.root.WriteFile(name, data, info.Mode().Perm())
+	defer from.Close()
+	to, err := c.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Close())
 }
 
 // copyLink copies a link. One into the person's checkout, as a workspace has, leads into the worktree instead.
