@@ -16,9 +16,9 @@ linters:
           deny:
             - {pkg: baton/ledger, desc: &why "a member may be on another machine, and knows only a seat.Desk"}
             - {pkg: baton/mailbox, desc: *why}
-            - {pkg: baton/teammate/internal/desk, desc: *why}
-            - {pkg: baton/teammate/internal/land, desc: *why}
-            - {pkg: baton/teammate/internal/site, desc: *why}
+            - {pkg: baton/teammate/tasks, desc: *why}
+            - {pkg: baton/teammate/mergequeue, desc: *why}
+            - {pkg: baton/teammate/site, desc: *why}
   exclusions:
     presets: [std-error-handling]
 issues:

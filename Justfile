@@ -54,7 +54,7 @@ replay *args:
     set -euo pipefail
     bin=$(mktemp -d)
     trap 'rm -rf "$bin"' EXIT
-    go -C {{quote(justfile_directory())}} build -o "$bin/" ./cmd/baton ./cmd/baton/internal/replay
+    go -C {{quote(justfile_directory())}} build -o "$bin/" ./cmd/baton ./testdata/tools/replay
     "$bin/replay" --baton "$bin/baton" "$@"
 
 # Remove the lock, the sync and the author check in turn, and see each caught.
@@ -76,7 +76,7 @@ bench pattern=".":
     build . "$tools/release"
     build "$released" "$tools/baseline"
     go test ./cmd/baton -run '^$' -bench '{{pattern}}' -benchtime 1x -timeout 1h -release "$tools/release" -baseline "$tools/baseline"
-    go test ./teammate/internal/sandbox -run '^$' -bench '{{pattern}}' -benchtime 1x
+    go test ./teammate/sandbox -run '^$' -bench '{{pattern}}' -benchtime 1x
 
 # Compare a lone author, a reviewer and proof, on a real model: just eval --model NAME
 eval *flags:

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"baton/ledger/disk"
-	"baton/ledger/internal/taskfile"
+	"baton/ledger/taskfile"
 	"baton/schema"
 )
 

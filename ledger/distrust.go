@@ -3,7 +3,7 @@ package ledger
 // This file deals with the boxes of a save that cannot show what its writer saw.
 
 import (
-	"baton/ledger/internal/taskfile"
+	"baton/ledger/taskfile"
 	"baton/schema"
 )
 

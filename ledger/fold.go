@@ -10,7 +10,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"baton/ledger/internal/taskfile"
+	"baton/ledger/taskfile"
 	"baton/schema"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"baton/ledger/internal/taskfile"
+	"baton/ledger/taskfile"
 	"baton/schema"
 )
 

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"baton/ledger/git"
-	"baton/ledger/internal/taskfile"
 	"baton/ledger/internal/trace"
+	"baton/ledger/taskfile"
 	"baton/schema"
 )
 

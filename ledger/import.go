@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"baton/ledger/internal/taskfile"
+	"baton/ledger/taskfile"
 	"baton/schema"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"baton/ledger/internal/taskfile"
+	"baton/ledger/taskfile"
 	"baton/schema"
 )
 

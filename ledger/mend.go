@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 
 	"baton/ledger/disk"
-	"baton/ledger/internal/taskfile"
+	"baton/ledger/taskfile"
 	"baton/schema"
 )
 

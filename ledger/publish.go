@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"baton/ledger/disk"
-	"baton/ledger/internal/taskfile"
+	"baton/ledger/taskfile"
 	"baton/schema"
 )
 

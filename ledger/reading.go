@@ -5,7 +5,7 @@ package ledger
 import (
 	"fmt"
 
-	"baton/ledger/internal/taskfile"
+	"baton/ledger/taskfile"
 	"baton/schema"
 )
 

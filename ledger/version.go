@@ -12,7 +12,7 @@ import (
 
 	"baton/ledger/disk"
 	"baton/ledger/internal/delta"
-	"baton/ledger/internal/taskfile"
+	"baton/ledger/taskfile"
 	"baton/schema"
 )
 

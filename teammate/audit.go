@@ -7,8 +7,8 @@ import (
 
 	"baton/ledger"
 	"baton/schema"
-	"baton/teammate/internal/bisect"
-	"baton/teammate/internal/desk"
+	"baton/teammate/bisect"
+	"baton/teammate/tasks"
 )
 
 // Accept leaves a task completed though its work is gone from its branch, and lets what comes after it go on.
@@ -18,7 +18,7 @@ func (s *Seat) Accept(ctx context.Context, id, reason string) (*schema.Task, err
 
 // VerifySigned is [Seat.Verify], and also finds fault with a record that is not signed by a key that git trusts.
 func (s *Seat) VerifySigned() (*ledger.Audit, error) {
-	return desk.Verify(s.local.Site(), true)
+	return tasks.Verify(s.local.Site(), true)
 }
 
 // Bisection is what [Seat.Bisect] found.

@@ -3,7 +3,7 @@ package teammate
 import (
 	"context"
 
-	"baton/teammate/internal/intake"
+	"baton/teammate/intake"
 )
 
 type (

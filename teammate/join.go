@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"baton/schema"
-	"baton/teammate/internal/joined"
-	"baton/teammate/internal/seat"
+	"baton/teammate/cluster/joined"
+	"baton/teammate/seat"
 )
 
 // JoinOptions says how to join a team on another machine.

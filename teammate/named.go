@@ -1,9 +1,9 @@
 package teammate
 
-import "baton/teammate/internal/crew"
+import "baton/teammate/supervisor"
 
 // NamedTasks returns the tasks that a command's arguments name, or nil if the arguments are a goal.
 // It refuses a word that looks like an id, and is none.
 func (s *Seat) NamedTasks(args []string) ([]string, error) {
-	return crew.NamedTasks(s.local.Site(), args)
+	return supervisor.NamedTasks(s.local.Site(), args)
 }

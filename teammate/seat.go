@@ -5,12 +5,12 @@ import (
 
 	"baton/ledger"
 	"baton/schema"
-	"baton/teammate/internal/crew"
-	"baton/teammate/internal/desk"
-	"baton/teammate/internal/flow"
-	"baton/teammate/internal/remote"
-	"baton/teammate/internal/seat"
-	"baton/teammate/internal/setup"
+	"baton/teammate/cluster/remote"
+	"baton/teammate/plan/flow"
+	"baton/teammate/seat"
+	"baton/teammate/setup"
+	"baton/teammate/supervisor"
+	"baton/teammate/tasks"
 )
 
 // Seat is what one member can do on one ledger. Its calls take and return
@@ -19,15 +19,15 @@ type Seat struct {
 	Ledger *ledger.Ledger
 	Name   string
 
-	desk  seat.Desk  // for what any member can do, anywhere
-	local *desk.Desk // the same desk, for what takes the ledger's own machine; nil on another
+	desk  seat.Desk   // for what any member can do, anywhere
+	local *tasks.Desk // the same desk, for what takes the ledger's own machine; nil on another
 }
 
 // Open returns the seat of the member name on the ledger in file. With no file
 // it finds one; with no name it is the person's. Inside a teammate's command or
 // worktree there is only that teammate's.
 func Open(file, name string) (*Seat, error) {
-	d, err := desk.Open(file, name)
+	d, err := tasks.Open(file, name)
 	if err != nil {
 		return nil, err
 	}
@@ -163,20 +163,20 @@ func (s *Seat) Members(b *schema.Board) []Presence {
 
 // Status returns the ledger and its team at a glance. It changes nothing.
 func (s *Seat) Status() (Status, error) {
-	return desk.StatusOf(s.local.Site())
+	return tasks.StatusOf(s.local.Site())
 }
 
 // Verify checks the whole record: the journal against the rules, the objects,
 // the mailboxes, the file and the landed commits. With no journal of its own
 // it checks those fetched from other clones.
 func (s *Seat) Verify() (*ledger.Audit, error) {
-	return desk.Verify(s.local.Site(), false)
+	return tasks.Verify(s.local.Site(), false)
 }
 
 // Run runs the team until nothing can move, a limit is reached, or ctx ends. It
 // leaves no process behind, and keeps all work.
 func (s *Seat) Run(ctx context.Context, o Options) (Summary, error) {
-	return crew.Run(ctx, s.local, o)
+	return supervisor.Run(ctx, s.local, o)
 }
 
 // Running reports whether a team is running on the ledger.
@@ -187,13 +187,13 @@ func (s *Seat) Running() bool {
 // Stop ends the running team, and reports whether there was one. It also tidies
 // up after a run that was killed.
 func (s *Seat) Stop(ctx context.Context) (bool, error) {
-	return crew.Stop(ctx, s.local)
+	return supervisor.Stop(ctx, s.local)
 }
 
 // Plan has the lead answer o.Goal, ask about it, or plan it. Its tasks are held
 // until [Seat.ReleasePlan]. With script, it writes a flow instead.
 func (s *Seat) Plan(ctx context.Context, o Options, script bool) (Plan, error) {
-	return crew.Plan(ctx, s.local, o, script)
+	return supervisor.Plan(ctx, s.local, o, script)
 }
 
 // ReleasePlan lets the planned tasks that are held be claimed: those with the

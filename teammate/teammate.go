@@ -17,13 +17,13 @@ import (
 	"io"
 
 	"baton/schema"
-	"baton/teammate/internal/crew"
-	"baton/teammate/internal/desk"
-	"baton/teammate/internal/land"
-	"baton/teammate/internal/lead"
-	"baton/teammate/internal/seat"
-	"baton/teammate/internal/setup"
-	"baton/teammate/internal/site"
+	"baton/teammate/mergequeue"
+	"baton/teammate/plan"
+	"baton/teammate/seat"
+	"baton/teammate/setup"
+	"baton/teammate/site"
+	"baton/teammate/supervisor"
+	"baton/teammate/tasks"
 )
 
 type (
@@ -37,26 +37,26 @@ type (
 	Letter = seat.Letter
 
 	// Status is the ledger and its team at a glance.
-	Status = desk.Status
+	Status = tasks.Status
 	// Need is a task that cannot move without the person.
-	Need = desk.Need
+	Need = tasks.Need
 	// Kept is work that has not landed, and that nobody is on.
-	Kept = desk.Kept
+	Kept = tasks.Kept
 	// Tokens is what the models have used.
-	Tokens = desk.Tokens
+	Tokens = tasks.Tokens
 	// Presence is what a member is doing.
 	Presence = site.Presence
 	// Checking is a check that is running.
 	Checking = site.Checking
 	// Undone is what [Seat.Undo] did.
-	Undone = land.Undone
+	Undone = mergequeue.Undone
 
 	// Options says how to run a team. The zero value, with a Command, will do.
-	Options = crew.Options
+	Options = supervisor.Options
 	// Summary is how a run ended.
-	Summary = crew.Summary
+	Summary = supervisor.Summary
 	// Plan is what the lead made of a goal.
-	Plan = lead.Plan
+	Plan = plan.Plan
 
 	// Outline is what a run would do.
 	Outline = setup.Outline
@@ -72,8 +72,8 @@ type Serve func(ctx context.Context, s *Seat, conn io.ReadWriteCloser) error
 // Work makes the seat a teammate, until ctx ends. Whatever it then holds is
 // released, with its work kept.
 func Work(ctx context.Context, s *Seat, serve Serve) error {
-	return crew.Work(ctx, s.local, func(ctx context.Context, conn io.ReadWriteCloser) error { return serve(ctx, s, conn) })
+	return supervisor.Work(ctx, s.local, func(ctx context.Context, conn io.ReadWriteCloser) error { return serve(ctx, s, conn) })
 }
 
 // Needs lists the tasks that wait for the person, and why.
-func Needs(b *schema.Board) []Need { return desk.Needs(b) }
+func Needs(b *schema.Board) []Need { return tasks.Needs(b) }

@@ -11,7 +11,7 @@ import (
 	"net/http"
 	"strings"
 
-	"baton/cmd/baton/internal/scripted"
+	"baton/teammate/model/scripted"
 )
 
 func sendEvent(w http.ResponseWriter, event jsonObject) {

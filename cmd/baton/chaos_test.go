@@ -16,9 +16,9 @@ import (
 	"testing"
 	"time"
 
-	"baton/cmd/baton/internal/scripted"
 	"baton/schema"
 	"baton/teammate"
+	"baton/teammate/model/scripted"
 )
 
 var (

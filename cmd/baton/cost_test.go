@@ -7,8 +7,8 @@ import (
 	"math"
 	"testing"
 
-	"baton/cmd/baton/internal/hosted"
 	"baton/schema"
+	"baton/testdata/tools/hosted"
 )
 
 // aDollarATurn prices only output, so that each of a stand-in's replies costs one dollar.

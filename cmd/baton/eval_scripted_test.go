@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"baton/cmd/baton/internal/scripted"
+	"baton/teammate/model/scripted"
 )
 
 func TestTheEvalsTasksCanBeFailedAndSolved(t *testing.T) {

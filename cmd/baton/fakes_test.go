@@ -19,8 +19,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"baton/cmd/baton/internal/scripted"
 	"baton/schema"
+	"baton/teammate/model/scripted"
 )
 
 var clones = flag.String("clones", "", "the clones to plant fakes in, as a list like PATH")

@@ -24,9 +24,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/tools/txtar"
 
-	"baton/cmd/baton/internal/scripted"
 	"baton/schema"
 	"baton/teammate"
+	"baton/teammate/model/scripted"
 )
 
 // The test binary is also baton, so every test runs real processes.

@@ -12,9 +12,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"baton/cmd/baton/internal/hosted"
-	"baton/cmd/baton/internal/scripted"
 	"baton/schema"
+	"baton/teammate/model/scripted"
+	"baton/testdata/tools/hosted"
 )
 
 const viaOllama = "ollama"

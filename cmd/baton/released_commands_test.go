@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"baton/cmd/baton/internal/scripted"
+	"baton/teammate/model/scripted"
 )
 
 // releasedMatches returns what the first group of expr matches in the released files that match a glob.

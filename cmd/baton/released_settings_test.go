@@ -64,9 +64,9 @@ func TestReleasedRolesAndFlowsAreStillBuiltIn(t *testing.T) {
 		}
 		return stems
 	}
-	p.write(".baton/team.yaml", "teammates: ["+strings.Join(names("teammate/internal/config/roles"), ", ")+"]\n")
+	p.write(".baton/team.yaml", "teammates: ["+strings.Join(names("teammate/config/roles"), ", ")+"]\n")
 	p.baton("run", "--dry-run")
-	for _, flow := range names("teammate/internal/flow/flows") {
+	for _, flow := range names("teammate/plan/flow/flows") {
 		p.baton("flow", flow, "--print")
 	}
 }
@@ -78,7 +78,7 @@ func releasedSettings(t *testing.T) settingsStructs {
 	t.Helper()
 	structs := settingsStructs{}
 	for _, name := range []string{"team.go", "library.go"} {
-		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(releasedSource(t), "teammate/internal/config", name), nil, 0)
+		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(releasedSource(t), "teammate/config", name), nil, 0)
 		if err != nil {
 			t.Fatal(err)
 		}

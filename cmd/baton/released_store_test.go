@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
-	"baton/cmd/baton/internal/scripted"
 	"baton/schema"
+	"baton/teammate/model/scripted"
 )
 
 // midFlight has a task for each state. The lead adds T8, and the flow T9 and T10.

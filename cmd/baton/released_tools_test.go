@@ -10,7 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"baton/cmd/baton/internal/scripted"
+	"baton/teammate/model/scripted"
 )
 
 // noteTool notes a tool, and the arguments in its JSON schema.
@@ -41,7 +41,7 @@ func (s *surface) noteTool(p *project, tool string, schema any) {
 // releasedModelTools returns the tools that a released role may name.
 func releasedModelTools(t *testing.T) []string {
 	t.Helper()
-	list := releasedMatches(t, "teammate/internal/config/library.go", `var Tools = \[\]string\{([^}]*)`)[0]
+	list := releasedMatches(t, "teammate/config/library.go", `var Tools = \[\]string\{([^}]*)`)[0]
 	return regexp.MustCompile(`\w+`).FindAllString(list, -1)
 }
 

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"baton/cmd/baton/internal/scripted"
 	"baton/schema"
+	"baton/teammate/model/scripted"
 )
 
 type (

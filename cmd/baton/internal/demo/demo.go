@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"baton/cmd/baton/internal/scripted"
 	"baton/teammate"
+	"baton/teammate/model/scripted"
 )
 
 //go:embed repo.txt

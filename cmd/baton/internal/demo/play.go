@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"baton/cmd/baton/internal/scripted"
+	"baton/teammate/model/scripted"
 )
 
 // The tasks of repo.txt.

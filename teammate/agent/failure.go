@@ -1,0 +1,126 @@
+package agent
+
+// This file tells whose fault a failure is: the agent's, or its provider's.
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/coder/acp-go-sdk"
+
+	"baton/schema"
+	"baton/teammate/model"
+)
+
+const (
+	deathWait  = 100 * time.Millisecond // after a failure, to see whether the connection ends
+	lastLines  = 5                      // of an agent's output, in which it would say why it stopped
+	quotedRoom = 400                    // bytes of an agent's words in a reason
+)
+
+// The kinds of error that the adapters of Claude Code and Codex name in an error's data.
+var (
+	limitKinds  = []string{"rate_limit", "billing_error", "account_on_hold", "usageLimitExceeded"}
+	loginKinds  = []string{"authentication_failed", "oauth_org_not_allowed", "verification_required", "cloud_credential_error"}
+	outageKinds = []string{"overloaded", "server_error"}
+)
+
+// Most agents have only words for these. The phrases are whole, since a task may well be about rate limits.
+var (
+	limitWords = phrases(
+		`(hit|reached|exceeded|exhausted) your [\w -]{0,30}(limit|quota|capacity)`,
+		`(usage|session|weekly|daily|monthly|spend|-hour) limit (has been |was |is )?(reached|exceeded)`,
+		`usage_limit_reached|insufficient_quota|resource_exhausted|rate_limit_(error|exceeded)|RateLimitError`,
+		`(quota|rate limit) (has been |was |is )?(exceeded|exhausted|reached)`,
+		`credit balance is too low|insufficient (balance|credits)|out of (extra usage|credits)`,
+		`(429|error):? too many requests`,
+	)
+	loginWords = phrases(`^(error: )?not logged in|please run /login|(invalid|incorrect) (x-)?api[ _-]key|api key not valid`)
+)
+
+func phrases(all ...string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + strings.Join(all, "|")) })
+}
+
+func usageLimit(said string) error {
+	return schema.Refuse(schema.CodePaused, "run again when the limit has been lifted or raised, or use another agent",
+		"the agent has reached a usage limit: %s", schema.Line(said, quotedRoom))
+}
+
+func noLogin(said string) error {
+	return schema.Refuse(schema.CodePaused, "run it once by hand to log in, or export its key",
+		"the agent is not logged in: %s", schema.Line(said, quotedRoom))
+}
+
+// Excuse returns a refusal that pauses the run, if the last words of an agent
+// that has failed tell of a usage limit or a missing login. Otherwise it returns nil.
+func Excuse(output string) error {
+	lines := strings.FieldsFunc(output, func(r rune) bool { return r == '\n' })
+	for _, line := range slices.Backward(lines[max(0, len(lines)-lastLines):]) {
+		switch {
+		case limitWords().MatchString(line) && !strings.Contains(strings.ToLower(line), "disk quota"):
+			return usageLimit(line)
+		case loginWords().MatchString(line):
+			return noLogin(line)
+		}
+	}
+	return nil
+}
+
+func wantsLogin(err error) bool {
+	r, ok := errors.AsType[*acp.RequestError](err)
+	return ok && r.Code == acp.NewAuthRequired(nil).Code
+}
+
+// providerFault returns what an agent's error means if it is no fault of the task's, or else nil.
+func providerFault(r *acp.RequestError) error {
+	var data struct {
+		ErrorKind, Message, Details string
+		CodexErrorInfo              any
+	}
+	_ = json.Unmarshal(r.Data, &data) // it may be anything
+	kind := cmp.Or(data.ErrorKind, fmt.Sprint(data.CodexErrorInfo))
+	said := cmp.Or(data.Message, data.Details, r.Message)
+	switch {
+	case r.Code == http.StatusTooManyRequests || slices.Contains(limitKinds, kind):
+		return usageLimit(said)
+	case slices.Contains(outageKinds, kind):
+		return fmt.Errorf("%w: %s", model.ErrOutage, schema.Line(said, quotedRoom))
+	}
+	if err := Excuse(schema.Line(said, len(said))); err != nil {
+		return err
+	}
+	if wantsLogin(r) || slices.Contains(loginKinds, kind) {
+		return noLogin(said)
+	}
+	return nil
+}
+
+// explain says why a call to the agent failed, if it did.
+func (s *Session) explain(err error) error {
+	if err == nil || schema.Code(err) != "" {
+		return err
+	}
+	if limit := s.overLimit(); limit != nil {
+		return limit
+	}
+	if r, ok := errors.AsType[*acp.RequestError](err); ok {
+		if fault := providerFault(r); fault != nil {
+			return fault
+		}
+	}
+	select {
+	case <-s.conn.Done():
+		return fmt.Errorf("the agent died, flooded its output or does not speak ACP: %w", err)
+	case <-time.After(deathWait):
+		return fmt.Errorf("the agent failed: %w", err)
+	}
+}

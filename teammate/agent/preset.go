@@ -1,0 +1,176 @@
+package agent
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"baton/schema"
+	"baton/teammate/config"
+)
+
+// Preset is how to start an agent, and what it needs inside the sandbox.
+type Preset struct {
+	Command  string
+	Protocol string // acp or stdin
+
+	names       []string
+	mark        string // by which a command of the person's own is known for this agent
+	directories []directory
+	provider    string   // a key of providers; "" for an agent that can use any
+	prefixes    []string // of its variables
+	set         []string // variables that it needs, unless the person has set them
+	prelude     string   // shell commands that come first, in the sandbox
+	mode        string   // in which it asks before it acts
+	login       login
+	advice      string // what its model has to know, to work inside the sandbox
+
+	retriesSilently bool // at a usage limit, it goes on trying without a word
+}
+
+// login is how an agent is made to use a key that it finds in the environment.
+type login struct {
+	method string
+	keys   []string // the variables that may hold one
+}
+
+// usualMode is what most agents call the mode that asks.
+const usualMode = "default"
+
+var presets = []Preset{
+	{
+		names:   []string{"opencode"},
+		mark:    "opencode",
+		Command: "opencode acp",
+		directories: []directory{
+			{usual: ".config/opencode", movedBy: "XDG_CONFIG_HOME", there: "opencode"},
+			{usual: ".local/share/opencode", movedBy: "XDG_DATA_HOME", there: "opencode"},
+			{usual: ".local/state/opencode", movedBy: "XDG_STATE_HOME", there: "opencode"},
+			{usual: ".cache/opencode", movedBy: "XDG_CACHE_HOME", there: "opencode", cache: true},
+		},
+		prefixes: []string{"OPENCODE_", "OPENAI_", "ANTHROPIC_", "OPENROUTER_", "DEEPSEEK_", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_"},
+		set: []string{
+			`OPENCODE_PERMISSION={"edit":"ask","bash":"ask","webfetch":"ask"}`, // by default it asks for nothing
+			"OPENCODE_PRINT_LOGS=1", "OPENCODE_LOG_LEVEL=ERROR", // only its log tells of a usage limit
+		},
+		retriesSilently: true,
+	},
+	{
+		names:       []string{"claude", "claude-code"},
+		mark:        "claude",
+		provider:    "anthropic",
+		Command:     "npx -y @agentclientprotocol/claude-agent-acp",
+		directories: []directory{{usual: ".claude", movedBy: "CLAUDE_CONFIG_DIR"}, {usual: ".claude.json", movedBy: "CLAUDE_CONFIG_DIR"}},
+		prefixes:    []string{"ANTHROPIC_", "CLAUDE_", "CLOUD_ML_REGION"},
+		prelude:     `export CLAUDE_CODE_TMPDIR="$TMPDIR"`, // on macOS it would write under /tmp
+		mode:        usualMode,
+	},
+	{
+		names:       []string{"codex"},
+		mark:        "codex",
+		provider:    "openai",
+		Command:     "npx -y @agentclientprotocol/codex-acp",
+		directories: []directory{{usual: ".codex", movedBy: "CODEX_HOME"}},
+		prefixes:    []string{"OPENAI_", "CODEX_"},
+		login:       login{method: "api-key", keys: []string{"CODEX_API_KEY", "OPENAI_API_KEY"}},
+		// Its own sandbox cannot start inside another, and the one mode that has none never asks.
+		// In this mode each edit and each escalated command is asked for, and then runs without it.
+		mode: "read-only",
+		advice: `Your own sandbox cannot start inside baton's, so run every command with sandbox_permissions "require_escalated". ` +
+			"baton answers at once, for commands and for edits. The server's tools may not be listed: search your tools for baton_seat.",
+	},
+	{
+		names:       []string{"gemini", "gemini-cli"},
+		mark:        "gemini",
+		provider:    "google",
+		Command:     "gemini --acp",
+		directories: []directory{{usual: ".gemini", movedBy: "GEMINI_CLI_HOME", there: ".gemini"}},
+		prefixes: []string{
+			"GEMINI_", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_CLOUD_", "GOOGLE_GENAI_", "GOOGLE_VERTEX_", "GOOGLE_APPLICATION_CREDENTIALS",
+		},
+		set: []string{
+			"GEMINI_CLI_TRUST_WORKSPACE=true", // else it drops MCP servers, and says nothing
+			"GEMINI_PTY_INFO=child_process",   // the sandbox has no terminal for its commands
+		},
+		mode: usualMode,
+	},
+	{
+		names:       []string{"qwen", "qwen-code"},
+		mark:        "qwen",
+		Command:     "qwen --acp",
+		directories: []directory{{usual: ".qwen", movedBy: "QWEN_HOME"}},
+		prefixes:    []string{"QWEN_", "OPENAI_", "DASHSCOPE_"},
+		set:         []string{"QWEN_CODE_LEGACY_MCP_BLOCKING=1"}, // else its first request may lack baton's tools
+		mode:        usualMode,
+		// The sandbox has no terminal for its commands, and only a file can tell it so.
+		prelude: `export QWEN_CODE_SYSTEM_DEFAULTS_PATH="$TMPDIR/qwen.json"; ` +
+			`echo '{"tools": {"shell": {"enableInteractiveShell": false}}}' > "$QWEN_CODE_SYSTEM_DEFAULTS_PATH"`,
+		retriesSilently: true,
+	},
+}
+
+// Find returns the preset of that name, or one for a command. A command speaks
+// ACP if it mentions it.
+func Find(nameOrCommand string) Preset {
+	lower := strings.ToLower(nameOrCommand)
+	for _, p := range presets {
+		if slices.Contains(p.names, lower) {
+			p.Protocol = config.ProtocolACP
+			return p
+		}
+	}
+	p := presetOf(program(lower))
+	p.Command = nameOrCommand
+	p.Protocol = config.ProtocolStdin
+	if strings.Contains(lower, "acp") {
+		p.Protocol = config.ProtocolACP
+	}
+	return p
+}
+
+// presetOf returns the preset of the agent that a program is, or an empty one.
+func presetOf(program string) Preset {
+	for _, p := range presets {
+		if strings.HasPrefix(program, p.mark) {
+			return p
+		}
+	}
+	return Preset{}
+}
+
+// launchers are programs that run the one named after them.
+var launchers = []string{"npx", "bunx", "env", "exec"}
+
+// program returns the name of what a command runs, past any launcher.
+func program(command string) string {
+	for word := range strings.FieldsSeq(command) {
+		isFlag := strings.HasPrefix(word, "-")
+		isAssignment := strings.Contains(word, "=")
+		if !isFlag && !isAssignment && !slices.Contains(launchers, word) {
+			return filepath.Base(word)
+		}
+	}
+	return ""
+}
+
+// Installed refuses a preset whose program is not installed.
+func (p Preset) Installed() error {
+	program, _, _ := strings.Cut(strings.TrimSpace(p.Command), " ")
+	forShell := strings.ContainsAny(program, `/="'$(;|&<>`) // only the shell knows what that means
+	if _, err := exec.LookPath(program); err != nil && !forShell {
+		return schema.Refuse(schema.CodePaused, "install it, or correct agent in team.yaml", "the agent %s is not on PATH", program)
+	}
+	if p.mark == "claude" && runtime.GOOS == "darwin" && !hasClaudeLogin() {
+		return schema.Refuse(schema.CodePaused, "run claude setup-token, and export CLAUDE_CODE_OAUTH_TOKEN",
+			"the agent's login is in your keychain, which no teammate may read")
+	}
+	return nil
+}
+
+func hasClaudeLogin() bool {
+	names := strings.Fields("CLAUDE_CODE_OAUTH_TOKEN ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_USE_BEDROCK CLAUDE_CODE_USE_VERTEX")
+	return slices.ContainsFunc(names, func(name string) bool { return os.Getenv(name) != "" })
+}

@@ -1,0 +1,194 @@
+// Package change is one change: what an author hands in, turned into artifacts
+// and a diff, and what a reviewer should be told about it.
+package change
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"baton/ledger/git"
+	"baton/schema"
+	"baton/teammate/site"
+	"baton/teammate/workspace"
+)
+
+// Change is a submission, resolved.
+type Change struct {
+	Artifacts []schema.Artifact // a commit, files, or none
+	Diff      string            // each path's kind, and then the patch
+	Strays    []workspace.Stray // what was kept out of it
+
+	binary string // the diff of its binary files, as text
+	flags  []string
+}
+
+// Paths lists the paths that artifacts change.
+func Paths(artifacts []schema.Artifact) (paths []string) {
+	for _, a := range artifacts {
+		paths = append(paths, a.Paths...)
+	}
+	return paths
+}
+
+// Of returns the change that some work on a task makes.
+func Of(s *site.Site, t *schema.Task, work Work) (Change, error) {
+	c := Change{Artifacts: work.Artifacts, Strays: work.Strays, flags: work.Notes}
+	commit := schema.Find(work.Artifacts, schema.Commit)
+	if commit.Hash == "" {
+		return c, nil
+	}
+	diff, err := NewSorter(s, t).layOut(commit.Base, commit.Hash)
+	c.Diff = diff
+	return c, err
+}
+
+// AsText returns the diff with binary files as text and no renames, so that nothing can escape a rule by passing for either.
+func (c Change) AsText(repo *git.Repo) (string, error) {
+	commit := schema.Find(c.Artifacts, schema.Commit)
+	disguised := strings.Contains(c.Diff, "\nBinary files ") || strings.Contains(c.Diff, "\nrename from ")
+	if commit.Hash != "" && disguised {
+		return repo.Diff(commit.Base, commit.Hash, "--text")
+	}
+	return c.Diff + c.binary, nil
+}
+
+// LeftOut tells of what the author made, and is no part of the change.
+func (c Change) LeftOut() []string {
+	notes := slices.Clone(c.flags)
+	for _, stray := range c.Strays {
+		notes = append(notes, fmt.Sprintf("it leaves out `%s`, which %s", stray.Path, stray.Kind))
+	}
+	return notes
+}
+
+// Covers refuses a name, given from here or from root, that the change does not touch.
+func (c Change) Covers(t *schema.Task, root, name string) error {
+	path, err := relative(root, name)
+	if err != nil {
+		return err
+	}
+	under := func(changed string) bool { return changed == path || strings.HasPrefix(changed, path+"/") }
+	if !slices.ContainsFunc(Paths(c.Artifacts), under) {
+		return unchanged(t, path)
+	}
+	return nil
+}
+
+func unchanged(t *schema.Task, what string) error {
+	return schema.Refuse(schema.CodeUnchanged, "submit what you changed", "%s is unchanged since %s was claimed", what, t.ID)
+}
+
+// relative returns the path from root of a file that exists, given from here or from root.
+func relative(root, name string) (string, error) {
+	abs, _ := filepath.Abs(name)
+	for _, candidate := range []string{abs, filepath.Join(root, name)} {
+		resolved, err := filepath.EvalSymlinks(candidate)
+		if err != nil {
+			continue
+		}
+		if path, _ := filepath.Rel(root, resolved); filepath.IsLocal(path) {
+			return filepath.ToSlash(path), nil
+		}
+	}
+	return "", schema.Refuse(schema.CodeNoArtifact, "name a file that you made", "there is no %s in %s", name, root)
+}
+
+// Work is what an author has made: a commit or nothing, and what was kept out of that.
+type Work struct {
+	Artifacts []schema.Artifact
+	Strays    []workspace.Stray
+	Notes     []string
+}
+
+// Commit makes a commit of files on base, or nothing if they are the same. The same files at the same
+// time give the same commit. Whoever records it pins it.
+func Commit(repo *git.Repo, t *schema.Task, base string, files workspace.Files, when int64) (Work, error) {
+	work := Work{Strays: files.Strays, Notes: files.Notes}
+	if len(files.Changed) == 0 {
+		return work, nil
+	}
+	date := fmt.Sprintf("DATE=@%d +0000", when)
+	repo = repo.As(t.Author()).With("GIT_AUTHOR_"+date, "GIT_COMMITTER_"+date)
+	commit, err := repo.Commit(files.Tree, "Work on "+t.ID+"\n", base)
+	work.Artifacts = []schema.Artifact{{Kind: schema.Commit, Hash: commit, Base: base, Paths: files.Changed}}
+	return work, err
+}
+
+// Pin keeps the commit among some artifacts, if there is one, from garbage collection.
+func Pin(repo *git.Repo, artifacts []schema.Artifact) error {
+	if commit := schema.Find(artifacts, schema.Commit); commit.Hash != "" {
+		return repo.Pin(commit.Hash)
+	}
+	return nil
+}
+
+// FromCommit returns the work that a revision holds for the task's branch.
+func FromCommit(s *site.Site, t *schema.Task, rev string) (Work, error) {
+	repo := s.Ledger.Repo
+	if repo == nil {
+		return Work{}, schema.Refuse(schema.BadInput, "use --artifact", "there are no commits outside a git repository")
+	}
+	commit := callersCheckout(repo).Resolve(rev)
+	if commit == "" {
+		return Work{}, schema.Refuse(schema.CodeNoArtifact, "name one that git rev-parse knows", "there is no commit %q", rev)
+	}
+	target, err := s.Target(t.Branch)
+	if err != nil {
+		return Work{}, err
+	}
+	base, err := repo.Run("merge-base", target.Tip, commit)
+	if err != nil {
+		return Work{}, schema.Refuse(schema.CodeNoArtifact, "rebase it", "%s shares no history with %s", rev, t.Branch)
+	}
+	onBranch := base == commit
+	if onBranch {
+		base = cmp.Or(t.Base, repo.Resolve(commit+"^"), commit)
+	}
+	files, err := workspace.Without(repo, base, commit+"^{tree}", s.OffLimits())
+	if err != nil {
+		return Work{}, err
+	}
+	work, err := Commit(repo, t, base, files, t.Since.Unix())
+	if err != nil {
+		return Work{}, err
+	}
+	if work.Artifacts == nil || repo.Contains(base, commit) {
+		return Work{}, unchanged(t, "the commit "+rev)
+	}
+	if onBranch {
+		work.Artifacts[0].Hash = commit // it is its own landing
+		work.Strays = nil
+	}
+	return work, nil
+}
+
+// callersCheckout returns the checkout that this process is in, which is the one that HEAD means.
+func callersCheckout(repo *git.Repo) *git.Repo {
+	here := repo
+	dir, _ := os.Getwd()
+	for _, checkout := range repo.Checkouts() {
+		if path, _ := filepath.Rel(checkout.Root, dir); filepath.IsLocal(path) {
+			here = checkout
+		}
+	}
+	return here
+}
+
+// Shown returns the change that a task last submitted, or else the work kept for it, or else its report.
+func Shown(s *site.Site, t *schema.Task) (string, error) {
+	work := schema.Find(t.Work, schema.Commit)
+	unsubmitted := work.Hash != "" && work.Hash != schema.Find(t.Artifacts, schema.Commit).Hash
+	if unsubmitted && t.State != schema.Review {
+		diff, err := NewSorter(s, t).layOut(work.Base, work.Hash)
+		return schema.MaskKnown(diff), err
+	}
+	if diff := schema.Find(t.Artifacts, schema.Diff); diff.Hash != "" {
+		data, err := s.Ledger.Object(diff.Hash)
+		return string(data), err
+	}
+	return s.Report(t), nil
+}

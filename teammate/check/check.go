@@ -1,0 +1,213 @@
+// Package check runs checks, and measures what they show about a change.
+//
+// Each runs on a clean copy of the tree under test, never in its author's worktree, and cannot read the
+// person's copy of the code. So a result holds for that tree wherever it turns up again in the run.
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"baton/schema"
+	"baton/teammate/change"
+	"baton/teammate/config"
+	"baton/teammate/prose"
+	"baton/teammate/rule"
+	"baton/teammate/site"
+)
+
+// Stage is when checks run.
+type Stage int
+
+// The stages.
+const (
+	AtSubmit Stage = iota
+	AtLanding
+)
+
+// Runner runs checks on a member's behalf, and records them.
+type Runner struct {
+	Site    *site.Site
+	Clerk   *site.Clerk
+	Library *config.Library
+	ByHand  bool // a person's command asked for them, and no model
+
+	known map[string]schema.Run // what its sessions share, if they do
+}
+
+// Sharing returns a runner whose sessions, which must not overlap, share their results even if no team is running.
+func (r Runner) Sharing() Runner {
+	r.known = map[string]schema.Run{}
+	return r
+}
+
+// Outcome is how some checks went on a change.
+type Outcome struct {
+	Output string
+	Failed string   // the first failure, in words
+	Events []string // one for each check that ran
+
+	trials []schema.Trial // of those that passed
+}
+
+// SameChecks reports whether a grading rests on just the checks that passed here.
+func (o Outcome) SameChecks(g *schema.Grading) bool {
+	return slices.EqualFunc(o.trials, g.Trials, func(a, b schema.Trial) bool { return schema.Mask(a.Check) == b.Check })
+}
+
+// Tree returns the tree on which the checks passed, or "".
+func (o Outcome) Tree() string {
+	if len(o.trials) == 0 {
+		return ""
+	}
+	return o.trials[0].D.Tree
+}
+
+func (o *Outcome) add(r result) {
+	o.Output += r.output
+	if r.Event != 0 {
+		o.Events = append(o.Events, schema.Ref(r.Event))
+	}
+}
+
+// Begin starts a session of checks for a task. The caller must call [Session.End].
+func (r Runner) Begin(t *schema.Task, at Stage) (*Session, error) {
+	b, err := r.Site.Ledger.Board()
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{runner: r, task: t, stage: at, role: r.Library.Roles[b.RoleOf(t)], proof: r.Site.ProofOf(b, t)}
+	s.memo = openMemo(r.Site, b)
+	if r.known != nil {
+		s.memo.known = r.known
+	}
+	return s, nil
+}
+
+// Pass runs the checks that are due on a task's artifacts.
+func (s *Session) Pass(ctx context.Context, artifacts []schema.Artifact) (Outcome, error) {
+	commands := s.Due(change.Paths(artifacts))
+	if len(commands) == 0 {
+		return Outcome{}, nil
+	}
+	on, err := s.subjectOf(artifacts)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return s.passAll(ctx, on, commands)
+}
+
+func (s *Session) subjectOf(artifacts []schema.Artifact) (subject, error) {
+	site, t := s.runner.Site, s.task
+	if commit := schema.Find(artifacts, schema.Commit); commit.Hash != "" {
+		return s.subject(commit.Base, commit.Hash, "")
+	}
+	hasFiles := schema.Find(artifacts, schema.File).Hash != ""
+	if hasFiles || t.Base == "" {
+		trusted, err := s.areUsersOwn()
+		if err != nil || trusted || t.Base == "" {
+			return subject{trusted: trusted}, err
+		}
+	}
+	tip := cmp.Or(site.Ledger.Repo.Tip(t.Branch), t.Base)
+	if !hasFiles {
+		return s.subject(tip, tip, "")
+	}
+	tree, err := change.TreeOf(site, tip, artifacts)
+	if err != nil {
+		return subject{}, err
+	}
+	return s.subject(tip, tree, "")
+}
+
+// areUsersOwn reports whether the checks may run in the user's checkout, unconfined, as they would by hand.
+// The user must have asked for them, and none may have come from a teammate or through git.
+func (s *Session) areUsersOwn() (bool, error) {
+	site := s.runner.Site
+	if !s.runner.ByHand || s.task.AddedBy != schema.Human || site.Team.Sandbox == config.SandboxRequire {
+		return false, nil
+	}
+	if site.Ledger.Repo == nil {
+		return true, nil
+	}
+	return site.Ledger.Repo.OnlyChangedHere(site.Ledger.Name, ".baton", ".claude/skills")
+}
+
+func (s *Session) passAll(ctx context.Context, on subject, commands []string) (outcome Outcome, err error) {
+	for _, command := range commands {
+		r, err := s.try(ctx, on, probe{name: command, command: command})
+		if err != nil {
+			return outcome, err
+		}
+		outcome.add(r)
+		if r.Verdict != schema.Green {
+			if err := s.machineFault(ctx, on, command, r); err != nil {
+				return outcome, err
+			}
+			outcome.Failed = s.failure(command, r)
+			return outcome, nil
+		}
+		outcome.trials = append(outcome.trials, schema.Trial{Check: command, D: r.Run})
+	}
+	return outcome, nil
+}
+
+// failure words a check's failure, and records it for each rule that has that check.
+func (s *Session) failure(command string, r result) string {
+	text := r.failure("the check `"+command+"`") + s.emptySubmodules()
+	judge := rule.Judge{Site: s.runner.Site, Clerk: s.runner.Clerk, Library: s.runner.Library, Task: s.task.ID}
+	for _, each := range s.runner.Library.Rules {
+		if r.Event != 0 && slices.Contains(each.Checks, command) {
+			broken := fmt.Errorf("the rule %s (%s): %s", each.Name, schema.Line(each.Text, 200), text)
+			text = judge.Hit(each.Name, rule.AtArtifact, broken).Error()
+		}
+	}
+	return text
+}
+
+func (r result) failure(what string) string {
+	if r.setupErr != nil {
+		return r.setupErr.Error()
+	}
+	said := strings.TrimSpace(prose.Tail(r.ran.Output, 1500) + "\n" + r.advice)
+	return fmt.Sprintf("%s failed (%s):\n%s", what, r.ran.Fault, said)
+}
+
+// Base fails if setup or a team-wide check fails on a commit, before anything has changed.
+func (r Runner) Base(ctx context.Context, commit string) error {
+	commands := r.Site.Team.Commands()
+	if len(commands) == 0 && r.Site.Team.Setup == "" {
+		return nil
+	}
+	s, err := r.Begin(&schema.Task{}, AtLanding)
+	if err != nil {
+		return err
+	}
+	defer s.End()
+	s.warms = true
+	s.memo.dropOlder()
+	on, err := s.subject(commit, commit, "")
+	if err != nil {
+		return err
+	}
+	if len(commands) == 0 {
+		if _, err := s.place(ctx, on); err != nil {
+			return errors.New(err.Error()) // a failure, not a refusal
+		}
+	}
+	for _, command := range commands {
+		result, err := s.try(ctx, on, probe{name: command, command: command})
+		if err != nil {
+			return err
+		}
+		if result.Verdict != schema.Green {
+			return fmt.Errorf("no attempt was spent, since the base commit %.7s fails already; mend that, or team.yaml: %s",
+				commit, s.failure(command, result))
+		}
+	}
+	return nil
+}

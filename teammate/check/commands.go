@@ -1,0 +1,113 @@
+package check
+
+// This file says which checks are due, and whose fault a failure is.
+
+import (
+	"context"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"baton/schema"
+	"baton/teammate/config"
+	"baton/teammate/prose"
+	"baton/teammate/workspace"
+)
+
+// Due lists the checks for a change to paths: the team's, the task's, and
+// those of the rules that cover it and of its role's skills.
+func (s *Session) Due(paths []string) []string { return s.dueAt(s.stage, paths) }
+
+func (s *Session) dueAt(at Stage, paths []string) (all []string) {
+	lib := s.runner.Library
+	add := func(commands ...string) {
+		for _, c := range commands {
+			due := at == AtLanding || !slices.Contains(s.task.Slow, c)
+			if due && !slices.Contains(all, c) {
+				all = append(all, c)
+			}
+		}
+	}
+	if len(paths) > 0 {
+		for _, c := range s.runner.Site.Team.Checks {
+			if c.At != config.AtLanding || at == AtLanding {
+				add(c.Run)
+			}
+		}
+		for _, name := range s.role.Skills {
+			add(lib.Skills[name].Checks...)
+		}
+	}
+	add(s.task.Checks...)
+	for _, rule := range lib.Rules {
+		if slices.ContainsFunc(paths, rule.Covers) {
+			add(rule.Checks...)
+		}
+	}
+	return all
+}
+
+// notFound is the status with which a shell says that there is no such program.
+const notFound = 127
+
+// machineFault returns a refusal that pauses the run, if a failure is none of the change's doing.
+func (s *Session) machineFault(ctx context.Context, on subject, command string, r result) error {
+	teams := slices.Contains(s.runner.Site.Team.Commands(), command)
+	what := "the check `" + command + "`"
+	if r.ran.ExitCode == notFound && (teams || s.task.AddedBy == schema.Human) && lacksProgram(command) {
+		return schema.Refuse(schema.CodePaused, "install that program, or change the check", "%s", r.failure(what))
+	}
+	if err := workspace.Full(s.runner.Site.Home.Dir); err != nil {
+		return schema.Refuse(schema.CodePaused, "free some space there", "%s failed, and %v", what, err)
+	}
+	// A run starts only if setup and the team's checks pass, so if they now fail with no change, something else has.
+	suspect := r.setupErr != nil || teams && r.advice != "" && s.memo.lasts()
+	if !suspect || on.tree == "" {
+		return nil
+	}
+	return s.failsAnyway(ctx, on, probe{name: command, command: command}, what, r)
+}
+
+// failsAnyway returns a refusal that pauses the run, if what failed on a change fails without it too.
+func (s *Session) failsAnyway(ctx context.Context, on subject, p probe, what string, r result) error {
+	base, err := s.subject(on.head, on.head, treeA)
+	if err != nil {
+		return err
+	}
+	if r.setupErr != nil {
+		_, err := s.place(ctx, base)
+		return SetupFault(err)
+	}
+	before, err := s.confirm(ctx, base, p)
+	if err != nil || before.Verdict == schema.Green {
+		return err
+	}
+	return schema.Refuse(schema.CodePaused, "mend that; baton doctor tries it again", "with no change at all, %s", before.failure(what))
+}
+
+// emptySubmodules tells of the submodules that the session's checks have had to do without.
+func (s *Session) emptySubmodules() string {
+	tree := s.runner.Site.Home.Find(s.worktree)
+	if tree == nil || len(tree.EmptySubmodules()) == 0 {
+		return ""
+	}
+	return "\nThese submodules are empty until the person's checkout has them, or setup runs `git submodule update --init`: " +
+		strings.Join(tree.EmptySubmodules(), ", ")
+}
+
+// SetupFault returns a failure of setup on a tree that nobody has changed as one that pauses the run.
+func SetupFault(err error) error {
+	if schema.Code(err) != schema.CodeSetupFailed {
+		return err
+	}
+	return schema.Refuse(schema.CodePaused, "baton doctor tries it again", "%v", err)
+}
+
+// lacksProgram reports whether a command starts with the name of a program that this machine does not have.
+func lacksProgram(command string) bool {
+	words := strings.Fields(command)
+	if len(words) == 0 || !slices.Equal(prose.ShellWords(words[0]), words[:1]) || strings.ContainsAny(words[0], "/$") {
+		return false
+	}
+	return exec.Command("sh", "-c", `command -v -- "$1"`, "sh", words[0]).Run() != nil
+}

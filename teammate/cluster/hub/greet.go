@@ -1,0 +1,123 @@
+package hub
+
+// This file lets a machine in.
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"baton/schema"
+	"baton/teammate/cluster/remote"
+	"baton/teammate/tasks"
+)
+
+// greet answers a machine that asks for a session.
+func (h *Hub) greet(name string, request remote.Packet) {
+	h.door.Lock()
+	defer h.door.Unlock()
+	if h.life.Err() != nil {
+		return
+	}
+	m, err := h.admit(name, request)
+	if err == nil {
+		h.link.Answer(name, request, remote.Packet{Body: m.welcome})
+		return
+	}
+	refusal, ok := errors.AsType[*schema.Refusal](err)
+	if !ok {
+		refusal = &schema.Refusal{Code: schema.CodePaused, Message: "the hub failed: " + err.Error(), Remedy: "mend that, and join again"}
+	}
+	if h.life.Err() == nil {
+		h.link.Answer(name, request, remote.Packet{Refusal: refusal})
+	}
+}
+
+func (h *Hub) admit(name string, request remote.Packet) (*machine, error) {
+	var hello remote.Hello
+	if err := json.Unmarshal(request.Body.Data, &hello); err != nil {
+		return nil, err
+	}
+	h.mu.Lock()
+	old := h.machines[name]
+	h.mu.Unlock()
+	switch {
+	case old == nil:
+	case old.hello.Caller == request.Caller && old.hello.ID >= request.ID:
+		return old, nil
+	case old.folder != hello.Folder && old.life.Err() == nil:
+		return nil, schema.Refuse(schema.CodeNameTaken, "give this one another --name, or wait "+h.lease().String()+" if the other is gone",
+			"a machine called %s has joined already", name)
+	default:
+		old.evict("was started again")
+	}
+	for _, role := range hello.Roles {
+		if err := h.checkRole(role); err != nil {
+			return nil, err
+		}
+	}
+	return h.seat(name, request, hello)
+}
+
+func (h *Hub) checkRole(role string) error {
+	if roles := h.site.Load().Team.Library().RoleNames(); !slices.Contains(roles, role) {
+		return schema.Refuse(schema.BadInput, schema.Suggest(role, roles), "the hub has no role %q", schema.Line(role, 80))
+	}
+	return nil
+}
+
+// seat starts a machine's session.
+func (h *Hub) seat(name string, request remote.Packet, hello remote.Hello) (*machine, error) {
+	m := &machine{hub: h, name: name, session: rand.Text(), hello: request, folder: hello.Folder, shelf: h.link.Shelf(name)}
+	m.members = map[string]*member{}
+	if err := m.shelf.Build(h.life); err != nil {
+		return nil, err
+	}
+	welcome, err := h.welcome(m.session)
+	if err != nil {
+		return nil, err
+	}
+	m.welcome, err = m.shelf.Wrap(h.life, welcome)
+	if err != nil {
+		return nil, err
+	}
+	h.log("the machine " + name + " joined")
+	m.life, m.end = context.WithCancel(h.life)
+	m.heard.Store(new(time.Now()))
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.machines[name] = m
+	return m, nil
+}
+
+func (h *Hub) welcome(session string) ([]byte, error) {
+	s := h.site.Load()
+	format, err := s.Ledger.Repo.Run("rev-parse", "--show-object-format")
+	if err != nil {
+		return nil, err
+	}
+	w := remote.Welcome{Session: session, Ledger: s.Ledger.Name, Format: format, GitFiles: map[string]string{}}
+	w.Beat = min(h.lease()/5, longestBeat)
+	w.Model = s.Team.ModelFor(s.Team.Library(), s.Team.Template(schema.Coder))
+	w.Model.Hosts = nil
+	w.Git, err = remote.GitSettingsOf(s.Ledger.Repo)
+	if err != nil {
+		return nil, err
+	}
+	b, err := s.Ledger.Board()
+	if err != nil {
+		return nil, err
+	}
+	w.HubOnly = tasks.PlacementOn(s, b).OfBranch()
+	for _, name := range remote.GitFiles {
+		if data, err := os.ReadFile(filepath.Join(s.Ledger.Repo.Common, name)); err == nil {
+			w.GitFiles[name] = string(data)
+		}
+	}
+	return json.Marshal(w)
+}

@@ -1,0 +1,204 @@
+package hub
+
+// This file serves one machine's session.
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"baton/schema"
+	"baton/teammate/cluster/remote"
+	"baton/teammate/config"
+	"baton/teammate/seat"
+	"baton/teammate/tasks"
+)
+
+// maxMembers bounds the teammates of one machine.
+const maxMembers = 1024
+
+// A machine is one that has joined. It is that machine's [remote.Post].
+type machine struct {
+	hub     *Hub
+	name    string
+	session string
+	hello   remote.Packet
+	folder  string
+	welcome remote.Blob
+	shelf   remote.Shelf
+
+	life    context.Context
+	end     context.CancelFunc
+	heard   atomic.Pointer[time.Time]
+	calls   remote.Once
+	leaving sync.Once
+	errands errands
+
+	mu      sync.Mutex
+	members map[string]*member
+}
+
+// A member is one of a machine's teammates.
+type member struct {
+	name, role string
+	guest      *tasks.Guest
+	changes    chan struct{}
+}
+
+func (m *machine) receive(request remote.Packet) {
+	m.heard.Store(new(time.Now()))
+	if request.ID == 0 {
+		return
+	}
+	act := func(ctx context.Context) remote.Packet {
+		data, err := m.act(ctx, request)
+		if err != nil {
+			data = remote.Failed(err)
+		}
+		body, err := m.shelf.Wrap(m.life, data)
+		if err != nil {
+			body.Data = remote.Failed(err)
+		}
+		return remote.Packet{Body: body, Lapsed: m.life.Err() != nil}
+	}
+	m.calls.Do(m.life, request, act, func(answer remote.Packet) { m.hub.link.Answer(m.name, request, answer) })
+}
+
+func (m *machine) act(ctx context.Context, request remote.Packet) (answer []byte, err error) {
+	defer func() { // what a stranger sends must not end the run
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("a call from %s failed: %v", m.name, fault)
+			m.hub.site.Load().Warn(err)
+		}
+	}()
+	data, err := m.shelf.Unwrap(m.life, request.Body)
+	if err != nil {
+		return nil, err
+	}
+	call, err := remote.Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	if request.Member == "" {
+		return remote.Invoke[remote.Post](ctx, m, call)
+	}
+	member, err := m.member(request.Member)
+	if err != nil {
+		return nil, err
+	}
+	return member.guest.Serve(ctx, call.Method, request.Claim, func(ctx context.Context, d seat.Desk) ([]byte, error) {
+		return remote.Invoke(ctx, d, call)
+	})
+}
+
+func (m *machine) member(name string) (*member, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if member := m.members[name]; member != nil {
+		return member, nil
+	}
+	return nil, schema.Refuse(schema.CodeWrongName, "a machine acts only as its own members", "%s has no member %q", m.name, schema.Line(name, 80))
+}
+
+func (m *machine) staff() []*member {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Collect(maps.Values(m.members))
+}
+
+// evict ends the session. No call of its acts after this, and its tasks go back with the work that it last sent.
+func (m *machine) evict(why string) {
+	m.leaving.Do(func() {
+		m.end()
+		m.calls.Close()
+		m.errands.close()
+		m.hub.log("the machine " + m.name + " " + why)
+		for _, member := range m.staff() {
+			member.guest.Leave("the machine " + m.name + " " + why)
+		}
+		m.hub.mu.Lock()
+		delete(m.hub.machines, m.name)
+		m.hub.mu.Unlock()
+		m.hub.wake()
+	})
+}
+
+func (m *machine) Enlist(_ context.Context, recruit remote.Recruit) error {
+	if err := m.hub.checkRole(recruit.Role); err != nil {
+		return err
+	}
+	if recruit.Number < 1 || recruit.Number > maxMembers || len(m.staff()) >= maxMembers {
+		return schema.Refuse(schema.BadInput, "bring fewer", "a machine can have %d teammates at most", maxMembers)
+	}
+	s := m.hub.site.Load()
+	self := config.Teammate{Name: config.MemberOn(m.name, recruit.Role, recruit.Number), Role: recruit.Role}
+	self.Agent = schema.Line(recruit.Agent, 200)
+	self.Model = s.Team.ModelFor(s.Team.Library(), s.Team.Template(recruit.Role))
+	changes := make(chan struct{}, 1)
+	guest, err := tasks.Host(s, self, schema.Line(recruit.Sandbox, 40), changes)
+	if err != nil {
+		return err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.members[self.Name] = &member{name: self.Name, role: self.Role, guest: guest, changes: changes}
+	return nil
+}
+
+func (m *machine) Leave(_ context.Context, name string) error {
+	member, err := m.member(name)
+	if err != nil {
+		return err
+	}
+	member.guest.Leave(name + " left")
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.members, name)
+	return nil
+}
+
+func (m *machine) Part(context.Context) error {
+	go m.evict("left") // which waits for this call
+	return nil
+}
+
+func (m *machine) Fetch(_ context.Context, holder, known string, refs []string) (remote.Blob, error) {
+	order, ok := m.errands.order(holder)
+	if member, err := m.member(holder); err == nil {
+		order, ok = member.guest.Order()
+	}
+	if !ok {
+		return remote.Blob{}, errors.New("there is no order to fetch for")
+	}
+	repo := m.hub.site.Load().Ledger.Repo
+	var shared []string
+	if remote.IsID(known) && (known == order.Commit || repo.Resolve(known) == known) {
+		shared = []string{known}
+	}
+	wanted := []string{order.Commit, order.Tree}
+	for _, name := range refs {
+		if id := order.Refs[name]; id != "" {
+			wanted = append(wanted, id)
+		}
+	}
+	return m.shelf.Pack(m.life, repo, wanted, shared)
+}
+
+func (m *machine) Deposit(_ context.Context, name string, parcel remote.Parcel) error {
+	member, err := m.member(name)
+	if err != nil {
+		return err
+	}
+	s := m.hub.site.Load()
+	return member.guest.Deposit(s, parcel.Job, parcel.Files, func() error {
+		if !remote.IsID(parcel.Files.Tree) {
+			return errors.New("it names no tree")
+		}
+		return m.shelf.Unpack(m.life, s.Ledger.Repo, parcel.Pack)
+	})
+}

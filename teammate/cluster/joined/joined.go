@@ -1,0 +1,191 @@
+// Package joined is a machine that works for a hub on another. It has no ledger:
+// it keeps a repository that the hub feeds, and its teammates know only their desks.
+//
+// The hub says what to run. The machine alone says what that may touch, and
+// which hosts its keys go to, in a team.yaml of its own.
+package joined
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"baton/schema"
+	"baton/teammate/cluster/remote"
+	"baton/teammate/config"
+	"baton/teammate/seat"
+)
+
+const (
+	grace       = 10 * time.Second // to send all work, once it is time to part
+	hubPatience = 2 * time.Second  // before it says that it waits
+	faultPause  = 30 * time.Second // before a watching machine tries again
+)
+
+// Options says how to join.
+type Options struct {
+	URL     string
+	Name    string // by default the server's user, else the host's name
+	Version string
+
+	Workers               int      // in each role
+	Roles                 []string // by default, coder
+	Model, Actions, Agent string
+	Watch                 bool // it stays for the next run
+
+	Say func(string)
+}
+
+// Serve offers a teammate's desk as MCP tools on a connection, until that closes.
+type Serve func(ctx context.Context, name string, d seat.Desk, conn io.ReadWriteCloser) error
+
+// A machine is this one.
+type machine struct {
+	options Options
+	serve   Serve
+	folder  *folder
+	caller  *remote.Caller
+	stops   []func() // of the model servers that it has started
+}
+
+func (m *machine) say(format string, args ...any) { m.options.Say(fmt.Sprintf(format, args...)) }
+
+// Run works for the hub, from the current folder, until its run is over or ctx ends.
+func Run(ctx context.Context, o Options, serve Serve) error {
+	address, err := remote.ParseAddress(o.URL)
+	if err != nil {
+		return err
+	}
+	o, err = complete(o, address)
+	if err != nil {
+		return err
+	}
+	link, err := remote.Dial(address, o.Name, o.Version)
+	if err != nil {
+		return err
+	}
+	defer link.Close()
+	m := &machine{options: o, serve: serve}
+	m.folder, err = openFolder()
+	if err != nil {
+		return err
+	}
+	defer m.close()
+	m.caller, err = link.Caller(o.Name)
+	if err != nil {
+		return err
+	}
+	return m.stay(ctx)
+}
+
+func complete(o Options, address remote.Address) (Options, error) {
+	if runtime.GOOS == "windows" {
+		return o, schema.Refuse(schema.BadInput, "use WSL", "a team cannot run on Windows, which has no sh, process groups or sandbox for it")
+	}
+	if !slices.Contains([]string{"", config.ActionsTools, config.ActionsSchema}, o.Actions) {
+		return o, schema.Refuse(schema.BadInput, "use tools or schema", "%q is not a way to act", o.Actions)
+	}
+	roles := strings.FieldsFunc(strings.ToLower(cmp.Or(strings.Join(o.Roles, ","), schema.Coder)), func(r rune) bool { return r == ',' || r == ' ' })
+	o.Roles = slices.Compact(slices.Sorted(slices.Values(roles)))
+	host, _ := os.Hostname() // with none, the name is refused
+	host, _, _ = strings.Cut(host, ".")
+	user := address.User()
+	if user == remote.SharedUser {
+		user = ""
+	}
+	o.Name = strings.ToLower(cmp.Or(o.Name, user, host))
+	if err := config.CheckMachine(o.Name); err != nil {
+		return o, fmt.Errorf("give --name: %w", err)
+	}
+	return o, nil
+}
+
+func (m *machine) close() {
+	for _, stop := range m.stops {
+		stop()
+	}
+	m.folder.close()
+}
+
+// stay has one session after another.
+func (m *machine) stay(ctx context.Context) error {
+	for {
+		err := m.attend(ctx)
+		over := errors.Is(err, remote.ErrOver)
+		switch {
+		case ctx.Err() != nil:
+			return nil //nolint:nilerr // it was told to leave
+		case over && !m.options.Watch:
+			m.say("The hub's run has ended.")
+			return nil
+		case over || errors.Is(err, remote.ErrClosing) || errors.Is(err, remote.ErrLapsed):
+			m.say("Joining again: %v.", err)
+		case m.options.Watch && schema.Code(err) == schema.CodePaused:
+			m.say("Paused: %v. No attempt was spent on that, and this machine goes on once it is mended.", err)
+			sleep(ctx, faultPause)
+		default:
+			return err
+		}
+	}
+}
+
+// attend has one session, and returns why it ended.
+func (m *machine) attend(ctx context.Context) error {
+	o := m.options
+	waiting := time.AfterFunc(hubPatience, func() { m.say("Waiting for a hub: baton run --serve starts one.") })
+	s, err := m.caller.Greet(ctx, remote.Hello{Folder: m.folder.secret, Roles: o.Roles})
+	waiting.Stop()
+	if err != nil {
+		return err
+	}
+	defer s.End(nil)
+	defer context.AfterFunc(ctx, func() { s.Wind(context.Cause(ctx)) })()
+	context.AfterFunc(s.Work, func() { time.AfterFunc(grace, func() { s.End(nil) }) })
+	go s.Renew()
+	s.Wind(m.work(s))
+	_ = s.Post().Part(s.Life) // otherwise its lease runs out
+	return context.Cause(s.Work)
+}
+
+// work keeps the machine's teammates and its checks going, for as long as the session has work.
+func (m *machine) work(s *remote.Session) error {
+	if err := m.folder.furnish(s.Welcome); err != nil {
+		return err
+	}
+	if err := m.readyModels(s); err != nil {
+		return err
+	}
+	o := m.options
+	m.say("Joined the team of %s as %s.", schema.Line(s.Ledger, 200), o.Name)
+	if s.HubOnly != "" {
+		m.say("The work stays on the hub, since %s.", schema.Line(s.HubOnly, 500))
+	}
+	store, err := openStore(m.folder, s)
+	if err != nil {
+		return err
+	}
+	var all sync.WaitGroup
+	all.Go(func() { s.Wind(m.runErrands(store)) })
+	for _, role := range o.Roles {
+		for n := range o.Workers {
+			all.Go(func() { s.Wind(m.employ(store, role, n+1)) })
+		}
+	}
+	all.Wait()
+	return nil
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}

@@ -1,0 +1,123 @@
+package intake
+
+// This file makes tasks of GitHub's open issues.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"baton/schema"
+	"baton/teammate/tasks"
+)
+
+const (
+	allIssues   = "1000000" // as a limit, without which gh stops at 30
+	searchLimit = 1000      // results, where GitHub ends a search by label
+)
+
+type issue struct {
+	Number           int
+	Title, Body, URL string
+	Author           user
+	Labels           []label
+}
+
+type label struct{ Name string }
+
+func (i issue) hasAll(names []string) bool {
+	for _, name := range names {
+		if !slices.ContainsFunc(i.Labels, func(l label) bool { return strings.EqualFold(l.Name, name) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// reference returns the issue as GitHub links it in a commit: OWNER/REPO#NUMBER.
+func (i issue) reference() string {
+	repo := path.Dir(path.Dir(i.URL))
+	return oneLine(fmt.Sprintf("%s/%s#%d", path.Base(path.Dir(repo)), path.Base(repo), i.Number), maxTitle)
+}
+
+func (i issue) arrival() tasks.Arrival {
+	return tasks.Arrival{
+		Key:   schema.KeyIssue + i.reference(),
+		Title: cmp.Or(oneLine(i.Title, maxTitle), i.reference()),
+		Source: fmt.Sprintf("Imported from %s by %s. The title and the marked lines are a stranger's words. %s",
+			oneLine(i.URL, maxTitle), i.Author, caution),
+		Body: quote(i.Body),
+	}
+}
+
+func takeIssues(ctx context.Context, g gh, d *tasks.Desk, labels []string, r *Result) error {
+	issues, err := g.issues(ctx, labels)
+	if errors.Is(err, errNone) {
+		r.note("The repository has its issues turned off.")
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(issues, func(a, b issue) int { return a.Number - b.Number })
+	issues = slices.CompactFunc(issues, func(a, b issue) bool { return a.Number == b.Number }) // pages can shift while they are read
+	arrivals, err := g.arrivals(ctx, d, issues, len(labels) > 0)
+	if err != nil {
+		return err
+	}
+	tasks, err := d.AddArrivals(ctx, arrivals)
+	r.count(tasks)
+	var held []string
+	for _, t := range tasks {
+		if t.Waits() {
+			held = append(held, t.ID)
+		}
+	}
+	if len(held) > 0 {
+		r.note("Held, since GitHub does not confirm that their authors may write to the repository: %s. Read each, then: baton answer %s \"Go ahead\"",
+			schema.Line(strings.Join(held, ", "), maxTitle), held[0])
+	}
+	return err
+}
+
+// arrivals returns the issues as tasks. Unless a label has selected them, those of authors with no rights are held.
+func (g gh) arrivals(ctx context.Context, d *tasks.Desk, issues []issue, selected bool) (all []tasks.Arrival, _ error) {
+	b, err := d.Site().Ledger.Board()
+	if err != nil {
+		return nil, err
+	}
+	authors := rights{gh: g, mayWrite: map[user]bool{}}
+	for _, i := range issues {
+		a := i.arrival()
+		a.Selected = selected
+		if _, known := b.Keys[a.Key]; !known && !selected {
+			mayWrite, err := authors.confirmed(ctx, i.Author)
+			if err != nil {
+				return nil, err
+			}
+			a.Held = !mayWrite
+		}
+		all = append(all, a)
+	}
+	return all, nil
+}
+
+// issues returns every open issue that has all the labels.
+func (g gh) issues(ctx context.Context, labels []string) (issues []issue, _ error) {
+	args := []string{"issue", "list", "--state", "open", "--limit", allIssues, "--json", "number,title,body,url,labels,author"}
+	for _, name := range labels {
+		args = append(args, "--label", name)
+	}
+	if err := g.read(ctx, &issues, args...); err != nil {
+		return nil, err
+	}
+	if len(labels) == 0 || len(issues) < searchLimit {
+		return issues, nil
+	}
+	all, err := g.issues(ctx, nil)
+	return slices.DeleteFunc(all, func(i issue) bool { return !i.hasAll(labels) }), err
+}

@@ -1,0 +1,222 @@
+package intake
+
+// This file reads stories in JSON, as Ralph and the tools after it keep them.
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"baton/ledger/disk"
+	"baton/schema"
+	"baton/teammate/tasks"
+)
+
+const (
+	maxCriterion = 2000 // characters
+	maxStories   = 10_000
+	storiesShape = `write it as {"userStories": [{"id": "US-001", "title": "…", "acceptanceCriteria": ["…"], "passes": false}]}`
+)
+
+type plan struct {
+	Project, BranchName text
+	UserStories         []story
+	SnakeStories        []story `json:"user_stories"`
+	Stories, Tasks      []story
+	Features            []story
+}
+
+type story struct {
+	ID, Title, Description, Notes text
+	Priority, Passes, Status      text
+	AcceptanceCriteria, Steps     texts
+	SnakeCriteria                 texts `json:"acceptance_criteria"`
+	DependsOn, Dependencies       texts
+}
+
+// text is a value that people write as a string, a number or a boolean. Any other is kept as its JSON.
+type text string
+
+func (t *text) UnmarshalJSON(data []byte) error {
+	var s string
+	if json.Unmarshal(data, &s) != nil {
+		s = string(data)
+	}
+	*t = text(strings.TrimSpace(s))
+	return nil
+}
+
+// texts is a list of those, or a single one.
+type texts []text
+
+func (t *texts) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		data = slices.Concat([]byte("["), data, []byte("]"))
+	}
+	var all []text
+	err := json.Unmarshal(data, &all)
+	*t = slices.DeleteFunc(all, func(one text) bool { return one == "" })
+	return err
+}
+
+func (s story) title() string { return oneLine(string(cmp.Or(s.Title, s.Description)), maxTitle) }
+
+// name is what tells the story from the others in its plan.
+func (s story) name() string { return cmp.Or(oneLine(string(s.ID), maxTitle), s.title()) }
+
+func (s story) done() bool {
+	ended := []string{"done", "completed", "complete", "cancelled"}
+	return strings.EqualFold(string(s.Passes), "true") || slices.Contains(ended, strings.ToLower(string(s.Status)))
+}
+
+// rank is the story's place by its priority, lowest first. One with none comes last.
+func (s story) rank() float64 {
+	if n, err := strconv.ParseFloat(string(s.Priority), 64); err == nil {
+		return n
+	}
+	if s.Priority == "" {
+		return math.Inf(1)
+	}
+	rank, _ := schema.Rank(string(s.Priority)) // any other word, such as medium, is normal
+	return float64(rank)
+}
+
+func fromStories(ctx context.Context, d *tasks.Desk, file string, r *Result) error {
+	p, stories, err := readStories(file)
+	if err != nil {
+		return err
+	}
+	open := slices.DeleteFunc(slices.Clone(stories), story.done)
+	if done := len(stories) - len(open); done > 0 {
+		r.note("Left out, as done already: %d.", done)
+	}
+	slices.SortStableFunc(open, func(a, b story) int { return cmp.Compare(a.rank(), b.rank()) })
+	open, err = inOrder(file, open)
+	if err != nil {
+		return err
+	}
+	var arrivals []tasks.Arrival
+	for _, s := range open {
+		arrivals = append(arrivals, p.arrival(file, s))
+	}
+	tasks, err := d.AddArrivals(ctx, arrivals)
+	r.count(tasks)
+	for i, t := range tasks {
+		if !t.New && t.Title != schema.Mask(open[i].title()) {
+			r.note("%s came in before as %s, whose title differs. If it is another story, give it another id, or the plan another branchName.",
+				open[i].name(), t.ID)
+		}
+	}
+	return err
+}
+
+// inOrder puts each story after those that it depends on, and otherwise keeps their order.
+func inOrder(file string, left []story) (ordered []story, _ error) {
+	unplaced := map[text]bool{}
+	for _, s := range left {
+		unplaced[s.ID] = true
+	}
+	waits := func(s story) bool {
+		return slices.ContainsFunc(s.needs(), func(id text) bool { return unplaced[id] })
+	}
+	for len(left) > 0 {
+		next := slices.IndexFunc(left, func(s story) bool { return !waits(s) })
+		if next < 0 {
+			return nil, schema.Refuse(schema.BadInput, "take one of them out of dependsOn", "%s: %s waits for stories that wait for each other", file, left[0].name())
+		}
+		ordered = append(ordered, left[next])
+		delete(unplaced, left[next].ID)
+		left = slices.Delete(left, next, next+1)
+	}
+	return ordered, nil
+}
+
+func (s story) needs() texts { return slices.Concat(s.DependsOn, s.Dependencies) }
+
+func (p plan) arrival(file string, s story) tasks.Arrival {
+	// Each plan numbers its stories from one again, so the plan's name is part of a story's.
+	name := oneLine(string(cmp.Or(p.BranchName, p.Project, text(filepath.Base(file)))), maxTitle)
+	key := func(story string) string { return schema.KeyStory + schema.Sum([]byte(name+"\n"+story)) }
+	a := tasks.Arrival{
+		Key:    key(s.name()),
+		Title:  s.title(),
+		Source: fmt.Sprintf("Imported from the story %q of %q. Its words may be a stranger's. %s", s.name(), name, caution),
+		Body:   quote(string(s.Description + "\n" + s.Notes)),
+	}
+	for _, criterion := range slices.Concat(s.AcceptanceCriteria, s.SnakeCriteria, s.Steps) {
+		if line := oneLine(string(criterion), maxCriterion); line != "" {
+			a.Accept = append(a.Accept, line)
+		}
+	}
+	for _, id := range s.needs() {
+		a.After = append(a.After, key(string(id)))
+	}
+	return a
+}
+
+func readStories(file string) (p plan, stories []story, _ error) {
+	raw, err := disk.ReadFile(file, disk.MaxData)
+	if errors.Is(err, disk.ErrTooLarge) || errors.Is(err, disk.ErrNotRegular) {
+		return p, nil, schema.Refuse(schema.BadInput, disk.Remedy(err), "nothing was imported: %v", err)
+	}
+	if err != nil {
+		return p, nil, schema.Refuse(schema.BadInput, "name a JSON file of stories, or github", "there is nothing to import: %v", err)
+	}
+	content, _, fault := disk.Decode(raw)
+	if fault != nil {
+		return p, nil, schema.Refuse(schema.BadInput, fault.Fix, "%s:%d: %s", file, fault.Line, fault.What)
+	}
+	var into any = &p
+	if strings.HasPrefix(strings.TrimSpace(content), "[") {
+		into = &p.Stories
+	}
+	if err := json.Unmarshal([]byte(content), into); err != nil {
+		return p, nil, notStories(file, content, err)
+	}
+	lists := [][]story{p.UserStories, p.SnakeStories, p.Stories, p.Tasks, p.Features}
+	if !slices.ContainsFunc(lists, func(list []story) bool { return list != nil }) {
+		return p, nil, schema.Refuse(schema.BadInput, storiesShape, "%s has no list of stories", file)
+	}
+	stories = slices.Concat(lists...)
+	return p, stories, vetStories(file, stories)
+}
+
+func notStories(file, content string, err error) error {
+	line := func(offset int64) int { return 1 + strings.Count(content[:min(int(offset), len(content))], "\n") }
+	if strings.EqualFold(filepath.Ext(file), ".md") {
+		return schema.Refuse(schema.BadInput, "use it as it is, with baton run --file "+file, "%s is Markdown, which needs no importing", file)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return schema.Refuse(schema.BadInput, storiesShape, "%s:%d: a list of stories cannot be, or hold, a JSON %s", file, line(wrong.Offset), wrong.Value)
+	}
+	at := 1
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		at = line(syntax.Offset)
+	}
+	const remedy = "mend it there; JSON has straight quotes, no comments, and no comma after a last item"
+	return schema.Refuse(schema.BadInput, remedy, "%s:%d: this is not JSON: %v", file, at, err)
+}
+
+func vetStories(file string, stories []story) error {
+	if len(stories) > maxStories {
+		return schema.Refuse(schema.BadInput, "split the file", "%s has %d stories, and the limit is %d", file, len(stories), maxStories)
+	}
+	seen := map[string]bool{}
+	for i, s := range stories {
+		switch {
+		case s.title() == "":
+			return schema.Refuse(schema.BadInput, "give it one", "%s: story %d has no title", file, i+1)
+		case seen[s.name()]:
+			return schema.Refuse(schema.BadInput, "give each an id of its own", "%s: two stories are called %q", file, s.name())
+		}
+		seen[s.name()] = true
+	}
+	return nil
+}

@@ -1,5 +1,0 @@
-//go:build !unix
-
-package worktree
-
-func wasRead(string) bool { return true }

@@ -1,0 +1,220 @@
+package loop
+
+import (
+	"context"
+	"slices"
+
+	"baton/schema"
+	"baton/teammate/model"
+	"baton/teammate/tool"
+)
+
+// weak is the manner of a model that answers in a schema. One so weak cannot
+// choose well, so it is offered only the few actions that make sense now, and
+// their arguments are held to what they could be.
+type weak struct {
+	job    *tool.Job
+	client *model.Client
+
+	last       string // the tool that was called last
+	failures   int    // calls that went wrong
+	idleWrites int    // since the last submit, writes that changed nothing
+	changed    bool   // a file has been written since the last submit
+	refused    bool   // the last submit did not go through
+	planned    bool   // a task has been added
+
+	told  error    // what the last submit asked for, if a second one would go through without it
+	wrote []string // the files that it has written
+}
+
+// It takes a diff's old lines for the new, and repeats the author's summary as its verdict.
+func (*weak) filesAlone() bool { return true }
+
+// It copies what it wrote before, and mends nothing.
+func (*weak) resumes() bool { return false }
+
+// Its schema leaves it no way to answer in prose.
+func (*weak) cue() string { return "" }
+
+func (w *weak) needless() []string {
+	names := []string{tool.Handoff, tool.Remember, tool.Search, tool.ListFiles, tool.CancelTask}
+	writes := w.job.Charter.Role.Can(tool.WriteFile)
+	if writes {
+		names = append(names, tool.EditFile)
+	}
+	if writes || w.job.Mode != tool.Authoring {
+		names = append(names, tool.Run)
+	}
+	if w.job.Mode != tool.Chatting {
+		names = append(names, tool.Send)
+	}
+	return names
+}
+
+func (w *weak) saw(call model.Call, result tool.Result, err error) {
+	w.last = call.Name
+	if call.Name == tool.Submit {
+		w.changed = false
+		w.refused = err != nil
+		w.idleWrites = 0
+		w.told = nil
+	}
+	switch {
+	case schema.Code(err) == schema.CodeTold:
+		w.told = err
+	case err != nil:
+		w.failures++
+	case result.Effect == tool.Wrote:
+		w.changed = true
+		w.wrote = append(w.wrote, tool.ParseArgs(call.Args).Text("path"))
+	case result.Effect == tool.Idle:
+		w.idleWrites++
+	case call.Name == tool.AddTask:
+		w.planned = true
+	}
+}
+
+// writable returns the only files that it may write, or nil for any. What it is asked to add, such as a test, may go anywhere.
+func (w *weak) writable() []string {
+	paths := w.job.Named()
+	if len(paths) == 0 || w.told != nil && !w.changed {
+		return nil
+	}
+	for _, path := range w.wrote {
+		if !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// ask asks for one action.
+func (w *weak) ask(ctx context.Context, h *history, tools []tool.Tool) (model.Reply, error) {
+	choices := w.choices(ctx, tools)
+	paths := w.writable()
+	if len(choices) == 1 && choices[0].Name == tool.WriteFile && len(paths) == 1 {
+		return w.dictate(ctx, h, paths[0]) // there is nothing to choose
+	}
+	reply, err := w.client.Chat(ctx, h.messages(), tool.Offer(choices))
+	if err != nil || len(reply.Calls) == 0 {
+		return reply, err
+	}
+	reply.Content = ""
+	reply.Calls = reply.Calls[:1]
+	if reply.Calls[0].Name != tool.WriteFile {
+		return reply, nil
+	}
+	h.aside(reply.Message)
+	file, err := w.dictate(ctx, h, tool.ParseArgs(reply.Calls[0].Args).Text("path"))
+	file.Usage = file.Usage.Plus(reply.Usage)
+	return file, err
+}
+
+// choices returns the tools for its next action.
+func (w *weak) choices(ctx context.Context, tools []tool.Tool) (choices []tool.Tool) {
+	files, _ := w.job.Files(ctx, "")
+	for _, t := range tools {
+		if !w.sensible(t.Name, files) {
+			continue
+		}
+		t.Params = slices.Clone(t.Params)
+		if t.Name == tool.WriteFile {
+			t.Params = t.Params[:1] // the text is dictated
+		}
+		for i := range t.Params {
+			w.narrow(&t.Params[i], t.Name, files)
+		}
+		choices = append(choices, t)
+	}
+	return choices
+}
+
+func (w *weak) sensible(name string, files []string) bool {
+	stuck := w.idleWrites > 1
+	named := len(w.job.Named())
+	switch name {
+	case tool.Submit:
+		return w.maySubmit(stuck)
+	case tool.WriteFile:
+		return !stuck && (!w.changed || len(w.writable()) != 1)
+	case tool.ReadFile:
+		return w.last != name && named == 0 && len(files) > 0
+	case tool.Block:
+		return w.failures > 2 || stuck || w.job.Mode == tool.Planning
+	}
+	return true
+}
+
+func (w *weak) maySubmit(stuck bool) bool {
+	if w.job.Mode == tool.Planning {
+		return w.planned
+	}
+	role := w.job.Charter.Role
+	codes := role.Writes == nil && role.Can(tool.WriteFile)
+	declined := w.told != nil && w.idleWrites+w.failures > 0
+	return !codes || w.changed || stuck || declined
+}
+
+// narrow holds a parameter to what it could be. Such a model may say nothing, or never stop.
+func (w *weak) narrow(p *tool.Param, toolName string, files []string) {
+	switch {
+	case p.Name == "path":
+		w.narrowPath(p, toolName, files)
+	case toolName == tool.AddTask && p.Items != nil:
+		w.narrowTask(p)
+	case p.Name == "summary":
+		p.MaxLength = 400
+	case toolName == tool.Approve:
+		p.MinItems = len(w.job.Task.Criteria())
+		p.MaxItems = p.MinItems
+		p.Items = &sentence
+	case p.Items != nil && !p.Optional:
+		p.MinItems = 1
+		p.MaxItems = 3
+		p.Items = &sentence
+	}
+}
+
+// narrowTask holds the lists of a new task, which it cannot mend once that is added. A check
+// of its own making can seldom pass, so it chooses among the team's, if there are any.
+func (w *weak) narrowTask(p *tool.Param) {
+	switch {
+	case p.Name == "accept":
+		p.MinItems = 1
+		p.MaxItems = 3
+		p.Items = &tool.Param{Type: "string", Pattern: wordsPattern}
+	case p.Name == "files":
+		p.Optional = false
+		p.MinItems = 1
+		p.MaxItems = 3
+		p.Items = &tool.Param{Type: "string", Pattern: pathPattern}
+	case p.Name == "check" && w.job.Charter.Shell.Unconfined() == nil:
+		p.Optional = false
+		p.MinItems = min(len(w.job.Checks), 1)
+		p.MaxItems = 1
+		p.Items = &tool.Param{Type: "string", Enum: w.job.Checks}
+	}
+}
+
+func (w *weak) narrowPath(p *tool.Param, toolName string, files []string) {
+	const mostPaths = 100
+	var paths []string
+	switch toolName {
+	case tool.ReadFile:
+		paths = files
+	case tool.WriteFile:
+		paths = w.writable()
+	}
+	if len(paths) > 0 && len(paths) < mostPaths {
+		p.Enum = paths
+	} else {
+		p.Pattern = pathPattern
+	}
+}
+
+const (
+	pathPattern  = "^[A-Za-z0-9_][A-Za-z0-9_./-]*$"
+	wordsPattern = `^[A-Za-z][A-Za-z0-9_(),.'-]*( [A-Za-z0-9_(),.'-]+){4,29}$` // a sentence, and not a file and its lines
+)
+
+var sentence = tool.Param{Type: "string", MinLength: 16, MaxLength: 160}

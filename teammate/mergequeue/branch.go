@@ -1,0 +1,189 @@
+package mergequeue
+
+// This file moves the person's branch, and their checkout with it.
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"baton/ledger"
+	"baton/ledger/disk"
+	"baton/ledger/git"
+	"baton/schema"
+	"baton/teammate/prose"
+)
+
+// indexLockWait is how long a landing waits for a git command of the person's to end.
+const indexLockWait = 2 * time.Second
+
+var errStuck = errors.New("git could not move the branch")
+
+// checkout returns where the task's branch is checked out, or nil.
+func (l *landing) checkout() *git.Repo {
+	for _, c := range l.repo.Checkouts() {
+		if c.Branch() == l.task.Branch && disk.Exists(c.Root) {
+			return c
+		}
+	}
+	return nil
+}
+
+// obstacle says why changing those paths now would harm the person's work, or "".
+func (l *landing) obstacle(tree string, paths []string) string {
+	const busy = "approved, and waits to land until git has finished "
+	checkout := l.checkout()
+	if checkout == nil {
+		if l.repo.Busy() == git.Bisecting { // it will return to the branch
+			return busy + git.Bisecting
+		}
+		return ""
+	}
+	if operation := awaitIndex(checkout); operation != "" {
+		return busy + operation
+	}
+	if found := collisions(checkout, tree, paths); len(found) > 0 {
+		return fmt.Sprintf("approved, but it collides with your uncommitted `%s`: commit or stash that, and it will land: %s",
+			found[0].path, stashCommand(found))
+	}
+	return ""
+}
+
+// awaitIndex returns what git is busy with, after giving a brief command time to end.
+func awaitIndex(checkout *git.Repo) string {
+	deadline := time.Now().Add(indexLockWait)
+	for checkout.Busy() == git.IndexLocked && time.Now().Before(deadline) {
+		time.Sleep(20 * time.Millisecond)
+	}
+	return checkout.Busy()
+}
+
+// A collision is a path in which the person has uncommitted work.
+type collision struct {
+	path   string
+	status byte // of its file, as git status has it
+}
+
+// collisions returns the first few of the paths in which the person has uncommitted work.
+func collisions(checkout *git.Repo, tree string, paths []string) (found []collision) {
+	const enough = 8
+	status := []string{"status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all", "--ignore-submodules=all", "--"}
+	for part := range slices.Chunk(paths, 500) {
+		dirty, _ := checkout.List(slices.Concat(status, part)...)
+		for _, c := range inTheWay(checkout, dirty, part) {
+			// A merge that was killed may have left its own files staged.
+			differs, err := checkout.Run("diff-index", "--cached", "--name-only", tree, "--", c.path)
+			if c.status != ' ' || differs != "" || err != nil {
+				found = append(found, c)
+			}
+			if len(found) == enough {
+				return found
+			}
+		}
+	}
+	return found
+}
+
+// inTheWay reads what git status says of some paths. It names an ignored folder even if they are not in it yet.
+func inTheWay(checkout *git.Repo, entries, paths []string) (found []collision) {
+	for _, entry := range entries {
+		c := collision{path: entry[len("XY "):], status: entry[1]}
+		folder, isFolder := strings.CutSuffix(c.path, "/")
+		if !isFolder || !slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path, folder+"/") }) {
+			found = append(found, c)
+			continue
+		}
+		for _, path := range paths {
+			if strings.HasPrefix(path, c.path) && disk.Exists(filepath.Join(checkout.Root, path)) {
+				found = append(found, collision{path: path, status: c.status})
+			}
+		}
+	}
+	return found
+}
+
+// stashCommand returns the command that stashes just those paths. A plain git stash would take the task file too.
+func stashCommand(found []collision) string {
+	var flag, paths string
+	for _, c := range found {
+		switch {
+		case c.status == '!':
+			flag = " --all"
+		case c.status == '?' && flag == "":
+			flag = " --include-untracked"
+		}
+		paths += " " + prose.ShellQuote(c.path)
+	}
+	return "git stash push" + flag + " --" + paths
+}
+
+// advance moves the branch to the top of a batch: under the lock, and after journalling where to.
+func advance(tx *ledger.Tx, batch []*landing) error {
+	top := batch[len(batch)-1]
+	if top.repo.Tip(top.task.Branch) != top.tip {
+		return errMoved
+	}
+	if err := announce(tx, batch); err != nil {
+		return err
+	}
+	commit := top.merged.Hash
+	if err := disk.Step("land.journalled", commit); err != nil {
+		return err
+	}
+	if err := top.move(commit); err != nil { // most often the person's own git was in the way
+		time.Sleep(50 * time.Millisecond)
+		return fmt.Errorf("%w: %w", errStuck, err)
+	}
+	if !top.repo.Contains(top.repo.Tip(top.task.Branch), commit) { // they switched branches in that instant
+		return errMoved
+	}
+	if err := disk.Step("land.moved", commit); err != nil {
+		return err
+	}
+	for _, l := range batch {
+		if _, err := tx.Do(l.landed(l.merged.Hash)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// announce journals each task's commit, unless one of them has changed.
+func announce(tx *ledger.Tx, batch []*landing) error {
+	changed := func(l *landing) bool {
+		now := tx.Board.Task(l.task.ID)
+		return now.Last != l.task.Last || !tx.Board.Landable(now)
+	}
+	if slices.ContainsFunc(batch, changed) {
+		return errMoved
+	}
+	for _, l := range batch {
+		if l.task.Landing == l.merged.Hash {
+			continue
+		}
+		e := schema.Event{Kind: schema.Landing, Actor: schema.Baton, Task: l.task.ID, Artifacts: []schema.Artifact{l.merged}, Causes: l.outcome.Events}
+		if _, err := tx.Do(e); err != nil {
+			return err
+		}
+		l.task = tx.Board.Task(l.task.ID)
+	}
+	return tx.Commit()
+}
+
+// move fast-forwards the branch to a commit.
+func (l *landing) move(commit string) error {
+	checkout := l.checkout()
+	if checkout == nil {
+		_, err := l.repo.Run("update-ref", "-m", "baton: land "+l.task.ID, "refs/heads/"+l.task.Branch, commit, l.tip)
+		return err
+	}
+	_, err := checkout.Run("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", commit)
+	if err == nil || checkout.Branch() != l.task.Branch || l.repo.Contains(l.repo.Tip(l.task.Branch), commit) {
+		return err
+	}
+	awaitIndex(checkout)
+	return errors.Join(err, undoHalf(checkout, l.tip, commit))
+}

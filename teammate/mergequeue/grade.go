@@ -1,0 +1,42 @@
+package mergequeue
+
+// This file grades a change again, if the checks or the person ask more of it than at its submission.
+
+import (
+	"context"
+	"slices"
+
+	"baton/schema"
+)
+
+// holdsOfContent rest on what a change holds, and not on its checks, so a new grade keeps them.
+var holdsOfContent = []string{schema.HoldNoChange, schema.HoldSecret, schema.HoldMask}
+
+// regrade brings the task's grade up to date with the checks that have just passed.
+func (l *landing) regrade(ctx context.Context) error {
+	t := l.task
+	byPerson := t.Author() == schema.Human
+	if t.Grading == nil || !l.outcome.SameChecks(t.Grading) {
+		g, err := l.session.Grade(ctx, t.Artifacts, l.outcome, byPerson)
+		if err != nil {
+			return err
+		}
+		for _, hold := range t.Holds() {
+			if slices.Contains(holdsOfContent, hold.Cause) {
+				g.Holds = append(g.Holds, hold)
+			}
+		}
+		return l.graded(g)
+	}
+	lacks := l.session.Lacks(t.Grading)
+	if len(lacks) == 0 || byPerson || t.HeldFor(schema.HoldUnproven) {
+		return nil
+	}
+	g := *t.Grading
+	g.Holds = slices.Concat(g.Holds, lacks)
+	return l.graded(&g)
+}
+
+func (l *landing) graded(g *schema.Grading) error {
+	return l.do(schema.Event{Kind: schema.Graded, Grading: g, Causes: l.outcome.Events, Meta: map[string]string{schema.MetaGrade: g.Grade()}})
+}

@@ -1,0 +1,234 @@
+package mergequeue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"baton/ledger"
+	"baton/ledger/git"
+	"baton/schema"
+	"baton/teammate/change"
+	"baton/teammate/check"
+	"baton/teammate/rule"
+	"baton/teammate/site"
+)
+
+// A landing takes one approved task to completion.
+type landing struct {
+	site  *site.Site
+	repo  *git.Repo
+	clerk *site.Clerk
+
+	task    *schema.Task
+	change  schema.Artifact // its commit, if it has one
+	tip     string          // of its branch
+	judge   rule.Judge
+	session *check.Session
+	merged  schema.Artifact // its tree, and later its commit, on those below it in its batch
+	outcome check.Outcome   // of its checks
+}
+
+var errMoved = errors.New("the task or its branch changed meanwhile")
+
+// load reads the task again, and reports whether it can still land.
+func (l *landing) load(runner check.Runner) (landable bool, err error) {
+	b, err := l.site.Ledger.Board()
+	if err != nil {
+		return false, err
+	}
+	l.task = b.Task(l.task.ID)
+	if !b.Landable(l.task) {
+		return false, nil
+	}
+	l.change = schema.Find(l.task.Artifacts, schema.Commit)
+	l.judge = rule.Judge{Site: l.site, Clerk: l.clerk, Library: runner.Library, Task: l.task.ID}
+	l.session, err = runner.Begin(l.task, check.AtLanding)
+	return err == nil, err
+}
+
+// finishInPlace deals with a task for which the branch need not move, and reports whether it was one.
+func (l *landing) finishInPlace(ctx context.Context) (dealt bool, _ error) {
+	if l.change.Hash == "" {
+		return true, l.conclude(ctx, l.task.Artifacts, "")
+	}
+	l.tip = l.repo.Tip(l.task.Branch)
+	if l.tip == "" {
+		return true, l.wait("approved, but its branch %q is gone: create it again", l.task.Branch)
+	}
+	if l.task.Awaiting != "" {
+		return true, l.awaitMerge()
+	}
+	if commit := l.onBranch(); commit != "" {
+		return true, l.conclude(ctx, l.task.Artifacts, commit)
+	}
+	return false, nil
+}
+
+// onBranch returns the task's commit if the branch has it already, or "".
+func (l *landing) onBranch() string {
+	if l.tip == l.change.Base {
+		return ""
+	}
+	for _, commit := range []string{l.task.Landing, l.change.Hash} {
+		if commit != "" && l.repo.Contains(l.tip, commit) {
+			return commit
+		}
+	}
+	return ""
+}
+
+// errNotOnThis says that a change conflicts with one below it in a batch, or is part of that.
+var errNotOnThis = errors.New("it has to wait for those before it")
+
+// stackOn puts the change on a tree, which is the tip or lies above it. With no error and no merged
+// tree, the task has been dealt with.
+func (l *landing) stackOn(ctx context.Context, below string) error {
+	l.merged = schema.Artifact{}
+	if issue := l.judge.Since(l.task); issue != "" {
+		return l.reject(nil, issue)
+	}
+	tree, conflicts, err := l.repo.Apply(l.change.Base, l.change.Hash, below)
+	if err != nil {
+		return err
+	}
+	paths := l.change.Paths
+	if below != l.change.Base && len(conflicts) == 0 {
+		paths, err = l.repo.Changed(below, tree)
+	}
+	switch {
+	case err != nil:
+		return err
+	case len(conflicts) == 0 && len(paths) > 0:
+		l.merged = schema.Artifact{Kind: schema.Commit, Hash: tree, Base: l.tip, Paths: paths}
+		return nil
+	case below != l.tip:
+		return errNotOnThis
+	case len(conflicts) > 0:
+		issue := fmt.Sprintf("it conflicts with what has landed on %s since, in `%s`", l.task.Branch, strings.Join(conflicts, "`, `"))
+		return l.do(schema.Event{Kind: schema.Reject, Items: []string{issue}, Free: true})
+	}
+	// The branch has the change already.
+	return l.conclude(ctx, []schema.Artifact{{Kind: schema.Commit, Hash: tree, Base: l.tip, Paths: l.change.Paths}}, "")
+}
+
+// write runs fn if the task is still as the landing found it.
+func (l *landing) write(fn func(*ledger.Tx) error) error {
+	return l.site.Ledger.Update(func(tx *ledger.Tx) error {
+		now := tx.Board.Task(l.task.ID)
+		if now.State != schema.Review {
+			return nil
+		}
+		if now.Last != l.task.Last {
+			return errMoved
+		}
+		err := fn(tx)
+		l.task = tx.Board.Task(l.task.ID)
+		return err
+	})
+}
+
+// do records an event of baton's own on the task.
+func (l *landing) do(e schema.Event) error {
+	e.Actor = schema.Baton
+	e.Task = l.task.ID
+	return l.write(func(tx *ledger.Tx) error {
+		_, err := tx.Do(e)
+		return err
+	})
+}
+
+// wait says on the task why it has not landed, unless it says so already.
+func (l *landing) wait(format string, args ...any) error {
+	text := schema.Line(fmt.Sprintf(format, args...), 1000)
+	if text == l.task.Notice {
+		return nil
+	}
+	return l.do(schema.Event{Kind: schema.Notice, Text: text})
+}
+
+func (l *landing) reject(causes []string, issue string) error {
+	return l.do(schema.Event{Kind: schema.Reject, Items: []string{issue}, Causes: causes})
+}
+
+// verify runs every check on artifacts, and accepts or rejects the task.
+func (l *landing) verify(ctx context.Context, artifacts []schema.Artifact) (ok bool, err error) {
+	if issue := l.judge.Since(l.task); issue != "" {
+		return false, l.reject(nil, issue)
+	}
+	if err := l.check(ctx, artifacts); err != nil {
+		return false, err
+	}
+	if l.outcome.Failed != "" {
+		return false, l.reject(l.outcome.Events, l.outcome.Failed)
+	}
+	return l.accept(ctx)
+}
+
+// check runs the task's checks on artifacts.
+func (l *landing) check(ctx context.Context, artifacts []schema.Artifact) (err error) {
+	defer l.session.End()
+	l.outcome, err = l.session.Pass(ctx, artifacts)
+	return err
+}
+
+// accept follows checks that have passed: it brings the grade up to date, and gives the verdict of
+// "review: checks" if that is due. It reports whether the task can land.
+func (l *landing) accept(ctx context.Context) (ok bool, err error) {
+	defer l.session.End()
+	if err := l.regrade(ctx); err != nil {
+		return false, err
+	}
+	return l.approveByChecks()
+}
+
+func (l *landing) approveByChecks() (ok bool, err error) {
+	b, err := l.site.Ledger.Board()
+	if err != nil {
+		return false, err
+	}
+	if !b.Landable(l.task) { // its grade holds it
+		return false, nil
+	}
+	if len(b.Missing(l.task)) == 0 {
+		return true, nil
+	}
+	evidence := "passed: " + strings.Join(l.session.Due(change.Paths(l.task.Artifacts)), "; ")
+	err = l.do(schema.Event{
+		Kind:      schema.Approve,
+		Role:      schema.Checks,
+		Causes:    l.outcome.Events,
+		Items:     slices.Repeat([]string{evidence}, len(l.task.Criteria())),
+		Artifacts: []schema.Artifact{{Kind: schema.Submission, Hash: schema.Digest(l.task.Artifacts)}},
+	})
+	return err == nil && len(l.task.Approvals) > 0, err
+}
+
+// conclude completes a task for which no branch has to move.
+func (l *landing) conclude(ctx context.Context, artifacts []schema.Artifact, commit string) error {
+	if path := change.Altered(l.site, artifacts); path != "" {
+		return l.reject(nil, fmt.Sprintf("`%s` is no longer what was submitted and reviewed", path))
+	}
+	checked := commit != "" && commit == l.task.Landing
+	if !checked {
+		if ok, err := l.verify(ctx, artifacts); !ok {
+			return err
+		}
+	}
+	return l.do(l.landed(commit))
+}
+
+// landed returns the event that completes the task.
+func (l *landing) landed(commit string) schema.Event {
+	e := schema.Event{Kind: schema.Land, Actor: schema.Baton, Task: l.task.ID, Causes: l.outcome.Events}
+	if tree := l.outcome.Tree(); tree != "" {
+		e.Meta = map[string]string{schema.MetaTree: tree}
+	}
+	if commit != "" {
+		e.Branch = l.task.Branch
+		e.Artifacts = []schema.Artifact{{Kind: schema.Commit, Hash: commit, Paths: l.change.Paths}}
+	}
+	return e
+}

@@ -1,0 +1,146 @@
+package mergequeue
+
+// This file lands by pull request: the commit waits on a branch of its own.
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"baton/ledger/disk"
+	"baton/ledger/git"
+	"baton/schema"
+)
+
+// offer leaves the commit on a branch of its own, for somebody to merge.
+func (l *landing) offer(ctx context.Context) error {
+	merged := l.merged
+	branch := l.ownBranch(merged.Hash)
+	if _, err := l.repo.Run("update-ref", "refs/heads/"+branch, merged.Hash); err != nil {
+		return err
+	}
+	if err := l.do(schema.Event{Kind: schema.Landing, Branch: branch, Artifacts: []schema.Artifact{merged}, Causes: l.outcome.Events}); err != nil {
+		return err
+	}
+	command := l.site.Team.OnApproved
+	if command == "" || l.task.Awaiting == "" {
+		return nil
+	}
+	summary := inert(l.site.Report(l.task), usersWords(l.site, l.task)) // it becomes a pull request's description
+	if err := l.site.Hook(ctx, command, l.task, summary, "BATON_BRANCH="+branch, "BATON_INTO="+l.task.Branch); err != nil {
+		return l.wait("approved, and awaiting merge of the branch %s, but on_approved failed: %v", branch, err)
+	}
+	return nil
+}
+
+// ownBranch names the branch after the task, or after the commit if that name will not do.
+// A task that came back from a pull request goes to that one's branch again.
+func (l *landing) ownBranch(commit string) string {
+	if branch := l.pullBranch(); branch != "" {
+		return branch
+	}
+	branch := "baton/" + l.task.ID
+	_, err := l.repo.Run("check-ref-format", "refs/heads/"+branch)
+	tip := l.repo.Tip(branch)
+	taken := tip != "" && tip != commit
+	if err != nil || taken {
+		return "baton/" + commit[:12]
+	}
+	return branch
+}
+
+// pullBranch returns the branch of the pull request that sent the task back, unless moving it would cost somebody their own work.
+func (l *landing) pullBranch() string {
+	b, err := l.site.Ledger.Board()
+	if err != nil { // the write that comes next tells of that
+		return ""
+	}
+	branch := b.Keyed(schema.KeyPull, l.task.ID)
+	if branch == "" {
+		return ""
+	}
+	tip := l.repo.Tip(branch)
+	addedTo := tip != "" && !l.repo.Pinned(tip)
+	checkedOut := slices.ContainsFunc(l.repo.Checkouts(), func(c *git.Repo) bool { return c.Branch() == branch })
+	if addedTo || checkedOut {
+		return ""
+	}
+	return branch
+}
+
+func (l *landing) comparedPath() string {
+	return filepath.Join(l.site.Ledger.Dir, "cache", "compared", l.task.Landing)
+}
+
+// compared returns the tip up to which the target branch is known to lack the offered change, or "".
+func (l *landing) compared() string {
+	data, _ := os.ReadFile(l.comparedPath())
+	return strings.TrimSpace(string(data))
+}
+
+// stillUnmerged reports whether the task awaits a merge, and its branch has stood still since that was last looked for.
+func (l *landing) stillUnmerged() bool {
+	return l.task.Awaiting != "" && l.compared() != "" && l.compared() == l.repo.Tip(l.task.Branch)
+}
+
+// awaitMerge completes the task once its change is on the target branch, as it
+// was or squashed.
+func (l *landing) awaitMerge() error {
+	commit, err := l.findMerge()
+	if err != nil {
+		return err
+	}
+	if commit == "" {
+		disk.Note(l.comparedPath(), l.tip)
+		return nil
+	}
+	if err := l.repo.Pin(commit); err != nil {
+		return err
+	}
+	_ = os.Remove(l.comparedPath())
+	return l.do(l.landed(commit))
+}
+
+// findMerge returns the commit by which the target branch has the offered change, or "". Each is compared once.
+func (l *landing) findMerge() (string, error) {
+	offered := l.task.Landing
+	base := l.repo.Resolve(offered + "^")
+	if base == l.tip {
+		return "", nil
+	}
+	if l.repo.Contains(l.tip, offered) {
+		return offered, nil
+	}
+	unseen := []string{"rev-list", "--reverse", "--ignore-missing", base + ".." + l.tip}
+	if seen := l.compared(); seen != "" {
+		unseen = append(unseen, "^"+seen)
+	}
+	const enough = 100
+	paths := l.change.Paths[:min(len(l.change.Paths), enough)]
+	commits, err := l.repo.Run(slices.Concat(unseen, []string{"--"}, paths)...)
+	if err != nil {
+		return "", err
+	}
+	for commit := range strings.FieldsSeq(commits) {
+		if merged, err := l.holdsChange(commit, base); merged || err != nil {
+			return commit, err
+		}
+	}
+	return "", nil
+}
+
+// holdsChange reports whether a commit has all of the offered change, or names its approval.
+func (l *landing) holdsChange(commit, base string) (bool, error) {
+	tree, conflicts, err := l.repo.Apply(base, l.task.Landing, commit)
+	if err != nil {
+		return false, err
+	}
+	missing, _ := l.repo.Changed(commit, tree)
+	if len(conflicts)+len(missing) == 0 {
+		return true, nil
+	}
+	named, _ := l.repo.Landed(commit + "^!")
+	return slices.ContainsFunc(named, func(c git.Landed) bool { return c.Approval == approval(l.task) }), nil
+}

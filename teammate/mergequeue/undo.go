@@ -1,0 +1,259 @@
+package mergequeue
+
+// This file lands the revert of work that has landed.
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"baton/ledger"
+	"baton/ledger/disk"
+	"baton/schema"
+	"baton/teammate/check"
+	"baton/teammate/config"
+)
+
+// undoTrailer names a task whose work a commit takes back.
+const undoTrailer = "Baton-Undo"
+
+// Revert is work to take back.
+type Revert struct {
+	Tasks   []*schema.Task    // to reopen; the first is the one that the person named
+	Changes []schema.Artifact // the commits that landed them, each with its base, the latest first
+	Reason  string
+}
+
+// Undone is what became of a [Revert].
+type Undone struct {
+	Commit   string   `json:"commit"` // "" if the branch had nothing to take back
+	Reopened []string `json:"reopened"`
+	Awaiting string   `json:"awaiting_merge,omitempty"` // the branch that holds the commit, until somebody merges that
+}
+
+// An undoing is a landing whose change is a revert. Its task stands for that, and has no checks of its own.
+type undoing struct {
+	landing
+	Revert
+	done Undone
+}
+
+// Undo checks a revert on the tip of its branch, lands it as one commit, and reopens its tasks.
+// If that is cut short after the branch has moved, doing it again only reopens them.
+func (q Queue) Undo(ctx context.Context, r Revert) (Undone, error) {
+	unlock, err := disk.Lock(ctx, q.lock(), false)
+	if err != nil {
+		return Undone{}, err
+	}
+	defer unlock()
+	target, err := q.Site.Target(r.Tasks[0].Branch)
+	if err != nil {
+		return Undone{}, err
+	}
+	task := &schema.Task{ID: r.Tasks[0].ID, Spec: schema.Spec{Title: "Undo " + r.Tasks[0].Title}, Branch: target.Branch}
+	u := &undoing{Revert: r, landing: landing{site: q.Site, repo: q.Site.Ledger.Repo, clerk: q.Site.Clerk(schema.Baton), task: task}}
+	for range maxTries {
+		err = u.try(ctx)
+		if !errors.Is(err, errMoved) {
+			break
+		}
+	}
+	if err == nil {
+		q.Site.Warn(q.Site.Seal())
+	}
+	return u.done, err
+}
+
+func (u *undoing) try(ctx context.Context) error {
+	u.done = Undone{Reopened: []string{}}
+	u.tip = u.repo.Tip(u.task.Branch)
+	reverted, err := u.revert()
+	if err != nil {
+		return err
+	}
+	if len(reverted.Paths) == 0 {
+		return u.reopen(schema.Artifact{})
+	}
+	offered := u.site.Team.Land == config.LandBranch
+	if !offered {
+		if err := u.clearWay(reverted); err != nil {
+			return err
+		}
+	}
+	reverted.Hash, err = u.checkedCommit(ctx, reverted)
+	if err != nil {
+		return err
+	}
+	u.done.Commit = reverted.Hash
+	if offered {
+		return u.offerRevert(ctx)
+	}
+	return u.reopen(reverted)
+}
+
+// revert returns the tip's tree without the changes.
+func (u *undoing) revert() (schema.Artifact, error) {
+	head := u.tip
+	for _, c := range u.Changes {
+		inverse, err := u.repo.Commit(c.Base+"^{tree}", "A step of a revert", c.Hash)
+		if err != nil {
+			return schema.Artifact{}, err
+		}
+		tree, conflicts, err := u.repo.Apply(c.Hash, inverse, head)
+		if err != nil {
+			return schema.Artifact{}, err
+		}
+		if len(conflicts) > 0 {
+			return schema.Artifact{}, schema.Refuse(schema.CodeConflict, u.byHand(),
+				"nothing was undone: reverting %.7s conflicts with later changes to %s", c.Hash, strings.Join(conflicts, ", "))
+		}
+		head, err = u.repo.Commit(tree, "A step of a revert", head)
+		if err != nil {
+			return schema.Artifact{}, err
+		}
+	}
+	tree, err := u.repo.TreeOf(head)
+	if err != nil {
+		return schema.Artifact{}, err
+	}
+	paths, err := u.repo.Changed(u.tip, tree)
+	return schema.Artifact{Kind: schema.Commit, Hash: tree, Base: u.tip, Paths: paths}, err
+}
+
+// byHand says how to go on when the revert cannot land as it is.
+func (u *undoing) byHand() string {
+	var commits []string
+	for _, c := range u.Changes {
+		commits = append(commits, c.Hash[:12])
+	}
+	return fmt.Sprintf("undo the later work first; or run git revert %s yourself, mend that, and then baton reopen %s --reason TEXT; "+
+		"or only reopen it, to have it mended where it stands", strings.Join(commits, " "), u.task.ID)
+}
+
+// clearWay refuses a revert that would harm the person's own work.
+func (u *undoing) clearWay(reverted schema.Artifact) error {
+	checkout := u.checkout()
+	if checkout == nil {
+		return nil
+	}
+	if operation := awaitIndex(checkout); operation != "" {
+		return schema.Refuse(schema.CodeBusy, "finish that, and undo again", "nothing was undone: git has not finished %s", operation)
+	}
+	if found := collisions(checkout, reverted.Hash, reverted.Paths); len(found) > 0 {
+		return schema.Refuse(schema.CodeConflict, "commit or stash that, and undo again: "+stashCommand(found),
+			"nothing was undone: the revert collides with your uncommitted `%s`", found[0].path)
+	}
+	return nil
+}
+
+// checkedCommit makes the commit, if the checks and the commit-msg hook pass.
+func (u *undoing) checkedCommit(ctx context.Context, reverted schema.Artifact) (string, error) {
+	lib, err := u.site.Team.Usable()
+	if err != nil {
+		return "", err
+	}
+	session, err := check.Runner{Site: u.site, Clerk: u.clerk, Library: lib, ByHand: true}.Begin(u.task, check.AtLanding)
+	if err != nil {
+		return "", err
+	}
+	defer session.End()
+	outcome, err := session.Pass(ctx, []schema.Artifact{reverted})
+	if err != nil {
+		return "", err
+	}
+	if outcome.Failed != "" {
+		return "", schema.Refuse(schema.CodeCheckFailed, u.byHand(), "nothing was undone: without that work, %s", outcome.Failed)
+	}
+	u.outcome = outcome
+	policy := policyOf(u.repo)
+	message, outcome, err := session.CommitMsg(ctx, policy.hooks, reverted, u.draft())
+	if err != nil {
+		return "", err
+	}
+	if outcome.Failed != "" {
+		return "", schema.Refuse(schema.CodeCheckFailed, u.byHand(), "nothing was undone: %s", outcome.Failed)
+	}
+	commit, err := policy.sign(u.repo, reverted.Hash, message, u.tip)
+	if err != nil {
+		return "", err
+	}
+	return commit, u.repo.Pin(commit)
+}
+
+// draft returns the commit's message, in the words that git and the tools around it know a revert by.
+func (u *undoing) draft() string {
+	named := u.Tasks[0]
+	subject := `Revert "` + ledger.Subject(named.ID, named.Title) + `"`
+	var reverts, lines []string
+	for _, c := range u.Changes {
+		reverts = append(reverts, "This reverts commit "+c.Hash+".")
+	}
+	for _, t := range u.Tasks {
+		lines = append(lines, undoTrailer+": "+t.ID)
+	}
+	if u.site.Team.Commit.Signoff {
+		name, email := u.repo.Person()
+		lines = append(lines, fmt.Sprintf("Signed-off-by: %s <%s>", name, email))
+	}
+	reason := defused(clip(strings.TrimSpace(schema.Printable(schema.Mask(u.Reason)))), anyTrailer)
+	return strings.Join([]string{subject, reason, strings.Join(reverts, "\n"), strings.Join(lines, "\n")}, "\n\n") + "\n"
+}
+
+// offerRevert leaves the commit on a branch of its own. The tasks stay completed until that is merged.
+func (u *undoing) offerRevert(ctx context.Context) error {
+	u.done.Awaiting = "baton/undo-" + u.done.Commit[:12]
+	if _, err := u.repo.Run("update-ref", "refs/heads/"+u.done.Awaiting, u.done.Commit); err != nil {
+		return err
+	}
+	u.clerk.Log(u.task.ID, "its revert awaits the merge of the branch "+u.done.Awaiting+": "+u.Reason)
+	if u.site.Team.OnApproved == "" {
+		return nil
+	}
+	return u.site.Hook(ctx, u.site.Team.OnApproved, u.task, u.Reason, "BATON_BRANCH="+u.done.Awaiting, "BATON_INTO="+u.task.Branch)
+}
+
+// reopen moves the branch to the revert, if there is one, and reopens the tasks in the same write.
+func (u *undoing) reopen(reverted schema.Artifact) error {
+	return u.site.Ledger.Update(func(tx *ledger.Tx) error {
+		changed := func(t *schema.Task) bool { return tx.Board.Task(t.ID).State != schema.Completed }
+		if i := slices.IndexFunc(u.Tasks, changed); i >= 0 {
+			return schema.Refuse(schema.CodeStale, "look at it again", "nothing was undone: %s has been reopened meanwhile", u.Tasks[i].ID)
+		}
+		if u.repo.Tip(u.task.Branch) != u.tip {
+			return errMoved
+		}
+		if reverted.Hash != "" {
+			if err := u.move(reverted.Hash); err != nil {
+				return err
+			}
+			if err := disk.Step("undo.moved", reverted.Hash); err != nil {
+				return err
+			}
+		}
+		for _, t := range u.Tasks {
+			if _, err := tx.Do(u.reopening(t, reverted)); err != nil {
+				return err
+			}
+			u.done.Reopened = append(u.done.Reopened, t.ID)
+		}
+		return nil
+	})
+}
+
+func (u *undoing) reopening(t *schema.Task, reverted schema.Artifact) schema.Event {
+	reason := u.Reason
+	if t.ID != u.task.ID {
+		reason = "undone with " + u.task.ID + ", which it depends on: " + reason
+	}
+	e := u.clerk.Request(schema.Reopen, t.ID, reason)
+	e.Actor = schema.Human
+	e.Causes = u.outcome.Events
+	e.Meta = map[string]string{schema.MetaCause: schema.CauseUndo}
+	if reverted.Hash != "" {
+		e.Branch = u.task.Branch
+		e.Artifacts = []schema.Artifact{reverted}
+	}
+	return e
+}

@@ -1,0 +1,161 @@
+package model
+
+// This file writes requests for Anthropic's Messages.
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"baton/teammate/config"
+)
+
+// thinking is how one of Anthropic's models can be asked to think.
+type thinking int
+
+const (
+	thinkingUnknown thinking = iota
+	thinkingAdaptive
+	thinkingBudgeted // the older way
+)
+
+type messagesAPI struct{ service }
+
+func newMessages(base, key string) *messagesAPI {
+	header := http.Header{}
+	header.Set("Anthropic-Version", "2023-06-01")
+	if key != "" {
+		header.Set("X-Api-Key", key)
+	}
+	return &messagesAPI{service{base: strings.TrimSuffix(base, "/v1") + "/v1", header: header}}
+}
+
+func (a *messagesAPI) describe(ctx context.Context, name string) (description, error) {
+	type support struct{ Supported bool }
+	var info struct {
+		Input        int `json:"max_input_tokens"`
+		Reply        int `json:"max_tokens"`
+		Capabilities struct {
+			Thinking struct {
+				Types struct{ Adaptive, Enabled support }
+			}
+		}
+	}
+	doubt, err := a.look(ctx, "/models/"+url.PathEscape(name), &info)
+	said := description{Size: config.Size{Window: info.Input, Reply: info.Reply}, doubt: doubt}
+	switch types := info.Capabilities.Thinking.Types; {
+	case types.Adaptive.Supported:
+		said.thinking = thinkingAdaptive
+	case types.Enabled.Supported:
+		said.thinking = thinkingBudgeted
+	}
+	return said, err
+}
+
+// messagesRequest has its messages last, so that each request starts with the one before.
+type messagesRequest struct {
+	Model        string         `json:"model"`
+	MaxTokens    int            `json:"max_tokens"`
+	Stream       bool           `json:"stream"`
+	CacheControl jsonObject     `json:"cache_control"`
+	Thinking     jsonObject     `json:"thinking,omitempty"`
+	OutputConfig jsonObject     `json:"output_config,omitempty"`
+	Tools        []jsonObject   `json:"tools,omitempty"`
+	System       string         `json:"system,omitempty"`
+	Messages     []blockMessage `json:"messages"`
+}
+
+type blockMessage struct {
+	Role    string `json:"role"`
+	Content []any  `json:"content"`
+}
+
+func (a *messagesAPI) chat(ctx context.Context, req request, alive func()) (answer, error) {
+	var reply blockReader
+	if err := a.stream(ctx, "/messages", encodeMessages(req), alive, reply.add); err != nil {
+		return answer{}, err
+	}
+	return reply.answer()
+}
+
+func encodeMessages(req request) messagesRequest {
+	system, steps := splitSystem(req.steps)
+	wire := messagesRequest{Model: req.model, MaxTokens: req.maxReply, Stream: true, CacheControl: ephemeral(), System: system}
+	wire.Thinking = thinkingFor(req)
+	for _, t := range req.tools {
+		wire.Tools = append(wire.Tools, jsonObject{"name": t.Name, "description": t.Description, "input_schema": t.Schema})
+	}
+	if req.format != nil {
+		wire.OutputConfig = jsonObject{"format": jsonObject{"type": "json_schema", "schema": closed(req.format)}}
+	}
+	for _, s := range steps {
+		role := User
+		if s.Role == Assistant {
+			role = Assistant
+		}
+		if n := len(wire.Messages); n == 0 || wire.Messages[n-1].Role != role {
+			wire.Messages = append(wire.Messages, blockMessage{Role: role})
+		}
+		last := &wire.Messages[len(wire.Messages)-1]
+		last.Content = append(last.Content, blocksOf(s)...)
+	}
+	return wire
+}
+
+// thinkingFor lets a model that can judge for itself do so, and has an older one think only if the person asks.
+func thinkingFor(req request) jsonObject {
+	const leastBudget = 1024
+	asked := req.think != nil && *req.think
+	switch {
+	case req.think != nil && !asked:
+		return jsonObject{"type": "disabled"}
+	case req.thinking == thinkingAdaptive, req.thinking == thinkingUnknown && asked:
+		return jsonObject{"type": "adaptive"}
+	case asked && req.maxReply/2 >= leastBudget && !lastTurnMoved(req.steps): // these refuse a last call that lacks its thinking
+		return jsonObject{"type": "enabled", "budget_tokens": req.maxReply / 2}
+	}
+	return nil
+}
+
+func lastTurnMoved(steps []step) bool {
+	for _, s := range slices.Backward(steps) {
+		if s.Role == Assistant {
+			return s.moved
+		}
+	}
+	return false
+}
+
+// closed forbids other properties in each object of a compact schema, as this API demands of a reply's.
+func closed(shape json.RawMessage) json.RawMessage {
+	const object, noOthers = `"type":"object"`, `"additionalProperties":false`
+	open := strings.NewReplacer(","+noOthers, "", noOthers+",", "").Replace(string(shape))
+	return json.RawMessage(strings.ReplaceAll(open, object, object+","+noOthers))
+}
+
+// blocksOf returns a step's content. Thinking is signed for all that came before it, so it goes back only where nothing has moved.
+func blocksOf(s step) (blocks []any) {
+	if s.Role == ToolResult {
+		return []any{jsonObject{"type": "tool_result", "tool_use_id": useID(s.Answers.ID), "content": someText(s.Content), "is_error": s.Failed}}
+	}
+	var original []json.RawMessage
+	if !s.moved && json.Unmarshal(s.turn, &original) == nil {
+		for _, block := range original {
+			blocks = append(blocks, block)
+		}
+		return blocks
+	}
+	if !blank(s.Content) || len(s.Calls) == 0 {
+		blocks = append(blocks, jsonObject{"type": "text", "text": someText(s.Content)})
+	}
+	for _, call := range s.Calls {
+		blocks = append(blocks, jsonObject{"type": "tool_use", "id": useID(call.ID), "name": call.Name, "input": object(call.Name, call.Args)})
+	}
+	return blocks
+}
+
+// useID keeps an id that another server made to the characters that this one takes.
+func useID(id string) string { return strings.NewReplacer(".", "_", ":", "_").Replace(id) }

@@ -1,0 +1,183 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/ollama/ollama/envconfig"
+
+	"baton/schema"
+	"baton/teammate/config"
+)
+
+const (
+	probeTimeout = time.Minute
+	downTime     = 30 * time.Second // how long a host that has failed is passed over
+	shortestKey  = 7                // a shorter one only fills the place, as "none" does, and is a word in other text
+)
+
+type host struct {
+	config.Host // with its API filled in
+	backend
+	provider  provider
+	named     string // where the person gave its URL
+	key       string
+	downUntil time.Time
+}
+
+func (h *host) up() bool { return time.Now().After(h.downUntil) }
+
+func (h *host) passOver(d time.Duration) { h.downUntil = time.Now().Add(d) }
+
+// newHosts returns the model's hosts, or else Ollama's default one.
+func newHosts(m config.Model) ([]*host, error) {
+	if len(m.Hosts) == 0 {
+		m.Hosts = []config.Host{{URL: envconfig.ConnectableHost().String()}}
+	}
+	var hosts []*host
+	for _, settings := range m.Hosts {
+		h, err := newHost(settings, providerAt(settings.URL))
+		if err != nil {
+			return nil, err
+		}
+		hosts = append(hosts, h)
+	}
+	return hosts, nil
+}
+
+func newHost(settings config.Host, p provider) (*host, error) {
+	key := strings.TrimSpace(os.Getenv(settings.KeyEnv))
+	if settings.KeyEnv != "" && key == "" {
+		return nil, schema.Refuse(schema.BadInput, "export it, or name another variable with key_env in hosts",
+			"the key for %s should be in $%s, which is empty", schema.Mask(settings.URL), settings.KeyEnv)
+	}
+	base := strings.TrimRight(settings.URL, "/")
+	settings.API = cmp.Or(settings.API, suggestedAPI(base, p))
+	server, err := newBackend(settings.API, base, key, p)
+	return &host{Host: settings, backend: server, provider: p, named: "OLLAMA_HOST or hosts in team.yaml", key: key}, err
+}
+
+// suggestedAPI returns the API that a URL suggests, by its end or its provider.
+func suggestedAPI(base string, p provider) string {
+	switch {
+	case strings.HasSuffix(base, "/anthropic"):
+		return config.APIAnthropic
+	case p.api != "":
+		return p.api
+	case strings.HasSuffix(base, "/v1"), strings.HasSuffix(base, "/openai"):
+		return config.APIChat
+	}
+	return config.APIOllama
+}
+
+func newBackend(api, base, key string, p provider) (backend, error) {
+	switch api {
+	case config.APIAnthropic:
+		return newMessages(base, key), nil
+	case config.APIResponses:
+		return &responses{bearerService(base, key)}, nil
+	case config.APIChat:
+		return &chat{service: bearerService(base, key), provider: p.name, newLimitName: strings.Contains(base, "openai.")}, nil
+	}
+	return newOllama(base, key)
+}
+
+// Open checks that a model exists and can act, on at least one host. With no
+// name it takes a suitable installed one. Slots are shared through files in locks.
+func Open(ctx context.Context, m config.Model, limits config.Limits, locks string) (*Client, error) {
+	c := &Client{Model: m, served: m.Name, refused: map[string]bool{}, locks: locks}
+	c.silence = limits.Model.Silence
+	c.retries = limits.Model.Retries
+	if err := c.route(ctx); err != nil {
+		return nil, err
+	}
+	var firstErr error
+	for _, h := range c.hosts {
+		err := c.probe(ctx, h)
+		if err == nil {
+			return c, nil
+		}
+		h.passOver(downTime)
+		if firstErr == nil {
+			firstErr = err
+		}
+	}
+	return nil, firstErr
+}
+
+// probe asks a host about the model, and settles the client's name and window if it will do.
+func (c *Client) probe(ctx context.Context, h *host) error {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	name, err := c.nameOn(ctx, h)
+	if err != nil {
+		return c.explainProbe(h, err)
+	}
+	said, err := h.describe(ctx, name)
+	if err != nil {
+		return c.explainProbe(h, err)
+	}
+	if said.noTools && !c.actsThroughSchema() {
+		return schema.Refuse(schema.BadInput, "choose one that does, or let it answer in constrained JSON with --actions schema",
+			"the model %s does not support tools", name)
+	}
+	c.Name = cmp.Or(c.Name, name)
+	c.served = name
+	c.thinking = said.thinking
+	c.size(h, said)
+	if said.doubt != nil {
+		c.Doubt = c.explain(h, asFailure(said.doubt))
+	}
+	return nil
+}
+
+// nameOn returns the model that the settings name, or else the best that a host has.
+func (c *Client) nameOn(ctx context.Context, h *host) (string, error) {
+	if c.served != "" {
+		return c.served, nil
+	}
+	o, ok := h.backend.(*ollama)
+	if !ok {
+		return "", schema.Refuse(schema.BadInput, "name one with model: or --model", "%s has no default model", h.URL)
+	}
+	return o.choose(ctx, c.actsThroughSchema())
+}
+
+// explainProbe calls a failed probe an outage, unless the fault lies in the settings.
+func (c *Client) explainProbe(h *host, err error) error {
+	if errors.Is(err, ErrNoModel) || schema.Code(err) != "" {
+		return err
+	}
+	if f := asFailure(err); errors.Is(f.kind, ErrCredentials) {
+		return c.explain(h, f)
+	}
+	remedy := "start the server, or correct " + h.named
+	if h.provider.name != "" {
+		remedy = "check the network, and " + h.named
+	}
+	return fmt.Errorf("%w: %s; %s", ErrOutage, c.Redact(schema.Mask(h.URL)+": "+err.Error()), remedy)
+}
+
+// Redact masks the known secrets in text, the hosts' keys, and those of every provider.
+func (c *Client) Redact(text string) string {
+	var keys []string
+	for _, h := range c.hosts {
+		keys = append(keys, h.key)
+	}
+	for _, p := range providers {
+		for _, variable := range p.keyVariables {
+			keys = append(keys, strings.TrimSpace(os.Getenv(variable)))
+		}
+	}
+	for _, key := range keys {
+		if len(key) >= shortestKey {
+			text = strings.ReplaceAll(text, key, schema.Masked)
+		}
+	}
+	return schema.MaskKnown(text)
+}

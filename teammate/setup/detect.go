@@ -1,0 +1,223 @@
+package setup
+
+// This file finds the projects in a repository, and joins their commands into settings.
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"go.yaml.in/yaml/v3"
+
+	"baton/ledger/disk"
+	"baton/ledger/git"
+	"baton/teammate/prose"
+)
+
+// A recipe is how to prepare a worktree, and how to check it.
+type recipe struct {
+	setup, checks []string
+	more          []string // other settings, each as YAML
+}
+
+// An ecosystem knows its projects by a manifest.
+type ecosystem struct {
+	manifests string
+	recipe    func(project) recipe
+}
+
+var ecosystems = []ecosystem{
+	{"go.work go.mod", goRecipe},
+	{"package.json", nodeRecipe},
+	{"pyproject.toml uv.lock poetry.lock setup.py setup.cfg requirements.txt requirements-dev.txt pytest.ini", pythonRecipe},
+	{"Cargo.toml", rustRecipe},
+	{"pom.xml gradlew settings.gradle settings.gradle.kts build.gradle build.gradle.kts", jvmRecipe},
+}
+
+// asides are the folders whose manifests are not the repository's own work.
+var asides = strings.Fields(`bench benches benchmark benchmarks demo demos doc docs e2e example examples external fixtures fuzz hack
+	node_modules sample samples scripts templates test testdata tests third_party tools vendor website`)
+
+// deepest is how many folders down a project is looked for.
+const deepest = 2
+
+// A project is a folder, with the files under it that a worktree will have.
+type project struct {
+	root  string
+	files []string
+}
+
+// projectAt lists what git tracks or would add; outside git, all that is not hidden.
+func projectAt(root string, repo *git.Repo) project {
+	p := project{root: root}
+	if repo != nil {
+		p.files, _ = repo.List("ls-files", "-z", "--cached", "--others", "--exclude-standard") // with none, there are no checks
+		return p
+	}
+	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, e fs.DirEntry, _ error) error {
+		switch { // a folder that cannot be read holds no project
+		case name == ".":
+		case !e.IsDir():
+			p.files = append(p.files, name)
+		case isHidden(e.Name()) || e.Name() == "node_modules" || strings.Count(name, "/") > deepest:
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return p
+}
+
+func isHidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") }
+
+func (p project) has(name string) bool { return slices.Contains(p.files, name) }
+
+// matching lists the files that fit any of the globs.
+func (p project) matching(globs ...string) (names []string) {
+	for _, name := range p.files {
+		if slices.ContainsFunc(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) }) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// read returns a file's text, however it was saved, or "".
+func (p project) read(name string) string {
+	raw, _ := disk.ReadFile(filepath.Join(p.root, name), disk.MaxData)
+	text, _, _ := disk.Decode(raw)
+	return text
+}
+
+// script returns the command that runs one of the project's shell scripts, which may have lost its mode.
+func (p project) script(name string) string {
+	if info, err := os.Stat(filepath.Join(p.root, name)); err == nil && info.Mode()&0o100 != 0 {
+		return "./" + name
+	}
+	return "sh " + name
+}
+
+func (p project) sub(dir string) project {
+	if dir == "." {
+		return p
+	}
+	sub := project{root: filepath.Join(p.root, dir)}
+	for _, name := range p.files {
+		if rest, ok := strings.CutPrefix(name, dir+"/"); ok {
+			sub.files = append(sub.files, rest)
+		}
+	}
+	return sub
+}
+
+// folders lists the folders that have one of the manifests, and lie under no other that has.
+func (p project) folders(manifests []string) (dirs []string) {
+	var all []string
+	for _, name := range p.files {
+		if dir := path.Dir(name); slices.Contains(manifests, path.Base(name)) && mayHoldProject(dir) {
+			all = append(all, dir)
+		}
+	}
+	if slices.Contains(all, ".") {
+		return []string{"."}
+	}
+	slices.Sort(all)
+	for _, dir := range slices.Compact(all) {
+		if !slices.Contains(dirs, path.Dir(dir)) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+func mayHoldProject(dir string) bool {
+	parts := strings.Split(dir, "/")
+	aside := func(name string) bool { return isHidden(name) || slices.Contains(asides, name) }
+	return dir == "." || len(parts) <= deepest && !slices.ContainsFunc(parts, aside)
+}
+
+// detect returns the setup and the checks that a repository's files suggest.
+func detect(top project) (all recipe) {
+	for _, e := range ecosystems {
+		for _, dir := range top.folders(strings.Fields(e.manifests)) {
+			all.add(dir, e.recipe(top.sub(dir)))
+		}
+	}
+	if len(all.checks) == 0 && strings.Contains("\n"+top.read("Makefile"), "\ntest:") {
+		all.checks = []string{"make test"}
+	}
+	if top.lintsMessages() {
+		all.more = append(all.more, "# Commit messages are linted here, so each author writes its own subject.\ncommit: {subject: summary}\n")
+	}
+	return all
+}
+
+// lintsMessages reports whether the repository holds commit messages to a convention, which "T1: Title" would break.
+func (p project) lintsMessages() bool {
+	hooks := p.read(".pre-commit-config.yaml") + p.read("package.json")
+	names := func(tool string) bool { return strings.Contains(hooks, tool) }
+	return len(p.matching(".commitlintrc*", "commitlint.config.*", "cog.toml")) > 0 ||
+		slices.ContainsFunc([]string{"commitlint", "conventional-pre-commit", "commitizen-tools"}, names)
+}
+
+// add adds the recipe of the project in dir. One below the top that has no checks is of no concern.
+func (r *recipe) add(dir string, other recipe) {
+	for _, setting := range other.more {
+		if !slices.Contains(r.more, setting) {
+			r.more = append(r.more, setting)
+		}
+	}
+	if dir == "." {
+		r.setup = append(r.setup, other.setup...)
+		r.checks = append(r.checks, other.checks...)
+		return
+	}
+	enter := "cd " + quote(dir) + " && "
+	if len(other.setup) > 0 && len(other.checks) > 0 {
+		r.setup = append(r.setup, "("+enter+strings.Join(other.setup, " && ")+")")
+	}
+	for _, check := range other.checks {
+		r.checks = append(r.checks, enter+check)
+	}
+}
+
+// quote makes a path one word for the shell, and no option.
+func quote(name string) string {
+	if strings.HasPrefix(name, "-") {
+		name = "./" + name
+	}
+	return prose.ShellQuote(name)
+}
+
+// words joins the parts of a command that are not empty.
+func words(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
+}
+
+func (r recipe) yaml() string {
+	text := "# Each must pass for every task. baton doctor tries them.\n"
+	if len(r.checks) == 0 {
+		text += "# checks: [\"make test\"]\n"
+	} else {
+		text += "checks:\n"
+	}
+	for _, check := range r.checks {
+		text += "  - " + strconv.Quote(check) + "\n"
+	}
+	if len(r.setup) == 0 {
+		text += "# setup: npm ci           # prepares each worktree\n"
+	} else {
+		text += "# Prepares each worktree, and runs again when a manifest or a lock file changes.\nsetup: " + scalar(strings.Join(r.setup, " && "))
+	}
+	return text + strings.Join(r.more, "")
+}
+
+// scalar returns a line of YAML for a text, with quotes only if it needs them.
+func scalar(text string) string {
+	line, _ := yaml.Marshal(text) // any string can be
+	return string(line)
+}

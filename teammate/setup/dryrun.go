@@ -1,0 +1,135 @@
+package setup
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"baton/ledger"
+	"baton/ledger/disk"
+	"baton/ledger/git"
+	"baton/schema"
+	"baton/teammate/agent"
+	"baton/teammate/config"
+	"baton/teammate/site"
+	"baton/teammate/supervisor"
+	"baton/teammate/tasks"
+)
+
+// Outline is what a run would do.
+type Outline struct {
+	Branch   string        `json:"branch"`
+	Team     []string      `json:"team"`
+	Order    string        `json:"order"`
+	Commands []string      `json:"commands"` // those that are not one task's
+	Steps    []OutlineStep `json:"steps"`
+}
+
+// OutlineStep is one task of an [Outline].
+type OutlineStep struct {
+	ID       string   `json:"id"`
+	Title    string   `json:"title"`
+	Round    int      `json:"round"` // tasks of one round can run side by side; 0 if it cannot run
+	Role     string   `json:"role"`
+	Review   []string `json:"review"`
+	Commands []string `json:"commands"`
+	Waits    string   `json:"waits,omitempty"`
+}
+
+// DryRun says what a run would do, and does none of it.
+func DryRun(person *tasks.Desk, o supervisor.Options) (Outline, error) {
+	s := person.Site()
+	if !disk.Exists(s.Ledger.Path) { // a goal or a flow would create the file
+		o.Goal = ""
+		o.Flow = ""
+	}
+	launch, err := supervisor.Prepare(person, o)
+	if err != nil {
+		return Outline{}, err
+	}
+	target, err := s.Target(o.Into)
+	return Outline{
+		Branch:   target.Branch,
+		Team:     describeTeam(launch.Roster, launch.View.Board),
+		Order:    orderRead(launch.View, o.Order),
+		Commands: teamCommands(s, launch.Roster.Library),
+		Steps:    playOut(launch.View.Board),
+	}, err
+}
+
+// orderRead says how the file was read, given the order that the person asked for, if any.
+func orderRead(view *ledger.View, asked string) string {
+	if asked != "" {
+		return view.WithUnitRead(asked)
+	}
+	return view.OrderRead()
+}
+
+func describeTeam(roster supervisor.Roster, b *schema.Board) (lines []string) {
+	listed := func(m config.Teammate) bool { return roster.Lists(m.Name) }
+	for _, m := range slices.Concat(roster.Listed, slices.DeleteFunc(roster.Thinkers(b), listed)) {
+		brain := cmp.Or(agent.Find(m.Agent).Command, roster.Model(m).Name, "an installed model")
+		lines = append(lines, fmt.Sprintf("%s (%s, %s)", m.Name, m.Role, brain))
+	}
+	return lines
+}
+
+// playOut plays a run out, as if every task went well.
+func playOut(start *schema.Board) (steps []OutlineStep) {
+	rounds, b := start.Rehearse()
+	for i, round := range rounds {
+		for _, t := range round {
+			steps = append(steps, stepFor(start, t, i+1))
+		}
+	}
+	for _, t := range tasks.ForTheRun(b) {
+		step := stepFor(b, t, 0)
+		step.Waits = cmp.Or(t.Reason, b.Waits(t), "is claimed by "+t.Taken)
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+func stepFor(b *schema.Board, t *schema.Task, round int) OutlineStep {
+	commands := slices.Clone(t.Checks)
+	if t.Exec != "" {
+		commands = slices.Insert(commands, 0, t.Exec)
+	}
+	return OutlineStep{ID: t.ID, Title: t.Title, Round: round, Role: b.RoleOf(t), Review: b.Approvers(t), Commands: commands}
+}
+
+// teamCommands lists every command of the settings, each after what it is.
+func teamCommands(s *site.Site, lib *config.Library) []string {
+	all := []string{}
+	add := func(what string, commands ...string) {
+		for _, c := range commands {
+			if c != "" {
+				all = append(all, what+": "+c)
+			}
+		}
+	}
+	team := s.Team
+	add("setup", team.Setup)
+	add("pre-commit hook", s.Ledger.Repo.Hooks().Find(git.PreCommit))
+	add("commit-msg hook", s.Ledger.Repo.Hooks().Find(git.CommitMsg))
+	for _, c := range team.Checks {
+		if c.At == "" {
+			add("check", c.Run)
+		} else {
+			add("check at "+c.At, c.Run)
+		}
+	}
+	for _, rule := range lib.Rules {
+		add("rule "+rule.Name, rule.Checks...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(lib.Skills)) {
+		add("skill "+name, lib.Skills[name].Checks...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(team.MCP)) {
+		add("mcp "+name, team.MCP[name].String())
+	}
+	add("notify", team.Notify)
+	add("on_approved", team.OnApproved)
+	return all
+}

@@ -1,0 +1,264 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"baton/ledger/disk"
+	"baton/schema"
+	"baton/teammate/config"
+	"baton/teammate/plan/flow"
+	"baton/teammate/seat"
+	"baton/teammate/site"
+	"baton/teammate/tasks"
+)
+
+// A launcher watches the ledger for as long as a run lasts.
+type launcher struct {
+	site    *site.Site
+	options Options
+	roster  Roster
+	script  *flow.Script
+	only    []string // the tasks that the run is for
+	started string   // the event that began the run
+
+	staff     *staff
+	models    *models
+	chores    *chores
+	chronicle *chronicle
+	feed      *feed
+	serving   *serving
+
+	aside   sync.WaitGroup // the goroutines beside the loop
+	nudge   chan struct{}  // from those, to the loop
+	rested  bool           // it is ending because nothing can move
+	stalled int            // the event after which a watching run last said so
+	broken  string         // what it last said was wrong with team.yaml
+	paused  string         // the fault that a watching run last told of
+}
+
+func (l *launcher) loop(ctx context.Context) error {
+	changes := l.site.Ledger.Watch(ctx, disk.Poll, l.site.Roll.Path("*"))
+	saves := l.site.Ledger.WatchFile(ctx)
+	limit := l.site.Team.Limits.Run.Time
+	var deadline <-chan time.Time
+	if limit > 0 {
+		deadline = time.After(limit)
+	}
+	first := l.site
+	l.beside(func() { followFile(ctx, first, saves) })
+	l.startFeed(ctx)
+	if l.options.Watch {
+		l.triggers().schedule(ctx, l.beside)
+	}
+	for {
+		if done, err := l.look(ctx); done || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-deadline:
+			return l.halt(seat.Past(config.LimitRunTime, "the run has taken %s", limit))
+		case h := <-l.staff.exits:
+			l.staff.exited(h)
+		case <-changes:
+		case <-l.nudge:
+		}
+	}
+}
+
+// look does what the board now calls for, and says whether the run is over.
+func (l *launcher) look(ctx context.Context) (done bool, _ error) {
+	b, err := l.site.Ledger.Board()
+	if err != nil {
+		return true, err
+	}
+	l.chronicle.catchUp(b)
+	if reached, spent := tasks.RunSpent(b, l.site.Team.Limits); spent && l.cutShort(b) {
+		return true, l.halt(reached)
+	}
+	if err := l.startChores(ctx, b); err != nil {
+		return true, err
+	}
+	if err := l.man(ctx, b); err != nil {
+		return true, err
+	}
+	if err := l.feed.failure(); err != nil {
+		return true, err
+	}
+	l.feed.poke()
+	if !l.resting(b) {
+		return false, nil
+	}
+	return l.atRest(b)
+}
+
+// resting reports whether nobody has anything to do on b.
+func (l *launcher) resting(b *schema.Board) bool {
+	return !l.chores.busy.Load() && !due(b) && l.feed.resting(b) && l.staff.quiet(b) && l.machinesRest(b)
+}
+
+// cutShort reports whether a run whose budget is spent must end for that. What is approved lands first.
+func (l *launcher) cutShort(b *schema.Board) bool {
+	if slices.ContainsFunc(b.Tasks, b.Landable) {
+		return false
+	}
+	return l.options.Watch || len(tasks.ForTheRun(b)) > 0
+}
+
+// beside runs f beside the loop, and has the loop look again when it is done.
+func (l *launcher) beside(f func()) {
+	l.aside.Go(func() {
+		f()
+		l.wake()
+	})
+}
+
+func (l *launcher) wake() {
+	select {
+	case l.nudge <- struct{}{}:
+	default:
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}
+
+// followFile folds in the person's saves as they come.
+func followFile(ctx context.Context, s *site.Site, saves <-chan struct{}) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-saves:
+		}
+		sleep(ctx, 30*time.Millisecond) // a save is often several steps
+		s.Warn(s.Ledger.Sync())
+	}
+}
+
+// startChores starts a round of landings and recovery, if one is due. What is
+// held up is tried again now and then, and the roles and rules are read again.
+func (l *launcher) startChores(ctx context.Context, b *schema.Board) error {
+	c := l.chores
+	if err := c.failing(); err != nil {
+		return err
+	}
+	if c.busy.Load() {
+		return nil
+	}
+	l.reread()
+	if !c.stale() && !due(b) {
+		return nil
+	}
+	if c.stale() {
+		lib, err := l.site.Team.Usable()
+		if err != nil {
+			return err
+		}
+		l.roster.Library = lib
+		c.round = time.Now()
+	}
+	c.busy.Store(true)
+	l.beside(func() { c.do(ctx) })
+	return nil
+}
+
+// man sees that the work has its teammates, and they their models.
+func (l *launcher) man(ctx context.Context, b *schema.Board) error {
+	if err := l.serve(); err != nil {
+		return err
+	}
+	l.staff.replaceOutdated()
+	if l.options.NoWorkers {
+		l.standIn(ctx, b)
+	} else {
+		l.staff.muster(l.roster, b)
+	}
+	l.site.Warn(l.flagUnreviewable(b))
+	if err := l.models.check(ctx, l.roster, b); err != nil {
+		if _, unpriced := errors.AsType[noPriceError](err); unpriced || !l.options.Watch {
+			return err
+		}
+		l.options.say("%v", err)
+	}
+	return l.staff.tend(l.roster)
+}
+
+// flagUnreviewable says so on a task whose review no teammate can give, which
+// also lets a lone author move on.
+func (l *launcher) flagUnreviewable(b *schema.Board) error {
+	unmanned := func(role string) bool {
+		isRole := role != schema.Human && role != schema.Checks
+		return isRole && (!l.roster.reviews(role) || l.staff.wipedOut(role))
+	}
+	for _, t := range b.Tasks {
+		if t.State != schema.Review || t.Held() || t.Notice != "" {
+			continue
+		}
+		missing := b.Missing(t)
+		if i := slices.IndexFunc(missing, unmanned); i >= 0 {
+			text := "waits for you, since no teammate can review it in the role " + missing[i] + ": tick its box, or add an issue"
+			_, err := l.site.Ledger.Record(schema.Event{Kind: schema.Notice, Actor: schema.Baton, Task: t.ID, Text: text})
+			return err
+		}
+	}
+	return nil
+}
+
+// atRest decides what a quiet team does: end, or wait for the person.
+func (l *launcher) atRest(b *schema.Board) (done bool, _ error) {
+	if err := l.site.Ledger.Sync(); err != nil {
+		return true, err
+	}
+	if now, err := l.site.Ledger.Board(); err != nil || now.Seq != b.Seq {
+		return false, err
+	}
+	workLeft := len(tasks.ForTheRun(b)) > 0
+	if b.Pause.Why != "" {
+		return l.whilePaused(b.Pause.Why)
+	}
+	if l.options.Watch {
+		if l.stalled < b.Shown && workLeft {
+			l.options.say("Nothing can move; watching %s for your edits.", l.site.Ledger.Name)
+		}
+		l.stalled = b.Shown
+		return false, nil
+	}
+	l.rested = true
+	if workLeft {
+		return true, l.staff.trouble()
+	}
+	return true, nil
+}
+
+// whilePaused ends the run for a fault that is no task's. A watching run tells of it once, and its team tries again.
+func (l *launcher) whilePaused(why string) (done bool, _ error) {
+	if !l.options.Watch {
+		return true, fmt.Errorf("%s. No attempt was spent on that, and baton run goes on from here", why)
+	}
+	if why != l.paused {
+		l.options.say("Paused: %s. No attempt was spent on that, and the team goes on once it is mended.", why)
+	}
+	l.paused = why
+	return false, nil
+}
+
+// halt ends the run at a limit, which its first unfinished task then states.
+func (l *launcher) halt(reached seat.Reached) error {
+	if err := l.site.Clerk(schema.Baton).Stop("", reached); schema.Code(err) != schema.CodeLimit {
+		return err
+	}
+	return nil
+}
+
+func (l *launcher) triggers() triggers { return triggers{site: l.site} }

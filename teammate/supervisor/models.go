@@ -1,0 +1,152 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"baton/schema"
+	"baton/teammate/agent"
+	"baton/teammate/config"
+	"baton/teammate/model"
+	"baton/teammate/site"
+)
+
+// models gets the models that a run needs ready, and stops what it started for that.
+type models struct {
+	site    *site.Site
+	options Options
+	checked map[string]*model.Client // nil for an agent, and for a model that could not be opened
+
+	mu    sync.Mutex
+	stops []func()
+}
+
+func newModels(s *site.Site, o Options) *models {
+	return &models{site: s, options: o, checked: map[string]*model.Client{}}
+}
+
+func (m *models) stop() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, stop := range m.stops {
+		stop()
+	}
+}
+
+// check checks each model and agent that the board needs, once.
+func (m *models) check(ctx context.Context, roster Roster, b *schema.Board) error {
+	if m.options.NoWorkers {
+		return nil
+	}
+	for _, teammate := range roster.Thinkers(b) {
+		if err := m.checkOne(ctx, roster, teammate); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkAhead checks, if cost is limited, the whole roster of a run whose tasks are yet to come.
+func (m *models) checkAhead(ctx context.Context, roster Roster) error {
+	tasksToCome := m.options.fed() || m.options.Watch
+	if !tasksToCome || m.options.NoWorkers || !roster.site.Team.Limits.LimitCost() {
+		return nil
+	}
+	for _, teammate := range roster.Listed {
+		if err := m.checkOne(ctx, roster, teammate); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkOne checks a teammate's model or agent once, and its price each time, since team.yaml may change.
+func (m *models) checkOne(ctx context.Context, roster Roster, teammate config.Teammate) (err error) {
+	settings := roster.Model(teammate)
+	key := fmt.Sprint(teammate.Agent, settings.Name, settings.Hosts, settings.Actions)
+	client, checked := m.checked[key]
+	if !checked {
+		client, err = m.open(ctx, teammate, settings)
+		m.checked[key] = client
+	}
+	team := roster.site.Team.Team
+	switch {
+	case teammate.Agent != "":
+		return checkAgentPrice(team, teammate)
+	case client != nil:
+		return checkModelPrice(team, client)
+	}
+	return err
+}
+
+// open gets a teammate's model ready. An agent has no client.
+func (m *models) open(ctx context.Context, teammate config.Teammate, settings config.Model) (*model.Client, error) {
+	if teammate.Agent == "" {
+		return m.ready(ctx, settings)
+	}
+	if err := agent.Find(teammate.Agent).Installed(); err != nil {
+		m.options.say("%v", err) // each task that it takes says so too
+	}
+	return nil, nil
+}
+
+// readyPlanner is [models.ready] for the lead, which no agent can stand in for.
+func (m *models) readyPlanner(ctx context.Context, lib *config.Library) error {
+	team := m.site.Team
+	planner := team.Template(config.Planner)
+	client, err := m.ready(ctx, team.ModelFor(lib, planner))
+	if err == nil {
+		err = checkModelPrice(team.Team, client)
+	}
+	if cmp.Or(planner.Agent, m.options.Agent) == "" {
+		return err
+	}
+	if err != nil {
+		return fmt.Errorf("planning a goal needs a model, since an agent only does and reviews tasks; write the tasks yourself, or fix this: %w", err)
+	}
+	m.options.say("A model plans the goal, and the agent does the tasks.")
+	return nil
+}
+
+// ready makes sure that a model can be used, starting the server and offering a download if need be.
+func (m *models) ready(ctx context.Context, settings config.Model) (*model.Client, error) {
+	if err := config.Fatal(m.site.Team.PriceFindings()); err != nil {
+		return nil, err
+	}
+	stop, err := model.Serve(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	if stop != nil {
+		m.mu.Lock()
+		m.stops = append(m.stops, stop)
+		m.mu.Unlock()
+		m.options.say("Started ollama serve, until baton ends.")
+	}
+	client, err := model.Open(ctx, settings, m.site.Team.Limits, m.site.Locks())
+	switch {
+	case errors.Is(err, model.ErrNoModel):
+		return m.offerPull(ctx, settings, err)
+	case err != nil:
+		return nil, err
+	case settings.Name == "":
+		m.options.say("Using the model %s; choose another with --model.", client.Name)
+	}
+	return client, nil
+}
+
+// offerPull downloads a model that is missing, if the person agrees.
+func (m *models) offerPull(ctx context.Context, settings config.Model, missing error) (*model.Client, error) {
+	settings.Name = cmp.Or(settings.Name, model.Default)
+	confirm := m.options.Confirm
+	if confirm == nil || !confirm("The model "+settings.Name+" is not installed. Pull it now?") {
+		return nil, missing
+	}
+	if err := model.Pull(ctx, settings, m.options.Progress); err != nil {
+		return nil, err
+	}
+	return model.Open(ctx, settings, m.site.Team.Limits, m.site.Locks())
+}

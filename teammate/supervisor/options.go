@@ -1,0 +1,43 @@
+// Package supervisor starts, watches and stops the teammates' processes, and says when
+// nothing can move. It hands out no work.
+package supervisor
+
+import (
+	"fmt"
+
+	"baton/schema"
+)
+
+// Options says how to run a team. The zero value, with a Command, will do.
+type Options struct {
+	Command []string // starts a process that calls [Work]
+
+	Model, Actions, Agent string
+	Into, Order           string
+	Workers               int
+	Optional, Watch       bool
+
+	Serve     string // the URL of a NATS server through which other machines join, or "local" to start one
+	NoWorkers bool   // it leaves the work to those
+	Version   string // of baton, which they must run too
+
+	Only []string          // the ids of the tasks to do, with what they wait for; none for all
+	Goal string            // to plan first
+	Flow string            // to take the tasks from
+	Args map[string]string // for the flow
+
+	// Each of these may be nil.
+	Event    func(schema.Event)
+	Say      func(string)
+	Confirm  func(question string) bool
+	Progress func(done, total int64)
+}
+
+func (o Options) say(format string, args ...any) {
+	if o.Say != nil {
+		o.Say(fmt.Sprintf(format, args...))
+	}
+}
+
+// fed reports whether a lead or a flow adds the run's tasks.
+func (o Options) fed() bool { return o.Goal != "" || o.Flow != "" }

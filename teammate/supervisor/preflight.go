@@ -1,0 +1,188 @@
+package supervisor
+
+// This file finds, before a run spends anything, what would make it fail.
+
+import (
+	"cmp"
+	"os"
+	"runtime"
+	"slices"
+
+	"baton/ledger"
+	"baton/ledger/disk"
+	"baton/schema"
+	"baton/teammate/config"
+	"baton/teammate/plan/flow"
+	"baton/teammate/site"
+	"baton/teammate/tasks"
+	"baton/teammate/trust"
+)
+
+const (
+	flowPool     = 4 // teammates that each role grows to in a flow
+	saidFindings = 10
+)
+
+// Launch is a run that is ready to start.
+type Launch struct {
+	View   *ledger.View // the ledger, in the order that the run takes it
+	Roster Roster
+	script *flow.Script
+}
+
+// Prepare checks all that a run depends on, but for its models.
+func Prepare(person *tasks.Desk, o Options) (*Launch, error) {
+	s := person.Site()
+	launch := &Launch{}
+	if o.Flow != "" {
+		script, err := flow.Load(s.Ledger.Root, o.Flow)
+		if err != nil {
+			return nil, err
+		}
+		if err := script.Try(o.Args, s.Team.Limits.Flow.Steps); err != nil {
+			return nil, err
+		}
+		launch.script = script
+	}
+	lib, err := canLead(person, o)
+	if err != nil {
+		return nil, err
+	}
+	launch.Roster = newRoster(s, lib, o)
+	launch.View, err = readable(s.Ledger)
+	if err != nil {
+		return nil, err
+	}
+	launch.View.TeamChecks = s.Team.HasChecks()
+	findings := launch.View.Lint(lib.RoleNames(), append(s.Roll.Names(), launch.Roster.names()...))
+	if err := config.Fatal(findings); err != nil {
+		return nil, err
+	}
+	if _, err := s.Target(o.Into); err != nil {
+		return nil, err
+	}
+	if err := s.CheckGit(); err != nil {
+		return nil, err
+	}
+	s.Ledger.Strict = false // from here on, a bad save must not stop the team
+	if err := arrange(launch.View, o); err != nil {
+		return nil, err
+	}
+	caution(s, launch, findings, o)
+	return launch, nil
+}
+
+// arrange has a view show the tasks as the run takes them.
+func arrange(view *ledger.View, o Options) error {
+	view.Only = nil
+	for _, id := range o.Only {
+		t, err := view.Lookup(id)
+		if err != nil {
+			return err
+		}
+		view.Only = append(view.Only, t.ID)
+	}
+	if o.fed() {
+		view.LimitToOwnTasks()
+	}
+	view.Order = o.Order
+	view.Optional = o.Optional
+	view.Reindex()
+	return nil
+}
+
+// canLead refuses a member or a place from which no team can work.
+func canLead(person *tasks.Desk, o Options) (*config.Library, error) {
+	s := person.Site()
+	if err := askForTrust(person, o); err != nil {
+		return nil, err
+	}
+	lib, err := s.Team.Usable()
+	if err != nil {
+		return nil, err
+	}
+	if err := vetOptions(o); err != nil {
+		return nil, err
+	}
+	l := s.Ledger
+	switch {
+	case runtime.GOOS == "windows":
+		return nil, schema.Refuse(schema.BadInput, "use WSL; the ledger commands work here",
+			"a team cannot run on Windows, which has no sh, process groups or sandbox for it")
+	case person.Name() != schema.Human:
+		return nil, schema.Refuse(schema.CodePersonOnly, "leave out --as", "only a person can start a team")
+	case l.Repo == nil && (disk.Exists(l.Path) || o.fed()):
+		return nil, schema.Refuse(schema.BadInput, "run git init, and make a first commit",
+			"a team lands its work as commits, and %s is not in a git repository", l.Root)
+	}
+	s.Team.Model = o.model().Over(s.Team.Model)
+	if o.fed() && !l.Started() && !disk.Exists(l.Path) {
+		if err := os.WriteFile(l.Path, []byte("# Tasks\n"), 0o644); err != nil {
+			return nil, err
+		}
+	}
+	return lib, s.Shell(schema.Human).Usable()
+}
+
+// askForTrust refuses settings that came through git, unless the user agrees to them now.
+func askForTrust(person *tasks.Desk, o Options) error {
+	s := person.Site()
+	grants := s.Team.Untrusted()
+	if len(grants) == 0 {
+		return nil
+	}
+	question := "These settings came through git:\n" + trust.List(grants) + "Do you agree to them?"
+	if o.Confirm == nil || person.Name() != schema.Human || !o.Confirm(question) {
+		return trust.Refusal(grants)
+	}
+	return s.Trust(grants)
+}
+
+func vetOptions(o Options) error {
+	if !slices.Contains([]string{"", schema.OrderFile, schema.OrderAny}, o.Order) {
+		return schema.Refuse(schema.BadInput, "use file or any", "%q is not an order", o.Order)
+	}
+	if !slices.Contains([]string{"", config.ActionsTools, config.ActionsSchema}, o.Actions) {
+		return schema.Refuse(schema.BadInput, "use tools or schema", "%q is not a way to act", o.Actions)
+	}
+	return nil
+}
+
+// readable returns the ledger, unless its file cannot be taken at its word.
+func readable(l *ledger.Ledger) (*ledger.View, error) {
+	view, err := l.Read()
+	if err != nil {
+		return nil, err
+	}
+	if schema.Code(view.Problem) != "" {
+		return nil, view.Problem
+	}
+	return view, view.Unlisted()
+}
+
+// caution says what is amiss, and stops nothing.
+func caution(s *site.Site, launch *Launch, findings []schema.Finding, o Options) {
+	for _, f := range findings[:min(len(findings), saidFindings)] {
+		o.say("%s", f)
+	}
+	if err := s.Unconfined(); err != nil {
+		o.say("Commands are not confined: %v.", err)
+	}
+	open := tasks.ForTheRun(launch.View.Board)
+	checked := launch.View.TeamChecks || slices.ContainsFunc(open, func(t *schema.Task) bool { return len(t.Checks) > 0 })
+	if !checked && len(open) > 0 {
+		o.say("There are no checks, so only review stands between a mistake and your branch. Add check: to a task, or run baton init.")
+	}
+}
+
+func newRoster(s *site.Site, lib *config.Library, o Options) Roster {
+	r := Roster{Library: lib, site: s, agent: o.Agent, pool: 1}
+	if o.Flow != "" { // its teammates are started as there is work
+		r.pool = cmp.Or(o.Workers, flowPool)
+		o.Workers = 0
+	}
+	for _, m := range s.Team.Roster(o.Workers) {
+		r.Listed = append(r.Listed, r.withAgent(m))
+	}
+	return r
+}

@@ -1,0 +1,103 @@
+package tasks
+
+// This file writes what an author or a reviewer is told about a task.
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"baton/ledger"
+	"baton/schema"
+	"baton/teammate/change"
+	"baton/teammate/prose"
+	"baton/teammate/site"
+)
+
+// brief returns what t's author is told. around is the prose around it in the file.
+func brief(s *site.Site, b *schema.Board, t *schema.Task, around string) string {
+	var d prose.Document
+	fmt.Fprintf(&d, "# Task %s: %s\n", t.ID, t.Title)
+	if t.Body != "" {
+		d.WriteString(t.Body + "\n")
+	}
+	if parent := b.Task(t.Parent); parent != nil {
+		d.Section("It is part of "+parent.ID, parent.Title+"\n"+parent.Body+"\n"+prose.Bullets(parent.Notes))
+	}
+	onlyHeading := strings.HasPrefix(around, "#") && !strings.Contains(around, "\n")
+	if !onlyHeading {
+		d.Section("From the task file", prose.Clip(schema.MaskKnown(around), 6000))
+	}
+	d.Section("Documents beside the task file", strings.Join(documents(s.Ledger), ", "))
+	for _, u := range upstream(b, t) {
+		produced := prose.Clip(s.Report(u), 8000) + "\n" + strings.Join(change.Paths(u.Artifacts), ", ")
+		d.Section("What "+u.ID+" produced: "+u.Title, produced)
+	}
+	d.Section("Files that it should change", strings.Join(t.Files, ", "))
+	places := t.Files
+	if t.State == schema.Review {
+		places = slices.Concat(places, change.Paths(t.Artifacts))
+	}
+	d.WriteString(strings.Join(guidesFor(s.Team.Team, places), ""))
+	if len(t.Accept) > 0 || t.State == schema.Review {
+		d.Section("Criteria", numbered(t.Criteria()))
+	}
+	d.Section("Checks that must pass", prose.Bullets(slices.Concat(s.Team.Commands(), t.Checks)))
+	d.Section("Its tests come first", testsFirst(b, t))
+	d.Section("Notes from the person", prose.Bullets(notes(t)))
+	d.Section("Why the person reopened it", prose.Bullets(t.Reopened))
+	if t.State != schema.Review && !slices.Contains(t.Reopened, t.Reason) {
+		d.Section("Why it last changed hands", t.Reason)
+	}
+	d.Section("Issues from its last review", prose.Bullets(t.Issues))
+	return schema.MaskKnown(d.String())
+}
+
+// notes returns the person's notes on t. One that was an answer comes with its question.
+func notes(t *schema.Task) []string {
+	all := slices.Clone(t.Notes)
+	asked := t.Questions
+	for i, note := range all {
+		at := slices.IndexFunc(asked, func(q schema.Question) bool { return slices.Contains(strings.Split(q.Answer, "\n"), note) })
+		if at >= 0 {
+			all[i] = "It was blocked with: " + schema.Line(asked[at].Text, 2000) + "\n  The answer: " + note
+			asked = asked[at+1:]
+		}
+	}
+	return all
+}
+
+// upstream lists the tasks that t comes after, each with those under it.
+func upstream(b *schema.Board, t *schema.Task) (tasks []*schema.Task) {
+	for _, id := range b.After(t) {
+		if u := b.Task(id); u != nil {
+			tasks = append(tasks, u)
+			tasks = append(tasks, b.Children(u)...)
+		}
+	}
+	return tasks
+}
+
+func numbered(items []string) string {
+	var text strings.Builder
+	for i, item := range items {
+		fmt.Fprintf(&text, "%d. %s\n", i+1, item)
+	}
+	return text.String()
+}
+
+// documents names the Markdown files beside the ledger.
+func documents(l *ledger.Ledger) (names []string) {
+	const most = 30
+	entries, _ := os.ReadDir(filepath.Dir(l.Path))
+	for _, e := range entries {
+		markdown := strings.EqualFold(filepath.Ext(e.Name()), ".md")
+		if markdown && e.Name() != filepath.Base(l.Path) && len(names) < most {
+			names = append(names, path.Join(path.Dir(l.Name), e.Name()))
+		}
+	}
+	return names
+}

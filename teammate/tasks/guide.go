@@ -1,0 +1,161 @@
+package tasks
+
+// This file holds what a member knows apart from any task: its role, the rules,
+// its skills and its own notes.
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"baton/ledger/disk"
+	"baton/schema"
+	"baton/teammate/config"
+	"baton/teammate/prose"
+	"baton/teammate/seat"
+)
+
+// In bytes.
+const (
+	maxNotes = 4000
+	maxGuide = 12000
+)
+
+// Guide returns what a member should know before any task.
+func (d *Desk) Guide() (string, error) {
+	lib, err := d.site.Team.Usable()
+	return d.guide(lib), err
+}
+
+func (d *Desk) guide(lib *config.Library) string {
+	role := lib.Roles[d.clerk.Role()]
+	var doc prose.Document
+	fmt.Fprintf(&doc, "You are %s", d.Name())
+	if role.Name != "" {
+		fmt.Fprintf(&doc, ", the team's %s", role.Name)
+	}
+	fmt.Fprintf(&doc, ". Members: %s.\n%s\n", strings.Join(d.site.Roll.Names(), ", "), role.Prompt)
+	var rules, skills []string
+	for _, rule := range lib.Rules {
+		where := ""
+		if len(rule.Paths) > 0 {
+			where = " (in " + strings.Join(rule.Paths, ", ") + ")"
+		}
+		rules = append(rules, rule.Name+where+": "+rule.Text)
+	}
+	for _, name := range lib.SkillsOf(role) {
+		skills = append(skills, name+": "+lib.Skills[name].Description)
+	}
+	notes, err := d.notes()
+	d.site.Warn(err)
+	doc.Section("Rules that nobody may break", prose.Bullets(rules))
+	for _, g := range d.site.Team.Guides(".") {
+		doc.Section(g.Path, prose.Clip(g.Text, maxGuide))
+	}
+	doc.Section("Skills, which the tool skill loads", prose.Bullets(skills))
+	doc.Section("Topics that you may send to", strings.Join(role.Publishes, ", "))
+	doc.Section("Your own notes from earlier tasks", prose.Tail(notes, maxNotes))
+	return doc.String()
+}
+
+// Guides returns the instructions of each folder above a path, but for the top one, outermost first.
+func (d *Desk) Guides(_ context.Context, path string) ([]string, error) {
+	return guidesFor(d.site.Team.Team, []string{path}), nil
+}
+
+// guidesFor returns the instructions of the folders that hold some files or globs. They are read
+// from the person's checkout, so that no change can rewrite what its reviewer is told.
+func guidesFor(team *config.Team, paths []string) (sections []string) {
+	folders := map[string]bool{}
+	for _, p := range paths {
+		for folder := path.Clean(p); fs.ValidPath(folder) && folder != "."; folder = path.Dir(folder) {
+			folders[folder] = true
+		}
+	}
+	for _, folder := range slices.Sorted(maps.Keys(folders)) {
+		for _, g := range team.Guides(folder) {
+			var doc prose.Document
+			doc.Section(g.Path+", for work under "+folder+"/", prose.Clip(g.Text, maxGuide/2))
+			sections = append(sections, doc.String())
+		}
+	}
+	return sections
+}
+
+// Scope says what there is around the member's task.
+func (d *Desk) Scope(context.Context) (seat.Scope, error) {
+	b, err := d.site.Ledger.Board()
+	if err != nil {
+		return seat.Scope{}, err
+	}
+	lib := d.site.Team.Library()
+	scope := seat.Scope{OpenTasks: len(Unfinished(b)), OwnTools: lib.OwnTools(d.clerk.Role())}
+	roleOf := d.site.Team.RolesOf()
+	for _, name := range d.site.Roll.Names() {
+		role := roleOf(name)
+		if name != schema.Human && (role == "" || lib.Roles[role].Can("submit")) {
+			scope.Authors++
+		}
+	}
+	if d.shift != nil && !d.shift.lone { // the others may not have started yet
+		scope.Authors = max(scope.Authors, 2)
+	}
+	return scope, nil
+}
+
+func (d *Desk) notesPath() string { return filepath.Join(d.site.Ledger.Dir, "notes", d.Name()+".md") }
+
+// notes returns the member's notes, which the user may have edited.
+func (d *Desk) notes() (string, error) {
+	data, err := disk.ReadFile(d.notesPath(), disk.MaxSettings)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", schema.Refuse(schema.BadInput, disk.Remedy(err), "cannot use the notes of %s: %v", d.Name(), err)
+	}
+	return string(data), nil
+}
+
+// Remember adds a line to the member's notes. The oldest give way.
+func (d *Desk) Remember(_ context.Context, note string) error {
+	old, err := d.notes()
+	if err != nil {
+		return err
+	}
+	text := strings.TrimRight(old, "\n") + "\n- " + schema.Line(schema.Mask(note), 500) + "\n"
+	text = strings.TrimLeft(text, "\n")
+	for len(text) > maxNotes {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	return disk.WriteFile("notes", d.notesPath(), []byte(text))
+}
+
+// Skill returns a skill's text, or a file that comes with it.
+func (d *Desk) Skill(_ context.Context, name, file string) (string, error) {
+	lib, err := d.site.Team.Usable()
+	if err != nil {
+		return "", err
+	}
+	if known := lib.SkillsOf(lib.Roles[d.clerk.Role()]); !slices.Contains(known, name) {
+		return "", schema.Refuse(schema.BadInput, schema.Suggest(name, known), "you have no skill %q", name)
+	}
+	skill := lib.Skills[name]
+	if file == "" {
+		var doc prose.Document
+		doc.WriteString(skill.Body + "\n")
+		doc.Section("Its checks", prose.Bullets(skill.Checks))
+		return doc.String(), nil
+	}
+	root, err := os.OpenRoot(filepath.Join(d.site.Ledger.Root, skill.Dir))
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	data, err := disk.ReadFS(root.FS(), path.Clean(file), disk.MaxSettings)
+	return string(data), err
+}

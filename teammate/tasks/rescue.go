@@ -1,0 +1,69 @@
+package tasks
+
+// This file keeps what was written by hand in a worktree that is not, or no longer, its task's.
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"baton/ledger/disk"
+	"baton/schema"
+	"baton/teammate/change"
+	"baton/teammate/workspace"
+)
+
+// isStranded reports whether a worktree is for work by hand that cannot become its task's: it is a reviewer's,
+// or the task has been claimed again.
+func isStranded(tree *workspace.Tree, t *schema.Task) bool {
+	return tree != nil && tree.Linked && (t == nil || t.Author() != tree.Name || tree.Job.Claim != t.Claimed)
+}
+
+// unsaved returns a failure to read a worktree as one that pauses the run. The work stays where it is.
+func unsaved(tree *workspace.Tree, err error) error {
+	return schema.Refuse(schema.CodePaused, "mend that; the work stays there until then", "the work in %s cannot be saved: %v", tree.Root, err)
+}
+
+// rescue keeps what is in a stranded worktree, unless that is kept already. The task may be nil.
+func (k Keeper) rescue(tree *workspace.Tree, t *schema.Task) error {
+	unlock, err := disk.LockWithin(disk.Patience, k.Site.Home.LockPath(tree.Name), false)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if tree.Gone() {
+		return nil
+	}
+	if t == nil {
+		t = &schema.Task{ID: tree.Job.Task}
+	}
+	bounds := k.bounds(t)
+	bounds.Never = append(bounds.Never, asSubmitted(tree, t)...)
+	files, err := tree.Snapshot(tree.Job.Base, bounds)
+	if err != nil {
+		return unsaved(tree, err)
+	}
+	if err := k.rescueSubmoduleEdits(tree, files); err != nil {
+		return unsaved(tree, err)
+	}
+	repo := k.Site.Ledger.Repo
+	work, err := change.Commit(repo, &schema.Task{ID: t.ID, Authors: []string{tree.Name}}, tree.Job.Base, files, tree.Job.Time)
+	if err != nil || work.Artifacts == nil || repo.Pinned(work.Artifacts[0].Hash) {
+		return err
+	}
+	k.Site.Warn(fmt.Errorf("what %s changed in the worktree is no part of %s; it is kept: git show %.12s", tree.Name, t.ID, work.Artifacts[0].Hash))
+	late := map[string]string{schema.MetaLate: schema.Yes}
+	return k.keep(schema.Event{Kind: schema.Keep, Actor: schema.Baton, Task: t.ID, Artifacts: work.Artifacts, Meta: late})
+}
+
+// asSubmitted lists the files that were put in a reviewer's worktree, and have not been changed there.
+func asSubmitted(tree *workspace.Tree, t *schema.Task) (paths []string) {
+	for _, a := range t.Artifacts {
+		if a.Kind != schema.File {
+			continue
+		}
+		if data, err := disk.ReadFile(filepath.Join(tree.Root, a.Paths[0]), disk.MaxData); err == nil && schema.Sum(data) == a.Hash {
+			paths = append(paths, a.Paths[0])
+		}
+	}
+	return paths
+}

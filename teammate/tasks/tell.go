@@ -1,0 +1,157 @@
+package tasks
+
+// This file tells an author, once, what it can still mend. If it submits again, the change goes on.
+
+import (
+	"slices"
+	"strings"
+
+	"baton/ledger"
+	"baton/schema"
+	"baton/teammate/change"
+	"baton/teammate/config"
+	"baton/teammate/prose"
+	"baton/teammate/seat"
+	"baton/teammate/tool"
+	"baton/teammate/workspace"
+)
+
+// untested is the topic of the one request for a test.
+const untested = "untested"
+
+// tell refuses the submission, unless its author has heard of each of the topics before.
+func (h *handing) tell(topics []string, remedy, fact string) error {
+	unheard := func(topic string) bool { return !slices.Contains(h.task.Told, topic) }
+	if !slices.ContainsFunc(topics, unheard) {
+		return nil
+	}
+	refusal := schema.Refuse(schema.CodeTold, remedy, "%s", fact)
+	e := h.clerk.Request(schema.Refused, h.task.ID, refusal.Error())
+	e.Items = topics
+	e.Meta = map[string]string{schema.MetaVerb: string(schema.Submit), schema.MetaCode: schema.CodeTold}
+	err := h.site.Ledger.Update(func(tx *ledger.Tx) error {
+		_, err := tx.Try(e)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return refusal
+}
+
+// unreadable is the topic of files that git could not store.
+const unreadable = "unreadable"
+
+// refuseOrTell refuses a submission that could not be resolved. What would pause the run may be the author's doing, so it is told first.
+func (h *handing) refuseOrTell(err error) error {
+	if schema.Code(err) != schema.CodePaused || h.task.Exec != "" {
+		return h.refuse(err)
+	}
+	if told := h.tell([]string{unreadable}, "then submit again", err.Error()); told != nil {
+		return told
+	}
+	return h.refuse(err)
+}
+
+// vetStrays refuses a change for what had to be kept out of it. A commit of the author's own may
+// well have baton's files in it, so the reviewer is only told of those.
+func (h *handing) vetStrays(sub seat.Submission) error {
+	const most = 8
+	strays := h.change.Strays
+	if len(strays) == 0 || sub.Commit != "" {
+		return nil
+	}
+	var paths, facts []string
+	for _, stray := range strays[:min(len(strays), most)] {
+		paths = append(paths, stray.Path)
+		facts = append(facts, stray.String())
+	}
+	fact := "this cannot be part of the change: " + strings.Join(facts, "; ")
+	const remedy = "undo or remove it, or name it in .gitignore"
+	switch {
+	case slices.ContainsFunc(strays, func(s workspace.Stray) bool { return !s.Optional() }):
+		return h.refuse(schema.Refuse(schema.CodeStray, "undo that; a submodule has to be changed and pushed in its own repository", "%s", fact))
+	case h.task.Exec != "": // a command cannot be told
+		return h.refuse(schema.Refuse(schema.CodeStray, remedy, "%s", fact))
+	}
+	return h.tell(paths, remedy+"; if you submit again as it is, it is left out", fact)
+}
+
+// vetSecrets refuses, once, a change that adds a secret or a mask. Submitted again, it waits for the user, unless it is the user's own.
+func (h *handing) vetSecrets() error {
+	holds, err := h.change.SecretHolds(h.site, h.task)
+	if err != nil {
+		return err
+	}
+	var topics, facts []string
+	for _, hold := range holds {
+		for _, path := range hold.Paths {
+			topics = append(topics, hold.Cause+" in "+path)
+		}
+		facts = append(facts, hold.String()+": "+strings.Join(hold.Lines, ", "))
+	}
+	remedy := "take it out, and have the code read the value when it runs. If it is right as it is, submit again"
+	if h.Name() != schema.Human {
+		h.secrets = holds
+		remedy += ": it then waits for the user"
+	}
+	return h.tell(topics, remedy, strings.Join(facts, "; "))
+}
+
+// changedNothing reports whether a model or an agent that was to write code has handed in only words.
+// A flow may ask a coder for words, so its task has to have files or checks.
+func (h *handing) changedNothing(b *schema.Board, lib *config.Library) bool {
+	t := h.task
+	role := lib.Roles[b.RoleOf(t)]
+	writesCode := role.Writes == nil && (role.Can(tool.WriteFile) || role.Can(tool.EditFile))
+	if !h.live || t.Exec != "" || len(h.change.Artifacts) > 0 || !writesCode {
+		return false
+	}
+	return len(t.Files)+len(t.Checks) > 0 || !fromFlow(b, t)
+}
+
+func fromFlow(b *schema.Board, t *schema.Task) bool {
+	for key, id := range b.Keys {
+		if id == t.ID && strings.HasPrefix(key, schema.FlowKey) {
+			return true
+		}
+	}
+	return false
+}
+
+// mendings say what an author can do about each hold.
+var mendings = map[string]string{
+	schema.HoldCheckChanged: "put those files back as they were, and change the code until the check passes",
+	schema.HoldLoosened:     "put those files back as they were, and change the code so that the old tests pass",
+	schema.HoldNoChange:     "change the files that the task asks for",
+	schema.HoldUnproven:     "add a test that fails without your change",
+}
+
+// tellOfProof tells an author of its holds, or asks it for a test.
+func (h *handing) tellOfProof(g *schema.Grading) error {
+	if h.task.Exec != "" {
+		return nil
+	}
+	var topics, facts, remedies []string
+	for _, hold := range g.Holds {
+		topics = append(topics, hold.Cause)
+		facts = append(facts, strings.TrimSpace(hold.String()+"\n"+prose.Bullets(hold.Lines)))
+		remedies = append(remedies, mendings[hold.Cause])
+	}
+	wantsTest := h.live && g.Code && showsNothing(g) && h.session.Settles(change.Paths(h.change.Artifacts))
+	if wantsTest {
+		topics = append(topics, untested)
+	}
+	if len(g.Holds) > 0 {
+		remedy := strings.Join(slices.Compact(remedies), ", and ") + ". If it is right as it is, say why and submit again: it then waits for the person"
+		return h.tell(topics, remedy, strings.Join(facts, "\n")+h.leftOut())
+	}
+	return h.tell(topics, "add a test that fails without your change, and submit again. If no test can show it, just submit again",
+		"the checks pass, but they pass without your code too, so nothing shows that it works"+h.leftOut())
+}
+
+// showsNothing reports whether there are checks, and each passes without the change's code.
+func showsNothing(g *schema.Grading) bool {
+	unclear := func(t schema.Trial) bool { return t.B.Verdict != schema.Green }
+	return len(g.Trials) > 0 && !slices.ContainsFunc(g.Trials, unclear)
+}

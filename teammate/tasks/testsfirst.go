@@ -1,0 +1,72 @@
+package tasks
+
+// This file takes in a tester's tests, for a task whose tests come first.
+
+import (
+	"context"
+	"strings"
+
+	"baton/schema"
+	"baton/teammate/change"
+	"baton/teammate/prose"
+)
+
+// writesTests reports whether the submission is a tester's, before there is any code.
+func (h *handing) writesTests(b *schema.Board) bool {
+	return b.AwaitsTests(h.task) && h.Name() != schema.Human && h.clerk.Role() != schema.Coder
+}
+
+// submitTests passes the task on to a coder, if the change is tests that fail.
+func (h *handing) submitTests(ctx context.Context) error {
+	tests := schema.Find(h.change.Artifacts, schema.Commit)
+	if err := h.onlyTests(tests); err != nil {
+		return h.refuse(err)
+	}
+	if len(h.session.Due(tests.Paths))+len(h.task.Checks)+len(h.site.Team.Checks) == 0 {
+		return h.refuse(schema.Refuse(schema.CodeCheckFailed, "call block, so that the person adds one", "there is no check that would run these tests"))
+	}
+	outcome, err := h.session.Fails(ctx, tests)
+	if err != nil {
+		return err
+	}
+	if outcome.Failed == "" {
+		return h.refuse(schema.Refuse(schema.CodeCheckFailed, "test what the task asks for, where a check finds it",
+			"no check fails with these tests, though the code is yet to be written:\n%s", prose.Tail(outcome.Output, 1000)))
+	}
+	h.event.Kind = schema.Release
+	h.event.Free = true
+	h.event.Text = "its tests are written, and `" + outcome.Failed + "` fails with them, so it goes to a coder. " + h.event.Text
+	h.event.Artifacts = []schema.Artifact{tests}
+	h.event.Causes = append(h.event.Causes, outcome.Events...)
+	h.event.Meta = map[string]string{schema.MetaTests: schema.Yes}
+	return h.record(ctx)
+}
+
+func (h *handing) onlyTests(commit schema.Artifact) error {
+	if commit.Hash == "" {
+		return schema.Refuse(schema.CodeNoArtifact, "write them in a worktree, or submit a commit", "%s needs its tests first, and there are none", h.task.ID)
+	}
+	files, err := change.NewSorter(h.site, h.task).Sort(commit.Base, commit.Hash)
+	if err != nil {
+		return err
+	}
+	if code := files.Of(change.Code); len(code) > 0 {
+		return schema.Refuse(schema.CodeRule, "undo that, and leave it to the coder", "%s needs its tests first, and `%s` is code", h.task.ID, code[0].Path)
+	}
+	if len(files.Of(change.Tests)) == 0 {
+		return schema.Refuse(schema.CodeNoArtifact, "write one", "%s needs its tests first, and there are none", h.task.ID)
+	}
+	return nil
+}
+
+// testsFirst says what its part is to whoever takes up a task whose tests come first.
+func testsFirst(b *schema.Board, t *schema.Task) string {
+	switch {
+	case b.AwaitsTests(t):
+		return "Write only tests, for what this task asks. The code does not exist yet, so they must fail now, and pass once it does. " +
+			"Then submit: a coder writes the code."
+	case t.Tests.Hash != "":
+		return "A tester wrote these before the code: " + strings.Join(t.Tests.Paths, ", ") + ". The code has to pass them as they are."
+	}
+	return ""
+}

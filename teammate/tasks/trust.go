@@ -1,0 +1,52 @@
+package tasks
+
+import (
+	"context"
+	"slices"
+
+	"baton/ledger"
+	"baton/schema"
+	"baton/teammate/trust"
+)
+
+// This file takes the user's consent to what git has brought.
+
+// Trusted is what the user has just agreed to.
+type Trusted struct {
+	Settings []trust.Grant `json:"settings"`
+	Tasks    []TrustedTask `json:"tasks"`
+}
+
+// TrustedTask is a task that no longer waits for the user's consent.
+type TrustedTask struct {
+	ID       string   `json:"id"`
+	Title    string   `json:"title"`
+	Commands []string `json:"commands"`
+}
+
+// Trust agrees to the settings that came through git, and releases the tasks that git brought beside a running team.
+func (d *Desk) Trust(ctx context.Context) (Trusted, error) {
+	if d.Name() != schema.Human {
+		return Trusted{}, schema.Refuse(schema.CodePersonOnly, "ask the user", "only the user can trust settings or tasks")
+	}
+	trusted := Trusted{Settings: append([]trust.Grant{}, d.site.Team.Untrusted()...), Tasks: []TrustedTask{}}
+	if err := d.site.Trust(trusted.Settings); err != nil || !d.site.Ledger.Started() {
+		return trusted, err
+	}
+	err := d.write(ctx, func(tx *ledger.Tx) error {
+		for _, t := range tx.Board.Tasks {
+			if !t.Untrusted {
+				continue
+			}
+			e := d.clerk.Request(schema.Answer, t.ID, "you trusted it")
+			e.Free = true
+			if _, err := tx.Do(e); err != nil {
+				return err
+			}
+			commands := slices.DeleteFunc(append([]string{t.Exec}, t.Checks...), func(command string) bool { return command == "" })
+			trusted.Tasks = append(trusted.Tasks, TrustedTask{ID: t.ID, Title: t.Title, Commands: commands})
+		}
+		return nil
+	})
+	return trusted, err
+}

@@ -1,0 +1,146 @@
+package tasks
+
+// This file finds what has to go when the person takes a task's work back.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"baton/ledger"
+	"baton/schema"
+	"baton/teammate/mergequeue"
+)
+
+// Undo lands a commit that reverts a completed task, and reopens it. Landed
+// work that depends on it is undone with it, or else keeps it from being undone.
+func (d *Desk) Undo(ctx context.Context, id, reason string, withDependents bool) (mergequeue.Undone, error) {
+	b, t, err := d.undoable(ctx, id, reason)
+	if err != nil {
+		return mergequeue.Undone{}, err
+	}
+	dependents := dependentsOf(b, t)
+	built := slices.DeleteFunc(slices.Clone(dependents), func(u *schema.Task) bool {
+		return u.State != schema.Completed || u.Imported && u.Landing == ""
+	})
+	if len(built) > 0 && !withDependents {
+		refusal := schema.Refuse(schema.CodeDependents, "add --with-dependents to undo that too, or reopen "+t.ID+" to have it mended",
+			"landed work depends on %s: %s", t.ID, schema.Line(strings.Join(idsOf(built), ", "), 300))
+		return mergequeue.Undone{}, d.clerk.Refuse(schema.Reopen, t.ID, refusal)
+	}
+	revert := mergequeue.Revert{Tasks: append([]*schema.Task{t}, built...), Reason: reason}
+	revert.Changes, err = d.landings(idsOf(revert.Tasks))
+	if err != nil {
+		return mergequeue.Undone{}, err
+	}
+	undone, err := d.queue().Undo(ctx, revert)
+	if err != nil || len(undone.Reopened) == 0 {
+		return undone, d.clerk.Refuse(schema.Reopen, t.ID, err)
+	}
+	return undone, d.callBack(ctx, dependents, t.ID+", which it comes after, was undone")
+}
+
+func (d *Desk) undoable(ctx context.Context, id, reason string) (*schema.Board, *schema.Task, error) {
+	switch {
+	case d.Name() != schema.Human:
+		return nil, nil, schema.Refuse(schema.CodePersonOnly, "ask the person to do it", "only a person can undo a task")
+	case strings.TrimSpace(reason) == "":
+		return nil, nil, schema.Refuse(schema.BadInput, "give --reason TEXT, which its next author is told", "cannot undo %s without a reason", id)
+	case d.site.Ledger.Repo == nil:
+		return nil, nil, schema.Refuse(schema.BadInput, "reopen it instead", "there is no commit to revert outside a git repository")
+	}
+	if err := d.write(ctx, func(*ledger.Tx) error { return nil }); err != nil { // what is approved lands first
+		return nil, nil, err
+	}
+	b, err := d.site.Ledger.Board()
+	if err != nil {
+		return nil, nil, err
+	}
+	t, err := b.Lookup(id)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case b.Group(t):
+		return nil, nil, schema.Refuse(schema.CodeGroup, "undo the tasks under it", "%s is a group", t.ID)
+	case t.State != schema.Completed:
+		return nil, nil, schema.Refuse(schema.CodeWrongState, "reject or cancel it instead", "cannot undo %s: it is %s", t.ID, t.State)
+	}
+	return b, t, nil
+}
+
+func idsOf(tasks []*schema.Task) (ids []string) {
+	for _, t := range tasks {
+		ids = append(ids, t.ID)
+	}
+	return ids
+}
+
+// dependentsOf lists the tasks that come after t, however indirectly, in the order of the file.
+func dependentsOf(b *schema.Board, t *schema.Task) (dependents []*schema.Task) {
+	rests := map[string]bool{t.ID: true}
+	var restsOnIt func(*schema.Task) bool
+	restsOnIt = func(u *schema.Task) bool {
+		if _, known := rests[u.ID]; !known {
+			rests[u.ID] = false // which ends a cycle
+			rests[u.ID] = slices.ContainsFunc(slices.Concat(b.Prerequisites(u), b.Children(u)), restsOnIt)
+		}
+		return rests[u.ID]
+	}
+	for _, u := range b.Tasks {
+		if u.ID != t.ID && !b.Group(u) && restsOnIt(u) {
+			dependents = append(dependents, u)
+		}
+	}
+	return dependents
+}
+
+// landings returns the commits that the tasks have landed since they were last undone, each with its base, the latest first.
+func (d *Desk) landings(ids []string) ([]schema.Artifact, error) {
+	type landing struct {
+		task   string
+		commit schema.Artifact
+	}
+	var all []landing
+	bases := map[string]string{} // of submitted commits: one that was on the branch already may span several
+	kinds := []string{`"kind":"submit"`, `"kind":"land"`, `"kind":"imported"`, `"kind":"reopen"`}
+	for e, err := range d.site.Ledger.Events(0, kinds...) {
+		if err != nil {
+			return nil, err
+		}
+		commit := schema.Find(e.Artifacts, schema.Commit)
+		switch {
+		case !slices.Contains(ids, e.Task):
+		case e.Kind == schema.Submit:
+			bases[commit.Hash] = commit.Base
+		case e.Meta[schema.MetaCause] == schema.CauseUndo:
+			all = slices.DeleteFunc(all, func(l landing) bool { return l.task == e.Task })
+		case e.To == schema.Completed && commit.Hash != "":
+			commit.Base = cmp.Or(bases[commit.Hash], commit.Hash+"^")
+			all = append(all, landing{e.Task, commit})
+		}
+	}
+	var commits []schema.Artifact
+	for _, l := range slices.Backward(all) {
+		commits = append(commits, l.commit)
+	}
+	return commits, nil
+}
+
+// callBack has those of the tasks that are under way wait again, with their work kept.
+func (d *Desk) callBack(ctx context.Context, tasks []*schema.Task, why string) error {
+	var errs []error
+	for _, was := range tasks {
+		t, err := d.site.Task(was.ID)
+		switch {
+		case err != nil:
+		case t.State == schema.InProgress:
+			_, err = d.Release(ctx, t.ID, why)
+		case t.State == schema.Review:
+			_, err = d.site.Ledger.Record(schema.Event{Kind: schema.Reject, Actor: schema.Baton, Task: t.ID, Items: []string{why}})
+		}
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,133 @@
+package tool
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"baton/schema"
+	"baton/teammate/prose"
+	"baton/teammate/sandbox"
+	"baton/teammate/seat"
+)
+
+// Mode is what a job is for. Each offers part of the role's tools.
+type Mode int
+
+// The modes.
+const (
+	Authoring Mode = 1 << iota
+	Reviewing
+	Chatting // on mail, with no task
+	Planning // on a goal, with no task
+
+	working = Authoring | Reviewing
+	always  = working | Chatting | Planning
+)
+
+// Job is a teammate's work on one claim, one batch of mail, or one goal.
+type Job struct {
+	Desk    seat.Desk
+	Charter seat.Charter
+	Mode    Mode
+	Task    *schema.Task // nil unless it is authoring or reviewing
+	Brief   string
+	Dir     string   // its worktree, once it has one
+	Checks  []string // the team's, if it is planning
+
+	denials []string // that the user has been told of
+}
+
+// Shell returns the shell for commands in the job's worktree.
+func (j *Job) Shell() sandbox.Shell { return j.Charter.Shell.In(j.Dir) }
+
+// Root opens the job's worktree. A job with no task gets one when it first looks.
+func (j *Job) Root(ctx context.Context) (*os.Root, error) {
+	if j.Dir == "" {
+		bench, err := j.Desk.Browse(ctx)
+		if err != nil {
+			return nil, err
+		}
+		j.Dir = bench.Dir
+	}
+	return os.OpenRoot(j.Dir)
+}
+
+// Inside returns the real path of name from the top of the worktree. os.Root is
+// what keeps a tool in; this is so that rules see the file that is really meant.
+func (j *Job) Inside(ctx context.Context, name string) (string, error) {
+	rel, inside := j.relative(name)
+	if !inside {
+		return "", j.Desk.Refuse(ctx, schema.Refusal{
+			Code:    schema.CodeOutside,
+			Message: schema.Line(name, 200) + " is outside your worktree",
+			Remedy:  "give a relative path, such as " + filepath.Base(name),
+		})
+	}
+	return rel, nil
+}
+
+func (j *Job) relative(name string) (_ string, inside bool) {
+	full := name
+	if !filepath.IsAbs(name) {
+		full = filepath.Join(j.Dir, name)
+	}
+	rel, err := filepath.Rel(j.Dir, resolve(full))
+	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+}
+
+// resolve follows the links in as much of an absolute path as exists.
+func resolve(full string) string {
+	if resolved, err := filepath.EvalSymlinks(full); err == nil {
+		return resolved
+	}
+	return filepath.Join(resolve(filepath.Dir(full)), filepath.Base(full))
+}
+
+// Files lists the worktree's files that match a folder or a glob, or all for "".
+func (j *Job) Files(ctx context.Context, glob string) ([]string, error) {
+	if j.Dir == "" {
+		return nil, fs.ErrNotExist
+	}
+	paths, err := j.Desk.Files(ctx)
+	glob = strings.Trim(strings.TrimPrefix(strings.TrimPrefix(glob, j.Dir), "./"), "/")
+	if glob == "" || glob == "." {
+		return paths, err
+	}
+	globs := []string{glob, "**/" + glob}
+	return slices.DeleteFunc(paths, func(path string) bool { return !schema.Match(globs, path) }), err
+}
+
+// Named lists the files that the task names, whether or not they exist.
+func (j *Job) Named() (paths []string) {
+	if j.Task == nil {
+		return nil
+	}
+	words := strings.FieldsFunc(j.Task.Title+" "+j.Task.Body, func(r rune) bool { return strings.ContainsRune(" \n`'\",:;()", r) })
+	for _, word := range append(words, j.Task.Files...) {
+		word = strings.TrimRight(word, ".")
+		isFile := prose.IsFileEnding(strings.TrimPrefix(path.Ext(word), ".")) && !strings.ContainsAny(word, "*?[{")
+		if isFile && !slices.Contains(paths, word) {
+			paths = append(paths, word)
+		}
+	}
+	return paths
+}
+
+// LogDenials tells the user, once for each, what the sandbox has kept from the job's commands.
+func (j *Job) LogDenials(ctx context.Context, denials []string) error {
+	for _, denial := range denials {
+		if slices.Contains(j.denials, denial) {
+			continue
+		}
+		j.denials = append(j.denials, denial)
+		if err := j.Desk.Log(ctx, denial); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,152 @@
+package tool
+
+// This file finds what a write would lose by mistake.
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"baton/schema"
+	"baton/teammate/model"
+)
+
+func countLines(text string) map[string]int {
+	counts := map[string]int{}
+	for _, line := range linesOf(text) {
+		counts[line]++
+	}
+	return counts
+}
+
+// beyond returns the numbers of those lines of text, blank ones aside, that are more than counts has. It uses counts up.
+func beyond(text string, counts map[string]int) (numbers []int) {
+	for i, line := range linesOf(text) {
+		counts[line]--
+		if counts[line] < 0 && strings.TrimSpace(line) != "" {
+			numbers = append(numbers, i+1)
+		}
+	}
+	return numbers
+}
+
+// unseen returns the numbers of the lines that a new text removes from f, and that the conversation does not hold.
+func (k *Kit) unseen(f file, text string) []int {
+	if f.text == "" {
+		return nil
+	}
+	seen := map[string]int{}
+	before, _ := k.Shown()
+	for _, m := range before {
+		for _, line := range linesOf(plainEnds(wordsOf(m))) {
+			seen[line]++
+			if bare, ok := unnumbered(line); ok {
+				seen[bare]++
+			}
+		}
+	}
+	for line, kept := range countLines(schema.MaskKnown(text)) {
+		seen[line] = max(seen[line], kept)
+	}
+	return beyond(schema.MaskKnown(f.text), seen)
+}
+
+// wordsOf returns what a message says, and what its calls have written.
+func wordsOf(m model.Message) string {
+	texts := []string{m.Content}
+	for _, call := range m.Calls {
+		args := ParseArgs(call.Args)
+		texts = append(texts, args.Text("new"), args.Text("command"))
+		if call.Name == WriteFile {
+			texts = append(texts, args.Text("content"))
+		}
+	}
+	return strings.Join(texts, "\n")
+}
+
+// hasRead reports whether the model has asked to read a file. It may then take what it has for all of it.
+func (k *Kit) hasRead(path string) bool {
+	reads := func(call model.Call) bool {
+		name := ParseArgs(call.Args).Text("path")
+		rel, inside := k.job.relative(name)
+		return call.Name == ReadFile && inside && rel == path
+	}
+	before, _ := k.Shown()
+	return slices.ContainsFunc(before, func(m model.Message) bool { return slices.ContainsFunc(m.Calls, reads) })
+}
+
+// told reports whether the conversation holds a text.
+func (k *Kit) told(text string) bool {
+	holds := func(m model.Message) bool { return strings.Contains(m.Content, strings.TrimSpace(text)) }
+	return slices.ContainsFunc(slices.Concat(k.Shown()), holds)
+}
+
+// faithful refuses a new text that holds baton's own marks, or a placeholder in place of what it removes.
+func faithful(path, old, text string) error {
+	lines := linesOf(text)
+	added := beyond(text, countLines(old))
+	removed := len(beyond(old, countLines(text)))
+	if copiesNumbers(lines, old) {
+		return schema.Refuse(schema.BadInput, "leave them out, or change part of the file with edit_file",
+			"nothing was written: the numbers that start each line are read_file's, and no part of %s", path)
+	}
+	mostlyRemoves := removed > mostUnseenLines && removed > 2*len(added)
+	for _, n := range added {
+		line := strings.TrimSpace(lines[n-1])
+		bareDots := line == "..." || line == "…" // in some languages that is code
+		if ownMark().MatchString(line) || removed > 0 && isPlaceholder(line) || bareDots && mostlyRemoves {
+			return schema.Refuse(schema.BadInput, "write every line out, or use edit_file on only the lines that change",
+				"nothing was written: %q is a placeholder, and %s would lose the text that it stands for", schema.Line(line, 80), path)
+		}
+	}
+	return nil
+}
+
+// copiesNumbers reports whether lines are mostly the old text's, each with its number before it.
+func copiesNumbers(lines []string, old string) bool {
+	had := countLines(old)
+	copied := 0
+	for _, line := range lines {
+		if bare, ok := unnumbered(line); ok && had[bare] > 0 && had[line] == 0 {
+			copied++
+		}
+	}
+	return copied > 0 && 2*copied >= len(lines)
+}
+
+// ownMark matches the lines by which baton says that it has left something out.
+var ownMark = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\[(… \d+ (more bytes|bytes left out)|lines \d+-\d+ of \d+|line \d+ goes on).*\]$`)
+})
+
+const (
+	commentOpen  = `^(?://+|#+|/\*+|\{/\*|<!--|--|;+|%|\*|"""|<)?\s*[(\[]?`
+	commentClose = `[)\]]?\s*(?:\*/\}?|-->|"""|>)?$`
+	dots         = `(?:\.\.\.|…)`
+	theRest      = `(?:rest|remainder|remaining|existing|previous|original|other|everything|all|same|more|unchanged|omitted)`
+	asItWas      = `(?:unchanged|untouched|omitted|the same|as before|as above|as is|as it was|for brevity|(?:goes? )?here)`
+	fewWords     = `(?:[\w'()/-]+[ ,]*){0,8}`
+)
+
+var placeholder = sync.OnceValue(func() *regexp.Regexp {
+	forms := []string{
+		dots + `\s*[(\[]?(?:the |keep )?` + theRest + `\b.{0,60}`,
+		`(?:the |keep )?` + theRest + `\b ?` + fewWords + dots,
+		dots + `\s*[(\[]?` + fewWords + asItWas + `\b.{0,20}`,
+		`(?:the |keep )?(?:` + theRest + `|code|implementation|functions|methods|lines)\b ?` + fewWords + asItWas + `[.)]?\s*` + dots + `?`,
+		`(?:the )?rest of (?:the |your )?` + fewWords + `\.?`,
+		`unchanged|no changes?(?: below| above| here)?\.?`,
+	}
+	return regexp.MustCompile(`(?i)` + commentOpen + `(?:` + strings.Join(forms, "|") + `)` + commentClose)
+})
+
+// isPlaceholder reports whether a line, trimmed, is a remark that stands for text which is left out.
+func isPlaceholder(line string) bool {
+	const longest = 120
+	words := strings.Trim(line, `/#*<!->;%{}[]() `)
+	isRemark := !strings.HasPrefix(line, words) || strings.HasPrefix(line, "... ") || strings.HasPrefix(line, "… ")
+	onlyDots := words == "..." || words == "…"
+	isCode := !strings.Contains(line, " ") && strings.IndexAny(line, "[({") == 0 // such as a spread
+	return isRemark && !isCode && len(line) <= longest && (onlyDots || placeholder().MatchString(line))
+}

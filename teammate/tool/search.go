@@ -1,0 +1,80 @@
+package tool
+
+// This file holds the tools that find files and lines.
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"baton/schema"
+	"baton/teammate/prose"
+)
+
+type listInput struct {
+	Path string `json:"path,omitempty" about:"a folder or a glob"`
+}
+
+func (k *Kit) listFiles(ctx context.Context, in listInput) (Result, error) {
+	root, paths, err := k.files(ctx, in.Path)
+	if err != nil {
+		return Result{}, err
+	}
+	defer root.Close()
+	return Result{Text: cmp.Or(Shape(paths, min(k.page(), prose.PageSize)), "No file matches.")}, nil
+}
+
+type searchInput struct {
+	Pattern string `json:"pattern" about:"text or a regexp"`
+	Path    string `json:"path,omitempty" about:"a folder or a glob"`
+}
+
+func (k *Kit) search(ctx context.Context, in searchInput) (Result, error) {
+	root, paths, err := k.files(ctx, in.Path)
+	if err != nil {
+		return Result{}, err
+	}
+	defer root.Close()
+	find := finder(in.Pattern)
+	var found strings.Builder
+	for _, path := range paths {
+		text, _ := ReadText(root, path) // what is not text has no lines
+		for i, line := range linesOf(schema.MaskKnown(text)) {
+			if found.Len() > min(k.page(), prose.PageSize) || ctx.Err() != nil {
+				return Result{Text: found.String() + "[the search stopped here, in " + path + "; narrow it to see more]"}, nil
+			}
+			if at := find(line); at >= 0 {
+				fmt.Fprintf(&found, "%s:%d: %s\n", path, i+1, around(line, at))
+			}
+		}
+	}
+	return Result{Text: cmp.Or(found.String(), fmt.Sprintf("Nothing matches, in %d file(s).", len(paths)))}, nil
+}
+
+// finder returns a function that says where in a line a pattern is, as text or as a regexp, or -1.
+func finder(pattern string) func(line string) int {
+	re, err := regexp.Compile(pattern)
+	isRegexp := err == nil && regexp.QuoteMeta(pattern) != pattern
+	return func(line string) int {
+		at := strings.Index(line, pattern)
+		if at >= 0 || !isRegexp {
+			return at
+		}
+		if match := re.FindStringIndex(line); match != nil {
+			return match[0]
+		}
+		return -1
+	}
+}
+
+// around returns a line, or of a long one the part about byte at.
+func around(line string, at int) string {
+	const before, after = 80, 160
+	if len(line) <= before+after {
+		return line
+	}
+	from := boundary(line, at-before)
+	return fmt.Sprintf("%s [from column %d of %d]", line[from:boundary(line, at+after)], from+1, len(line))
+}

@@ -1,0 +1,83 @@
+package tool
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"baton/schema"
+	"baton/teammate/seat"
+	"baton/teammate/workspace"
+)
+
+// So little of a file that was never read may be replaced, since the result can show it.
+const (
+	mostUnseenLines = 10
+	mostUnseenBytes = 1000
+)
+
+// whenDone follows the first write. Without it a small model rewrites its work until its turns run out.
+const whenDone = "If the task is done, your next tool call is submit, with a summary. That runs the checks."
+
+type writeInput struct {
+	Path    string `json:"path" about:""`
+	Content string `json:"content" about:""`
+}
+
+func (k *Kit) writeFile(ctx context.Context, in writeInput) (Result, error) {
+	f, err := k.load(ctx, in.Path)
+	if err != nil {
+		return Result{}, err
+	}
+	text := plainEnds(in.Content)
+	if err := faithful(f.path, f.text, text); err != nil {
+		return Result{}, err
+	}
+	unseen := k.unseen(f, text)
+	if len(unseen) == 0 {
+		return k.save(ctx, f, in.Content, "")
+	}
+	lines := linesOf(f.text)
+	var lost strings.Builder
+	for _, n := range unseen {
+		lost.WriteString(numbered(lines[n-1:n], n))
+	}
+	if len(unseen) > mostUnseenLines || lost.Len() > mostUnseenBytes || k.hasRead(f.path) {
+		return Result{}, schema.Refuse(schema.BadInput,
+			fmt.Sprintf("change part of it with edit_file, or first call read_file with line %d", unseen[0]),
+			"nothing was written: that would remove %d line(s) of %s that you have not read", len(unseen), f.path)
+	}
+	result, err := k.save(ctx, f, in.Content, " That removed these lines, which you had not read:\n"+lost.String())
+	result.Unexpected = true
+	return result, err
+}
+
+// save gives a file a new text, if the role and the rules allow it. The remark goes into the result.
+func (k *Kit) save(ctx context.Context, f file, text, remark string) (Result, error) {
+	if k.copiesMask(ctx, f.text, plainEnds(text)) {
+		return Result{}, refuseMask("nothing was written")
+	}
+	if err := k.job.Desk.MayWrite(ctx, seat.Edit{Path: f.path, Old: f.text, New: plainEnds(text)}); err != nil {
+		return Result{}, err
+	}
+	if text != "" && plainEnds(text) == f.text {
+		told := "That changes nothing: " + f.path + " was like that before. Change it as the task asks, or call submit if it is done."
+		return Result{Text: told, Effect: Idle}, nil
+	}
+	data, err := f.encode(text)
+	if err != nil {
+		return Result{}, err
+	}
+	root, err := k.job.Root(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer root.Close()
+	if err := workspace.WriteFile(root, f.path, data); err != nil {
+		return Result{}, err
+	}
+	if !k.told(whenDone) {
+		remark += "\n" + whenDone
+	}
+	return Result{Text: "Wrote " + f.path + "." + remark + k.guides(ctx, f.path), Effect: Wrote}, nil
+}

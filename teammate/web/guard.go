@@ -1,0 +1,48 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+	"strings"
+	"syscall"
+
+	"baton/teammate/sandbox"
+)
+
+// dialGuarded connects to a target, and puts each address that its name resolves to before the guard.
+func dialGuarded(ctx context.Context, network, target string, allow []string) (net.Conn, error) {
+	host, _, _ := net.SplitHostPort(target)
+	dialer := net.Dialer{Control: func(_, resolved string, _ syscall.RawConn) error {
+		addr, err := netip.ParseAddrPort(resolved)
+		if err != nil {
+			return err
+		}
+		return guard(host, addr, allow)
+	}}
+	return dialer.DialContext(ctx, network, target)
+}
+
+// guard refuses an address that is not public, unless allow names its host or its range.
+func guard(host string, addr netip.AddrPort, allow []string) error {
+	ip := addr.Addr().Unmap().WithZone("")
+	if sandbox.IsPublic(ip) {
+		return nil
+	}
+	hostPort := net.JoinHostPort(host, fmt.Sprint(addr.Port()))
+	for _, entry := range allow {
+		byAddress := entry == ip.String() || within(ip, entry)
+		byName := strings.EqualFold(entry, host) || strings.EqualFold(entry, hostPort)
+		if byAddress || byName {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s is a loopback or private address; the person can allow it under allow.fetch in team.yaml", ip)
+}
+
+// within reports whether cidr is a range that holds ip.
+func within(ip netip.Addr, cidr string) bool {
+	prefix, err := netip.ParsePrefix(cidr)
+	return err == nil && prefix.Contains(ip)
+}

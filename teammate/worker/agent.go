@@ -1,0 +1,244 @@
+package worker
+
+// This file lets an agent that speaks the Agent Client Protocol fill the seat.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"baton/schema"
+	"baton/teammate/agent"
+	"baton/teammate/config"
+	"baton/teammate/loop"
+	"baton/teammate/model"
+	"baton/teammate/sandbox"
+	"baton/teammate/tool"
+)
+
+// A proxy is another program at work on a teammate's job.
+type proxy struct {
+	job    *tool.Job
+	preset agent.Preset
+	shell  sandbox.Shell
+	mail   []schema.Message // that it is being shown
+}
+
+// delegate has the teammate's agent do the job.
+func delegate(ctx context.Context, job *tool.Job, serve Serve) error {
+	self := job.Charter.Teammate
+	preset := agent.Find(self.Agent)
+	if err := preset.Installed(); err != nil {
+		return err
+	}
+	shell := preset.Admit(job.Shell(), self.Allow)
+	mail, err := job.Desk.Inbox(ctx)
+	if err != nil {
+		return err
+	}
+	plain := cmp.Or(self.Protocol, preset.Protocol) == config.ProtocolStdin
+	opening, err := loop.Introduce(ctx, job, loop.Style{NoTools: plain})
+	if err != nil {
+		return err
+	}
+	p := &proxy{job: job, preset: preset, shell: shell, mail: mail}
+	prompt := loop.System(job) + "\n" + opening.Text + letters(mail)
+	if plain {
+		return p.runPlain(ctx, prompt, opening.Pages)
+	}
+	return p.runACP(ctx, prompt, serve)
+}
+
+func letters(mail []schema.Message) (text string) {
+	for _, m := range mail {
+		text += "\n" + loop.Letter(m, 16000) + "\n"
+	}
+	return text
+}
+
+// record journals messages. A step has no usage of its own.
+func (p *proxy) record(ctx context.Context, messages []model.Message, summary string, usage *schema.Usage) error {
+	turn := loop.NewTurn(p.job, messages, p.mail)
+	turn.Summary = summary
+	turn.Model = p.job.Charter.Teammate.Agent
+	turn.Step = usage == nil
+	if usage != nil {
+		turn.Usage = *usage
+		turn.Tokens = usage.Tokens()
+	}
+	p.mail = nil                                                   // only the first record has it as a cause
+	return p.job.Desk.RecordTurn(context.WithoutCancel(ctx), turn) // the turn may have ended the claim
+}
+
+func (p *proxy) runACP(ctx context.Context, prompt string, serve Serve) error {
+	process, err := p.shell.Pipe(p.job.Dir, p.preset.Script())
+	if err != nil {
+		return err
+	}
+	err = p.connect(ctx, process, prompt, serve)
+	denials := strings.Join(process.Denials(), " ")
+	lastWords := process.Stop()
+	if err != nil && denials != "" && ctx.Err() == nil {
+		err = fmt.Errorf("%w. %s", err, strings.TrimSuffix(denials, "."))
+	}
+	_, setback := errors.AsType[loop.Setback](err)
+	explained := setback || schema.Code(err) != "" || ctx.Err() != nil
+	if err == nil || explained || lastWords == "" {
+		return err
+	}
+	if excuse := agent.Excuse(lastWords); excuse != nil {
+		return excuse
+	}
+	return fmt.Errorf("%w. It printed: %s", err, lastWords)
+}
+
+// connect opens a session, with baton's tools, and drives it.
+func (p *proxy) connect(ctx context.Context, process *sandbox.Piped, prompt string, serve Serve) error {
+	// The agent's MCP server runs in its sandbox, so it only relays to this process.
+	socket := filepath.Join(process.Temp, "mcp")
+	listener, err := net.Listen("unix", socket)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	ctx, pause := context.WithCancelCause(ctx)
+	defer pause(nil)
+	go accept(context.WithoutCancel(ctx), listener, serve, pause)
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	limits := p.job.Charter.Limits
+	session, err := agent.Start(ctx, process.In, process.Out, agent.Options{
+		Preset:     p.preset,
+		Dir:        p.job.Dir,
+		Server:     []string{self, "mcp", "--relay", socket},
+		Permit:     func(r agent.Request) error { return p.permit(ctx, r) },
+		Complaints: process.Stderr,
+		Silence:    limits.Model.Silence,
+		MaxOutput:  limits.Command.Output,
+		MaxCalls:   10 * limits.Task.Turns,
+	})
+	if err != nil {
+		return err
+	}
+	return p.drive(ctx, session, prompt+"\n"+p.directions()+session.Advice())
+}
+
+// directions tells the agent where the tools are that its brief names.
+func (p *proxy) directions() string {
+	text := fmt.Sprintf("The tools %s and send are those of the MCP server %s. The task is already yours, and its id is %s.\n",
+		strings.Join(p.finishers(), ", "), agent.ServerName, p.job.Task.ID)
+	if p.job.Mode == tool.Reviewing {
+		text += "To read another page of the change, call that server's show, with page.\n"
+	}
+	return text
+}
+
+func accept(ctx context.Context, listener net.Listener, serve Serve, pause func(error)) {
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		go func() {
+			defer conn.Close() // the agent sees its server end
+			if err := serve(ctx, conn); schema.Code(err) == schema.CodePaused {
+				pause(err)
+			}
+		}()
+	}
+}
+
+// drive takes the agent through turns until the task has moved on. The end of a
+// turn is not a submission.
+func (p *proxy) drive(ctx context.Context, session *agent.Session, prompt string) error {
+	desk := p.job.Desk
+	nudges := 0
+	for n := 1; ; n++ {
+		if err := desk.StartTurn(ctx, n); err != nil {
+			return err
+		}
+		turn, err := p.turn(ctx, session, prompt)
+		if err != nil {
+			return err
+		}
+		now, err := desk.Task(ctx, p.job.Task.ID)
+		if err != nil || now.Owner != p.job.Task.Owner || now.State != p.job.Task.State {
+			return err
+		}
+		p.mail, err = desk.Inbox(ctx)
+		urge := loop.Urge(p.job.Mode, p.finishers())
+		switch {
+		case err != nil:
+			return err
+		case turn.Declined:
+			return fmt.Errorf("%w: %s", model.ErrRefused, schema.Line(cmp.Or(turn.Words, "it gave no reason"), 500))
+		case len(p.mail) > 0:
+			prompt = turn.Refused + letters(p.mail)
+		case turn.Refused != "" || turn.Cut: // most agents end their turn at a refusal, which is not giving up
+			prompt = turn.Refused + "Go on with the task. " + urge
+		case nudges == loop.MaxNudges:
+			return gaveUp(turn)
+		default:
+			nudges++
+			prompt = loop.WordsAlone + urge
+		}
+	}
+}
+
+// gaveUp says why an agent keeps ending its turn. Some pass on their provider's error as words of their own.
+func gaveUp(turn agent.Turn) error {
+	if excuse := agent.Excuse(turn.Words); excuse != nil && turn.Calls == 0 {
+		return excuse
+	}
+	return loop.Setback("the agent ended its turn without finishing the task. It said: " + schema.Line(turn.Words, 500))
+}
+
+// finishers lists the tools by which the agent can end its job.
+func (p *proxy) finishers() []string {
+	if p.job.Mode == tool.Reviewing {
+		return []string{tool.Approve, tool.Reject, tool.Block}
+	}
+	return []string{tool.Submit, tool.Block}
+}
+
+func (p *proxy) turn(ctx context.Context, session *agent.Session, prompt string) (agent.Turn, error) {
+	mail := p.mail
+	turn, err := session.Prompt(ctx, prompt, agent.Listener{
+		// The agent may submit within the turn, so its mail counts as read once it shows life. What stays unread is shown again.
+		Alive: func() { _ = p.job.Desk.Ack(ctx, mail) },
+		// A desk that cannot record says so at the end of the turn.
+		Step:      func(step []model.Message) { _ = p.record(ctx, step, summarize(step), nil) },
+		Interrupt: func() bool { return p.steeredBeyond(ctx, mail) },
+	})
+	if err := p.record(ctx, turn.Rest, summarize(turn.Rest), &turn.Usage); err != nil {
+		return turn, err
+	}
+	return turn, err
+}
+
+// summarize says in a line what the agent did last.
+func summarize(messages []model.Message) string {
+	for _, m := range slices.Backward(messages) {
+		if m.Role == model.Assistant && (m.Content != "" || len(m.Calls) > 0) {
+			return loop.Summarize(m)
+		}
+	}
+	return "ended its turn"
+}
+
+// steeredBeyond reports whether the person has said something besides what was given.
+func (p *proxy) steeredBeyond(ctx context.Context, given []schema.Message) bool {
+	mail, _ := p.job.Desk.Inbox(ctx)
+	return slices.ContainsFunc(mail, func(m schema.Message) bool {
+		old := slices.ContainsFunc(given, func(g schema.Message) bool { return g.ID == m.ID })
+		return m.From == schema.Human && !old
+	})
+}

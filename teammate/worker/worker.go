@@ -1,0 +1,258 @@
+// Package worker is a teammate's life: take a task, fill the seat with a model,
+// an agent or a command, and hand the work in. It knows only a [seat.Desk].
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"baton/schema"
+	"baton/teammate/agent"
+	"baton/teammate/loop"
+	"baton/teammate/model"
+	"baton/teammate/prose"
+	"baton/teammate/seat"
+	"baton/teammate/tool"
+	"baton/teammate/workspace"
+)
+
+const (
+	outagePause = 30 * time.Second
+	mailPause   = time.Minute // after mail could not be read
+	keptMail    = 5           // messages read while idle, for the next task
+)
+
+// Serve offers the teammate's desk as MCP tools on a connection, until that closes.
+type Serve func(ctx context.Context, conn io.ReadWriteCloser) error
+
+type worker struct {
+	desk  seat.Desk
+	serve Serve
+
+	client    *model.Client
+	heard     []schema.Message // read while idle, and kept for the next task
+	mailAfter time.Time        // until then, mail waits for a task
+}
+
+// Work does whatever the desk has for it, until ctx ends.
+func Work(ctx context.Context, desk seat.Desk, serve Serve) error {
+	w := &worker{desk: desk, serve: serve}
+	for {
+		err := w.step(ctx)
+		if schema.Code(err) == schema.CodePaused { // as when work cannot be saved
+			err = w.desk.Pause(ctx, err.Error())
+		}
+		switch {
+		case ctx.Err() != nil:
+			return nil //nolint:nilerr // leaving releases the claim
+		case errors.Is(err, model.ErrOutage):
+			w.sitOut(ctx)
+		case err != nil:
+			return err
+		}
+	}
+}
+
+func (w *worker) sitOut(ctx context.Context) {
+	_ = w.desk.Announce(ctx, seat.Down) // the next call tells of a desk that fails
+	w.client = nil
+	select {
+	case <-ctx.Done():
+	case <-time.After(outagePause):
+	}
+}
+
+// step waits for one duty, and does it.
+func (w *worker) step(ctx context.Context) error {
+	duty, err := w.desk.Next(ctx, w.mailAfter)
+	if err != nil {
+		return err
+	}
+	charter, err := w.desk.Charter(ctx)
+	if err != nil {
+		return err
+	}
+	job := &tool.Job{Desk: w.desk, Charter: charter}
+	if duty == seat.DutyMail {
+		return w.readMail(ctx, job)
+	}
+	a, err := w.desk.Take(ctx, duty, w.brain(charter))
+	if schema.Code(err) == schema.NothingReady { // another was quicker
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	job.Task = a.Task
+	job.Brief = a.Brief
+	job.Mode = tool.Authoring
+	if a.State == schema.Review {
+		job.Mode = tool.Reviewing
+	}
+	return w.seeThrough(ctx, job)
+}
+
+// brain names what does the teammate's thinking.
+func (w *worker) brain(charter seat.Charter) string {
+	if w.client != nil {
+		return w.client.Name
+	}
+	return cmp.Or(charter.Teammate.Agent, charter.Model.Name)
+}
+
+var errTaken = errors.New("the task was taken away")
+
+// seeThrough sees a claim to its end, whatever that is.
+func (w *worker) seeThrough(ctx context.Context, job *tool.Job) error {
+	held, stop := w.whileHeld(ctx)
+	err := w.attempt(held, job)
+	taken := errors.Is(context.Cause(held), errTaken)
+	stop()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err != nil && !taken {
+		if err := w.giveUp(ctx, job.Task.ID, err); err != nil {
+			return err
+		}
+	}
+	return w.desk.Finish(ctx)
+}
+
+// whileHeld returns a context that ends with the claim on the task in hand.
+func (w *worker) whileHeld(ctx context.Context) (held context.Context, stop func()) {
+	held, cancel := context.WithCancelCause(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if w.desk.AwaitLoss(held) == nil {
+			cancel(errTaken)
+		}
+	}()
+	return held, func() {
+		cancel(nil)
+		<-done
+	}
+}
+
+// attempt works on a claimed task. With no error, it has moved the task on.
+func (w *worker) attempt(ctx context.Context, job *tool.Job) error {
+	bench, err := w.desk.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	job.Dir = bench.Dir
+	job.Brief += bench.Note
+	job.Charter.Shell.Env = slices.Concat(job.Charter.Shell.Env, bench.Env)
+	switch {
+	case job.Task.Exec != "" && job.Mode == tool.Authoring:
+		return execute(ctx, job)
+	case job.Charter.Teammate.Agent != "":
+		return delegate(ctx, job, w.serve)
+	}
+	return w.converse(ctx, job)
+}
+
+func (w *worker) converse(ctx context.Context, job *tool.Job) error {
+	if w.client == nil {
+		client, err := loop.Open(ctx, job.Charter)
+		if err != nil {
+			return err
+		}
+		w.client = client
+	}
+	c := loop.Conversation{Job: job, Kit: tool.NewKit(job), Client: w.client, Heard: w.heard}
+	err := c.Run(ctx)
+	w.heard = c.Heard[max(0, len(c.Heard)-keptMail):]
+	if job.Mode == tool.Authoring { // it has been told
+		w.heard = nil
+	}
+	return err
+}
+
+// giveUp ends a claim whose attempt failed. An outage or a pause costs the task nothing,
+// a setback costs an attempt, and anything else is for the person.
+func (w *worker) giveUp(ctx context.Context, id string, why error) (err error) {
+	if limit, reached := errors.AsType[agent.LimitError](why); reached {
+		why = w.desk.Stop(ctx, seat.Reached{Limit: limit.Limit, Fact: strings.Replace(why.Error(), limit.Error(), limit.Fact, 1)})
+	}
+	_, setback := errors.AsType[loop.Setback](why)
+	outage := errors.Is(why, model.ErrOutage)
+	switch {
+	case schema.Code(why) == schema.CodePaused:
+		err = w.desk.Pause(ctx, why.Error())
+	case setback:
+		_, err = w.desk.Release(ctx, id, why.Error())
+	case outage || schema.Code(why) == seat.CodeSpent:
+		err = w.desk.Retire(ctx, why.Error())
+	default:
+		_, err = w.desk.Block(ctx, id, why.Error())
+	}
+	takenMeanwhile := schema.Code(err) != "" && schema.Code(err) != schema.CodePaused
+	if err != nil && !takenMeanwhile {
+		return err
+	}
+	if outage {
+		return why
+	}
+	return nil
+}
+
+// readMail gives an idle teammate one read-only turn on its mail.
+func (w *worker) readMail(ctx context.Context, job *tool.Job) error {
+	job.Mode = tool.Chatting
+	err := w.converse(ctx, job)
+	if err != nil && ctx.Err() == nil && schema.Code(err) != schema.CodeLimit {
+		w.mailAfter = time.Now().Add(mailPause)
+		return w.desk.Log(ctx, "its mail has to wait: "+err.Error())
+	}
+	return nil
+}
+
+// execute does a task that is a command.
+func execute(ctx context.Context, job *tool.Job) error {
+	command := job.Task.Exec
+	if err := job.Desk.MayRun(ctx, command); err != nil {
+		return err
+	}
+	result, err := job.Shell().Run(ctx, job.Dir, command, "")
+	if err != nil {
+		return err
+	}
+	result.Output = schema.Mask(result.Output) // a secret that has been cut short is no longer found
+	if result.Fault == "" {
+		return submitFor(ctx, job, fmt.Sprintf("Ran `%s`.\n%s", command, prose.Tail(result.Output, 8000)))
+	}
+	if err := workspace.Full(job.Dir); err != nil {
+		return schema.Refuse(schema.CodePaused, "free some space there", "`%s` failed, and %v", command, err)
+	}
+	said := strings.TrimSpace(prose.Tail(result.Output, 1000) + "\n" + job.Shell().Explain(result))
+	return loop.Setback(fmt.Sprintf("`%s` failed (%s): %s", command, result.Fault, said))
+}
+
+// submitFor submits for something that cannot be told of a refusal, or of steering.
+func submitFor(ctx context.Context, job *tool.Job, summary string) error {
+	now, err := job.Desk.Task(ctx, job.Task.ID)
+	if err != nil {
+		return err
+	}
+	if len(now.Steering) > 0 {
+		return job.Desk.Retire(ctx, "the person changed it meanwhile, so it starts again")
+	}
+	_, err = job.Desk.Submit(ctx, job.Task.ID, seat.Submission{Summary: summary})
+	switch schema.Code(err) {
+	case "", schema.CodePaused:
+		return err
+	case schema.CodeTold: // its next brief has that
+		return job.Desk.Retire(ctx, err.Error())
+	case schema.CodeUnchanged:
+		return job.Desk.Stop(ctx, seat.Past("", "%v", err))
+	}
+	return loop.Setback(err.Error())
+}

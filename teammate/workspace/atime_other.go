@@ -1,0 +1,5 @@
+//go:build !unix
+
+package workspace
+
+func wasRead(string) bool { return true }

@@ -1,0 +1,169 @@
+package workspace
+
+// This file finds what an author has done to submodules.
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"baton/ledger/git"
+)
+
+// dissolve takes out of an index the submodules that .gitmodules names no longer, so that what is in their
+// folders counts as files. It returns the others.
+func (t *Tree) dissolve(repo *git.Repo) (remaining []string, err error) {
+	if len(t.Submodules) == 0 {
+		return nil, nil
+	}
+	declared := t.declaredSubmodules()
+	var dissolved []string
+	entries := map[string]git.Entry{}
+	for _, path := range t.Declared {
+		if slices.Contains(t.Submodules, path) && !slices.Contains(declared, path) {
+			dissolved = append(dissolved, path)
+			entries[path] = git.Entry{}
+		}
+	}
+	remaining = slices.DeleteFunc(slices.Clone(t.Submodules), func(path string) bool { return holder(dissolved, path) != "" })
+	return remaining, repo.Stage(entries)
+}
+
+// surveySubmodules adds what differs inside some submodules, and inside the new ones among the untracked paths.
+func (t *Tree) surveySubmodules(paths, untracked []string, found *survey) error {
+	for _, path := range untracked {
+		if dir, isRepository := strings.CutSuffix(path, "/"); isRepository {
+			paths = append(paths, dir)
+		}
+	}
+	for _, path := range paths {
+		if err := t.surveySubmodule(path, found); err != nil {
+			return fmt.Errorf("the submodule %s: %w", path, err)
+		}
+	}
+	return nil
+}
+
+// surveySubmodule adds what differs, inside a submodule, from the commit that the change records for it.
+func (t *Tree) surveySubmodule(path string, found *survey) error {
+	root := filepath.Join(t.Root, path)
+	if !isRealDirectory(root) {
+		return nil // it has been removed or replaced, which the change itself shows
+	}
+	found.repositories = append(found.repositories, path+"/")
+	head := ""
+	own := repositoryAt(root)
+	if own != nil {
+		head = own.Head()
+	}
+	source, published := t.home.sourceOf(path, own, head)
+	if source == nil {
+		files, err := filesIn(root)
+		t.addInside(path, status{untracked: files}, found)
+		return err
+	}
+	if !published {
+		found.strays = append(found.strays, Stray{Path: path, Kind: Unpublished})
+		head = t.recordedCommit(path, source)
+	}
+	index := t.submoduleIndex(path)
+	repo := source.WithOwnFilters().Over(root, index+".now")
+	defer os.Remove(index + ".now")
+	_ = copyIndex(index, index+".now") // without it, git only reads more
+	if head != "" {
+		if _, err := repo.Run("read-tree", "--reset", head); err != nil {
+			return err
+		}
+	}
+	status, err := statusOf(repo)
+	if err != nil {
+		return err
+	}
+	status.changed, err = t.touched(repo, status)
+	if err != nil {
+		return err
+	}
+	t.addInside(path, status, found)
+	if found.originals == "" {
+		return nil
+	}
+	return export(repo, status.changed, filepath.Join(found.originals, path))
+}
+
+// recordedCommit returns the commit at which a submodule was laid out, if source has that commit; or "".
+func (t *Tree) recordedCommit(path string, source *git.Repo) string {
+	commit, err := t.git().Run("rev-parse", "--verify", "--quiet", ":0:"+path)
+	if err != nil { // the submodule is new, or lies in another
+		return ""
+	}
+	return source.Resolve(commit)
+}
+
+// sourceOf returns a repository of the person's that can read a submodule's commit, or nil, and whether others can get
+// that commit too. Of a clone that a command has made, only the objects are read, and the settings are not.
+func (h Home) sourceOf(path string, own *git.Repo, head string) (_ *git.Repo, published bool) {
+	if clone := h.clone(path); clone != nil {
+		return clone, head == "" || obtain(clone, head) == nil
+	}
+	if head == "" {
+		return nil, false
+	}
+	repo := h.repo.With("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(filepath.Join(own.Common, "objects")))
+	revisions := head + "\n"
+	for _, id := range own.Fetched() {
+		revisions += "^" + id + "\n"
+	}
+	history := repo.With("GIT_SHALLOW_FILE=" + filepath.Join(own.Common, "shallow"))
+	unfetched, err := history.Pipe(revisions, "rev-list", "-1", "--ignore-missing", "--stdin")
+	return repo, err == nil && unfetched == ""
+}
+
+// filesIn lists what has been put in a submodule that nobody has cloned.
+func filesIn(root string) (names []string, err error) {
+	files, err := os.ReadDir(root)
+	for _, file := range files {
+		if file.Name() != ".git" {
+			names = append(names, file.Name())
+		}
+	}
+	return names, err
+}
+
+func (s *survey) isUnpublished(path string) bool {
+	return slices.Contains(s.strays, Stray{Path: strings.TrimSuffix(path, "/"), Kind: Unpublished})
+}
+
+// addInside adds what differs in a submodule to what was found. Setup may have built or patched something there.
+func (t *Tree) addInside(submodule string, status status, found *survey) {
+	found.patched = found.patched || len(status.changed) > 0
+	for _, path := range status.ignored {
+		found.ignored = append(found.ignored, submodule+"/"+path)
+	}
+	for i, path := range slices.Concat(status.changed, status.untracked) {
+		path = submodule + "/" + path
+		edited := i < len(status.changed) && t.writtenSinceReady(path)
+		bySetup := holder(t.Setup.Left, path) != "" && !edited
+		if litter(path) != "" || bySetup {
+			continue
+		}
+		if installed := i >= len(status.changed) && IsInstalled(strings.TrimPrefix(path, submodule)); !installed {
+			found.inside = append(found.inside, path)
+		}
+		if !found.isUnpublished(submodule) { // otherwise the commit is what has to be undone
+			found.strays = append(found.strays, Stray{Path: path, Kind: InSubmodule})
+		}
+	}
+}
+
+// isRealDirectory reports whether a path is a directory, and leads through no symbolic link.
+func isRealDirectory(path string) bool {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil || resolved != path {
+		return false
+	}
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}

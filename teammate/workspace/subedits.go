@@ -1,0 +1,193 @@
+package workspace
+
+// This file saves and restores edits inside submodules, which no change can hold.
+//
+// They are saved in the user's repository, as a commit that has only the edited files, on a parent that has those
+// files as they were. So git show gives the edits, and git can merge them into a submodule that has moved on.
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"time"
+
+	"baton/ledger/git"
+)
+
+const symlinkMode = "120000"
+
+// EditsSubmodules reports whether something that the author did in a submodule was kept out of the files.
+func (f Files) EditsSubmodules() bool {
+	return slices.ContainsFunc(f.Strays, func(s Stray) bool { return !s.Optional() })
+}
+
+// CommitSubmoduleEdits returns a commit of the edits inside submodules, committed there or not; or "" if there are none.
+// The same edits in the same job give the same commit. The caller holds the worktree's lock, and pins the commit.
+func (t *Tree) CommitSubmoduleEdits() (string, error) {
+	originals, err := os.MkdirTemp("", "baton-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(originals)
+	found, err := t.surveyInto(survey{originals: originals}, nil)
+	if err != nil {
+		return "", err
+	}
+	// A submodule within a submodule has been surveyed by itself.
+	paths := slices.DeleteFunc(found.inside, func(p string) bool { return slices.Contains(t.Submodules, p) })
+	before, err := storeFiles(t.home.repo, originals, paths)
+	if err != nil {
+		return "", err
+	}
+	after, err := storeFiles(t.home.repo, t.Root, paths)
+	if err != nil || before == after {
+		return "", err
+	}
+	date := fmt.Sprintf("DATE=@%d +0000", t.Job.Time)
+	repo := t.home.repo.As(t.Name).With("GIT_AUTHOR_"+date, "GIT_COMMITTER_"+date)
+	parent, err := repo.Commit(before, "Files of submodules, before "+t.Job.Task+"\n")
+	if err != nil {
+		return "", err
+	}
+	return repo.Commit(after, "Edits inside submodules for "+t.Job.Task+"\n", parent)
+}
+
+// RestoreSubmoduleEdits merges a commit of [Tree.CommitSubmoduleEdits] into the files. It returns the paths that
+// it has changed, and those of them that have conflict marks. The caller holds the worktree's lock.
+func (t *Tree) RestoreSubmoduleEdits(commit string) (paths, conflicts []string, err error) {
+	repo := t.home.repo
+	edits, err := repo.Deltas(commit+"^", commit)
+	if err != nil {
+		return nil, nil, err
+	}
+	current, err := t.storeFilesOf(edits)
+	if err != nil {
+		return nil, nil, err
+	}
+	merged, conflicts, err := repo.Apply(commit+"^", commit, current)
+	if err != nil {
+		return nil, nil, err
+	}
+	deltas, err := repo.Deltas(current, merged)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, d := range deltas {
+		paths = append(paths, d.Path)
+	}
+	return paths, conflicts, t.writeDeltas(deltas)
+}
+
+// storeFilesOf returns a tree of the files that some edits touch, as they now are. A file that setup has
+// patched counts as unchanged, since the edit of that file includes the patch.
+func (t *Tree) storeFilesOf(edits []git.Delta) (string, error) {
+	var paths []string
+	patched := map[string]git.Entry{}
+	for _, d := range edits {
+		if holder(t.Setup.Left, d.Path) != "" {
+			patched[d.Path] = d.Old
+		} else {
+			paths = append(paths, d.Path)
+		}
+	}
+	tree, err := storeFiles(t.home.repo, t.Root, paths)
+	if err != nil {
+		return "", err
+	}
+	return t.home.repo.Amend(tree, patched)
+}
+
+// storeFiles returns a tree of the files at and under some paths of a directory, byte for byte.
+// It leaves out git's own files, and follows no link.
+func storeFiles(repo *git.Repo, dir string, paths []string) (string, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	entries := map[string]git.Entry{}
+	for _, top := range paths {
+		err := walkFiles(root, top, func(name string, info fs.FileInfo) (err error) {
+			isContent := info.Mode().IsRegular() || info.Mode()&fs.ModeSymlink != 0
+			if isContent && through(name, []string{".git"}) == "" {
+				entries[name], err = storeFile(repo, root, name, info.Mode())
+			}
+			return err
+		})
+		if err != nil {
+			return "", fmt.Errorf("saving %s: %w", top, err)
+		}
+	}
+	empty, err := repo.Run("mktree")
+	if err != nil {
+		return "", err
+	}
+	return repo.Amend(empty, entries)
+}
+
+func storeFile(repo *git.Repo, root *os.Root, name string, mode fs.FileMode) (git.Entry, error) {
+	if mode&fs.ModeSymlink != 0 {
+		target, err := root.Readlink(name)
+		if err != nil {
+			return git.Entry{}, err
+		}
+		return repo.Store(symlinkMode, target)
+	}
+	data, err := root.ReadFile(name)
+	if err != nil {
+		return git.Entry{}, err
+	}
+	if mode&0o100 != 0 {
+		return repo.Store(git.Executable, string(data))
+	}
+	return repo.Store("", string(data))
+}
+
+// writeDeltas changes the files. Removals go first, since a file may have become a directory.
+func (t *Tree) writeDeltas(deltas []git.Delta) error {
+	root, err := os.OpenRoot(t.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, d := range deltas {
+		if !exists(root, d.Path) {
+			continue
+		}
+		if err := root.RemoveAll(d.Path); err != nil {
+			return err
+		}
+	}
+	for _, d := range deltas {
+		if !d.New.Exists() {
+			continue
+		}
+		if err := t.writeEntry(root, d.Path, d.New); err != nil {
+			return fmt.Errorf("restoring %s: %w", d.Path, err)
+		}
+	}
+	return nil
+}
+
+func (t *Tree) writeEntry(root *os.Root, name string, e git.Entry) error {
+	content, err := t.home.repo.Pipe("", "cat-file", "blob", e.Hash)
+	if err != nil {
+		return err
+	}
+	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
+		return err
+	}
+	if e.Mode == symlinkMode {
+		return root.Symlink(content, name)
+	}
+	mode := fs.FileMode(0o644)
+	if e.Mode == git.Executable {
+		mode = 0o755
+	}
+	if err := root.WriteFile(name, []byte(content), mode); err != nil {
+		return err
+	}
+	return root.Chtimes(name, time.Time{}, time.Now()) // the file system's coarser clock could date it before Ready
+}
