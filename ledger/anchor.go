@@ -3,6 +3,7 @@ package ledger
 // This file checks the journal against what is known of it elsewhere.
 
 import (
+	"context"
 	"os"
 	"strconv"
 	"strings"
@@ -19,17 +20,17 @@ type anchor struct {
 	hash  string // or its start
 }
 
-func (l *Ledger) anchors() (all []anchor) {
+func (l *Ledger) anchors(ctx context.Context) (all []anchor) {
 	if l.foreign {
 		return nil
 	}
-	if at, ok := l.fileAnchor(); ok {
+	if at, ok := l.fileAnchor(ctx); ok {
 		all = append(all, at)
 	}
 	if at, ok := l.writerAnchor(); ok {
 		all = append(all, at)
 	}
-	if at, ok := l.recordAnchor(); ok {
+	if at, ok := l.recordAnchor(ctx); ok {
 		all = append(all, at)
 	}
 	return all
@@ -37,7 +38,7 @@ func (l *Ledger) anchors() (all []anchor) {
 
 // fileAnchor is the file's closing comment. One that git brought from another
 // clone is not this journal's to explain.
-func (l *Ledger) fileAnchor() (anchor, bool) {
+func (l *Ledger) fileAnchor(ctx context.Context) (anchor, bool) {
 	raw, _ := disk.ReadFile(l.file(), disk.MaxData)
 	doc, problem := taskfile.Parse(raw)
 	if problem != nil || doc.Stamp.Seq <= 0 {
@@ -46,7 +47,7 @@ func (l *Ledger) fileAnchor() (anchor, bool) {
 	at := anchor{where: l.Name, seq: doc.Stamp.Seq, hash: doc.Stamp.Hash}
 	shown, _ := os.ReadFile(l.shownPath())
 	if len(shown) == 0 { // nothing says what baton last wrote
-		return at, !l.fromGit(false)
+		return at, !l.fromGit(ctx, false)
 	}
 	return at, strings.HasPrefix(string(shown), schema.Sum(raw))
 }
@@ -60,12 +61,12 @@ func (l *Ledger) writerAnchor() (anchor, bool) {
 }
 
 // recordAnchor is the last seal of this clone's record.
-func (l *Ledger) recordAnchor() (anchor, bool) {
+func (l *Ledger) recordAnchor(ctx context.Context) (anchor, bool) {
 	ref := l.ownRecord()
 	if ref == "" {
 		return anchor{}, false
 	}
-	last := l.lastSeal(ref)
+	last := l.lastSeal(ctx, ref)
 	return anchor{where: "the record in git", seq: last.seq, hash: last.head}, last.head != "" && !l.outrunByOriginal(last)
 }
 

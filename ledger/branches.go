@@ -4,6 +4,7 @@ package ledger
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -38,11 +39,11 @@ func isFollowed(t *schema.Task) bool {
 }
 
 // lookOut runs no git command, and reads only a small file for each branch.
-func (l *Ledger) lookOut(b *schema.Board) lookout {
+func (l *Ledger) lookOut(ctx context.Context, b *schema.Board) lookout {
 	o := lookout{l: l, board: b, tips: map[string]string{}}
 	watch := func(branch string) {
 		if _, known := o.tips[branch]; !known && branch != "" {
-			o.tips[branch] = l.Repo.Tip(branch)
+			o.tips[branch] = l.Repo.Tip(ctx, branch)
 		}
 	}
 	landings := 0
@@ -56,7 +57,7 @@ func (l *Ledger) lookOut(b *schema.Board) lookout {
 	}
 	here := ""
 	if len(o.gone()) > 0 {
-		here = l.Repo.Branch()
+		here = l.Repo.Branch(ctx)
 		watch(here)
 	}
 	if landings > 0 || here != "" {
@@ -70,9 +71,9 @@ func (o lookout) gone() []string {
 }
 
 // branchOf returns where a task's work should be: on its branch, or once that is deleted, on the one checked out.
-func (o lookout) branchOf(t *schema.Task) string {
+func (o lookout) branchOf(ctx context.Context, t *schema.Task) string {
 	if o.tips[t.Branch] == "" {
-		return o.l.Repo.Branch()
+		return o.l.Repo.Branch(ctx)
 	}
 	return t.Branch
 }
@@ -93,13 +94,13 @@ func (l *Ledger) lastSurvey() (last survey, traces func() map[string]trace.Trace
 }
 
 // survey follows each completed task from the traces before to the tip of its branch.
-func (o lookout) survey(before map[string]trace.Trace) (survey, map[string]trace.Trace, error) {
+func (o lookout) survey(ctx context.Context, before map[string]trace.Trace) (survey, map[string]trace.Trace, error) {
 	found := survey{Stamp: o.stamp, Lost: map[string]string{}, Gone: o.gone()}
 	tasks := slices.DeleteFunc(slices.Clone(o.board.Tasks), func(t *schema.Task) bool { return !isFollowed(t) })
 	slices.SortStableFunc(tasks, func(t, u *schema.Task) int { return t.Since.Compare(u.Since) })
 	landings := map[string][]trace.Landing{}
 	for _, t := range tasks {
-		branch := o.branchOf(t)
+		branch := o.branchOf(ctx, t)
 		landings[branch] = append(landings[branch], trace.Landing{Commit: t.Landing, Approval: lastApproval(t)})
 	}
 	traces := map[string]trace.Trace{}
@@ -107,14 +108,14 @@ func (o lookout) survey(before map[string]trace.Trace) (survey, map[string]trace
 		if o.tips[branch] == "" {
 			continue
 		}
-		next, err := before[branch].Follow(o.l.Repo, o.tips[branch], all)
+		next, err := before[branch].Follow(ctx, o.l.Repo, o.tips[branch], all)
 		if err != nil {
 			return found, nil, fmt.Errorf("cannot tell whether landed work is still on %s: %w", branch, err)
 		}
 		traces[branch] = next
 	}
 	for _, t := range tasks {
-		branch := o.branchOf(t)
+		branch := o.branchOf(ctx, t)
 		if fate, traced := traces[branch].Fates[t.Landing]; traced && !fate.Held() {
 			found.Lost[t.ID] = lossOf(t.Landing, branch, fate)
 		}
@@ -142,16 +143,16 @@ func (tx *Tx) followBranches() {
 	if l.Repo == nil {
 		return
 	}
-	o := l.lookOut(tx.Board)
+	o := l.lookOut(tx.ctx, tx.Board)
 	if o.stamp == "" {
 		return
 	}
 	last, traces := l.lastSurvey()
 	if last.Stamp != o.stamp && tx.followRenames(o.gone(), last.Gone) {
-		o = l.lookOut(tx.Board)
+		o = l.lookOut(tx.ctx, tx.Board)
 	}
 	if last.Stamp != o.stamp {
-		found, after, err := o.survey(traces())
+		found, after, err := o.survey(tx.ctx, traces())
 		if err != nil {
 			tx.problem = err
 			return
@@ -176,7 +177,7 @@ func (tx *Tx) followRenames(gone, deleted []string) (renamed bool) {
 		if slices.Contains(deleted, old) {
 			continue
 		}
-		if name := tx.l.Repo.Renamed(old); name != "" {
+		if name := tx.l.Repo.Renamed(tx.ctx, old); name != "" {
 			_, _ = tx.Try(schema.Event{Kind: schema.Rebranch, Actor: schema.Baton, Text: old, Branch: name}) // no rule refuses it
 			renamed = true
 		}
@@ -202,13 +203,13 @@ func (tx *Tx) noteLosses(lost map[string]string) {
 }
 
 // checkLosses lists the tasks whose work is gone, and that the person has not decided on.
-func (a *Audit) checkLosses() {
+func (a *Audit) checkLosses(ctx context.Context) {
 	if a.l.Repo == nil {
 		return
 	}
 	_, before := a.l.lastSurvey()
-	o := a.l.lookOut(a.board)
-	found, traces, err := o.survey(before())
+	o := a.l.lookOut(ctx, a.board)
+	found, traces, err := o.survey(ctx, before())
 	if err != nil {
 		a.Doubts = append(a.Doubts, err.Error())
 	}
@@ -217,7 +218,7 @@ func (a *Audit) checkLosses() {
 		if how == "" || t.Forgone {
 			continue
 		}
-		notPulledYet := a.l.foreign && len(traces[o.branchOf(t)].Fates[t.Landing]) == 0
+		notPulledYet := a.l.foreign && len(traces[o.branchOf(ctx, t)].Fates[t.Landing]) == 0
 		if !notPulledYet {
 			a.Lost = append(a.Lost, t.ID+" is ticked, but "+how)
 		}

@@ -3,6 +3,7 @@ package ledger
 // This file names a clone's refs, so that no two clones or copies push to the same one.
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"os"
@@ -75,7 +76,7 @@ func (l *Ledger) lockRefs() (unlock func(), err error) {
 }
 
 // leaveOriginal gives a copy an id of its own, before its journal parts from the original's.
-func (l *Ledger) leaveOriginal() error {
+func (l *Ledger) leaveOriginal(ctx context.Context) error {
 	if l.Repo == nil || l.cloneID() == "" || l.idPlace() == l.place() {
 		return nil
 	}
@@ -84,18 +85,18 @@ func (l *Ledger) leaveOriginal() error {
 		return err
 	}
 	defer unlock()
-	return l.nameClone()
+	return l.nameClone(ctx)
 }
 
 // nameClone gives this clone an id, unless it has one that was made here. Its records go with it. The caller holds lockRefs.
-func (l *Ledger) nameClone() error {
+func (l *Ledger) nameClone(ctx context.Context) error {
 	old := l.cloneID()
 	if old != "" && l.idPlace() == l.place() {
 		return nil
 	}
 	id := strings.ToLower(rand.Text()[:12])
 	if old != "" {
-		if err := l.takeRecords(old, id); err != nil {
+		if err := l.takeRecords(ctx, old, id); err != nil {
 			return err
 		}
 	}
@@ -105,17 +106,17 @@ func (l *Ledger) nameClone() error {
 	return disk.WriteFile("clone", l.placePath(), []byte(l.place()))
 }
 
-func (l *Ledger) takeRecords(old, id string) error {
-	keys, err := l.Repo.Run("for-each-ref", "--format=%(refname:lstrip=3)", recordRefs+"*/"+old)
+func (l *Ledger) takeRecords(ctx context.Context, old, id string) error {
+	keys, err := l.Repo.Run(ctx, "for-each-ref", "--format=%(refname:lstrip=3)", recordRefs+"*/"+old)
 	if err != nil {
 		return err
 	}
 	for name := range strings.FieldsSeq(keys) {
 		from := refName{key: strings.TrimSuffix(name, "/"+old), clone: old}
-		if from == l.refName() && l.outrunByOriginal(l.lastSeal(from.record())) {
+		if from == l.refName() && l.outrunByOriginal(l.lastSeal(ctx, from.record())) {
 			continue
 		}
-		if err := l.moveRefs(from, refName{key: from.key, clone: id}); err != nil {
+		if err := l.moveRefs(ctx, from, refName{key: from.key, clone: id}); err != nil {
 			return err
 		}
 	}
@@ -123,13 +124,13 @@ func (l *Ledger) takeRecords(old, id string) error {
 }
 
 // moveRefs renames a record and its pins. Left behind, they would be pushed, and refused, for ever.
-func (l *Ledger) moveRefs(from, to refName) error {
+func (l *Ledger) moveRefs(ctx context.Context, from, to refName) error {
 	var script strings.Builder
 	for old, name := range map[string]string{from.record(): to.record(), from.pins(): to.pins()} {
-		if commit := l.Repo.Resolve(old); commit != "" {
+		if commit := l.Repo.Resolve(ctx, old); commit != "" {
 			fmt.Fprintf(&script, "update %s %s\ndelete %s\n", name, commit, old)
 		}
 	}
-	_, err := l.Repo.Pipe(script.String(), "update-ref", "--stdin")
+	_, err := l.Repo.Pipe(ctx, script.String(), "update-ref", "--stdin")
 	return err
 }

@@ -14,7 +14,7 @@ const unknownCopy = "this copy of the file has no comment that baton knows"
 // may have landed a task elsewhere.
 func (s *save) distrust() {
 	b := s.tx.Board
-	history := s.tx.l.history()
+	history := s.tx.l.history(s.tx.ctx)
 	ours := s.ours.ByID()
 	for _, it := range s.theirs.Items {
 		t := b.Task(it.ID)
@@ -54,7 +54,7 @@ func (s *save) importLanding(t *schema.Task, it *taskfile.Item, h history) bool 
 		Actor:     schema.Baton,
 		Task:      t.ID,
 		Branch:    h.branch,
-		Artifacts: h.landing(it, it.Done()),
+		Artifacts: h.landing(s.tx.ctx, it, it.Done()),
 		Meta:      gradeOf(it),
 		Causes:    s.causes,
 	})

@@ -337,7 +337,7 @@ func TestModeAndSymlinkAreKept(t *testing.T) {
 	f.must(os.Rename(f.Path, real))
 	f.must(os.Symlink(real, f.Path))
 	f.must(os.Chmod(real, 0o640))
-	f.must(f.Sync())
+	f.must(f.Sync(t.Context()))
 	f.bring("T1", schema.InProgress)
 	link, _ := os.Lstat(f.Path)
 	if info, _ := os.Stat(real); link.Mode()&os.ModeSymlink == 0 || info.Mode().Perm() != 0o640 {

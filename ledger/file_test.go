@@ -13,7 +13,7 @@ import (
 
 // outline says what was read: each task's id, state and title, and "!" if it is ready.
 func (f *fixture) outline() string {
-	view, err := f.Read()
+	view, err := f.Read(f.TB.Context())
 	if err != nil {
 		return err.Error()
 	}
@@ -75,7 +75,7 @@ func TestFilesAsPeopleTypeThem(t *testing.T) {
 			t.Errorf("%q:\ngot  %s\nwant %s", text, got, want)
 			continue
 		}
-		f.must(f.Sync())
+		f.must(f.Sync(t.Context()))
 		f.bring("T2", schema.Completed)
 		f.must(os.RemoveAll(f.Dir)) // what was written must read back by itself
 		if got, want := f.outline(), "T1 comp 仕様|T2 comp Код|T3 pend Ship!"; got != want {

@@ -4,6 +4,7 @@ package ledger
 
 import (
 	"cmp"
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,8 +21,8 @@ var skippedDirs = []string{".git", ".baton", ".cache", "node_modules", "vendor"}
 // Find returns the path of the ledger that a command in dir means: tasks.md, in
 // any case, here or above, else the only one below. If there is none, it
 // returns where one would be made.
-func Find(dir string) (string, error) {
-	if path := findAbove(dir); path != "" {
+func Find(ctx context.Context, dir string) (string, error) {
+	if path := findAbove(ctx, dir); path != "" {
 		return path, nil
 	}
 	switch below := findBelow(dir); len(below) {
@@ -35,9 +36,9 @@ func Find(dir string) (string, error) {
 }
 
 // findAbove returns the nearest ledger from dir up to the root of its repository, or "".
-func findAbove(dir string) string {
+func findAbove(ctx context.Context, dir string) string {
 	for {
-		if path := findIn(dir); path != "" {
+		if path := findIn(ctx, dir); path != "" {
 			return path
 		}
 		parent := filepath.Dir(dir)
@@ -49,7 +50,7 @@ func findAbove(dir string) string {
 }
 
 // findIn returns the ledger in dir, or "". One whose file is gone counts if it has a journal.
-func findIn(dir string) string {
+func findIn(ctx context.Context, dir string) string {
 	if name := listedName(os.DirFS(dir), defaultName); name != "" {
 		return filepath.Join(dir, name)
 	}
@@ -57,8 +58,8 @@ func findIn(dir string) string {
 	if disk.Exists(path) { // the directory cannot be listed
 		return path
 	}
-	if l, err := Open(path); err == nil && l.Started() {
-		return l.whereItWent()
+	if l, err := Open(ctx, path); err == nil && l.Started() {
+		return l.whereItWent(ctx)
 	}
 	return ""
 }

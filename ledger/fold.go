@@ -60,7 +60,7 @@ func (tx *Tx) fold(raw []byte, inPlace bool) error {
 	if err != nil {
 		return err
 	}
-	s := &save{tx: tx, raw: raw, theirs: theirs, ours: ours, pulled: sync.OnceValue(l.lastPull)}
+	s := &save{tx: tx, raw: raw, theirs: theirs, ours: ours, pulled: sync.OnceValue(func() pull { return l.lastPull(tx.ctx) })}
 	s.commits = s.readCommits()
 	if err := s.trace(inPlace); err != nil {
 		return err
@@ -123,7 +123,7 @@ func (s *save) trace(inPlace bool) error {
 		s.stamp = s.theirs.Stamp.Seq
 	}
 	newest := s.stamp == b.Shown
-	fromGit := inPlace && b.Seq > 0 && s.tx.l.fromGit(newest)
+	fromGit := inPlace && b.Seq > 0 && s.tx.l.fromGit(s.tx.ctx, newest)
 	base, err := s.findBase(fromGit)
 	if err != nil {
 		return err

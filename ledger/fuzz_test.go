@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"context"
 	"os"
 	"slices"
 	"strings"
@@ -144,7 +145,7 @@ func FuzzExcerpt(f *testing.F) {
 		for _, move := range moves {
 			beginAgain(tx, out)
 			id := tx.Board.Tasks[int(move)/len(kinds)%len(tx.Board.Tasks)].ID
-			context := tx.Context(id)
+			context := tx.Preamble(id)
 			if kind := kinds[int(move)%len(kinds)]; kind == schema.Add {
 				_, _ = tx.Add(schema.Event{Actor: schema.Human, Spec: &schema.Spec{Title: "new", After: []string{id}}})
 			} else {
@@ -175,7 +176,7 @@ func previewOf(text string) (*Tx, bool) {
 		return nil, false
 	}
 	l := &Ledger{Name: "tasks.md", Dir: os.DevNull, board: &schema.Board{}}
-	tx := &Tx{l: l, Board: &schema.Board{}, preview: true, objects: map[string][]byte{}}
+	tx := &Tx{ctx: context.Background(), l: l, Board: &schema.Board{}, preview: true, objects: map[string][]byte{}}
 	err := tx.fold([]byte(text), false)
 	return tx, err == nil
 }

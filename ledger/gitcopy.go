@@ -3,6 +3,7 @@ package ledger
 // This file tells what git did to tasks.md from what the person did.
 
 import (
+	"context"
 	"index/suffixarray"
 	"os"
 	"path/filepath"
@@ -55,45 +56,45 @@ func age(path string) time.Duration {
 }
 
 // justCommitted reports whether what last moved HEAD was a commit, by the verb in git's reflog.
-func (l *Ledger) justCommitted() bool {
-	action, _ := l.Repo.Run("reflog", "-1", "--format=%gs")
+func (l *Ledger) justCommitted(ctx context.Context) bool {
+	action, _ := l.Repo.Run(ctx, "reflog", "-1", "--format=%gs")
 	return strings.HasPrefix(action, "commit")
 }
 
 // fromGit reports whether git wrote the file: then the index matches it, down
 // to its inode. The exception is an edit of the newest version, which the
 // person has staged or committed before baton saw it.
-func (l *Ledger) fromGit(newest bool) bool {
+func (l *Ledger) fromGit(ctx context.Context, newest bool) bool {
 	if l.Repo == nil {
 		return false
 	}
-	if touched, err := l.Repo.Run("diff-files", "--name-only", "--", l.Name); err != nil || touched != "" {
+	if touched, err := l.Repo.Run(ctx, "diff-files", "--name-only", "--", l.Name); err != nil || touched != "" {
 		return false
 	}
-	if tracked, _ := l.Repo.Run("ls-files", "--", l.Name); tracked == "" {
+	if tracked, _ := l.Repo.Run(ctx, "ls-files", "--", l.Name); tracked == "" {
 		return false
 	}
 	if !newest {
 		return true
 	}
-	staged, _ := l.Repo.Run("diff-index", "--cached", "--name-only", "HEAD", "--", l.Name)
-	return staged == "" && !l.justCommitted()
+	staged, _ := l.Repo.Run(ctx, "diff-index", "--cached", "--name-only", "HEAD", "--", l.Name)
+	return staged == "" && !l.justCommitted(ctx)
 }
 
 // A pull is the file in git before and after the commits that git has just brought in. It is empty if there are none.
 type pull struct{ before, after *suffixarray.Index }
 
-func (l *Ledger) lastPull() pull {
+func (l *Ledger) lastPull(ctx context.Context) pull {
 	if l.Repo == nil {
 		return pull{}
 	}
 	sinceHeadMoved := age(filepath.Join(l.Repo.Dir, "logs", "HEAD"))
 	changedTogether := (sinceHeadMoved - age(l.file())).Abs() <= gitGrace
-	if !changedTogether || l.justCommitted() {
+	if !changedTogether || l.justCommitted(ctx) {
 		return pull{}
 	}
 	at := func(rev string) *suffixarray.Index {
-		text, _ := l.Repo.Run("cat-file", "blob", rev+":"+l.Name)
+		text, _ := l.Repo.Run(ctx, "cat-file", "blob", rev+":"+l.Name)
 		return suffixarray.New([]byte(text))
 	}
 	return pull{before: at("ORIG_HEAD"), after: at("HEAD")}
@@ -107,11 +108,11 @@ func (s *save) pulledAway(t *schema.Task) bool {
 }
 
 // landedIn lists the ledger's landings in some history.
-func (l *Ledger) landedIn(revisions ...string) []git.Landed {
+func (l *Ledger) landedIn(ctx context.Context, revisions ...string) []git.Landed {
 	if l.Repo == nil {
 		return nil
 	}
-	all, _ := l.Repo.Landed(revisions...) // a branch with no commit has landed nothing
+	all, _ := l.Repo.Landed(ctx, revisions...) // a branch with no commit has landed nothing
 	return slices.DeleteFunc(all, func(c git.Landed) bool { return !l.goesBy(c.Ledger) })
 }
 
@@ -126,10 +127,10 @@ type history struct {
 	byTitle, byID map[string]int
 }
 
-func (l *Ledger) history() history {
-	h := history{repo: l.Repo, landed: l.landedIn("HEAD"), byTitle: map[string]int{}, byID: map[string]int{}}
+func (l *Ledger) history(ctx context.Context) history {
+	h := history{repo: l.Repo, landed: l.landedIn(ctx, "HEAD"), byTitle: map[string]int{}, byID: map[string]int{}}
 	if l.Repo != nil {
-		h.branch = l.Repo.Branch()
+		h.branch = l.Repo.Branch(ctx)
 	}
 	var landings []trace.Landing
 	for i, c := range slices.Backward(h.landed) {
@@ -138,7 +139,7 @@ func (l *Ledger) history() history {
 		landings = append(landings, trace.Landing{Commit: c.Commit, Approval: c.Approval})
 	}
 	h.fates = sync.OnceValue(func() map[string]trace.Fate {
-		found, _ := trace.Trace{}.Follow(l.Repo, l.Repo.Resolve("HEAD"), landings) // what cannot be traced ticks nothing
+		found, _ := trace.Trace{}.Follow(ctx, l.Repo, l.Repo.Resolve(ctx, "HEAD"), landings) // what cannot be traced ticks nothing
 		return found.Fates
 	})
 	return h
@@ -147,7 +148,7 @@ func (l *Ledger) history() history {
 // landing pins and returns the commit that landed an item, or nil. The item's id is
 // enough only if trustID: a file with no comment may be a new plan that uses old ids again.
 // Work that has been reverted ticks no box.
-func (h history) landing(it *taskfile.Item, trustID bool) []schema.Artifact {
+func (h history) landing(ctx context.Context, it *taskfile.Item, trustID bool) []schema.Artifact {
 	reopened := it.Reason != "" || len(it.Issues) > 0
 	if reopened {
 		return nil
@@ -164,7 +165,7 @@ func (h history) landing(it *taskfile.Item, trustID bool) []schema.Artifact {
 	}
 	commit := h.landed[first].Commit
 	reverted := !it.Done() && !h.fates()[commit].Held()
-	if reverted || h.repo.Pin(commit) != nil {
+	if reverted || h.repo.Pin(ctx, commit) != nil {
 		return nil
 	}
 	return []schema.Artifact{{Kind: schema.Commit, Hash: commit}}

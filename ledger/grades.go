@@ -3,6 +3,7 @@ package ledger
 // This file holds each grade against the runs that it rests on.
 
 import (
+	"context"
 	"strings"
 
 	"baton/ledger/git"
@@ -79,7 +80,7 @@ func (g gradeAudit) bearsOut(check string, run schema.Run) bool {
 }
 
 // checkGradedTrees checks that what passed was what was submitted.
-func (a *Audit) checkGradedTrees() {
+func (a *Audit) checkGradedTrees(ctx context.Context) {
 	if a.l.Repo == nil || len(a.grades.trees) == 0 {
 		return
 	}
@@ -87,7 +88,7 @@ func (a *Audit) checkGradedTrees() {
 	for _, t := range a.grades.trees {
 		names.WriteString(schema.Line(t.commit, hashLen) + "^{tree}\n")
 	}
-	out, _ := a.l.Repo.Pipe(names.String(), "cat-file", "--batch-check=%(objectname)") // checkCommits tells of a failure
+	out, _ := a.l.Repo.Pipe(ctx, names.String(), "cat-file", "--batch-check=%(objectname)") // checkCommits tells of a failure
 	for i, tree := range strings.Split(strings.TrimSpace(out), "\n") {
 		if t := a.grades.trees[min(i, len(a.grades.trees)-1)]; tree != t.value && !strings.HasSuffix(tree, " missing") {
 			a.Fault(t.seq, "its checks passed on the tree %.7s, and its commit has %.7s", t.value, tree)

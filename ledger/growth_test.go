@@ -16,7 +16,7 @@ func allocated(t *testing.T, unit string, n int) float64 {
 	f := open(t, string(text))
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	view, err := f.Read()
+	view, err := f.Read(t.Context())
 	f.must(err)
 	view.Lint(nil, nil)
 	view.Rehearse()

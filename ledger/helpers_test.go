@@ -22,7 +22,7 @@ func open(t testing.TB, text string) *fixture {
 	path := filepath.Join(t.TempDir(), "tasks.md")
 	f := &fixture{TB: t}
 	f.must(os.WriteFile(path, []byte(text), 0o644))
-	l, err := Open(path)
+	l, err := Open(t.Context(), path)
 	f.must(err)
 	f.Ledger = l
 	f.Warn = func(text string) { f.warnings = append(f.warnings, text) }
@@ -32,14 +32,14 @@ func open(t testing.TB, text string) *fixture {
 func start(t testing.TB, text string) *fixture {
 	t.Helper()
 	f := open(t, text)
-	f.must(f.Sync())
+	f.must(f.Sync(t.Context()))
 	return f
 }
 
 // another opens the same ledger afresh, as a second process would.
 func (f *fixture) another() *fixture {
 	f.Helper()
-	l, err := Open(f.Path)
+	l, err := Open(f.TB.Context(), f.Path)
 	f.must(err)
 	return &fixture{TB: f.TB, Ledger: l}
 }
@@ -60,7 +60,7 @@ func (f *fixture) read() string {
 func (f *fixture) save(text string) {
 	f.Helper()
 	f.must(os.WriteFile(f.Path, []byte(text), 0o644))
-	f.must(f.Sync())
+	f.must(f.Sync(f.TB.Context()))
 }
 
 func (f *fixture) now() *schema.Board {
@@ -83,7 +83,7 @@ func request(b *schema.Board, kind schema.Kind, actor, id string) schema.Event {
 var mustCarry = map[schema.Kind]string{schema.Claim: schema.Brief, schema.Submit: schema.Report}
 
 func (f *fixture) try(kind schema.Kind, actor, id string) error {
-	return f.Update(func(tx *Tx) error {
+	return f.Update(f.TB.Context(), func(tx *Tx) error {
 		e := request(tx.Board, kind, actor, id)
 		if what := mustCarry[kind]; what != "" {
 			a, err := tx.Put(what, []byte(tx.Board.Hash))
@@ -115,7 +115,7 @@ func (f *fixture) bring(id string, state schema.State) {
 
 func (f *fixture) add(spec schema.Spec) (id string) {
 	f.Helper()
-	f.must(f.Update(func(tx *Tx) error {
+	f.must(f.Update(f.TB.Context(), func(tx *Tx) error {
 		e, err := tx.Add(schema.Event{Actor: schema.Human, Spec: &spec})
 		id = e.Task
 		return err
@@ -125,7 +125,7 @@ func (f *fixture) add(spec schema.Spec) (id string) {
 
 func (f *fixture) verify() {
 	f.Helper()
-	audit, err := f.Verify(nil, func(*Audit, schema.Event) {})
+	audit, err := f.Verify(f.TB.Context(), nil, func(*Audit, schema.Event) {})
 	f.must(err)
 	if len(audit.Faults) > 0 {
 		f.Fatalf("verify: %v", audit.Faults)

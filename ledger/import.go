@@ -15,11 +15,11 @@ import (
 func (s *save) importArchived() {
 	l := s.tx.l
 	written := s.theirs.ByID()
-	for _, c := range l.landedIn("HEAD") {
+	for _, c := range l.landedIn(s.tx.ctx, "HEAD") {
 		if written[c.Task] != nil {
 			continue
 		}
-		if err := l.Repo.Pin(c.Commit); err != nil {
+		if err := l.Repo.Pin(s.tx.ctx, c.Commit); err != nil {
 			continue
 		}
 		_, err := s.tx.Try(schema.Event{
@@ -27,7 +27,7 @@ func (s *save) importArchived() {
 			Actor:     schema.Human,
 			Task:      c.Task,
 			To:        schema.Completed,
-			Branch:    l.Repo.Branch(),
+			Branch:    l.Repo.Branch(s.tx.ctx),
 			Spec:      &schema.Spec{Title: c.Title},
 			Artifacts: []schema.Artifact{{Kind: schema.Commit, Hash: c.Commit}},
 		})
@@ -42,10 +42,10 @@ func (s *save) importArchived() {
 // since nothing may be imported after one.
 func (s *save) startJournal(saveRequest schema.Event) error {
 	l := s.tx.l
-	history := l.history()
+	history := l.history(s.tx.ctx)
 	stamped := s.theirs.Stamp.Seq > 0
 	for _, it := range s.merged.Items {
-		request := s.firstEvent(it, history.landing(it, stamped))
+		request := s.firstEvent(it, history.landing(s.tx.ctx, it, stamped))
 		if request.Artifacts != nil {
 			request.Branch = history.branch
 		}

@@ -3,6 +3,7 @@ package ledger
 // This file lists what has landed, by every record at hand, and where that is now.
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -25,8 +26,8 @@ type Landing struct {
 }
 
 // Landings lists the landings of all of [Ledger.Records], the oldest first, traced through the history of a revision.
-func (l *Ledger) Landings(revision string) ([]Landing, error) {
-	records, err := l.Records()
+func (l *Ledger) Landings(ctx context.Context, revision string) ([]Landing, error) {
+	records, err := l.Records(ctx)
 	if err != nil || l.Repo == nil {
 		return nil, err
 	}
@@ -42,7 +43,7 @@ func (l *Ledger) Landings(revision string) ([]Landing, error) {
 			return nil, err
 		}
 	}
-	tip := l.Repo.Resolve(revision)
+	tip := l.Repo.Resolve(ctx, revision)
 	if tip == "" {
 		return nil, nil
 	}
@@ -51,7 +52,7 @@ func (l *Ledger) Landings(revision string) ([]Landing, error) {
 	for _, landing := range all {
 		commits = append(commits, trace.Landing{Commit: landing.Commit, Approval: landing.Approval})
 	}
-	found, err := trace.Trace{}.Follow(l.Repo, tip, commits)
+	found, err := trace.Trace{}.Follow(ctx, l.Repo, tip, commits)
 	for i := range all {
 		all[i].meet(found.Fates[all[i].Commit], revision)
 	}
@@ -97,8 +98,8 @@ type AddedLine struct {
 }
 
 // AddedLines returns the lines that each commit adds, in order. A commit that is not in the repository adds none.
-func (l *Ledger) AddedLines(commits ...string) (map[string][]AddedLine, error) {
-	additions, err := trace.Additions(l.Repo, commits)
+func (l *Ledger) AddedLines(ctx context.Context, commits ...string) (map[string][]AddedLine, error) {
+	additions, err := trace.Additions(ctx, l.Repo, commits)
 	all := map[string][]AddedLine{}
 	for commit, lines := range additions {
 		for _, line := range lines {

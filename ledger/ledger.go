@@ -64,7 +64,7 @@ const (
 
 // Open returns the ledger at path, which need not exist yet. It creates nothing,
 // though it moves the state folder of a file that has been renamed.
-func Open(path string) (*Ledger, error) {
+func Open(ctx context.Context, path string) (*Ledger, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func Open(path string) (*Ledger, error) {
 		return nil, err
 	}
 	l.formerNames = sync.OnceValue(l.findFormerNames)
-	if err := l.followMove(); err != nil {
+	if err := l.followMove(ctx); err != nil {
 		return nil, err
 	}
 	return l, nil
@@ -119,7 +119,7 @@ func (l *Ledger) gitUser() string {
 	if l.Repo == nil {
 		return ""
 	}
-	name, _ := l.Repo.Run("config", "user.name")
+	name, _ := l.Repo.Run(context.Background(), "config", "user.name")
 	return name
 }
 

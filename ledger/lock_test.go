@@ -16,7 +16,7 @@ func TestAReaderDoesNotWaitBehindEveryWriter(t *testing.T) {
 	defer all.Wait()
 	for range writers {
 		all.Go(func() {
-			err := f.Update(func(*Tx) error {
+			err := f.Update(t.Context(), func(*Tx) error {
 				time.Sleep(5 * time.Millisecond)
 				written.Add(1)
 				return nil

@@ -3,6 +3,7 @@ package ledger
 // This file restores an object that is damaged, or does without it.
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,13 +19,13 @@ import (
 func (l *Ledger) mendedDir() string { return filepath.Join(l.Dir, "mended") }
 
 // sealedObject returns the file that holds an object in the sealed record, and what its name ends in.
-func (l *Ledger) sealedObject(hash string) (data []byte, suffix string, found bool) {
+func (l *Ledger) sealedObject(ctx context.Context, hash string) (data []byte, suffix string, found bool) {
 	record := l.ownRecord()
 	if record == "" || l.foreign { // a fetched record is a copy of its seal already
 		return nil, "", false
 	}
 	for _, suffix := range []string{"", deltaSuffix} {
-		text, err := l.Repo.Pipe("", "cat-file", "blob", record+":"+objectsDir+"/"+hash[:2]+"/"+hash+suffix)
+		text, err := l.Repo.Pipe(ctx, "", "cat-file", "blob", record+":"+objectsDir+"/"+hash[:2]+"/"+hash+suffix)
 		if err == nil {
 			return []byte(text), suffix, true
 		}
@@ -33,18 +34,18 @@ func (l *Ledger) sealedObject(hash string) (data []byte, suffix string, found bo
 }
 
 // mend restores an object from the sealed record, with its base if it is a delta. It reports whether it changed anything.
-func (l *Ledger) mend(hash string) bool {
-	mended := l.restoreObject(hash)
+func (l *Ledger) mend(ctx context.Context, hash string) bool {
+	mended := l.restoreObject(ctx, hash)
 	if base, _, err := l.readDelta(hash); err == nil {
-		if _, err := l.wholeObject(base); err != nil && l.restoreObject(base) {
+		if _, err := l.wholeObject(base); err != nil && l.restoreObject(ctx, base) {
 			return true
 		}
 	}
 	return mended
 }
 
-func (l *Ledger) restoreObject(hash string) bool {
-	data, suffix, found := l.sealedObject(hash)
+func (l *Ledger) restoreObject(ctx context.Context, hash string) bool {
+	data, suffix, found := l.sealedObject(ctx, hash)
 	if !found {
 		return false
 	}
@@ -80,24 +81,24 @@ func (tx *Tx) withoutText(b *schema.Board, lost error) (*taskfile.Doc, error) {
 }
 
 // checkObject checks an object that the event seq is the first to carry.
-func (a *Audit) checkObject(seq int, artifact schema.Artifact) {
+func (a *Audit) checkObject(ctx context.Context, seq int, artifact schema.Artifact) {
 	_, err := a.l.localObject(artifact.Hash)
 	// A transcript is not in a record unless the team shares them.
 	unshared := artifact.Kind == schema.Transcript && errors.Is(err, fs.ErrNotExist)
 	switch {
 	case unshared:
 	case err != nil:
-		a.Fault(seq, "its %s is missing or changed: %v%s", artifact.Kind, err, a.l.remedyFor(artifact.Hash))
+		a.Fault(seq, "its %s is missing or changed: %v%s", artifact.Kind, err, a.l.remedyFor(ctx, artifact.Hash))
 	case disk.Exists(filepath.Join(a.l.mendedDir(), artifact.Hash)):
 		a.Doubts = append(a.Doubts, fmt.Sprintf("event %d: its %s, the object %.12s, was damaged and has been restored", seq, artifact.Kind, artifact.Hash))
 	}
 }
 
-func (l *Ledger) remedyFor(hash string) string {
+func (l *Ledger) remedyFor(ctx context.Context, hash string) string {
 	if len(hash) != hashLen || !isHex(hash) {
 		return ""
 	}
-	if _, _, sealed := l.sealedObject(hash); sealed {
+	if _, _, sealed := l.sealedObject(ctx, hash); sealed {
 		return fmt.Sprintf("; baton show %s restores it from the sealed record", hash)
 	}
 	return "; no sealed record has it, and work goes on without it"

@@ -3,6 +3,7 @@ package ledger
 // This file has the journal follow a task file that is moved or renamed.
 
 import (
+	"context"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -25,7 +26,7 @@ func (l *Ledger) findFormerNames() []string {
 		return names
 	}
 	// It fails on a branch with no commit. Its statuses, such as R100, do no harm among the names.
-	renames, _ := l.Repo.List("log", "-z", "--no-show-signature", "--format=", "--follow", "--diff-filter=R", "--name-status", "--", l.Name)
+	renames, _ := l.Repo.List(context.Background(), "log", "-z", "--no-show-signature", "--format=", "--follow", "--diff-filter=R", "--name-status", "--", l.Name)
 	return append(names, renames...)
 }
 
@@ -39,7 +40,7 @@ func (l *Ledger) goesBy(name string) bool {
 }
 
 // followMove takes over the journal of a file that is gone, if this file is that one under a new name.
-func (l *Ledger) followMove() error {
+func (l *Ledger) followMove(ctx context.Context) error {
 	if l.Started() || !disk.Exists(l.Path) {
 		return nil
 	}
@@ -53,7 +54,7 @@ func (l *Ledger) followMove() error {
 		}
 		old := &Ledger{Name: name, Root: l.Root, Repo: l.Repo, Dir: filepath.Join(filepath.Dir(l.Dir), entry.Name())}
 		if old.Started() && !disk.Exists(filepath.Join(l.Root, name)) && l.continues(old) {
-			return l.takeOver(old)
+			return l.takeOver(ctx, old)
 		}
 	}
 	return nil
@@ -70,7 +71,7 @@ func (l *Ledger) continues(old *Ledger) bool {
 	return l.goesBy(old.Name)
 }
 
-func (l *Ledger) takeOver(old *Ledger) error {
+func (l *Ledger) takeOver(ctx context.Context, old *Ledger) error {
 	if disk.Held(filepath.Join(old.Dir, "locks", "run")) {
 		return schema.Refuse(schema.CodeAlreadyRunning, "end it with baton stop --file "+old.Name+", and the journal will follow the file",
 			"%s was %s, on which a team is still running", l.Name, old.Name)
@@ -89,7 +90,7 @@ func (l *Ledger) takeOver(old *Ledger) error {
 	if l.ownRecord() == "" {
 		return nil
 	}
-	return l.moveRefs(old.refName(), l.refName())
+	return l.moveRefs(ctx, old.refName(), l.refName())
 }
 
 func (l *Ledger) moveState(dir string) error {
@@ -109,9 +110,9 @@ func (l *Ledger) moveState(dir string) error {
 }
 
 // whereItWent returns the path of a ledger whose file is missing: its own, unless another file has taken its journal over.
-func (l *Ledger) whereItWent() string {
+func (l *Ledger) whereItWent(ctx context.Context) string {
 	for _, name := range findBelow(l.Root) {
-		if other, err := Open(filepath.Join(l.Root, name)); err == nil && !l.Started() {
+		if other, err := Open(ctx, filepath.Join(l.Root, name)); err == nil && !l.Started() {
 			return other.Path
 		}
 	}

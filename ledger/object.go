@@ -3,6 +3,7 @@ package ledger
 // This file stores what events carry, each under its hash.
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -58,7 +59,7 @@ func (l *Ledger) keepSound(hash string, data []byte) error {
 // Object returns the object whose hash starts with prefix. One that is damaged is first restored, if it was sealed.
 func (l *Ledger) Object(prefix string) ([]byte, error) {
 	data, err := l.localObject(prefix)
-	if hash := l.wholeHash(prefix); isDamage(err) && hash != "" && (l.mend(hash) || l.restoreKept(hash)) {
+	if hash := l.wholeHash(prefix); isDamage(err) && hash != "" && (l.mend(context.Background(), hash) || l.restoreKept(context.Background(), hash)) {
 		return l.localObject(hash)
 	}
 	return data, err

@@ -3,6 +3,7 @@ package ledger
 // This file gathers pinned commits under two refs, so that refs do not grow with the work.
 
 import (
+	"context"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,9 +17,9 @@ import (
 
 // gatherPins puts the commits that have landed since the event after, and those that were submitted for them,
 // under the ref that travels with the record. Every other commit goes under one that does not.
-func (l *Ledger) gatherPins(after int, end int64, landed []schema.Artifact) error {
+func (l *Ledger) gatherPins(ctx context.Context, after int, end int64, landed []schema.Artifact) error {
 	sharedRef := l.refName().pins()
-	refs, err := l.refsUnder(git.LoosePins, git.KeptPins, pinRefs)
+	refs, err := l.refsUnder(ctx, git.LoosePins, git.KeptPins, pinRefs)
 	if err != nil {
 		return err
 	}
@@ -28,7 +29,7 @@ func (l *Ledger) gatherPins(after int, end int64, landed []schema.Artifact) erro
 			return err
 		}
 	}
-	travels, err := l.commitsNamed(after, end, landed)
+	travels, err := l.commitsNamed(ctx, after, end, landed)
 	if err != nil {
 		return err
 	}
@@ -41,14 +42,14 @@ func (l *Ledger) gatherPins(after int, end int64, landed []schema.Artifact) erro
 			kept = append(kept, commit)
 		}
 	}
-	if err := l.extendPins(sharedRef, refs[sharedRef], shared); err != nil {
+	if err := l.extendPins(ctx, sharedRef, refs[sharedRef], shared); err != nil {
 		return err
 	}
-	if err := l.extendPins(git.KeptPins, refs[git.KeptPins], kept); err != nil {
+	if err := l.extendPins(ctx, git.KeptPins, refs[git.KeptPins], kept); err != nil {
 		return err
 	}
 	if gathered != "" {
-		_, _ = l.Repo.Pipe(gathered, "update-ref", "--stdin") // if the user's git is in the way, the next seal does it
+		_, _ = l.Repo.Pipe(ctx, gathered, "update-ref", "--stdin") // if the user's git is in the way, the next seal does it
 	}
 	return nil
 }
@@ -75,8 +76,8 @@ func gatherLoose(refs map[string]string, travels map[string]bool) string {
 }
 
 // refsUnder maps each ref under the prefixes to its commit.
-func (l *Ledger) refsUnder(prefixes ...string) (map[string]string, error) {
-	out, err := l.Repo.Run(append([]string{"for-each-ref", "--format=%(refname) %(objectname)"}, prefixes...)...)
+func (l *Ledger) refsUnder(ctx context.Context, prefixes ...string) (map[string]string, error) {
+	out, err := l.Repo.Run(ctx, append([]string{"for-each-ref", "--format=%(refname) %(objectname)"}, prefixes...)...)
 	refs := map[string]string{}
 	for line := range strings.Lines(out) {
 		ref, commit, _ := strings.Cut(strings.TrimSpace(line), " ")
@@ -87,7 +88,7 @@ func (l *Ledger) refsUnder(prefixes ...string) (map[string]string, error) {
 
 // commitsNamed maps each commit that some events name, or that was submitted for landed work, to whether it travels.
 // It leaves out those that the repository lacks, of which verify tells.
-func (l *Ledger) commitsNamed(after int, end int64, landed []schema.Artifact) (map[string]bool, error) {
+func (l *Ledger) commitsNamed(ctx context.Context, after int, end int64, landed []schema.Artifact) (map[string]bool, error) {
 	travels := map[string]bool{}
 	note := func(artifacts []schema.Artifact, lands bool) {
 		for _, a := range artifacts {
@@ -103,45 +104,45 @@ func (l *Ledger) commitsNamed(after int, end int64, landed []schema.Artifact) (m
 		}
 		note(e.Artifacts, landsCommit(e))
 	}
-	present, err := trace.Present(l.Repo, slices.Collect(maps.Keys(travels)))
+	present, err := trace.Present(ctx, l.Repo, slices.Collect(maps.Keys(travels)))
 	maps.DeleteFunc(travels, func(commit string, _ bool) bool { return !present[commit] })
 	return travels, err
 }
 
 // extendPins adds commits to the chain at ref. Each link has the one before as its first parent, and pinned commits as the others.
-func (l *Ledger) extendPins(ref, tip string, commits []string) (err error) {
+func (l *Ledger) extendPins(ctx context.Context, ref, tip string, commits []string) (err error) {
 	const mostParents = 64
 	if len(commits) == 0 {
 		return nil
 	}
 	repo := l.Repo.As(schema.Baton)
 	if tip == "" {
-		tip, err = startPins(repo)
+		tip, err = startPins(ctx, repo)
 		if err != nil {
 			return err
 		}
 	}
 	for part := range slices.Chunk(commits, mostParents) {
-		tip, err = repo.Commit(tip+"^{tree}", "Pinned commits\n", append([]string{tip}, part...)...)
+		tip, err = repo.Commit(ctx, tip+"^{tree}", "Pinned commits\n", append([]string{tip}, part...)...)
 		if err != nil {
 			return err
 		}
 	}
-	return l.setRef(ref, tip)
+	return l.setRef(ctx, ref, tip)
 }
 
-func startPins(repo *git.Repo) (string, error) {
-	empty, err := repo.Run("mktree")
+func startPins(ctx context.Context, repo *git.Repo) (string, error) {
+	empty, err := repo.Run(ctx, "mktree")
 	if err != nil {
 		return "", err
 	}
-	return repo.Commit(empty, "Pinned commits\n")
+	return repo.Commit(ctx, empty, "Pinned commits\n")
 }
 
 // setRef moves one of baton's own refs. The caller holds lockRefs.
-func (l *Ledger) setRef(ref, commit string) error {
+func (l *Ledger) setRef(ctx context.Context, ref, commit string) error {
 	l.unlockRef(ref)
-	_, err := l.Repo.Run("update-ref", ref, commit)
+	_, err := l.Repo.Run(ctx, "update-ref", ref, commit)
 	return err
 }
 

@@ -102,7 +102,7 @@ func TestPlansAreReadAsTheirAuthorsMeant(t *testing.T) {
 		for _, text := range []string{c.text, wide(strings.ReplaceAll(c.text, "\n", "\r\n"))} {
 			f := open(t, text)
 			before := f.outline()
-			f.must(f.Sync())
+			f.must(f.Sync(t.Context()))
 			f.must(os.RemoveAll(f.Dir)) // as in a clone
 			if after := f.another().outline(); before != c.want || after != c.want {
 				t.Errorf("%q:\ngot  %s\nthen %s\nwant %s", text, before, after, c.want)
@@ -134,7 +134,7 @@ func TestALandingTicksTheStepsAndChangesNoOtherLine(t *testing.T) {
 
 func TestAHeadingsBriefHasItsStepsAndThePlansProse(t *testing.T) {
 	context := func(f *fixture, id string) (text string) {
-		f.must(f.Update(func(tx *Tx) error { text = tx.Context(id); return nil }))
+		f.must(f.Update(f.TB.Context(), func(tx *Tx) error { text = tx.Preamble(id); return nil }))
 		return text
 	}
 	f := start(t, stepPlan)
@@ -211,7 +211,7 @@ func TestAHeadingWithNoBoxStaysDoneInClones(t *testing.T) {
 	for range 2 {
 		f.must(os.RemoveAll(f.Dir))
 		f = f.another()
-		f.must(f.Sync())
+		f.must(f.Sync(t.Context()))
 	}
 	if got := f.outline(); got != "T1 comp a|T2 pend b!" {
 		t.Fatal(got)
@@ -230,7 +230,7 @@ func TestTheUnitOverridesTheGuessUntilThereIsAJournal(t *testing.T) {
 	} {
 		f := open(t, c.text)
 		f.Unit = c.unit
-		f.must(f.Sync())
+		f.must(f.Sync(t.Context()))
 		f = f.another()
 		f.save(f.read() + "\nA remark.\n")
 		f.bring(f.now().Startable()[0].ID, schema.InProgress)
@@ -314,7 +314,7 @@ func TestAnyPlanReadsBack(t *testing.T) {
 
 func TestAJournalThatNamesNoReadingTakesEveryBox(t *testing.T) {
 	f := open(t, "### Task 1: a\n- [ ] T1 x\n- [ ] T2 y\n\n## Definition of Done\n")
-	f.must(f.Sync())
+	f.must(f.Sync(t.Context()))
 	f.board.Unit = "" // as its Save would have left it
 	f.save(f.replace(f.read(), `Done\n`, "$0- [ ] z\n"))
 	if got := f.outline(); got != "T1 pend x!|T2 pend y!|T3 pend z!" {

@@ -19,7 +19,7 @@ func TestProofIsThePersonsField(t *testing.T) {
 	if got := f.now().Task(id).Proof; got != "" {
 		t.Fatalf("a deleted proof is still %q", got)
 	}
-	err := f.Update(func(tx *Tx) error {
+	err := f.Update(t.Context(), func(tx *Tx) error {
 		_, err := tx.Add(schema.Event{Actor: schema.Human, Spec: &schema.Spec{Title: "c", Proof: "requird"}})
 		return err
 	})
@@ -31,7 +31,7 @@ func TestProofIsThePersonsField(t *testing.T) {
 func TestProofAndGradeWithOtherValuesAreProse(t *testing.T) {
 	const prose = "  - proof: required\n    by the auditor\n  - grade: A+\n  - Grade:\n  - graph: of calls\n"
 	f := start(t, "- [ ] T1 a\n"+prose)
-	view, err := f.Read()
+	view, err := f.Read(t.Context())
 	f.must(err)
 	if findings := view.Lint(nil, nil); len(findings) > 0 {
 		t.Fatal(findings)
@@ -49,7 +49,7 @@ func TestAGradeSurvivesClonesAndEdits(t *testing.T) {
 	for range 2 {
 		f.must(os.RemoveAll(f.Dir))
 		f = f.another()
-		f.must(f.Sync())
+		f.must(f.Sync(t.Context()))
 		f.has(graded)
 	}
 	f.save(strings.Replace(f.read(), "unbroken", "proven", 1))

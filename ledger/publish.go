@@ -4,6 +4,7 @@ package ledger
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -208,8 +209,8 @@ func (tx *Tx) recoverSwaps() error {
 
 // Rewrite writes the file again from the journal if it is missing, empty or
 // cut short, and reports whether it did. What was there is kept as an object.
-func (l *Ledger) Rewrite() (done bool, err error) {
-	err = l.update(true, func(tx *Tx) error {
+func (l *Ledger) Rewrite(ctx context.Context) (done bool, err error) {
+	err = l.update(ctx, true, func(tx *Tx) error {
 		ours, err := tx.present()
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ package ledger
 
 import (
 	"archive/tar"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +18,7 @@ import (
 )
 
 // restore brings back a state folder that is gone from this clone's record.
-func (l *Ledger) restore() error {
+func (l *Ledger) restore(ctx context.Context) error {
 	if l.foreign || l.Started() {
 		return nil
 	}
@@ -25,7 +26,7 @@ func (l *Ledger) restore() error {
 	if ref == "" {
 		return nil
 	}
-	commit := l.Repo.Resolve(ref)
+	commit := l.Repo.Resolve(ctx, ref)
 	if commit == "" {
 		return nil
 	}
@@ -37,8 +38,8 @@ func (l *Ledger) restore() error {
 	if l.Started() { // another process was first
 		return nil
 	}
-	for _, source := range append(strings.Fields(l.Repo.Resolve(keptObjects)), commit) { // the journal last
-		if err := l.unpack(source, l.Dir); err != nil {
+	for _, source := range append(strings.Fields(l.Repo.Resolve(ctx, keptObjects)), commit) { // the journal last
+		if err := l.unpack(ctx, source, l.Dir); err != nil {
 			return fmt.Errorf("restoring %s: %w", l.Dir, err)
 		}
 	}
@@ -47,8 +48,8 @@ func (l *Ledger) restore() error {
 }
 
 // unpack writes a record out as a state folder, the journal last.
-func (l *Ledger) unpack(commit, dir string) error {
-	archive, err := l.Repo.Pipe("", "-c", "core.autocrlf=false", "archive", commit)
+func (l *Ledger) unpack(ctx context.Context, commit, dir string) error {
+	archive, err := l.Repo.Pipe(ctx, "", "-c", "core.autocrlf=false", "archive", commit)
 	if err != nil {
 		return err
 	}
@@ -107,8 +108,8 @@ func eachFile(archive string, visit func(name string, data []byte) error) error 
 // Records returns every journal of this ledger that is at hand: its own, if it
 // has one, and then those sealed by other clones and checkouts, the newest first.
 // Those are unpacked in a cache, and are only for reading.
-func (l *Ledger) Records() ([]*Ledger, error) {
-	if err := l.restore(); err != nil {
+func (l *Ledger) Records(ctx context.Context) ([]*Ledger, error) {
+	if err := l.restore(ctx); err != nil {
 		return nil, err
 	}
 	var all []*Ledger
@@ -118,7 +119,7 @@ func (l *Ledger) Records() ([]*Ledger, error) {
 	if l.Repo == nil || l.foreign {
 		return all, nil
 	}
-	others, err := l.otherRecords()
+	others, err := l.otherRecords(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +131,7 @@ func (l *Ledger) Records() ([]*Ledger, error) {
 		other.fetchedAs = r.ref
 		other.formerNames = l.formerNames
 		if !other.Started() {
-			other.unreadable = l.unpack(r.commit, other.Dir) // which is for verify to tell of, and is no other record's loss
+			other.unreadable = l.unpack(ctx, r.commit, other.Dir) // which is for verify to tell of, and is no other record's loss
 		}
 		all = append(all, other)
 		commits = append(commits, r.commit)
@@ -143,8 +144,8 @@ func (l *Ledger) Records() ([]*Ledger, error) {
 type sealedRecord struct{ ref, commit, name string }
 
 // otherRecords lists the ledger's records but for its own, the newest first. One that another carries on is left out.
-func (l *Ledger) otherRecords() ([]sealedRecord, error) {
-	refs, err := l.Repo.Run("for-each-ref", "--sort=-committerdate", "--format=%(refname) %(objectname) %(contents:subject)", recordRefs)
+func (l *Ledger) otherRecords(ctx context.Context) ([]sealedRecord, error) {
+	refs, err := l.Repo.Run(ctx, "for-each-ref", "--sort=-committerdate", "--format=%(refname) %(objectname) %(contents:subject)", recordRefs)
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +169,7 @@ func (l *Ledger) otherRecords() ([]sealedRecord, error) {
 	if len(all) == 0 {
 		return nil, nil
 	}
-	latest, err := l.Repo.Run(slices.Concat([]string{"merge-base", "--independent"}, commits, strings.Fields(own))...)
+	latest, err := l.Repo.Run(ctx, slices.Concat([]string{"merge-base", "--independent"}, commits, strings.Fields(own))...)
 	if err != nil { // one is damaged, which shows when it is read
 		latest = strings.Join(commits, " ")
 	}

@@ -102,7 +102,7 @@ func TestNoSaveIsLostToBusyWriters(t *testing.T) {
 			want = append(want, title)
 		}
 		writers.stop()
-		f.must(f.Sync())
+		f.must(f.Sync(t.Context()))
 		for i, title := range want {
 			n := slices.IndexFunc(f.now().Tasks, func(t *schema.Task) bool { return t.Title == title })
 			if n < 0 || f.now().Tasks[n].State != schema.Pending || strings.Count(f.read(), title) != 1 {
@@ -143,7 +143,7 @@ func TestASaveJustBeforeTheSwapSurvivesACrashJustAfter(t *testing.T) {
 				f.bring("T1", schema.InProgress)
 			}()
 			disk.Fault = nil
-			f.must(f.Sync())
+			f.must(f.Sync(t.Context()))
 			f.has("T2 Saved thing", "owner: ada")
 			f.verify()
 		}
@@ -154,7 +154,7 @@ func TestLastWriteCutAtEveryByte(t *testing.T) {
 	f := start(t, two)
 	before, _ := os.ReadFile(f.journalPath())
 	file := f.read()
-	f.must(f.Update(func(tx *Tx) error { // one write of two events
+	f.must(f.Update(t.Context(), func(tx *Tx) error { // one write of two events
 		if _, err := tx.Do(request(tx.Board, schema.Block, schema.Human, "T1")); err != nil {
 			return err
 		}
@@ -190,7 +190,7 @@ func TestCheckpointsAreOnlyACache(t *testing.T) {
 		f.must(os.WriteFile(f.checkpointDir()+"/"+entry.Name(), []byte("damaged"), 0o644))
 	}
 	writer := f.another()
-	f.must(writer.Sync())
+	f.must(writer.Sync(t.Context()))
 	if b, _ := writer.checkpoint(unbounded); b.Seq != f.now().Seq {
 		t.Fatalf("after a write, the latest good checkpoint is at %d of %d", b.Seq, f.now().Seq)
 	}

@@ -5,6 +5,7 @@ package ledger
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -38,14 +39,14 @@ type seal struct {
 }
 
 // lastSeal reads the newest commit of the record at ref.
-func (l *Ledger) lastSeal(ref string) seal {
-	out, _ := l.Repo.Run("for-each-ref", "--format=%(objectname)%0a%(contents:body)", ref)
+func (l *Ledger) lastSeal(ctx context.Context, ref string) seal {
+	out, _ := l.Repo.Run(ctx, "for-each-ref", "--format=%(objectname)%0a%(contents:body)", ref)
 	return parseSeal(out)
 }
 
 // sealAt reads any commit of a record.
-func (l *Ledger) sealAt(commit string) seal {
-	out, _ := l.Repo.Run("log", "-1", "--no-show-signature", "--format=%H%n%b", commit, "--")
+func (l *Ledger) sealAt(ctx context.Context, commit string) seal {
+	out, _ := l.Repo.Run(ctx, "log", "-1", "--no-show-signature", "--format=%H%n%b", commit, "--")
 	return parseSeal(out)
 }
 
@@ -69,7 +70,7 @@ func parseSeal(out string) seal {
 // Seal adds what is new in the journal, the mail and the objects to this
 // clone's record, and signs that if commits are signed. Transcripts stay out unless asked for,
 // and a change until it has landed.
-func (l *Ledger) Seal(transcripts bool) error {
+func (l *Ledger) Seal(ctx context.Context, transcripts bool) error {
 	if l.Repo == nil || !l.Started() {
 		return nil
 	}
@@ -82,11 +83,11 @@ func (l *Ledger) Seal(transcripts bool) error {
 	if err != nil {
 		return err
 	}
-	if err := l.nameClone(); err != nil {
+	if err := l.nameClone(ctx); err != nil {
 		return err
 	}
 	ref := l.ownRecord()
-	last := l.lastSeal(ref)
+	last := l.lastSeal(ctx, ref)
 	if last.commit != "" && !l.endsWith(last.sizes[journalName], last.head) {
 		return fmt.Errorf("the journal no longer begins as the record in %s does; run baton verify", ref)
 	}
@@ -94,14 +95,14 @@ func (l *Ledger) Seal(transcripts bool) error {
 	if err != nil {
 		return err
 	}
-	if err := l.gatherPins(last.seq, end, landed); err != nil {
+	if err := l.gatherPins(ctx, last.seq, end, landed); err != nil {
 		return err
 	}
-	return l.extendRecord(last, seq, end, landed, transcripts)
+	return l.extendRecord(ctx, last, seq, end, landed, transcripts)
 }
 
 // extendRecord seals all up to the event seq, which ends at that offset.
-func (l *Ledger) extendRecord(last seal, seq int, end int64, landed []schema.Artifact, transcripts bool) error {
+func (l *Ledger) extendRecord(ctx context.Context, last seal, seq int, end int64, landed []schema.Artifact, transcripts bool) error {
 	spool, err := os.Create(filepath.Join(filepath.Dir(l.Dir), ".locks", "seal.spool"))
 	if err != nil {
 		return err
@@ -121,10 +122,10 @@ func (l *Ledger) extendRecord(last seal, seq int, end int64, landed []schema.Art
 	if err := next.addObjects(end, transcripts); err != nil {
 		return err
 	}
-	if err := next.addWork(landed); err != nil {
+	if err := next.addWork(ctx, landed); err != nil {
 		return err
 	}
-	if err := next.commit(l.ownRecord()); err != nil {
+	if err := next.commit(ctx, l.ownRecord()); err != nil {
 		return err
 	}
 	if len(next.damaged) > 0 {
@@ -208,7 +209,7 @@ func (s *sealer) addObjects(end int64, transcripts bool) error {
 }
 
 // addWork adds the changes that have landed, and keeps the others outside the record, as it does any file with a secret in it.
-func (s *sealer) addWork(landed []schema.Artifact) error {
+func (s *sealer) addWork(ctx context.Context, landed []schema.Artifact) error {
 	added := map[string]bool{}
 	for _, a := range landed {
 		if isWork(a) && !s.holdsSecret(a) {
@@ -216,7 +217,7 @@ func (s *sealer) addWork(landed []schema.Artifact) error {
 			added[a.Hash] = true
 		}
 	}
-	return s.l.keepObjects(slices.DeleteFunc(s.submitted, func(hash string) bool { return added[hash] }))
+	return s.l.keepObjects(ctx, slices.DeleteFunc(s.submitted, func(hash string) bool { return added[hash] }))
 }
 
 func (s *sealer) holdsSecret(a schema.Artifact) bool {
@@ -236,29 +237,29 @@ func (s *sealer) addObject(hash string) {
 	s.addFile(objectInRecord(name), data)
 }
 
-func (s *sealer) commit(ref string) error {
+func (s *sealer) commit(ctx context.Context, ref string) error {
 	message := fmt.Sprintf("%s%s\n\n%s%s %d\n%s %s\n", sealSubject, s.l.Name, &s.sizes, sealSeq, s.seq, sealHead, s.head)
 	repo := s.l.Repo
-	if !repo.Signs() {
+	if !repo.Signs(ctx) {
 		s.l.unlockRef(ref)
-		_, err := s.importAs(ref, message, "")
+		_, err := s.importAs(ctx, ref, message, "")
 		return err
 	}
 	// git fast-import cannot sign. It makes the tree, on a ref that it never writes.
 	const scratch = "refs/baton-local/sealing"
-	unsigned, err := s.importAs(scratch, message, "get-mark :1\nreset "+scratch+"\n")
+	unsigned, err := s.importAs(ctx, scratch, message, "get-mark :1\nreset "+scratch+"\n")
 	if err != nil {
 		return err
 	}
-	signed, err := repo.SignedCommit(unsigned+"^{tree}", message, strings.Fields(s.last.commit)...)
+	signed, err := repo.SignedCommit(ctx, unsigned+"^{tree}", message, strings.Fields(s.last.commit)...)
 	if err != nil {
 		return fmt.Errorf("the record is not sealed, since it cannot be signed; unlock your key, and the next run seals it: %w", err)
 	}
-	return s.l.setRef(ref, signed)
+	return s.l.setRef(ctx, ref, signed)
 }
 
 // importAs has git fast-import commit the files to ref and then obey more commands, and returns what those print.
-func (s *sealer) importAs(ref, message, commands string) (string, error) {
+func (s *sealer) importAs(ctx context.Context, ref, message, commands string) (string, error) {
 	var script strings.Builder
 	fmt.Fprintf(&script, "commit %s\nmark :1\n", ref)
 	fmt.Fprintf(&script, "committer baton <baton@baton.invalid> %d +0000\n", time.Now().Unix())
@@ -271,7 +272,7 @@ func (s *sealer) importAs(ref, message, commands string) (string, error) {
 		return "", err
 	}
 	var problem bytes.Buffer
-	cmd := s.l.Repo.Command("fast-import", "--quiet", "--done")
+	cmd := s.l.Repo.Command(ctx, "fast-import", "--quiet", "--done")
 	cmd.Stdin = io.MultiReader(strings.NewReader(script.String()), io.NewSectionReader(s.spool, 0, unbounded))
 	cmd.Stderr = &problem
 	out, err := cmd.Output()

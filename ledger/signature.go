@@ -4,6 +4,7 @@ package ledger
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -32,12 +33,12 @@ const (
 type signedCommit struct{ id, status, signer, key string }
 
 // signatures has git check the signatures of the commits that git log's args select.
-func signatures(repo *git.Repo, args ...string) ([]signedCommit, error) {
+func signatures(ctx context.Context, repo *git.Repo, args ...string) ([]signedCommit, error) {
 	log := []string{"log", "-z", "--no-show-signature", "--format=%H%n%G?%n%GS%n%GK"}
-	if signers, _ := repo.Run("config", "gpg.ssh.allowedSignersFile"); signers == "" { // git would take an SSH signature for none
+	if signers, _ := repo.Run(ctx, "config", "gpg.ssh.allowedSignersFile"); signers == "" { // git would take an SSH signature for none
 		log = append([]string{"-c", "gpg.ssh.allowedSignersFile=" + os.DevNull}, log...)
 	}
-	entries, err := repo.List(slices.Concat(log, args, []string{"--"})...)
+	entries, err := repo.List(ctx, slices.Concat(log, args, []string{"--"})...)
 	var all []signedCommit
 	for _, entry := range entries {
 		if fields := strings.SplitN(entry, "\n", 4); len(fields) == 4 {
@@ -56,16 +57,16 @@ func (l *Ledger) recordRef() string {
 }
 
 // checkSignature says who signed the latest seal, if anybody did.
-func (a *Audit) checkSignature() {
+func (a *Audit) checkSignature(ctx context.Context) {
 	ref := a.l.recordRef()
 	if ref == "" {
 		return
 	}
-	a.sealed = a.l.lastSeal(ref)
+	a.sealed = a.l.lastSeal(ctx, ref)
 	if a.sealed.commit == "" {
 		return
 	}
-	found, err := signatures(a.l.Repo, "-1", a.sealed.commit)
+	found, err := signatures(ctx, a.l.Repo, "-1", a.sealed.commit)
 	if err != nil {
 		a.Doubts = append(a.Doubts, fmt.Sprintf("the signature of %s could not be checked: %v", ref, err))
 	}
@@ -81,13 +82,13 @@ func (a *Audit) checkSignature() {
 }
 
 // RequireSigned adds a fault unless every seal since signing began is signed, with a key that git here trusts.
-func (a *Audit) RequireSigned() {
+func (a *Audit) RequireSigned(ctx context.Context) {
 	const unsigned = "the record of %s is not signed; set commit.gpgsign, and the next run signs it"
 	if a.sealed.commit == "" {
 		a.Fault(0, unsigned, a.l.Name)
 		return
 	}
-	seals, err := signatures(a.l.Repo, "--first-parent", "--reverse", a.sealed.commit)
+	seals, err := signatures(ctx, a.l.Repo, "--first-parent", "--reverse", a.sealed.commit)
 	if err != nil {
 		a.Fault(0, "the signatures of the record could not be checked: %v", err)
 		return
@@ -101,7 +102,7 @@ func (a *Audit) RequireSigned() {
 		a.Fault(0, "the seal %.7s of %s %s", seals[first+i].id, a.l.recordRef(), seals[first+i].flaw())
 	}
 	if first > 0 {
-		a.checkSignedLate(a.l.sealAt(seals[first-1].id).seq)
+		a.checkSignedLate(ctx, a.l.sealAt(ctx, seals[first-1].id).seq)
 	}
 	for e := range a.l.events(a.sealed.seq, a.l.size(), []string{landNeedle}) {
 		a.Fault(e.Seq, "it lands %s, and no signed seal covers it; baton run seals it, if it is your own", e.Task)
@@ -121,13 +122,13 @@ func (c signedCommit) flaw() string {
 
 // checkSignedLate weighs the events up to last, which were first sealed with no signature. That is how a
 // record begins that is older than the signing, and also one that was forged whole and then signed unawares.
-func (a *Audit) checkSignedLate(last int) {
+func (a *Audit) checkSignedLate(ctx context.Context, last int) {
 	for e := range a.l.events(0, a.l.size(), []string{landNeedle}) {
 		commit := schema.Find(e.Artifacts, schema.Commit).Hash
 		if e.Seq > last || commit == "" {
 			continue
 		}
-		raw, _ := a.l.Repo.Run("cat-file", "commit", "--end-of-options", commit) // checkCommits tells of one that is missing
+		raw, _ := a.l.Repo.Run(ctx, "cat-file", "commit", "--end-of-options", commit) // checkCommits tells of one that is missing
 		header, message, _ := strings.Cut(raw, "\n\n")
 		if strings.Contains(header, "\ngpgsig") && strings.Contains(message, git.ApprovalTrailer) {
 			a.Fault(e.Seq, "its commit %.7s is signed and its seal is not, so the record was rewritten without the key", commit)

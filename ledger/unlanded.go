@@ -3,6 +3,7 @@ package ledger
 // This file keeps work that has not landed, and secrets, out of the refs that users push.
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -68,7 +69,7 @@ func submitNeedles(tasks map[string][]int) (needles []string) {
 }
 
 // keepObjects adds objects to [keptObjects]. The caller holds lockRefs.
-func (l *Ledger) keepObjects(hashes []string) error {
+func (l *Ledger) keepObjects(ctx context.Context, hashes []string) error {
 	var files strings.Builder
 	for _, hash := range hashes {
 		if data, err := l.Object(hash); err == nil { // verify tells of one that is damaged
@@ -80,11 +81,11 @@ func (l *Ledger) keepObjects(hashes []string) error {
 	}
 	const message = "Work that has not landed\n"
 	script := fmt.Sprintf("commit %s\ncommitter baton <baton@baton.invalid> %d +0000\ndata %d\n%s", keptObjects, time.Now().Unix(), len(message), message)
-	if tip := l.Repo.Resolve(keptObjects); tip != "" {
+	if tip := l.Repo.Resolve(ctx, keptObjects); tip != "" {
 		script += "from " + tip + "\n"
 	}
 	l.unlockRef(keptObjects)
-	if _, err := l.Repo.Pipe(script+files.String()+"\ndone\n", "fast-import", "--quiet", "--done"); err != nil {
+	if _, err := l.Repo.Pipe(ctx, script+files.String()+"\ndone\n", "fast-import", "--quiet", "--done"); err != nil {
 		return fmt.Errorf("keeping the work that has not landed: %w", err)
 	}
 	return nil
@@ -94,11 +95,11 @@ func (l *Ledger) keepObjects(hashes []string) error {
 func objectInRecord(name string) string { return objectsDir + "/" + name[:2] + "/" + name }
 
 // restoreKept restores one object from [keptObjects], and reports whether it did.
-func (l *Ledger) restoreKept(hash string) bool {
+func (l *Ledger) restoreKept(ctx context.Context, hash string) bool {
 	if l.Repo == nil || l.foreign {
 		return false
 	}
-	data, err := l.Repo.Pipe("", "cat-file", "blob", keptObjects+":"+objectInRecord(hash))
+	data, err := l.Repo.Pipe(ctx, "", "cat-file", "blob", keptObjects+":"+objectInRecord(hash))
 	return err == nil && l.replaceObject(hash, "", []byte(data)) == nil
 }
 

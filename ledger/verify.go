@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -41,20 +42,20 @@ func (a *Audit) Fault(seq int, format string, args ...any) {
 // Verify replays the journal through [schema.Decide], and checks it against the
 // objects, tasks.md and git. It calls each with every event, and changes nothing.
 // others are the ledger's other records, whose commits are not this one's to explain.
-func (l *Ledger) Verify(others []*Ledger, each func(*Audit, schema.Event)) (*Audit, error) {
+func (l *Ledger) Verify(ctx context.Context, others []*Ledger, each func(*Audit, schema.Event)) (*Audit, error) {
 	a := newAudit(l)
 	if !l.Started() {
 		a.faultNoJournal()
 		return a, nil
 	}
 	// What points into the journal is read first, since a team may be adding to both.
-	anchors := l.anchors()
-	a.checkSignature()
-	landed := l.landedIn("--branches", "--glob="+pinRefs, "--glob="+git.LoosePins)
+	anchors := l.anchors(ctx)
+	a.checkSignature(ctx)
+	landed := l.landedIn(ctx, "--branches", "--glob="+pinRefs, "--glob="+git.LoosePins)
 	err := l.writes(0, 0, "", func(events []schema.Event, _ int64) bool {
 		for _, e := range events {
 			a.replay(e)
-			a.checkArtifacts(e)
+			a.checkArtifacts(ctx, e)
 			a.tally(e)
 			a.checkGrade(e)
 			each(a, e)
@@ -70,9 +71,9 @@ func (l *Ledger) Verify(others []*Ledger, each func(*Audit, schema.Event)) (*Aud
 		return nil, err
 	}
 	a.checkTail(anchors)
-	a.checkCommits()
-	a.checkLosses()
-	a.checkGradedTrees()
+	a.checkCommits(ctx)
+	a.checkLosses(ctx)
+	a.checkGradedTrees(ctx)
 	a.checkGradeTrailers(landed)
 	a.checkTrailers(landed, others)
 	slices.SortStableFunc(a.Faults, func(x, y Damage) int { return x.Seq - y.Seq })
@@ -116,30 +117,30 @@ func (a *Audit) replay(e schema.Event) {
 
 // checkArtifacts checks the objects that e is the first to carry, and notes its commits for checkCommits.
 // Another clone's record has to hold a change only once that has landed.
-func (a *Audit) checkArtifacts(e schema.Event) {
+func (a *Audit) checkArtifacts(ctx context.Context, e schema.Event) {
 	for _, artifact := range e.Artifacts {
 		local := !stored(artifact) && !landsCommit(e) || isWork(artifact) && !a.l.hasObject(artifact.Hash)
 		if !local || !a.l.foreign {
-			a.checkArtifact(e.Seq, artifact)
+			a.checkArtifact(ctx, e.Seq, artifact)
 		}
 	}
 	if t := a.board.Task(e.Task); t != nil && e.Kind == schema.Land {
 		for _, artifact := range t.Artifacts {
 			if artifact.Kind != schema.File { // one with a secret in it never travels
-				a.checkArtifact(e.Seq, artifact)
+				a.checkArtifact(ctx, e.Seq, artifact)
 			}
 		}
 	}
 }
 
-func (a *Audit) checkArtifact(seq int, artifact schema.Artifact) {
+func (a *Audit) checkArtifact(ctx context.Context, seq int, artifact schema.Artifact) {
 	seen := a.objects[artifact.Hash] || a.commits[artifact.Hash] > 0
 	switch {
 	case seen || artifact.Kind == schema.Submission:
 	case stored(artifact):
 		a.objects[artifact.Hash] = true
 		a.Objects++
-		a.checkObject(seq, artifact)
+		a.checkObject(ctx, seq, artifact)
 	default:
 		a.commits[artifact.Hash] = seq
 	}
@@ -160,7 +161,7 @@ func (a *Audit) tally(e schema.Event) {
 }
 
 // checkCommits checks that git has every commit that an event names.
-func (a *Audit) checkCommits() {
+func (a *Audit) checkCommits(ctx context.Context) {
 	if a.l.Repo == nil || len(a.commits) == 0 {
 		return
 	}
@@ -168,7 +169,7 @@ func (a *Audit) checkCommits() {
 	for id := range a.commits {
 		ids.WriteString(schema.Line(id, hashLen) + "\n")
 	}
-	out, err := a.l.Repo.Pipe(ids.String(), "cat-file", "--batch-check")
+	out, err := a.l.Repo.Pipe(ctx, ids.String(), "cat-file", "--batch-check")
 	if err != nil {
 		a.Fault(0, "the commits could not be checked: %v", err)
 	}

@@ -71,7 +71,7 @@ func TestADamagedVersionIsFoundAndCostsNoLaterOne(t *testing.T) {
 	f.must(os.WriteFile(path, sound, 0o644))
 	f.must(os.WriteFile(f.objectPath(first), nil, 0o644))
 	text := longList(51)
-	f.must(f.Update(func(tx *Tx) error {
+	f.must(f.Update(t.Context(), func(tx *Tx) error {
 		a, err := tx.putVersion(schema.Saved, []byte(text), tx.Board.Text)
 		f.must(err)
 		_, err = f.Object(a.Hash)

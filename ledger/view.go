@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bytes"
+	"context"
 	"strconv"
 	"strings"
 
@@ -27,8 +28,8 @@ type View struct {
 }
 
 // Read returns the ledger's present state. It never writes tasks.md.
-func (l *Ledger) Read() (*View, error) {
-	if err := l.restore(); err != nil {
+func (l *Ledger) Read(ctx context.Context) (*View, error) {
+	if err := l.restore(ctx); err != nil {
 		return nil, err
 	}
 	unlock, err := l.lock(true)
@@ -36,7 +37,7 @@ func (l *Ledger) Read() (*View, error) {
 		return nil, err
 	}
 	defer unlock()
-	tx := &Tx{l: l, Board: l.board.Clone(), preview: true, objects: map[string][]byte{}}
+	tx := &Tx{ctx: context.WithoutCancel(ctx), l: l, Board: l.board.Clone(), preview: true, objects: map[string][]byte{}}
 	if err := tx.load(); err != nil {
 		return nil, err
 	}
@@ -120,14 +121,14 @@ func Decode(raw []byte) (string, *Finding) {
 }
 
 // Line returns the line of a task in the file, or 0.
-func (l *Ledger) Line(id string) int {
+func (l *Ledger) Line(ctx context.Context, id string) int {
 	// Most ids open their task's text and nothing else, which saves parsing the file.
 	raw, _ := disk.ReadFile(l.file(), disk.MaxData)
 	if opening := []byte("] " + id + " "); bytes.Count(raw, opening) == 1 {
 		above, _, _ := bytes.Cut(raw, opening)
 		return 1 + bytes.Count(above, []byte("\n"))
 	}
-	view, err := l.Read()
+	view, err := l.Read(ctx)
 	if err != nil {
 		return 0
 	}

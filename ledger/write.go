@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -18,12 +19,14 @@ type Tx struct {
 	// Board is the present board, with this write's events so far.
 	Board *schema.Board
 
-	l       *Ledger
-	began   *schema.Board     // before any of them
-	preview bool              // nothing is to be stored
-	objects map[string][]byte // what a preview would have stored
-	pending []byte            // lines not yet in the journal
-	count   int               // how many
+	ctx       context.Context // for the write's own calls to git, which a cancellation must not cut short
+	cancelled func() error    // the caller's context.Err
+	l         *Ledger
+	began     *schema.Board     // before any of them
+	preview   bool              // nothing is to be stored
+	objects   map[string][]byte // what a preview would have stored
+	pending   []byte            // lines not yet in the journal
+	count     int               // how many
 
 	raw      []byte        // the file, as it was read
 	sum      string        // its hash
@@ -39,35 +42,39 @@ type Tx struct {
 
 // Update runs fn as one write, after any hand edit. The events that fn has
 // had accepted are stored even if it then returns an error.
-func (l *Ledger) Update(fn func(*Tx) error) error { return l.update(false, fn) }
+func (l *Ledger) Update(ctx context.Context, fn func(*Tx) error) error {
+	return l.update(ctx, false, fn)
+}
 
 // Sync folds in any hand edit, and brings the file up to date.
-func (l *Ledger) Sync() error { return l.update(false, func(*Tx) error { return nil }) }
+func (l *Ledger) Sync(ctx context.Context) error {
+	return l.update(ctx, false, func(*Tx) error { return nil })
+}
 
 // Record is an Update of one event.
-func (l *Ledger) Record(request schema.Event) (e schema.Event, err error) {
+func (l *Ledger) Record(ctx context.Context, request schema.Event) (e schema.Event, err error) {
 	endsRun := request.Kind == schema.Stop // no later write may come to bring the file up to date
-	err = l.update(endsRun, func(tx *Tx) (err error) {
+	err = l.update(ctx, endsRun, func(tx *Tx) (err error) {
 		e, err = tx.Do(request)
 		return err
 	})
 	return e, err
 }
 
-func (l *Ledger) update(force bool, fn func(*Tx) error) error {
-	if err := l.restore(); err != nil {
+func (l *Ledger) update(ctx context.Context, force bool, fn func(*Tx) error) error {
+	if err := l.restore(ctx); err != nil {
 		return err
 	}
 	if !l.Started() && !disk.Exists(l.Path) {
 		return l.missing()
 	}
-	l.tell(l.leaveOriginal())
+	l.tell(l.leaveOriginal(ctx))
 	unlock, err := l.lock(false)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	tx := &Tx{l: l, began: l.board, Board: l.board.Clone(), force: force}
+	tx := &Tx{ctx: context.WithoutCancel(ctx), cancelled: ctx.Err, l: l, began: l.board, Board: l.board.Clone(), force: force}
 	tx.recoverLandings()
 	if err := tx.recoverSwaps(); err != nil {
 		return err
@@ -98,7 +105,7 @@ func (tx *Tx) recoverLandings() {
 	}
 	for _, t := range tx.Board.Tasks {
 		wasLanding := t.State == schema.Review && t.Landing != "" && t.Awaiting == ""
-		if !wasLanding || !repo.Contains(repo.Tip(t.Branch), t.Landing) {
+		if !wasLanding || !repo.Contains(tx.ctx, repo.Tip(tx.ctx, t.Branch), t.Landing) {
 			continue
 		}
 		landed := schema.Artifact{Kind: schema.Commit, Hash: t.Landing, Paths: schema.Find(t.Artifacts, schema.Commit).Paths}
@@ -197,6 +204,11 @@ func (tx *Tx) Commit() error {
 	}
 	l := tx.l
 	defer tx.clearPending()
+	if err := tx.cancelled(); err != nil { // the events may rest on a call to git that was cut short
+		tx.Board = l.board.Clone()
+		tx.leave = true
+		return fmt.Errorf("nothing was changed: %w", err)
+	}
 	if err := disk.Append("journal", l.journalPath(), l.end, tx.pending); err != nil {
 		tx.Board = l.board.Clone()
 		tx.leave = true
@@ -234,8 +246,8 @@ func (tx *Tx) object(hash string) ([]byte, error) {
 	return tx.l.Object(hash)
 }
 
-// Context returns the prose at the head of the file and in a task's section.
-func (tx *Tx) Context(id string) string {
+// Preamble returns the prose at the head of the file and in a task's section.
+func (tx *Tx) Preamble(id string) string {
 	doc, err := tx.excerpt(id)
 	if err != nil {
 		return ""

@@ -17,8 +17,8 @@ func (s *Seat) Accept(ctx context.Context, id, reason string) (*schema.Task, err
 }
 
 // VerifySigned is [Seat.Verify], and also finds fault with a record that is not signed by a key that git trusts.
-func (s *Seat) VerifySigned() (*ledger.Audit, error) {
-	return tasks.Verify(s.local.Site(), true)
+func (s *Seat) VerifySigned(ctx context.Context) (*ledger.Audit, error) {
+	return tasks.Verify(ctx, s.local.Site(), true)
 }
 
 // Bisection is what [Seat.Bisect] found.

@@ -26,8 +26,8 @@ type Seat struct {
 // Open returns the seat of the member name on the ledger in file. With no file
 // it finds one; with no name it is the person's. Inside a teammate's command or
 // worktree there is only that teammate's.
-func Open(file, name string) (*Seat, error) {
-	d, err := tasks.Open(file, name)
+func Open(ctx context.Context, file, name string) (*Seat, error) {
+	d, err := tasks.Open(ctx, file, name)
 	if err != nil {
 		return nil, err
 	}
@@ -122,8 +122,8 @@ func (s *Seat) Changes(ctx context.Context) <-chan struct{} {
 // Join takes the member's liveness lock, until leave is called or the process
 // dies. From then on the seat is taken to be a model's: it cannot submit past
 // the person's steering, or approve what it was not shown.
-func (s *Seat) Join() (leave func(), err error) {
-	return s.local.Join()
+func (s *Seat) Join(ctx context.Context) (leave func(), err error) {
+	return s.local.Join(ctx)
 }
 
 // Role returns the member's role. A guest's has every tool of a coder and of a reviewer.
@@ -147,8 +147,8 @@ func (s *Seat) Guide() (string, error) {
 
 // Diff returns the change that a task last submitted, or else the work kept for it. The person's
 // approval is of what they were last shown.
-func (s *Seat) Diff(t *schema.Task) (string, error) {
-	return s.local.Show(t)
+func (s *Seat) Diff(ctx context.Context, t *schema.Task) (string, error) {
+	return s.local.Show(ctx, t)
 }
 
 // Report returns what a task's author said when submitting it, in full.
@@ -162,15 +162,15 @@ func (s *Seat) Members(b *schema.Board) []Presence {
 }
 
 // Status returns the ledger and its team at a glance. It changes nothing.
-func (s *Seat) Status() (Status, error) {
-	return tasks.StatusOf(s.local.Site())
+func (s *Seat) Status(ctx context.Context) (Status, error) {
+	return tasks.StatusOf(ctx, s.local.Site())
 }
 
 // Verify checks the whole record: the journal against the rules, the objects,
 // the mailboxes, the file and the landed commits. With no journal of its own
 // it checks those fetched from other clones.
-func (s *Seat) Verify() (*ledger.Audit, error) {
-	return tasks.Verify(s.local.Site(), false)
+func (s *Seat) Verify(ctx context.Context) (*ledger.Audit, error) {
+	return tasks.Verify(ctx, s.local.Site(), false)
 }
 
 // Run runs the team until nothing can move, a limit is reached, or ctx ends. It
@@ -208,14 +208,14 @@ func (s *Seat) FlowSource(name string) (string, error) {
 }
 
 // DryRun says what [Seat.Run] would do, and does none of it.
-func (s *Seat) DryRun(o Options) (Outline, error) {
-	return setup.DryRun(s.local, o)
+func (s *Seat) DryRun(ctx context.Context, o Options) (Outline, error) {
+	return setup.DryRun(ctx, s.local, o)
 }
 
 // Init writes a starter ledger and team.yaml, or a lost ledger again from the
 // journal. It overwrites nothing, and says what it did.
-func (s *Seat) Init() (did []string, err error) {
-	return setup.Init(s.Ledger)
+func (s *Seat) Init(ctx context.Context) (did []string, err error) {
+	return setup.Init(ctx, s.Ledger)
 }
 
 // InitAgent adds baton to an agent's MCP servers and to AGENTS.md, keeping what is there.
@@ -224,8 +224,8 @@ func (s *Seat) InitAgent(name string) (did []string, err error) {
 }
 
 // Lint lists every problem in the ledger and the settings, and says how the file's order was read.
-func (s *Seat) Lint() (findings []ledger.Finding, order string, err error) {
-	return setup.Lint(s.local.Site())
+func (s *Seat) Lint(ctx context.Context) (findings []ledger.Finding, order string, err error) {
+	return setup.Lint(ctx, s.local.Site())
 }
 
 // Doctor checks all that a team depends on. Each finding comes with its remedy.

@@ -19,14 +19,14 @@ import (
 
 // record returns the ledger's own journal, or else the newest one fetched from another clone.
 func (c *call) record() (*ledger.Ledger, error) {
-	records, err := c.seat.Ledger.Records()
+	records, err := c.seat.Ledger.Records(c.ctx)
 	if err != nil {
 		return nil, err
 	}
 	if i := slices.IndexFunc(records, (*ledger.Ledger).Started); i >= 0 {
 		return records[i], nil
 	}
-	if _, err := c.seat.Ledger.Read(); err != nil {
+	if _, err := c.seat.Ledger.Read(c.ctx); err != nil {
 		return nil, err
 	}
 	return c.seat.Ledger, nil
@@ -71,7 +71,7 @@ func (c *call) findCulprit() (*story.Story, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := story.Culprit(c.seat.Ledger, found)
+	s, err := story.Culprit(c.ctx, c.seat.Ledger, found)
 	if err != nil {
 		return nil, err
 	}
@@ -95,13 +95,13 @@ func (c *call) findStory() (*story.Story, error) {
 	subject := c.Args().First()
 	unclear := c.open(c.String("file"))
 	if unclear == nil {
-		return story.Why(c.seat.Ledger, subject)
+		return story.Why(c.ctx, c.seat.Ledger, subject)
 	}
 	// A line or a commit names its own ledger, so it need not be clear which is meant.
 	if err := c.open("tasks.md"); err != nil {
 		return nil, unclear
 	}
-	s, err := story.Why(c.seat.Ledger, subject)
+	s, err := story.Why(c.ctx, c.seat.Ledger, subject)
 	if err != nil {
 		return nil, unclear
 	}
@@ -113,7 +113,7 @@ func verify(c *call) error {
 	if c.Bool("signed") {
 		check = c.seat.VerifySigned
 	}
-	audit, err := check()
+	audit, err := check(c.ctx)
 	if err != nil {
 		return err
 	}

@@ -181,10 +181,10 @@ func againstRelease(b *testing.B, n, chain int) {
 // longJournal returns a ledger of 1,000 tasks, of which 900 have been through review again and again.
 func longJournal(b *testing.B, events int) *project {
 	p := measured(b, bulleted(1000, chore))
-	l, err := ledger.Open(p.dir + "/tasks.md")
+	l, err := ledger.Open(b.Context(), p.dir+"/tasks.md")
 	p.must(err)
 	for n, seq := 0, 0; seq < max(events, 1); n++ {
-		p.must(l.Update(func(tx *ledger.Tx) error {
+		p.must(l.Update(b.Context(), func(tx *ledger.Tx) error {
 			brief, err := tx.Put(schema.Brief, []byte(chore))
 			work := []schema.Artifact{{Kind: schema.Report, Hash: brief.Hash}}
 			for i := 0; i < 100 && events > 0 && err == nil; i++ {

@@ -25,7 +25,7 @@ type call struct {
 }
 
 func (c *call) open(file string) error {
-	seat, err := teammate.Open(file, c.String("as"))
+	seat, err := teammate.Open(c.ctx, file, c.String("as"))
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ func exportAuthorship(c *call) error {
 	case format == "git-ai":
 		return c.exportNotes()
 	}
-	n, err := export.AgentTrace(c.out, l, currentVersion())
+	n, err := export.AgentTrace(c.ctx, c.out, l, currentVersion())
 	if err == nil && n == 0 {
 		warn(nothingToExport)
 	}
@@ -28,7 +28,7 @@ func exportAuthorship(c *call) error {
 const nothingToExport = "no record at hand has work to tell of in the history of HEAD; in a clone, run: " + story.FetchRecords
 
 func (c *call) exportNotes() error {
-	noted, err := export.GitAI(c.seat.Ledger)
+	noted, err := export.GitAI(c.ctx, c.seat.Ledger)
 	if err != nil {
 		return err
 	}

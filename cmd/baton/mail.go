@@ -19,7 +19,7 @@ func send(c *call) error {
 }
 
 func inbox(c *call) error {
-	if _, err := c.seat.Ledger.Read(); err != nil {
+	if _, err := c.seat.Ledger.Read(c.ctx); err != nil {
 		return err
 	}
 	unread, err := c.seat.Inbox()

@@ -95,7 +95,7 @@ func (c *call) assigned(a teammate.Assignment, plain func()) error {
 
 // whyNothingIsReady returns the refusal, unless the file has tasks in a form that is not read.
 func (c *call) whyNothingIsReady(refusal error) error {
-	view, err := c.seat.Ledger.Read()
+	view, err := c.seat.Ledger.Read(c.ctx)
 	if err != nil {
 		return refusal
 	}

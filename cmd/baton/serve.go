@@ -41,7 +41,7 @@ func serveMCP(c *call) error {
 	if err := c.open(c.String("file")); err != nil {
 		return err
 	}
-	leave, err := c.seat.Join()
+	leave, err := c.seat.Join(c.ctx)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func (c *call) setUp() (did []string, _ error) {
 	if c.IsSet("agent") {
 		return c.seat.InitAgent(c.String("agent"))
 	}
-	return c.seat.Init()
+	return c.seat.Init(c.ctx)
 }
 
 type lintResult struct {
@@ -36,7 +36,7 @@ type lintResult struct {
 
 func lint(c *call) error {
 	c.seat.Ledger.Warn = nil // it is among the findings
-	findings, order, err := c.seat.Lint()
+	findings, order, err := c.seat.Lint(c.ctx)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 
 func show(c *call) error {
 	id := c.Args().First()
-	view, readErr := c.seat.Ledger.Read()
+	view, readErr := c.seat.Ledger.Read(c.ctx)
 	var here *schema.Task
 	if readErr == nil {
 		here = view.Task(id)
@@ -47,7 +47,7 @@ func (c *call) recordThatDid(id string, here *schema.Task) (*ledger.Ledger, *sch
 	if !knowsLess(here, wantsWork) {
 		return nil, nil
 	}
-	records, _ := c.seat.Ledger.Records() // without them, what this ledger knows is shown
+	records, _ := c.seat.Ledger.Records(c.ctx) // without them, what this ledger knows is shown
 	for _, record := range records {
 		b, err := record.Board()
 		if err != nil || record == c.seat.Ledger {
@@ -90,7 +90,7 @@ func (c *call) showTask(record *ledger.Ledger, b *schema.Board, t *schema.Task) 
 }
 
 func (c *call) showDiff(t *schema.Task) error {
-	diff, err := c.seat.Diff(t)
+	diff, err := c.seat.Diff(c.ctx, t)
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (c *call) showObjects(record *ledger.Ledger, t *schema.Task, kind string) e
 
 // showStored prints the event or the object of that name, if there is one.
 func (c *call) showStored(name string) (found bool, _ error) {
-	records, err := c.seat.Ledger.Records()
+	records, err := c.seat.Ledger.Records(c.ctx)
 	if err != nil {
 		return false, err
 	}
@@ -164,7 +164,7 @@ func (c *call) detail(b *schema.Board, t *schema.Task) detail {
 		d.Missing = b.Missing(t)
 	}
 	if c.Bool("json") {
-		d.Line = c.seat.Ledger.Line(t.ID)
+		d.Line = c.seat.Ledger.Line(c.ctx, t.ID)
 	}
 	return d
 }

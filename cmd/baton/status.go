@@ -17,7 +17,7 @@ import (
 )
 
 func status(c *call) error {
-	st, err := c.seat.Status()
+	st, err := c.seat.Status(c.ctx)
 	if err != nil {
 		return err
 	}

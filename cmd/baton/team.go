@@ -85,7 +85,7 @@ func runTeam(c *call) error {
 	if err != nil {
 		return err
 	}
-	o.Only, err = c.seat.NamedTasks(c.Args().Slice())
+	o.Only, err = c.seat.NamedTasks(c.ctx, c.Args().Slice())
 	if err != nil {
 		return err
 	}
@@ -144,7 +144,7 @@ func (c *call) runOrOutline(o teammate.Options) error {
 }
 
 func (c *call) dryRun(o teammate.Options) error {
-	outline, err := c.seat.DryRun(o)
+	outline, err := c.seat.DryRun(c.ctx, o)
 	if err != nil {
 		return err
 	}
@@ -223,7 +223,7 @@ func runDemo(c *call) error {
 func (c *call) tellDemoStory(d *demo.Demo) error {
 	subject := d.Subject()
 	c.say("\n$ baton why %s", subject)
-	s, err := story.Why(c.seat.Ledger, subject)
+	s, err := story.Why(c.ctx, c.seat.Ledger, subject)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 const watchPoll = 300 * time.Millisecond
 
 func watchTeam(c *call) error {
-	w, err := watch.New(c.seat, c.Args().First())
+	w, err := watch.New(c.ctx, c.seat, c.Args().First())
 	if err != nil {
 		return err
 	}

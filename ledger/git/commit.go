@@ -2,30 +2,33 @@ package git
 
 // This file makes and merges commits.
 
-import "strings"
+import (
+	"context"
+	"strings"
+)
 
 // Commit makes an unsigned commit of a tree, and returns its id.
-func (r *Repo) Commit(tree, message string, parents ...string) (string, error) {
-	return r.commit("--no-gpg-sign", tree, message, parents)
+func (r *Repo) Commit(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	return r.commit(ctx, "--no-gpg-sign", tree, message, parents)
 }
 
 // Signs reports whether the person's own commits are signed.
-func (r *Repo) Signs() bool {
-	value, _ := r.Run("config", "--type=bool", "commit.gpgsign") // it fails if that is not set
+func (r *Repo) Signs(ctx context.Context) bool {
+	value, _ := r.Run(ctx, "config", "--type=bool", "commit.gpgsign") // it fails if that is not set
 	return value == "true"
 }
 
 // SignedCommit is [Repo.Commit], signed as git commit would sign it.
-func (r *Repo) SignedCommit(tree, message string, parents ...string) (string, error) {
-	return r.commit("--gpg-sign", tree, message, parents)
+func (r *Repo) SignedCommit(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	return r.commit(ctx, "--gpg-sign", tree, message, parents)
 }
 
-func (r *Repo) commit(signing, tree, message string, parents []string) (string, error) {
+func (r *Repo) commit(ctx context.Context, signing, tree, message string, parents []string) (string, error) {
 	args := []string{"commit-tree", signing, tree}
 	for _, p := range parents {
 		args = append(args, "-p", p)
 	}
-	out, err := r.Pipe(message, args...)
+	out, err := r.Pipe(ctx, message, args...)
 	commit := strings.TrimSpace(out)
 	if err == nil && isID(tree) {
 		trees.put(commit, tree)
@@ -42,16 +45,16 @@ func (r *Repo) As(name string) *Repo {
 
 // Apply returns the tree that results from making the change from base to
 // commit on top of tip, and the paths in it that hold conflict marks.
-func (r *Repo) Apply(base, commit, tip string) (tree string, conflicts []string, err error) {
+func (r *Repo) Apply(ctx context.Context, base, commit, tip string) (tree string, conflicts []string, err error) {
 	if base == tip {
 		return commit + "^{tree}", nil, nil
 	}
 	// Both sides get base as their parent, whatever has become of its branch.
-	ours, err := r.As("baton").Commit(tip+"^{tree}", "tip", base)
+	ours, err := r.As("baton").Commit(ctx, tip+"^{tree}", "tip", base)
 	if err != nil {
 		return "", nil, err
 	}
-	out, err := r.List("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, commit)
+	out, err := r.List(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, commit)
 	if err != nil && (ExitCode(err) != 1 || len(out) == 0) {
 		return "", nil, err
 	}
@@ -62,8 +65,8 @@ func (r *Repo) Apply(base, commit, tip string) (tree string, conflicts []string,
 }
 
 // Person returns the name and the address under which the person commits.
-func (r *Repo) Person() (name, email string) {
-	ident, _ := r.Run("var", "GIT_COMMITTER_IDENT") // with none, the commit itself fails
+func (r *Repo) Person(ctx context.Context) (name, email string) {
+	ident, _ := r.Run(ctx, "var", "GIT_COMMITTER_IDENT") // with none, the commit itself fails
 	name, rest, _ := strings.Cut(ident, " <")
 	email, _, _ = strings.Cut(rest, ">")
 	return name, email

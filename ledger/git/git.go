@@ -5,6 +5,7 @@ package git
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Repo is one checkout of a repository.
@@ -68,47 +70,58 @@ var program = sync.OnceValue(func() string {
 	return "git"
 })
 
-// Command prepares a git command in r.
-func (r *Repo) Command(args ...string) *exec.Cmd {
-	cmd := exec.Command(program(), slices.Concat([]string{
+// exitDelay is how long a cancelled git has to remove its lock files, before it is killed.
+const exitDelay = 2 * time.Second
+
+// Command prepares a git command in r. When ctx ends, so do git and the programs that it started.
+func (r *Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program(), slices.Concat([]string{
 		"--git-dir=" + r.Dir, "--work-tree=" + r.Root, "--literal-pathspecs", "--no-optional-locks",
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false",
 		"-c", "submodule.recurse=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
 		"-c", "core.fsync=loose-object,reference",
-	}, r.withoutHooks(args[0]), r.settings, args)...)
+	}, r.withoutHooks(ctx, args[0]), r.settings, args)...)
 	cmd.Dir = r.Root
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { // as set inside a hook
 		return strings.HasPrefix(v, "GIT_INDEX_FILE=") || strings.HasPrefix(v, "GIT_COMMON_DIR=")
 	})
 	cmd.Env = slices.Concat(cmd.Env, []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", emptyVariable + "="}, r.env)
+	cmd.WaitDelay = exitDelay
 	detach(cmd)
 	return cmd
 }
 
 // Pipe runs git on an input, and returns its output as it is.
-func (r *Repo) Pipe(input string, args ...string) (string, error) {
+func (r *Repo) Pipe(ctx context.Context, input string, args ...string) (string, error) {
 	var out, problem bytes.Buffer
-	cmd := r.Command(args...)
+	cmd := r.Command(ctx, args...)
 	cmd.Stdout = &out
 	cmd.Stderr = &problem
 	if input != "" {
 		cmd.Stdin = strings.NewReader(input)
 	}
-	if err := cmd.Run(); err != nil {
+	err := cmd.Run()
+	if errors.Is(err, exec.ErrWaitDelay) { // git succeeded, and a program that it started, such as a key agent, lives on
+		err = nil
+	}
+	if err != nil && ctx.Err() != nil {
+		return "", fmt.Errorf("git %s: %w", args[0], ctx.Err())
+	}
+	if err != nil {
 		return out.String(), fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(problem.String()), err)
 	}
 	return out.String(), nil
 }
 
 // Run runs git, and returns its output without the space around it.
-func (r *Repo) Run(args ...string) (string, error) {
-	out, err := r.Pipe("", args...)
+func (r *Repo) Run(ctx context.Context, args ...string) (string, error) {
+	out, err := r.Pipe(ctx, "", args...)
 	return strings.TrimSpace(out), err
 }
 
 // List runs a git command that ends each thing it prints with a NUL.
-func (r *Repo) List(args ...string) ([]string, error) {
-	out, err := r.Pipe("", args...)
+func (r *Repo) List(ctx context.Context, args ...string) ([]string, error) {
+	out, err := r.Pipe(ctx, "", args...)
 	return Split(out), err
 }
 

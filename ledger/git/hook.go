@@ -3,6 +3,7 @@ package git
 // This file finds the user's hooks: those in a directory, and those that git's settings define.
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,9 +23,9 @@ type Hooks struct {
 }
 
 // Hooks returns the user's hooks.
-func (r *Repo) Hooks() Hooks {
+func (r *Repo) Hooks(ctx context.Context) Hooks {
 	h := Hooks{Dir: filepath.Join(r.Common, "hooks")}
-	h.settings, _ = r.Settings() // if git cannot read them, its next call says so
+	h.settings, _ = r.Settings(ctx) // if git cannot read them, its next call says so
 	for _, s := range h.settings {
 		if s.Key != "core.hookspath" {
 			continue
@@ -71,11 +72,11 @@ var readOnly = strings.Fields(`cat-file commit-tree config diff-files diff-index
 	ls-tree merge-base merge-tree mktree rev-list rev-parse var version`)
 
 // withoutHooks returns the options that turn off the hooks in git's settings, which core.hooksPath does not.
-func (r *Repo) withoutHooks(command string) []string {
+func (r *Repo) withoutHooks(ctx context.Context, command string) []string {
 	if slices.Contains(readOnly, command) {
 		return nil
 	}
-	settings, _ := r.Settings() // if git cannot read them, the command fails too
+	settings, _ := r.Settings(ctx) // if git cannot read them, the command fails too
 	var events []string
 	for _, s := range settings {
 		if strings.HasPrefix(s.Key, "hook.") && strings.HasSuffix(s.Key, ".event") {

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"strings"
 
 	"baton/schema"
@@ -31,8 +32,8 @@ func Title(title string) string {
 // Landed lists the tasks that the commits selected by git log's args name,
 // newest first. It reads trailers anywhere in a message, where a squash
 // leaves them.
-func (r *Repo) Landed(args ...string) ([]Landed, error) {
-	commits, err := r.List(append([]string{"log", "-z", "--no-show-signature", "--format=%H%n%B", "-F", "--grep=" + TaskTrailer + ": "}, args...)...)
+func (r *Repo) Landed(ctx context.Context, args ...string) ([]Landed, error) {
+	commits, err := r.List(ctx, append([]string{"log", "-z", "--no-show-signature", "--format=%H%n%B", "-F", "--grep=" + TaskTrailer + ": "}, args...)...)
 	var all []Landed
 	for _, commit := range commits {
 		id, message, _ := strings.Cut(commit, "\n")

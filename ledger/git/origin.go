@@ -3,6 +3,7 @@ package git
 // This file tells what was committed in this clone from what a fetch brought.
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,12 +19,12 @@ type Reflog struct {
 }
 
 // Reflog reads the reflogs of HEAD and the branches.
-func (r *Repo) Reflog() (Reflog, error) {
+func (r *Repo) Reflog(ctx context.Context) (Reflog, error) {
 	log := Reflog{Created: map[string]bool{}}
-	if r.Resolve("HEAD") == "" {
+	if r.Resolve(ctx, "HEAD") == "" {
 		return log, nil
 	}
-	entries, err := r.List("log", "--walk-reflogs", "-z", "--no-show-signature", "--format=%H %gD %gs", "HEAD", "--branches")
+	entries, err := r.List(ctx, "log", "--walk-reflogs", "-z", "--no-show-signature", "--format=%H %gD %gs", "HEAD", "--branches")
 	if err != nil {
 		return log, err
 	}
@@ -51,8 +52,8 @@ func (r *Repo) Reflog() (Reflog, error) {
 }
 
 // MadeHere returns a test of whether a commit, and any commit that it amends, was made in this clone.
-func (r *Repo) MadeHere() (func(commit string) bool, error) {
-	log, err := r.Reflog()
+func (r *Repo) MadeHere(ctx context.Context) (func(commit string) bool, error) {
+	log, err := r.Reflog(ctx)
 	made := map[string]bool{}
 	for _, c := range slices.Backward(log.Committed) {
 		made[c.ID] = made[c.ID] || c.Before == c.ID+"^" || made[c.Before]
@@ -61,15 +62,15 @@ func (r *Repo) MadeHere() (func(commit string) bool, error) {
 }
 
 // OnlyChangedHere reports whether every commit in HEAD's history that changes the paths was made in this clone.
-func (r *Repo) OnlyChangedHere(paths ...string) (bool, error) {
-	if r.Resolve("HEAD") == "" {
+func (r *Repo) OnlyChangedHere(ctx context.Context, paths ...string) (bool, error) {
+	if r.Resolve(ctx, "HEAD") == "" {
 		return true, nil
 	}
-	madeHere, err := r.MadeHere()
+	madeHere, err := r.MadeHere(ctx)
 	if err != nil {
 		return false, err
 	}
-	commits, err := r.Run(append([]string{"rev-list", "HEAD", "--"}, paths...)...)
+	commits, err := r.Run(ctx, append([]string{"rev-list", "HEAD", "--"}, paths...)...)
 	fetched := func(commit string) bool { return !madeHere(commit) }
 	return err == nil && !slices.ContainsFunc(strings.Fields(commits), fetched), err
 }
@@ -81,8 +82,8 @@ type BlamedLine struct {
 }
 
 // Blame lists the lines of a file as HEAD has it.
-func (r *Repo) Blame(path string) (lines []BlamedLine, _ error) {
-	out, err := r.Pipe("", "blame", "--line-porcelain", "--ignore-revs-file=", "HEAD", "--", path)
+func (r *Repo) Blame(ctx context.Context, path string) (lines []BlamedLine, _ error) {
+	out, err := r.Pipe(ctx, "", "blame", "--line-porcelain", "--ignore-revs-file=", "HEAD", "--", path)
 	var next BlamedLine
 	for line := range strings.Lines(out) {
 		line = strings.TrimSuffix(line, "\n")
@@ -101,7 +102,7 @@ func (r *Repo) Blame(path string) (lines []BlamedLine, _ error) {
 }
 
 // BlobsAt returns the id of a file in each of some revisions, or "" where there is none. The revision "" is the index.
-func (r *Repo) BlobsAt(path string, revisions []string) (blobs []string, _ error) {
+func (r *Repo) BlobsAt(ctx context.Context, path string, revisions []string) (blobs []string, _ error) {
 	if len(revisions) == 0 {
 		return nil, nil
 	}
@@ -109,7 +110,7 @@ func (r *Repo) BlobsAt(path string, revisions []string) (blobs []string, _ error
 	for _, revision := range revisions {
 		names.WriteString(revision + ":" + path + "\n")
 	}
-	out, err := r.Pipe(names.String(), "cat-file", "--batch-check=%(objectname)")
+	out, err := r.Pipe(ctx, names.String(), "cat-file", "--batch-check=%(objectname)")
 	if err != nil {
 		return nil, err
 	}
@@ -127,18 +128,18 @@ func (r *Repo) BlobsAt(path string, revisions []string) (blobs []string, _ error
 }
 
 // AsCheckedOut returns a blob as git would write it at a path, through the user's filters.
-func (r *Repo) AsCheckedOut(path, blob string) ([]byte, error) {
-	out, err := r.Pipe("", "cat-file", "--filters", "--path="+path, blob)
+func (r *Repo) AsCheckedOut(ctx context.Context, path, blob string) ([]byte, error) {
+	out, err := r.Pipe(ctx, "", "cat-file", "--filters", "--path="+path, blob)
 	return []byte(out), err
 }
 
 // Spelling returns a path as the index spells it. That differs only on a disk that ignores case.
-func (r *Repo) Spelling(path string) string {
-	settings, _ := r.Settings() // if git cannot read them, its next call says so
+func (r *Repo) Spelling(ctx context.Context, path string) string {
+	settings, _ := r.Settings(ctx) // if git cannot read them, its next call says so
 	if !slices.Contains(settings, Setting{Key: "core.ignorecase", Value: "true"}) {
 		return path
 	}
-	tracked, _ := r.List("ls-files", "-z")
+	tracked, _ := r.List(ctx, "ls-files", "-z")
 	if i := slices.IndexFunc(tracked, func(name string) bool { return strings.EqualFold(name, path) }); i >= 0 {
 		return tracked[i]
 	}

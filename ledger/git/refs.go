@@ -3,6 +3,7 @@ package git
 // This file reads and writes refs.
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,8 +12,8 @@ import (
 )
 
 // Resolve returns the id of the commit that rev names, or "".
-func (r *Repo) Resolve(rev string) string {
-	id, _ := r.Run("rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+func (r *Repo) Resolve(ctx context.Context, rev string) string {
+	id, _ := r.Run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
 	return id
 }
 
@@ -22,19 +23,19 @@ const inTable = ".invalid"
 // Detach points the HEAD of one of baton's own worktrees at a commit. Where HEAD
 // is a file it is written here, which is quicker than git, and need not wait for
 // the lock that the person's git gc takes on it.
-func (r *Repo) Detach(commit string) error {
+func (r *Repo) Detach(ctx context.Context, commit string) error {
 	if strings.HasSuffix(read(r.Dir, "HEAD"), "/"+inTable) {
-		_, err := r.Run("update-ref", "--no-deref", "HEAD", commit)
+		_, err := r.Run(ctx, "update-ref", "--no-deref", "HEAD", commit)
 		return err
 	}
 	return disk.WriteFile("head", filepath.Join(r.Dir, "HEAD"), []byte(commit+"\n"))
 }
 
 // Branch returns the branch that is checked out, or "".
-func (r *Repo) Branch() string {
+func (r *Repo) Branch(ctx context.Context) string {
 	name, attached := strings.CutPrefix(read(r.Dir, "HEAD"), "ref: refs/heads/")
 	if name == inTable {
-		name, _ = r.Run("symbolic-ref", "--quiet", "--short", "HEAD")
+		name, _ = r.Run(ctx, "symbolic-ref", "--quiet", "--short", "HEAD")
 	}
 	if attached {
 		return name
@@ -76,29 +77,29 @@ func isID(text string) bool {
 }
 
 // Tip returns the commit at the tip of a branch, or "".
-func (r *Repo) Tip(branch string) string {
+func (r *Repo) Tip(ctx context.Context, branch string) string {
 	id := r.readRef("refs/heads/" + branch)
 	absent := id == "" && !disk.Exists(filepath.Join(r.Common, "reftable"))
 	if isID(id) || absent {
 		return id
 	}
-	return r.Resolve("refs/heads/" + branch)
+	return r.Resolve(ctx, "refs/heads/"+branch)
 }
 
 // Renamed returns the branch that was once called old, as git's reflog has it, or "".
-func (r *Repo) Renamed(old string) string {
-	entry, _ := r.Run("log", "--walk-reflogs", "--branches", "-1", "--no-show-signature", "--format=%gD",
+func (r *Repo) Renamed(ctx context.Context, old string) string {
+	entry, _ := r.Run(ctx, "log", "--walk-reflogs", "--branches", "-1", "--no-show-signature", "--format=%gD",
 		"-F", "--grep-reflog=Branch: renamed refs/heads/"+old+" to ") // it fails if there is no branch at all
 	name, _, _ := strings.Cut(strings.TrimPrefix(entry, "refs/heads/"), "@{")
 	return name
 }
 
 // Contains reports whether commit is tip or one of its ancestors.
-func (r *Repo) Contains(tip, commit string) bool {
+func (r *Repo) Contains(ctx context.Context, tip, commit string) bool {
 	if tip == commit {
 		return tip != ""
 	}
-	_, err := r.Run("merge-base", "--is-ancestor", "--end-of-options", commit, tip)
+	_, err := r.Run(ctx, "merge-base", "--is-ancestor", "--end-of-options", commit, tip)
 	return err == nil
 }
 
@@ -109,24 +110,24 @@ const (
 )
 
 // Pinned reports whether [Repo.Pin] has been asked to keep a commit.
-func (r *Repo) Pinned(commit string) bool {
-	if r.Resolve(LoosePins+commit) == commit || r.Resolve("refs/baton/pins/"+commit) == commit {
+func (r *Repo) Pinned(ctx context.Context, commit string) bool {
+	if r.Resolve(ctx, LoosePins+commit) == commit || r.Resolve(ctx, "refs/baton/pins/"+commit) == commit {
 		return true
 	}
-	gathered, _ := r.Run("rev-list", "--first-parent", "--parents", "--glob=refs/baton/pins/*-*", "--glob="+KeptPins+"*")
+	gathered, _ := r.Run(ctx, "rev-list", "--first-parent", "--parents", "--glob=refs/baton/pins/*-*", "--glob="+KeptPins+"*")
 	return strings.Contains(gathered, commit)
 }
 
 // Pin keeps a commit from garbage collection.
-func (r *Repo) Pin(commit string) error {
+func (r *Repo) Pin(ctx context.Context, commit string) error {
 	ref := LoosePins + commit
 	if read(r.Common, ref) == commit {
 		return nil
 	}
-	_, err := r.Run("update-ref", ref, commit)
-	if err != nil && r.Resolve(ref) != commit { // a git that was killed leaves its lock
+	_, err := r.Run(ctx, "update-ref", ref, commit)
+	if err != nil && r.Resolve(ctx, ref) != commit { // a git that was killed leaves its lock
 		_ = os.Remove(filepath.Join(r.Common, ref+".lock"))
-		_, err = r.Run("update-ref", ref, commit)
+		_, err = r.Run(ctx, "update-ref", ref, commit)
 		return err
 	}
 	return nil

@@ -3,6 +3,7 @@ package git
 // This file reads the user's git settings.
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,7 +23,7 @@ var settingsByDir memory[knownSettings]
 
 // Settings lists the settings that git reads from files, in order. Most calls need
 // them, so the list serves for a few seconds, unless the repository's own file changes.
-func (r *Repo) Settings() ([]Setting, error) {
+func (r *Repo) Settings(ctx context.Context) ([]Setting, error) {
 	const validFor = 5 * time.Second
 	now := knownSettings{read: time.Now()}
 	if info, err := os.Stat(filepath.Join(r.Common, "config")); err == nil {
@@ -31,7 +32,7 @@ func (r *Repo) Settings() ([]Setting, error) {
 	if known, ok := settingsByDir.get(r.Dir); ok && known.written.Equal(now.written) && time.Since(known.read) < validFor {
 		return known.all, nil
 	}
-	words, err := r.List("config", "-z", "--list", "--show-scope")
+	words, err := r.List(ctx, "config", "-z", "--list", "--show-scope")
 	if err != nil {
 		return nil, err
 	}

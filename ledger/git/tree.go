@@ -4,6 +4,7 @@ package git
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -66,29 +67,29 @@ func compare(flags ...string) []string {
 
 // Deltas lists how two commits or trees differ, in the order of their patch.
 // The caller must not change them.
-func (r *Repo) Deltas(from, to string, flags ...string) (deltas []Delta, err error) {
-	deltas, err = r.plainDeltas(from, to)
+func (r *Repo) Deltas(ctx context.Context, from, to string, flags ...string) (deltas []Delta, err error) {
+	deltas, err = r.plainDeltas(ctx, from, to)
 	deletes := slices.ContainsFunc(deltas, func(d Delta) bool { return !d.New.Exists() })
 	if err != nil || len(flags) == 0 || slices.Equal(flags, []string{Renames}) && !deletes {
 		return deltas, err
 	}
-	return r.askDeltas(from, to, flags...)
+	return r.askDeltas(ctx, from, to, flags...)
 }
 
-func (r *Repo) plainDeltas(from, to string) ([]Delta, error) {
+func (r *Repo) plainDeltas(ctx context.Context, from, to string) ([]Delta, error) {
 	key := objectOf(from) + " " + objectOf(to)
 	if deltas, known := comparisons.get(key); known {
 		return deltas, nil
 	}
-	deltas, err := r.askDeltas(from, to)
+	deltas, err := r.askDeltas(ctx, from, to)
 	if lasting := objectOf(from) != "" && objectOf(to) != ""; lasting && err == nil {
 		comparisons.put(key, deltas)
 	}
 	return deltas, err
 }
 
-func (r *Repo) askDeltas(from, to string, flags ...string) (deltas []Delta, err error) {
-	words, err := r.List(append(compare(flags...), "-z", "--raw", "--no-abbrev", from, to)...)
+func (r *Repo) askDeltas(ctx context.Context, from, to string, flags ...string) (deltas []Delta, err error) {
+	words, err := r.List(ctx, append(compare(flags...), "-z", "--raw", "--no-abbrev", from, to)...)
 	for len(words) > 1 {
 		var oldMode, newMode, oldHash, newHash, status string
 		if _, err := fmt.Sscanf(words[0], ":%s %s %s %s %s", &oldMode, &newMode, &oldHash, &newHash, &status); err != nil {
@@ -107,22 +108,22 @@ func (r *Repo) askDeltas(from, to string, flags ...string) (deltas []Delta, err 
 }
 
 // Changed lists the paths that differ between two commits or trees.
-func (r *Repo) Changed(from, to string) ([]string, error) {
-	return r.List(compare("-z", "--name-only", from, to)...)
+func (r *Repo) Changed(ctx context.Context, from, to string) ([]string, error) {
+	return r.List(ctx, compare("-z", "--name-only", from, to)...)
 }
 
 // Diff returns the patch between two commits or trees.
-func (r *Repo) Diff(from, to string, flags ...string) (string, error) {
-	return r.Pipe("", append(compare(flags...), "-p", "--no-color", "--no-ext-diff", "--no-textconv", from, to)...)
+func (r *Repo) Diff(ctx context.Context, from, to string, flags ...string) (string, error) {
+	return r.Pipe(ctx, "", append(compare(flags...), "-p", "--no-color", "--no-ext-diff", "--no-textconv", from, to)...)
 }
 
 // TreeOf returns the id of the tree that rev names.
-func (r *Repo) TreeOf(rev string) (string, error) {
+func (r *Repo) TreeOf(ctx context.Context, rev string) (string, error) {
 	id := objectOf(rev)
 	if tree, known := trees.get(id); known {
 		return tree, nil
 	}
-	tree, err := r.Run("rev-parse", rev+"^{tree}")
+	tree, err := r.Run(ctx, "rev-parse", rev+"^{tree}")
 	if err == nil && id != "" {
 		trees.put(id, tree)
 		trees.put(tree, tree)
@@ -131,8 +132,8 @@ func (r *Repo) TreeOf(rev string) (string, error) {
 }
 
 // Entries returns all that a commit or a tree holds, by path.
-func (r *Repo) Entries(tree string) (map[string]Entry, error) {
-	lines, err := r.List("ls-tree", "-r", "-z", "--full-tree", tree)
+func (r *Repo) Entries(ctx context.Context, tree string) (map[string]Entry, error) {
+	lines, err := r.List(ctx, "ls-tree", "-r", "-z", "--full-tree", tree)
 	entries := make(map[string]Entry, len(lines))
 	for _, line := range lines {
 		about, path, _ := strings.Cut(line, "\t")
@@ -143,21 +144,21 @@ func (r *Repo) Entries(tree string) (map[string]Entry, error) {
 }
 
 // Text returns the content of a plain file, and "" for any other entry.
-func (r *Repo) Text(e Entry) (string, error) {
+func (r *Repo) Text(ctx context.Context, e Entry) (string, error) {
 	if !e.IsFile() {
 		return "", nil
 	}
-	return r.Pipe("", "cat-file", "blob", e.Hash)
+	return r.Pipe(ctx, "", "cat-file", "blob", e.Hash)
 }
 
 // Store writes a file's content, as it is, and returns its entry.
-func (r *Repo) Store(mode, text string) (Entry, error) {
-	hash, err := r.Pipe(text, "hash-object", "-w", "--no-filters", "--stdin")
+func (r *Repo) Store(ctx context.Context, mode, text string) (Entry, error) {
+	hash, err := r.Pipe(ctx, text, "hash-object", "-w", "--no-filters", "--stdin")
 	return Entry{Mode: cmp.Or(mode, "100644"), Hash: strings.TrimSpace(hash)}, err
 }
 
 // Amend returns a tree with other entries at some paths. With none, that is the tree as it was named.
-func (r *Repo) Amend(tree string, entries map[string]Entry) (string, error) {
+func (r *Repo) Amend(ctx context.Context, tree string, entries map[string]Entry) (string, error) {
 	if len(entries) == 0 {
 		return tree, nil
 	}
@@ -167,17 +168,17 @@ func (r *Repo) Amend(tree string, entries map[string]Entry) (string, error) {
 	}
 	defer os.RemoveAll(dir)
 	scratch := r.Over(r.Root, filepath.Join(dir, "index"))
-	if _, err := scratch.Run("read-tree", tree); err != nil {
+	if _, err := scratch.Run(ctx, "read-tree", tree); err != nil {
 		return "", err
 	}
-	if err := scratch.Stage(entries); err != nil {
+	if err := scratch.Stage(ctx, entries); err != nil {
 		return "", err
 	}
-	return scratch.Run("write-tree")
+	return scratch.Run(ctx, "write-tree")
 }
 
 // Stage puts entries in the index. Removals go first, since a file may have become a folder.
-func (r *Repo) Stage(entries map[string]Entry) error {
+func (r *Repo) Stage(ctx context.Context, entries map[string]Entry) error {
 	var removed, added strings.Builder
 	for path, e := range entries {
 		if e.Exists() {
@@ -187,13 +188,13 @@ func (r *Repo) Stage(entries map[string]Entry) error {
 		}
 	}
 	if removed.Len() > 0 {
-		if _, err := r.Pipe(removed.String(), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+		if _, err := r.Pipe(ctx, removed.String(), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
 			return err
 		}
 	}
 	if added.Len() == 0 {
 		return nil
 	}
-	_, err := r.Pipe(added.String(), "update-index", "-z", "--index-info")
+	_, err := r.Pipe(ctx, added.String(), "update-index", "-z", "--index-info")
 	return err
 }

@@ -3,6 +3,7 @@ package git
 // This file turns a repository on files that are not its checkout.
 
 import (
+	"context"
 	"slices"
 	"strings"
 )
@@ -21,10 +22,10 @@ func (r *Repo) Over(root, index string) *Repo {
 
 // WithOwnFilters returns r with filters that run in r's checkout, whatever files it is later turned on.
 // A filter may be a script in the repository, and only the person's copy of that is to be trusted.
-func (r *Repo) WithOwnFilters() *Repo {
+func (r *Repo) WithOwnFilters(ctx context.Context) *Repo {
 	c := r.With("BATON_CHECKOUT=" + r.Root)
 	c.settings = slices.Clone(r.settings)
-	entries, _ := r.List("config", "-z", "--get-regexp", `^filter\..*\.(clean|smudge|process)$`) // it fails if there are none
+	entries, _ := r.List(ctx, "config", "-z", "--get-regexp", `^filter\..*\.(clean|smudge|process)$`) // it fails if there are none
 	for _, entry := range entries {
 		key, command, _ := strings.Cut(entry, "\n")
 		if command != "" {
@@ -33,16 +34,4 @@ func (r *Repo) WithOwnFilters() *Repo {
 		c.settings = append(c.settings, "-c", key+"="+command)
 	}
 	return c
-}
-
-// Unfiltered returns a way to keep a checkout's own copy of a filter from running in it.
-//
-// Deprecated: use [Repo.WithOwnFilters] and [Repo.Over].
-func (r *Repo) Unfiltered() func(*Repo) *Repo {
-	own := r.WithOwnFilters()
-	return func(checkout *Repo) *Repo {
-		c := checkout.With(own.env...)
-		c.settings = own.settings
-		return c
-	}
 }

@@ -56,11 +56,11 @@ type search struct {
 
 // Search bisects the history of HEAD for a command, and tells progress of each try.
 func Search(ctx context.Context, s *site.Site, command string, progress func(string)) (Finding, error) {
-	landings, err := s.Ledger.Landings("HEAD")
+	landings, err := s.Ledger.Landings(ctx, "HEAD")
 	if err != nil {
 		return Finding{}, err
 	}
-	stage, err := openStage(s, command, progress)
+	stage, err := openStage(ctx, s, command, progress)
 	if err != nil {
 		return Finding{}, err
 	}
@@ -76,7 +76,7 @@ func Search(ctx context.Context, s *site.Site, command string, progress func(str
 }
 
 func (s search) run(ctx context.Context) (Finding, error) {
-	line, err := s.line(s.head)
+	line, err := s.line(ctx, s.head)
 	if err != nil {
 		return Finding{}, err
 	}
@@ -100,8 +100,8 @@ func (s search) run(ctx context.Context) (Finding, error) {
 }
 
 // line lists first parents, as git rev-list selects them.
-func (s search) line(revisions ...string) ([]string, error) {
-	out, err := s.repo.Run(slices.Concat([]string{"rev-list", "--first-parent"}, revisions, []string{"--"})...)
+func (s search) line(ctx context.Context, revisions ...string) ([]string, error) {
+	out, err := s.repo.Run(ctx, slices.Concat([]string{"rev-list", "--first-parent"}, revisions, []string{"--"})...)
 	return strings.Fields(out), err
 }
 
@@ -205,10 +205,10 @@ func (s search) blame(ctx context.Context, line []string) (Finding, error) {
 
 // mergedLine returns the commits that a merge brought in, and their base, if the command began to fail among them.
 func (s search) mergedLine(ctx context.Context, merge string) ([]string, error) {
-	if s.repo.Resolve(merge+"^2") == "" {
+	if s.repo.Resolve(ctx, merge+"^2") == "" {
 		return nil, nil
 	}
-	side, err := s.line(merge+"^2", "^"+merge+"^1")
+	side, err := s.line(ctx, merge+"^2", "^"+merge+"^1")
 	if err != nil || len(side) == 0 {
 		return nil, err
 	}
@@ -217,7 +217,7 @@ func (s search) mergedLine(ctx context.Context, merge string) ([]string, error) 
 
 // ifItTurns returns commits with the parent of the last after them, if the command fails on the first, and passes on that.
 func (s search) ifItTurns(ctx context.Context, commits []string) ([]string, error) {
-	base := s.repo.Resolve(commits[len(commits)-1] + "^")
+	base := s.repo.Resolve(ctx, commits[len(commits)-1]+"^")
 	if base == "" {
 		return nil, nil
 	}
@@ -243,7 +243,7 @@ func (s search) heldBy(commit string) (held []ledger.Landing) {
 func (s search) amongLandings(ctx context.Context, f Finding) (Finding, error) {
 	var originals []string
 	for _, l := range slices.Backward(f.Landings) {
-		if l.Commit != f.Commit && s.repo.Resolve(l.Commit) != "" {
+		if l.Commit != f.Commit && s.repo.Resolve(ctx, l.Commit) != "" {
 			originals = append(originals, l.Commit)
 		}
 	}

@@ -49,24 +49,24 @@ type stage struct {
 	slowest time.Duration
 }
 
-func openStage(s *site.Site, command string, progress func(string)) (*stage, error) {
+func openStage(ctx context.Context, s *site.Site, command string, progress func(string)) (*stage, error) {
 	repo := s.Ledger.Repo
-	if repo == nil || repo.Resolve("HEAD") == "" {
+	if repo == nil || repo.Resolve(ctx, "HEAD") == "" {
 		return nil, schema.Refuse(schema.BadInput, "run it in a git repository that has some", "there are no commits to try")
 	}
 	st := &stage{
-		repo: repo, script: command, head: repo.Resolve("HEAD"), progress: progress,
+		repo: repo, script: command, head: repo.Resolve(ctx, "HEAD"), progress: progress,
 		results: map[string]result{}, outputs: map[string]string{},
 	}
 	if folder := presentFolder(repo); folder != "." {
 		st.script = "cd ./" + prose.ShellQuote(folder) + " || exit\n" + command
 	}
 	var err error
-	st.extras, err = untrackedFiles(s)
+	st.extras, err = untrackedFiles(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	st.rehearsal, err = check.Rehearse(s, st.head, schema.Role{})
+	st.rehearsal, err = check.Rehearse(ctx, s, st.head, schema.Role{})
 	return st, err
 }
 
@@ -82,13 +82,13 @@ func presentFolder(repo *git.Repo) string {
 }
 
 // untrackedFiles stores the small files that git neither tracks nor ignores. One may be the test that shows the fault.
-func untrackedFiles(s *site.Site) (map[string]git.Entry, error) {
+func untrackedFiles(ctx context.Context, s *site.Site) (map[string]git.Entry, error) {
 	const (
 		most    = 200
 		largest = 1 << 20
 	)
 	repo := s.Ledger.Repo
-	paths, err := repo.List("ls-files", "-z", "--others", "--exclude-standard", "--exclude=/.baton/")
+	paths, err := repo.List(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--exclude=/.baton/")
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func untrackedFiles(s *site.Site) (map[string]git.Entry, error) {
 			s.Warn(fmt.Errorf("only the first %d files that git does not track are there when the command is tried", most))
 			break
 		}
-		entries[path], err = store(repo, path, info.Mode())
+		entries[path], err = store(ctx, repo, path, info.Mode())
 		if err != nil {
 			return nil, err
 		}
@@ -110,15 +110,15 @@ func untrackedFiles(s *site.Site) (map[string]git.Entry, error) {
 	return entries, nil
 }
 
-func store(repo *git.Repo, path string, mode os.FileMode) (git.Entry, error) {
+func store(ctx context.Context, repo *git.Repo, path string, mode os.FileMode) (git.Entry, error) {
 	text, err := os.ReadFile(filepath.Join(repo.Root, path))
 	if err != nil {
 		return git.Entry{}, err
 	}
 	if mode&0o100 != 0 {
-		return repo.Store(git.Executable, string(text))
+		return repo.Store(ctx, git.Executable, string(text))
 	}
-	return repo.Store("", string(text))
+	return repo.Store(ctx, "", string(text))
 }
 
 // result returns how the command ends on a commit, which it tries unless it has.
@@ -131,18 +131,18 @@ func (s *stage) result(ctx context.Context, commit string) (result, error) {
 		return untried, err
 	}
 	s.results[commit] = r
-	subject, _ := s.repo.Run("log", "-1", "--no-show-signature", "--format=%s", commit, "--") // it only helps the eye
+	subject, _ := s.repo.Run(ctx, "log", "-1", "--no-show-signature", "--format=%s", commit, "--") // it only helps the eye
 	s.progress(fmt.Sprintf("%3d. %.7s %-7s %s", len(s.results), commit, words, schema.Line(subject, 70)))
 	return r, nil
 }
 
 func (s *stage) try(ctx context.Context, commit string) (_ result, words string, _ error) {
 	const shownOutput = 1200
-	files, err := s.repo.Amend(commit, s.extras)
+	files, err := s.repo.Amend(ctx, commit, s.extras)
 	if err != nil {
 		return untried, "", err
 	}
-	if err := s.rehearsal.MoveTo(commit, files); err != nil {
+	if err := s.rehearsal.MoveTo(ctx, commit, files); err != nil {
 		return untried, "", err
 	}
 	began := time.Now()

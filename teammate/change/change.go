@@ -4,6 +4,7 @@ package change
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -35,23 +36,23 @@ func Paths(artifacts []schema.Artifact) (paths []string) {
 }
 
 // Of returns the change that some work on a task makes.
-func Of(s *site.Site, t *schema.Task, work Work) (Change, error) {
+func Of(ctx context.Context, s *site.Site, t *schema.Task, work Work) (Change, error) {
 	c := Change{Artifacts: work.Artifacts, Strays: work.Strays, flags: work.Notes}
 	commit := schema.Find(work.Artifacts, schema.Commit)
 	if commit.Hash == "" {
 		return c, nil
 	}
-	diff, err := NewSorter(s, t).layOut(commit.Base, commit.Hash)
+	diff, err := NewSorter(s, t).layOut(ctx, commit.Base, commit.Hash)
 	c.Diff = diff
 	return c, err
 }
 
 // AsText returns the diff with binary files as text and no renames, so that nothing can escape a rule by passing for either.
-func (c Change) AsText(repo *git.Repo) (string, error) {
+func (c Change) AsText(ctx context.Context, repo *git.Repo) (string, error) {
 	commit := schema.Find(c.Artifacts, schema.Commit)
 	disguised := strings.Contains(c.Diff, "\nBinary files ") || strings.Contains(c.Diff, "\nrename from ")
 	if commit.Hash != "" && disguised {
-		return repo.Diff(commit.Base, commit.Hash, "--text")
+		return repo.Diff(ctx, commit.Base, commit.Hash, "--text")
 	}
 	return c.Diff + c.binary, nil
 }
@@ -106,57 +107,57 @@ type Work struct {
 
 // Commit makes a commit of files on base, or nothing if they are the same. The same files at the same
 // time give the same commit. Whoever records it pins it.
-func Commit(repo *git.Repo, t *schema.Task, base string, files workspace.Files, when int64) (Work, error) {
+func Commit(ctx context.Context, repo *git.Repo, t *schema.Task, base string, files workspace.Files, when int64) (Work, error) {
 	work := Work{Strays: files.Strays, Notes: files.Notes}
 	if len(files.Changed) == 0 {
 		return work, nil
 	}
 	date := fmt.Sprintf("DATE=@%d +0000", when)
 	repo = repo.As(t.Author()).With("GIT_AUTHOR_"+date, "GIT_COMMITTER_"+date)
-	commit, err := repo.Commit(files.Tree, "Work on "+t.ID+"\n", base)
+	commit, err := repo.Commit(ctx, files.Tree, "Work on "+t.ID+"\n", base)
 	work.Artifacts = []schema.Artifact{{Kind: schema.Commit, Hash: commit, Base: base, Paths: files.Changed}}
 	return work, err
 }
 
 // Pin keeps the commit among some artifacts, if there is one, from garbage collection.
-func Pin(repo *git.Repo, artifacts []schema.Artifact) error {
+func Pin(ctx context.Context, repo *git.Repo, artifacts []schema.Artifact) error {
 	if commit := schema.Find(artifacts, schema.Commit); commit.Hash != "" {
-		return repo.Pin(commit.Hash)
+		return repo.Pin(ctx, commit.Hash)
 	}
 	return nil
 }
 
 // FromCommit returns the work that a revision holds for the task's branch.
-func FromCommit(s *site.Site, t *schema.Task, rev string) (Work, error) {
+func FromCommit(ctx context.Context, s *site.Site, t *schema.Task, rev string) (Work, error) {
 	repo := s.Ledger.Repo
 	if repo == nil {
 		return Work{}, schema.Refuse(schema.BadInput, "use --artifact", "there are no commits outside a git repository")
 	}
-	commit := callersCheckout(repo).Resolve(rev)
+	commit := callersCheckout(repo).Resolve(ctx, rev)
 	if commit == "" {
 		return Work{}, schema.Refuse(schema.CodeNoArtifact, "name one that git rev-parse knows", "there is no commit %q", rev)
 	}
-	target, err := s.Target(t.Branch)
+	target, err := s.Target(ctx, t.Branch)
 	if err != nil {
 		return Work{}, err
 	}
-	base, err := repo.Run("merge-base", target.Tip, commit)
+	base, err := repo.Run(ctx, "merge-base", target.Tip, commit)
 	if err != nil {
 		return Work{}, schema.Refuse(schema.CodeNoArtifact, "rebase it", "%s shares no history with %s", rev, t.Branch)
 	}
 	onBranch := base == commit
 	if onBranch {
-		base = cmp.Or(t.Base, repo.Resolve(commit+"^"), commit)
+		base = cmp.Or(t.Base, repo.Resolve(ctx, commit+"^"), commit)
 	}
-	files, err := workspace.Without(repo, base, commit+"^{tree}", s.OffLimits())
+	files, err := workspace.Without(ctx, repo, base, commit+"^{tree}", s.OffLimits())
 	if err != nil {
 		return Work{}, err
 	}
-	work, err := Commit(repo, t, base, files, t.Since.Unix())
+	work, err := Commit(ctx, repo, t, base, files, t.Since.Unix())
 	if err != nil {
 		return Work{}, err
 	}
-	if work.Artifacts == nil || repo.Contains(base, commit) {
+	if work.Artifacts == nil || repo.Contains(ctx, base, commit) {
 		return Work{}, unchanged(t, "the commit "+rev)
 	}
 	if onBranch {
@@ -179,11 +180,11 @@ func callersCheckout(repo *git.Repo) *git.Repo {
 }
 
 // Shown returns the change that a task last submitted, or else the work kept for it, or else its report.
-func Shown(s *site.Site, t *schema.Task) (string, error) {
+func Shown(ctx context.Context, s *site.Site, t *schema.Task) (string, error) {
 	work := schema.Find(t.Work, schema.Commit)
 	unsubmitted := work.Hash != "" && work.Hash != schema.Find(t.Artifacts, schema.Commit).Hash
 	if unsubmitted && t.State != schema.Review {
-		diff, err := NewSorter(s, t).layOut(work.Base, work.Hash)
+		diff, err := NewSorter(s, t).layOut(ctx, work.Base, work.Hash)
 		return schema.MaskKnown(diff), err
 	}
 	if diff := schema.Find(t.Artifacts, schema.Diff); diff.Hash != "" {

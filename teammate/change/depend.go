@@ -3,6 +3,7 @@ package change
 // This file tells a change in what a project depends on from a change in how its checks run.
 
 import (
+	"context"
 	"encoding/json"
 	"path"
 	"reflect"
@@ -16,24 +17,24 @@ import (
 )
 
 // findDependencies notes whether all that a file of the harness changes is dependencies, or what describes the package.
-func (s Sorter) findDependencies(base string, f *File) error {
+func (s Sorter) findDependencies(ctx context.Context, base string, f *File) error {
 	name := path.Base(f.Path)
 	rest := restOf(name)
 	isList := listsDependencies(f.Path)
 	if !isList && (rest == nil || !f.Old.IsFile() || !f.New.IsFile()) {
 		return nil
 	}
-	before, err := s.repo.Text(f.Old)
+	before, err := s.repo.Text(ctx, f.Old)
 	if err != nil {
 		return err
 	}
-	after, err := s.repo.Text(f.New)
+	after, err := s.repo.Text(ctx, f.New)
 	if err != nil {
 		return err
 	}
 	switch {
 	case name == "go.mod":
-		f.Dependencies = !s.cutsOffFolder(base, f.Delta) && !gains(ignoredPackages, before, after)
+		f.Dependencies = !s.cutsOffFolder(ctx, base, f.Delta) && !gains(ignoredPackages, before, after)
 	case isList:
 		f.Dependencies = true
 	default:
@@ -56,12 +57,12 @@ func gains(pattern, before, after string) bool {
 }
 
 // cutsOffFolder reports whether a go.mod is new in an old folder, whose tests ./... then leaves out.
-func (s Sorter) cutsOffFolder(base string, d git.Delta) bool {
+func (s Sorter) cutsOffFolder(ctx context.Context, base string, d git.Delta) bool {
 	dir := path.Dir(d.Path)
 	if d.Old.Exists() || dir == "." {
 		return false
 	}
-	_, err := s.repo.Run("cat-file", "-e", base+":"+dir)
+	_, err := s.repo.Run(ctx, "cat-file", "-e", base+":"+dir)
 	return err == nil
 }
 

@@ -2,6 +2,7 @@ package change
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -22,7 +23,7 @@ import (
 const clockSlack = 20 * time.Millisecond
 
 // FromFiles stores files of the person's checkout. They are in place, so there is nothing to land.
-func FromFiles(s *site.Site, t *schema.Task, names []string) (Change, error) {
+func FromFiles(ctx context.Context, s *site.Site, t *schema.Task, names []string) (Change, error) {
 	var c Change
 	for _, name := range names {
 		top, err := relative(s.Ledger.Root, name)
@@ -30,7 +31,7 @@ func FromFiles(s *site.Site, t *schema.Task, names []string) (Change, error) {
 			return c, err
 		}
 		before := len(c.Artifacts)
-		if err := c.addTree(s, t, top); err != nil {
+		if err := c.addTree(ctx, s, t, top); err != nil {
 			return c, err
 		}
 		if len(c.Artifacts) == before {
@@ -47,7 +48,7 @@ func FromFiles(s *site.Site, t *schema.Task, names []string) (Change, error) {
 }
 
 // TreeOf returns base with the files that were handed in.
-func TreeOf(s *site.Site, base string, artifacts []schema.Artifact) (string, error) {
+func TreeOf(ctx context.Context, s *site.Site, base string, artifacts []schema.Artifact) (string, error) {
 	entries := map[string]git.Entry{}
 	for _, a := range artifacts {
 		if a.Kind != schema.File {
@@ -61,12 +62,12 @@ func TreeOf(s *site.Site, base string, artifacts []schema.Artifact) (string, err
 		if info, err := os.Stat(filepath.Join(s.Ledger.Root, a.Paths[0])); err == nil && info.Mode()&0o100 != 0 {
 			mode = git.Executable
 		}
-		entries[a.Paths[0]], err = s.Ledger.Repo.Store(mode, string(data))
+		entries[a.Paths[0]], err = s.Ledger.Repo.Store(ctx, mode, string(data))
 		if err != nil {
 			return "", err
 		}
 	}
-	return s.Ledger.Repo.Amend(base, entries)
+	return s.Ledger.Repo.Amend(ctx, base, entries)
 }
 
 // Altered returns the first of the files that were handed in which is no longer as it was; or "".
@@ -83,7 +84,7 @@ func Altered(s *site.Site, artifacts []schema.Artifact) string {
 	return ""
 }
 
-func (c *Change) addTree(s *site.Site, t *schema.Task, top string) error {
+func (c *Change) addTree(ctx context.Context, s *site.Site, t *schema.Task, top string) error {
 	offLimits := s.OffLimits()
 	return fs.WalkDir(os.DirFS(s.Ledger.Root), top, func(path string, e fs.DirEntry, err error) error {
 		switch {
@@ -94,12 +95,12 @@ func (c *Change) addTree(s *site.Site, t *schema.Task, top string) error {
 		case !e.Type().IsRegular() || schema.Match(offLimits, path):
 			return nil
 		}
-		return c.addFile(s, t, path)
+		return c.addFile(ctx, s, t, path)
 	})
 }
 
 // addFile adds a file, unless it is as it was when the task was claimed.
-func (c *Change) addFile(s *site.Site, t *schema.Task, path string) error {
+func (c *Change) addFile(ctx context.Context, s *site.Site, t *schema.Task, path string) error {
 	full := filepath.Join(s.Ledger.Root, path)
 	info, err := os.Stat(full)
 	if err != nil {
@@ -112,7 +113,7 @@ func (c *Change) addFile(s *site.Site, t *schema.Task, path string) error {
 	if err != nil {
 		return err
 	}
-	old, tracked := inBase(s, t, path)
+	old, tracked := inBase(ctx, s, t, path)
 	if tracked && old == string(data) {
 		return nil
 	}
@@ -137,10 +138,10 @@ func (c *Change) addFile(s *site.Site, t *schema.Task, path string) error {
 }
 
 // inBase returns a file as it was when the task was claimed, if git had it.
-func inBase(s *site.Site, t *schema.Task, path string) (text string, tracked bool) {
+func inBase(ctx context.Context, s *site.Site, t *schema.Task, path string) (text string, tracked bool) {
 	if t.Base == "" {
 		return "", false
 	}
-	text, err := s.Ledger.Repo.Pipe("", "cat-file", "blob", t.Base+":"+path)
+	text, err := s.Ledger.Repo.Pipe(ctx, "", "cat-file", "blob", t.Base+":"+path)
 	return text, err == nil
 }

@@ -4,6 +4,7 @@ package change
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path"
 	"regexp"
@@ -30,8 +31,8 @@ type part struct {
 	listed bool // its line says enough
 }
 
-func (s Sorter) layOut(base, tree string) (string, error) {
-	parts, err := s.parts(base, tree)
+func (s Sorter) layOut(ctx context.Context, base, tree string) (string, error) {
+	parts, err := s.parts(ctx, base, tree)
 	if err != nil {
 		return "", err
 	}
@@ -60,16 +61,16 @@ func listLine(kind Kind, file, remark string) string {
 	return fmt.Sprintf("# %s: %s%s\n", kind, schema.Line(file, 4096), remark)
 }
 
-func (s Sorter) parts(base, tree string) (parts []part, err error) {
-	deltas, err := s.repo.Deltas(base, tree, git.Renames)
+func (s Sorter) parts(ctx context.Context, base, tree string) (parts []part, err error) {
+	deltas, err := s.repo.Deltas(ctx, base, tree, git.Renames)
 	if err != nil {
 		return nil, err
 	}
-	files, err := s.sortAll(base, deltas)
+	files, err := s.sortAll(ctx, base, deltas)
 	if err != nil {
 		return nil, err
 	}
-	diff, err := s.repo.Diff(base, tree, git.Renames)
+	diff, err := s.repo.Diff(ctx, base, tree, git.Renames)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +85,7 @@ func (s Sorter) parts(base, tree string) (parts []part, err error) {
 		}
 		p := part{File: f, patch: strings.Join(patches[:count], "")}
 		patches = patches[count:]
-		s.describe(&p)
+		s.describe(ctx, &p)
 		parts = append(parts, p)
 	}
 	if len(patches) > 0 {
@@ -106,7 +107,7 @@ func splitPatches(diff string) (patches []string) {
 }
 
 // describe says what is worth knowing of a file besides its kind, and whether that is enough.
-func (s Sorter) describe(p *part) {
+func (s Sorter) describe(ctx context.Context, p *part) {
 	long := len(p.patch) > shortPatch
 	switch {
 	case p.From != "" && p.Old == p.New:
@@ -117,7 +118,7 @@ func (s Sorter) describe(p *part) {
 	case long && lockFiles.has(strings.ToLower(path.Base(p.Path))):
 		p.remark = "a lock file; " + lineCounts(p.patch)
 		p.listed = true
-	case long && p.Kind != Tests && s.wasGenerated(p.Delta):
+	case long && p.Kind != Tests && s.wasGenerated(ctx, p.Delta):
 		p.remark = "generated; " + lineCounts(p.patch)
 		p.listed = true
 	case p.hasInlineTests():
@@ -142,7 +143,7 @@ func lineCounts(patch string) string {
 var generatedFiles = words(`*.min.js *.min.css *.js.map *.css.map *.pb.go *_pb2.py *.pb.cc *.pb.h`)
 
 // wasGenerated reports whether a file was known to be generated before the change, so that no author can hide a file by saying so.
-func (s Sorter) wasGenerated(d git.Delta) bool {
+func (s Sorter) wasGenerated(ctx context.Context, d git.Delta) bool {
 	const head = 1000
 	if !d.Old.IsFile() {
 		return false
@@ -150,10 +151,10 @@ func (s Sorter) wasGenerated(d git.Delta) bool {
 	if generatedFiles.has(strings.ToLower(path.Base(d.Path))) {
 		return true
 	}
-	text, _ := s.repo.Text(d.Old) // what cannot be read is shown
+	text, _ := s.repo.Text(ctx, d.Old) // what cannot be read is shown
 	if regexp.MustCompile(`(?m)^\W*(Code generated .* DO NOT EDIT|@generated\b)`).MatchString(text[:min(len(text), head)]) {
 		return true
 	}
-	attribute, _ := s.repo.List("check-attr", "-z", "linguist-generated", "--", d.Path)
+	attribute, _ := s.repo.List(ctx, "check-attr", "-z", "linguist-generated", "--", d.Path)
 	return len(attribute) == 3 && (attribute[2] == "set" || attribute[2] == "true")
 }

@@ -3,6 +3,7 @@ package change
 // This file parts a Rust source from the module of tests that it ends in.
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,12 +30,12 @@ func cutTests(text string) (code, tests string) {
 	return text[:at[0]], text[at[0]:]
 }
 
-func (s Sorter) splitRust(f *File) error {
-	before, err := s.repo.Text(f.Old)
+func (s Sorter) splitRust(ctx context.Context, f *File) error {
+	before, err := s.repo.Text(ctx, f.Old)
 	if err != nil {
 		return err
 	}
-	after, err := s.repo.Text(f.New)
+	after, err := s.repo.Text(ctx, f.New)
 	if err != nil {
 		return err
 	}
@@ -43,21 +44,21 @@ func (s Sorter) splitRust(f *File) error {
 	buried := newTests == "" && testModule().MatchString(after)
 	switch {
 	case oldTests == "" && testModule().MatchString(before):
-		return s.keepDeclared(f, before, after)
+		return s.keepDeclared(ctx, f, before, after)
 	case oldTests == newTests:
 		return nil
 	case strings.TrimSpace(oldCode) == strings.TrimSpace(newCode):
 		f.Kind = Tests
 		return nil
 	case buried: // code follows its tests now, so the old ones are put after it, and those switched off
-		f.oldTests, err = s.repo.Store(f.New.Mode, withoutModulesOf(oldTests, after)+"\n"+oldTests)
+		f.oldTests, err = s.repo.Store(ctx, f.New.Mode, withoutModulesOf(oldTests, after)+"\n"+oldTests)
 		return err
 	}
-	f.newTests, err = s.repo.Store(f.Old.Mode, oldCode+newTests)
+	f.newTests, err = s.repo.Store(ctx, f.Old.Mode, oldCode+newTests)
 	if err != nil || oldTests == "" {
 		return err
 	}
-	f.oldTests, err = s.repo.Store(f.New.Mode, newCode+oldTests)
+	f.oldTests, err = s.repo.Store(ctx, f.New.Mode, newCode+oldTests)
 	return err
 }
 
@@ -77,7 +78,7 @@ func moduleName(head string) string {
 }
 
 // keepDeclared puts back each module of tests that a source declared amid its code, and no longer does.
-func (s Sorter) keepDeclared(f *File, before, after string) (err error) {
+func (s Sorter) keepDeclared(ctx context.Context, f *File, before, after string) (err error) {
 	kept := testModule().FindAllString(after, -1)
 	lost := ""
 	for _, head := range testModule().FindAllString(before, -1) {
@@ -87,7 +88,7 @@ func (s Sorter) keepDeclared(f *File, before, after string) (err error) {
 		}
 	}
 	if lost != "" {
-		f.oldTests, err = s.repo.Store(f.New.Mode, after+lost)
+		f.oldTests, err = s.repo.Store(ctx, f.New.Mode, after+lost)
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package change
 // This file finds the scripts that give a check its verdict.
 
 import (
+	"context"
 	"path"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ var (
 func namedAsJudge(file string) bool { return judgeNames.has(strings.ToLower(path.Base(file))) }
 
 // isCheckScript reports whether a check runs a file of the base for its verdict, itself or through such as a Makefile.
-func (s Sorter) isCheckScript(base, file string) bool {
+func (s Sorter) isCheckScript(ctx context.Context, base, file string) bool {
 	if slices.Contains(s.scripts, file) {
 		return true
 	}
@@ -31,7 +32,7 @@ func (s Sorter) isCheckScript(base, file string) bool {
 		return false
 	}
 	return slices.ContainsFunc(slices.Concat(taskFiles, s.scripts), func(caller string) bool {
-		text, _ := s.repo.Run("cat-file", "blob", base+":"+caller) // most are not there
+		text, _ := s.repo.Run(ctx, "cat-file", "blob", base+":"+caller) // most are not there
 		return strings.Contains(text, file)
 	})
 }

@@ -3,6 +3,7 @@ package change
 // This file finds the secrets that a change adds, and the masks that stand for them.
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,13 +17,13 @@ const maxLeaks = 10 // that one hold names
 
 // SecretHolds returns a hold if the change adds a secret or a token, and another if it adds the text that masks one.
 // What the task's base already tracks is neither. No hold quotes the value.
-func (c Change) SecretHolds(s *site.Site, t *schema.Task) (holds []schema.Hold, _ error) {
-	patch, err := c.AsText(s.Ledger.Repo)
+func (c Change) SecretHolds(ctx context.Context, s *site.Site, t *schema.Task) (holds []schema.Hold, _ error) {
+	patch, err := c.AsText(ctx, s.Ledger.Repo)
 	if err != nil {
 		return nil, fmt.Errorf("searching the change for secrets: %w", err)
 	}
 	tracked := remembered(func(text string) bool {
-		return secret.Tracked(s.Ledger.Repo, t.Base, text, s.Ledger.Name)
+		return secret.Tracked(ctx, s.Ledger.Repo, t.Base, text, s.Ledger.Name)
 	})
 	secrets := schema.Hold{Cause: schema.HoldSecret}
 	masks := schema.Hold{Cause: schema.HoldMask}

@@ -3,6 +3,7 @@ package change
 // This file sorts the files of a change, and says what each of the trees of a proof takes from them.
 
 import (
+	"context"
 	"path"
 	"slices"
 	"strings"
@@ -68,18 +69,18 @@ type File struct {
 func (f File) hasInlineTests() bool { return f.newTests.Exists() }
 
 // Sort returns how two trees differ, with the kind of each path.
-func (s Sorter) Sort(base, tree string) (Files, error) {
-	deltas, err := s.repo.Deltas(base, tree)
+func (s Sorter) Sort(ctx context.Context, base, tree string) (Files, error) {
+	deltas, err := s.repo.Deltas(ctx, base, tree)
 	if err != nil {
 		return nil, err
 	}
-	return s.sortAll(base, deltas)
+	return s.sortAll(ctx, base, deltas)
 }
 
-func (s Sorter) sortAll(base string, deltas []git.Delta) (files Files, err error) {
+func (s Sorter) sortAll(ctx context.Context, base string, deltas []git.Delta) (files Files, err error) {
 	for _, d := range deltas {
 		f := File{Delta: d, Kind: s.KindOf(d.Path)}
-		if err := s.lookCloser(base, &f); err != nil {
+		if err := s.lookCloser(ctx, base, &f); err != nil {
 			return nil, err
 		}
 		files = append(files, f)
@@ -91,27 +92,27 @@ func (s Sorter) sortAll(base string, deltas []git.Delta) (files Files, err error
 var runners = []string{"pytest.py", "pytest", "_pytest", "unittest.py", "unittest", "doctest.py"}
 
 // lookCloser sorts the files whose name does not tell all.
-func (s Sorter) lookCloser(base string, f *File) error {
+func (s Sorter) lookCloser(ctx context.Context, base string, f *File) error {
 	isNew := !f.Old.Exists()
 	switch {
 	case f.Kind == Harness:
-		return s.findDependencies(base, f)
+		return s.findDependencies(ctx, base, f)
 	case f.Kind == Tests && isNew && strings.HasSuffix(f.Path, "_test.go"):
-		return s.findTestMain(f)
+		return s.findTestMain(ctx, f)
 	case f.Kind == Tests:
-	case isNew && schema.Match(runners, f.Path), !isNew && s.isCheckScript(base, f.Path):
+	case isNew && schema.Match(runners, f.Path), !isNew && s.isCheckScript(ctx, base, f.Path):
 		f.Kind = Harness
 	case slices.Contains(s.scripts, f.Path) && namedAsJudge(f.Path): // that it was missing proves nothing
 		f.Kind = Tests
 	case path.Ext(f.Path) == ".rs" && f.Old.IsFile() && f.New.IsFile():
-		return s.splitRust(f)
+		return s.splitRust(ctx, f)
 	}
 	return nil
 }
 
 // findTestMain takes a Go file for harness if it decides whether its package's tests run at all.
-func (s Sorter) findTestMain(f *File) error {
-	text, err := s.repo.Text(f.New)
+func (s Sorter) findTestMain(ctx context.Context, f *File) error {
+	text, err := s.repo.Text(ctx, f.New)
 	if strings.Contains(text, "\nfunc TestMain(") {
 		f.Kind = Harness
 	}

@@ -138,10 +138,10 @@ func (s *Session) runAway(ctx context.Context, on subject, p probe, alone bool) 
 	if on.tree == "" || len(p.env) > 0 || !slices.ContainsFunc(team.Checkers, tray.attends) {
 		return r, false, false
 	}
-	if site.Home.HubOnly(on.tree) != "" {
+	if site.Home.HubOnly(ctx, on.tree) != "" {
 		return r, false, false
 	}
-	order, err := site.OrderFor(s.task.Branch, on.head, on.tree)
+	order, err := site.OrderFor(ctx, s.task.Branch, on.head, on.tree)
 	if err != nil {
 		site.Warn(fmt.Errorf("`%s` runs on the hub: %w", p.name, err))
 		return r, false, false
@@ -166,7 +166,7 @@ func (s *Session) runAway(ctx context.Context, on subject, p probe, alone bool) 
 		back.Trouble = back.Result.Output
 	}
 	if back.Trouble != "" {
-		s.runner.Site.Clerk(schema.Baton).Log(s.task.ID, back.Machine+" could not run `"+p.name+"`, so the hub does: "+prose.Tail(back.Trouble, 1000))
+		s.runner.Site.Clerk(schema.Baton).Log(ctx, s.task.ID, back.Machine+" could not run `"+p.name+"`, so the hub does: "+prose.Tail(back.Trouble, 1000))
 	}
 	if !ok || back.Trouble != "" {
 		return r, false, false

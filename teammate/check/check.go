@@ -94,39 +94,39 @@ func (s *Session) Pass(ctx context.Context, artifacts []schema.Artifact) (Outcom
 	if len(commands) == 0 {
 		return Outcome{}, nil
 	}
-	on, err := s.subjectOf(artifacts)
+	on, err := s.subjectOf(ctx, artifacts)
 	if err != nil {
 		return Outcome{}, err
 	}
 	return s.passAll(ctx, on, commands)
 }
 
-func (s *Session) subjectOf(artifacts []schema.Artifact) (subject, error) {
+func (s *Session) subjectOf(ctx context.Context, artifacts []schema.Artifact) (subject, error) {
 	site, t := s.runner.Site, s.task
 	if commit := schema.Find(artifacts, schema.Commit); commit.Hash != "" {
-		return s.subject(commit.Base, commit.Hash, "")
+		return s.subject(ctx, commit.Base, commit.Hash, "")
 	}
 	hasFiles := schema.Find(artifacts, schema.File).Hash != ""
 	if hasFiles || t.Base == "" {
-		trusted, err := s.areUsersOwn()
+		trusted, err := s.areUsersOwn(ctx)
 		if err != nil || trusted || t.Base == "" {
 			return subject{trusted: trusted}, err
 		}
 	}
-	tip := cmp.Or(site.Ledger.Repo.Tip(t.Branch), t.Base)
+	tip := cmp.Or(site.Ledger.Repo.Tip(ctx, t.Branch), t.Base)
 	if !hasFiles {
-		return s.subject(tip, tip, "")
+		return s.subject(ctx, tip, tip, "")
 	}
-	tree, err := change.TreeOf(site, tip, artifacts)
+	tree, err := change.TreeOf(ctx, site, tip, artifacts)
 	if err != nil {
 		return subject{}, err
 	}
-	return s.subject(tip, tree, "")
+	return s.subject(ctx, tip, tree, "")
 }
 
 // areUsersOwn reports whether the checks may run in the user's checkout, unconfined, as they would by hand.
 // The user must have asked for them, and none may have come from a teammate or through git.
-func (s *Session) areUsersOwn() (bool, error) {
+func (s *Session) areUsersOwn(ctx context.Context) (bool, error) {
 	site := s.runner.Site
 	if !s.runner.ByHand || s.task.AddedBy != schema.Human || site.Team.Sandbox == config.SandboxRequire {
 		return false, nil
@@ -134,7 +134,7 @@ func (s *Session) areUsersOwn() (bool, error) {
 	if site.Ledger.Repo == nil {
 		return true, nil
 	}
-	return site.Ledger.Repo.OnlyChangedHere(site.Ledger.Name, ".baton", ".claude/skills")
+	return site.Ledger.Repo.OnlyChangedHere(ctx, site.Ledger.Name, ".baton", ".claude/skills")
 }
 
 func (s *Session) passAll(ctx context.Context, on subject, commands []string) (outcome Outcome, err error) {
@@ -148,7 +148,7 @@ func (s *Session) passAll(ctx context.Context, on subject, commands []string) (o
 			if err := s.machineFault(ctx, on, command, r); err != nil {
 				return outcome, err
 			}
-			outcome.Failed = s.failure(command, r)
+			outcome.Failed = s.failure(ctx, command, r)
 			return outcome, nil
 		}
 		outcome.trials = append(outcome.trials, schema.Trial{Check: command, D: r.Run})
@@ -157,13 +157,13 @@ func (s *Session) passAll(ctx context.Context, on subject, commands []string) (o
 }
 
 // failure words a check's failure, and records it for each rule that has that check.
-func (s *Session) failure(command string, r result) string {
+func (s *Session) failure(ctx context.Context, command string, r result) string {
 	text := r.failure("the check `"+command+"`") + s.emptySubmodules()
 	judge := rule.Judge{Site: s.runner.Site, Clerk: s.runner.Clerk, Library: s.runner.Library, Task: s.task.ID}
 	for _, each := range s.runner.Library.Rules {
 		if r.Event != 0 && slices.Contains(each.Checks, command) {
 			broken := fmt.Errorf("the rule %s (%s): %s", each.Name, schema.Line(each.Text, 200), text)
-			text = judge.Hit(each.Name, rule.AtArtifact, broken).Error()
+			text = judge.Hit(ctx, each.Name, rule.AtArtifact, broken).Error()
 		}
 	}
 	return text
@@ -190,7 +190,7 @@ func (r Runner) Base(ctx context.Context, commit string) error {
 	defer s.End()
 	s.warms = true
 	s.memo.dropOlder()
-	on, err := s.subject(commit, commit, "")
+	on, err := s.subject(ctx, commit, commit, "")
 	if err != nil {
 		return err
 	}
@@ -206,7 +206,7 @@ func (r Runner) Base(ctx context.Context, commit string) error {
 		}
 		if result.Verdict != schema.Green {
 			return fmt.Errorf("no attempt was spent, since the base commit %.7s fails already; mend that, or team.yaml: %s",
-				commit, s.failure(command, result))
+				commit, s.failure(ctx, command, result))
 		}
 	}
 	return nil

@@ -70,7 +70,7 @@ func (s *Session) machineFault(ctx context.Context, on subject, command string, 
 
 // failsAnyway returns a refusal that pauses the run, if what failed on a change fails without it too.
 func (s *Session) failsAnyway(ctx context.Context, on subject, p probe, what string, r result) error {
-	base, err := s.subject(on.head, on.head, treeA)
+	base, err := s.subject(ctx, on.head, on.head, treeA)
 	if err != nil {
 		return err
 	}

@@ -74,7 +74,7 @@ func (p *proof) without(ctx context.Context, check string, touched change.Files)
 // judge says what it means that a check fails on C.
 func (p *proof) judge(ctx context.Context, trial *schema.Trial, touched change.Files) error {
 	hold := schema.Hold{Cause: trial.Cause(), Check: schema.Mask(trial.Check)}
-	allowed, err := p.allowed()
+	allowed, err := p.allowed(ctx)
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (p *proof) judge(ctx context.Context, trial *schema.Trial, touched change.F
 		return nil
 	}
 	hold.Paths = unnamed.Paths()
-	diff, err := p.runner.Site.Ledger.Repo.Diff(p.base, p.tree)
+	diff, err := p.runner.Site.Ledger.Repo.Diff(ctx, p.base, p.tree)
 	hold.Lines = firstLines(diff, hold.Paths)
 	p.grading.Holds = append(p.grading.Holds, hold)
 	return err
@@ -100,11 +100,11 @@ func (p *proof) judge(ctx context.Context, trial *schema.Trial, touched change.F
 
 // allowed returns the globs by which the person's own files field names tests or harness.
 // One that takes in code too says where to work, and names nothing.
-func (p *proof) allowed() ([]string, error) {
+func (p *proof) allowed(ctx context.Context) ([]string, error) {
 	if len(p.task.Files) == 0 || p.task.AddedBy != schema.Human && !p.task.Vouched {
 		return nil, nil
 	}
-	code, err := p.oldPaths(change.Code)
+	code, err := p.oldPaths(ctx, change.Code)
 	return slices.DeleteFunc(slices.Clone(p.task.Files), func(glob string) bool {
 		covers := func(path string) bool { return path != glob && schema.Match([]string{glob}, path) }
 		return strings.Trim(glob, "*/.") == "" || slices.ContainsFunc(code, covers)
@@ -112,8 +112,8 @@ func (p *proof) allowed() ([]string, error) {
 }
 
 // oldPaths lists the base's paths of a kind.
-func (p *proof) oldPaths(kind change.Kind) ([]string, error) {
-	entries, err := p.runner.Site.Ledger.Repo.Entries(p.base)
+func (p *proof) oldPaths(ctx context.Context, kind change.Kind) ([]string, error) {
+	entries, err := p.runner.Site.Ledger.Repo.Entries(ctx, p.base)
 	sorter := change.NewSorter(p.runner.Site, p.task)
 	return slices.DeleteFunc(slices.Collect(maps.Keys(entries)), func(path string) bool { return sorter.KindOf(path) != kind }), err
 }

@@ -42,7 +42,7 @@ func (s *Session) PreCommit(ctx context.Context, hooks git.Hooks, commit schema.
 	if !exists {
 		return outcome, nil
 	}
-	on, err := s.subject(commit.Base, commit.Hash, "")
+	on, err := s.subject(ctx, commit.Base, commit.Hash, "")
 	if err != nil {
 		return outcome, err
 	}
@@ -73,12 +73,12 @@ const messageMark = "\n--- the message ---\n"
 const judgeMessage = `cat > .git/COMMIT_EDITMSG && ` + runHooks + git.CommitMsg +
 	` -- .git/COMMIT_EDITMSG && printf %s "$BATON_MARK" && cat .git/COMMIT_EDITMSG`
 
-func (s *Session) commitMsgProbe(hooks git.Hooks, message string) (probe, bool) {
+func (s *Session) commitMsgProbe(ctx context.Context, hooks git.Hooks, message string) (probe, bool) {
 	p, exists := s.hookProbe(hooks, git.CommitMsg, judgeMessage)
 	if !exists {
 		return p, false
 	}
-	name, email := s.runner.Site.Ledger.Repo.Person()
+	name, email := s.runner.Site.Ledger.Repo.Person(ctx)
 	p.input = message
 	p.env = append(p.env, "BATON_MARK="+messageMark,
 		"GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+name, "GIT_COMMITTER_EMAIL="+email)
@@ -87,11 +87,11 @@ func (s *Session) commitMsgProbe(hooks git.Hooks, message string) (probe, bool) 
 
 // CommitMsg has the commit-msg hook, if there is one, judge a message, and returns that as the hook leaves it.
 func (s *Session) CommitMsg(ctx context.Context, hooks git.Hooks, commit schema.Artifact, message string) (string, Outcome, error) {
-	p, exists := s.commitMsgProbe(hooks, message)
+	p, exists := s.commitMsgProbe(ctx, hooks, message)
 	if !exists {
 		return message, Outcome{}, nil
 	}
-	on, err := s.subject(commit.Base, commit.Hash, "")
+	on, err := s.subject(ctx, commit.Base, commit.Hash, "")
 	if err != nil {
 		return "", Outcome{}, err
 	}

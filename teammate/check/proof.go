@@ -29,7 +29,7 @@ func (s *Session) Grade(ctx context.Context, artifacts []schema.Artifact, passed
 	paths := change.Paths(artifacts)
 	g := &schema.Grading{Trials: slices.Clone(passed.trials)}
 	p := &proof{Session: s, grading: g, holdable: !byPerson && s.task.Exec == ""}
-	if err := p.find(artifacts); err != nil {
+	if err := p.find(ctx, artifacts); err != nil {
 		return nil, err
 	}
 	if p.tree != "" {
@@ -64,7 +64,7 @@ func (s *Session) Lacks(g *schema.Grading) []schema.Hold {
 }
 
 // find finds the change and its base. A tester's tests are part of the base.
-func (p *proof) find(artifacts []schema.Artifact) (err error) {
+func (p *proof) find(ctx context.Context, artifacts []schema.Artifact) (err error) {
 	site := p.runner.Site
 	commit := schema.Find(artifacts, schema.Commit)
 	switch {
@@ -73,14 +73,14 @@ func (p *proof) find(artifacts []schema.Artifact) (err error) {
 		p.tree = commit.Hash
 	case schema.Find(artifacts, schema.File).Hash != "" && p.task.Base != "":
 		p.head = p.task.Base
-		p.tree, err = change.TreeOf(site, p.head, artifacts)
+		p.tree, err = change.TreeOf(ctx, site, p.head, artifacts)
 	}
 	if err != nil || p.tree == "" {
 		return err
 	}
 	p.base = p.head
 	if tests := p.task.Tests; tests.Hash != "" {
-		withTests, conflicts, err := site.Ledger.Repo.Apply(tests.Base, tests.Hash, p.head)
+		withTests, conflicts, err := site.Ledger.Repo.Apply(ctx, tests.Base, tests.Hash, p.head)
 		if err != nil {
 			return err
 		}
@@ -88,22 +88,22 @@ func (p *proof) find(artifacts []schema.Artifact) (err error) {
 			p.base = withTests
 		}
 	}
-	p.files, err = change.NewSorter(site, p.task).Sort(p.base, p.tree)
+	p.files, err = change.NewSorter(site, p.task).Sort(ctx, p.base, p.tree)
 	return err
 }
 
 // variant returns a subject that is a tree with other entries at some paths.
-func (p *proof) variant(mark, tree string, entries map[string]git.Entry) (subject, error) {
-	amended, err := p.runner.Site.Ledger.Repo.Amend(tree, entries)
+func (p *proof) variant(ctx context.Context, mark, tree string, entries map[string]git.Entry) (subject, error) {
+	amended, err := p.runner.Site.Ledger.Repo.Amend(ctx, tree, entries)
 	if err != nil {
 		return subject{}, err
 	}
-	return p.subject(p.head, amended, mark)
+	return p.subject(ctx, p.head, amended, mark)
 }
 
 // on runs a check on such a variant.
 func (p *proof) on(ctx context.Context, check, mark, tree string, entries map[string]git.Entry) (schema.Run, error) {
-	subject, err := p.variant(mark, tree, entries)
+	subject, err := p.variant(ctx, mark, tree, entries)
 	if err != nil {
 		return schema.Run{}, err
 	}
@@ -147,7 +147,7 @@ func (p *proof) tryWithoutCode(ctx context.Context, trial *schema.Trial) error {
 
 // Fails runs the checks on a tester's tests, and returns those that fail with them.
 func (s *Session) Fails(ctx context.Context, tests schema.Artifact) (Outcome, error) {
-	on, err := s.subject(tests.Base, tests.Hash, treeB)
+	on, err := s.subject(ctx, tests.Base, tests.Hash, treeB)
 	if err != nil {
 		return Outcome{}, err
 	}

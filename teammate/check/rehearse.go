@@ -27,9 +27,9 @@ type Tried struct {
 }
 
 // Rehearse starts a rehearsal for a role. The caller must call [Rehearsal.End].
-func Rehearse(s *site.Site, commit string, role schema.Role) (*Rehearsal, error) {
+func Rehearse(ctx context.Context, s *site.Site, commit string, role schema.Role) (*Rehearsal, error) {
 	session := &Session{runner: Runner{Site: s, Clerk: s.Clerk(schema.Baton)}, task: &schema.Task{}, role: role, worktree: stageName}
-	on, err := session.subject(commit, commit, "")
+	on, err := session.subject(ctx, commit, commit, "")
 	if err != nil {
 		return nil, err
 	}
@@ -50,8 +50,8 @@ func (r *Rehearsal) End() {
 }
 
 // MoveTo has the commands to come run on another commit, with the files of a tree.
-func (r *Rehearsal) MoveTo(commit, files string) (err error) {
-	r.on, err = r.session.subject(commit, files, "")
+func (r *Rehearsal) MoveTo(ctx context.Context, commit, files string) (err error) {
+	r.on, err = r.session.subject(ctx, commit, files, "")
 	return err
 }
 
@@ -74,7 +74,7 @@ func (r *Rehearsal) PreCommit(ctx context.Context, hooks git.Hooks) (Tried, erro
 
 // CommitMsg has that hook judge a message.
 func (r *Rehearsal) CommitMsg(ctx context.Context, hooks git.Hooks, message string) (Tried, error) {
-	p, _ := r.session.commitMsgProbe(hooks, message)
+	p, _ := r.session.commitMsgProbe(ctx, hooks, message)
 	return r.try(ctx, p)
 }
 

@@ -56,8 +56,8 @@ type subject struct {
 	trusted    bool // its commands are the person's own, and are not confined
 }
 
-func (s *Session) subject(head, files, mark string) (subject, error) {
-	tree, err := s.runner.Site.Ledger.Repo.TreeOf(files)
+func (s *Session) subject(ctx context.Context, head, files, mark string) (subject, error) {
+	tree, err := s.runner.Site.Ledger.Repo.TreeOf(ctx, files)
 	return subject{head: head, tree: tree, mark: mark}, err
 }
 
@@ -114,7 +114,7 @@ func (s *Session) confirm(ctx context.Context, on subject, p probe) (result, err
 		s.memo.notePass(p.command, first.span)
 	}
 	once := s.onceWillDo(on, first.ran, crowded)
-	if err := s.record(on, p, &first, nil); err != nil || once {
+	if err := s.record(ctx, on, p, &first, nil); err != nil || once {
 		return first, err
 	}
 	second, stillCrowded, err := s.run(ctx, on, p, s.mustBeAlone(on, p, first.ran))
@@ -134,7 +134,7 @@ func (s *Session) confirm(ctx context.Context, on subject, p probe) (result, err
 	case failed(first.ran) && failed(second.ran):
 		second.Verdict = schema.Red
 	}
-	return second, s.record(on, p, &second, meta)
+	return second, s.record(ctx, on, p, &second, meta)
 }
 
 // onceWillDo reports whether a probe's first result stands.
@@ -192,7 +192,7 @@ func (s *Session) run(ctx context.Context, on subject, p probe, alone bool) (_ r
 	return r, crowded, err
 }
 
-func (s *Session) record(on subject, p probe, r *result, more map[string]string) error {
+func (s *Session) record(ctx context.Context, on subject, p probe, r *result, more map[string]string) error {
 	verdict := cmp.Or(r.ran.Fault, schema.Passed)
 	r.output = fmt.Sprintf("$ %s\n%s\n[%s]\n", p.name, strings.TrimSpace(r.ran.Output), verdict)
 	e := s.runner.Clerk.Request(schema.Check, s.task.ID, p.name)
@@ -212,7 +212,7 @@ func (s *Session) record(on subject, p probe, r *result, more map[string]string)
 	if err := s.runner.Clerk.Attach(&e, schema.Output, r.output); err != nil {
 		return err
 	}
-	e, err := s.runner.Site.Ledger.Record(e)
+	e, err := s.runner.Site.Ledger.Record(ctx, e)
 	if err != nil {
 		return err
 	}

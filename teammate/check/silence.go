@@ -23,7 +23,7 @@ func (p *proof) tryWithoutNewTests(ctx context.Context, trial *schema.Trial, tou
 	if err != nil {
 		return err
 	}
-	if failed, err := p.failsAnOldTest(trial.A); err != nil || !failed {
+	if failed, err := p.failsAnOldTest(ctx, trial.A); err != nil || !failed {
 		return err
 	}
 	suspects := slices.Concat(touched, added)
@@ -35,7 +35,7 @@ func (p *proof) tryWithoutNewTests(ctx context.Context, trial *schema.Trial, tou
 		trial.C = run
 		return nil
 	}
-	if failed, err := p.failsAnOldTest(run); err != nil || !failed {
+	if failed, err := p.failsAnOldTest(ctx, run); err != nil || !failed {
 		return err
 	}
 	trial.C = run
@@ -43,7 +43,7 @@ func (p *proof) tryWithoutNewTests(ctx context.Context, trial *schema.Trial, tou
 }
 
 // failsAnOldTest reports whether a run is red, and its output names a file of the base's tests.
-func (p *proof) failsAnOldTest(run schema.Run) (bool, error) {
+func (p *proof) failsAnOldTest(ctx context.Context, run schema.Run) (bool, error) {
 	if run.Verdict != schema.Red {
 		return false, nil
 	}
@@ -52,7 +52,7 @@ func (p *proof) failsAnOldTest(run schema.Run) (bool, error) {
 		return false, err
 	}
 	_, output, _ := strings.Cut(string(recorded), "\n") // the first line is the command
-	tests, err := p.oldPaths(change.Tests)
+	tests, err := p.oldPaths(ctx, change.Tests)
 	named := func(test string) bool { return path.Ext(test) != "" && strings.Contains(output, path.Base(test)) }
 	return slices.ContainsFunc(tests, named), err
 }

@@ -3,6 +3,7 @@ package config
 // This file says which settings give a right, and so need the user's consent.
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strconv"
@@ -140,7 +141,7 @@ func (t *Team) requireConsent(l *Library, name, file string) {
 	role := l.Roles[name]
 	missing := []trust.Grant{{File: file, Setting: "model: " + role.Model}}
 	if content, err := disk.ReadFS(t.files(), file, disk.MaxSettings); err == nil {
-		missing, _ = trust.Missing(t.root, file, content, grantsIn) // with an error, the model waits too
+		missing, _ = trust.Missing(context.Background(), t.root, file, content, grantsIn) // with an error, the model waits too
 	}
 	if len(missing) > 0 {
 		role.Model = ""

@@ -3,6 +3,7 @@ package config
 // This file keeps a link that came through git from putting one of the user's files into a prompt.
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -47,10 +48,10 @@ func (c checkoutFS) mayFollow(name string) bool {
 		return true
 	}
 	if inside, err := filepath.Rel(c.root, target); err == nil && filepath.IsLocal(inside) && inside != "." {
-		if tracked, _ := repo.Run("ls-files", "--", inside); tracked != "" && !strings.HasPrefix(inside, ".git/") {
+		if tracked, _ := repo.Run(context.Background(), "ls-files", "--", inside); tracked != "" && !strings.HasPrefix(inside, ".git/") {
 			return true
 		}
 	}
-	own, err := repo.OnlyChangedHere(name)
+	own, err := repo.OnlyChangedHere(context.Background(), name)
 	return err == nil && own
 }

@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ func Read(root string) *Settings {
 		return version.grants()
 	}
 	var err error
-	s.untrusted, err = trust.Missing(root, teamFile, s.source, grantsIn)
+	s.untrusted, err = trust.Missing(context.Background(), root, teamFile, s.source, grantsIn)
 	if err != nil {
 		s.Findings = append(s.Findings, schema.Finding{File: teamFile, Line: 1, What: err.Error(), Fix: "run baton trust"})
 	}

@@ -83,7 +83,7 @@ func takeFeedback(ctx context.Context, g gh, d *tasks.Desk, t *schema.Task, r *R
 		return nil
 	}
 	repo := d.Site().Ledger.Repo
-	outdated := repo.Resolve(f.pull.HeadRefOid) != "" && !repo.Contains(f.pull.HeadRefOid, t.Landing)
+	outdated := repo.Resolve(ctx, f.pull.HeadRefOid) != "" && !repo.Contains(ctx, f.pull.HeadRefOid, t.Landing)
 	if outdated {
 		r.note("Pull request #%d lacks the latest work on %s, so its checks do not count. Push the branch %s.", f.pull.Number, t.ID, t.Awaiting)
 	}

@@ -127,7 +127,7 @@ func (r *round) try(ctx context.Context, batch []*landing) error {
 		r.drop(ctx, batch[0].offer(ctx), batch[0])
 		return nil
 	}
-	if err := r.queue.Site.Ledger.Update(func(tx *ledger.Tx) error { return advance(tx, batch) }); err != nil {
+	if err := r.queue.Site.Ledger.Update(ctx, func(tx *ledger.Tx) error { return advance(ctx, tx, batch) }); err != nil {
 		return err
 	}
 	r.drop(ctx, nil, batch...)
@@ -144,13 +144,13 @@ func (r *round) clear(ctx context.Context, batch []*landing) (bool, error) {
 	for _, l := range batch {
 		paths = append(paths, l.merged.Paths...)
 	}
-	if top.obstacle(top.merged.Hash, paths) == "" {
+	if top.obstacle(ctx, top.merged.Hash, paths) == "" {
 		return true, nil
 	}
 	all := true
 	for _, l := range batch {
-		if why := l.obstacle(top.merged.Hash, l.merged.Paths); why != "" {
-			r.drop(ctx, l.wait("%s", why), l)
+		if why := l.obstacle(ctx, top.merged.Hash, l.merged.Paths); why != "" {
+			r.drop(ctx, l.wait(ctx, "%s", why), l)
 			all = false
 		}
 	}
@@ -175,7 +175,7 @@ func (r *round) check(ctx context.Context, batch []*landing) (bool, error) {
 			r.suspect(batch)
 			return false, nil
 		}
-		r.drop(ctx, l.reject(l.outcome.Events, l.outcome.Failed), l)
+		r.drop(ctx, l.reject(ctx, l.outcome.Events, l.outcome.Failed), l)
 		r.suspects = 0
 		return false, nil
 	}
@@ -208,7 +208,7 @@ func (r *round) accept(ctx context.Context, batch []*landing) (all bool, _ error
 // commit makes the batch's commits, and reports whether it could.
 func (r *round) commit(ctx context.Context, batch []*landing) (bool, error) {
 	parent := batch[0].tip
-	policy := policyOf(batch[0].repo)
+	policy := policyOf(ctx, batch[0].repo)
 	for _, l := range batch {
 		if err := l.commit(ctx, parent, policy); err != nil {
 			r.drop(ctx, err, l)
@@ -216,7 +216,7 @@ func (r *round) commit(ctx context.Context, batch []*landing) (bool, error) {
 		}
 		parent = l.merged.Hash
 	}
-	if err := batch[0].repo.Pin(parent); err != nil {
+	if err := batch[0].repo.Pin(ctx, parent); err != nil {
 		return false, err
 	}
 	err := disk.Step("land.committed", parent)

@@ -3,6 +3,7 @@ package mergequeue
 // This file moves the person's branch, and their checkout with it.
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -23,9 +24,9 @@ const indexLockWait = 2 * time.Second
 var errStuck = errors.New("git could not move the branch")
 
 // checkout returns where the task's branch is checked out, or nil.
-func (l *landing) checkout() *git.Repo {
+func (l *landing) checkout(ctx context.Context) *git.Repo {
 	for _, c := range l.repo.Checkouts() {
-		if c.Branch() == l.task.Branch && disk.Exists(c.Root) {
+		if c.Branch(ctx) == l.task.Branch && disk.Exists(c.Root) {
 			return c
 		}
 	}
@@ -33,9 +34,9 @@ func (l *landing) checkout() *git.Repo {
 }
 
 // obstacle says why changing those paths now would harm the person's work, or "".
-func (l *landing) obstacle(tree string, paths []string) string {
+func (l *landing) obstacle(ctx context.Context, tree string, paths []string) string {
 	const busy = "approved, and waits to land until git has finished "
-	checkout := l.checkout()
+	checkout := l.checkout(ctx)
 	if checkout == nil {
 		if l.repo.Busy() == git.Bisecting { // it will return to the branch
 			return busy + git.Bisecting
@@ -45,7 +46,7 @@ func (l *landing) obstacle(tree string, paths []string) string {
 	if operation := awaitIndex(checkout); operation != "" {
 		return busy + operation
 	}
-	if found := collisions(checkout, tree, paths); len(found) > 0 {
+	if found := collisions(ctx, checkout, tree, paths); len(found) > 0 {
 		return fmt.Sprintf("approved, but it collides with your uncommitted `%s`: commit or stash that, and it will land: %s",
 			found[0].path, stashCommand(found))
 	}
@@ -68,14 +69,14 @@ type collision struct {
 }
 
 // collisions returns the first few of the paths in which the person has uncommitted work.
-func collisions(checkout *git.Repo, tree string, paths []string) (found []collision) {
+func collisions(ctx context.Context, checkout *git.Repo, tree string, paths []string) (found []collision) {
 	const enough = 8
 	status := []string{"status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all", "--ignore-submodules=all", "--"}
 	for part := range slices.Chunk(paths, 500) {
-		dirty, _ := checkout.List(slices.Concat(status, part)...)
+		dirty, _ := checkout.List(ctx, slices.Concat(status, part)...)
 		for _, c := range inTheWay(checkout, dirty, part) {
 			// A merge that was killed may have left its own files staged.
-			differs, err := checkout.Run("diff-index", "--cached", "--name-only", tree, "--", c.path)
+			differs, err := checkout.Run(ctx, "diff-index", "--cached", "--name-only", tree, "--", c.path)
 			if c.status != ' ' || differs != "" || err != nil {
 				found = append(found, c)
 			}
@@ -121,9 +122,9 @@ func stashCommand(found []collision) string {
 }
 
 // advance moves the branch to the top of a batch: under the lock, and after journalling where to.
-func advance(tx *ledger.Tx, batch []*landing) error {
+func advance(ctx context.Context, tx *ledger.Tx, batch []*landing) error {
 	top := batch[len(batch)-1]
-	if top.repo.Tip(top.task.Branch) != top.tip {
+	if top.repo.Tip(ctx, top.task.Branch) != top.tip {
 		return errMoved
 	}
 	if err := announce(tx, batch); err != nil {
@@ -133,11 +134,11 @@ func advance(tx *ledger.Tx, batch []*landing) error {
 	if err := disk.Step("land.journalled", commit); err != nil {
 		return err
 	}
-	if err := top.move(commit); err != nil { // most often the person's own git was in the way
+	if err := top.move(ctx, commit); err != nil { // most often the person's own git was in the way
 		time.Sleep(50 * time.Millisecond)
 		return fmt.Errorf("%w: %w", errStuck, err)
 	}
-	if !top.repo.Contains(top.repo.Tip(top.task.Branch), commit) { // they switched branches in that instant
+	if !top.repo.Contains(ctx, top.repo.Tip(ctx, top.task.Branch), commit) { // they switched branches in that instant
 		return errMoved
 	}
 	if err := disk.Step("land.moved", commit); err != nil {
@@ -174,16 +175,16 @@ func announce(tx *ledger.Tx, batch []*landing) error {
 }
 
 // move fast-forwards the branch to a commit.
-func (l *landing) move(commit string) error {
-	checkout := l.checkout()
+func (l *landing) move(ctx context.Context, commit string) error {
+	checkout := l.checkout(ctx)
 	if checkout == nil {
-		_, err := l.repo.Run("update-ref", "-m", "baton: land "+l.task.ID, "refs/heads/"+l.task.Branch, commit, l.tip)
+		_, err := l.repo.Run(ctx, "update-ref", "-m", "baton: land "+l.task.ID, "refs/heads/"+l.task.Branch, commit, l.tip)
 		return err
 	}
-	_, err := checkout.Run("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", commit)
-	if err == nil || checkout.Branch() != l.task.Branch || l.repo.Contains(l.repo.Tip(l.task.Branch), commit) {
+	_, err := checkout.Run(ctx, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", commit)
+	if err == nil || checkout.Branch(ctx) != l.task.Branch || l.repo.Contains(ctx, l.repo.Tip(ctx, l.task.Branch), commit) {
 		return err
 	}
 	awaitIndex(checkout)
-	return errors.Join(err, undoHalf(checkout, l.tip, commit))
+	return errors.Join(err, undoHalf(ctx, checkout, l.tip, commit))
 }

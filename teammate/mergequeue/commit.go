@@ -30,13 +30,15 @@ type policy struct {
 	signed bool
 }
 
-func policyOf(repo *git.Repo) policy { return policy{hooks: repo.Hooks(), signed: repo.Signs()} }
+func policyOf(ctx context.Context, repo *git.Repo) policy {
+	return policy{hooks: repo.Hooks(ctx), signed: repo.Signs(ctx)}
+}
 
 // commit makes the commit that lands the task on a parent, unless an earlier try has.
 func (l *landing) commit(ctx context.Context, parent string, p policy) (err error) {
 	defer l.session.End()
 	l.merged.Base = parent
-	if l.task.Landing != "" && l.repo.Resolve(l.task.Landing+"^") == parent {
+	if l.task.Landing != "" && l.repo.Resolve(ctx, l.task.Landing+"^") == parent {
 		l.merged.Hash = l.task.Landing
 		return nil
 	}
@@ -44,16 +46,16 @@ func (l *landing) commit(ctx context.Context, parent string, p policy) (err erro
 	if err != nil {
 		return err
 	}
-	l.merged.Hash, err = p.sign(l.repo, l.merged.Hash, message, parent)
+	l.merged.Hash, err = p.sign(ctx, l.repo, l.merged.Hash, message, parent)
 	return err
 }
 
 // sign makes a commit, signed if the person's are.
-func (p policy) sign(repo *git.Repo, tree, message, parent string) (string, error) {
+func (p policy) sign(ctx context.Context, repo *git.Repo, tree, message, parent string) (string, error) {
 	if !p.signed {
-		return repo.Commit(tree, message, parent)
+		return repo.Commit(ctx, tree, message, parent)
 	}
-	commit, err := repo.SignedCommit(tree, message, parent)
+	commit, err := repo.SignedCommit(ctx, tree, message, parent)
 	if err != nil {
 		return "", schema.Refuse(schema.CodePaused, "unlock your key, or mend user.signingkey", "its commit cannot be signed: %v", err)
 	}
@@ -62,13 +64,13 @@ func (p policy) sign(repo *git.Repo, tree, message, parent string) (string, erro
 
 // message returns the commit's message, as the commit-msg hook leaves it.
 func (l *landing) message(ctx context.Context, hooks git.Hooks, merged schema.Artifact) (string, error) {
-	draft := Message(l.site, l.task, l.site.Report(l.task))
+	draft := Message(ctx, l.site, l.task, l.site.Report(l.task))
 	message, outcome, err := l.session.CommitMsg(ctx, hooks, merged, draft)
 	if err != nil {
 		return "", err
 	}
 	if outcome.Failed != "" {
-		if err := l.reject(outcome.Events, outcome.Failed); err != nil {
+		if err := l.reject(ctx, outcome.Events, outcome.Failed); err != nil {
 			return "", err
 		}
 		return "", errRejected
@@ -84,7 +86,7 @@ func ownTrailers(message string) []string {
 }
 
 // Message returns the message of a task's commit. Before the task is approved, that is a draft.
-func Message(s *site.Site, t *schema.Task, summary string) string {
+func Message(ctx context.Context, s *site.Site, t *schema.Task, summary string) string {
 	policy := s.Team.Commit
 	summary = schema.Printable(schema.Mask(strings.ReplaceAll(summary, "\r\n", "\n")))
 	first, rest, _ := strings.Cut(strings.TrimSpace(summary), "\n")
@@ -98,7 +100,7 @@ func Message(s *site.Site, t *schema.Task, summary string) string {
 	asked := usersWords(s, t)
 	subject = defused(inert(subject, asked), ownWords)
 	body = defused(inert(strings.TrimSpace(clip(body)), asked), anyTrailer)
-	paragraphs := []string{subject, body, credit(t), trailers(s, t)}
+	paragraphs := []string{subject, body, credit(t), trailers(ctx, s, t)}
 	return strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n") + "\n"
 }
 
@@ -136,7 +138,7 @@ func credit(t *schema.Task) string {
 	return fmt.Sprintf("By %s, approved by %s.", strings.Join(t.Authors, " and "), strings.Join(approvers, " and "))
 }
 
-func trailers(s *site.Site, t *schema.Task) string {
+func trailers(ctx context.Context, s *site.Site, t *schema.Task) string {
 	lines := []string{git.LedgerTrailer + ": " + s.Ledger.Name, git.TaskTrailer + ": " + t.ID}
 	if b, err := s.Ledger.Board(); err == nil { // the write that comes next tells of a ledger that cannot be read
 		if issue := b.Keyed(schema.KeyIssue, t.ID); issue != "" {
@@ -153,7 +155,7 @@ func trailers(s *site.Site, t *schema.Task) string {
 		lines = append(lines, git.ApprovalTrailer+": "+approval(t))
 	}
 	if s.Team.Commit.Signoff {
-		name, email := s.Ledger.Repo.Person()
+		name, email := s.Ledger.Repo.Person(ctx)
 		lines = append(lines, fmt.Sprintf("Signed-off-by: %s <%s>", name, email))
 	}
 	return strings.Join(lines, "\n")

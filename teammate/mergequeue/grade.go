@@ -26,7 +26,7 @@ func (l *landing) regrade(ctx context.Context) error {
 				g.Holds = append(g.Holds, hold)
 			}
 		}
-		return l.graded(g)
+		return l.graded(ctx, g)
 	}
 	lacks := l.session.Lacks(t.Grading)
 	if len(lacks) == 0 || byPerson || t.HeldFor(schema.HoldUnproven) {
@@ -34,9 +34,9 @@ func (l *landing) regrade(ctx context.Context) error {
 	}
 	g := *t.Grading
 	g.Holds = slices.Concat(g.Holds, lacks)
-	return l.graded(&g)
+	return l.graded(ctx, &g)
 }
 
-func (l *landing) graded(g *schema.Grading) error {
-	return l.do(schema.Event{Kind: schema.Graded, Grading: g, Causes: l.outcome.Events, Meta: map[string]string{schema.MetaGrade: g.Grade()}})
+func (l *landing) graded(ctx context.Context, g *schema.Grading) error {
+	return l.do(ctx, schema.Event{Kind: schema.Graded, Grading: g, Causes: l.outcome.Events, Meta: map[string]string{schema.MetaGrade: g.Grade()}})
 }

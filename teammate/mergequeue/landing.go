@@ -54,26 +54,26 @@ func (l *landing) finishInPlace(ctx context.Context) (dealt bool, _ error) {
 	if l.change.Hash == "" {
 		return true, l.conclude(ctx, l.task.Artifacts, "")
 	}
-	l.tip = l.repo.Tip(l.task.Branch)
+	l.tip = l.repo.Tip(ctx, l.task.Branch)
 	if l.tip == "" {
-		return true, l.wait("approved, but its branch %q is gone: create it again", l.task.Branch)
+		return true, l.wait(ctx, "approved, but its branch %q is gone: create it again", l.task.Branch)
 	}
 	if l.task.Awaiting != "" {
-		return true, l.awaitMerge()
+		return true, l.awaitMerge(ctx)
 	}
-	if commit := l.onBranch(); commit != "" {
+	if commit := l.onBranch(ctx); commit != "" {
 		return true, l.conclude(ctx, l.task.Artifacts, commit)
 	}
 	return false, nil
 }
 
 // onBranch returns the task's commit if the branch has it already, or "".
-func (l *landing) onBranch() string {
+func (l *landing) onBranch(ctx context.Context) string {
 	if l.tip == l.change.Base {
 		return ""
 	}
 	for _, commit := range []string{l.task.Landing, l.change.Hash} {
-		if commit != "" && l.repo.Contains(l.tip, commit) {
+		if commit != "" && l.repo.Contains(ctx, l.tip, commit) {
 			return commit
 		}
 	}
@@ -87,16 +87,16 @@ var errNotOnThis = errors.New("it has to wait for those before it")
 // tree, the task has been dealt with.
 func (l *landing) stackOn(ctx context.Context, below string) error {
 	l.merged = schema.Artifact{}
-	if issue := l.judge.Since(l.task); issue != "" {
-		return l.reject(nil, issue)
+	if issue := l.judge.Since(ctx, l.task); issue != "" {
+		return l.reject(ctx, nil, issue)
 	}
-	tree, conflicts, err := l.repo.Apply(l.change.Base, l.change.Hash, below)
+	tree, conflicts, err := l.repo.Apply(ctx, l.change.Base, l.change.Hash, below)
 	if err != nil {
 		return err
 	}
 	paths := l.change.Paths
 	if below != l.change.Base && len(conflicts) == 0 {
-		paths, err = l.repo.Changed(below, tree)
+		paths, err = l.repo.Changed(ctx, below, tree)
 	}
 	switch {
 	case err != nil:
@@ -108,15 +108,15 @@ func (l *landing) stackOn(ctx context.Context, below string) error {
 		return errNotOnThis
 	case len(conflicts) > 0:
 		issue := fmt.Sprintf("it conflicts with what has landed on %s since, in `%s`", l.task.Branch, strings.Join(conflicts, "`, `"))
-		return l.do(schema.Event{Kind: schema.Reject, Items: []string{issue}, Free: true})
+		return l.do(ctx, schema.Event{Kind: schema.Reject, Items: []string{issue}, Free: true})
 	}
 	// The branch has the change already.
 	return l.conclude(ctx, []schema.Artifact{{Kind: schema.Commit, Hash: tree, Base: l.tip, Paths: l.change.Paths}}, "")
 }
 
 // write runs fn if the task is still as the landing found it.
-func (l *landing) write(fn func(*ledger.Tx) error) error {
-	return l.site.Ledger.Update(func(tx *ledger.Tx) error {
+func (l *landing) write(ctx context.Context, fn func(*ledger.Tx) error) error {
+	return l.site.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		now := tx.Board.Task(l.task.ID)
 		if now.State != schema.Review {
 			return nil
@@ -131,38 +131,38 @@ func (l *landing) write(fn func(*ledger.Tx) error) error {
 }
 
 // do records an event of baton's own on the task.
-func (l *landing) do(e schema.Event) error {
+func (l *landing) do(ctx context.Context, e schema.Event) error {
 	e.Actor = schema.Baton
 	e.Task = l.task.ID
-	return l.write(func(tx *ledger.Tx) error {
+	return l.write(ctx, func(tx *ledger.Tx) error {
 		_, err := tx.Do(e)
 		return err
 	})
 }
 
 // wait says on the task why it has not landed, unless it says so already.
-func (l *landing) wait(format string, args ...any) error {
+func (l *landing) wait(ctx context.Context, format string, args ...any) error {
 	text := schema.Line(fmt.Sprintf(format, args...), 1000)
 	if text == l.task.Notice {
 		return nil
 	}
-	return l.do(schema.Event{Kind: schema.Notice, Text: text})
+	return l.do(ctx, schema.Event{Kind: schema.Notice, Text: text})
 }
 
-func (l *landing) reject(causes []string, issue string) error {
-	return l.do(schema.Event{Kind: schema.Reject, Items: []string{issue}, Causes: causes})
+func (l *landing) reject(ctx context.Context, causes []string, issue string) error {
+	return l.do(ctx, schema.Event{Kind: schema.Reject, Items: []string{issue}, Causes: causes})
 }
 
 // verify runs every check on artifacts, and accepts or rejects the task.
 func (l *landing) verify(ctx context.Context, artifacts []schema.Artifact) (ok bool, err error) {
-	if issue := l.judge.Since(l.task); issue != "" {
-		return false, l.reject(nil, issue)
+	if issue := l.judge.Since(ctx, l.task); issue != "" {
+		return false, l.reject(ctx, nil, issue)
 	}
 	if err := l.check(ctx, artifacts); err != nil {
 		return false, err
 	}
 	if l.outcome.Failed != "" {
-		return false, l.reject(l.outcome.Events, l.outcome.Failed)
+		return false, l.reject(ctx, l.outcome.Events, l.outcome.Failed)
 	}
 	return l.accept(ctx)
 }
@@ -181,10 +181,10 @@ func (l *landing) accept(ctx context.Context) (ok bool, err error) {
 	if err := l.regrade(ctx); err != nil {
 		return false, err
 	}
-	return l.approveByChecks()
+	return l.approveByChecks(ctx)
 }
 
-func (l *landing) approveByChecks() (ok bool, err error) {
+func (l *landing) approveByChecks(ctx context.Context) (ok bool, err error) {
 	b, err := l.site.Ledger.Board()
 	if err != nil {
 		return false, err
@@ -196,7 +196,7 @@ func (l *landing) approveByChecks() (ok bool, err error) {
 		return true, nil
 	}
 	evidence := "passed: " + strings.Join(l.session.Due(change.Paths(l.task.Artifacts)), "; ")
-	err = l.do(schema.Event{
+	err = l.do(ctx, schema.Event{
 		Kind:      schema.Approve,
 		Role:      schema.Checks,
 		Causes:    l.outcome.Events,
@@ -209,7 +209,7 @@ func (l *landing) approveByChecks() (ok bool, err error) {
 // conclude completes a task for which no branch has to move.
 func (l *landing) conclude(ctx context.Context, artifacts []schema.Artifact, commit string) error {
 	if path := change.Altered(l.site, artifacts); path != "" {
-		return l.reject(nil, fmt.Sprintf("`%s` is no longer what was submitted and reviewed", path))
+		return l.reject(ctx, nil, fmt.Sprintf("`%s` is no longer what was submitted and reviewed", path))
 	}
 	checked := commit != "" && commit == l.task.Landing
 	if !checked {
@@ -217,7 +217,7 @@ func (l *landing) conclude(ctx context.Context, artifacts []schema.Artifact, com
 			return err
 		}
 	}
-	return l.do(l.landed(commit))
+	return l.do(ctx, l.landed(commit))
 }
 
 // landed returns the event that completes the task.

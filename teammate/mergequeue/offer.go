@@ -17,11 +17,11 @@ import (
 // offer leaves the commit on a branch of its own, for somebody to merge.
 func (l *landing) offer(ctx context.Context) error {
 	merged := l.merged
-	branch := l.ownBranch(merged.Hash)
-	if _, err := l.repo.Run("update-ref", "refs/heads/"+branch, merged.Hash); err != nil {
+	branch := l.ownBranch(ctx, merged.Hash)
+	if _, err := l.repo.Run(ctx, "update-ref", "refs/heads/"+branch, merged.Hash); err != nil {
 		return err
 	}
-	if err := l.do(schema.Event{Kind: schema.Landing, Branch: branch, Artifacts: []schema.Artifact{merged}, Causes: l.outcome.Events}); err != nil {
+	if err := l.do(ctx, schema.Event{Kind: schema.Landing, Branch: branch, Artifacts: []schema.Artifact{merged}, Causes: l.outcome.Events}); err != nil {
 		return err
 	}
 	command := l.site.Team.OnApproved
@@ -30,20 +30,20 @@ func (l *landing) offer(ctx context.Context) error {
 	}
 	summary := inert(l.site.Report(l.task), usersWords(l.site, l.task)) // it becomes a pull request's description
 	if err := l.site.Hook(ctx, command, l.task, summary, "BATON_BRANCH="+branch, "BATON_INTO="+l.task.Branch); err != nil {
-		return l.wait("approved, and awaiting merge of the branch %s, but on_approved failed: %v", branch, err)
+		return l.wait(ctx, "approved, and awaiting merge of the branch %s, but on_approved failed: %v", branch, err)
 	}
 	return nil
 }
 
 // ownBranch names the branch after the task, or after the commit if that name will not do.
 // A task that came back from a pull request goes to that one's branch again.
-func (l *landing) ownBranch(commit string) string {
-	if branch := l.pullBranch(); branch != "" {
+func (l *landing) ownBranch(ctx context.Context, commit string) string {
+	if branch := l.pullBranch(ctx); branch != "" {
 		return branch
 	}
 	branch := "baton/" + l.task.ID
-	_, err := l.repo.Run("check-ref-format", "refs/heads/"+branch)
-	tip := l.repo.Tip(branch)
+	_, err := l.repo.Run(ctx, "check-ref-format", "refs/heads/"+branch)
+	tip := l.repo.Tip(ctx, branch)
 	taken := tip != "" && tip != commit
 	if err != nil || taken {
 		return "baton/" + commit[:12]
@@ -52,7 +52,7 @@ func (l *landing) ownBranch(commit string) string {
 }
 
 // pullBranch returns the branch of the pull request that sent the task back, unless moving it would cost somebody their own work.
-func (l *landing) pullBranch() string {
+func (l *landing) pullBranch(ctx context.Context) string {
 	b, err := l.site.Ledger.Board()
 	if err != nil { // the write that comes next tells of that
 		return ""
@@ -61,9 +61,9 @@ func (l *landing) pullBranch() string {
 	if branch == "" {
 		return ""
 	}
-	tip := l.repo.Tip(branch)
-	addedTo := tip != "" && !l.repo.Pinned(tip)
-	checkedOut := slices.ContainsFunc(l.repo.Checkouts(), func(c *git.Repo) bool { return c.Branch() == branch })
+	tip := l.repo.Tip(ctx, branch)
+	addedTo := tip != "" && !l.repo.Pinned(ctx, tip)
+	checkedOut := slices.ContainsFunc(l.repo.Checkouts(), func(c *git.Repo) bool { return c.Branch(ctx) == branch })
 	if addedTo || checkedOut {
 		return ""
 	}
@@ -81,14 +81,14 @@ func (l *landing) compared() string {
 }
 
 // stillUnmerged reports whether the task awaits a merge, and its branch has stood still since that was last looked for.
-func (l *landing) stillUnmerged() bool {
-	return l.task.Awaiting != "" && l.compared() != "" && l.compared() == l.repo.Tip(l.task.Branch)
+func (l *landing) stillUnmerged(ctx context.Context) bool {
+	return l.task.Awaiting != "" && l.compared() != "" && l.compared() == l.repo.Tip(ctx, l.task.Branch)
 }
 
 // awaitMerge completes the task once its change is on the target branch, as it
 // was or squashed.
-func (l *landing) awaitMerge() error {
-	commit, err := l.findMerge()
+func (l *landing) awaitMerge(ctx context.Context) error {
+	commit, err := l.findMerge(ctx)
 	if err != nil {
 		return err
 	}
@@ -96,21 +96,21 @@ func (l *landing) awaitMerge() error {
 		disk.Note(l.comparedPath(), l.tip)
 		return nil
 	}
-	if err := l.repo.Pin(commit); err != nil {
+	if err := l.repo.Pin(ctx, commit); err != nil {
 		return err
 	}
 	_ = os.Remove(l.comparedPath())
-	return l.do(l.landed(commit))
+	return l.do(ctx, l.landed(commit))
 }
 
 // findMerge returns the commit by which the target branch has the offered change, or "". Each is compared once.
-func (l *landing) findMerge() (string, error) {
+func (l *landing) findMerge(ctx context.Context) (string, error) {
 	offered := l.task.Landing
-	base := l.repo.Resolve(offered + "^")
+	base := l.repo.Resolve(ctx, offered+"^")
 	if base == l.tip {
 		return "", nil
 	}
-	if l.repo.Contains(l.tip, offered) {
+	if l.repo.Contains(ctx, l.tip, offered) {
 		return offered, nil
 	}
 	unseen := []string{"rev-list", "--reverse", "--ignore-missing", base + ".." + l.tip}
@@ -119,12 +119,12 @@ func (l *landing) findMerge() (string, error) {
 	}
 	const enough = 100
 	paths := l.change.Paths[:min(len(l.change.Paths), enough)]
-	commits, err := l.repo.Run(slices.Concat(unseen, []string{"--"}, paths)...)
+	commits, err := l.repo.Run(ctx, slices.Concat(unseen, []string{"--"}, paths)...)
 	if err != nil {
 		return "", err
 	}
 	for commit := range strings.FieldsSeq(commits) {
-		if merged, err := l.holdsChange(commit, base); merged || err != nil {
+		if merged, err := l.holdsChange(ctx, commit, base); merged || err != nil {
 			return commit, err
 		}
 	}
@@ -132,15 +132,15 @@ func (l *landing) findMerge() (string, error) {
 }
 
 // holdsChange reports whether a commit has all of the offered change, or names its approval.
-func (l *landing) holdsChange(commit, base string) (bool, error) {
-	tree, conflicts, err := l.repo.Apply(base, l.task.Landing, commit)
+func (l *landing) holdsChange(ctx context.Context, commit, base string) (bool, error) {
+	tree, conflicts, err := l.repo.Apply(ctx, base, l.task.Landing, commit)
 	if err != nil {
 		return false, err
 	}
-	missing, _ := l.repo.Changed(commit, tree)
+	missing, _ := l.repo.Changed(ctx, commit, tree)
 	if len(conflicts)+len(missing) == 0 {
 		return true, nil
 	}
-	named, _ := l.repo.Landed(commit + "^!")
+	named, _ := l.repo.Landed(ctx, commit+"^!")
 	return slices.ContainsFunc(named, func(c git.Landed) bool { return c.Approval == approval(l.task) }), nil
 }

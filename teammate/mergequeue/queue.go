@@ -45,7 +45,7 @@ func (q Queue) lock() string {
 
 // Land lands those of the tasks that are approved, and then seals the record.
 func (q Queue) Land(ctx context.Context, ids ...string) error {
-	due, err := q.due(ids)
+	due, err := q.due(ctx, ids)
 	if err != nil || len(due) == 0 {
 		return err
 	}
@@ -62,13 +62,13 @@ func (q Queue) Land(ctx context.Context, ids ...string) error {
 	r := &round{queue: q, runner: runner.Sharing(), waiting: due}
 	err = r.run(ctx)
 	if r.landed {
-		q.Site.Warn(q.Site.Seal())
+		q.Site.Warn(q.Site.Seal(ctx))
 	}
 	return err
 }
 
 // due returns a landing for each of the tasks that there is something to do for.
-func (q Queue) due(ids []string) (all []*landing, err error) {
+func (q Queue) due(ctx context.Context, ids []string) (all []*landing, err error) {
 	b, err := q.Site.Ledger.Board()
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func (q Queue) due(ids []string) (all []*landing, err error) {
 		t := b.Task(id)
 		l := &landing{site: q.Site, repo: q.Site.Ledger.Repo, clerk: q.Site.Clerk(schema.Baton), task: t}
 		backedOff := t.Notice != "" && q.Backoff.holds(t.ID)
-		if b.Landable(t) && !backedOff && !l.stillUnmerged() {
+		if b.Landable(t) && !backedOff && !l.stillUnmerged(ctx) {
 			all = append(all, l)
 		}
 	}
@@ -91,9 +91,9 @@ func (q Queue) settle(ctx context.Context, l *landing, err error) error {
 		return nil
 	case schema.Code(err) == schema.CodePaused || errors.Is(err, errStuck):
 		q.Backoff.start(l.task.ID)
-		return l.wait("approved, but it could not land, and will once this is mended: %v", err)
+		return l.wait(ctx, "approved, but it could not land, and will once this is mended: %v", err)
 	case err != nil && ctx.Err() == nil:
-		return errors.Join(err, l.wait("could not land: %v", err))
+		return errors.Join(err, l.wait(ctx, "could not land: %v", err))
 	}
 	return err
 }

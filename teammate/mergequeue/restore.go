@@ -3,6 +3,7 @@ package mergequeue
 // This file takes back the half of a move that git made before it failed.
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,16 +14,16 @@ import (
 
 // undoHalf puts back what a failed move from tip to commit left in a checkout.
 // A file that is as neither commit has it is the person's, and stays.
-func undoHalf(checkout *git.Repo, tip, commit string) error {
-	deltas, err := checkout.Deltas(tip, commit)
+func undoHalf(ctx context.Context, checkout *git.Repo, tip, commit string) error {
+	deltas, err := checkout.Deltas(ctx, tip, commit)
 	if err != nil {
 		return err
 	}
-	differ, err := differing(checkout, deltas)
+	differ, err := differing(ctx, checkout, deltas)
 	if err != nil {
 		return err
 	}
-	staged, err := checkout.List("diff-index", "--cached", "-z", "--name-only", tip)
+	staged, err := checkout.List(ctx, "diff-index", "--cached", "-z", "--name-only", tip)
 	if err != nil {
 		return err
 	}
@@ -41,14 +42,14 @@ func undoHalf(checkout *git.Repo, tip, commit string) error {
 			restore = append(restore, d.Path)
 		}
 	}
-	if err := checkout.Stage(unstage); err != nil {
+	if err := checkout.Stage(ctx, unstage); err != nil {
 		return err
 	}
-	return checkOutMissing(checkout, restore)
+	return checkOutMissing(ctx, checkout, restore)
 }
 
 // differing returns the paths whose files are there, and are not what the deltas make them.
-func differing(checkout *git.Repo, deltas []git.Delta) (map[string]bool, error) {
+func differing(ctx context.Context, checkout *git.Repo, deltas []git.Delta) (map[string]bool, error) {
 	dir, err := os.MkdirTemp("", "baton-")
 	if err != nil {
 		return nil, err
@@ -59,10 +60,10 @@ func differing(checkout *git.Repo, deltas []git.Delta) (map[string]bool, error) 
 		after[d.Path] = d.New
 	}
 	scratch := checkout.Over(checkout.Root, filepath.Join(dir, "index"))
-	if err := scratch.Stage(after); err != nil {
+	if err := scratch.Stage(ctx, after); err != nil {
 		return nil, err
 	}
-	paths, err := scratch.List("ls-files", "-z", "--modified")
+	paths, err := scratch.List(ctx, "ls-files", "-z", "--modified")
 	differ := map[string]bool{}
 	for _, path := range paths {
 		differ[path] = true
@@ -78,8 +79,8 @@ func remove(root, path string) {
 }
 
 // checkOutMissing writes from the index those of the files that are not there, unless a sparse checkout leaves them out.
-func checkOutMissing(checkout *git.Repo, paths []string) error {
-	missing, err := checkout.List("ls-files", "-z", "--deleted")
+func checkOutMissing(ctx context.Context, checkout *git.Repo, paths []string) error {
+	missing, err := checkout.List(ctx, "ls-files", "-z", "--deleted")
 	if err != nil {
 		return err
 	}
@@ -87,6 +88,6 @@ func checkOutMissing(checkout *git.Repo, paths []string) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	_, err = checkout.Pipe(strings.Join(missing, "\x00")+"\x00", "checkout-index", "--force", "--index", "-z", "--stdin")
+	_, err = checkout.Pipe(ctx, strings.Join(missing, "\x00")+"\x00", "checkout-index", "--force", "--index", "-z", "--stdin")
 	return err
 }

@@ -48,7 +48,7 @@ func (q Queue) Undo(ctx context.Context, r Revert) (Undone, error) {
 		return Undone{}, err
 	}
 	defer unlock()
-	target, err := q.Site.Target(r.Tasks[0].Branch)
+	target, err := q.Site.Target(ctx, r.Tasks[0].Branch)
 	if err != nil {
 		return Undone{}, err
 	}
@@ -61,24 +61,24 @@ func (q Queue) Undo(ctx context.Context, r Revert) (Undone, error) {
 		}
 	}
 	if err == nil {
-		q.Site.Warn(q.Site.Seal())
+		q.Site.Warn(q.Site.Seal(ctx))
 	}
 	return u.done, err
 }
 
 func (u *undoing) try(ctx context.Context) error {
 	u.done = Undone{Reopened: []string{}}
-	u.tip = u.repo.Tip(u.task.Branch)
-	reverted, err := u.revert()
+	u.tip = u.repo.Tip(ctx, u.task.Branch)
+	reverted, err := u.revert(ctx)
 	if err != nil {
 		return err
 	}
 	if len(reverted.Paths) == 0 {
-		return u.reopen(schema.Artifact{})
+		return u.reopen(ctx, schema.Artifact{})
 	}
 	offered := u.site.Team.Land == config.LandBranch
 	if !offered {
-		if err := u.clearWay(reverted); err != nil {
+		if err := u.clearWay(ctx, reverted); err != nil {
 			return err
 		}
 	}
@@ -90,18 +90,18 @@ func (u *undoing) try(ctx context.Context) error {
 	if offered {
 		return u.offerRevert(ctx)
 	}
-	return u.reopen(reverted)
+	return u.reopen(ctx, reverted)
 }
 
 // revert returns the tip's tree without the changes.
-func (u *undoing) revert() (schema.Artifact, error) {
+func (u *undoing) revert(ctx context.Context) (schema.Artifact, error) {
 	head := u.tip
 	for _, c := range u.Changes {
-		inverse, err := u.repo.Commit(c.Base+"^{tree}", "A step of a revert", c.Hash)
+		inverse, err := u.repo.Commit(ctx, c.Base+"^{tree}", "A step of a revert", c.Hash)
 		if err != nil {
 			return schema.Artifact{}, err
 		}
-		tree, conflicts, err := u.repo.Apply(c.Hash, inverse, head)
+		tree, conflicts, err := u.repo.Apply(ctx, c.Hash, inverse, head)
 		if err != nil {
 			return schema.Artifact{}, err
 		}
@@ -109,16 +109,16 @@ func (u *undoing) revert() (schema.Artifact, error) {
 			return schema.Artifact{}, schema.Refuse(schema.CodeConflict, u.byHand(),
 				"nothing was undone: reverting %.7s conflicts with later changes to %s", c.Hash, strings.Join(conflicts, ", "))
 		}
-		head, err = u.repo.Commit(tree, "A step of a revert", head)
+		head, err = u.repo.Commit(ctx, tree, "A step of a revert", head)
 		if err != nil {
 			return schema.Artifact{}, err
 		}
 	}
-	tree, err := u.repo.TreeOf(head)
+	tree, err := u.repo.TreeOf(ctx, head)
 	if err != nil {
 		return schema.Artifact{}, err
 	}
-	paths, err := u.repo.Changed(u.tip, tree)
+	paths, err := u.repo.Changed(ctx, u.tip, tree)
 	return schema.Artifact{Kind: schema.Commit, Hash: tree, Base: u.tip, Paths: paths}, err
 }
 
@@ -133,15 +133,15 @@ func (u *undoing) byHand() string {
 }
 
 // clearWay refuses a revert that would harm the person's own work.
-func (u *undoing) clearWay(reverted schema.Artifact) error {
-	checkout := u.checkout()
+func (u *undoing) clearWay(ctx context.Context, reverted schema.Artifact) error {
+	checkout := u.checkout(ctx)
 	if checkout == nil {
 		return nil
 	}
 	if operation := awaitIndex(checkout); operation != "" {
 		return schema.Refuse(schema.CodeBusy, "finish that, and undo again", "nothing was undone: git has not finished %s", operation)
 	}
-	if found := collisions(checkout, reverted.Hash, reverted.Paths); len(found) > 0 {
+	if found := collisions(ctx, checkout, reverted.Hash, reverted.Paths); len(found) > 0 {
 		return schema.Refuse(schema.CodeConflict, "commit or stash that, and undo again: "+stashCommand(found),
 			"nothing was undone: the revert collides with your uncommitted `%s`", found[0].path)
 	}
@@ -167,23 +167,23 @@ func (u *undoing) checkedCommit(ctx context.Context, reverted schema.Artifact) (
 		return "", schema.Refuse(schema.CodeCheckFailed, u.byHand(), "nothing was undone: without that work, %s", outcome.Failed)
 	}
 	u.outcome = outcome
-	policy := policyOf(u.repo)
-	message, outcome, err := session.CommitMsg(ctx, policy.hooks, reverted, u.draft())
+	policy := policyOf(ctx, u.repo)
+	message, outcome, err := session.CommitMsg(ctx, policy.hooks, reverted, u.draft(ctx))
 	if err != nil {
 		return "", err
 	}
 	if outcome.Failed != "" {
 		return "", schema.Refuse(schema.CodeCheckFailed, u.byHand(), "nothing was undone: %s", outcome.Failed)
 	}
-	commit, err := policy.sign(u.repo, reverted.Hash, message, u.tip)
+	commit, err := policy.sign(ctx, u.repo, reverted.Hash, message, u.tip)
 	if err != nil {
 		return "", err
 	}
-	return commit, u.repo.Pin(commit)
+	return commit, u.repo.Pin(ctx, commit)
 }
 
 // draft returns the commit's message, in the words that git and the tools around it know a revert by.
-func (u *undoing) draft() string {
+func (u *undoing) draft(ctx context.Context) string {
 	named := u.Tasks[0]
 	subject := `Revert "` + ledger.Subject(named.ID, named.Title) + `"`
 	var reverts, lines []string
@@ -194,7 +194,7 @@ func (u *undoing) draft() string {
 		lines = append(lines, undoTrailer+": "+t.ID)
 	}
 	if u.site.Team.Commit.Signoff {
-		name, email := u.repo.Person()
+		name, email := u.repo.Person(ctx)
 		lines = append(lines, fmt.Sprintf("Signed-off-by: %s <%s>", name, email))
 	}
 	reason := defused(clip(strings.TrimSpace(schema.Printable(schema.Mask(u.Reason)))), anyTrailer)
@@ -204,10 +204,10 @@ func (u *undoing) draft() string {
 // offerRevert leaves the commit on a branch of its own. The tasks stay completed until that is merged.
 func (u *undoing) offerRevert(ctx context.Context) error {
 	u.done.Awaiting = "baton/undo-" + u.done.Commit[:12]
-	if _, err := u.repo.Run("update-ref", "refs/heads/"+u.done.Awaiting, u.done.Commit); err != nil {
+	if _, err := u.repo.Run(ctx, "update-ref", "refs/heads/"+u.done.Awaiting, u.done.Commit); err != nil {
 		return err
 	}
-	u.clerk.Log(u.task.ID, "its revert awaits the merge of the branch "+u.done.Awaiting+": "+u.Reason)
+	u.clerk.Log(ctx, u.task.ID, "its revert awaits the merge of the branch "+u.done.Awaiting+": "+u.Reason)
 	if u.site.Team.OnApproved == "" {
 		return nil
 	}
@@ -215,17 +215,17 @@ func (u *undoing) offerRevert(ctx context.Context) error {
 }
 
 // reopen moves the branch to the revert, if there is one, and reopens the tasks in the same write.
-func (u *undoing) reopen(reverted schema.Artifact) error {
-	return u.site.Ledger.Update(func(tx *ledger.Tx) error {
+func (u *undoing) reopen(ctx context.Context, reverted schema.Artifact) error {
+	return u.site.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		changed := func(t *schema.Task) bool { return tx.Board.Task(t.ID).State != schema.Completed }
 		if i := slices.IndexFunc(u.Tasks, changed); i >= 0 {
 			return schema.Refuse(schema.CodeStale, "look at it again", "nothing was undone: %s has been reopened meanwhile", u.Tasks[i].ID)
 		}
-		if u.repo.Tip(u.task.Branch) != u.tip {
+		if u.repo.Tip(ctx, u.task.Branch) != u.tip {
 			return errMoved
 		}
 		if reverted.Hash != "" {
-			if err := u.move(reverted.Hash); err != nil {
+			if err := u.move(ctx, reverted.Hash); err != nil {
 				return err
 			}
 			if err := disk.Step("undo.moved", reverted.Hash); err != nil {

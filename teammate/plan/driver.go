@@ -81,7 +81,7 @@ func moving(b *schema.Board, ids []string) (n int) {
 }
 
 // include makes a task part of the run, if the driver did not add it in this run.
-func (d *Driver) include(id string) error {
+func (d *Driver) include(ctx context.Context, id string) error {
 	ledger := d.desk.Site().Ledger
 	b, err := ledger.Board()
 	if err != nil {
@@ -91,7 +91,7 @@ func (d *Driver) include(id string) error {
 	if err != nil || t.State.Ended() || slices.Contains(b.Only, t.ID) {
 		return err
 	}
-	_, err = ledger.Record(d.desk.Clerk().Request(schema.Log, t.ID, "the run takes this task too"))
+	_, err = ledger.Record(ctx, d.desk.Clerk().Request(schema.Log, t.ID, "the run takes this task too"))
 	return err
 }
 
@@ -99,7 +99,7 @@ func (d *Driver) include(id string) error {
 func (d *Driver) wait(ctx context.Context, ids []string) (results []flow.Result, err error) {
 	s := d.desk.Site()
 	for _, id := range ids {
-		if err := d.include(id); err != nil {
+		if err := d.include(ctx, id); err != nil {
 			return nil, err
 		}
 	}

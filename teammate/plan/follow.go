@@ -41,7 +41,7 @@ func (d *Driver) Follow(ctx context.Context, script *flow.Script, args map[strin
 	}
 	e := d.desk.Clerk().Request(schema.Log, "", "the flow "+script.Name+" is done")
 	e.Key = f.key
-	_, err = s.Ledger.Record(e)
+	_, err = s.Ledger.Record(ctx, e)
 	return output, err
 }
 
@@ -71,7 +71,7 @@ func (f *following) Add(ctx context.Context, spec schema.Spec, key string) (stri
 		return "", err
 	}
 	f.ids = append(f.ids, t.ID)
-	return t.ID, f.driver.include(t.ID)
+	return t.ID, f.driver.include(ctx, t.ID)
 }
 
 // Wait waits until each task has ended or is stuck.

@@ -56,11 +56,11 @@ type planner struct {
 // Ask has the lead answer a goal, ask about it, or plan it. Its tasks are held until they are released.
 func Ask(ctx context.Context, person *tasks.Desk, request Request) (Plan, error) {
 	s := person.Site()
-	asked, err := s.Ledger.Record(person.Clerk().Request(schema.Log, "", "goal: "+request.Goal))
+	asked, err := s.Ledger.Record(ctx, person.Clerk().Request(schema.Log, "", "goal: "+request.Goal))
 	if err != nil {
 		return Plan{}, err
 	}
-	d, leave, err := tasks.Lead(s, schema.Ref(asked.Seq))
+	d, leave, err := tasks.Lead(ctx, s, schema.Ref(asked.Seq))
 	if err != nil {
 		return Plan{}, err
 	}

@@ -3,6 +3,7 @@
 package rule
 
 import (
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -42,16 +43,16 @@ type Judge struct {
 	Task    string // "" if the member has none
 }
 
-func (j Judge) record(rule string, stage Stage, text string) error {
+func (j Judge) record(ctx context.Context, rule string, stage Stage, text string) error {
 	e := j.Clerk.Request(schema.RuleHit, j.Task, text)
 	e.Meta = map[string]string{schema.MetaRule: rule, schema.MetaStage: string(stage)}
-	_, err := j.Site.Ledger.Record(e)
+	_, err := j.Site.Ledger.Record(ctx, e)
 	return err
 }
 
 // Hit records that a rule has acted, and returns its refusal.
-func (j Judge) Hit(rule string, stage Stage, refusal error) error {
-	if err := j.record(rule, stage, refusal.Error()); err != nil {
+func (j Judge) Hit(ctx context.Context, rule string, stage Stage, refusal error) error {
+	if err := j.record(ctx, rule, stage, refusal.Error()); err != nil {
 		return err
 	}
 	return refusal
@@ -62,10 +63,10 @@ func matches(exprs []*regexp.Regexp, text string) bool {
 }
 
 // Command refuses a command that a rule denies.
-func (j Judge) Command(command string) error {
+func (j Judge) Command(ctx context.Context, command string) error {
 	for _, rule := range j.Library.Rules {
 		if matches(rule.DenyRun, command) {
-			return j.Hit(rule.Name, AtTool, schema.Refuse(schema.CodeRule, schema.Line(rule.Text, 400),
+			return j.Hit(ctx, rule.Name, AtTool, schema.Refuse(schema.CodeRule, schema.Line(rule.Text, 400),
 				"the rule %s denies the command %s", rule.Name, schema.Line(command, 120)))
 		}
 	}
@@ -73,26 +74,26 @@ func (j Judge) Command(command string) error {
 }
 
 // Edit applies the role and the rules to a tool's change of one file.
-func (j Judge) Edit(edit seat.Edit) error {
+func (j Judge) Edit(ctx context.Context, edit seat.Edit) error {
 	tree := j.Site.Home.Find(j.Clerk.Name)
 	if schema.Match(j.Site.OffLimits(), edit.Path) || tree != nil && tree.IsCopied(edit.Path) {
-		return j.outOfBounds(AtTool, edit.Path)
+		return j.outOfBounds(ctx, AtTool, edit.Path)
 	}
-	if err := j.writable(AtTool, edit.Path); err != nil {
+	if err := j.writable(ctx, AtTool, edit.Path); err != nil {
 		return err
 	}
 	if len(j.Library.Rules) == 0 {
 		return nil
 	}
-	return j.Patch(AtTool, udiff.Unified("a/"+edit.Path, "b/"+edit.Path, edit.Old, edit.New))
+	return j.Patch(ctx, AtTool, udiff.Unified("a/"+edit.Path, "b/"+edit.Path, edit.Old, edit.New))
 }
 
 // Patch refuses the first added line that a rule forbids.
-func (j Judge) Patch(stage Stage, patch string) error {
+func (j Judge) Patch(ctx context.Context, stage Stage, patch string) error {
 	for line := range change.Lines(patch) {
 		for _, rule := range j.Library.Rules {
 			if line.Added && rule.Covers(line.Path) && matches(rule.Forbid, line.Text) {
-				return j.Hit(rule.Name, stage, schema.Refuse(schema.CodeRule, schema.Line(rule.Text, 400),
+				return j.Hit(ctx, rule.Name, stage, schema.Refuse(schema.CodeRule, schema.Line(rule.Text, 400),
 					"the rule %s forbids `%s:%d`: %s", rule.Name, line.Path, line.Number, schema.Line(line.Text, 120)))
 			}
 		}
@@ -100,14 +101,14 @@ func (j Judge) Patch(stage Stage, patch string) error {
 	return nil
 }
 
-func (j Judge) outOfBounds(stage Stage, path string) error {
-	return j.Hit(offLimits, stage, schema.Refuse(schema.CodeRule, "leave it alone", "%s is never part of a teammate's change", path))
+func (j Judge) outOfBounds(ctx context.Context, stage Stage, path string) error {
+	return j.Hit(ctx, offLimits, stage, schema.Refuse(schema.CodeRule, "leave it alone", "%s is never part of a teammate's change", path))
 }
 
 // writable refuses a path that the member's role may not change.
-func (j Judge) writable(stage Stage, path string) error {
+func (j Judge) writable(ctx context.Context, stage Stage, path string) error {
 	if path == ".git" || strings.HasPrefix(path, ".git/") {
-		return j.outOfBounds(stage, path)
+		return j.outOfBounds(ctx, stage, path)
 	}
 	role := j.Library.Roles[j.Clerk.Role()]
 	namedTest := role.Name == schema.Tester && schema.Match(j.Site.Team.Tests, path)
@@ -118,31 +119,31 @@ func (j Judge) writable(stage Stage, path string) error {
 	if len(role.Writes) == 0 {
 		remedy = "undo that; it changes no files"
 	}
-	return j.Hit(writes, stage, schema.Refuse(schema.CodeRule, remedy, "a %s may not change %s", role.Name, path))
+	return j.Hit(ctx, writes, stage, schema.Refuse(schema.CodeRule, remedy, "a %s may not change %s", role.Name, path))
 }
 
 // Change applies the rules to a finished change, however it was made, and
 // returns the approvers that they add.
-func (j Judge) Change(c change.Change) (gates []string, err error) {
+func (j Judge) Change(ctx context.Context, c change.Change) (gates []string, err error) {
 	paths := change.Paths(c.Artifacts)
 	for _, path := range paths {
-		if err := j.writable(AtArtifact, path); err != nil {
+		if err := j.writable(ctx, AtArtifact, path); err != nil {
 			return nil, err
 		}
 	}
 	if len(j.Library.Rules) > 0 {
-		patch, err := c.AsText(j.Site.Ledger.Repo)
+		patch, err := c.AsText(ctx, j.Site.Ledger.Repo)
 		if err != nil {
 			return nil, err
 		}
-		if err := j.Patch(AtArtifact, patch); err != nil {
+		if err := j.Patch(ctx, AtArtifact, patch); err != nil {
 			return nil, err
 		}
 	}
 	if err := conflictMark(c.Diff); err != nil {
-		return nil, j.Clerk.Refuse(schema.Submit, j.Task, err)
+		return nil, j.Clerk.Refuse(ctx, schema.Submit, j.Task, err)
 	}
-	return j.gates(paths)
+	return j.gates(ctx, paths)
 }
 
 func conflictMark(patch string) error {
@@ -155,7 +156,7 @@ func conflictMark(patch string) error {
 	return nil
 }
 
-func (j Judge) gates(paths []string) (gates []string, err error) {
+func (j Judge) gates(ctx context.Context, paths []string) (gates []string, err error) {
 	for _, rule := range j.Library.Rules {
 		i := slices.IndexFunc(paths, rule.Covers)
 		if i < 0 || len(rule.Review) == 0 {
@@ -163,7 +164,7 @@ func (j Judge) gates(paths []string) (gates []string, err error) {
 		}
 		gates = append(gates, rule.Review...)
 		text := fmt.Sprintf("the rule %s has %s review the change to %s", rule.Name, strings.Join(rule.Review, ", "), paths[i])
-		if err := j.record(rule.Name, AtReview, text); err != nil {
+		if err := j.record(ctx, rule.Name, AtReview, text); err != nil {
 			return nil, err
 		}
 	}
@@ -171,7 +172,7 @@ func (j Judge) gates(paths []string) (gates []string, err error) {
 }
 
 // Since says how a task falls foul of a rule made since it was submitted, or "".
-func (j Judge) Since(t *schema.Task) string {
+func (j Judge) Since(ctx context.Context, t *schema.Task) string {
 	paths := change.Paths(t.Artifacts)
 	for _, rule := range j.Library.Rules {
 		for _, name := range rule.Review {
@@ -180,7 +181,7 @@ func (j Judge) Since(t *schema.Task) string {
 			}
 		}
 	}
-	if err := j.Patch(AtLanding, j.Site.Object(t.Artifacts, schema.Diff)); err != nil {
+	if err := j.Patch(ctx, AtLanding, j.Site.Object(t.Artifacts, schema.Diff)); err != nil {
 		return err.Error()
 	}
 	return ""

@@ -3,6 +3,7 @@ package secret
 // This file finds the files that may hold secrets.
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -43,7 +44,7 @@ func (s *scanner) stampOf(name string) (stamp string, size int64) {
 }
 
 // search adds a file's secrets, unless the file is as it was when it was last searched.
-func (s *scanner) search(name string) {
+func (s *scanner) search(ctx context.Context, name string) {
 	find, limit := schema.SecretsInFile, int64(maxCopySize)
 	if isEnvFile(name) || path.Ext(name) == ".env" {
 		find, limit = schema.SecretsInEnvFile, maxEnvSize
@@ -54,7 +55,7 @@ func (s *scanner) search(name string) {
 	}
 	s.stamps[name] = stamp
 	if stamp != "" && size <= limit {
-		s.add(name, find(s.read(name)))
+		s.add(ctx, name, find(s.read(name)))
 	}
 }
 
@@ -77,10 +78,10 @@ func (s *scanner) read(name string) string {
 func isEnvFile(name string) bool { return strings.HasPrefix(path.Base(name), ".env") }
 
 // envFiles lists the .env files at the top, the untracked ones beside tracked files, and those at the top of an untracked directory.
-func (s *scanner) envFiles() []string {
+func (s *scanner) envFiles(ctx context.Context) []string {
 	names := slices.Concat(s.glob(envGlob), s.glob("*/"+envGlob))
 	if s.repo != nil {
-		untracked, _ := s.repo.List("ls-files", "-z", "--others", "--directory") // if git fails, so does the command in hand
+		untracked, _ := s.repo.List(ctx, "ls-files", "-z", "--others", "--directory") // if git fails, so does the command in hand
 		escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
 		for _, name := range untracked {
 			if strings.HasSuffix(name, "/") {

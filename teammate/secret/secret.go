@@ -3,6 +3,7 @@
 package secret
 
 import (
+	"context"
 	"maps"
 	"os"
 	"slices"
@@ -63,23 +64,23 @@ func (s *scanner) current() []schema.Secret {
 		s.team = fresh
 	}
 	if fresh != nil || time.Since(s.scanned) > scanInterval {
-		s.scan()
+		s.scan(context.Background())
 		s.scanned = time.Now()
 	}
 	for _, name := range slices.Concat(s.glob(envGlob), slices.Sorted(maps.Keys(s.stamps))) {
-		s.search(name)
+		s.search(context.Background(), name)
 	}
 	s.statted = time.Now()
 	return s.secrets
 }
 
-func (s *scanner) scan() {
-	for _, name := range slices.Concat(s.envFiles(), s.copiedFiles()) {
-		s.search(name)
+func (s *scanner) scan(ctx context.Context) {
+	for _, name := range slices.Concat(s.envFiles(ctx), s.copiedFiles()) {
+		s.search(ctx, name)
 	}
 	for _, variable := range withheld(s.team) {
 		name, value, _ := strings.Cut(variable, "=")
-		s.add("$"+name, schema.SecretsInVariable(name, value))
+		s.add(ctx, "$"+name, schema.SecretsInVariable(name, value))
 	}
 }
 
@@ -91,17 +92,17 @@ func withheld(team *config.Settings) []string {
 	})
 }
 
-func (s *scanner) add(source string, values []string) {
+func (s *scanner) add(ctx context.Context, source string, values []string) {
 	for _, value := range values {
 		if !s.seen[value] {
 			s.seen[value] = true
-			s.secrets = append(s.secrets, schema.NewSecret(value, source, func() bool { return s.isTracked(value) }))
+			s.secrets = append(s.secrets, schema.NewSecret(value, source, func() bool { return s.isTracked(ctx, value) }))
 		}
 	}
 }
 
 // isTracked reports whether the checkout's last commit holds a value, as it holds a default from an example.
-func (s *scanner) isTracked(value string) bool {
+func (s *scanner) isTracked(ctx context.Context, value string) bool {
 	if s.repo == nil {
 		return false
 	}
@@ -109,11 +110,11 @@ func (s *scanner) isTracked(value string) bool {
 	defer s.trackedMu.Unlock()
 	head := s.repo.Head()
 	if head == "" {
-		head = s.repo.Resolve("HEAD")
+		head = s.repo.Resolve(ctx, "HEAD")
 	}
 	known := s.tracked[value]
 	if !known.holds && known.commit != head {
-		known = trackedAt{commit: head, holds: Tracked(s.repo, head, value)}
+		known = trackedAt{commit: head, holds: Tracked(ctx, s.repo, head, value)}
 		s.tracked[value] = known
 	}
 	return known.holds
@@ -121,12 +122,12 @@ func (s *scanner) isTracked(value string) bool {
 
 // Tracked reports whether a file of a commit, other than those excepted, holds the longest line of a text.
 // If git cannot tell, none does.
-func Tracked(repo *git.Repo, commit, text string, except ...string) bool {
+func Tracked(ctx context.Context, repo *git.Repo, commit, text string, except ...string) bool {
 	longest := slices.MaxFunc(strings.Split(text, "\n"), func(a, b string) int { return len(a) - len(b) })
 	if repo == nil || commit == "" || longest == "" {
 		return false
 	}
-	out, err := repo.Pipe(longest+"\n", "grep", "--no-color", "--files-with-matches", "-z", "--fixed-strings", "-f", "-", commit, "--")
+	out, err := repo.Pipe(ctx, longest+"\n", "grep", "--no-color", "--files-with-matches", "-z", "--fixed-strings", "-f", "-", commit, "--")
 	counts := func(found string) bool { return !slices.Contains(except, strings.TrimPrefix(found, commit+":")) }
 	return err == nil && slices.ContainsFunc(git.Split(out), counts)
 }

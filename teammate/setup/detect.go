@@ -3,6 +3,7 @@ package setup
 // This file finds the projects in a repository, and joins their commands into settings.
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path"
@@ -53,10 +54,10 @@ type project struct {
 }
 
 // projectAt lists what git tracks or would add; outside git, all that is not hidden.
-func projectAt(root string, repo *git.Repo) project {
+func projectAt(ctx context.Context, root string, repo *git.Repo) project {
 	p := project{root: root}
 	if repo != nil {
-		p.files, _ = repo.List("ls-files", "-z", "--cached", "--others", "--exclude-standard") // with none, there are no checks
+		p.files, _ = repo.List(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard") // with none, there are no checks
 		return p
 	}
 	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, e fs.DirEntry, _ error) error {

@@ -85,7 +85,7 @@ func settingsFor(t *testing.T, all files) *config.Settings {
 	for name, text := range all {
 		save(name, text)
 	}
-	save(".baton/team.yaml", detect(projectAt(root, nil)).yaml())
+	save(".baton/team.yaml", detect(projectAt(t.Context(), root, nil)).yaml())
 	settings := config.Read(root)
 	if len(settings.Findings) > 0 {
 		t.Fatal(settings.Findings)

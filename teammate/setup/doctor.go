@@ -39,13 +39,13 @@ type doctor struct {
 // Doctor checks all that a team depends on. Each finding comes with its remedy.
 func Doctor(ctx context.Context, s *site.Site) []Diagnosis {
 	d := &doctor{site: s, programs: map[string]bool{}}
-	tip := d.git()
-	d.settings()
+	tip := d.git(ctx)
+	d.settings(ctx)
 	d.fileSystem()
 	roomy := d.folders()
 	canRun := d.sandbox()
 	if tip != "" {
-		d.signing(tip)
+		d.signing(ctx, tip)
 	}
 	if !d.trust() {
 		return d.found
@@ -72,22 +72,22 @@ func (d *doctor) judge(topic, level string, err error, fine string) {
 }
 
 // git returns the commit that work would start from, or "".
-func (d *doctor) git() (tip string) {
+func (d *doctor) git(ctx context.Context) (tip string) {
 	if d.site.Ledger.Repo == nil {
 		d.say("git", fail, "this is not a git repository; run git init, and make a first commit")
 		return ""
 	}
-	if err := d.site.CheckGit(); err != nil {
+	if err := d.site.CheckGit(ctx); err != nil {
 		d.say("git", fail, "%v", err)
 		return ""
 	}
-	target, err := d.site.Target("")
+	target, err := d.site.Target(ctx, "")
 	d.judge("git", fail, err, "work lands on "+target.Branch)
 	return target.Tip
 }
 
-func (d *doctor) settings() {
-	findings, _, err := Lint(d.site)
+func (d *doctor) settings(ctx context.Context) {
+	findings, _, err := Lint(ctx, d.site)
 	d.judge("ledger", fail, err, d.site.Ledger.Path)
 	for _, f := range findings {
 		level := warn

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -38,22 +39,22 @@ type OutlineStep struct {
 }
 
 // DryRun says what a run would do, and does none of it.
-func DryRun(person *tasks.Desk, o supervisor.Options) (Outline, error) {
+func DryRun(ctx context.Context, person *tasks.Desk, o supervisor.Options) (Outline, error) {
 	s := person.Site()
 	if !disk.Exists(s.Ledger.Path) { // a goal or a flow would create the file
 		o.Goal = ""
 		o.Flow = ""
 	}
-	launch, err := supervisor.Prepare(person, o)
+	launch, err := supervisor.Prepare(ctx, person, o)
 	if err != nil {
 		return Outline{}, err
 	}
-	target, err := s.Target(o.Into)
+	target, err := s.Target(ctx, o.Into)
 	return Outline{
 		Branch:   target.Branch,
 		Team:     describeTeam(launch.Roster, launch.View.Board),
 		Order:    orderRead(launch.View, o.Order),
-		Commands: teamCommands(s, launch.Roster.Library),
+		Commands: teamCommands(ctx, s, launch.Roster.Library),
 		Steps:    playOut(launch.View.Board),
 	}, err
 }
@@ -100,7 +101,7 @@ func stepFor(b *schema.Board, t *schema.Task, round int) OutlineStep {
 }
 
 // teamCommands lists every command of the settings, each after what it is.
-func teamCommands(s *site.Site, lib *config.Library) []string {
+func teamCommands(ctx context.Context, s *site.Site, lib *config.Library) []string {
 	all := []string{}
 	add := func(what string, commands ...string) {
 		for _, c := range commands {
@@ -111,8 +112,8 @@ func teamCommands(s *site.Site, lib *config.Library) []string {
 	}
 	team := s.Team
 	add("setup", team.Setup)
-	add("pre-commit hook", s.Ledger.Repo.Hooks().Find(git.PreCommit))
-	add("commit-msg hook", s.Ledger.Repo.Hooks().Find(git.CommitMsg))
+	add("pre-commit hook", s.Ledger.Repo.Hooks(ctx).Find(git.PreCommit))
+	add("commit-msg hook", s.Ledger.Repo.Hooks(ctx).Find(git.CommitMsg))
 	for _, c := range team.Checks {
 		if c.At == "" {
 			add("check", c.Run)

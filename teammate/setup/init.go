@@ -2,6 +2,7 @@
 package setup
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 
@@ -35,12 +36,12 @@ const starterTeam = `# baton's settings. Every key is optional.
 
 // Init writes a starter ledger and team.yaml, or a lost ledger again from the
 // journal. It overwrites nothing, and says what it did.
-func Init(l *ledger.Ledger) ([]string, error) {
-	tasks, err := initLedger(l)
+func Init(ctx context.Context, l *ledger.Ledger) ([]string, error) {
+	tasks, err := initLedger(ctx, l)
 	if err != nil {
 		return nil, err
 	}
-	settings := fmt.Sprintf(starterTeam, detect(projectAt(l.Root, l.Repo)).yaml())
+	settings := fmt.Sprintf(starterTeam, detect(projectAt(ctx, l.Root, l.Repo)).yaml())
 	team, err := writeNew(l.Root, filepath.Join(l.Root, ".baton", "team.yaml"), settings)
 	if err != nil {
 		return []string{tasks}, err
@@ -48,12 +49,12 @@ func Init(l *ledger.Ledger) ([]string, error) {
 	return []string{tasks, team}, nil
 }
 
-func initLedger(l *ledger.Ledger) (did string, err error) {
-	if _, err := l.Records(); err != nil { // which restores a state folder that is gone
+func initLedger(ctx context.Context, l *ledger.Ledger) (did string, err error) {
+	if _, err := l.Records(ctx); err != nil { // which restores a state folder that is gone
 		return "", err
 	}
-	if view, err := l.Read(); err == nil && view.Problem != nil {
-		restored, err := l.Rewrite()
+	if view, err := l.Read(ctx); err == nil && view.Problem != nil {
+		restored, err := l.Rewrite(ctx)
 		if err != nil || restored {
 			return "wrote " + l.Name + " again from the journal", err
 		}

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"context"
 	"slices"
 
 	"baton/schema"
@@ -9,7 +10,7 @@ import (
 )
 
 // Lint lists every problem in the ledger and the settings, and says how the file's order was read.
-func Lint(s *site.Site) (findings []schema.Finding, order string, err error) {
+func Lint(ctx context.Context, s *site.Site) (findings []schema.Finding, order string, err error) {
 	lib := s.Team.Library()
 	findings = slices.Concat(s.Team.Findings, s.Team.PriceFindings(), lib.Findings)
 	for _, name := range flow.Names(s.Ledger.Root) {
@@ -18,7 +19,7 @@ func Lint(s *site.Site) (findings []schema.Finding, order string, err error) {
 			findings = append(findings, finding)
 		}
 	}
-	view, err := s.Ledger.Read()
+	view, err := s.Ledger.Read(ctx)
 	if err == nil {
 		err = view.Problem
 	}

@@ -3,6 +3,7 @@ package setup
 // This file holds the doctor's look at what a run needs of the machine: folders to write, and a key to sign with.
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -42,12 +43,12 @@ func tryWriting(dir string) error {
 }
 
 // signing signs a commit that no branch has, if the person's commits are signed.
-func (d *doctor) signing(tip string) {
+func (d *doctor) signing(ctx context.Context, tip string) {
 	repo := d.site.Ledger.Repo
-	if !repo.Signs() {
+	if !repo.Signs(ctx) {
 		return
 	}
-	if _, err := repo.SignedCommit(tip+"^{tree}", "A trial of signing"); err != nil {
+	if _, err := repo.SignedCommit(ctx, tip+"^{tree}", "A trial of signing"); err != nil {
 		d.say("signing", fail, "commit.gpgsign is set, and a commit cannot be signed, so no task could land; "+
 			"unlock the key or correct user.signingkey, or else git config commit.gpgsign false\n%s", prose.Tail(strings.TrimSpace(err.Error()), shownOutput))
 		return

@@ -46,7 +46,7 @@ func (d *doctor) unrehearsed(ctx context.Context) {
 	for _, skill := range lib.Skills {
 		checks = append(checks, skill.Checks...)
 	}
-	for _, t := range d.openTasks() {
+	for _, t := range d.openTasks(ctx) {
 		checks = append(checks, t.Checks...)
 	}
 	slices.Sort(checks)
@@ -55,8 +55,8 @@ func (d *doctor) unrehearsed(ctx context.Context) {
 	}
 }
 
-func (d *doctor) openTasks() []*schema.Task {
-	view, err := d.site.Ledger.Read()
+func (d *doctor) openTasks(ctx context.Context) []*schema.Task {
+	view, err := d.site.Ledger.Read(ctx)
 	if err != nil { // which has been said
 		return nil
 	}

@@ -44,12 +44,12 @@ func (d *doctor) rehearse(ctx context.Context, tip string) {
 	if len(team.Checks) == 0 {
 		d.say("checks", warn, "team.yaml has none, so only a task's own are run; add checks: [\"make test\"], with this project's command")
 	}
-	r := &rehearsal{doctor: d, hooks: d.site.Ledger.Repo.Hooks(), tip: tip}
+	r := &rehearsal{doctor: d, hooks: d.site.Ledger.Repo.Hooks(ctx), tip: tip}
 	cues := r.cues(ctx)
 	if len(cues) == 0 && team.Setup == "" {
 		return
 	}
-	stage, err := check.Rehearse(d.site, tip, d.leastAllowedAuthor())
+	stage, err := check.Rehearse(ctx, d.site, tip, d.leastAllowedAuthor())
 	if err != nil {
 		d.say("checks", fail, "they were not tried: %v", err)
 		return
@@ -61,7 +61,7 @@ func (d *doctor) rehearse(ctx context.Context, tip string) {
 		return
 	}
 	for _, c := range cues {
-		r.play(c)
+		r.play(ctx, c)
 	}
 }
 
@@ -94,7 +94,7 @@ func (r *rehearsal) cues(ctx context.Context) (all []cue) {
 		})
 	}
 	if r.hooks.Find(git.CommitMsg) != "" {
-		message := mergequeue.Message(r.site, &schema.Task{ID: "T1", Spec: schema.Spec{Title: "add a flag"}, Authors: []string{"coder-1"}}, "feat: add a flag")
+		message := mergequeue.Message(ctx, r.site, &schema.Task{ID: "T1", Spec: schema.Spec{Title: "add a flag"}, Authors: []string{"coder-1"}}, "feat: add a flag")
 		subject, _, _ := strings.Cut(message, "\n")
 		all = append(all, cue{
 			topic:  "hook",
@@ -113,7 +113,7 @@ func (r *rehearsal) setUp(ctx context.Context) bool {
 	refusal, _ := errors.AsType[*schema.Refusal](err)
 	switch command := r.site.Team.Setup; {
 	case schema.Code(err) == schema.CodeSetupFailed:
-		lines := slices.Concat([]string{refusal.Message}, r.leftBehind(refusal.Message), []string{"Mend that, or setup in team.yaml."})
+		lines := slices.Concat([]string{refusal.Message}, r.leftBehind(ctx, refusal.Message), []string{"Mend that, or setup in team.yaml."})
 		r.say("setup", fail, "%s", schema.Mask(strings.Join(lines, "\n")))
 	case err != nil:
 		r.say("worktrees", fail, "%v", err)
@@ -133,7 +133,7 @@ func (r *rehearsal) passOver(ctx context.Context) {
 }
 
 // play runs a command, and says how it went.
-func (r *rehearsal) play(c cue) {
+func (r *rehearsal) play(ctx context.Context, c cue) {
 	began := time.Now()
 	tried, err := c.run()
 	switch {
@@ -142,7 +142,7 @@ func (r *rehearsal) play(c cue) {
 	case tried.Fault == "":
 		r.say(c.topic, ok, "%s passed in %.1f s", c.name, time.Since(began).Seconds())
 	default:
-		advice := append(r.leftBehind(tried.Output), tried.Advice, c.remedy)
+		advice := append(r.leftBehind(ctx, tried.Output), tried.Advice, c.remedy)
 		advice = slices.DeleteFunc(advice, func(line string) bool { return line == "" })
 		r.say(c.topic, fail, "%s failed on commit %.7s (%s)\n%s%s", c.name, r.tip, tried.Fault, quoted(tried.Output), strings.Join(advice, "\n"))
 	}
@@ -157,11 +157,11 @@ func quoted(output string) (text string) {
 }
 
 // leftBehind names the files of the person's checkout that the output speaks of, and that no worktree has.
-func (r *rehearsal) leftBehind(output string) (causes []string) {
+func (r *rehearsal) leftBehind(ctx context.Context, output string) (causes []string) {
 	repo := r.site.Ledger.Repo
 	others := []string{"ls-files", "-z", "--others", "--exclude-standard", "--directory"}
-	untracked, _ := repo.List(others...) // a hint can be done without
-	ignored, _ := repo.List(append(others, "--ignored")...)
+	untracked, _ := repo.List(ctx, others...) // a hint can be done without
+	ignored, _ := repo.List(ctx, append(others, "--ignored")...)
 	for _, entry := range slices.Concat(untracked, ignored) {
 		name := strings.TrimSuffix(entry, "/")
 		mention := regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `($|[^\w.-]|\.(\s|$))`)

@@ -1,6 +1,7 @@
 package site
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -57,24 +58,24 @@ func (c *Clerk) Attach(e *schema.Event, kind, text string) error {
 }
 
 // Refuse records a refusal of a request of that kind, and returns it. Any other error is only returned.
-func (c *Clerk) Refuse(kind schema.Kind, id string, refusal error) error {
+func (c *Clerk) Refuse(ctx context.Context, kind schema.Kind, id string, refusal error) error {
 	if schema.Code(refusal) == "" {
 		return refusal
 	}
-	return c.site.Ledger.Update(func(tx *ledger.Tx) error {
+	return c.site.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		return tx.Refuse(c.Request(kind, id, ""), refusal)
 	})
 }
 
 // Log records something that happened, and changes nothing.
-func (c *Clerk) Log(id, text string) {
-	_, err := c.site.Ledger.Record(c.Request(schema.Log, id, text))
+func (c *Clerk) Log(ctx context.Context, id, text string) {
+	_, err := c.site.Ledger.Record(ctx, c.Request(schema.Log, id, text))
 	c.site.Warn(err)
 }
 
 // Stop records that a limit was reached, and returns the refusal.
-func (c *Clerk) Stop(id string, reached seat.Reached) error {
-	return c.site.Ledger.Update(func(tx *ledger.Tx) error { return c.StopIn(tx, id, reached) })
+func (c *Clerk) Stop(ctx context.Context, id string, reached seat.Reached) error {
+	return c.site.Ledger.Update(ctx, func(tx *ledger.Tx) error { return c.StopIn(tx, id, reached) })
 }
 
 // StopIn is [Clerk.Stop] within a write.

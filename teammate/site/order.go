@@ -3,6 +3,7 @@ package site
 // This file says what a joined machine needs to lay out a tree as the hub would.
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -12,26 +13,26 @@ import (
 )
 
 // OrderFor returns the order for a commit with some files on top, for work that lands on a branch; "" is the team's.
-func (s *Site) OrderFor(branch, commit, files string) (order seat.Order, err error) {
+func (s *Site) OrderFor(ctx context.Context, branch, commit, files string) (order seat.Order, err error) {
 	repo := s.Ledger.Repo
 	order = seat.Order{Commit: commit, Copy: s.Team.Copy, Setup: s.Team.Setup}
-	order.Tree, err = repo.TreeOf(files)
+	order.Tree, err = repo.TreeOf(ctx, files)
 	if err != nil {
 		return order, err
 	}
-	order.Refs, err = workspace.Refs(repo, "refs/tags/")
+	order.Refs, err = workspace.Refs(ctx, repo, "refs/tags/")
 	if err != nil {
 		return order, fmt.Errorf("listing the tags: %w", err)
 	}
-	if target, err := s.Target(branch); err == nil { // with a detached HEAD there is none
+	if target, err := s.Target(ctx, branch); err == nil { // with a detached HEAD there is none
 		order.Refs["refs/heads/"+target.Branch] = target.Tip
 	}
-	order.Needs, err = s.effectiveCopies()
+	order.Needs, err = s.effectiveCopies(ctx)
 	return order, err
 }
 
 // effectiveCopies returns the globs of copy that bring some file. baton's own files never go to a machine's worktrees.
-func (s *Site) effectiveCopies() (globs []string, _ error) {
+func (s *Site) effectiveCopies(ctx context.Context) (globs []string, _ error) {
 	repo := s.Ledger.Repo
 	for _, glob := range s.Team.Copy {
 		names := workspace.Matches(repo.Root, []string{glob})
@@ -39,7 +40,7 @@ func (s *Site) effectiveCopies() (globs []string, _ error) {
 		if len(names) == 0 || slices.ContainsFunc(names, isOwn) {
 			continue
 		}
-		untracked, err := repo.List(append([]string{"ls-files", "-z", "--others", "--directory", "--"}, names...)...)
+		untracked, err := repo.List(ctx, append([]string{"ls-files", "-z", "--others", "--directory", "--"}, names...)...)
 		if err != nil {
 			return nil, fmt.Errorf("listing the files that copy names: %w", err)
 		}

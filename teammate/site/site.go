@@ -5,6 +5,7 @@ package site
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -26,8 +27,8 @@ type Site struct {
 }
 
 // Open reads the settings that go with the ledger in file. It creates nothing.
-func Open(file string) (*Site, error) {
-	l, err := ledger.Open(file)
+func Open(ctx context.Context, file string) (*Site, error) {
+	l, err := ledger.Open(ctx, file)
 	if err != nil {
 		return nil, err
 	}
@@ -69,8 +70,8 @@ func (s *Site) Warn(err error) {
 }
 
 // Seal copies the record into git, under refs/baton/.
-func (s *Site) Seal() error {
-	return s.Ledger.Seal(s.Team.Transcripts == config.ShareTranscripts)
+func (s *Site) Seal(ctx context.Context) error {
+	return s.Ledger.Seal(ctx, s.Team.Transcripts == config.ShareTranscripts)
 }
 
 // Locks returns the folder of the ledger's locks.
@@ -102,20 +103,20 @@ type Target struct {
 
 // Target returns the branch that work lands on: into, else the team's, else the
 // one checked out. One that does not exist starts at HEAD.
-func (s *Site) Target(into string) (Target, error) {
+func (s *Site) Target(ctx context.Context, into string) (Target, error) {
 	repo := s.Ledger.Repo
-	branch := cmp.Or(into, s.Team.Into, repo.Branch())
+	branch := cmp.Or(into, s.Team.Into, repo.Branch(ctx))
 	if branch == "" {
 		return Target{}, schema.Refuse(schema.BadInput, "check out a branch, or name one with --into",
 			"HEAD is detached, so there is no branch to land on")
 	}
-	if tip := repo.Tip(branch); tip != "" {
+	if tip := repo.Tip(ctx, branch); tip != "" {
 		return Target{Branch: branch, Tip: tip}, nil
 	}
-	if _, err := repo.Run("check-ref-format", "refs/heads/"+branch); err != nil || strings.HasPrefix(branch, "-") {
+	if _, err := repo.Run(ctx, "check-ref-format", "refs/heads/"+branch); err != nil || strings.HasPrefix(branch, "-") {
 		return Target{}, schema.Refuse(schema.BadInput, "see git check-ref-format", "%q cannot be a branch's name", branch)
 	}
-	head := repo.Resolve("HEAD")
+	head := repo.Resolve(ctx, "HEAD")
 	if head == "" {
 		return Target{}, schema.Refuse(schema.BadInput, `make one: git add -A && git commit -m "Start"`, "this repository has no commit yet")
 	}
@@ -123,19 +124,19 @@ func (s *Site) Target(into string) (Target, error) {
 }
 
 // MakeTarget is [Site.Target], and makes the branch if need be.
-func (s *Site) MakeTarget(into string) (Target, error) {
-	target, err := s.Target(into)
+func (s *Site) MakeTarget(ctx context.Context, into string) (Target, error) {
+	target, err := s.Target(ctx, into)
 	if err != nil || !target.missing {
 		return target, err
 	}
-	_, err = s.Ledger.Repo.Run("update-ref", "refs/heads/"+target.Branch, target.Tip, "")
+	_, err = s.Ledger.Repo.Run(ctx, "update-ref", "refs/heads/"+target.Branch, target.Tip, "")
 	return target, err
 }
 
 // CheckGit refuses a git that is too old to land with, or that does not know the person.
-func (s *Site) CheckGit() error {
+func (s *Site) CheckGit(ctx context.Context) error {
 	const remedy = "install git 2.38 or later"
-	version, err := s.Ledger.Repo.Run("version")
+	version, err := s.Ledger.Repo.Run(ctx, "version")
 	if err != nil {
 		return schema.Refuse(schema.BadInput, remedy, "baton cannot land with this git: %v", err)
 	}
@@ -144,7 +145,7 @@ func (s *Site) CheckGit() error {
 		return schema.Refuse(schema.BadInput, remedy, "baton cannot land with this git: %s", version)
 	}
 	for _, who := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
-		if _, err := s.Ledger.Repo.Run("-c", "user.useConfigOnly=true", "var", who); err != nil {
+		if _, err := s.Ledger.Repo.Run(ctx, "-c", "user.useConfigOnly=true", "var", who); err != nil {
 			return schema.Refuse(schema.BadInput, `set one: git config user.name "…" && git config user.email "…"`,
 				"git has no identity to land commits with")
 		}

@@ -44,7 +44,7 @@ func (c *chores) failing() error {
 // do does one round. The caller has set busy.
 func (c *chores) do(ctx context.Context) {
 	defer c.busy.Store(false)
-	approved, err := tasks.Keeper{Site: c.site}.Recover()
+	approved, err := tasks.Keeper{Site: c.site}.Recover(ctx)
 	err = errors.Join(err, mergequeue.Queue{Site: c.site, Backoff: c.backoff}.Land(ctx, approved...))
 	if err == nil || ctx.Err() != nil {
 		c.failures.Store(0)

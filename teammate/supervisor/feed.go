@@ -69,8 +69,8 @@ func (f *feed) resting(b *schema.Board) bool {
 }
 
 // refuseIDs refuses a goal that is only the ids of tasks, or looks like them.
-func refuseIDs(s *site.Site, goal string) error {
-	ids, err := NamedTasks(s, []string{goal})
+func refuseIDs(ctx context.Context, s *site.Site, goal string) error {
+	ids, err := NamedTasks(ctx, s, []string{goal})
 	if len(ids) > 0 {
 		return schema.Refuse(schema.BadInput, "use baton run "+strings.Join(ids, " "), "%q names tasks, and is not a goal", goal)
 	}
@@ -78,14 +78,14 @@ func refuseIDs(s *site.Site, goal string) error {
 }
 
 // NamedTasks returns the tasks that a command's arguments name, or nil if the arguments are a goal.
-func NamedTasks(s *site.Site, args []string) ([]string, error) {
+func NamedTasks(ctx context.Context, s *site.Site, args []string) ([]string, error) {
 	if len(args) == 0 {
 		return nil, nil
 	}
 	if !s.Ledger.Started() && !disk.Exists(s.Ledger.Path) { // a goal creates the file
 		return new(schema.Board).NamedTasks(args)
 	}
-	view, err := s.Ledger.Read()
+	view, err := s.Ledger.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -95,14 +95,14 @@ func NamedTasks(s *site.Site, args []string) ([]string, error) {
 // Plan has the lead answer o.Goal, ask about it, or plan it. With script, it writes a flow instead.
 func Plan(ctx context.Context, person *tasks.Desk, o Options, script bool) (plan.Plan, error) {
 	s := person.Site()
-	if err := refuseIDs(s, o.Goal); err != nil {
+	if err := refuseIDs(ctx, s, o.Goal); err != nil {
 		return plan.Plan{}, err
 	}
 	lib, err := canLead(person, o)
 	if err != nil {
 		return plan.Plan{}, err
 	}
-	if _, err := s.Target(o.Into); err != nil {
+	if _, err := s.Target(ctx, o.Into); err != nil {
 		return plan.Plan{}, err
 	}
 	models := newModels(s, o)
@@ -111,7 +111,7 @@ func Plan(ctx context.Context, person *tasks.Desk, o Options, script bool) (plan
 		return plan.Plan{}, err
 	}
 	plan, err := plan.Ask(ctx, person, plan.Request{Goal: o.Goal, Script: script})
-	pruneErr := tasks.Keeper{Site: s}.Prune() // its worktree goes, however it ended
+	pruneErr := tasks.Keeper{Site: s}.Prune(ctx) // its worktree goes, however it ended
 	if err != nil {
 		return plan, err
 	}

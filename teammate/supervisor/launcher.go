@@ -63,9 +63,9 @@ func (l *launcher) loop(ctx context.Context) error {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-deadline:
-			return l.halt(seat.Past(config.LimitRunTime, "the run has taken %s", limit))
+			return l.halt(ctx, seat.Past(config.LimitRunTime, "the run has taken %s", limit))
 		case h := <-l.staff.exits:
-			l.staff.exited(h)
+			l.staff.exited(ctx, h)
 		case <-changes:
 		case <-l.nudge:
 		}
@@ -80,7 +80,7 @@ func (l *launcher) look(ctx context.Context) (done bool, _ error) {
 	}
 	l.chronicle.catchUp(b)
 	if reached, spent := tasks.RunSpent(b, l.site.Team.Limits); spent && l.cutShort(b) {
-		return true, l.halt(reached)
+		return true, l.halt(ctx, reached)
 	}
 	if err := l.startChores(ctx, b); err != nil {
 		return true, err
@@ -92,15 +92,15 @@ func (l *launcher) look(ctx context.Context) (done bool, _ error) {
 		return true, err
 	}
 	l.feed.poke()
-	if !l.resting(b) {
+	if !l.resting(ctx, b) {
 		return false, nil
 	}
-	return l.atRest(b)
+	return l.atRest(ctx, b)
 }
 
 // resting reports whether nobody has anything to do on b.
-func (l *launcher) resting(b *schema.Board) bool {
-	return !l.chores.busy.Load() && !due(b) && l.feed.resting(b) && l.staff.quiet(b) && l.machinesRest(b)
+func (l *launcher) resting(ctx context.Context, b *schema.Board) bool {
+	return !l.chores.busy.Load() && !due(b) && l.feed.resting(b) && l.staff.quiet(b) && l.machinesRest(ctx, b)
 }
 
 // cutShort reports whether a run whose budget is spent must end for that. What is approved lands first.
@@ -142,7 +142,7 @@ func followFile(ctx context.Context, s *site.Site, saves <-chan struct{}) {
 		case <-saves:
 		}
 		sleep(ctx, 30*time.Millisecond) // a save is often several steps
-		s.Warn(s.Ledger.Sync())
+		s.Warn(s.Ledger.Sync(ctx))
 	}
 }
 
@@ -175,7 +175,7 @@ func (l *launcher) startChores(ctx context.Context, b *schema.Board) error {
 
 // man sees that the work has its teammates, and they their models.
 func (l *launcher) man(ctx context.Context, b *schema.Board) error {
-	if err := l.serve(); err != nil {
+	if err := l.serve(ctx); err != nil {
 		return err
 	}
 	l.staff.replaceOutdated()
@@ -184,7 +184,7 @@ func (l *launcher) man(ctx context.Context, b *schema.Board) error {
 	} else {
 		l.staff.muster(l.roster, b)
 	}
-	l.site.Warn(l.flagUnreviewable(b))
+	l.site.Warn(l.flagUnreviewable(ctx, b))
 	if err := l.models.check(ctx, l.roster, b); err != nil {
 		if _, unpriced := errors.AsType[noPriceError](err); unpriced || !l.options.Watch {
 			return err
@@ -196,7 +196,7 @@ func (l *launcher) man(ctx context.Context, b *schema.Board) error {
 
 // flagUnreviewable says so on a task whose review no teammate can give, which
 // also lets a lone author move on.
-func (l *launcher) flagUnreviewable(b *schema.Board) error {
+func (l *launcher) flagUnreviewable(ctx context.Context, b *schema.Board) error {
 	unmanned := func(role string) bool {
 		isRole := role != schema.Human && role != schema.Checks
 		return isRole && (!l.roster.reviews(role) || l.staff.wipedOut(role))
@@ -208,7 +208,7 @@ func (l *launcher) flagUnreviewable(b *schema.Board) error {
 		missing := b.Missing(t)
 		if i := slices.IndexFunc(missing, unmanned); i >= 0 {
 			text := "waits for you, since no teammate can review it in the role " + missing[i] + ": tick its box, or add an issue"
-			_, err := l.site.Ledger.Record(schema.Event{Kind: schema.Notice, Actor: schema.Baton, Task: t.ID, Text: text})
+			_, err := l.site.Ledger.Record(ctx, schema.Event{Kind: schema.Notice, Actor: schema.Baton, Task: t.ID, Text: text})
 			return err
 		}
 	}
@@ -216,8 +216,8 @@ func (l *launcher) flagUnreviewable(b *schema.Board) error {
 }
 
 // atRest decides what a quiet team does: end, or wait for the person.
-func (l *launcher) atRest(b *schema.Board) (done bool, _ error) {
-	if err := l.site.Ledger.Sync(); err != nil {
+func (l *launcher) atRest(ctx context.Context, b *schema.Board) (done bool, _ error) {
+	if err := l.site.Ledger.Sync(ctx); err != nil {
 		return true, err
 	}
 	if now, err := l.site.Ledger.Board(); err != nil || now.Seq != b.Seq {
@@ -254,8 +254,8 @@ func (l *launcher) whilePaused(why string) (done bool, _ error) {
 }
 
 // halt ends the run at a limit, which its first unfinished task then states.
-func (l *launcher) halt(reached seat.Reached) error {
-	if err := l.site.Clerk(schema.Baton).Stop("", reached); schema.Code(err) != schema.CodeLimit {
+func (l *launcher) halt(ctx context.Context, reached seat.Reached) error {
+	if err := l.site.Clerk(schema.Baton).Stop(ctx, "", reached); schema.Code(err) != schema.CodeLimit {
 		return err
 	}
 	return nil

@@ -4,6 +4,7 @@ package supervisor
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"runtime"
 	"slices"
@@ -31,7 +32,7 @@ type Launch struct {
 }
 
 // Prepare checks all that a run depends on, but for its models.
-func Prepare(person *tasks.Desk, o Options) (*Launch, error) {
+func Prepare(ctx context.Context, person *tasks.Desk, o Options) (*Launch, error) {
 	s := person.Site()
 	launch := &Launch{}
 	if o.Flow != "" {
@@ -49,7 +50,7 @@ func Prepare(person *tasks.Desk, o Options) (*Launch, error) {
 		return nil, err
 	}
 	launch.Roster = newRoster(s, lib, o)
-	launch.View, err = readable(s.Ledger)
+	launch.View, err = readable(ctx, s.Ledger)
 	if err != nil {
 		return nil, err
 	}
@@ -58,10 +59,10 @@ func Prepare(person *tasks.Desk, o Options) (*Launch, error) {
 	if err := config.Fatal(findings); err != nil {
 		return nil, err
 	}
-	if _, err := s.Target(o.Into); err != nil {
+	if _, err := s.Target(ctx, o.Into); err != nil {
 		return nil, err
 	}
-	if err := s.CheckGit(); err != nil {
+	if err := s.CheckGit(ctx); err != nil {
 		return nil, err
 	}
 	s.Ledger.Strict = false // from here on, a bad save must not stop the team
@@ -149,8 +150,8 @@ func vetOptions(o Options) error {
 }
 
 // readable returns the ledger, unless its file cannot be taken at its word.
-func readable(l *ledger.Ledger) (*ledger.View, error) {
-	view, err := l.Read()
+func readable(ctx context.Context, l *ledger.Ledger) (*ledger.View, error) {
+	view, err := l.Read(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ func lockRun(s *site.Site) (unlock func(), err error) {
 // Run runs the team until nothing can move, a limit is reached, or ctx ends. It
 // leaves no process behind, and keeps all work.
 func Run(ctx context.Context, person *tasks.Desk, o Options) (Summary, error) {
-	launch, err := Prepare(person, o)
+	launch, err := Prepare(ctx, person, o)
 	if err != nil {
 		return Summary{}, err
 	}
@@ -79,11 +79,11 @@ func Run(ctx context.Context, person *tasks.Desk, o Options) (Summary, error) {
 		}
 		defer stop()
 	}
-	if err := l.start(); err != nil {
+	if err := l.start(ctx); err != nil {
 		return Summary{}, err
 	}
 	cause := l.run(ctx)
-	summary, err := l.end(cause)
+	summary, err := l.end(ctx, cause)
 	return summary, cmp.Or(cause, err)
 }
 
@@ -104,8 +104,8 @@ func newLauncher(s *site.Site, launch *Launch, o Options) *launcher {
 }
 
 // start records the run's beginning, and takes down what the last one said of its end.
-func (l *launcher) start() error {
-	target, err := l.site.MakeTarget(l.options.Into)
+func (l *launcher) start(ctx context.Context) error {
+	target, err := l.site.MakeTarget(ctx, l.options.Into)
 	if err != nil {
 		return err
 	}
@@ -123,14 +123,14 @@ func (l *launcher) start() error {
 	if l.options.Optional {
 		e.Meta[schema.MetaOptional] = schema.Yes
 	}
-	return l.site.Ledger.Update(func(tx *ledger.Tx) error {
+	return l.site.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		l.chronicle.last = tx.Board.Seq
 		started, err := tx.Do(e)
 		if err != nil {
 			return err
 		}
 		l.started = schema.Ref(started.Seq)
-		if err := l.adoptStranded(tx); err != nil {
+		if err := l.adoptStranded(ctx, tx); err != nil {
 			return err
 		}
 		for _, t := range tx.Board.Tasks {
@@ -146,12 +146,12 @@ func (l *launcher) start() error {
 }
 
 // adoptStranded moves the tasks of a branch that is gone to the one that the person has named, if any.
-func (l *launcher) adoptStranded(tx *ledger.Tx) error {
+func (l *launcher) adoptStranded(ctx context.Context, tx *ledger.Tx) error {
 	if l.options.Into == "" {
 		return nil
 	}
 	for _, t := range tx.Board.Tasks {
-		if t.State != schema.Review || t.Branch == "" || l.site.Ledger.Repo.Tip(t.Branch) != "" {
+		if t.State != schema.Review || t.Branch == "" || l.site.Ledger.Repo.Tip(ctx, t.Branch) != "" {
 			continue
 		}
 		e := l.site.Clerk(schema.Human).Request(schema.Rebranch, "", t.Branch)
@@ -186,7 +186,7 @@ func (l *launcher) checkBase(ctx context.Context) error {
 	if len(tasks.ForTheRun(b)) == 0 && !l.options.fed() {
 		return nil
 	}
-	target, err := l.site.Target(l.options.Into)
+	target, err := l.site.Target(ctx, l.options.Into)
 	if err != nil {
 		return err
 	}
@@ -195,22 +195,22 @@ func (l *launcher) checkBase(ctx context.Context) error {
 }
 
 // end stops everything, and sums the run up.
-func (l *launcher) end(cause error) (Summary, error) {
+func (l *launcher) end(ctx context.Context, cause error) (Summary, error) {
 	if l.serving != nil {
 		l.serving.hub.Close(l.over())
 	}
 	l.staff.dismissAll()
 	l.aside.Wait()
-	clearErr := l.staff.clearUp()
+	clearErr := l.staff.clearUp(ctx)
 	b, err := l.site.Ledger.Board()
 	if err != nil {
 		return Summary{}, err
 	}
 	l.chronicle.catchUp(b)
-	explainErr := l.explain(b, cause)
+	explainErr := l.explain(ctx, b, cause)
 	person := l.site.Clerk(schema.Human)
 	person.Because(l.started)
-	_, stopErr := l.site.Ledger.Record(person.Request(schema.Stop, "", l.why(b, cause)))
+	_, stopErr := l.site.Ledger.Record(ctx, person.Request(schema.Stop, "", l.why(b, cause)))
 	left := len(tasks.ForTheRun(b)) // once the run has stopped, the board no longer says what it was for
 	b, err = l.site.Ledger.Board()
 	if err != nil {
@@ -221,7 +221,7 @@ func (l *launcher) end(cause error) (Summary, error) {
 	if l.feed != nil {
 		summary.Result = l.feed.result
 	}
-	l.site.Warn(l.site.Seal())
+	l.site.Warn(l.site.Seal(ctx))
 	return summary, errors.Join(clearErr, explainErr, stopErr)
 }
 
@@ -240,7 +240,7 @@ func (l *launcher) why(b *schema.Board, cause error) string {
 }
 
 // explain puts in the file any reason for stopping that no task states yet.
-func (l *launcher) explain(b *schema.Board, cause error) error {
+func (l *launcher) explain(ctx context.Context, b *schema.Board, cause error) error {
 	reason := l.chronicle.unstated()
 	if reason == "" && cause != nil {
 		reason = cause.Error()
@@ -249,7 +249,7 @@ func (l *launcher) explain(b *schema.Board, cause error) error {
 	if reason == "" || t == nil {
 		return nil
 	}
-	_, err := l.site.Ledger.Record(schema.Event{
+	_, err := l.site.Ledger.Record(ctx, schema.Event{
 		Kind:  schema.Notice,
 		Actor: schema.Baton,
 		Task:  t.ID,

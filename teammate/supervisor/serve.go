@@ -48,7 +48,7 @@ func (l *launcher) over() bool {
 }
 
 // serve lets machines in, and counts their authors among those whom the reviewers grow with.
-func (l *launcher) serve() error {
+func (l *launcher) serve(ctx context.Context) error {
 	s := l.serving
 	if s == nil {
 		return nil
@@ -62,25 +62,25 @@ func (l *launcher) serve() error {
 	if err := s.hub.Use(l.site); err != nil {
 		return err
 	}
-	return l.explainPlacement()
+	return l.explainPlacement(ctx)
 }
 
 // explainPlacement tells the user why work stays on the hub, and flags a task that is for a machine all the same.
-func (l *launcher) explainPlacement() error {
+func (l *launcher) explainPlacement(ctx context.Context) error {
 	b, err := l.site.Ledger.Board()
 	if err != nil {
 		return err
 	}
-	placement := tasks.PlacementOn(l.site, b)
+	placement := tasks.PlacementOn(ctx, l.site, b)
 	if why := placement.OfBranch(); why != "" {
 		l.sayOnce("Tasks, reviews and checks stay on the hub, since " + why + ".")
 	}
 	for _, t := range tasks.ForTheRun(b) {
-		if config.MachineOf(t.For) == "" || t.Notice != "" || !b.Ready(t) || placement.HubOnly(t) == "" {
+		if config.MachineOf(t.For) == "" || t.Notice != "" || !b.Ready(t) || placement.HubOnly(ctx, t) == "" {
 			continue
 		}
-		text := "waits for you: it is for " + t.For + ", but " + placement.HubOnly(t) + "; remove its for"
-		if _, err := l.site.Ledger.Record(schema.Event{Kind: schema.Notice, Actor: schema.Baton, Task: t.ID, Text: text}); err != nil {
+		text := "waits for you: it is for " + t.For + ", but " + placement.HubOnly(ctx, t) + "; remove its for"
+		if _, err := l.site.Ledger.Record(ctx, schema.Event{Kind: schema.Notice, Actor: schema.Baton, Task: t.ID, Text: text}); err != nil {
 			return err
 		}
 	}
@@ -96,8 +96,8 @@ func (l *launcher) sayOnce(text string) {
 
 // standIn staffs a run that leaves the work to others: it hires only for the tasks and reviews that no machine can do.
 func (l *launcher) standIn(ctx context.Context, b *schema.Board) {
-	reviews := l.unreviewed(b)
-	work := l.hubWork(b)
+	reviews := l.unreviewed(ctx, b)
+	work := l.hubWork(ctx, b)
 	if len(reviews)+len(work) == 0 {
 		return
 	}
@@ -115,12 +115,12 @@ func (l *launcher) standIn(ctx context.Context, b *schema.Board) {
 }
 
 // hubWork returns the roles that have a task to do that stays on the hub, and for each whether one needs a model.
-func (l *launcher) hubWork(b *schema.Board) map[string]bool {
+func (l *launcher) hubWork(ctx context.Context, b *schema.Board) map[string]bool {
 	roles := map[string]bool{}
-	placement := tasks.PlacementOn(l.site, b)
+	placement := tasks.PlacementOn(ctx, l.site, b)
 	for _, t := range tasks.ForTheRun(b) {
 		atHand := b.Ready(t) || t.State == schema.InProgress && t.Live
-		if !atHand || t.Taken != "" || config.MachineOf(t.For) != "" || placement.HubOnly(t) == "" {
+		if !atHand || t.Taken != "" || config.MachineOf(t.For) != "" || placement.HubOnly(ctx, t) == "" {
 			continue
 		}
 		role := b.RoleOf(t)
@@ -133,10 +133,10 @@ func (l *launcher) hubWork(b *schema.Board) map[string]bool {
 }
 
 // unreviewed returns the roles whose review some task lacks, and can get from no machine.
-func (l *launcher) unreviewed(b *schema.Board) map[string]bool {
+func (l *launcher) unreviewed(ctx context.Context, b *schema.Board) map[string]bool {
 	roles := map[string]bool{}
 	players := map[string][]string{}
-	placement := tasks.PlacementOn(l.site, b)
+	placement := tasks.PlacementOn(ctx, l.site, b)
 	for _, t := range tasks.ForTheRun(b) {
 		if t.State != schema.Review {
 			continue
@@ -149,7 +149,7 @@ func (l *launcher) unreviewed(b *schema.Board) map[string]bool {
 			if _, asked := players[role]; !asked {
 				players[role] = l.serving.hub.Playing(role)
 			}
-			if l.roster.reviews(role) && (!slices.ContainsFunc(players[role], fresh) || placement.HubOnly(t) != "") {
+			if l.roster.reviews(role) && (!slices.ContainsFunc(players[role], fresh) || placement.HubOnly(ctx, t) != "") {
 				roles[role] = true
 			}
 		}
@@ -167,7 +167,7 @@ func (l *launcher) canThink(ctx context.Context, m config.Teammate) bool {
 }
 
 // machinesRest reports whether the other machines have nothing to do, and no work waits for one to come.
-func (l *launcher) machinesRest(b *schema.Board) bool {
+func (l *launcher) machinesRest(ctx context.Context, b *schema.Board) bool {
 	if l.serving == nil {
 		return true
 	}
@@ -177,8 +177,8 @@ func (l *launcher) machinesRest(b *schema.Board) bool {
 		}
 		return b.Ready(t) && t.Taken == "" && (t.For == "" || config.MachineOf(t.For) != "")
 	}
-	placement := tasks.PlacementOn(l.site, b)
-	forMachine := func(t *schema.Task) bool { return forTeammate(t) && placement.HubOnly(t) == "" }
+	placement := tasks.PlacementOn(ctx, l.site, b)
+	forMachine := func(t *schema.Task) bool { return forTeammate(t) && placement.HubOnly(ctx, t) == "" }
 	awaited := l.options.NoWorkers && b.Pause.Why == "" && slices.ContainsFunc(tasks.ForTheRun(b), forMachine)
 	return !awaited && l.serving.hub.Quiet(b)
 }

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -136,7 +137,7 @@ func (s *staff) spawn(h *hand, orders tasks.Orders) error {
 
 // exited deals with a teammate's end. One that was not asked to leave has its
 // claims released, and is started again, up to a limit.
-func (s *staff) exited(h *hand) {
+func (s *staff) exited(ctx context.Context, h *hand) {
 	how := h.cmd.ProcessState.String()
 	h.cmd = nil
 	if h.dismissed {
@@ -145,17 +146,17 @@ func (s *staff) exited(h *hand) {
 	if words := prose.Tail(h.stderr.String(), 400); words != "" {
 		how += ": " + schema.Line(words, 400)
 	}
-	s.site.Warn(tasks.Keeper{Site: s.site}.Bury(h.Name, h.Name+" died ("+how+")"))
+	s.site.Warn(tasks.Keeper{Site: s.site}.Bury(ctx, h.Name, h.Name+" died ("+how+")"))
 	clerk := s.site.Clerk(schema.Baton)
 	h.restarts++
 	if h.restarts > s.site.Team.Limits.Run.Restarts {
 		reached := seat.Past(config.LimitRunRestarts, "%s died %d times, and is not started again", h.Name, h.restarts)
 		reached.Last = how
 		h.lost = reached.String()
-		_ = clerk.Stop("", reached) // the run ends with this, if work is left
+		_ = clerk.Stop(ctx, "", reached) // the run ends with this, if work is left
 		return
 	}
-	clerk.Log("", fmt.Sprintf("%s died (%s), and is started again", h.Name, how))
+	clerk.Log(ctx, "", fmt.Sprintf("%s died (%s), and is started again", h.Name, how))
 	pause := min(time.Duration(h.restarts)*100*time.Millisecond, time.Second)
 	h.notBefore = time.Now().Add(pause)
 	time.AfterFunc(pause, s.wake)
@@ -241,13 +242,13 @@ func (s *staff) killAll() {
 }
 
 // clearUp ends what the teammates have left running, and takes their claims and worktrees back.
-func (s *staff) clearUp() error {
+func (s *staff) clearUp(ctx context.Context) error {
 	sandbox.Sweep(site.RunVariable + "=" + s.runID)
 	keeper := tasks.Keeper{Site: s.site}
 	var errs []error
 	for name := range s.hands {
-		errs = append(errs, keeper.Dismiss(name, "the run was stopped"))
+		errs = append(errs, keeper.Dismiss(ctx, name, "the run was stopped"))
 	}
 	keeper.ForgetEnded()
-	return errors.Join(append(errs, keeper.Prune())...)
+	return errors.Join(append(errs, keeper.Prune(ctx))...)
 }

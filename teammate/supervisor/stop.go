@@ -30,12 +30,12 @@ func Stop(ctx context.Context, person *tasks.Desk) (bool, error) {
 		return running, nil
 	}
 	killHung(ctx, s)
-	if err := s.Ledger.Sync(); err != nil {
+	if err := s.Ledger.Sync(ctx); err != nil {
 		return running, err
 	}
 	keeper := tasks.Keeper{Site: s}
-	_, err := keeper.Recover()
-	return running, errors.Join(err, keeper.Prune())
+	_, err := keeper.Recover(ctx)
+	return running, errors.Join(err, keeper.Prune(ctx))
 }
 
 // freed reports whether a lock comes free within a time.

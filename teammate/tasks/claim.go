@@ -47,7 +47,7 @@ func (d *Desk) Claim(ctx context.Context, want seat.Want) (seat.Assignment, erro
 		a.Brief += bench.Note
 	}
 	if a.State == schema.Review && !d.managed {
-		a.Brief += d.reviewBrief(a.Task, false)
+		a.Brief += d.reviewBrief(ctx, a.Task, false)
 	}
 	return a, nil
 }
@@ -74,7 +74,7 @@ func (d *Desk) movedSince(seq int) bool {
 func (d *Desk) claimSaving(ctx context.Context, c *claiming) error {
 	for {
 		err := d.write(ctx, func(tx *ledger.Tx) error {
-			err := d.claimIn(tx, c)
+			err := d.claimIn(ctx, tx, c)
 			c.seq = tx.Board.Seq
 			return err
 		})
@@ -82,18 +82,18 @@ func (d *Desk) claimSaving(ctx context.Context, c *claiming) error {
 			return err
 		}
 		c.saved[c.got.ID] = true
-		if err := d.keeper.salvage(c.got.Author()); err != nil {
+		if err := d.keeper.salvage(ctx, c.got.Author()); err != nil {
 			return err
 		}
 	}
 }
 
-func (d *Desk) claimIn(tx *ledger.Tx, c *claiming) error {
-	t, err := d.choose(tx.Board, c.want)
+func (d *Desk) claimIn(ctx context.Context, tx *ledger.Tx, c *claiming) error {
+	t, err := d.choose(ctx, tx.Board, c.want)
 	if err != nil {
 		return err
 	}
-	c.got = seat.Assignment{Task: t, Brief: brief(d.site, tx.Board, t, tx.Context(t.ID))}
+	c.got = seat.Assignment{Task: t, Brief: brief(d.site, tx.Board, t, tx.Preamble(t.ID))}
 	if d.holds(t) && (c.want.Worktree || d.live) {
 		return nil // as after a handoff
 	}
@@ -108,7 +108,7 @@ func (d *Desk) claimIn(tx *ledger.Tx, c *claiming) error {
 	case c.want.Review:
 		return tx.Refuse(e, schema.Refuse(schema.CodeWrongState, "leave out --review", "%s is %s", t.ID, t.State))
 	default:
-		if err := d.prepareWork(tx, c, &e); err != nil {
+		if err := d.prepareWork(ctx, tx, c, &e); err != nil {
 			return err
 		}
 	}
@@ -125,13 +125,13 @@ func submission(t *schema.Task) []schema.Artifact {
 }
 
 // prepareWork adds to a claim of work its brief, and the commit that it starts from.
-func (d *Desk) prepareWork(tx *ledger.Tx, c *claiming, e *schema.Event) error {
+func (d *Desk) prepareWork(ctx context.Context, tx *ledger.Tx, c *claiming, e *schema.Event) error {
 	b, t := tx.Board, c.got.Task
 	if b.Ready(t) && !c.saved[t.ID] && (d.keeper.treeFor(t) != nil || d.keeper.sentFor(t) != nil) {
 		return errUnsaved
 	}
 	if t.State == schema.Rejected {
-		if first := d.line().first(b, t); first != "" {
+		if first := d.line().first(ctx, b, t); first != "" {
 			return tx.Refuse(*e, schema.Refuse(schema.CodeClaimed, "pick another task", "%s goes back to its author %s first", t.ID, first))
 		}
 	}
@@ -144,11 +144,11 @@ func (d *Desk) prepareWork(tx *ledger.Tx, c *claiming, e *schema.Event) error {
 	if repo == nil {
 		return nil
 	}
-	target, err := d.site.MakeTarget(b.Into)
+	target, err := d.site.MakeTarget(ctx, b.Into)
 	if err == nil {
 		e.Branch = target.Branch
 		e.Artifacts = append(e.Artifacts, schema.Artifact{Kind: schema.Base, Hash: target.Tip})
-		return repo.Pin(target.Tip)
+		return repo.Pin(ctx, target.Tip)
 	}
 	if c.want.Worktree {
 		return err
@@ -157,7 +157,7 @@ func (d *Desk) prepareWork(tx *ledger.Tx, c *claiming, e *schema.Event) error {
 }
 
 // choose returns the task that a claim is for.
-func (d *Desk) choose(b *schema.Board, want seat.Want) (*schema.Task, error) {
+func (d *Desk) choose(ctx context.Context, b *schema.Board, want seat.Want) (*schema.Task, error) {
 	if held := d.inHand(b, want); held != nil {
 		meant := b.Task(want.ID) == held
 		if d.live && (want.ID == "" || meant) {
@@ -170,7 +170,7 @@ func (d *Desk) choose(b *schema.Board, want seat.Want) (*schema.Task, error) {
 	if want.ID != "" {
 		return b.Lookup(want.ID)
 	}
-	if t, _ := d.line().next(b, want.Review); t != nil {
+	if t, _ := d.line().next(ctx, b, want.Review); t != nil {
 		return t, nil
 	}
 	remedy := "baton list says what each task waits for"

@@ -54,12 +54,12 @@ func Managed(s *site.Site, name string, causes ...string) *Desk {
 // Open returns the desk of the member name on the ledger in file. With no file
 // it finds one; with no name it is the person's. Inside a teammate's command or
 // worktree there is only that teammate's.
-func Open(file, name string) (*Desk, error) {
+func Open(ctx context.Context, file, name string) (*Desk, error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, err
 	}
-	file, err = findLedger(dir, file)
+	file, err = findLedger(ctx, dir, file)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func Open(file, name string) (*Desk, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := site.Open(file)
+	s, err := site.Open(ctx, file)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func Open(file, name string) (*Desk, error) {
 }
 
 // findLedger returns the ledger that is meant. A worktree's copy stands for the real one.
-func findLedger(dir, file string) (string, error) {
+func findLedger(ctx context.Context, dir, file string) (string, error) {
 	if file != "" {
 		abs, _ := filepath.Abs(file)
 		original, _ := workspace.Containing(abs)
@@ -87,7 +87,7 @@ func findLedger(dir, file string) (string, error) {
 	if original, _ := workspace.Containing(dir); original != "" {
 		return original, nil
 	}
-	return ledger.Find(dir)
+	return ledger.Find(ctx, dir)
 }
 
 func findMember(dir, name string) (string, error) {
@@ -124,11 +124,11 @@ func (d *Desk) Role() (schema.Role, error) {
 }
 
 // Task returns a task as it now stands.
-func (d *Desk) Task(_ context.Context, id string) (*schema.Task, error) {
+func (d *Desk) Task(ctx context.Context, id string) (*schema.Task, error) {
 	if t, err := d.site.Task(id); schema.Code(err) == "" {
 		return t, err
 	}
-	view, err := d.site.Ledger.Read() // it may be new in the file
+	view, err := d.site.Ledger.Read(ctx) // it may be new in the file
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +140,7 @@ func (d *Desk) write(ctx context.Context, fn func(*ledger.Tx) error) error {
 	if err := config.Fatal(d.site.Team.Findings); err != nil {
 		return err
 	}
-	err := d.site.Ledger.Update(fn)
+	err := d.site.Ledger.Update(ctx, fn)
 	if !d.site.Ledger.Started() {
 		return err
 	}
@@ -155,7 +155,7 @@ func (d *Desk) write(ctx context.Context, fn func(*ledger.Tx) error) error {
 
 // catchUp takes back lapsed claims, and lands what is approved unless a run will.
 func (d *Desk) catchUp(ctx context.Context) error {
-	approved, err := d.keeper.Recover()
+	approved, err := d.keeper.Recover(ctx)
 	if len(approved) == 0 || d.site.Running() {
 		return err
 	}

@@ -3,6 +3,7 @@ package tasks
 // This file writes what a reviewer is told about a submission.
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -16,7 +17,7 @@ const outputEach = 1200
 // reviewBrief is what a reviewer gets besides the task: never the author's
 // transcript, nor another reviewer's verdict. A bare one leaves it to the
 // caller to show the change.
-func (d *Desk) reviewBrief(t *schema.Task, bare bool) string {
+func (d *Desk) reviewBrief(ctx context.Context, t *schema.Task, bare bool) string {
 	var doc prose.Document
 	if schema.Find(t.Artifacts, schema.Diff).Hash != "" && !bare {
 		doc.Section("What the author says", prose.Clip(d.site.Report(t), 2000))
@@ -28,7 +29,7 @@ func (d *Desk) reviewBrief(t *schema.Task, bare bool) string {
 		doc.Section("Its grade", strings.Join(t.Grading.Explain(), "\n"))
 		doc.Section("The checks, as baton ran them", d.trials(t.Grading))
 	}
-	page, err := d.page(t, 1)
+	page, err := d.page(ctx, t, 1)
 	if err != nil {
 		page = err.Error()
 	}

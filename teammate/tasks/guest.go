@@ -37,10 +37,10 @@ type Guest struct {
 }
 
 // Host is [Desk.Enlist] for a member of another machine, which says what confines its commands.
-func Host(s *site.Site, self config.Teammate, confinement string, changes <-chan struct{}) (*Guest, error) {
+func Host(ctx context.Context, s *site.Site, self config.Teammate, confinement string, changes <-chan struct{}) (*Guest, error) {
 	d := Managed(s, self.Name)
 	d.clerk.Role = func() string { return self.Role }
-	leave, err := d.Join()
+	leave, err := d.Join(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func (g *Guest) Leave(reason string) {
 		defer g.calls.Unlock()
 		g.sending.Lock()
 		defer g.sending.Unlock()
-		g.desk.site.Warn(g.desk.keeper.Dismiss(g.name, reason))
+		g.desk.site.Warn(g.desk.keeper.Dismiss(g.life, g.name, reason))
 		g.leave()
 	})
 }
@@ -109,7 +109,7 @@ func (g *Guest) Deposit(s *site.Site, job workspace.Job, files workspace.Files, 
 	if err := unpack(); err != nil {
 		return schema.Refuse(schema.CodeNoArtifact, "undo what it names", "the hub cannot take this work: %v", err)
 	}
-	return Keeper{s}.receive(g.name, order, files)
+	return Keeper{s}.receive(g.life, g.name, order, files)
 }
 
 // A visit is the desk as one call finds it.
@@ -133,14 +133,14 @@ func (v visit) fence(verb schema.Kind, id string) error {
 	d := v.guest.desk
 	job, err := v.inHand()
 	if err != nil {
-		return d.clerk.Refuse(verb, "", err)
+		return d.clerk.Refuse(v.guest.life, verb, "", err)
 	}
 	now, err := d.site.Task(id)
 	if err != nil {
 		return err
 	}
 	if now.ID != job.ID || !d.holds(now) || now.State != job.State || now.Claimed != job.Claimed {
-		return d.clerk.Refuse(verb, now.ID, schema.Refuse(schema.CodeNotOwner, "leave it alone", "%s does not hold %s", d.Name(), now.ID))
+		return d.clerk.Refuse(v.guest.life, verb, now.ID, schema.Refuse(schema.CodeNotOwner, "leave it alone", "%s does not hold %s", d.Name(), now.ID))
 	}
 	return nil
 }
@@ -152,7 +152,7 @@ func (v visit) can(verb schema.Kind, name string) error {
 	if err != nil || role.Can(name) {
 		return err
 	}
-	return d.clerk.Refuse(verb, "", schema.Refuse(schema.CodeNoTool, "leave it to another role", "a %s has no tool %q", role.Name, name))
+	return d.clerk.Refuse(v.guest.life, verb, "", schema.Refuse(schema.CodeNoTool, "leave it to another role", "a %s has no tool %q", role.Name, name))
 }
 
 // noteFault remembers a fault of the hub's, for which alone the member may pause the team.
@@ -224,7 +224,7 @@ func (v visit) leaveToHub(ctx context.Context, job *schema.Task) error {
 	if err != nil {
 		return err
 	}
-	why := PlacementOn(s, b).HubOnly(job)
+	why := PlacementOn(ctx, s, b).HubOnly(ctx, job)
 	if why == "" {
 		return nil
 	}

@@ -19,12 +19,12 @@ const leadName = "lead"
 // Join takes the member's liveness lock, until leave is called or the process
 // dies. From then on the desk is taken to be a model's: it cannot submit past
 // the person's steering, or approve what it was not shown.
-func (d *Desk) Join() (leave func(), err error) {
+func (d *Desk) Join(ctx context.Context) (leave func(), err error) {
 	name, roll := d.Name(), d.site.Roll
 	if name == schema.Human {
 		return nil, schema.Refuse(schema.BadInput, "give it a name of its own with --as", "an agent cannot join as the person")
 	}
-	if _, err := d.site.Ledger.Read(); err != nil {
+	if _, err := d.site.Ledger.Read(ctx); err != nil {
 		return nil, err
 	}
 	// Whoever is asking whether it is alive holds the lock for a moment.
@@ -34,12 +34,12 @@ func (d *Desk) Join() (leave func(), err error) {
 	}
 	d.live = true
 	roll.Announce(name, seat.Working, 0)
-	if err := d.keeper.Bury(name, name+" died"); err != nil {
+	if err := d.keeper.Bury(ctx, name, name+" died"); err != nil {
 		unlock()
 		return nil, err
 	}
 	return func() {
-		d.site.Warn(d.keeper.Dismiss(name, name+" left"))
+		d.site.Warn(d.keeper.Dismiss(ctx, name, name+" left"))
 		roll.Announce(name, seat.Away, 0)
 		unlock()
 	}, nil
@@ -60,7 +60,7 @@ type Orders struct {
 func (d *Desk) Enlist(ctx context.Context, orders Orders) (leave func(), err error) {
 	d.clerk.Role = func() string { return orders.Role }
 	d.managed = true
-	leave, err = d.Join()
+	leave, err = d.Join(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -71,12 +71,12 @@ func (d *Desk) Enlist(ctx context.Context, orders Orders) (leave func(), err err
 }
 
 // Lead returns the desk of the lead, joined, with an event as the cause of what it does.
-func Lead(s *site.Site, cause string) (d *Desk, leave func(), err error) {
+func Lead(ctx context.Context, s *site.Site, cause string) (d *Desk, leave func(), err error) {
 	d = New(s, leadName)
 	d.clerk.Role = func() string { return config.Planner }
 	d.clerk.Because(cause)
 	d.plans = true
 	d.shift = &shift{self: s.Team.Template(config.Planner)}
-	leave, err = d.Join()
+	leave, err = d.Join(ctx)
 	return d, leave, err
 }

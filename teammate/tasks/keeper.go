@@ -35,7 +35,7 @@ func (k Keeper) furnish(ctx context.Context, member hand, t *schema.Task) (seat.
 	if tree := k.treeFor(t); tree != nil && !tree.Gone() && t.State == schema.InProgress {
 		return k.benchOf(tree), nil
 	}
-	target, err := k.Site.Target(t.Branch)
+	target, err := k.Site.Target(ctx, t.Branch)
 	if err != nil {
 		return seat.Bench{}, err
 	}
@@ -57,7 +57,7 @@ func (k Keeper) forReview(ctx context.Context, member hand, t *schema.Task, tip 
 		return bench, err
 	}
 	if bench.Order != nil {
-		return bench, k.addFiles(bench.Order, t.Artifacts)
+		return bench, k.addFiles(ctx, bench.Order, t.Artifacts)
 	}
 	return bench, k.writeFiles(bench.Dir, t.Artifacts)
 }
@@ -68,7 +68,7 @@ func (k Keeper) forWork(ctx context.Context, member hand, t *schema.Task, tip st
 	note := ""
 	afresh := t.Exec != "" && !member.linked // as a command does
 	if work := schema.Find(t.Work, schema.Commit); work.Hash != "" && !afresh {
-		files, conflicts, err := repo.Apply(work.Base, work.Hash, tip)
+		files, conflicts, err := repo.Apply(ctx, work.Base, work.Hash, tip)
 		if err != nil {
 			return seat.Bench{}, err
 		}
@@ -78,7 +78,7 @@ func (k Keeper) forWork(ctx context.Context, member hand, t *schema.Task, tip st
 			note += "It conflicts with what has landed since. Resolve the conflict marks in: " + strings.Join(conflicts, ", ") + "\n"
 		}
 	}
-	if err := repo.Pin(tip); err != nil {
+	if err := repo.Pin(ctx, tip); err != nil {
 		return seat.Bench{}, err
 	}
 	bench, err := k.checkout(ctx, member, order)
@@ -86,7 +86,7 @@ func (k Keeper) forWork(ctx context.Context, member hand, t *schema.Task, tip st
 		return bench, err
 	}
 	if !afresh && bench.Order == nil {
-		note += k.restoreSubmoduleEdits(member.name, t)
+		note += k.restoreSubmoduleEdits(ctx, member.name, t)
 	}
 	bench.Note = note + bench.Note
 	return bench, nil
@@ -117,11 +117,11 @@ func (k Keeper) writeFiles(dir string, artifacts []schema.Artifact) error {
 // checkout fills a member's worktree, after saving what was in it. If setup fails on somebody's work, that may be
 // the work's fault, so the member is only told.
 func (k Keeper) checkout(ctx context.Context, member hand, order workspace.Order) (seat.Bench, error) {
-	if err := k.salvage(member.name); err != nil {
+	if err := k.salvage(ctx, member.name); err != nil {
 		return seat.Bench{}, err
 	}
 	if isAway(member.name) {
-		return k.order(member.branch, order)
+		return k.order(ctx, member.branch, order)
 	}
 	unlock, err := disk.Lock(ctx, k.Site.Home.LockPath(member.name), false)
 	if err != nil {
@@ -129,7 +129,7 @@ func (k Keeper) checkout(ctx context.Context, member hand, order workspace.Order
 	}
 	defer unlock()
 	order.Linked = member.linked
-	backup, err := k.Site.Home.BackUpUserFiles(member.name, k.Site.OffLimits())
+	backup, err := k.Site.Home.BackUpUserFiles(ctx, member.name, k.Site.OffLimits())
 	if backup.Interrupted != "" {
 		k.Site.Warn(fmt.Errorf("an earlier claim was interrupted; the files that it had moved out of your worktree are in %s", backup.Interrupted))
 	}
@@ -137,7 +137,7 @@ func (k Keeper) checkout(ctx context.Context, member hand, order workspace.Order
 		return seat.Bench{}, workspace.MachineFault("your files could not be moved out of the worktree, so it was not filled again", err)
 	}
 	tree, err := k.Site.Home.Prepare(ctx, member.name, order, k.Site.Fittings(member.name))
-	k.restoreUserFiles(backup, tree)
+	k.restoreUserFiles(ctx, backup, tree)
 	if tree == nil || err != nil && order.Files == "" {
 		return seat.Bench{}, err
 	}
@@ -149,8 +149,8 @@ func (k Keeper) checkout(ctx context.Context, member hand, order workspace.Order
 }
 
 // restoreUserFiles moves the user's files back into a worktree, which is nil if filling it failed, and says where the rest are.
-func (k Keeper) restoreUserFiles(backup workspace.Backup, tree *workspace.Tree) {
-	dir, left, err := backup.Restore(tree)
+func (k Keeper) restoreUserFiles(ctx context.Context, backup workspace.Backup, tree *workspace.Tree) {
+	dir, left, err := backup.Restore(ctx, tree)
 	k.Site.Warn(err)
 	if err == nil && len(left) > 0 {
 		k.Site.Warn(fmt.Errorf("your files that are no part of a change were moved from the worktree to %s: %s", dir, someOf(left)))
@@ -181,9 +181,9 @@ func (k Keeper) treeFor(t *schema.Task) *workspace.Tree {
 }
 
 // snapshot commits what is in t's worktree, if it has one and that has changed. Edits inside submodules are saved apart.
-func (k Keeper) snapshot(t *schema.Task) (change.Work, error) {
+func (k Keeper) snapshot(ctx context.Context, t *schema.Task) (change.Work, error) {
 	if isAway(t.Author()) {
-		return k.sentWork(t)
+		return k.sentWork(ctx, t)
 	}
 	if tree := k.treeFor(t); tree == nil || tree.Gone() {
 		return change.Work{}, nil
@@ -197,14 +197,14 @@ func (k Keeper) snapshot(t *schema.Task) (change.Work, error) {
 	if tree == nil {
 		return change.Work{}, nil
 	}
-	files, err := tree.Snapshot(tree.Job.Base, k.bounds(t))
+	files, err := tree.Snapshot(ctx, tree.Job.Base, k.bounds(t))
 	if err != nil {
 		return change.Work{}, unsaved(tree, err)
 	}
-	if err := k.saveSubmoduleEdits(tree, files); err != nil {
+	if err := k.saveSubmoduleEdits(ctx, tree, files); err != nil {
 		return change.Work{}, unsaved(tree, err)
 	}
-	return change.Commit(k.Site.Ledger.Repo, t, tree.Job.Base, files, tree.Job.Time)
+	return change.Commit(ctx, k.Site.Ledger.Repo, t, tree.Job.Base, files, tree.Job.Time)
 }
 
 // bounds says what may be part of t's change.
@@ -225,21 +225,21 @@ func (k Keeper) jobOf(member string) (job workspace.Job, linked bool) {
 }
 
 // workSoFar is [Keeper.snapshot] for work that is to be kept. A task in review has handed its work in.
-func (k Keeper) workSoFar(t *schema.Task) ([]schema.Artifact, error) {
+func (k Keeper) workSoFar(ctx context.Context, t *schema.Task) ([]schema.Artifact, error) {
 	if t.State == schema.Review {
 		return nil, nil
 	}
-	work, err := k.snapshot(t)
+	work, err := k.snapshot(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	k.reportSubmoduleEdits(t.ID)
-	return work.Artifacts, change.Pin(k.Site.Ledger.Repo, work.Artifacts)
+	k.reportSubmoduleEdits(ctx, t.ID)
+	return work.Artifacts, change.Pin(ctx, k.Site.Ledger.Repo, work.Artifacts)
 }
 
 // salvage keeps the work in a member's worktree that the record lacks: its claim ended without it, as
 // when the person took the task away by hand, or it was written after the submission.
-func (k Keeper) salvage(member string) error {
+func (k Keeper) salvage(ctx context.Context, member string) error {
 	job, linked := k.jobOf(member)
 	if job.Task == "" {
 		return nil
@@ -250,7 +250,7 @@ func (k Keeper) salvage(member string) error {
 	}
 	t := b.Task(job.Task)
 	if tree := k.Site.Home.Find(member); isStranded(tree, t) {
-		return k.rescue(tree, t)
+		return k.rescue(ctx, tree, t)
 	}
 	if t == nil || t.Author() != member {
 		return nil
@@ -264,38 +264,38 @@ func (k Keeper) salvage(member string) error {
 		keep.Meta = map[string]string{schema.MetaLate: schema.Yes}
 		known = []string{schema.Find(t.Artifacts, schema.Commit).Hash, t.Late}
 	}
-	work, err := k.snapshot(t)
-	k.reportSubmoduleEdits(t.ID)
-	if err != nil || work.Artifacts == nil || k.hasTree(known, work.Artifacts[0].Hash) {
+	work, err := k.snapshot(ctx, t)
+	k.reportSubmoduleEdits(ctx, t.ID)
+	if err != nil || work.Artifacts == nil || k.hasTree(ctx, known, work.Artifacts[0].Hash) {
 		return err
 	}
 	keep.Artifacts = work.Artifacts
 	if keep.Meta != nil {
 		k.Site.Warn(fmt.Errorf("%s's worktree was changed after it was submitted; that is kept: git show %.12s", t.ID, work.Artifacts[0].Hash))
 	}
-	return k.keep(keep)
+	return k.keep(ctx, keep)
 }
 
 // hasTree reports whether one of the commits has the same files as another.
-func (k Keeper) hasTree(commits []string, other string) bool {
+func (k Keeper) hasTree(ctx context.Context, commits []string, other string) bool {
 	return slices.Contains(commits, other) || slices.ContainsFunc(commits, func(commit string) bool {
-		changed, err := k.Site.Ledger.Repo.Changed(commit, other)
+		changed, err := k.Site.Ledger.Repo.Changed(ctx, commit, other)
 		return commit != "" && err == nil && len(changed) == 0
 	})
 }
 
-func (k Keeper) keep(e schema.Event) error {
-	if err := change.Pin(k.Site.Ledger.Repo, e.Artifacts); err != nil {
+func (k Keeper) keep(ctx context.Context, e schema.Event) error {
+	if err := change.Pin(ctx, k.Site.Ledger.Repo, e.Artifacts); err != nil {
 		return err
 	}
-	return k.Site.Ledger.Update(func(tx *ledger.Tx) error {
+	return k.Site.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		_, _ = tx.Try(e) // if the task has moved on, the commit stays pinned all the same
 		return nil
 	})
 }
 
 // Prune removes the worktrees that nobody is using, once their work is safe. One that holds files of the user's stays.
-func (k Keeper) Prune() error {
+func (k Keeper) Prune(ctx context.Context) error {
 	b, err := k.Site.Ledger.Board()
 	if err != nil {
 		return err
@@ -307,19 +307,19 @@ func (k Keeper) Prune() error {
 		if claimed || k.Site.Roll.Alive(tree.Name) {
 			continue
 		}
-		if err := k.salvage(tree.Name); err != nil {
+		if err := k.salvage(ctx, tree.Name); err != nil {
 			return err
 		}
 		if unlock := disk.TryLock(k.Site.Home.LockPath(tree.Name)); unlock != nil {
-			errs = append(errs, k.removeUnlessUsed(tree))
+			errs = append(errs, k.removeUnlessUsed(ctx, tree))
 			unlock()
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (k Keeper) removeUnlessUsed(tree *workspace.Tree) error {
-	files, err := tree.UserFiles(k.Site.OffLimits())
+func (k Keeper) removeUnlessUsed(ctx context.Context, tree *workspace.Tree) error {
+	files, err := tree.UserFiles(ctx, k.Site.OffLimits())
 	if err != nil {
 		return fmt.Errorf("looking for your files in %s: %w", tree.Root, err)
 	}

@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -20,9 +21,9 @@ type line struct {
 
 // next returns the task that the member should take now. If there is none, it
 // may say how long until one has settled.
-func (l line) next(b *schema.Board, review bool) (_ *schema.Task, wait time.Duration) {
+func (l line) next(ctx context.Context, b *schema.Board, review bool) (_ *schema.Task, wait time.Duration) {
 	wanted := l.wanted(b)
-	placed := l.placed(b, review)
+	placed := l.placed(ctx, b, review)
 	queue := b.Queue(l.member, review)
 	if l.warm && !l.lone {
 		b.LongestChainFirst(queue)
@@ -37,7 +38,7 @@ func (l line) next(b *schema.Board, review bool) (_ *schema.Task, wait time.Dura
 			}
 			continue
 		}
-		if review || l.mayStart(b, t) {
+		if review || l.mayStart(ctx, b, t) {
 			return t, 0
 		}
 	}
@@ -53,13 +54,13 @@ func (l line) wanted(b *schema.Board) func(*schema.Task) bool {
 }
 
 // placed returns a test of whether a task is for the member's machine.
-func (l line) placed(b *schema.Board, review bool) func(*schema.Task) bool {
-	placement := PlacementOn(l.site, b)
+func (l line) placed(ctx context.Context, b *schema.Board, review bool) func(*schema.Task) bool {
+	placement := PlacementOn(ctx, l.site, b)
 	switch {
 	case isAway(l.member.Name):
-		return func(t *schema.Task) bool { return placement.HubOnly(t) == "" }
+		return func(t *schema.Task) bool { return placement.HubOnly(ctx, t) == "" }
 	case l.warm && !review && delegates(l.site):
-		return func(t *schema.Task) bool { return placement.HubOnly(t) != "" }
+		return func(t *schema.Task) bool { return placement.HubOnly(ctx, t) != "" }
 	}
 	return func(*schema.Task) bool { return true }
 }
@@ -73,9 +74,9 @@ func (l line) unsettled(t *schema.Task) time.Duration {
 	return l.site.Team.Settle - age
 }
 
-func (l line) mayStart(b *schema.Board, t *schema.Task) bool {
+func (l line) mayStart(ctx context.Context, b *schema.Board, t *schema.Task) bool {
 	begun := len(t.Authors) > 0
-	return l.first(b, t) == "" && (begun || !l.seeingThrough(b))
+	return l.first(ctx, b, t) == "" && (begun || !l.seeingThrough(b))
 }
 
 // seeingThrough reports whether a lone author has a task in review that can still move.
@@ -92,7 +93,7 @@ func (l line) seeingThrough(b *schema.Board) bool {
 
 // first returns the idle teammate, other than this one, that t should go to:
 // its author after a rejection, else whoever last worked on its files.
-func (l line) first(b *schema.Board, t *schema.Task) string {
+func (l line) first(ctx context.Context, b *schema.Board, t *schema.Task) string {
 	name := ""
 	if t.State == schema.Rejected {
 		name = t.Owner
@@ -106,7 +107,7 @@ func (l line) first(b *schema.Board, t *schema.Task) string {
 		return ""
 	}
 	other := line{site: l.site, member: schema.Member{Name: name}, warm: true}
-	if !other.placed(b, false)(t) {
+	if !other.placed(ctx, b, false)(t) {
 		return ""
 	}
 	return name

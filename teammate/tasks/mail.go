@@ -26,7 +26,7 @@ func (d *Desk) SendOnce(ctx context.Context, letter seat.Letter, key string) (se
 	to := strings.ToLower(strings.TrimPrefix(strings.TrimSpace(letter.To), "@"))
 	recipients, err := d.recipients(to)
 	if err != nil {
-		return nil, d.clerk.Refuse(schema.Mail, "", err)
+		return nil, d.clerk.Refuse(ctx, schema.Mail, "", err)
 	}
 	m := schema.Message{From: d.Name(), Text: letter.Text, Task: d.trail.current()}
 	if !slices.Contains(recipients, to) {
@@ -175,7 +175,7 @@ func (d *Desk) Inbox(context.Context) ([]schema.Message, error) {
 func isMail(m schema.Message) bool { return strings.HasPrefix(m.ID, "m") }
 
 // Ack marks messages that [Desk.Inbox] returned as read.
-func (d *Desk) Ack(_ context.Context, messages []schema.Message) error {
+func (d *Desk) Ack(ctx context.Context, messages []schema.Message) error {
 	if len(messages) == 0 {
 		return nil
 	}
@@ -190,7 +190,7 @@ func (d *Desk) Ack(_ context.Context, messages []schema.Message) error {
 		byTask[task] = append(byTask[task], m.ID)
 		d.trail.read(m)
 	}
-	err := d.site.Ledger.Update(func(tx *ledger.Tx) error {
+	err := d.site.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		for task, ids := range byTask {
 			e := d.clerk.Request(schema.Read, task, "")
 			e.Items = ids

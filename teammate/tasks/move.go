@@ -64,7 +64,7 @@ func (d *Desk) Handoff(ctx context.Context, id, to, note string) (*schema.Task, 
 // interrupt makes a request that ends a claim, with its owner's work attached.
 func (d *Desk) interrupt(ctx context.Context, e schema.Event) (*schema.Task, error) {
 	if t, err := d.site.Task(e.Task); err == nil && t.State == schema.InProgress {
-		work, err := d.keeper.workSoFar(t)
+		work, err := d.keeper.workSoFar(ctx, t)
 		if err != nil {
 			return nil, err
 		}
@@ -100,6 +100,6 @@ func (d *Desk) notify(ctx context.Context, t *schema.Task, text string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), notifyWait)
 	defer cancel()
 	if err := d.site.Hook(ctx, command, t, t.ID+" "+t.Title+": "+text); err != nil {
-		d.clerk.Log(t.ID, "notify failed: "+err.Error())
+		d.clerk.Log(ctx, t.ID, "notify failed: "+err.Error())
 	}
 }

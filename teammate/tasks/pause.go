@@ -19,7 +19,7 @@ const (
 
 // Pause retires from the task in hand, and holds the team up for a fault of the machine or of a provider.
 func (d *Desk) Pause(ctx context.Context, why string) error {
-	err := d.site.Ledger.Update(func(tx *ledger.Tx) error {
+	err := d.site.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		if tx.Board.Pause.Why != "" { // another has met it too
 			return nil
 		}

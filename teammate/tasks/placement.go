@@ -3,6 +3,7 @@ package tasks
 // This file decides which tasks stay on the hub.
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"sync"
@@ -21,18 +22,18 @@ type Placement struct {
 }
 
 // PlacementOn returns the placement of a board's tasks. It reads nothing until it is asked.
-func PlacementOn(s *site.Site, b *schema.Board) Placement {
+func PlacementOn(ctx context.Context, s *site.Site, b *schema.Board) Placement {
 	return Placement{site: s, OfBranch: sync.OnceValue(func() string {
-		target, err := s.Target(b.Into)
+		target, err := s.Target(ctx, b.Into)
 		if err != nil { // a claim tells of that
 			return ""
 		}
-		return s.Home.HubOnly(target.Tip)
+		return s.Home.HubOnly(ctx, target.Tip)
 	})}
 }
 
 // HubOnly says why a task stays on the hub, or returns "".
-func (p Placement) HubOnly(t *schema.Task) string {
+func (p Placement) HubOnly(ctx context.Context, t *schema.Task) string {
 	if t.HubOnly != "" {
 		return t.HubOnly
 	}
@@ -43,7 +44,7 @@ func (p Placement) HubOnly(t *schema.Task) string {
 		return "joined machines get no submodules, and it has edits inside one"
 	}
 	if work := schema.Find(t.Work, schema.Commit); work.Hash != "" { // in review, that is the submission
-		return p.site.Home.HubOnly(work.Hash)
+		return p.site.Home.HubOnly(ctx, work.Hash)
 	}
 	return ""
 }

@@ -3,6 +3,7 @@ package tasks
 // This file takes back the claims of members who have died or gone.
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -14,7 +15,7 @@ import (
 )
 
 // Recover releases the claims of dead and absent owners, and lists the tasks that can land.
-func (k Keeper) Recover() (approved []string, err error) {
+func (k Keeper) Recover(ctx context.Context) (approved []string, err error) {
 	b, err := k.Site.Ledger.Board()
 	if err != nil {
 		return nil, err
@@ -23,7 +24,7 @@ func (k Keeper) Recover() (approved []string, err error) {
 	gone := map[string]bool{}
 	for _, t := range b.Tasks {
 		if reason := k.lapse(t, gone); reason != "" {
-			errs = append(errs, k.takeBack(t, schema.Event{Text: reason}))
+			errs = append(errs, k.takeBack(ctx, t, schema.Event{Text: reason}))
 		} else if b.Landable(t) {
 			approved = append(approved, t.ID)
 		}
@@ -75,8 +76,8 @@ func (k Keeper) absent(name string) bool {
 }
 
 // takeBack releases a claim in baton's name, with its work, unless it has moved on.
-func (k Keeper) takeBack(t *schema.Task, e schema.Event) error {
-	work, err := k.workSoFar(t)
+func (k Keeper) takeBack(ctx context.Context, t *schema.Task, e schema.Event) error {
+	work, err := k.workSoFar(ctx, t)
 	if err != nil {
 		return err
 	}
@@ -85,7 +86,7 @@ func (k Keeper) takeBack(t *schema.Task, e schema.Event) error {
 	e.Task = t.ID
 	e.Artifacts = work
 	e.Free = e.Free || isAway(t.Owner) // a lost hub or link is no fault of the task's
-	return k.Site.Ledger.Update(func(tx *ledger.Tx) error {
+	return k.Site.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		now := tx.Board.Task(t.ID)
 		if !now.Held() || now.Owner != t.Owner || !now.Since.Equal(t.Since) {
 			return nil
@@ -96,16 +97,16 @@ func (k Keeper) takeBack(t *schema.Task, e schema.Event) error {
 }
 
 // Dismiss takes back the claims of a member's process that was asked to end. That costs no attempt.
-func (k Keeper) Dismiss(name, reason string) error {
-	return k.takeBackAll(name, schema.Event{Text: reason, Free: true})
+func (k Keeper) Dismiss(ctx context.Context, name, reason string) error {
+	return k.takeBackAll(ctx, name, schema.Event{Text: reason, Free: true})
 }
 
 // Bury takes back the claims of a member's process that has died.
-func (k Keeper) Bury(name, reason string) error {
-	return k.takeBackAll(name, schema.Event{Text: reason})
+func (k Keeper) Bury(ctx context.Context, name, reason string) error {
+	return k.takeBackAll(ctx, name, schema.Event{Text: reason})
 }
 
-func (k Keeper) takeBackAll(name string, e schema.Event) error {
+func (k Keeper) takeBackAll(ctx context.Context, name string, e schema.Event) error {
 	b, err := k.Site.Ledger.Board()
 	if err != nil {
 		return err
@@ -113,7 +114,7 @@ func (k Keeper) takeBackAll(name string, e schema.Event) error {
 	var errs []error
 	for _, t := range b.Tasks {
 		if t.Held() && t.Owner == name && t.Live {
-			errs = append(errs, k.takeBack(t, e))
+			errs = append(errs, k.takeBack(ctx, t, e))
 		}
 	}
 	return errors.Join(errs...)

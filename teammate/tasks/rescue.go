@@ -3,6 +3,7 @@ package tasks
 // This file keeps what was written by hand in a worktree that is not, or no longer, its task's.
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 
@@ -24,7 +25,7 @@ func unsaved(tree *workspace.Tree, err error) error {
 }
 
 // rescue keeps what is in a stranded worktree, unless that is kept already. The task may be nil.
-func (k Keeper) rescue(tree *workspace.Tree, t *schema.Task) error {
+func (k Keeper) rescue(ctx context.Context, tree *workspace.Tree, t *schema.Task) error {
 	unlock, err := disk.LockWithin(disk.Patience, k.Site.Home.LockPath(tree.Name), false)
 	if err != nil {
 		return err
@@ -38,21 +39,21 @@ func (k Keeper) rescue(tree *workspace.Tree, t *schema.Task) error {
 	}
 	bounds := k.bounds(t)
 	bounds.Never = append(bounds.Never, asSubmitted(tree, t)...)
-	files, err := tree.Snapshot(tree.Job.Base, bounds)
+	files, err := tree.Snapshot(ctx, tree.Job.Base, bounds)
 	if err != nil {
 		return unsaved(tree, err)
 	}
-	if err := k.rescueSubmoduleEdits(tree, files); err != nil {
+	if err := k.rescueSubmoduleEdits(ctx, tree, files); err != nil {
 		return unsaved(tree, err)
 	}
 	repo := k.Site.Ledger.Repo
-	work, err := change.Commit(repo, &schema.Task{ID: t.ID, Authors: []string{tree.Name}}, tree.Job.Base, files, tree.Job.Time)
-	if err != nil || work.Artifacts == nil || repo.Pinned(work.Artifacts[0].Hash) {
+	work, err := change.Commit(ctx, repo, &schema.Task{ID: t.ID, Authors: []string{tree.Name}}, tree.Job.Base, files, tree.Job.Time)
+	if err != nil || work.Artifacts == nil || repo.Pinned(ctx, work.Artifacts[0].Hash) {
 		return err
 	}
 	k.Site.Warn(fmt.Errorf("what %s changed in the worktree is no part of %s; it is kept: git show %.12s", tree.Name, t.ID, work.Artifacts[0].Hash))
 	late := map[string]string{schema.MetaLate: schema.Yes}
-	return k.keep(schema.Event{Kind: schema.Keep, Actor: schema.Baton, Task: t.ID, Artifacts: work.Artifacts, Meta: late})
+	return k.keep(ctx, schema.Event{Kind: schema.Keep, Actor: schema.Baton, Task: t.ID, Artifacts: work.Artifacts, Meta: late})
 }
 
 // asSubmitted lists the files that were put in a reviewer's worktree, and have not been changed there.

@@ -19,17 +19,17 @@ func (d *Desk) DiffPage(ctx context.Context, id string, n int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return d.page(t, n)
+	return d.page(ctx, t, n)
 }
 
-func (d *Desk) pages(t *schema.Task) ([]string, error) {
-	diff, err := change.Shown(d.site, t)
+func (d *Desk) pages(ctx context.Context, t *schema.Task) ([]string, error) {
+	diff, err := change.Shown(ctx, d.site, t)
 	read, _, _ := strings.Cut(diff, change.Divider)
 	return prose.Paginate(read, prose.PageSize), err
 }
 
-func (d *Desk) page(t *schema.Task, n int) (string, error) {
-	pages, err := d.pages(t)
+func (d *Desk) page(ctx context.Context, t *schema.Task, n int) (string, error) {
+	pages, err := d.pages(ctx, t)
 	if err != nil {
 		return "", err
 	}
@@ -53,7 +53,7 @@ func (d *Desk) Approve(ctx context.Context, id string, evidence []string) (*sche
 	e := d.clerk.Request(schema.Approve, id, "")
 	e.Items = evidence
 	e.Artifacts = submission(t)
-	hollow := d.weigh(t, &e)
+	hollow := d.weigh(ctx, t, &e)
 	d.markNoTerminal(&e)
 	err = d.write(ctx, func(tx *ledger.Tx) error {
 		if _, err := schema.Decide(tx.Board, e); err != nil {
@@ -75,12 +75,12 @@ func (d *Desk) Approve(ctx context.Context, id string, evidence []string) (*sche
 }
 
 // weigh notes on an approval how much of the change was seen, and refuses one that rests on nothing.
-func (d *Desk) weigh(t *schema.Task, e *schema.Event) error {
+func (d *Desk) weigh(ctx context.Context, t *schema.Task, e *schema.Event) error {
 	if t.State != schema.Review {
 		return nil
 	}
 	if d.live {
-		pages, _ := d.pages(t)
+		pages, _ := d.pages(ctx, t)
 		seen := d.trail.pagesSeen(schema.Digest(t.Artifacts))
 		e.Meta = map[string]string{schema.MetaPages: fmt.Sprintf("%d of %d", len(seen), len(pages))}
 		if err := d.unseen(t, seen, len(pages)); err != nil {
@@ -90,7 +90,7 @@ func (d *Desk) weigh(t *schema.Task, e *schema.Event) error {
 	if path := change.Altered(d.site, t.Artifacts); path != "" {
 		return schema.Refuse(schema.CodeStale, "put it back, or reject "+t.ID, "`%s` is no longer what was submitted", path)
 	}
-	return change.Grounded(d.site, t, e.Items)
+	return change.Grounded(ctx, d.site, t, e.Items)
 }
 
 // unseen refuses a model that has not been shown every page.
@@ -112,15 +112,15 @@ func (d *Desk) unseen(t *schema.Task, seen []int, pages int) error {
 }
 
 // Show returns all of a task's change. The person's approval is of what they were last shown, so that is noted.
-func (d *Desk) Show(t *schema.Task) (string, error) {
-	diff, err := d.shown(t)
+func (d *Desk) Show(ctx context.Context, t *schema.Task) (string, error) {
+	diff, err := d.shown(ctx, t)
 	content := schema.Content(t.Artifacts)
 	if err != nil || d.Name() != schema.Human || t.State != schema.Review || t.Viewed == content {
 		return diff, err
 	}
 	e := d.clerk.Request(schema.Viewed, t.ID, "")
 	e.Artifacts = []schema.Artifact{{Kind: schema.Submission, Hash: content}}
-	_, err = d.site.Ledger.Record(e)
+	_, err = d.site.Ledger.Record(ctx, e)
 	d.site.Warn(err)
 	return diff, nil
 }

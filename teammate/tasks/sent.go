@@ -4,6 +4,7 @@ package tasks
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -49,33 +50,33 @@ func (k Keeper) sentFor(t *schema.Task) *sent {
 }
 
 // sentWork is [Keeper.snapshot] for an author on another machine.
-func (k Keeper) sentWork(t *schema.Task) (change.Work, error) {
+func (k Keeper) sentWork(ctx context.Context, t *schema.Task) (change.Work, error) {
 	last := k.sentFor(t)
 	if last == nil {
 		return change.Work{}, nil
 	}
 	repo := k.Site.Ledger.Repo
-	work, err := change.Commit(repo, t, last.Job.Base, last.Files, last.Job.Time)
-	if err == nil || hasObject(repo, last.Files.Tree) {
+	work, err := change.Commit(ctx, repo, t, last.Job.Base, last.Files, last.Job.Time)
+	if err == nil || hasObject(ctx, repo, last.Files.Tree) {
 		return work, err
 	}
 	return change.Work{}, nil // git has pruned it, and the task must not wait for it for ever
 }
 
-func hasObject(repo *git.Repo, id string) bool {
-	_, err := repo.Run("cat-file", "-e", id)
+func hasObject(ctx context.Context, repo *git.Repo, id string) bool {
+	_, err := repo.Run(ctx, "cat-file", "-e", id)
 	return err == nil
 }
 
 // receive keeps what a member has sent for an order, whose objects have come. If the work needs
 // what only the hub has, the task goes back to the hub's own team with the rest of that work.
-func (k Keeper) receive(member string, order seat.Order, files workspace.Files) error {
-	tree, err := k.Site.Ledger.Repo.TreeOf(files.Tree)
+func (k Keeper) receive(ctx context.Context, member string, order seat.Order, files workspace.Files) error {
+	tree, err := k.Site.Ledger.Repo.TreeOf(ctx, files.Tree)
 	if err != nil {
 		return err
 	}
 	files.Tree = tree
-	files, err = k.Site.Home.Received(order.Job.Base, files, order.Bounds)
+	files, err = k.Site.Home.Received(ctx, order.Job.Base, files, order.Bounds)
 	if err != nil {
 		return err
 	}
@@ -94,21 +95,21 @@ func (k Keeper) receive(member string, order seat.Order, files workspace.Files) 
 	if err != nil || t.Owner != member || t.Claimed != order.Job.Claim || t.State != schema.InProgress {
 		return err
 	}
-	return k.takeBack(t, schema.Event{
+	return k.takeBack(ctx, t, schema.Event{
 		Text: "it stays on the hub, since " + why + "; make again what the work so far lacks: " + someOf(paths),
 		Meta: map[string]string{schema.MetaHubOnly: why},
 	})
 }
 
 // order is [Keeper.checkout] for a member whose machine fills the worktree.
-func (k Keeper) order(branch string, order workspace.Order) (seat.Bench, error) {
-	away, err := k.Site.OrderFor(branch, order.Commit, cmp.Or(order.Files, order.Commit))
+func (k Keeper) order(ctx context.Context, branch string, order workspace.Order) (seat.Bench, error) {
+	away, err := k.Site.OrderFor(ctx, branch, order.Commit, cmp.Or(order.Files, order.Commit))
 	away.Job = order.Job
 	return seat.Bench{Order: &away}, err
 }
 
 // addFiles puts submitted files into an order.
-func (k Keeper) addFiles(order *seat.Order, artifacts []schema.Artifact) (err error) {
+func (k Keeper) addFiles(ctx context.Context, order *seat.Order, artifacts []schema.Artifact) (err error) {
 	repo := k.Site.Ledger.Repo
 	entries := map[string]git.Entry{}
 	for _, a := range artifacts {
@@ -119,11 +120,11 @@ func (k Keeper) addFiles(order *seat.Order, artifacts []schema.Artifact) (err er
 		if err != nil {
 			return err
 		}
-		entries[a.Paths[0]], err = repo.Store("", string(data))
+		entries[a.Paths[0]], err = repo.Store(ctx, "", string(data))
 		if err != nil {
 			return err
 		}
 	}
-	order.Tree, err = repo.Amend(order.Tree, entries)
+	order.Tree, err = repo.Amend(ctx, order.Tree, entries)
 	return err
 }

@@ -53,7 +53,7 @@ func (d *Desk) Next(ctx context.Context, mailAfter time.Time) (seat.Duty, error)
 			d.shift.pause(ctx, left)
 			continue
 		}
-		duty, wait, err := d.duty(b, time.Now().After(mailAfter))
+		duty, wait, err := d.duty(ctx, b, time.Now().After(mailAfter))
 		if err != nil {
 			return "", err
 		}
@@ -80,18 +80,18 @@ func (d *Desk) show(state seat.Activity, b *schema.Board) {
 
 // duty says what to do: what it was handed, else a review, else work, else its
 // mail. If there is nothing, it may say how long until a task has settled.
-func (d *Desk) duty(b *schema.Board, reads bool) (_ seat.Duty, wait time.Duration, _ error) {
+func (d *Desk) duty(ctx context.Context, b *schema.Board, reads bool) (_ seat.Duty, wait time.Duration, _ error) {
 	if d.spent(b) {
 		return "", 0, nil
 	}
 	if slices.ContainsFunc(b.Tasks, d.holds) {
 		return seat.DutyWork, 0, nil
 	}
-	review, reviewWait := d.line().next(b, true)
+	review, reviewWait := d.line().next(ctx, b, true)
 	if review != nil && d.site.Team.Library().Roles[d.clerk.Role()].Can("approve") {
 		return seat.DutyReview, 0, nil
 	}
-	work, workWait := d.line().next(b, false)
+	work, workWait := d.line().next(ctx, b, false)
 	if work != nil {
 		return seat.DutyWork, 0, nil
 	}
@@ -196,7 +196,7 @@ func (d *Desk) Browse(ctx context.Context) (seat.Bench, error) {
 	if err != nil {
 		return seat.Bench{}, err
 	}
-	target, err := d.site.Target(b.Into)
+	target, err := d.site.Target(ctx, b.Into)
 	if err != nil {
 		return seat.Bench{}, err
 	}
@@ -204,25 +204,25 @@ func (d *Desk) Browse(ctx context.Context) (seat.Bench, error) {
 }
 
 // Files lists the files in the worktree that can be part of a change.
-func (d *Desk) Files(context.Context) ([]string, error) {
+func (d *Desk) Files(ctx context.Context) ([]string, error) {
 	tree := d.site.Home.Find(d.Name())
 	if tree == nil {
 		return nil, fs.ErrNotExist
 	}
-	paths, err := tree.Files()
+	paths, err := tree.Files(ctx)
 	offLimits := d.site.OffLimits()
 	return slices.DeleteFunc(paths, func(path string) bool { return schema.Match(offLimits, path) || tree.IsCopied(path) }), err
 }
 
 // ReviewBrief returns what a reviewer is told besides the task. A bare one leaves out the change.
-func (d *Desk) ReviewBrief(_ context.Context, bare bool) (seat.Review, error) {
-	pages, _ := d.pages(d.shift.job) // the brief tells of an error
-	return seat.Review{Brief: d.reviewBrief(d.shift.job, bare), Pages: len(pages)}, nil
+func (d *Desk) ReviewBrief(ctx context.Context, bare bool) (seat.Review, error) {
+	pages, _ := d.pages(ctx, d.shift.job) // the brief tells of an error
+	return seat.Review{Brief: d.reviewBrief(ctx, d.shift.job, bare), Pages: len(pages)}, nil
 }
 
 // StartTurn refuses a turn, counted from 1, that the limits do not allow.
 func (d *Desk) StartTurn(ctx context.Context, turn int) error {
-	if err := d.site.Ledger.Sync(); err != nil { // a note saved a moment ago must not miss this turn
+	if err := d.site.Ledger.Sync(ctx); err != nil { // a note saved a moment ago must not miss this turn
 		return err
 	}
 	b, err := d.site.Ledger.Board()
@@ -243,7 +243,7 @@ func (d *Desk) StartTurn(ctx context.Context, turn int) error {
 }
 
 // RecordTurn journals a turn. What the member then does has that event as its cause.
-func (d *Desk) RecordTurn(_ context.Context, turn seat.Turn) error {
+func (d *Desk) RecordTurn(ctx context.Context, turn seat.Turn) error {
 	e := d.clerk.Request(schema.Turn, d.trail.current(), turn.Summary)
 	e.Tokens = turn.Tokens
 	if !turn.Step {
@@ -257,7 +257,7 @@ func (d *Desk) RecordTurn(_ context.Context, turn seat.Turn) error {
 	if err := d.clerk.Attach(&e, schema.Transcript, turn.Transcript); err != nil {
 		return err
 	}
-	e, err := d.site.Ledger.Record(e)
+	e, err := d.site.Ledger.Record(ctx, e)
 	if err != nil {
 		return err
 	}
@@ -272,8 +272,8 @@ func (d *Desk) Announce(_ context.Context, state seat.Activity) error {
 }
 
 // Log records something that happened, and changes nothing.
-func (d *Desk) Log(_ context.Context, text string) error {
-	d.clerk.Log(d.trail.current(), prose.Clip(text, 4000))
+func (d *Desk) Log(ctx context.Context, text string) error {
+	d.clerk.Log(ctx, d.trail.current(), prose.Clip(text, 4000))
 	return nil
 }
 
@@ -288,7 +288,7 @@ func (d *Desk) Retire(ctx context.Context, reason string) error {
 // Finish tidies up after the task in hand: it keeps stray work, and lands what is approved.
 func (d *Desk) Finish(ctx context.Context) error {
 	d.reread()
-	if err := d.keeper.salvage(d.Name()); err != nil {
+	if err := d.keeper.salvage(ctx, d.Name()); err != nil {
 		return err
 	}
 	if !d.site.Running() { // a run lands what is approved, in batches

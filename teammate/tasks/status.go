@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -117,8 +118,8 @@ type Tokens struct {
 }
 
 // StatusOf returns a ledger and its team at a glance. It changes nothing.
-func StatusOf(s *site.Site) (Status, error) {
-	view, err := s.Ledger.Read()
+func StatusOf(ctx context.Context, s *site.Site) (Status, error) {
+	view, err := s.Ledger.Read(ctx)
 	if err != nil {
 		return Status{}, err
 	}

@@ -5,6 +5,7 @@ package tasks
 // Their commit is no artifact of any event, since the commits that the journal names are pushed with the record.
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -60,73 +61,73 @@ func readSubmoduleEdits(path string) (edits submoduleEdits, _ error) {
 }
 
 // writeSubmoduleEdits pins the commit, and then stores the record.
-func (k Keeper) writeSubmoduleEdits(edits submoduleEdits) error {
+func (k Keeper) writeSubmoduleEdits(ctx context.Context, edits submoduleEdits) error {
 	edits.Format = submoduleEditsFormat
 	data, err := json.Marshal(edits)
 	if err != nil {
 		return err
 	}
-	if err := k.Site.Ledger.Repo.Pin(edits.Commit); err != nil {
+	if err := k.Site.Ledger.Repo.Pin(ctx, edits.Commit); err != nil {
 		return err
 	}
 	return disk.WriteFile("job", k.submoduleEditsPath(edits.Task, edits.Member), data)
 }
 
-func commitSubmoduleEdits(tree *workspace.Tree, files workspace.Files) (string, error) {
+func commitSubmoduleEdits(ctx context.Context, tree *workspace.Tree, files workspace.Files) (string, error) {
 	if !files.EditsSubmodules() {
 		return "", nil
 	}
-	return tree.CommitSubmoduleEdits()
+	return tree.CommitSubmoduleEdits(ctx)
 }
 
 // saveSubmoduleEdits records the edits in an author's worktree, of which files is a snapshot.
 // No later claim gets edits that the author has undone. The caller holds the worktree's lock.
-func (k Keeper) saveSubmoduleEdits(tree *workspace.Tree, files workspace.Files) error {
+func (k Keeper) saveSubmoduleEdits(ctx context.Context, tree *workspace.Tree, files workspace.Files) error {
 	path := k.submoduleEditsPath(tree.Job.Task, "")
 	saved, err := readSubmoduleEdits(path)
 	if err != nil {
 		return err
 	}
-	commit, err := commitSubmoduleEdits(tree, files)
+	commit, err := commitSubmoduleEdits(ctx, tree, files)
 	switch {
 	case err != nil || commit == saved.Commit:
 		return err
 	case commit != "":
-		return k.writeSubmoduleEdits(submoduleEdits{Task: tree.Job.Task, Commit: commit, Claim: tree.Job.Claim})
+		return k.writeSubmoduleEdits(ctx, submoduleEdits{Task: tree.Job.Task, Commit: commit, Claim: tree.Job.Claim})
 	case saved.Claim != tree.Job.Claim: // this worktree never had them
 		return nil
 	case !saved.Reported: // a refusal tells the author to undo them, and the user may want them all the same
 		text := fmt.Sprintf("%s undid edits inside submodules; they are kept: git show %.12s", tree.Name, saved.Commit)
-		k.Site.Clerk(schema.Baton).Log(saved.Task, text)
+		k.Site.Clerk(schema.Baton).Log(ctx, saved.Task, text)
 	}
 	return os.Remove(path)
 }
 
 // rescueSubmoduleEdits is [Keeper.saveSubmoduleEdits] for a worktree that is not, or no longer, its task's.
-func (k Keeper) rescueSubmoduleEdits(tree *workspace.Tree, files workspace.Files) error {
-	commit, err := commitSubmoduleEdits(tree, files)
-	if err != nil || commit == "" || k.Site.Ledger.Repo.Pinned(commit) {
+func (k Keeper) rescueSubmoduleEdits(ctx context.Context, tree *workspace.Tree, files workspace.Files) error {
+	commit, err := commitSubmoduleEdits(ctx, tree, files)
+	if err != nil || commit == "" || k.Site.Ledger.Repo.Pinned(ctx, commit) {
 		return err
 	}
-	return k.report(submoduleEdits{Task: tree.Job.Task, Commit: commit, Member: tree.Name})
+	return k.report(ctx, submoduleEdits{Task: tree.Job.Task, Commit: commit, Member: tree.Name})
 }
 
 // reportSubmoduleEdits tells the user, once, where a task's edits are.
-func (k Keeper) reportSubmoduleEdits(task string) {
+func (k Keeper) reportSubmoduleEdits(ctx context.Context, task string) {
 	edits, err := readSubmoduleEdits(k.submoduleEditsPath(task, ""))
 	if edits.Commit != "" && !edits.Reported {
-		err = k.report(edits)
+		err = k.report(ctx, edits)
 	}
 	k.Site.Warn(err)
 }
 
-func (k Keeper) report(edits submoduleEdits) error {
+func (k Keeper) report(ctx context.Context, edits submoduleEdits) error {
 	edits.Reported = true
-	if err := k.writeSubmoduleEdits(edits); err != nil {
+	if err := k.writeSubmoduleEdits(ctx, edits); err != nil {
 		return err
 	}
 	k.Site.Warn(errors.New(edits.String()))
-	k.Site.Clerk(schema.Baton).Log(edits.Task, edits.String())
+	k.Site.Clerk(schema.Baton).Log(ctx, edits.Task, edits.String())
 	return nil
 }
 
@@ -151,18 +152,18 @@ func (k Keeper) keptInSubmodules(b *schema.Board) (all []Kept) {
 
 // restoreSubmoduleEdits puts a task's edits into its author's worktree, and returns a note for the brief.
 // A failure must not keep the task from being claimed, so it is only reported.
-func (k Keeper) restoreSubmoduleEdits(member string, t *schema.Task) (note string) {
+func (k Keeper) restoreSubmoduleEdits(ctx context.Context, member string, t *schema.Task) (note string) {
 	edits, err := readSubmoduleEdits(k.submoduleEditsPath(t.ID, ""))
 	if edits.Commit == "" {
 		k.Site.Warn(err)
 		return ""
 	}
 	const heading = "\n## Edits inside submodules\n"
-	paths, conflicts, err := k.mergeSubmoduleEdits(member, edits)
+	paths, conflicts, err := k.mergeSubmoduleEdits(ctx, member, edits)
 	if err != nil {
 		err = fmt.Errorf("earlier edits inside submodules could not be restored (%w); see them with git show %.12s", err, edits.Commit)
 		k.Site.Warn(err)
-		k.Site.Clerk(schema.Baton).Log(t.ID, err.Error())
+		k.Site.Clerk(schema.Baton).Log(ctx, t.ID, err.Error())
 		return heading + "The " + err.Error() + "\n"
 	}
 	if len(paths) == 0 { // the submodules have them by now
@@ -176,7 +177,7 @@ func (k Keeper) restoreSubmoduleEdits(member string, t *schema.Task) (note strin
 	return note
 }
 
-func (k Keeper) mergeSubmoduleEdits(member string, edits submoduleEdits) (paths, conflicts []string, err error) {
+func (k Keeper) mergeSubmoduleEdits(ctx context.Context, member string, edits submoduleEdits) (paths, conflicts []string, err error) {
 	unlock, err := disk.LockWithin(disk.Patience, k.Site.Home.LockPath(member), false)
 	if err != nil {
 		return nil, nil, err
@@ -186,10 +187,10 @@ func (k Keeper) mergeSubmoduleEdits(member string, edits submoduleEdits) (paths,
 	if tree == nil {
 		return nil, nil, fs.ErrNotExist
 	}
-	paths, conflicts, err = tree.RestoreSubmoduleEdits(edits.Commit)
+	paths, conflicts, err = tree.RestoreSubmoduleEdits(ctx, edits.Commit)
 	if err != nil {
 		return nil, nil, err
 	}
 	edits.Claim = tree.Job.Claim
-	return paths, conflicts, k.writeSubmoduleEdits(edits)
+	return paths, conflicts, k.writeSubmoduleEdits(ctx, edits)
 }

@@ -37,20 +37,20 @@ func (d *Desk) Submit(ctx context.Context, id string, sub seat.Submission) (*sch
 	}
 	h := &handing{Desk: d, summary: schema.Mask(strings.TrimSpace(sub.Summary))}
 	h.event = d.clerk.Request(schema.Submit, id, prose.Clip(h.summary, 2000))
-	h.task, err = d.maySubmit(h.event)
+	h.task, err = d.maySubmit(ctx, h.event)
 	if err != nil {
 		return nil, err
 	}
-	if err := h.handIn(sub); err != nil {
-		return nil, h.refuseOrTell(err)
+	if err := h.handIn(ctx, sub); err != nil {
+		return nil, h.refuseOrTell(ctx, err)
 	}
-	if err := h.vetStrays(sub); err != nil {
+	if err := h.vetStrays(ctx, sub); err != nil {
 		return nil, err
 	}
-	if err := h.vetSecrets(); err != nil {
+	if err := h.vetSecrets(ctx); err != nil {
 		return nil, err
 	}
-	h.event.Gates, err = judge.Change(h.change)
+	h.event.Gates, err = judge.Change(ctx, h.change)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,9 @@ func (d *Desk) Submit(ctx context.Context, id string, sub seat.Submission) (*sch
 	return d.finish(ctx, h.task.ID)
 }
 
-func (h *handing) refuse(err error) error { return h.clerk.Refuse(schema.Submit, h.task.ID, err) }
+func (h *handing) refuse(ctx context.Context, err error) error {
+	return h.clerk.Refuse(ctx, schema.Submit, h.task.ID, err)
+}
 
 // submit checks and grades the change, and journals it.
 func (h *handing) submit(ctx context.Context, runner check.Runner) (err error) {
@@ -85,7 +87,7 @@ func (h *handing) submit(ctx context.Context, runner check.Runner) (err error) {
 	if h.changedNothing(b, runner.Library) {
 		g.Holds = append(g.Holds, schema.Hold{Cause: schema.HoldNoChange})
 	}
-	if err := h.tellOfProof(g); err != nil {
+	if err := h.tellOfProof(ctx, g); err != nil {
 		return err
 	}
 	g.Holds = append(g.Holds, h.secrets...)
@@ -107,7 +109,7 @@ func (h *handing) grade(ctx context.Context) (*schema.Grading, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := h.note(outcome, "fix that, and submit again"); err != nil {
+	if err := h.note(ctx, outcome, "fix that, and submit again"); err != nil {
 		return nil, err
 	}
 	return h.session.Grade(ctx, h.change.Artifacts, outcome, h.Name() == schema.Human)
@@ -118,15 +120,15 @@ func (h *handing) runHooks(ctx context.Context) error {
 	if commit.Hash == "" {
 		return nil
 	}
-	hooks := h.site.Ledger.Repo.Hooks()
+	hooks := h.site.Ledger.Repo.Hooks(ctx)
 	outcome, err := h.session.PreCommit(ctx, hooks, commit)
 	if err != nil {
 		return err
 	}
-	if err := h.note(outcome, "fix that, and submit again"); err != nil || hooks.Find(git.CommitMsg) == "" {
+	if err := h.note(ctx, outcome, "fix that, and submit again"); err != nil || hooks.Find(git.CommitMsg) == "" {
 		return err
 	}
-	draft := mergequeue.Message(h.site, h.task, h.summary)
+	draft := mergequeue.Message(ctx, h.site, h.task, h.summary)
 	_, outcome, err = h.session.CommitMsg(ctx, hooks, commit, draft)
 	if err != nil {
 		return err
@@ -136,17 +138,17 @@ func (h *handing) runHooks(ctx context.Context) error {
 	if h.site.Team.Commit.Subject == config.SubjectSummary {
 		remedy = "the summary is the commit's message, and its first line the subject: mend it, and submit again"
 	}
-	return h.note(outcome, remedy)
+	return h.note(ctx, outcome, remedy)
 }
 
 // note adds an outcome to the submission, and refuses one that failed.
-func (h *handing) note(outcome check.Outcome, remedy string) error {
+func (h *handing) note(ctx context.Context, outcome check.Outcome, remedy string) error {
 	h.output += outcome.Output
 	h.event.Causes = append(h.event.Causes, outcome.Events...)
 	if outcome.Failed == "" {
 		return nil
 	}
-	return h.refuse(schema.Refuse(schema.CodeCheckFailed, remedy, "%s%s", schema.MaskKnown(outcome.Failed), h.leftOut()))
+	return h.refuse(ctx, schema.Refuse(schema.CodeCheckFailed, remedy, "%s%s", schema.MaskKnown(outcome.Failed), h.leftOut()))
 }
 
 // leftOut tells the author what of its files the change lacks, if any.
@@ -158,9 +160,9 @@ func (h *handing) leftOut() string {
 }
 
 // maySubmit returns the task, unless a submission would be refused whatever it held. No check is spent on that.
-func (d *Desk) maySubmit(e schema.Event) (t *schema.Task, err error) {
+func (d *Desk) maySubmit(ctx context.Context, e schema.Event) (t *schema.Task, err error) {
 	e.Artifacts = []schema.Artifact{{Kind: schema.Report, Hash: "any"}}
-	err = d.site.Ledger.Update(func(tx *ledger.Tx) error {
+	err = d.site.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		if _, err := schema.Decide(tx.Board, e); err != nil {
 			return tx.Refuse(e, err)
 		}
@@ -171,9 +173,9 @@ func (d *Desk) maySubmit(e schema.Event) (t *schema.Task, err error) {
 }
 
 // handIn resolves a submission, and gives the event its artifacts.
-func (h *handing) handIn(sub seat.Submission) (err error) {
+func (h *handing) handIn(ctx context.Context, sub seat.Submission) (err error) {
 	t, e := h.task, &h.event
-	h.change, err = h.resolve(t, sub)
+	h.change, err = h.resolve(ctx, t, sub)
 	if err != nil {
 		return err
 	}
@@ -197,22 +199,22 @@ func (h *handing) handIn(sub seat.Submission) (err error) {
 	return nil
 }
 
-func (d *Desk) resolve(t *schema.Task, sub seat.Submission) (c change.Change, err error) {
+func (d *Desk) resolve(ctx context.Context, t *schema.Task, sub seat.Submission) (c change.Change, err error) {
 	root := d.site.Ledger.Root
 	tree := d.keeper.treeFor(t)
 	var work change.Work
 	switch {
 	case sub.Commit != "":
-		work, err = change.FromCommit(d.site, t, sub.Commit)
+		work, err = change.FromCommit(ctx, d.site, t, sub.Commit)
 	case isAway(d.Name()):
-		work, err = d.keeper.snapshot(t)
+		work, err = d.keeper.snapshot(ctx, t)
 	case tree == nil:
-		return change.FromFiles(d.site, t, sub.Files)
+		return change.FromFiles(ctx, d.site, t, sub.Files)
 	case tree.Gone():
 		return c, schema.Refuse(schema.CodeNoArtifact, "run claim --worktree again for a new one, and do the work there",
 			"the worktree of %s, %s, is gone, and what was in it with it", t.ID, tree.Root)
 	default:
-		work, err = d.keeper.snapshot(t)
+		work, err = d.keeper.snapshot(ctx, t)
 	}
 	if err != nil {
 		return c, err
@@ -220,7 +222,7 @@ func (d *Desk) resolve(t *schema.Task, sub seat.Submission) (c change.Change, er
 	if tree != nil {
 		root = tree.Root
 	}
-	c, err = change.Of(d.site, t, work)
+	c, err = change.Of(ctx, d.site, t, work)
 	if err != nil {
 		return c, err
 	}
@@ -235,7 +237,7 @@ func (d *Desk) resolve(t *schema.Task, sub seat.Submission) (c change.Change, er
 // record journals the event, unless the task has changed while its checks ran.
 func (h *handing) record(ctx context.Context) error {
 	t, e := h.task, h.event
-	if err := change.Pin(h.site.Ledger.Repo, e.Artifacts); err != nil {
+	if err := change.Pin(ctx, h.site.Ledger.Repo, e.Artifacts); err != nil {
 		return err
 	}
 	needsPerson := false

@@ -30,7 +30,7 @@ func (d *Desk) TakeOver(ctx context.Context, id string) (seat.Assignment, error)
 		}
 	}
 	if author := t.Author(); author != "" && !d.holds(t) {
-		if err := d.keeper.salvage(author); err != nil {
+		if err := d.keeper.salvage(ctx, author); err != nil {
 			return seat.Assignment{}, err
 		}
 	}
@@ -43,7 +43,7 @@ func (d *Desk) TakeOver(ctx context.Context, id string) (seat.Assignment, error)
 		if err := d.free(tx, t.ID); err != nil {
 			return err
 		}
-		return d.claimIn(tx, c)
+		return d.claimIn(ctx, tx, c)
 	})
 	if err != nil {
 		return seat.Assignment{}, err
@@ -69,7 +69,7 @@ func (d *Desk) takeable(ctx context.Context, id string) (*schema.Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := d.choose(b, seat.Want{ID: id, Worktree: true})
+	t, err := d.choose(ctx, b, seat.Want{ID: id, Worktree: true})
 	switch {
 	case err != nil:
 		return nil, err
@@ -122,11 +122,11 @@ func (d *Desk) free(tx *ledger.Tx, id string) error {
 }
 
 // shown returns a task's change. For one in progress, that is what its author's files hold now.
-func (d *Desk) shown(t *schema.Task) (string, error) {
+func (d *Desk) shown(ctx context.Context, t *schema.Task) (string, error) {
 	if t.State != schema.InProgress {
-		return change.Shown(d.site, t)
+		return change.Shown(ctx, d.site, t)
 	}
-	work, err := d.keeper.snapshot(t)
+	work, err := d.keeper.snapshot(ctx, t)
 	if err != nil {
 		return "", err
 	}
@@ -134,5 +134,5 @@ func (d *Desk) shown(t *schema.Task) (string, error) {
 	if work.Artifacts != nil {
 		now.Work = work.Artifacts
 	}
-	return change.Shown(d.site, &now)
+	return change.Shown(ctx, d.site, &now)
 }

@@ -3,6 +3,7 @@ package tasks
 // This file tells an author, once, what it can still mend. If it submits again, the change goes on.
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -20,7 +21,7 @@ import (
 const untested = "untested"
 
 // tell refuses the submission, unless its author has heard of each of the topics before.
-func (h *handing) tell(topics []string, remedy, fact string) error {
+func (h *handing) tell(ctx context.Context, topics []string, remedy, fact string) error {
 	unheard := func(topic string) bool { return !slices.Contains(h.task.Told, topic) }
 	if !slices.ContainsFunc(topics, unheard) {
 		return nil
@@ -29,7 +30,7 @@ func (h *handing) tell(topics []string, remedy, fact string) error {
 	e := h.clerk.Request(schema.Refused, h.task.ID, refusal.Error())
 	e.Items = topics
 	e.Meta = map[string]string{schema.MetaVerb: string(schema.Submit), schema.MetaCode: schema.CodeTold}
-	err := h.site.Ledger.Update(func(tx *ledger.Tx) error {
+	err := h.site.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		_, err := tx.Try(e)
 		return err
 	})
@@ -43,19 +44,19 @@ func (h *handing) tell(topics []string, remedy, fact string) error {
 const unreadable = "unreadable"
 
 // refuseOrTell refuses a submission that could not be resolved. What would pause the run may be the author's doing, so it is told first.
-func (h *handing) refuseOrTell(err error) error {
+func (h *handing) refuseOrTell(ctx context.Context, err error) error {
 	if schema.Code(err) != schema.CodePaused || h.task.Exec != "" {
-		return h.refuse(err)
+		return h.refuse(ctx, err)
 	}
-	if told := h.tell([]string{unreadable}, "then submit again", err.Error()); told != nil {
+	if told := h.tell(ctx, []string{unreadable}, "then submit again", err.Error()); told != nil {
 		return told
 	}
-	return h.refuse(err)
+	return h.refuse(ctx, err)
 }
 
 // vetStrays refuses a change for what had to be kept out of it. A commit of the author's own may
 // well have baton's files in it, so the reviewer is only told of those.
-func (h *handing) vetStrays(sub seat.Submission) error {
+func (h *handing) vetStrays(ctx context.Context, sub seat.Submission) error {
 	const most = 8
 	strays := h.change.Strays
 	if len(strays) == 0 || sub.Commit != "" {
@@ -70,16 +71,16 @@ func (h *handing) vetStrays(sub seat.Submission) error {
 	const remedy = "undo or remove it, or name it in .gitignore"
 	switch {
 	case slices.ContainsFunc(strays, func(s workspace.Stray) bool { return !s.Optional() }):
-		return h.refuse(schema.Refuse(schema.CodeStray, "undo that; a submodule has to be changed and pushed in its own repository", "%s", fact))
+		return h.refuse(ctx, schema.Refuse(schema.CodeStray, "undo that; a submodule has to be changed and pushed in its own repository", "%s", fact))
 	case h.task.Exec != "": // a command cannot be told
-		return h.refuse(schema.Refuse(schema.CodeStray, remedy, "%s", fact))
+		return h.refuse(ctx, schema.Refuse(schema.CodeStray, remedy, "%s", fact))
 	}
-	return h.tell(paths, remedy+"; if you submit again as it is, it is left out", fact)
+	return h.tell(ctx, paths, remedy+"; if you submit again as it is, it is left out", fact)
 }
 
 // vetSecrets refuses, once, a change that adds a secret or a mask. Submitted again, it waits for the user, unless it is the user's own.
-func (h *handing) vetSecrets() error {
-	holds, err := h.change.SecretHolds(h.site, h.task)
+func (h *handing) vetSecrets(ctx context.Context) error {
+	holds, err := h.change.SecretHolds(ctx, h.site, h.task)
 	if err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func (h *handing) vetSecrets() error {
 		h.secrets = holds
 		remedy += ": it then waits for the user"
 	}
-	return h.tell(topics, remedy, strings.Join(facts, "; "))
+	return h.tell(ctx, topics, remedy, strings.Join(facts, "; "))
 }
 
 // changedNothing reports whether a model or an agent that was to write code has handed in only words.
@@ -128,7 +129,7 @@ var mendings = map[string]string{
 }
 
 // tellOfProof tells an author of its holds, or asks it for a test.
-func (h *handing) tellOfProof(g *schema.Grading) error {
+func (h *handing) tellOfProof(ctx context.Context, g *schema.Grading) error {
 	if h.task.Exec != "" {
 		return nil
 	}
@@ -144,9 +145,9 @@ func (h *handing) tellOfProof(g *schema.Grading) error {
 	}
 	if len(g.Holds) > 0 {
 		remedy := strings.Join(slices.Compact(remedies), ", and ") + ". If it is right as it is, say why and submit again: it then waits for the person"
-		return h.tell(topics, remedy, strings.Join(facts, "\n")+h.leftOut())
+		return h.tell(ctx, topics, remedy, strings.Join(facts, "\n")+h.leftOut())
 	}
-	return h.tell(topics, "add a test that fails without your change, and submit again. If no test can show it, just submit again",
+	return h.tell(ctx, topics, "add a test that fails without your change, and submit again. If no test can show it, just submit again",
 		"the checks pass, but they pass without your code too, so nothing shows that it works"+h.leftOut())
 }
 

@@ -19,18 +19,18 @@ func (h *handing) writesTests(b *schema.Board) bool {
 // submitTests passes the task on to a coder, if the change is tests that fail.
 func (h *handing) submitTests(ctx context.Context) error {
 	tests := schema.Find(h.change.Artifacts, schema.Commit)
-	if err := h.onlyTests(tests); err != nil {
-		return h.refuse(err)
+	if err := h.onlyTests(ctx, tests); err != nil {
+		return h.refuse(ctx, err)
 	}
 	if len(h.session.Due(tests.Paths))+len(h.task.Checks)+len(h.site.Team.Checks) == 0 {
-		return h.refuse(schema.Refuse(schema.CodeCheckFailed, "call block, so that the person adds one", "there is no check that would run these tests"))
+		return h.refuse(ctx, schema.Refuse(schema.CodeCheckFailed, "call block, so that the person adds one", "there is no check that would run these tests"))
 	}
 	outcome, err := h.session.Fails(ctx, tests)
 	if err != nil {
 		return err
 	}
 	if outcome.Failed == "" {
-		return h.refuse(schema.Refuse(schema.CodeCheckFailed, "test what the task asks for, where a check finds it",
+		return h.refuse(ctx, schema.Refuse(schema.CodeCheckFailed, "test what the task asks for, where a check finds it",
 			"no check fails with these tests, though the code is yet to be written:\n%s", prose.Tail(outcome.Output, 1000)))
 	}
 	h.event.Kind = schema.Release
@@ -42,11 +42,11 @@ func (h *handing) submitTests(ctx context.Context) error {
 	return h.record(ctx)
 }
 
-func (h *handing) onlyTests(commit schema.Artifact) error {
+func (h *handing) onlyTests(ctx context.Context, commit schema.Artifact) error {
 	if commit.Hash == "" {
 		return schema.Refuse(schema.CodeNoArtifact, "write them in a worktree, or submit a commit", "%s needs its tests first, and there are none", h.task.ID)
 	}
-	files, err := change.NewSorter(h.site, h.task).Sort(commit.Base, commit.Hash)
+	files, err := change.NewSorter(h.site, h.task).Sort(ctx, commit.Base, commit.Hash)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func (d *Desk) Undo(ctx context.Context, id, reason string, withDependents bool)
 	if len(built) > 0 && !withDependents {
 		refusal := schema.Refuse(schema.CodeDependents, "add --with-dependents to undo that too, or reopen "+t.ID+" to have it mended",
 			"landed work depends on %s: %s", t.ID, schema.Line(strings.Join(idsOf(built), ", "), 300))
-		return mergequeue.Undone{}, d.clerk.Refuse(schema.Reopen, t.ID, refusal)
+		return mergequeue.Undone{}, d.clerk.Refuse(ctx, schema.Reopen, t.ID, refusal)
 	}
 	revert := mergequeue.Revert{Tasks: append([]*schema.Task{t}, built...), Reason: reason}
 	revert.Changes, err = d.landings(idsOf(revert.Tasks))
@@ -37,7 +37,7 @@ func (d *Desk) Undo(ctx context.Context, id, reason string, withDependents bool)
 	}
 	undone, err := d.queue().Undo(ctx, revert)
 	if err != nil || len(undone.Reopened) == 0 {
-		return undone, d.clerk.Refuse(schema.Reopen, t.ID, err)
+		return undone, d.clerk.Refuse(ctx, schema.Reopen, t.ID, err)
 	}
 	return undone, d.callBack(ctx, dependents, t.ID+", which it comes after, was undone")
 }
@@ -138,7 +138,7 @@ func (d *Desk) callBack(ctx context.Context, tasks []*schema.Task, why string) e
 		case t.State == schema.InProgress:
 			_, err = d.Release(ctx, t.ID, why)
 		case t.State == schema.Review:
-			_, err = d.site.Ledger.Record(schema.Event{Kind: schema.Reject, Actor: schema.Baton, Task: t.ID, Items: []string{why}})
+			_, err = d.site.Ledger.Record(ctx, schema.Event{Kind: schema.Reject, Actor: schema.Baton, Task: t.ID, Items: []string{why}})
 		}
 		errs = append(errs, err)
 	}

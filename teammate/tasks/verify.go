@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -13,8 +14,8 @@ import (
 // Verify checks the whole record: the journal against the rules, the objects,
 // the mailboxes, the file and the landed commits. With no journal of its own
 // it checks those fetched from other clones. With signed, each has to be signed by a key that git trusts.
-func Verify(s *site.Site, signed bool) (*ledger.Audit, error) {
-	records, err := s.Ledger.Records()
+func Verify(ctx context.Context, s *site.Site, signed bool) (*ledger.Audit, error) {
+	records, err := s.Ledger.Records(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -25,12 +26,12 @@ func Verify(s *site.Site, signed bool) (*ledger.Audit, error) {
 	total := &ledger.Audit{Faults: []ledger.Damage{}}
 	for _, l := range records {
 		mail := mailAudit{state: l.Dir, sums: map[string]string{}, journalled: map[string]bool{}}
-		audit, err := l.Verify(records, mail.check)
+		audit, err := l.Verify(ctx, records, mail.check)
 		if err != nil {
 			return nil, err
 		}
 		if signed && len(audit.Faults) == 0 {
-			audit.RequireSigned()
+			audit.RequireSigned(ctx)
 		}
 		total.Signed = append(total.Signed, audit.Signed...)
 		total.Events += audit.Events

@@ -3,6 +3,7 @@ package trust
 // This file asks git where the settings in a file came from.
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ type history struct {
 }
 
 // historyOf follows links, since the file may lie in a submodule or elsewhere in the checkout. It returns nil outside git.
-func historyOf(file string, read Reader) *history {
+func historyOf(ctx context.Context, file string, read Reader) *history {
 	if resolved, err := filepath.EvalSymlinks(file); err == nil {
 		file = resolved
 	}
@@ -32,18 +33,18 @@ func historyOf(file string, read Reader) *history {
 	if err != nil {
 		return nil
 	}
-	return &history{repo: repo, path: repo.Spelling(filepath.ToSlash(path)), read: read, byBlob: map[string][]string{"": nil}}
+	return &history{repo: repo, path: repo.Spelling(ctx, filepath.ToSlash(path)), read: read, byBlob: map[string][]string{"": nil}}
 }
 
 // settingsIn returns the settings of the file in each of some commits. One that does not exist has none.
-func (h *history) settingsIn(revisions ...string) (all [][]string, _ error) {
-	blobs, err := h.repo.BlobsAt(h.path, revisions)
+func (h *history) settingsIn(ctx context.Context, revisions ...string) (all [][]string, _ error) {
+	blobs, err := h.repo.BlobsAt(ctx, h.path, revisions)
 	if err != nil {
 		return nil, err
 	}
 	for _, blob := range blobs {
 		if _, known := h.byBlob[blob]; !known {
-			content, err := h.repo.AsCheckedOut(h.path, blob)
+			content, err := h.repo.AsCheckedOut(ctx, h.path, blob)
 			if err != nil {
 				return nil, err
 			}
@@ -56,28 +57,28 @@ func (h *history) settingsIn(revisions ...string) (all [][]string, _ error) {
 
 // tips names the commits that git may have taken the file from. A pull writes the file before it moves
 // HEAD, and a stopped merge, a squash or git restore leaves the other side's lines uncommitted.
-func (h *history) tips() ([]string, error) {
-	refs, err := h.repo.Run("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
+func (h *history) tips(ctx context.Context) ([]string, error) {
+	refs, err := h.repo.Run(ctx, "for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
 	return append(strings.Fields(refs), "HEAD", "FETCH_HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"), err
 }
 
 // committed lists the settings that the file has at any of those.
-func (h *history) committed() ([]string, error) {
-	tips, err := h.tips()
+func (h *history) committed(ctx context.Context) ([]string, error) {
+	tips, err := h.tips(ctx)
 	if err != nil {
 		return nil, err
 	}
-	versions, err := h.settingsIn(tips...)
+	versions, err := h.settingsIn(ctx, tips...)
 	return slices.Concat(versions...), err
 }
 
 // added lists the settings that some commits have added.
-func (h *history) added(commits []git.Step) (added []string, _ error) {
+func (h *history) added(ctx context.Context, commits []git.Step) (added []string, _ error) {
 	var revisions []string
 	for _, c := range commits {
 		revisions = append(revisions, c.ID, c.Before)
 	}
-	versions, err := h.settingsIn(revisions...)
+	versions, err := h.settingsIn(ctx, revisions...)
 	for pair := range slices.Chunk(versions, 2) {
 		for _, setting := range pair[0] {
 			if !slices.Contains(pair[1], setting) {
@@ -89,20 +90,20 @@ func (h *history) added(commits []git.Step) (added []string, _ error) {
 }
 
 // addedOnlyHere lists the settings that the user has committed in this clone, and that no fetched commit adds too.
-func (h *history) addedOnlyHere() ([]string, error) {
-	log, err := h.repo.Reflog()
+func (h *history) addedOnlyHere(ctx context.Context) ([]string, error) {
+	log, err := h.repo.Reflog(ctx)
 	if err != nil {
 		return nil, err
 	}
-	own, err := h.added(log.Committed)
+	own, err := h.added(ctx, log.Committed)
 	if err != nil || len(own) == 0 {
 		return nil, err
 	}
-	tips, err := h.tips()
+	tips, err := h.tips(ctx)
 	if err != nil {
 		return nil, err
 	}
-	changes, err := h.repo.Pipe(strings.Join(tips, "\n")+"\n",
+	changes, err := h.repo.Pipe(ctx, strings.Join(tips, "\n")+"\n",
 		"rev-list", "--no-merges", "--full-history", "--ignore-missing", "--stdin", "--", h.path)
 	if err != nil {
 		return nil, err
@@ -113,6 +114,6 @@ func (h *history) addedOnlyHere() ([]string, error) {
 			fetched = append(fetched, git.Step{ID: id, Before: id + "^"})
 		}
 	}
-	theirs, err := h.added(fetched)
+	theirs, err := h.added(ctx, fetched)
 	return slices.DeleteFunc(own, func(setting string) bool { return slices.Contains(theirs, setting) }), err
 }

@@ -4,6 +4,7 @@
 package trust
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -61,7 +62,7 @@ func Record(root string, grants []Grant) error {
 }
 
 // Missing returns the grants in a file's content that the user has not agreed to. With an error, that is all that are not recorded.
-func Missing(root, file string, content []byte, read Reader) ([]Grant, error) {
+func Missing(ctx context.Context, root, file string, content []byte, read Reader) ([]Grant, error) {
 	var grants []Grant
 	for _, setting := range read(content) {
 		grants = append(grants, Grant{File: file, Setting: setting})
@@ -74,11 +75,11 @@ func Missing(root, file string, content []byte, read Reader) ([]Grant, error) {
 		return grants, err
 	}
 	grants = slices.DeleteFunc(grants, func(g Grant) bool { return strings.Contains(string(recorded), g.hash()) })
-	h := historyOf(filepath.Join(root, file), read)
+	h := historyOf(ctx, filepath.Join(root, file), read)
 	if len(grants) == 0 || h == nil {
 		return nil, nil
 	}
-	fromGit, err := h.committed()
+	fromGit, err := h.committed(ctx)
 	if err != nil {
 		return grants, fmt.Errorf("finding where %s came from: %w", file, err)
 	}
@@ -86,11 +87,11 @@ func Missing(root, file string, content []byte, read Reader) ([]Grant, error) {
 	if len(grants) == 0 {
 		return nil, nil
 	}
-	return withoutOwnCommits(root, grants, h)
+	return withoutOwnCommits(ctx, root, grants, h)
 }
 
-func withoutOwnCommits(root string, grants []Grant, h *history) (missing []Grant, _ error) {
-	committed, err := h.addedOnlyHere()
+func withoutOwnCommits(ctx context.Context, root string, grants []Grant, h *history) (missing []Grant, _ error) {
+	committed, err := h.addedOnlyHere(ctx)
 	if err != nil {
 		return grants, fmt.Errorf("reading the reflog: %w", err)
 	}

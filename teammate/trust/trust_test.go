@@ -37,7 +37,7 @@ func missing(t *testing.T, root string) (settings []string, grants []Grant) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	grants, err = Missing(root, "settings", content, func(content []byte) []string { return strings.Fields(string(content)) })
+	grants, err = Missing(t.Context(), root, "settings", content, func(content []byte) []string { return strings.Fields(string(content)) })
 	if err != nil {
 		t.Fatal(err)
 	}

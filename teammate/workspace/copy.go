@@ -3,6 +3,7 @@ package workspace
 // This file brings over the files of the person's checkout that git does not track.
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -48,7 +49,7 @@ type copier struct {
 	tracked  map[string]bool // the files that git has, here or there, and the folders that hold them
 }
 
-func (f *filling) copyFiles() error {
+func (f *filling) copyFiles(ctx context.Context) error {
 	person := f.home.repo
 	names := Matches(person.Root, f.fittings.Copy)
 	if len(names) == 0 {
@@ -61,11 +62,11 @@ func (f *filling) copyFiles() error {
 	defer root.Close()
 	c := copier{checkout: person.Root, source: os.DirFS(person.Root), root: root, tracked: map[string]bool{}}
 	list := append([]string{"ls-files", "-z", "--"}, names...)
-	theirs, err := person.List(list...)
+	theirs, err := person.List(ctx, list...)
 	if err != nil {
 		return err
 	}
-	ours, err := f.git().List(list...)
+	ours, err := f.git().List(ctx, list...)
 	if err != nil {
 		return err
 	}

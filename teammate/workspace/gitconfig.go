@@ -4,6 +4,7 @@ package workspace
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/url"
 	"os"
@@ -29,8 +30,8 @@ type userSettings struct {
 	ignored string // the user's own ignore rules
 }
 
-func readUserSettings(repo *git.Repo) (s userSettings, _ error) {
-	settings, err := repo.Settings()
+func readUserSettings(ctx context.Context, repo *git.Repo) (s userSettings, _ error) {
+	settings, err := repo.Settings(ctx)
 	if err != nil {
 		return s, fmt.Errorf("reading your git settings: %w", err)
 	}
@@ -52,13 +53,13 @@ func readUserSettings(repo *git.Repo) (s userSettings, _ error) {
 		}
 		fmt.Fprintf(&config, "[%s]\n\t%s = \"%s\"\n", section, rest, quoteSetting(setting.Value))
 	}
-	config.WriteString(submoduleURLs(repo, settings))
+	config.WriteString(submoduleURLs(ctx, repo, settings))
 	ignored, _ := os.ReadFile(ignoreFile) // most users have none
 	return userSettings{config: config.String(), ignored: string(ignored) + "\n"}, nil
 }
 
 // submoduleURLs resolves the relative URLs in .gitmodules, which git could not without a remote. It returns them as settings.
-func submoduleURLs(repo *git.Repo, settings []git.Setting) (config string) {
+func submoduleURLs(ctx context.Context, repo *git.Repo, settings []git.Setting) (config string) {
 	i := slices.IndexFunc(settings, func(s git.Setting) bool { return s.Key == "remote.origin.url" })
 	file := filepath.Join(repo.Root, modulesFile)
 	if i < 0 || !disk.Exists(file) {
@@ -69,7 +70,7 @@ func submoduleURLs(repo *git.Repo, settings []git.Setting) (config string) {
 		return ""
 	}
 	origin.User, origin.RawQuery = nil, ""
-	entries, _ := repo.List("config", "-z", "--file", file, "--get-regexp", `^submodule\..*\.url$`, `^\.\.?/`) // it fails if there are none
+	entries, _ := repo.List(ctx, "config", "-z", "--file", file, "--get-regexp", `^submodule\..*\.url$`, `^\.\.?/`) // it fails if there are none
 	for _, entry := range entries {
 		key, relative, _ := strings.Cut(entry, "\n")
 		name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".url")

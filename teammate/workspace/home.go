@@ -8,6 +8,7 @@ package workspace
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -48,7 +49,7 @@ func Of(repo *git.Repo, root, ledger, state string) Home {
 		repo:     repo,
 		ledger:   ledger,
 		state:    state,
-		filtered: sync.OnceValue(repo.WithOwnFilters),
+		filtered: sync.OnceValue(func() *git.Repo { return repo.WithOwnFilters(context.Background()) }),
 		imports:  sync.OnceValue(func() []string { return editableInstalls(root) }),
 	}
 }
@@ -127,7 +128,7 @@ func (h Home) mark(dir string) error {
 }
 
 // ensure returns the worktree of that name, of the order's kind, which it makes, empty, if need be.
-func (h Home) ensure(name string, order Order) (*Tree, error) {
+func (h Home) ensure(ctx context.Context, name string, order Order) (*Tree, error) {
 	old := h.Find(name)
 	if old != nil && !old.Gone() && old.Linked == order.Linked && filepath.Dir(old.Root) == h.Dir {
 		return old, nil
@@ -137,10 +138,10 @@ func (h Home) ensure(name string, order Order) (*Tree, error) {
 			return nil, err
 		}
 	}
-	return h.create(name, order)
+	return h.create(ctx, name, order)
 }
 
-func (h Home) create(name string, order Order) (*Tree, error) {
+func (h Home) create(ctx context.Context, name string, order Order) (*Tree, error) {
 	unlock, err := h.lockAll()
 	if err != nil {
 		return nil, err
@@ -161,7 +162,7 @@ func (h Home) create(name string, order Order) (*Tree, error) {
 		return t, err
 	}
 	add := []string{"-c", "core.sparseCheckout=false", "worktree", "add", "--force", "--force", "--detach", "--no-checkout"}
-	_, err = h.repo.Run(append(add, t.Root, order.Commit)...)
+	_, err = h.repo.Run(ctx, append(add, t.Root, order.Commit)...)
 	return t, err
 }
 

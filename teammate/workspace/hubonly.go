@@ -3,6 +3,7 @@ package workspace
 // This file finds what a joined machine cannot lay out as the hub does: submodules, and files that git filters, as LFS does.
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -24,18 +25,18 @@ var verdicts struct {
 }
 
 // HubOnly says why only this machine can lay out a commit or a tree, or returns "".
-func (h Home) HubOnly(rev string) string {
-	why, err := h.hubOnly(rev)
+func (h Home) HubOnly(ctx context.Context, rev string) string {
+	why, err := h.hubOnly(ctx, rev)
 	if err != nil {
 		return "its files could not be listed: " + schema.Line(err.Error(), 300)
 	}
 	return why
 }
 
-func (h Home) hubOnly(rev string) (string, error) {
+func (h Home) hubOnly(ctx context.Context, rev string) (string, error) {
 	verdicts.Lock()
 	defer verdicts.Unlock()
-	tree, err := h.repo.TreeOf(rev)
+	tree, err := h.repo.TreeOf(ctx, rev)
 	if err != nil {
 		return "", err
 	}
@@ -43,7 +44,7 @@ func (h Home) hubOnly(rev string) (string, error) {
 	if why, known := verdicts.why[key]; known {
 		return why, nil
 	}
-	why, err := h.findHubOnly(tree)
+	why, err := h.findHubOnly(ctx, tree)
 	if err != nil {
 		return "", err
 	}
@@ -54,8 +55,8 @@ func (h Home) hubOnly(rev string) (string, error) {
 	return why, nil
 }
 
-func (h Home) findHubOnly(tree string) (string, error) {
-	entries, err := h.repo.Entries(tree)
+func (h Home) findHubOnly(ctx context.Context, tree string) (string, error) {
+	entries, err := h.repo.Entries(ctx, tree)
 	if err != nil {
 		return "", err
 	}
@@ -63,7 +64,7 @@ func (h Home) findHubOnly(tree string) (string, error) {
 	if i := slices.IndexFunc(paths, func(path string) bool { return entries[path].IsSubmodule() }); i >= 0 {
 		return hubOnlyReason(Stray{Path: paths[i], Kind: Unpublished}), nil
 	}
-	filtered, err := h.filteredPaths(tree, paths)
+	filtered, err := h.filteredPaths(ctx, tree, paths)
 	if err != nil || len(filtered) == 0 {
 		return "", err
 	}
@@ -93,14 +94,14 @@ func (f Files) HubOnly() (why string, paths []string) {
 }
 
 // filteredAmong returns the changes that write a file that has a filter in a tree.
-func (h Home) filteredAmong(tree string, deltas []git.Delta) (filtered []git.Delta, _ error) {
+func (h Home) filteredAmong(ctx context.Context, tree string, deltas []git.Delta) (filtered []git.Delta, _ error) {
 	written := map[string]git.Delta{}
 	for _, d := range deltas {
 		if d.New.IsFile() {
 			written[d.Path] = d
 		}
 	}
-	paths, err := h.filteredPaths(tree, slices.Sorted(maps.Keys(written)))
+	paths, err := h.filteredPaths(ctx, tree, slices.Sorted(maps.Keys(written)))
 	for _, path := range paths {
 		filtered = append(filtered, written[path])
 	}
@@ -108,7 +109,7 @@ func (h Home) filteredAmong(tree string, deltas []git.Delta) (filtered []git.Del
 }
 
 // filteredPaths returns the paths to which the attributes of a tree, or the user's own, give a filter.
-func (h Home) filteredPaths(tree string, paths []string) (filtered []string, _ error) {
+func (h Home) filteredPaths(ctx context.Context, tree string, paths []string) (filtered []string, _ error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
@@ -118,10 +119,10 @@ func (h Home) filteredPaths(tree string, paths []string) (filtered []string, _ e
 	}
 	defer os.RemoveAll(dir)
 	repo := h.repo.Over(h.repo.Root, filepath.Join(dir, "index"))
-	if _, err := repo.Run("read-tree", tree); err != nil {
+	if _, err := repo.Run(ctx, "read-tree", tree); err != nil {
 		return nil, err
 	}
-	out, err := repo.Pipe(strings.Join(paths, "\x00")+"\x00", "check-attr", "--cached", "-z", "--stdin", "filter")
+	out, err := repo.Pipe(ctx, strings.Join(paths, "\x00")+"\x00", "check-attr", "--cached", "-z", "--stdin", "filter")
 	if err != nil {
 		return nil, err
 	}

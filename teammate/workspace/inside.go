@@ -3,6 +3,7 @@ package workspace
 // This file finds what an author has done to submodules.
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,11 +16,11 @@ import (
 
 // dissolve takes out of an index the submodules that .gitmodules names no longer, so that what is in their
 // folders counts as files. It returns the others.
-func (t *Tree) dissolve(repo *git.Repo) (remaining []string, err error) {
+func (t *Tree) dissolve(ctx context.Context, repo *git.Repo) (remaining []string, err error) {
 	if len(t.Submodules) == 0 {
 		return nil, nil
 	}
-	declared := t.declaredSubmodules()
+	declared := t.declaredSubmodules(ctx)
 	var dissolved []string
 	entries := map[string]git.Entry{}
 	for _, path := range t.Declared {
@@ -29,18 +30,18 @@ func (t *Tree) dissolve(repo *git.Repo) (remaining []string, err error) {
 		}
 	}
 	remaining = slices.DeleteFunc(slices.Clone(t.Submodules), func(path string) bool { return holder(dissolved, path) != "" })
-	return remaining, repo.Stage(entries)
+	return remaining, repo.Stage(ctx, entries)
 }
 
 // surveySubmodules adds what differs inside some submodules, and inside the new ones among the untracked paths.
-func (t *Tree) surveySubmodules(paths, untracked []string, found *survey) error {
+func (t *Tree) surveySubmodules(ctx context.Context, paths, untracked []string, found *survey) error {
 	for _, path := range untracked {
 		if dir, isRepository := strings.CutSuffix(path, "/"); isRepository {
 			paths = append(paths, dir)
 		}
 	}
 	for _, path := range paths {
-		if err := t.surveySubmodule(path, found); err != nil {
+		if err := t.surveySubmodule(ctx, path, found); err != nil {
 			return fmt.Errorf("the submodule %s: %w", path, err)
 		}
 	}
@@ -48,7 +49,7 @@ func (t *Tree) surveySubmodules(paths, untracked []string, found *survey) error 
 }
 
 // surveySubmodule adds what differs, inside a submodule, from the commit that the change records for it.
-func (t *Tree) surveySubmodule(path string, found *survey) error {
+func (t *Tree) surveySubmodule(ctx context.Context, path string, found *survey) error {
 	root := filepath.Join(t.Root, path)
 	if !isRealDirectory(root) {
 		return nil // it has been removed or replaced, which the change itself shows
@@ -59,7 +60,7 @@ func (t *Tree) surveySubmodule(path string, found *survey) error {
 	if own != nil {
 		head = own.Head()
 	}
-	source, published := t.home.sourceOf(path, own, head)
+	source, published := t.home.sourceOf(ctx, path, own, head)
 	if source == nil {
 		files, err := filesIn(root)
 		t.addInside(path, status{untracked: files}, found)
@@ -67,22 +68,22 @@ func (t *Tree) surveySubmodule(path string, found *survey) error {
 	}
 	if !published {
 		found.strays = append(found.strays, Stray{Path: path, Kind: Unpublished})
-		head = t.recordedCommit(path, source)
+		head = t.recordedCommit(ctx, path, source)
 	}
 	index := t.submoduleIndex(path)
-	repo := source.WithOwnFilters().Over(root, index+".now")
+	repo := source.WithOwnFilters(ctx).Over(root, index+".now")
 	defer os.Remove(index + ".now")
 	_ = copyIndex(index, index+".now") // without it, git only reads more
 	if head != "" {
-		if _, err := repo.Run("read-tree", "--reset", head); err != nil {
+		if _, err := repo.Run(ctx, "read-tree", "--reset", head); err != nil {
 			return err
 		}
 	}
-	status, err := statusOf(repo)
+	status, err := statusOf(ctx, repo)
 	if err != nil {
 		return err
 	}
-	status.changed, err = t.touched(repo, status)
+	status.changed, err = t.touched(ctx, repo, status)
 	if err != nil {
 		return err
 	}
@@ -90,23 +91,23 @@ func (t *Tree) surveySubmodule(path string, found *survey) error {
 	if found.originals == "" {
 		return nil
 	}
-	return export(repo, status.changed, filepath.Join(found.originals, path))
+	return export(ctx, repo, status.changed, filepath.Join(found.originals, path))
 }
 
 // recordedCommit returns the commit at which a submodule was laid out, if source has that commit; or "".
-func (t *Tree) recordedCommit(path string, source *git.Repo) string {
-	commit, err := t.git().Run("rev-parse", "--verify", "--quiet", ":0:"+path)
+func (t *Tree) recordedCommit(ctx context.Context, path string, source *git.Repo) string {
+	commit, err := t.git().Run(ctx, "rev-parse", "--verify", "--quiet", ":0:"+path)
 	if err != nil { // the submodule is new, or lies in another
 		return ""
 	}
-	return source.Resolve(commit)
+	return source.Resolve(ctx, commit)
 }
 
 // sourceOf returns a repository of the person's that can read a submodule's commit, or nil, and whether others can get
 // that commit too. Of a clone that a command has made, only the objects are read, and the settings are not.
-func (h Home) sourceOf(path string, own *git.Repo, head string) (_ *git.Repo, published bool) {
+func (h Home) sourceOf(ctx context.Context, path string, own *git.Repo, head string) (_ *git.Repo, published bool) {
 	if clone := h.clone(path); clone != nil {
-		return clone, head == "" || obtain(clone, head) == nil
+		return clone, head == "" || obtain(ctx, clone, head) == nil
 	}
 	if head == "" {
 		return nil, false
@@ -117,7 +118,7 @@ func (h Home) sourceOf(path string, own *git.Repo, head string) (_ *git.Repo, pu
 		revisions += "^" + id + "\n"
 	}
 	history := repo.With("GIT_SHALLOW_FILE=" + filepath.Join(own.Common, "shallow"))
-	unfetched, err := history.Pipe(revisions, "rev-list", "-1", "--ignore-missing", "--stdin")
+	unfetched, err := history.Pipe(ctx, revisions, "rev-list", "-1", "--ignore-missing", "--stdin")
 	return repo, err == nil && unfetched == ""
 }
 

@@ -3,6 +3,7 @@ package workspace
 // This file gives a worktree the .git in which its commands run git.
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,12 +15,12 @@ import (
 )
 
 // furnishGit gives the worktree a fresh .git, at the order's commit, with the order's files staged.
-func (f *filling) furnishGit() error {
+func (f *filling) furnishGit(ctx context.Context) error {
 	furnish := f.ownRepository
 	if f.Linked {
 		furnish = f.linkToPerson
 	}
-	dir, err := furnish()
+	dir, err := furnish(ctx)
 	if err != nil {
 		return err
 	}
@@ -30,16 +31,16 @@ func (f *filling) furnishGit() error {
 	if len(f.Setup.Changed) == 0 {
 		return nil
 	}
-	_, err = f.with(index).Run("read-tree", "--reset", f.order.Files) // what setup did is not staged
+	_, err = f.with(index).Run(ctx, "read-tree", "--reset", f.order.Files) // what setup did is not staged
 	return err
 }
 
-func (f *filling) ownRepository() (dir string, err error) {
-	return borrow(f.home.repo, f.Root, f.order.Commit, f.Name)
+func (f *filling) ownRepository(ctx context.Context) (dir string, err error) {
+	return borrow(ctx, f.home.repo, f.Root, f.order.Commit, f.Name)
 }
 
 // linkToPerson makes the worktree one of the person's repository, and returns its git folder.
-func (f *filling) linkToPerson() (dir string, err error) {
+func (f *filling) linkToPerson(ctx context.Context) (dir string, err error) {
 	link := f.link()
 	if link == nil {
 		return "", fmt.Errorf("git does not list the worktree %s", f.Root)
@@ -49,7 +50,7 @@ func (f *filling) linkToPerson() (dir string, err error) {
 	if err := os.WriteFile(dotGit, []byte("gitdir: "+link.Dir+"\n"), 0o644); err != nil {
 		return "", err
 	}
-	return link.Dir, link.Detach(f.order.Commit)
+	return link.Dir, link.Detach(ctx, f.order.Commit)
 }
 
 // ownSettings follow those that are copied from the user's. They name no remote.
@@ -72,8 +73,8 @@ const ownSettings = `[core]
 
 // borrow makes a repository in root, at a commit. It reads the lender's objects, and has a copy
 // of its branches, tags, hooks and harmless settings. It returns the new git folder.
-func borrow(lender *git.Repo, root, commit, member string) (dir string, err error) {
-	refs, err := lender.Pipe("", "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
+func borrow(ctx context.Context, lender *git.Repo, root, commit, member string) (dir string, err error) {
+	refs, err := lender.Pipe(ctx, "", "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
 	if err != nil {
 		return "", err
 	}
@@ -81,7 +82,7 @@ func borrow(lender *git.Repo, root, commit, member string) (dir string, err erro
 	if len(commit) == 64 {
 		format = "sha256"
 	}
-	user, err := readUserSettings(lender)
+	user, err := readUserSettings(ctx, lender)
 	if err != nil {
 		return "", err
 	}

@@ -44,7 +44,7 @@ func (h Home) Prepare(ctx context.Context, name string, order Order, fittings Fi
 		order.Files = order.Commit
 	}
 	f := &filling{order: order, fittings: fittings}
-	if err := f.start(h, name); err != nil {
+	if err := f.start(ctx, h, name); err != nil {
 		return nil, MachineFault(notFilled, err)
 	}
 	setupErr := f.setUp(ctx)
@@ -71,31 +71,32 @@ func MachineFault(what string, err error) error {
 }
 
 // start lays the files out. What a command has left in a worktree may stand in the way, so it tries a new one too.
-func (f *filling) start(h Home, name string) (err error) {
-	f.Tree, err = h.ensure(name, f.order)
+func (f *filling) start(ctx context.Context, h Home, name string) (err error) {
+	f.Tree, err = h.ensure(ctx, name, f.order)
 	if err != nil {
 		return err
 	}
 	used := !f.Ready.IsZero()
-	if err := f.layOut(); err == nil || !used {
+	if err := f.layOut(ctx); err == nil || !used {
 		return err
 	}
 	if err := h.Remove(f.Tree); err != nil {
 		return err
 	}
-	return f.start(h, name)
+	return f.start(ctx, h, name)
 }
 
-func (f *filling) layOut() error {
+func (f *filling) layOut(ctx context.Context) error {
 	if f.Job.Task != "" { // half filled, it is no task's work
 		f.Job = Job{}
 		if err := f.save(); err != nil {
 			return err
 		}
 	}
-	steps := []func() error{f.compareWithBranch, f.removeCopies, f.checkOut, f.furnishGit, f.fillSubmodules, f.copyFiles}
+	removeCopies := func(context.Context) error { return f.removeCopies() }
+	steps := []func(context.Context) error{f.compareWithBranch, removeCopies, f.checkOut, f.furnishGit, f.fillSubmodules, f.copyFiles}
 	for _, step := range steps {
-		if err := step(); err != nil {
+		if err := step(ctx); err != nil {
 			return err
 		}
 	}
@@ -103,40 +104,40 @@ func (f *filling) layOut() error {
 	return nil
 }
 
-func (f *filling) compareWithBranch() error {
+func (f *filling) compareWithBranch(ctx context.Context) error {
 	f.onBranch = f.order.Files == f.order.Commit
 	if f.onBranch {
 		return nil
 	}
-	changes, err := f.home.repo.Deltas(f.order.Commit, f.order.Files)
+	changes, err := f.home.repo.Deltas(ctx, f.order.Commit, f.order.Files)
 	f.onBranch = len(changes) == 0
 	return err
 }
 
 // list returns the entries of the order's files.
-func (f *filling) list() (_ map[string]git.Entry, err error) {
+func (f *filling) list(ctx context.Context) (_ map[string]git.Entry, err error) {
 	if f.entries == nil {
-		f.entries, err = f.home.repo.Entries(f.order.Files)
+		f.entries, err = f.home.repo.Entries(ctx, f.order.Files)
 	}
 	return f.entries, err
 }
 
 // checkOut writes the order's files, with what setup did to them if that still holds, and removes the rest.
-func (f *filling) checkOut() error {
+func (f *filling) checkOut(ctx context.Context) error {
 	_ = os.Remove(f.index() + ".lock") // a git that was killed leaves it
 	wasSetUp := f.Setup.Key != ""
-	files, err := f.reuseSetup()
+	files, err := f.reuseSetup(ctx)
 	if err != nil {
 		return err
 	}
 	ignoredToo := f.order.Spotless || wasSetUp && f.Setup.Key == ""
-	return reset(f.git(), files, ignoredToo, f.Setup.Left)
+	return reset(ctx, f.git(), files, ignoredToo, f.Setup.Left)
 }
 
 // reset writes a tree's files, and removes all else but what is to be kept.
-func reset(repo *git.Repo, tree string, ignoredToo bool, keep []string) error {
+func reset(ctx context.Context, repo *git.Repo, tree string, ignoredToo bool, keep []string) error {
 	write := []string{"read-tree", "--reset", "-u", tree}
-	if _, err := repo.Run(write...); err != nil {
+	if _, err := repo.Run(ctx, write...); err != nil {
 		return err
 	}
 	clean := []string{"clean", "-ffd"}
@@ -146,13 +147,13 @@ func reset(repo *git.Repo, tree string, ignoredToo bool, keep []string) error {
 	for _, path := range keep {
 		clean = append(clean, "-e", exactPattern(path))
 	}
-	removed, err := repo.Run(clean...)
+	removed, err := repo.Run(ctx, clean...)
 	onlyFolders := strings.Count(removed+"\n", "/\n") == strings.Count(removed, "Removing ")
 	if err != nil || onlyFolders {
 		return err
 	}
 	// If a link stood for a folder, git took the files behind it for its own.
-	_, err = repo.Run(write...)
+	_, err = repo.Run(ctx, write...)
 	return err
 }
 

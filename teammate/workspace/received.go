@@ -3,6 +3,7 @@ package workspace
 // This file takes in a tree that was made on another machine.
 
 import (
+	"context"
 	"slices"
 
 	"baton/ledger/git"
@@ -19,13 +20,13 @@ var strayKinds = []StrayKind{Environment, Dependencies, Secrets, CopiedFile, Off
 
 // Received is [Tree.Snapshot] for files that another machine says are a snapshot. Their paths are
 // worked out again, and whatever cannot be part of a change is taken out again.
-func (h Home) Received(base string, sent Files, bounds Bounds) (Files, error) {
-	deltas, err := h.repo.Deltas(base, sent.Tree)
+func (h Home) Received(ctx context.Context, base string, sent Files, bounds Bounds) (Files, error) {
+	deltas, err := h.repo.Deltas(ctx, base, sent.Tree)
 	if err != nil {
 		return Files{}, err
 	}
-	back, strays := h.unfit(base, deltas, bounds.Asked)
-	filtered, err := h.filteredAmong(sent.Tree, deltas)
+	back, strays := h.unfit(ctx, base, deltas, bounds.Asked)
+	filtered, err := h.filteredAmong(ctx, sent.Tree, deltas)
 	if err != nil {
 		return Files{}, err
 	}
@@ -35,11 +36,11 @@ func (h Home) Received(base string, sent Files, bounds Bounds) (Files, error) {
 			strays = append(strays, Stray{Path: d.Path, Kind: Filtered})
 		}
 	}
-	tree, err := h.repo.Amend(sent.Tree, back)
+	tree, err := h.repo.Amend(ctx, sent.Tree, back)
 	if err != nil {
 		return Files{}, err
 	}
-	files, err := Without(h.repo, base, tree, bounds.Never)
+	files, err := Without(ctx, h.repo, base, tree, bounds.Never)
 	for _, stray := range sent.Strays[:min(len(sent.Strays), mostTold)] {
 		if slices.Contains(strayKinds, stray.Kind) {
 			strays = append(strays, Stray{Path: schema.Line(stray.Path, mostTelling), Kind: stray.Kind})
@@ -53,12 +54,12 @@ func (h Home) Received(base string, sent Files, bounds Bounds) (Files, error) {
 }
 
 // unfit finds the by-products among some changes, and what to put in their place.
-func (h Home) unfit(base string, deltas []git.Delta, asked []string) (back map[string]git.Entry, strays []Stray) {
+func (h Home) unfit(ctx context.Context, base string, deltas []git.Delta, asked []string) (back map[string]git.Entry, strays []Stray) {
 	var added []string
 	back = map[string]git.Entry{}
 	for _, d := range deltas {
 		switch {
-		case d.New.IsSubmodule() && !h.hasCommit(d.Path, d.New.Hash):
+		case d.New.IsSubmodule() && !h.hasCommit(ctx, d.Path, d.New.Hash):
 			back[d.Path] = d.Old
 			strays = append(strays, Stray{Path: d.Path, Kind: Unpublished})
 		case !d.Old.Exists():
@@ -68,24 +69,24 @@ func (h Home) unfit(base string, deltas []git.Delta, asked []string) (back map[s
 	}
 	var found survey
 	blank := &Tree{home: h} // nothing was copied into it, and no setup has run
-	for _, work := range blank.sift(added, nil, asked, h.tracksAnythingIn(base), &found) {
+	for _, work := range blank.sift(added, nil, asked, h.tracksAnythingIn(ctx, base), &found) {
 		delete(back, work)
 	}
 	return back, append(strays, found.strays...)
 }
 
 // hasCommit reports whether the person's clone of a submodule has a commit.
-func (h Home) hasCommit(submodule, commit string) bool {
+func (h Home) hasCommit(ctx context.Context, submodule, commit string) bool {
 	clone := h.clone(submodule)
-	return clone != nil && clone.Resolve(commit) != ""
+	return clone != nil && clone.Resolve(ctx, commit) != ""
 }
 
 // tracksAnythingIn returns a test of whether a commit has any file in a folder.
-func (h Home) tracksAnythingIn(commit string) func(dir string) bool {
+func (h Home) tracksAnythingIn(ctx context.Context, commit string) func(dir string) bool {
 	known := map[string]bool{}
 	return func(dir string) bool {
 		if _, asked := known[dir]; !asked {
-			files, _ := h.repo.List("ls-tree", "-z", "--name-only", commit, "--", dir)
+			files, _ := h.repo.List(ctx, "ls-tree", "-z", "--name-only", commit, "--", dir)
 			known[dir] = len(files) > 0
 		}
 		return known[dir]

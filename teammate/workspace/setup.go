@@ -77,13 +77,13 @@ func setupKey(command string, entries map[string]git.Entry, read inputs) string 
 }
 
 // reuseSetup returns the order's files with what setup did to them. If setup has to run again, it forgets that it ran.
-func (f *filling) reuseSetup() (files string, err error) {
+func (f *filling) reuseSetup(ctx context.Context) (files string, err error) {
 	done := f.Setup
 	f.Setup = setupRecord{}
 	if f.fittings.Setup == "" || done.Key == "" {
 		return f.order.Files, nil
 	}
-	entries, err := f.list()
+	entries, err := f.list(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -94,7 +94,7 @@ func (f *filling) reuseSetup() (files string, err error) {
 	outdated := func(d git.Delta) bool { return f.entries[d.Path] != d.Old }
 	holds := setupKey(f.fittings.Setup, entries, done.Inputs) == done.Key && !slices.ContainsFunc(done.Changed, outdated)
 	if holds && (!f.order.Spotless || f.restoreInventory(done.Left)) {
-		if files, err := f.home.repo.Amend(f.order.Files, after); err == nil { // git may have pruned what setup wrote
+		if files, err := f.home.repo.Amend(ctx, f.order.Files, after); err == nil { // git may have pruned what setup wrote
 			f.Setup = done
 			return files, nil
 		}
@@ -119,22 +119,22 @@ func (f *filling) setUp(ctx context.Context) error {
 func (f *filling) setUpBranchFirst(ctx context.Context) error {
 	base := &filling{Tree: f.Tree, order: f.order, fittings: f.fittings}
 	base.order.Files = base.order.Commit
-	entries, err := base.list()
+	entries, err := base.list(ctx)
 	if err != nil || setupKey(f.fittings.Setup, entries, inputs{}) == f.Downloads.Key {
 		return MachineFault(notFilled, err)
 	}
-	if err := base.layOut(); err != nil {
+	if err := base.layOut(ctx); err != nil {
 		return MachineFault(notFilled, err)
 	}
 	if err := base.runSetup(ctx); err != nil && schema.Code(err) != schema.CodeSetupFailed { // the work may be the fix
 		return err
 	}
-	return MachineFault(notFilled, f.layOut())
+	return MachineFault(notFilled, f.layOut(ctx))
 }
 
 func (f *filling) runSetup(ctx context.Context) error {
 	command := f.fittings.Setup
-	entries, err := f.list()
+	entries, err := f.list(ctx)
 	if err != nil {
 		return MachineFault(notFilled, err)
 	}
@@ -143,7 +143,7 @@ func (f *filling) runSetup(ctx context.Context) error {
 	if !f.onBranch {
 		shell.Downloads = f.Downloads.Hosts
 	}
-	restoreGit, err := f.gitForSetup()
+	restoreGit, err := f.gitForSetup(ctx)
 	if err != nil {
 		return MachineFault(notFilled, err)
 	}
@@ -153,7 +153,7 @@ func (f *filling) runSetup(ctx context.Context) error {
 		return err
 	}
 	f.Setup.Inputs = read()
-	lasts, err := f.noteSetup()
+	lasts, err := f.noteSetup(ctx)
 	if err := errors.Join(err, restoreGit()); err != nil {
 		return MachineFault("what setup made could not be listed", err)
 	}
@@ -171,13 +171,13 @@ func (f *filling) runSetup(ctx context.Context) error {
 }
 
 // gitForSetup gives setup a repository that it can use in the sandbox, and in which git status reads no file.
-func (f *filling) gitForSetup() (restore func() error, _ error) {
+func (f *filling) gitForSetup(ctx context.Context) (restore func() error, _ error) {
 	own := *f
 	if f.Linked {
 		unlinked := *f.Tree
 		unlinked.Linked = false
 		own.Tree = &unlinked
-		if err := own.furnishGit(); err != nil {
+		if err := own.furnishGit(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -188,7 +188,7 @@ func (f *filling) gitForSetup() (restore func() error, _ error) {
 	}
 	return func() error {
 		if f.Linked {
-			return f.furnishGit()
+			return f.furnishGit(ctx)
 		}
 		if info, err := os.Lstat(index); err != nil || !info.Mode().IsRegular() {
 			return nil //nolint:nilerr // setup may do as it likes with that repository
@@ -199,12 +199,12 @@ func (f *filling) gitForSetup() (restore func() error, _ error) {
 
 // noteSetup records how the files now differ from the order's, and reports whether that outlasts the next filling.
 // A submodule that setup has cloned or patched does not.
-func (f *filling) noteSetup() (lasts bool, _ error) {
+func (f *filling) noteSetup(ctx context.Context) (lasts bool, _ error) {
 	// Marking the files as unread has changed their times, and each survey would read them all.
-	if _, err := f.git().Run("update-index", "-q", "--ignore-submodules", "--refresh"); err != nil && git.ExitCode(err) != 1 {
+	if _, err := f.git().Run(ctx, "update-index", "-q", "--ignore-submodules", "--refresh"); err != nil && git.ExitCode(err) != 1 {
 		return false, err
 	}
-	found, err := f.survey()
+	found, err := f.survey(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -214,7 +214,7 @@ func (f *filling) noteSetup() (lasts bool, _ error) {
 			f.Setup.Left = append(f.Setup.Left, stray.Path)
 		}
 	}
-	f.Setup.Changed, err = f.home.repo.Deltas(f.order.Files, found.tree)
+	f.Setup.Changed, err = f.home.repo.Deltas(ctx, f.order.Files, found.tree)
 	if err == nil && f.order.Spotless {
 		err = f.takeInventory()
 	}

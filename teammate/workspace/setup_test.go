@@ -56,14 +56,14 @@ func (c *checker) check(command string, changes map[string]string) string {
 	c.Helper()
 	entries := map[string]git.Entry{}
 	for path, text := range changes {
-		entry, err := c.repo.Store("", text)
+		entry, err := c.repo.Store(c.T.Context(), "", text)
 		if err != nil {
 			c.Fatal(err)
 		}
 		entries[path] = entry
 	}
-	head := c.repo.Resolve("HEAD")
-	files, err := c.repo.Amend(head, entries)
+	head := c.repo.Resolve(c.T.Context(), "HEAD")
+	files, err := c.repo.Amend(c.T.Context(), head, entries)
 	if err == nil {
 		c.tree, err = c.home.Prepare(c.Context(), "_check-1", Order{Commit: head, Files: files, Spotless: true}, c.fittings)
 	}

@@ -3,6 +3,7 @@ package workspace
 // This file turns a worktree's files into a git tree.
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,12 +29,12 @@ type Bounds struct {
 }
 
 // Snapshot stores what the author has changed since base as a git tree. The caller holds the worktree's lock.
-func (t *Tree) Snapshot(base string, bounds Bounds) (Files, error) {
-	found, err := t.survey(bounds.Asked...)
+func (t *Tree) Snapshot(ctx context.Context, base string, bounds Bounds) (Files, error) {
+	found, err := t.survey(ctx, bounds.Asked...)
 	if err != nil {
 		return Files{}, err
 	}
-	files, err := Without(t.home.repo, base, found.tree, bounds.Never, t.Setup.Changed...)
+	files, err := Without(ctx, t.home.repo, base, found.tree, bounds.Never, t.Setup.Changed...)
 	files.Strays = append(files.Strays, found.strays...)
 	files.Notes = t.notes(found)
 	return files, err
@@ -41,8 +42,8 @@ func (t *Tree) Snapshot(base string, bounds Bounds) (Files, error) {
 
 // Without returns a tree with some paths as they were: those that match a glob as in base, and those
 // that are as setup left them as they were before.
-func Without(repo *git.Repo, base, tree string, never []string, bySetup ...git.Delta) (Files, error) {
-	deltas, err := repo.Deltas(base, tree)
+func Without(ctx context.Context, repo *git.Repo, base, tree string, never []string, bySetup ...git.Delta) (Files, error) {
+	deltas, err := repo.Deltas(ctx, base, tree)
 	if err != nil {
 		return Files{}, err
 	}
@@ -65,7 +66,7 @@ func Without(repo *git.Repo, base, tree string, never []string, bySetup ...git.D
 			files.Changed = append(files.Changed, d.Path)
 		}
 	}
-	files.Tree, err = repo.Amend(tree, back)
+	files.Tree, err = repo.Amend(ctx, tree, back)
 	return files, err
 }
 
@@ -108,8 +109,8 @@ type status struct {
 }
 
 // statusOf runs no git inside a nested repository, whose settings may be a command's.
-func statusOf(repo *git.Repo) (s status, err error) {
-	entries, err := repo.List("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching",
+func statusOf(ctx context.Context, repo *git.Repo) (s status, err error) {
+	entries, err := repo.List(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching",
 		"--ignore-submodules=dirty")
 	for _, entry := range entries {
 		path := entry[len("XY "):]
@@ -126,10 +127,12 @@ func statusOf(repo *git.Repo) (s status, err error) {
 	return s, err
 }
 
-func (t *Tree) survey(asked ...string) (survey, error) { return t.surveyInto(survey{}, asked) }
+func (t *Tree) survey(ctx context.Context, asked ...string) (survey, error) {
+	return t.surveyInto(ctx, survey{}, asked)
+}
 
 // surveyInto works on a copy of the index, so that each survey starts from the files as they were laid out.
-func (t *Tree) surveyInto(found survey, asked []string) (_ survey, err error) {
+func (t *Tree) surveyInto(ctx context.Context, found survey, asked []string) (_ survey, err error) {
 	index := t.index() + ".now"
 	defer os.Remove(index)
 	_ = os.Remove(index + ".lock") // a git that was killed leaves it
@@ -137,38 +140,38 @@ func (t *Tree) surveyInto(found survey, asked []string) (_ survey, err error) {
 		return found, err
 	}
 	repo := t.with(index)
-	submodules, err := t.dissolve(repo)
+	submodules, err := t.dissolve(ctx, repo)
 	if err != nil {
 		return found, err
 	}
-	now, err := t.statusWithNested(repo)
+	now, err := t.statusWithNested(ctx, repo)
 	if err != nil {
 		return found, err
 	}
-	changed, err := t.touched(repo, now)
+	changed, err := t.touched(ctx, repo, now)
 	if err != nil {
 		return found, err
 	}
 	found.ignored = now.ignored
 	found.repositories = now.nested
-	if err := t.surveySubmodules(submodules, now.untracked, &found); err != nil {
+	if err := t.surveySubmodules(ctx, submodules, now.untracked, &found); err != nil {
 		return found, err
 	}
-	forced, untracked := t.despiteIgnore(repo, now.ignored)
-	added := t.sift(now.untracked, forced, asked, t.tracksAnythingIn(), &found)
-	if err := add(repo, slices.DeleteFunc(slices.Concat(changed, added), found.isUnpublished)); err != nil {
+	forced, untracked := t.despiteIgnore(ctx, repo, now.ignored)
+	added := t.sift(now.untracked, forced, asked, t.tracksAnythingIn(ctx), &found)
+	if err := add(ctx, repo, slices.DeleteFunc(slices.Concat(changed, added), found.isUnpublished)); err != nil {
 		return found, err
 	}
-	if err := repo.Stage(untracked); err != nil {
+	if err := repo.Stage(ctx, untracked); err != nil {
 		return found, err
 	}
 	found.ignored = slices.DeleteFunc(found.ignored, func(path string) bool { return slices.Contains(forced, path) })
-	found.tree, err = repo.Run("write-tree")
+	found.tree, err = repo.Run(ctx, "write-tree")
 	return found, err
 }
 
 // add stages paths as git add would. The shorter go first, since a file may have become a folder.
-func add(repo *git.Repo, paths []string) error {
+func add(ctx context.Context, repo *git.Repo, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
@@ -177,16 +180,16 @@ func add(repo *git.Repo, paths []string) error {
 	for _, path := range paths {
 		input.WriteString(strings.TrimSuffix(path, "/") + "\x00")
 	}
-	_, err := repo.Pipe(input.String(), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	_, err := repo.Pipe(ctx, input.String(), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	return err
 }
 
 // statusWithNested lists the files of a nested repository too, unless it is declared a submodule.
 // git looks into such a folder once the index has something there.
-func (t *Tree) statusWithNested(repo *git.Repo) (status, error) {
+func (t *Tree) statusWithNested(ctx context.Context, repo *git.Repo) (status, error) {
 	var openers []string
 	for {
-		now, err := statusOf(repo)
+		now, err := statusOf(ctx, repo)
 		if err != nil {
 			return now, err
 		}
@@ -195,9 +198,9 @@ func (t *Tree) statusWithNested(repo *git.Repo) (status, error) {
 		if len(nested) == 0 {
 			return now, nil
 		}
-		declared := t.declaredSubmodules()
+		declared := t.declaredSubmodules(ctx)
 		entries := map[string]git.Entry{}
-		empty, err := repo.Store("", "")
+		empty, err := repo.Store(ctx, "", "")
 		if err != nil {
 			return now, err
 		}
@@ -210,7 +213,7 @@ func (t *Tree) statusWithNested(repo *git.Repo) (status, error) {
 		if len(entries) == 0 {
 			return now, nil
 		}
-		if err := repo.Stage(entries); err != nil {
+		if err := repo.Stage(ctx, entries); err != nil {
 			return now, err
 		}
 	}
@@ -218,7 +221,7 @@ func (t *Tree) statusWithNested(repo *git.Repo) (status, error) {
 
 // despiteIgnore returns what the author has told git about files that it ignores: those to add all the same,
 // and those to track no longer. The worktree's own index only names them, and no content is taken from it.
-func (t *Tree) despiteIgnore(repo *git.Repo, ignored []string) (forced []string, untracked map[string]git.Entry) {
+func (t *Tree) despiteIgnore(ctx context.Context, repo *git.Repo, ignored []string) (forced []string, untracked map[string]git.Entry) {
 	own := filepath.Join(t.Root, ".git", "index")
 	if link := t.link(); t.Linked && link != nil {
 		own = filepath.Join(link.Dir, "index")
@@ -227,7 +230,7 @@ func (t *Tree) despiteIgnore(repo *git.Repo, ignored []string) (forced []string,
 		return nil, nil
 	}
 	trackedThoughIgnored := []string{"ls-files", "-z", "--cached", "--ignored", "--exclude-standard"}
-	theirs, err := t.with(own).List(trackedThoughIgnored...)
+	theirs, err := t.with(own).List(ctx, trackedThoughIgnored...)
 	if err != nil { // it is no index
 		return nil, nil
 	}
@@ -237,7 +240,7 @@ func (t *Tree) despiteIgnore(repo *git.Repo, ignored []string) (forced []string,
 			forced = append(forced, path)
 		}
 	}
-	ours, _ := repo.List(trackedThoughIgnored...)
+	ours, _ := repo.List(ctx, trackedThoughIgnored...)
 	untracked = map[string]git.Entry{}
 	for _, path := range ours {
 		if !slices.Contains(theirs, path) {
@@ -297,11 +300,11 @@ func (t *Tree) writtenSinceReady(file string) bool {
 }
 
 // tracksAnythingIn returns a test of whether the files, as they were laid out, had any in a folder.
-func (t *Tree) tracksAnythingIn() func(dir string) bool {
+func (t *Tree) tracksAnythingIn(ctx context.Context) func(dir string) bool {
 	known := map[string]bool{}
 	return func(dir string) bool {
 		if _, asked := known[dir]; !asked {
-			files, _ := t.git().List("ls-files", "-z", "--", dir)
+			files, _ := t.git().List(ctx, "ls-files", "-z", "--", dir)
 			known[dir] = len(files) > 0
 		}
 		return known[dir]

@@ -6,6 +6,7 @@ package workspace
 // files as they were. So git show gives the edits, and git can merge them into a submodule that has moved on.
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -25,64 +26,64 @@ func (f Files) EditsSubmodules() bool {
 
 // CommitSubmoduleEdits returns a commit of the edits inside submodules, committed there or not; or "" if there are none.
 // The same edits in the same job give the same commit. The caller holds the worktree's lock, and pins the commit.
-func (t *Tree) CommitSubmoduleEdits() (string, error) {
+func (t *Tree) CommitSubmoduleEdits(ctx context.Context) (string, error) {
 	originals, err := os.MkdirTemp("", "baton-")
 	if err != nil {
 		return "", err
 	}
 	defer os.RemoveAll(originals)
-	found, err := t.surveyInto(survey{originals: originals}, nil)
+	found, err := t.surveyInto(ctx, survey{originals: originals}, nil)
 	if err != nil {
 		return "", err
 	}
 	// A submodule within a submodule has been surveyed by itself.
 	paths := slices.DeleteFunc(found.inside, func(p string) bool { return slices.Contains(t.Submodules, p) })
-	before, err := storeFiles(t.home.repo, originals, paths)
+	before, err := storeFiles(ctx, t.home.repo, originals, paths)
 	if err != nil {
 		return "", err
 	}
-	after, err := storeFiles(t.home.repo, t.Root, paths)
+	after, err := storeFiles(ctx, t.home.repo, t.Root, paths)
 	if err != nil || before == after {
 		return "", err
 	}
 	date := fmt.Sprintf("DATE=@%d +0000", t.Job.Time)
 	repo := t.home.repo.As(t.Name).With("GIT_AUTHOR_"+date, "GIT_COMMITTER_"+date)
-	parent, err := repo.Commit(before, "Files of submodules, before "+t.Job.Task+"\n")
+	parent, err := repo.Commit(ctx, before, "Files of submodules, before "+t.Job.Task+"\n")
 	if err != nil {
 		return "", err
 	}
-	return repo.Commit(after, "Edits inside submodules for "+t.Job.Task+"\n", parent)
+	return repo.Commit(ctx, after, "Edits inside submodules for "+t.Job.Task+"\n", parent)
 }
 
 // RestoreSubmoduleEdits merges a commit of [Tree.CommitSubmoduleEdits] into the files. It returns the paths that
 // it has changed, and those of them that have conflict marks. The caller holds the worktree's lock.
-func (t *Tree) RestoreSubmoduleEdits(commit string) (paths, conflicts []string, err error) {
+func (t *Tree) RestoreSubmoduleEdits(ctx context.Context, commit string) (paths, conflicts []string, err error) {
 	repo := t.home.repo
-	edits, err := repo.Deltas(commit+"^", commit)
+	edits, err := repo.Deltas(ctx, commit+"^", commit)
 	if err != nil {
 		return nil, nil, err
 	}
-	current, err := t.storeFilesOf(edits)
+	current, err := t.storeFilesOf(ctx, edits)
 	if err != nil {
 		return nil, nil, err
 	}
-	merged, conflicts, err := repo.Apply(commit+"^", commit, current)
+	merged, conflicts, err := repo.Apply(ctx, commit+"^", commit, current)
 	if err != nil {
 		return nil, nil, err
 	}
-	deltas, err := repo.Deltas(current, merged)
+	deltas, err := repo.Deltas(ctx, current, merged)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, d := range deltas {
 		paths = append(paths, d.Path)
 	}
-	return paths, conflicts, t.writeDeltas(deltas)
+	return paths, conflicts, t.writeDeltas(ctx, deltas)
 }
 
 // storeFilesOf returns a tree of the files that some edits touch, as they now are. A file that setup has
 // patched counts as unchanged, since the edit of that file includes the patch.
-func (t *Tree) storeFilesOf(edits []git.Delta) (string, error) {
+func (t *Tree) storeFilesOf(ctx context.Context, edits []git.Delta) (string, error) {
 	var paths []string
 	patched := map[string]git.Entry{}
 	for _, d := range edits {
@@ -92,16 +93,16 @@ func (t *Tree) storeFilesOf(edits []git.Delta) (string, error) {
 			paths = append(paths, d.Path)
 		}
 	}
-	tree, err := storeFiles(t.home.repo, t.Root, paths)
+	tree, err := storeFiles(ctx, t.home.repo, t.Root, paths)
 	if err != nil {
 		return "", err
 	}
-	return t.home.repo.Amend(tree, patched)
+	return t.home.repo.Amend(ctx, tree, patched)
 }
 
 // storeFiles returns a tree of the files at and under some paths of a directory, byte for byte.
 // It leaves out git's own files, and follows no link.
-func storeFiles(repo *git.Repo, dir string, paths []string) (string, error) {
+func storeFiles(ctx context.Context, repo *git.Repo, dir string, paths []string) (string, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return "", err
@@ -112,7 +113,7 @@ func storeFiles(repo *git.Repo, dir string, paths []string) (string, error) {
 		err := walkFiles(root, top, func(name string, info fs.FileInfo) (err error) {
 			isContent := info.Mode().IsRegular() || info.Mode()&fs.ModeSymlink != 0
 			if isContent && through(name, []string{".git"}) == "" {
-				entries[name], err = storeFile(repo, root, name, info.Mode())
+				entries[name], err = storeFile(ctx, repo, root, name, info.Mode())
 			}
 			return err
 		})
@@ -120,33 +121,33 @@ func storeFiles(repo *git.Repo, dir string, paths []string) (string, error) {
 			return "", fmt.Errorf("saving %s: %w", top, err)
 		}
 	}
-	empty, err := repo.Run("mktree")
+	empty, err := repo.Run(ctx, "mktree")
 	if err != nil {
 		return "", err
 	}
-	return repo.Amend(empty, entries)
+	return repo.Amend(ctx, empty, entries)
 }
 
-func storeFile(repo *git.Repo, root *os.Root, name string, mode fs.FileMode) (git.Entry, error) {
+func storeFile(ctx context.Context, repo *git.Repo, root *os.Root, name string, mode fs.FileMode) (git.Entry, error) {
 	if mode&fs.ModeSymlink != 0 {
 		target, err := root.Readlink(name)
 		if err != nil {
 			return git.Entry{}, err
 		}
-		return repo.Store(symlinkMode, target)
+		return repo.Store(ctx, symlinkMode, target)
 	}
 	data, err := root.ReadFile(name)
 	if err != nil {
 		return git.Entry{}, err
 	}
 	if mode&0o100 != 0 {
-		return repo.Store(git.Executable, string(data))
+		return repo.Store(ctx, git.Executable, string(data))
 	}
-	return repo.Store("", string(data))
+	return repo.Store(ctx, "", string(data))
 }
 
 // writeDeltas changes the files. Removals go first, since a file may have become a directory.
-func (t *Tree) writeDeltas(deltas []git.Delta) error {
+func (t *Tree) writeDeltas(ctx context.Context, deltas []git.Delta) error {
 	root, err := os.OpenRoot(t.Root)
 	if err != nil {
 		return err
@@ -164,15 +165,15 @@ func (t *Tree) writeDeltas(deltas []git.Delta) error {
 		if !d.New.Exists() {
 			continue
 		}
-		if err := t.writeEntry(root, d.Path, d.New); err != nil {
+		if err := t.writeEntry(ctx, root, d.Path, d.New); err != nil {
 			return fmt.Errorf("restoring %s: %w", d.Path, err)
 		}
 	}
 	return nil
 }
 
-func (t *Tree) writeEntry(root *os.Root, name string, e git.Entry) error {
-	content, err := t.home.repo.Pipe("", "cat-file", "blob", e.Hash)
+func (t *Tree) writeEntry(ctx context.Context, root *os.Root, name string, e git.Entry) error {
+	content, err := t.home.repo.Pipe(ctx, "", "cat-file", "blob", e.Hash)
 	if err != nil {
 		return err
 	}

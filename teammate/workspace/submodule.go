@@ -3,6 +3,7 @@ package workspace
 // This file fills submodules from the person's clones of them.
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -41,26 +42,26 @@ func (t *Tree) submoduleIndex(path string) string {
 }
 
 // fillSubmodules checks out each submodule that the person has, at its recorded commit.
-func (f *filling) fillSubmodules() error {
+func (f *filling) fillSubmodules(ctx context.Context) error {
 	f.Submodules = nil
-	f.Declared = f.declaredSubmodules()
+	f.Declared = f.declaredSubmodules(ctx)
 	if !disk.Exists(filepath.Join(f.Root, modulesFile)) {
 		return nil
 	}
-	entries, err := f.list()
+	entries, err := f.list(ctx)
 	if err != nil {
 		return err
 	}
-	return f.fillAll("", entries)
+	return f.fillAll(ctx, "", entries)
 }
 
-func (f *filling) fillAll(under string, entries map[string]git.Entry) error {
+func (f *filling) fillAll(ctx context.Context, under string, entries map[string]git.Entry) error {
 	for path, e := range entries {
 		if !e.IsSubmodule() {
 			continue
 		}
 		f.Submodules = append(f.Submodules, under+path)
-		if err := f.fillSubmodule(under+path, e.Hash); err != nil {
+		if err := f.fillSubmodule(ctx, under+path, e.Hash); err != nil {
 			return fmt.Errorf("the submodule %s: %w", under+path, err)
 		}
 	}
@@ -68,32 +69,32 @@ func (f *filling) fillAll(under string, entries map[string]git.Entry) error {
 	return nil
 }
 
-func (f *filling) fillSubmodule(path, commit string) error {
+func (f *filling) fillSubmodule(ctx context.Context, path, commit string) error {
 	root := filepath.Join(f.Root, path)
 	clone := f.home.clone(path)
 	if clone == nil {
 		return emptyFolder(root)
 	}
-	if err := obtain(clone, commit); err != nil {
+	if err := obtain(ctx, clone, commit); err != nil {
 		return err
 	}
 	index := f.submoduleIndex(path)
 	_ = os.Remove(index + ".lock") // a git that was killed leaves it
-	if err := reset(clone.WithOwnFilters().Over(root, index), commit, true, f.leftIn(path)); err != nil {
+	if err := reset(ctx, clone.WithOwnFilters(ctx).Over(root, index), commit, true, f.leftIn(path)); err != nil {
 		return err
 	}
-	dir, err := borrow(clone, root, commit, f.Name)
+	dir, err := borrow(ctx, clone, root, commit, f.Name)
 	if err != nil {
 		return err
 	}
 	if err := copyIndex(index, filepath.Join(dir, "index")); err != nil {
 		return err
 	}
-	entries, err := clone.Entries(commit)
+	entries, err := clone.Entries(ctx, commit)
 	if err != nil {
 		return err
 	}
-	return f.fillAll(path+"/", entries)
+	return f.fillAll(ctx, path+"/", entries)
 }
 
 // leftIn lists what setup left in a submodule, from its top.
@@ -124,11 +125,11 @@ func emptyFolder(dir string) error {
 }
 
 // obtain sees that the person's clone has a commit. It fetches only objects, and moves no ref.
-func obtain(clone *git.Repo, commit string) error {
-	if clone.Resolve(commit) != "" {
+func obtain(ctx context.Context, clone *git.Repo, commit string) error {
+	if clone.Resolve(ctx, commit) != "" {
 		return nil
 	}
-	_, err := clone.Run("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "origin", commit)
+	_, err := clone.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "origin", commit)
 	if err != nil {
 		return fmt.Errorf("neither your clone of it nor its origin has the commit %.12s: %w", commit, err)
 	}
@@ -136,12 +137,12 @@ func obtain(clone *git.Repo, commit string) error {
 }
 
 // declaredSubmodules lists the paths that the worktree's .gitmodules names.
-func (t *Tree) declaredSubmodules() (paths []string) {
+func (t *Tree) declaredSubmodules(ctx context.Context) (paths []string) {
 	file := filepath.Join(t.Root, modulesFile)
 	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	entries, err := t.home.repo.List("config", "-z", "--file", file, "--get-regexp", `^submodule\..*\.path$`)
+	entries, err := t.home.repo.List(ctx, "config", "-z", "--file", file, "--get-regexp", `^submodule\..*\.path$`)
 	if err != nil && git.ExitCode(err) != 1 { // it cannot be read, as when it has conflict marks
 		return t.Declared
 	}

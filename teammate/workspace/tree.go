@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -83,8 +84,8 @@ func (t *Tree) link() *git.Repo {
 }
 
 // Files lists the files that can be part of a change.
-func (t *Tree) Files() ([]string, error) {
-	return t.git().List("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+func (t *Tree) Files(ctx context.Context) ([]string, error) {
+	return t.git().List(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 }
 
 // IsCopied reports whether a path is, or lies in, something that was copied from the person's checkout.

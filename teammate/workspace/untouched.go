@@ -4,6 +4,7 @@ package workspace
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"path"
 	"path/filepath"
@@ -15,7 +16,7 @@ import (
 
 // touched returns the changed paths, but for files that are still just as git wrote them. git takes such a file for
 // changed if it was committed before a rule on line endings, or a filter, covered it. A change to the rules may mean that.
-func (t *Tree) touched(repo *git.Repo, now status) ([]string, error) {
+func (t *Tree) touched(ctx context.Context, repo *git.Repo, now status) ([]string, error) {
 	isRules := func(file string) bool { return path.Base(file) == ".gitattributes" }
 	old := slices.DeleteFunc(slices.Clone(now.changed), func(file string) bool {
 		info, err := os.Lstat(filepath.Join(repo.Root, file))
@@ -29,7 +30,7 @@ func (t *Tree) touched(repo *git.Repo, now status) ([]string, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(fresh)
-	if err := export(repo, old, fresh); err != nil {
+	if err := export(ctx, repo, old, fresh); err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(slices.Clone(now.changed), func(file string) bool {
@@ -38,11 +39,11 @@ func (t *Tree) touched(repo *git.Repo, now status) ([]string, error) {
 }
 
 // export writes some files of an index under a directory, as git would check them out.
-func export(repo *git.Repo, paths []string, dir string) error {
+func export(ctx context.Context, repo *git.Repo, paths []string, dir string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	_, err := repo.Pipe(strings.Join(paths, "\x00")+"\x00", "checkout-index", "--prefix="+dir+"/", "-z", "--stdin")
+	_, err := repo.Pipe(ctx, strings.Join(paths, "\x00")+"\x00", "checkout-index", "--prefix="+dir+"/", "-z", "--stdin")
 	return err
 }
 

@@ -4,6 +4,7 @@ package workspace
 // edit of a copied file, the history of a nested repository.
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,21 +29,21 @@ func (t *Tree) restoredPath() string { return filepath.Join(t.home.books(t.Name)
 
 // UserFiles lists the files and directories that would be lost with a linked worktree, although its work has been
 // saved. never are the globs that no change can touch. The caller holds the worktree's lock.
-func (t *Tree) UserFiles(never []string) ([]string, error) {
-	files, _, err := t.userFiles(never)
+func (t *Tree) UserFiles(ctx context.Context, never []string) ([]string, error) {
+	files, _, err := t.userFiles(ctx, never)
 	return files, err
 }
 
 // userFiles is [Tree.UserFiles], and also returns the paths that no change can have.
-func (t *Tree) userFiles(never []string) (files, excluded []string, err error) {
+func (t *Tree) userFiles(ctx context.Context, never []string) (files, excluded []string, err error) {
 	if !t.Linked || t.Gone() || t.Ready.IsZero() || !disk.Exists(t.index()) {
 		return nil, nil, nil
 	}
-	found, err := t.survey()
+	found, err := t.survey(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	candidates, err := t.leftOut(found, never)
+	candidates, err := t.leftOut(ctx, found, never)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -66,10 +67,10 @@ func (t *Tree) excluded(found survey) []string {
 }
 
 // leftOut lists the paths that saving the work leaves out.
-func (t *Tree) leftOut(found survey, never []string) ([]string, error) {
+func (t *Tree) leftOut(ctx context.Context, found survey, never []string) ([]string, error) {
 	strays := found.strays
 	if t.Job.Base != "" {
-		change, err := Without(t.home.repo, t.Job.Base, found.tree, never, t.Setup.Changed...)
+		change, err := Without(ctx, t.home.repo, t.Job.Base, found.tree, never, t.Setup.Changed...)
 		if err != nil {
 			return nil, err
 		}
@@ -153,7 +154,7 @@ type Backup struct {
 }
 
 // BackUpUserFiles moves the [Tree.UserFiles] out of the worktree of that name, if there is one. The caller holds its lock.
-func (h Home) BackUpUserFiles(name string, never []string) (b Backup, err error) {
+func (h Home) BackUpUserFiles(ctx context.Context, name string, never []string) (b Backup, err error) {
 	t := h.Find(name)
 	home := h.Dir
 	if t != nil {
@@ -168,7 +169,7 @@ func (h Home) BackUpUserFiles(name string, never []string) (b Backup, err error)
 	if t == nil {
 		return b, nil
 	}
-	b.paths, b.excluded, err = t.userFiles(never)
+	b.paths, b.excluded, err = t.userFiles(ctx, never)
 	if err != nil {
 		return b, err
 	}
@@ -188,13 +189,13 @@ func (b Backup) keep() (dir string, _ error) {
 
 // Restore moves back the files whose place is free and that cannot become part of the next change.
 // It returns the other paths, and the directory that has them. A nil worktree, or a teammate's, gets none.
-func (b Backup) Restore(t *Tree) (dir string, left []string, err error) {
+func (b Backup) Restore(ctx context.Context, t *Tree) (dir string, left []string, err error) {
 	if len(b.paths) == 0 {
 		return "", nil, nil
 	}
 	var restored []string
 	if t != nil && t.Linked {
-		restored, err = b.moveBack(t)
+		restored, err = b.moveBack(ctx, t)
 		if err != nil {
 			return "", nil, fmt.Errorf("moving your files from %s back into the worktree: %w", b.dir, err)
 		}
@@ -214,7 +215,7 @@ func (b Backup) Restore(t *Tree) (dir string, left []string, err error) {
 }
 
 // moveBack returns, sorted, the paths that are in the worktree again.
-func (b Backup) moveBack(t *Tree) (restored []string, err error) {
+func (b Backup) moveBack(ctx context.Context, t *Tree) (restored []string, err error) {
 	var moved []string
 	for _, p := range b.paths {
 		if holder(b.excluded, p) == "" || !isFree(t.Root, p) {
@@ -225,7 +226,7 @@ func (b Backup) moveBack(t *Tree) (restored []string, err error) {
 		}
 		moved = append(moved, p)
 	}
-	found, err := t.survey() // the rules for ignoring may have changed
+	found, err := t.survey(ctx) // the rules for ignoring may have changed
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ package trace
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -196,11 +197,11 @@ func compareEach(flags ...string) []string {
 }
 
 // eachDiff calls visit for each commit, in order. It holds one diff at a time.
-func eachDiff(repo *git.Repo, commits []string, visit func(commit string, d *diff), flags ...string) error {
+func eachDiff(ctx context.Context, repo *git.Repo, commits []string, visit func(commit string, d *diff), flags ...string) error {
 	if len(commits) == 0 {
 		return nil
 	}
-	cmd := repo.Command(append(compareEach("-p", "-U0", "--full-index", "--no-color", "--no-ext-diff", "--no-textconv"), flags...)...)
+	cmd := repo.Command(ctx, append(compareEach("-p", "-U0", "--full-index", "--no-color", "--no-ext-diff", "--no-textconv"), flags...)...)
 	cmd.Stdin = strings.NewReader(strings.Join(commits, "\n") + "\n")
 	out, err := cmd.StdoutPipe()
 	if err != nil {
@@ -237,19 +238,19 @@ func readDiffs(out io.Reader, commits []string, visit func(commit string, d *dif
 }
 
 // Additions returns the lines that each commit adds. To rename a file adds none.
-func Additions(repo *git.Repo, commits []string) (map[string][]Addition, error) {
-	present, err := Present(repo, commits)
+func Additions(ctx context.Context, repo *git.Repo, commits []string) (map[string][]Addition, error) {
+	present, err := Present(ctx, repo, commits)
 	if err != nil {
 		return nil, err
 	}
 	all := map[string][]Addition{}
-	err = eachDiff(repo, slices.Collect(maps.Keys(present)), func(commit string, d *diff) { all[commit] = d.added }, git.Renames)
+	err = eachDiff(ctx, repo, slices.Collect(maps.Keys(present)), func(commit string, d *diff) { all[commit] = d.added }, git.Renames)
 	return all, err
 }
 
 // pathsOf returns the paths that each commit changes.
-func pathsOf(repo *git.Repo, commits []string) (map[string][]string, error) {
-	out, err := repo.Pipe(strings.Join(commits, "\n")+"\n", compareEach("-z", "--name-only")...)
+func pathsOf(ctx context.Context, repo *git.Repo, commits []string) (map[string][]string, error) {
+	out, err := repo.Pipe(ctx, strings.Join(commits, "\n")+"\n", compareEach("-z", "--name-only")...)
 	paths := map[string][]string{}
 	next := 0
 	for _, word := range git.Split(out) {

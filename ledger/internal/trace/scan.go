@@ -3,6 +3,7 @@ package trace
 // This file decides what each commit does to each landing.
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -53,8 +54,8 @@ func newScan(repo *git.Repo, t Trace, landings []Landing, commits []commit, drop
 }
 
 // run brings the trace's fates up to date.
-func (s *scan) run() error {
-	telling, err := s.prepare()
+func (s *scan) run(ctx context.Context) error {
+	telling, err := s.prepare(ctx)
 	if err != nil {
 		return err
 	}
@@ -66,9 +67,9 @@ func (s *scan) run() error {
 			}
 		}
 	}
-	err = eachDiff(s.repo, telling, func(id string, d *diff) {
+	err = eachDiff(ctx, s.repo, telling, func(id string, d *diff) {
 		reach(id)
-		s.weigh(s.commits[next], d.patch)
+		s.weigh(ctx, s.commits[next], d.patch)
 	})
 	reach("")
 	for id, sub := range s.byCommit {
@@ -79,12 +80,12 @@ func (s *scan) run() error {
 
 // prepare lists the commits that may bear on a landing, and reads the subjects that they may bear on.
 // Where baton has made every commit itself, that takes no work.
-func (s *scan) prepare() (telling []string, err error) {
+func (s *scan) prepare(ctx context.Context) (telling []string, err error) {
 	foreign := slices.DeleteFunc(slices.Clone(s.commits), func(c commit) bool { return s.byCommit[c.id] != nil })
 	if len(foreign) == 0 || len(s.byCommit) == 0 {
 		return nil, nil
 	}
-	paths, err := s.changedPaths(foreign)
+	paths, err := s.changedPaths(ctx, foreign)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +106,7 @@ func (s *scan) prepare() (telling []string, err error) {
 			theirs[path] = true
 		}
 	}
-	return telling, s.readPatches(func(sub *subject) bool { return sub.named || anyOf(sub.paths, theirs) })
+	return telling, s.readPatches(ctx, func(sub *subject) bool { return sub.named || anyOf(sub.paths, theirs) })
 }
 
 func anyOf(paths []string, set map[string]bool) bool {
@@ -113,7 +114,7 @@ func anyOf(paths []string, set map[string]bool) bool {
 }
 
 // changedPaths returns the paths of the subjects, and of some other commits.
-func (s *scan) changedPaths(others []commit) (map[string][]string, error) {
+func (s *scan) changedPaths(ctx context.Context, others []commit) (map[string][]string, error) {
 	var ids []string
 	for _, sub := range s.subjects {
 		ids = append(ids, sub.Commit)
@@ -121,14 +122,14 @@ func (s *scan) changedPaths(others []commit) (map[string][]string, error) {
 	for _, c := range others {
 		ids = append(ids, c.id)
 	}
-	present, err := Present(s.repo, ids)
+	present, err := Present(ctx, s.repo, ids)
 	if err != nil {
 		return nil, err
 	}
-	return pathsOf(s.repo, slices.DeleteFunc(ids, func(id string) bool { return !present[id] }))
+	return pathsOf(ctx, s.repo, slices.DeleteFunc(ids, func(id string) bool { return !present[id] }))
 }
 
-func (s *scan) readPatches(wanted func(*subject) bool) error {
+func (s *scan) readPatches(ctx context.Context, wanted func(*subject) bool) error {
 	var ids []string
 	chosen := map[string]*subject{}
 	for _, sub := range s.subjects {
@@ -138,7 +139,7 @@ func (s *scan) readPatches(wanted func(*subject) bool) error {
 		}
 	}
 	sum := patch{}
-	err := eachDiff(s.repo, ids, func(id string, d *diff) {
+	err := eachDiff(ctx, s.repo, ids, func(id string, d *diff) {
 		chosen[id].patch = d.patch
 		for l, n := range d.patch {
 			if n < 0 {
@@ -161,10 +162,10 @@ func (s *scan) readPatches(wanted func(*subject) bool) error {
 }
 
 // weigh adds a commit to the fate of each subject that it carries, or takes out.
-func (s *scan) weigh(c commit, p patch) {
+func (s *scan) weigh(ctx context.Context, c commit, p patch) {
 	var carried []*subject
 	for _, sub := range slices.Backward(s.subjects) {
-		if !sub.fate.Held() && sub.carriedBy(c, p, carried) && !s.predates(c, sub) {
+		if !sub.fate.Held() && sub.carriedBy(c, p, carried) && !s.predates(ctx, c, sub) {
 			sub.fate = append(sub.fate, c.id)
 			carried = append(carried, sub)
 		}
@@ -183,8 +184,8 @@ func (s *scan) weigh(c commit, p patch) {
 }
 
 // predates reports whether a commit came before a subject, and so is no rewrite of it, however like one.
-func (s *scan) predates(c commit, sub *subject) bool {
-	return len(sub.fate) == 0 && !sub.named && s.repo.Contains(sub.Commit, c.id)
+func (s *scan) predates(ctx context.Context, c commit, sub *subject) bool {
+	return len(sub.fate) == 0 && !sub.named && s.repo.Contains(ctx, sub.Commit, c.id)
 }
 
 // carriedBy reports whether a commit brings the subject's change in. later are the later subjects that it carries.

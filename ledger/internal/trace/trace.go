@@ -6,6 +6,7 @@
 package trace
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,9 +39,9 @@ type Trace struct {
 
 // Follow traces landings, the oldest first, to a tip. Of those that t has, it looks only at what has
 // happened since t. A landing whose commit is not in the repository counts as held: nothing can be told of it.
-func (t Trace) Follow(repo *git.Repo, tip string, landings []Landing) (Trace, error) {
+func (t Trace) Follow(ctx context.Context, repo *git.Repo, tip string, landings []Landing) (Trace, error) {
 	next := Trace{Tip: tip, Fates: make(map[string]Fate, len(landings))}
-	gained, dropped, err := t.movement(repo, tip)
+	gained, dropped, err := t.movement(ctx, repo, tip)
 	if err != nil { // its tip has been pruned
 		t = Trace{}
 	}
@@ -61,18 +62,18 @@ func (t Trace) Follow(repo *git.Repo, tip string, landings []Landing) (Trace, er
 			unknown = append(unknown, l)
 		}
 	}
-	if err := newScan(repo, next, known, gained, t.others(dropped)).run(); err != nil {
+	if err := newScan(repo, next, known, gained, t.others(dropped)).run(ctx); err != nil {
 		return next, err
 	}
-	return next, next.fromScratch(repo, unknown)
+	return next, next.fromScratch(ctx, repo, unknown)
 }
 
 // movement lists the commits that a move to tip has gained and dropped, the oldest first.
-func (t Trace) movement(repo *git.Repo, tip string) (gained, dropped []commit, err error) {
+func (t Trace) movement(ctx context.Context, repo *git.Repo, tip string) (gained, dropped []commit, err error) {
 	if t.Tip == "" || t.Tip == tip {
 		return nil, nil, nil
 	}
-	all, err := log(repo, t.Tip+"..."+tip)
+	all, err := log(ctx, repo, t.Tip+"..."+tip)
 	for _, c := range all {
 		if c.dropped {
 			dropped = append(dropped, c)
@@ -101,7 +102,7 @@ func (t Trace) others(commits []commit) (ids []string) {
 }
 
 // fromScratch traces landings through all the history that they do not share with the tip.
-func (t Trace) fromScratch(repo *git.Repo, landings []Landing) error {
+func (t Trace) fromScratch(ctx context.Context, repo *git.Repo, landings []Landing) error {
 	if len(landings) == 0 {
 		return nil
 	}
@@ -109,7 +110,7 @@ func (t Trace) fromScratch(repo *git.Repo, landings []Landing) error {
 	for _, l := range landings {
 		ids = append(ids, l.Commit)
 	}
-	present, err := Present(repo, ids)
+	present, err := Present(ctx, repo, ids)
 	if err != nil {
 		return err
 	}
@@ -122,22 +123,22 @@ func (t Trace) fromScratch(repo *git.Repo, landings []Landing) error {
 		}
 	}
 	revisions := []string{t.Tip}
-	if base := commonBase(repo, t.Tip, slices.DeleteFunc(ids, func(id string) bool { return !present[id] })); base != "" {
+	if base := commonBase(ctx, repo, t.Tip, slices.DeleteFunc(ids, func(id string) bool { return !present[id] })); base != "" {
 		revisions = append(revisions, "--not", base+"^@")
 	}
-	commits, err := log(repo, revisions...)
+	commits, err := log(ctx, repo, revisions...)
 	if err != nil {
 		return err
 	}
-	return newScan(repo, t, found, commits, nil).run()
+	return newScan(repo, t, found, commits, nil).run(ctx)
 }
 
 // commonBase returns the latest commit that tip and all the others come from, or "".
-func commonBase(repo *git.Repo, tip string, others []string) string {
+func commonBase(ctx context.Context, repo *git.Repo, tip string, others []string) string {
 	const perCommand = 500
 	base := tip
 	for part := range slices.Chunk(others, perCommand) {
-		base, _ = repo.Run(append([]string{"merge-base", "--octopus", base}, part...)...) // it fails if there is none
+		base, _ = repo.Run(ctx, append([]string{"merge-base", "--octopus", base}, part...)...) // it fails if there is none
 		if base == "" {
 			break
 		}
@@ -146,12 +147,12 @@ func commonBase(repo *git.Repo, tip string, others []string) string {
 }
 
 // Present says which of the ids are commits of the repository.
-func Present(repo *git.Repo, ids []string) (map[string]bool, error) {
+func Present(ctx context.Context, repo *git.Repo, ids []string) (map[string]bool, error) {
 	present := map[string]bool{}
 	if len(ids) == 0 {
 		return present, nil
 	}
-	out, err := repo.Pipe(strings.Join(ids, "\n")+"\n", "cat-file", "--batch-check=%(objecttype) %(objectname)")
+	out, err := repo.Pipe(ctx, strings.Join(ids, "\n")+"\n", "cat-file", "--batch-check=%(objecttype) %(objectname)")
 	for text := range strings.Lines(out) {
 		if id, ok := strings.CutPrefix(strings.TrimSpace(text), "commit "); ok {
 			present[id] = true
@@ -177,9 +178,9 @@ func idsOf(commits []commit) map[string]bool {
 }
 
 // log lists commits, the oldest first.
-func log(repo *git.Repo, revisions ...string) ([]commit, error) {
+func log(ctx context.Context, repo *git.Repo, revisions ...string) ([]commit, error) {
 	args := []string{"log", "-z", "--no-show-signature", "--topo-order", "--reverse", "--format=%m%H%n%B"}
-	entries, err := repo.List(slices.Concat(args, revisions, []string{"--"})...)
+	entries, err := repo.List(ctx, slices.Concat(args, revisions, []string{"--"})...)
 	mention := regexp.MustCompile(`(?m)^\s*(?:` + git.ApprovalTrailer + `: (\w+)|This reverts commit ([0-9a-f]{7,}))`)
 	var commits []commit
 	for _, entry := range entries {

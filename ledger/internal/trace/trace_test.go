@@ -53,9 +53,9 @@ func TestWhatGitDoesToLandings(t *testing.T) {
 			dir := t.TempDir()
 			shell(t, dir, landed)
 			repo := git.Find(dir)
-			landings := []Landing{{repo.Resolve("T1"), "ok1"}, {repo.Resolve("T2"), "ok2"}, {repo.Resolve("T3"), "ok3"}}
+			landings := []Landing{{repo.Resolve(t.Context(), "T1"), "ok1"}, {repo.Resolve(t.Context(), "T2"), "ok2"}, {repo.Resolve(t.Context(), "T3"), "ok3"}}
 			follow := func(from Trace) Trace {
-				next, err := from.Follow(repo, repo.Tip("main"), landings)
+				next, err := from.Follow(t.Context(), repo, repo.Tip(t.Context(), "main"), landings)
 				if err != nil {
 					t.Fatal(err)
 				}

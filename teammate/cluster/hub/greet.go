@@ -97,7 +97,7 @@ func (h *Hub) seat(name string, request remote.Packet, hello remote.Hello) (*mac
 
 func (h *Hub) welcome(session string) ([]byte, error) {
 	s := h.site.Load()
-	format, err := s.Ledger.Repo.Run("rev-parse", "--show-object-format")
+	format, err := s.Ledger.Repo.Run(h.life, "rev-parse", "--show-object-format")
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (h *Hub) welcome(session string) ([]byte, error) {
 	w.Beat = min(h.lease()/5, longestBeat)
 	w.Model = s.Team.ModelFor(s.Team.Library(), s.Team.Template(schema.Coder))
 	w.Model.Hosts = nil
-	w.Git, err = remote.GitSettingsOf(s.Ledger.Repo)
+	w.Git, err = remote.GitSettingsOf(h.life, s.Ledger.Repo)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func (h *Hub) welcome(session string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.HubOnly = tasks.PlacementOn(s, b).OfBranch()
+	w.HubOnly = tasks.PlacementOn(h.life, s, b).OfBranch()
 	for _, name := range remote.GitFiles {
 		if data, err := os.ReadFile(filepath.Join(s.Ledger.Repo.Common, name)); err == nil {
 			w.GitFiles[name] = string(data)

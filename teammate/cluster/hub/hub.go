@@ -110,7 +110,7 @@ func (h *Hub) Use(s *site.Site) error {
 
 func (h *Hub) lease() time.Duration { return min(h.site.Load().Team.Lease, longestLease) }
 
-func (h *Hub) log(text string) { h.site.Load().Clerk(schema.Baton).Log("", text) }
+func (h *Hub) log(text string) { h.site.Load().Clerk(schema.Baton).Log(h.life, "", text) }
 
 func (h *Hub) joined() []*machine {
 	h.mu.Lock()

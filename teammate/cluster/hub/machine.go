@@ -128,7 +128,7 @@ func (m *machine) evict(why string) {
 	})
 }
 
-func (m *machine) Enlist(_ context.Context, recruit remote.Recruit) error {
+func (m *machine) Enlist(ctx context.Context, recruit remote.Recruit) error {
 	if err := m.hub.checkRole(recruit.Role); err != nil {
 		return err
 	}
@@ -140,7 +140,7 @@ func (m *machine) Enlist(_ context.Context, recruit remote.Recruit) error {
 	self.Agent = schema.Line(recruit.Agent, 200)
 	self.Model = s.Team.ModelFor(s.Team.Library(), s.Team.Template(recruit.Role))
 	changes := make(chan struct{}, 1)
-	guest, err := tasks.Host(s, self, schema.Line(recruit.Sandbox, 40), changes)
+	guest, err := tasks.Host(ctx, s, self, schema.Line(recruit.Sandbox, 40), changes)
 	if err != nil {
 		return err
 	}
@@ -167,7 +167,7 @@ func (m *machine) Part(context.Context) error {
 	return nil
 }
 
-func (m *machine) Fetch(_ context.Context, holder, known string, refs []string) (remote.Blob, error) {
+func (m *machine) Fetch(ctx context.Context, holder, known string, refs []string) (remote.Blob, error) {
 	order, ok := m.errands.order(holder)
 	if member, err := m.member(holder); err == nil {
 		order, ok = member.guest.Order()
@@ -177,7 +177,7 @@ func (m *machine) Fetch(_ context.Context, holder, known string, refs []string) 
 	}
 	repo := m.hub.site.Load().Ledger.Repo
 	var shared []string
-	if remote.IsID(known) && (known == order.Commit || repo.Resolve(known) == known) {
+	if remote.IsID(known) && (known == order.Commit || repo.Resolve(ctx, known) == known) {
 		shared = []string{known}
 	}
 	wanted := []string{order.Commit, order.Tree}

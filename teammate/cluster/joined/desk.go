@@ -111,7 +111,7 @@ func (d *desk) fill(ctx context.Context, ordered seat.Bench) (seat.Bench, error)
 	}
 	bench := seat.Bench{Dir: tree.Root, Note: ordered.Note, Env: tree.Variables(f.team.Allow.Env)}
 	if err != nil {
-		if base, _ := f.repo.TreeOf(d.order.Commit); base == d.order.Tree {
+		if base, _ := f.repo.TreeOf(ctx, d.order.Commit); base == d.order.Tree {
 			return seat.Bench{}, schema.Refuse(schema.CodePaused, "the hub's setup has to work on this machine too", "%v", err)
 		}
 		bench.Note += "\n## Setup fails with this work\n" + err.Error() + "\n"
@@ -120,24 +120,24 @@ func (d *desk) fill(ctx context.Context, ordered seat.Bench) (seat.Bench, error)
 	return bench, nil
 }
 
-func (d *desk) Files(context.Context) ([]string, error) {
+func (d *desk) Files(ctx context.Context) ([]string, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.tree == nil {
 		return nil, fs.ErrNotExist
 	}
-	paths, err := d.tree.Files()
+	paths, err := d.tree.Files(ctx)
 	return slices.DeleteFunc(paths, func(path string) bool { return schema.Match(d.order.Bounds.Never, path) || d.tree.IsCopied(path) }), err
 }
 
 // send leaves the work so far with the hub, unless that has it.
-func (d *desk) send() error {
+func (d *desk) send(ctx context.Context) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if !d.open || d.tree.Gone() {
 		return nil
 	}
-	files, err := d.tree.Snapshot(d.order.Job.Base, d.order.Bounds)
+	files, err := d.tree.Snapshot(ctx, d.order.Job.Base, d.order.Bounds)
 	if err != nil || reflect.DeepEqual(files, d.sent) {
 		return err
 	}
@@ -153,9 +153,9 @@ func (d *desk) send() error {
 }
 
 // sendLast is [desk.send] at the end of a job.
-func (d *desk) sendLast() error {
+func (d *desk) sendLast(ctx context.Context) error {
 	defer d.shut()
-	return d.send()
+	return d.send(ctx)
 }
 
 func (d *desk) shut() {
@@ -165,24 +165,24 @@ func (d *desk) shut() {
 }
 
 // trySending is [desk.send] where a failure must stop nothing. A submission tells of one that lasts.
-func (d *desk) trySending() { _ = d.send() }
+func (d *desk) trySending(ctx context.Context) { _ = d.send(ctx) }
 
 func (d *desk) keepSending(ctx context.Context) {
 	for sleep(ctx, sendEvery); ctx.Err() == nil; sleep(ctx, sendEvery) {
-		d.trySending()
+		d.trySending(ctx)
 	}
 }
 
 func (d *desk) StartTurn(ctx context.Context, turn int) error {
 	if turn > 1 {
-		d.trySending()
+		d.trySending(ctx)
 	}
 	return d.Desk.StartTurn(ctx, turn)
 }
 
 // Submit hands in all that is in the worktree, whichever files an agent names.
 func (d *desk) Submit(ctx context.Context, id string, sub seat.Submission) (*schema.Task, error) {
-	if err := d.send(); err != nil {
+	if err := d.send(ctx); err != nil {
 		return nil, err
 	}
 	t, err := d.Desk.Submit(ctx, id, seat.Submission{Summary: sub.Summary})
@@ -193,30 +193,30 @@ func (d *desk) Submit(ctx context.Context, id string, sub seat.Submission) (*sch
 }
 
 func (d *desk) Handoff(ctx context.Context, id, to, note string) (*schema.Task, error) {
-	if err := d.send(); err != nil {
+	if err := d.send(ctx); err != nil {
 		return nil, err
 	}
 	return d.Desk.Handoff(ctx, id, to, note)
 }
 
 func (d *desk) Release(ctx context.Context, id, reason string) (*schema.Task, error) {
-	d.trySending()
+	d.trySending(ctx)
 	return d.Desk.Release(ctx, id, reason)
 }
 
 func (d *desk) Block(ctx context.Context, id, reason string) (*schema.Task, error) {
-	d.trySending()
+	d.trySending(ctx)
 	return d.Desk.Block(ctx, id, reason)
 }
 
 func (d *desk) Retire(ctx context.Context, reason string) error {
-	d.trySending()
+	d.trySending(ctx)
 	return d.Desk.Retire(ctx, reason)
 }
 
 // Pause takes this machine out of the team, if the fault is its own.
 func (d *desk) Pause(ctx context.Context, why string) error {
-	d.trySending()
+	d.trySending(ctx)
 	if !d.hubFault.Load() {
 		defer d.store.session.Wind(schema.Refuse(schema.CodePaused, "no attempt was spent on that", "%s", why))
 	}
@@ -224,7 +224,7 @@ func (d *desk) Pause(ctx context.Context, why string) error {
 }
 
 func (d *desk) Finish(ctx context.Context) error {
-	if err := d.sendLast(); err != nil && ctx.Err() == nil {
+	if err := d.sendLast(ctx); err != nil && ctx.Err() == nil {
 		d.say("The last of %s's work was not sent: %v", d.self.Name, err)
 	}
 	return d.Desk.Finish(ctx)

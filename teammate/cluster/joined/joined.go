@@ -150,13 +150,13 @@ func (m *machine) attend(ctx context.Context) error {
 	defer context.AfterFunc(ctx, func() { s.Wind(context.Cause(ctx)) })()
 	context.AfterFunc(s.Work, func() { time.AfterFunc(grace, func() { s.End(nil) }) })
 	go s.Renew()
-	s.Wind(m.work(s))
+	s.Wind(m.work(ctx, s))
 	_ = s.Post().Part(s.Life) // otherwise its lease runs out
 	return context.Cause(s.Work)
 }
 
 // work keeps the machine's teammates and its checks going, for as long as the session has work.
-func (m *machine) work(s *remote.Session) error {
+func (m *machine) work(ctx context.Context, s *remote.Session) error {
 	if err := m.folder.furnish(s.Welcome); err != nil {
 		return err
 	}
@@ -168,7 +168,7 @@ func (m *machine) work(s *remote.Session) error {
 	if s.HubOnly != "" {
 		m.say("The work stays on the hub, since %s.", schema.Line(s.HubOnly, 500))
 	}
-	store, err := openStore(m.folder, s)
+	store, err := openStore(ctx, m.folder, s)
 	if err != nil {
 		return err
 	}

@@ -103,6 +103,6 @@ func (m *machine) shift(store *store, self config.Teammate) error {
 	defer cancel()
 	go d.keepSending(ctx)
 	err := worker.Work(ctx, d, func(ctx context.Context, conn io.ReadWriteCloser) error { return m.serve(ctx, self.Name, d, conn) })
-	_ = d.sendLast() // the hub keeps what was sent before
+	_ = d.sendLast(ctx) // the hub keeps what was sent before
 	return err
 }

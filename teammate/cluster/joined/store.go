@@ -3,6 +3,7 @@ package joined
 // This file feeds the machine's repository from the hub's.
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -33,14 +34,14 @@ type store struct {
 	refs  map[string]string // the repository's branches and tags, which are those of the latest order
 }
 
-func openStore(f *folder, s *remote.Session) (*store, error) {
+func openStore(ctx context.Context, f *folder, s *remote.Session) (*store, error) {
 	if err := removeLocks(f.repo.Dir); err != nil {
 		return nil, fmt.Errorf("removing stale locks in %s: %w", f.repo.Dir, err)
 	}
-	if err := s.Git.Apply(f.repo); err != nil {
+	if err := s.Git.Apply(ctx, f.repo); err != nil {
 		return nil, fmt.Errorf("taking over the hub's git settings: %w", err)
 	}
-	refs, err := workspace.Refs(f.repo, branches, tags)
+	refs, err := workspace.Refs(ctx, f.repo, branches, tags)
 	if err != nil {
 		return nil, fmt.Errorf("reading the refs in %s: %w", f.repo.Dir, err)
 	}
@@ -138,7 +139,7 @@ func (s *store) setRefs(refs map[string]string, changed []string) error {
 		if commands == "" {
 			continue
 		}
-		if _, err := s.folder.repo.Pipe(commands, "update-ref", "--stdin"); err != nil {
+		if _, err := s.folder.repo.Pipe(s.session.Life, commands, "update-ref", "--stdin"); err != nil {
 			return err
 		}
 	}

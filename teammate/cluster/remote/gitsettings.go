@@ -4,6 +4,7 @@ package remote
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,10 +26,10 @@ var (
 type GitSettings map[string]string
 
 // GitSettingsOf returns the settings of the hub's repository.
-func GitSettingsOf(repo *git.Repo) (GitSettings, error) {
+func GitSettingsOf(ctx context.Context, repo *git.Repo) (GitSettings, error) {
 	settings := GitSettings{}
 	for key, standard := range gitValues {
-		value, err := repo.Run("config", "--type=bool-or-str", "--default="+standard, "--get", key)
+		value, err := repo.Run(ctx, "config", "--type=bool-or-str", "--default="+standard, "--get", key)
 		if err != nil {
 			return nil, err
 		}
@@ -36,7 +37,7 @@ func GitSettingsOf(repo *git.Repo) (GitSettings, error) {
 	}
 	userDir := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config"))
 	for key, name := range gitPaths {
-		path, err := repo.Run("config", "--type=path", "--default="+filepath.Join(userDir, "git", name), "--get", key)
+		path, err := repo.Run(ctx, "config", "--type=path", "--default="+filepath.Join(userDir, "git", name), "--get", key)
 		if err != nil {
 			return nil, err
 		}
@@ -56,9 +57,9 @@ func GitSettingsOf(repo *git.Repo) (GitSettings, error) {
 }
 
 // Apply puts the settings in a joined machine's repository, where they override that machine's own. It takes no other key.
-func (s GitSettings) Apply(repo *git.Repo) error {
+func (s GitSettings) Apply(ctx context.Context, repo *git.Repo) error {
 	for key, standard := range gitValues {
-		if _, err := repo.Run("config", "--", key, cmp.Or(s[key], standard)); err != nil {
+		if _, err := repo.Run(ctx, "config", "--", key, cmp.Or(s[key], standard)); err != nil {
 			return err
 		}
 	}
@@ -67,7 +68,7 @@ func (s GitSettings) Apply(repo *git.Repo) error {
 		if err := disk.WriteFile("job", path, []byte(s[key])); err != nil {
 			return err
 		}
-		if _, err := repo.Run("config", "--", key, path); err != nil {
+		if _, err := repo.Run(ctx, "config", "--", key, path); err != nil {
 			return err
 		}
 	}

@@ -33,7 +33,7 @@ func (s Shelf) Pack(ctx context.Context, repo *git.Repo, wanted, known []string)
 	for _, id := range known {
 		revisions += "^" + id + "\n^" + id + "^{tree}\n"
 	}
-	cmd := repo.Command("pack-objects", "--quiet", "--revs", "--delta-base-offset", "--stdout")
+	cmd := repo.Command(ctx, "pack-objects", "--quiet", "--revs", "--delta-base-offset", "--stdout")
 	cmd.Stdin = strings.NewReader(revisions)
 	cmd.Stdout = file
 	if err := runGit(cmd); err != nil {
@@ -62,7 +62,7 @@ func (s Shelf) Unpack(ctx context.Context, repo *git.Repo, pack Blob) error {
 		return err
 	}
 	defer done()
-	cmd := repo.Command(args...)
+	cmd := repo.Command(ctx, args...)
 	cmd.Stdin = content
 	if err := runGit(cmd); err != nil {
 		return fmt.Errorf("git %s: %w", args[0], err)

@@ -17,7 +17,7 @@ import (
 const keptLines = 2000
 
 func (m *model) openWatch(t *schema.Task) {
-	w, err := watch.New(m.seat, t.ID)
+	w, err := watch.New(m.ctx, m.seat, t.ID)
 	if err != nil {
 		m.said = err.Error()
 		return

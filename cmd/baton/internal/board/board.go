@@ -79,7 +79,7 @@ func refresh(ctx context.Context, seat *teammate.Seat, program *tea.Program) {
 	defer program.Quit()
 	changes := seat.Changes(ctx)
 	for ctx.Err() == nil {
-		program.Send(read(seat))
+		program.Send(read(ctx, seat))
 		select {
 		case <-ctx.Done():
 		case <-changes:
@@ -89,8 +89,8 @@ func refresh(ctx context.Context, seat *teammate.Seat, program *tea.Program) {
 	}
 }
 
-func read(seat *teammate.Seat) snapshot {
-	status, err := seat.Status()
+func read(ctx context.Context, seat *teammate.Seat) snapshot {
+	status, err := seat.Status(ctx)
 	if err != nil {
 		return snapshot{err: err}
 	}

@@ -107,7 +107,7 @@ func (m *model) actOnSelected(key string) tea.Cmd {
 }
 
 func (m *model) openStory(t *schema.Task) {
-	s, err := story.Why(m.seat.Ledger, t.ID)
+	s, err := story.Why(m.ctx, m.seat.Ledger, t.ID)
 	if err != nil {
 		m.said = err.Error()
 		return
@@ -117,7 +117,7 @@ func (m *model) openStory(t *schema.Task) {
 
 func (m *model) openDiff(t *schema.Task) {
 	m.looked[t.ID] = schema.Digest(t.Artifacts)
-	diff, err := m.seat.Diff(t)
+	diff, err := m.seat.Diff(m.ctx, t)
 	switch {
 	case err != nil:
 		m.said = err.Error()

@@ -104,7 +104,7 @@ func (d *Demo) hasModel(ctx context.Context, named bool) (bool, error) {
 	if named {
 		return true, nil
 	}
-	seat, err := teammate.Open(d.Ledger(), "")
+	seat, err := teammate.Open(ctx, d.Ledger(), "")
 	if err != nil {
 		return false, err
 	}

@@ -4,6 +4,7 @@ package export
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"io"
 	"time"
@@ -49,8 +50,8 @@ type taskMetadata struct {
 }
 
 // AgentTrace writes a line of JSON for each landing in the history of HEAD, and returns how many.
-func AgentTrace(w io.Writer, l *ledger.Ledger, version string) (int, error) {
-	all, err := credits(l)
+func AgentTrace(ctx context.Context, w io.Writer, l *ledger.Ledger, version string) (int, error) {
+	all, err := credits(ctx, l)
 	if err != nil {
 		return 0, err
 	}

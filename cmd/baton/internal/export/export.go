@@ -3,6 +3,7 @@ package export
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -47,8 +48,8 @@ type lineRange struct {
 }
 
 // credits lists the landings that the history of HEAD has, the oldest first.
-func credits(l *ledger.Ledger) ([]credit, error) {
-	landings, err := l.Landings("HEAD")
+func credits(ctx context.Context, l *ledger.Ledger) ([]credit, error) {
+	landings, err := l.Landings(ctx, "HEAD")
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +65,7 @@ func credits(l *ledger.Ledger) ([]credit, error) {
 			return nil, err
 		}
 	}
-	added, err := l.AddedLines(commits...)
+	added, err := l.AddedLines(ctx, commits...)
 	if err != nil {
 		return nil, err
 	}

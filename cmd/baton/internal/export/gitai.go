@@ -3,6 +3,7 @@ package export
 // This file writes git-ai's authorship logs, which are git notes.
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -44,9 +45,9 @@ type Noted struct {
 }
 
 // GitAI attaches a note to each commit in the history of HEAD that has lines by a model or an agent alone.
-func GitAI(l *ledger.Ledger) (Noted, error) {
+func GitAI(ctx context.Context, l *ledger.Ledger) (Noted, error) {
 	noted := Noted{Ref: NotesRef}
-	all, err := credits(l)
+	all, err := credits(ctx, l)
 	if err != nil {
 		return noted, err
 	}
@@ -56,7 +57,7 @@ func GitAI(l *ledger.Ledger) (Noted, error) {
 			byCommit[c.commit] = append(byCommit[c.commit], c)
 		}
 	}
-	existing, err := l.Repo.Run("notes", "--ref", NotesRef, "list")
+	existing, err := l.Repo.Run(ctx, "notes", "--ref", NotesRef, "list")
 	if err != nil {
 		return noted, err
 	}
@@ -76,17 +77,17 @@ func GitAI(l *ledger.Ledger) (Noted, error) {
 	if noted.Written == 0 {
 		return noted, nil
 	}
-	return noted, commitNotes(l, notes.String())
+	return noted, commitNotes(ctx, l, notes.String())
 }
 
 // commitNotes has git fast-import add all the notes in one commit.
-func commitNotes(l *ledger.Ledger, notes string) error {
+func commitNotes(ctx context.Context, l *ledger.Ledger, notes string) error {
 	const message = "Notes added by baton export"
 	script := fmt.Sprintf("commit %s\ncommitter baton <baton@baton.invalid> %d +0000\ndata %d\n%s\n", NotesRef, time.Now().Unix(), len(message), message)
-	if tip := l.Repo.Resolve(NotesRef); tip != "" {
+	if tip := l.Repo.Resolve(ctx, NotesRef); tip != "" {
 		script += "from " + tip + "\n"
 	}
-	_, err := l.Repo.Pipe(script+notes+"\ndone\n", "fast-import", "--quiet", "--done")
+	_, err := l.Repo.Pipe(ctx, script+notes+"\ndone\n", "fast-import", "--quiet", "--done")
 	return err
 }
 

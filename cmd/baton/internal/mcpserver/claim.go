@@ -52,7 +52,7 @@ func (s *server) tryClaim(ctx context.Context, in claimArgs) (a teammate.Assignm
 // notYetReady refuses a task that waits for another, without asking the seat.
 // The seat's refusal would be an event, and each event is a reason to try again.
 func (s *server) notYetReady(id string) error {
-	view, _ := s.seat.Ledger.Read() // the claim itself tells of a ledger that cannot be read
+	view, _ := s.seat.Ledger.Read(s.errands.session) // the claim itself tells of a ledger that cannot be read
 	if view == nil {
 		return nil
 	}

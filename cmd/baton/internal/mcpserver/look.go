@@ -14,8 +14,8 @@ type listArgs struct {
 	Ready bool `json:"ready,omitempty" jsonschema:"only those that can be claimed, the next first"`
 }
 
-func (s *server) list(_ context.Context, in listArgs) (any, error) {
-	view, err := s.seat.Ledger.Read()
+func (s *server) list(ctx context.Context, in listArgs) (any, error) {
+	view, err := s.seat.Ledger.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ func (s *server) task(ctx context.Context, id string) (*schema.Task, error) {
 	if s.seat.Ledger == nil {
 		return s.seat.Task(ctx, id)
 	}
-	view, err := s.seat.Ledger.Read()
+	view, err := s.seat.Ledger.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -51,8 +51,8 @@ func (s *server) show(ctx context.Context, in showArgs) (any, error) {
 	return s.seat.DiffPage(t, in.Page)
 }
 
-func (s *server) why(_ context.Context, in taskArgs) (any, error) {
-	told, err := story.Why(s.seat.Ledger, in.ID)
+func (s *server) why(ctx context.Context, in taskArgs) (any, error) {
+	told, err := story.Why(ctx, s.seat.Ledger, in.ID)
 	if err != nil {
 		return nil, err
 	}

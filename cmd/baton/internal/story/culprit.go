@@ -3,6 +3,7 @@ package story
 // This file tells what a search for the cause of a failure has found.
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -15,7 +16,7 @@ import (
 )
 
 // Culprit tells the story of the task that made a command fail, or says why there is none.
-func Culprit(l *ledger.Ledger, f teammate.Bisection) (*Story, error) {
+func Culprit(ctx context.Context, l *ledger.Ledger, f teammate.Bisection) (*Story, error) {
 	s := &Story{Steps: []Step{}, Weak: []string{}}
 	if f.Undo() != "" {
 		landing := f.Landings[0]
@@ -26,13 +27,13 @@ func Culprit(l *ledger.Ledger, f teammate.Bisection) (*Story, error) {
 		}
 		s.addBlame(landing, f.Command)
 	}
-	s.Subject = verdictOf(l, f)
+	s.Subject = verdictOf(ctx, l, f)
 	s.Check = &f
 	s.Undo = f.Undo()
 	return s, nil
 }
 
-func verdictOf(l *ledger.Ledger, f teammate.Bisection) string {
+func verdictOf(ctx context.Context, l *ledger.Ledger, f teammate.Bisection) string {
 	command := "`" + schema.Line(f.Command, 200) + "`"
 	switch f.Verdict {
 	case teammate.BisectPasses:
@@ -47,26 +48,26 @@ func verdictOf(l *ledger.Ledger, f teammate.Bisection) string {
 	case teammate.BisectUnclear:
 		text := command + " began to fail with one of these commits, and can be tried only on the first:"
 		for _, commit := range f.Suspects {
-			text += "\n  " + describeCommit(l, commit)
+			text += "\n  " + describeCommit(ctx, l, commit)
 		}
 		return text
 	}
-	return fmt.Sprintf("%s began to fail with commit %s\n%s", command, describeCommit(l, f.Commit), whoseCommit(l, f))
+	return fmt.Sprintf("%s began to fail with commit %s\n%s", command, describeCommit(ctx, l, f.Commit), whoseCommit(ctx, l, f))
 }
 
-func describeCommit(l *ledger.Ledger, commit string) string {
-	by, _ := l.Repo.Run("log", "-1", "--no-show-signature", "--format=%h, by %an on %as: %s", commit, "--")
+func describeCommit(ctx context.Context, l *ledger.Ledger, commit string) string {
+	by, _ := l.Repo.Run(ctx, "log", "-1", "--no-show-signature", "--format=%h, by %an on %as: %s", commit, "--")
 	return by
 }
 
-func whoseCommit(l *ledger.Ledger, f teammate.Bisection) string {
+func whoseCommit(ctx context.Context, l *ledger.Ledger, f teammate.Bisection) string {
 	var tasks []string
 	for _, landing := range f.Landings {
 		tasks = append(tasks, landing.Event.Task)
 	}
 	switch {
 	case len(tasks) == 0:
-		return notOnRecord(l, f.Commit)
+		return notOnRecord(ctx, l, f.Commit)
 	case f.PassedAsLanded:
 		return fmt.Sprintf("That is a rewrite of %s. The command passes on the work as baton landed it, so look also at what the rewrite "+
 			"changed, and at what it was put on.", strings.Join(tasks, ", "))
@@ -79,8 +80,8 @@ func whoseCommit(l *ledger.Ledger, f teammate.Bisection) string {
 }
 
 // notOnRecord says whose a commit is that holds no landing of the records at hand.
-func notOnRecord(l *ledger.Ledger, commit string) string {
-	named, _ := l.Repo.Landed("--no-walk", commit)
+func notOnRecord(ctx context.Context, l *ledger.Ledger, commit string) string {
+	named, _ := l.Repo.Landed(ctx, "--no-walk", commit)
 	if len(named) == 0 {
 		return "That is a person's commit: baton did not land it."
 	}

@@ -3,6 +3,7 @@ package story
 // This file asks git where a line comes from, and which landing is behind a commit.
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -22,9 +23,9 @@ type origin struct {
 }
 
 // blame follows a line back through moves, copies and renames.
-func blame(repo *git.Repo, file string, n int) (*origin, error) {
+func blame(ctx context.Context, repo *git.Repo, file string, n int) (*origin, error) {
 	path := pathIn(repo, file)
-	out, err := repo.Pipe("", "blame", "--porcelain", "--no-textconv", "-w", "-M10", "-C20", fmt.Sprintf("-L%d,%d", n, n), "--", path)
+	out, err := repo.Pipe(ctx, "", "blame", "--porcelain", "--no-textconv", "-w", "-M10", "-C20", fmt.Sprintf("-L%d,%d", n, n), "--", path)
 	if err == nil {
 		return parseBlame(out), nil
 	}
@@ -75,8 +76,8 @@ func parseBlame(porcelain string) *origin {
 }
 
 // rewritten lists the landings that an origin's commit carries, and that added its line, the latest first.
-func rewritten(l *ledger.Ledger, o *origin) ([]ledger.Landing, error) {
-	landings, err := l.Landings(o.commit)
+func rewritten(ctx context.Context, l *ledger.Ledger, o *origin) ([]ledger.Landing, error) {
+	landings, err := l.Landings(ctx, o.commit)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +92,7 @@ func rewritten(l *ledger.Ledger, o *origin) ([]ledger.Landing, error) {
 	if o.text == "" {
 		return held, nil
 	}
-	added, err := l.AddedLines(commits...)
+	added, err := l.AddedLines(ctx, commits...)
 	adding := func(matches func(ledger.AddedLine) bool) []ledger.Landing {
 		return slices.DeleteFunc(slices.Clone(held), func(g ledger.Landing) bool { return !slices.ContainsFunc(added[g.Commit], matches) })
 	}

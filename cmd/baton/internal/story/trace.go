@@ -3,6 +3,7 @@ package story
 // This file finds the task that somebody asks about.
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -18,17 +19,17 @@ import (
 const FetchRecords = "git fetch origin 'refs/baton/*:refs/baton/*'"
 
 // Why tells the story of a task, of FILE:LINE, or of a commit.
-func Why(l *ledger.Ledger, subject string) (*Story, error) {
-	s, err := find(l, subject)
+func Why(ctx context.Context, l *ledger.Ledger, subject string) (*Story, error) {
+	s, err := find(ctx, l, subject)
 	if err != nil {
 		return nil, err
 	}
-	s.addLoss(l)
+	s.addLoss(ctx, l)
 	return s, nil
 }
 
 // addLoss says if the task's work is gone by now, which its journal may not know yet.
-func (s *Story) addLoss(l *ledger.Ledger) {
+func (s *Story) addLoss(ctx context.Context, l *ledger.Ledger) {
 	if s.State != schema.Completed || l.Repo == nil {
 		return
 	}
@@ -37,23 +38,23 @@ func (s *Story) addLoss(l *ledger.Ledger) {
 		return
 	}
 	if s.record == l {
-		if view, err := l.Read(); err == nil { // else the journal's word stands
+		if view, err := l.Read(ctx); err == nil { // else the journal's word stands
 			s.Lost = view.Task(s.Task).Lost
 		}
 		return
 	}
 	branch := t.Branch
-	if l.Repo.Tip(branch) == "" {
+	if l.Repo.Tip(ctx, branch) == "" {
 		branch = "HEAD"
 	}
-	landings, _ := l.Landings(branch)
+	landings, _ := l.Landings(ctx, branch)
 	if i := slices.IndexFunc(landings, func(g ledger.Landing) bool { return g.Commit == t.Landing }); i >= 0 {
 		s.Lost = landings[i].Lost
 	}
 }
 
-func find(l *ledger.Ledger, subject string) (*Story, error) {
-	records, err := l.Records()
+func find(ctx context.Context, l *ledger.Ledger, subject string) (*Story, error) {
+	records, err := l.Records(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -65,14 +66,14 @@ func find(l *ledger.Ledger, subject string) (*Story, error) {
 		return nil, unknown(records, subject)
 	}
 	if file, n, ok := fileAndLine(subject); ok {
-		o, err := blame(l.Repo, file, n)
+		o, err := blame(ctx, l.Repo, file, n)
 		if err != nil {
 			return nil, err
 		}
-		return trace(l, o, subject+"  "+o.text)
+		return trace(ctx, l, o, subject+"  "+o.text)
 	}
-	if commit := l.Repo.Resolve(subject); commit != "" {
-		return trace(l, &origin{commit: commit}, fmt.Sprintf("commit %.7s", commit))
+	if commit := l.Repo.Resolve(ctx, subject); commit != "" {
+		return trace(ctx, l, &origin{commit: commit}, fmt.Sprintf("commit %.7s", commit))
 	}
 	return nil, unknown(records, subject)
 }
@@ -123,39 +124,39 @@ func unknown(records []*ledger.Ledger, subject string) error {
 }
 
 // trace tells the story of the task that an origin comes from.
-func trace(l *ledger.Ledger, o *origin, subject string) (*Story, error) {
+func trace(ctx context.Context, l *ledger.Ledger, o *origin, subject string) (*Story, error) {
 	if o.commit == "" {
 		return notLanded(subject, "it is not committed."), nil
 	}
-	named, _ := l.Repo.Landed("--no-walk", o.commit) // one that cannot be read names nothing
+	named, _ := l.Repo.Landed(ctx, "--no-walk", o.commit) // one that cannot be read names nothing
 	if len(named) > 0 && !filepath.IsLocal(named[0].Ledger) {
 		return notLanded(subject, "its trailers name no ledger of this repository."), nil
 	}
-	ledgers := ledgersFor(l, named)
-	for _, look := range []func(*ledger.Ledger, *origin, string) (*Story, error){storyByCommit, storyByContent} {
+	ledgers := ledgersFor(ctx, l, named)
+	for _, look := range []func(context.Context, *ledger.Ledger, *origin, string) (*Story, error){storyByCommit, storyByContent} {
 		for _, each := range ledgers {
-			if s, err := look(each, o, subject); s != nil || err != nil {
+			if s, err := look(ctx, each, o, subject); s != nil || err != nil {
 				return s, err
 			}
 		}
 	}
 	if len(named) > 0 {
-		if s, err := storyByTrailer(ledgers, o, named[0], subject); s != nil || err != nil {
+		if s, err := storyByTrailer(ctx, ledgers, o, named[0], subject); s != nil || err != nil {
 			return s, err
 		}
 	}
-	return notLanded(subject, "it comes from commit "+describeCommit(l, o.commit)), nil
+	return notLanded(subject, "it comes from commit "+describeCommit(ctx, l, o.commit)), nil
 }
 
 // ledgersFor lists l, and the other ledgers that a commit's trailers name.
-func ledgersFor(l *ledger.Ledger, named []git.Landed) []*ledger.Ledger {
+func ledgersFor(ctx context.Context, l *ledger.Ledger, named []git.Landed) []*ledger.Ledger {
 	all := []*ledger.Ledger{l}
 	for _, c := range named {
 		known := slices.ContainsFunc(all, func(other *ledger.Ledger) bool { return other.Name == c.Ledger })
 		if known || !filepath.IsLocal(c.Ledger) {
 			continue
 		}
-		if other, err := ledger.Open(filepath.Join(l.Root, c.Ledger)); err == nil { // its folder may have been renamed
+		if other, err := ledger.Open(ctx, filepath.Join(l.Root, c.Ledger)); err == nil { // its folder may have been renamed
 			all = append(all, other)
 		}
 	}
@@ -164,9 +165,9 @@ func ledgersFor(l *ledger.Ledger, named []git.Landed) []*ledger.Ledger {
 
 // storyByTrailer tells of the task that a commit names, if that has yet to land: its pull request may have been merged
 // since its record was sealed. It returns nil for one that has landed, and so with other lines than this.
-func storyByTrailer(ledgers []*ledger.Ledger, o *origin, named git.Landed, subject string) (*Story, error) {
+func storyByTrailer(ctx context.Context, ledgers []*ledger.Ledger, o *origin, named git.Landed, subject string) (*Story, error) {
 	for _, l := range ledgers {
-		records, _ := l.Records() // the search before has told of a failure
+		records, _ := l.Records(ctx) // the search before has told of a failure
 		for _, record := range records {
 			for e := range record.Events(0, hashNeedle(named.Approval)) {
 				s, err := about(record, e.Task, o)
@@ -183,8 +184,8 @@ func storyByTrailer(ledgers []*ledger.Ledger, o *origin, named git.Landed, subje
 }
 
 // storyByContent tells of the landing that a commit is a rewrite of. It returns nil if there is none.
-func storyByContent(l *ledger.Ledger, o *origin, subject string) (*Story, error) {
-	held, err := rewritten(l, o)
+func storyByContent(ctx context.Context, l *ledger.Ledger, o *origin, subject string) (*Story, error) {
+	held, err := rewritten(ctx, l, o)
 	if err != nil || len(held) == 0 {
 		return nil, err
 	}
@@ -201,12 +202,12 @@ func storyByContent(l *ledger.Ledger, o *origin, subject string) (*Story, error)
 }
 
 // storyByCommit tells of the task that submitted, landed or undid an origin's very commit. It returns nil if there is none.
-func storyByCommit(l *ledger.Ledger, o *origin, subject string) (*Story, error) {
-	records, err := l.Records()
+func storyByCommit(ctx context.Context, l *ledger.Ledger, o *origin, subject string) (*Story, error) {
+	records, err := l.Records(ctx)
 	if err != nil {
 		return nil, err
 	}
-	named, _ := l.Repo.Landed("--no-walk", o.commit)
+	named, _ := l.Repo.Landed(ctx, "--no-walk", o.commit)
 	if len(named) > 1 { // a squash, in which only the content tells whose a line is
 		return nil, nil
 	}

@@ -3,6 +3,7 @@
 package watch
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -27,8 +28,8 @@ type Watch struct {
 }
 
 // New returns a watch on the task or the member of that name, or on everything for "".
-func New(seat *teammate.Seat, subject string) (*Watch, error) {
-	view, err := seat.Ledger.Read()
+func New(ctx context.Context, seat *teammate.Seat, subject string) (*Watch, error) {
+	view, err := seat.Ledger.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
