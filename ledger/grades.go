@@ -52,16 +52,16 @@ func (a *Audit) checkGrading(e schema.Event, commit string) {
 		a.Fault(e.Seq, "it grades %s %s, where its runs give %s", e.Task, said, shown)
 	}
 	for _, trial := range e.Grading.Trials {
-		for _, run := range []schema.Run{trial.A, trial.B, trial.C, trial.D} {
+		for _, run := range []schema.Run{trial.Base, trial.NewTests, trial.OldTests, trial.Change} {
 			if !a.grades.bearsOut(trial.Check, run) {
 				a.Fault(e.Seq, "its grade has `%s` %s on the tree %.7s, which e%d does not show", trial.Check, run.Verdict, run.Tree, run.Event)
 			}
 		}
-		if trial.D.Verdict != schema.Green {
+		if trial.Change.Verdict != schema.Green {
 			a.Fault(e.Seq, "its grade rests on `%s`, which did not pass on the change", trial.Check)
 		}
 		if commit != "" {
-			a.grades.trees = append(a.grades.trees, graded{seq: e.Seq, commit: commit, value: trial.D.Tree})
+			a.grades.trees = append(a.grades.trees, graded{seq: e.Seq, commit: commit, value: trial.Change.Tree})
 		}
 	}
 }

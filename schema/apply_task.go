@@ -53,7 +53,7 @@ func (t *Task) apply(e *Event) {
 	case Viewed:
 		t.Viewed = Find(e.Artifacts, Submission).Hash
 	case Refused:
-		t.Told = slices.Concat(t.Told, e.Items)
+		t.Warned = slices.Concat(t.Warned, e.Items)
 	case Landing:
 		t.Landing = Find(e.Artifacts, Commit).Hash
 		t.Awaiting = e.Branch
@@ -93,7 +93,7 @@ func (t *Task) edit(e *Event) {
 		t.dropApprovals()
 		t.Awaiting = ""
 	}
-	t.Vouched = t.Vouched || t.AddedBy != Human && (!slices.Equal(t.Files, e.Spec.Files) || t.Proof != e.Spec.Proof)
+	t.UserEdited = t.UserEdited || t.AddedBy != Human && (!slices.Equal(t.Files, e.Spec.Files) || t.Proof != e.Spec.Proof)
 	t.Spec = *e.Spec
 	if e.Kind == Move {
 		return
@@ -236,7 +236,7 @@ func (t *Task) land(e *Event) {
 	t.Landing = Find(e.Artifacts, Commit).Hash
 	t.Work = nil
 	t.Reopened = nil
-	t.Told = nil
+	t.Warned = nil
 	t.Viewed = ""
 	t.Issues = nil
 	if e.Kind == Imported {
@@ -293,7 +293,7 @@ func (t *Task) dropApprovals() {
 // forgive gives t a fresh allowance of attempts, tokens and dollars, and lets rejected work be handed in again.
 func (t *Task) forgive() {
 	t.Attempts = 0
-	t.Forgiven = t.Tokens
-	t.ForgivenDollars = t.Usage.Dollars
+	t.TokensAtReset = t.Tokens
+	t.DollarsAtReset = t.Usage.Dollars
 	t.Judged = ""
 }

@@ -16,11 +16,11 @@ type Grading struct {
 
 // Trial is one check on up to four trees. A tree that was not needed has the zero Run.
 type Trial struct {
-	Check string `json:"check"`
-	A     Run    `json:"a,omitzero"` // the base
-	B     Run    `json:"b,omitzero"` // the base, with the change's tests and harness
-	C     Run    `json:"c,omitzero"` // the change, with the old tests and harness put back
-	D     Run    `json:"d,omitzero"` // the change
+	Check    string `json:"check"`
+	Base     Run    `json:"a,omitzero"` // the base
+	NewTests Run    `json:"b,omitzero"` // the base, with the change's tests and harness
+	OldTests Run    `json:"c,omitzero"` // the change, with the old tests and harness put back
+	Change   Run    `json:"d,omitzero"` // the change
 }
 
 // Run is how a check ended on one tree.
@@ -41,20 +41,20 @@ const (
 
 // Proves reports whether the check fails without the change's code. A flaky one proves nothing.
 func (t Trial) Proves() bool {
-	return t.B.Verdict == Red && t.D.Verdict == Green && !t.D.Flaky && !t.leavesOpen()
+	return t.NewTests.Verdict == Red && t.Change.Verdict == Green && !t.Change.Flaky && !t.leavesOpen()
 }
 
 // leavesOpen reports whether the check failed before, and nothing shows that the old tests pass now.
-func (t Trial) leavesOpen() bool { return t.A.Verdict == Red && t.C.Verdict == Unclear }
+func (t Trial) leavesOpen() bool { return t.Base.Verdict == Red && t.OldTests.Verdict == Unclear }
 
 // Cause returns the hold that a trial calls for, unless the person has allowed the change; or "".
 func (t Trial) Cause() string {
 	switch {
-	case t.C.Verdict != Red:
+	case t.OldTests.Verdict != Red:
 		return ""
-	case t.A.Verdict == Red:
+	case t.Base.Verdict == Red:
 		return HoldCheckChanged
-	case t.B.Verdict == Green:
+	case t.NewTests.Verdict == Green:
 		return HoldLoosened
 	}
 	return ""
@@ -78,10 +78,10 @@ func (g *Grading) Explain() []string {
 		lines = append(lines, "It changes what old tests expect: they fail with "+quoted(g.Rewrites)+" as before.")
 	}
 	for _, t := range g.Trials {
-		if t.D.Flaky || t.B.Flaky {
+		if t.Change.Flaky || t.NewTests.Flaky {
 			lines = append(lines, "The check `"+Line(t.Check, 200)+"` is flaky: it failed and then passed on one tree.")
 		}
-		if t.B.Verdict == Unclear || t.C.Verdict == Unclear {
+		if t.NewTests.Verdict == Unclear || t.OldTests.Verdict == Unclear {
 			lines = append(lines, "The check `"+Line(t.Check, 200)+"` gave no verdict on part of the change: it was stopped, or could not be set up.")
 		}
 	}

@@ -33,7 +33,7 @@ func (b *Board) ProofOf(t *Task) string {
 	if origin := b.Task(t.Origin); origin != nil && origin.Depth < t.Depth {
 		above = b.ProofOf(origin)
 	}
-	byPerson := t.AddedBy == Human || t.Vouched
+	byPerson := t.AddedBy == Human || t.UserEdited
 	if own == "" || above == ProofTestsFirst && !byPerson {
 		return above
 	}

@@ -117,8 +117,8 @@ type Task struct {
 	Tokens   int `json:"tokens,omitempty"`
 	Depth    int `json:"depth,omitempty"` // how many tasks lie between it and a person's
 
-	Usage           Usage   `json:"usage,omitzero"`
-	ForgivenDollars float64 `json:"forgiven_dollars,omitempty"` // its cost at the last answer
+	Usage          Usage   `json:"usage,omitzero"`
+	DollarsAtReset float64 `json:"forgiven_dollars,omitempty"` // its cost at the last answer
 
 	Imported bool `json:"imported,omitempty"` // its state was read from a file, not earned here
 	Archived bool `json:"archived,omitempty"` // deleted from the file
@@ -127,24 +127,24 @@ type Task struct {
 	Untrusted bool `json:"untrusted,omitempty"` // it is blocked until the user trusts what git has brought
 	Halted    bool `json:"halted,omitempty"`    // its notice says why the last run stopped
 
-	Tests   Artifact `json:"tests,omitzero"`    // a tester's, written before the code
-	Told    []string `json:"told,omitempty"`    // what its author has been told that it can mend
-	Viewed  string   `json:"viewed,omitempty"`  // the [Content] that the person was last shown
-	Late    string   `json:"late,omitempty"`    // a commit of what was written in its worktree after its submission
-	Vouched bool     `json:"vouched,omitempty"` // the person has set its files or its proof, though another added it
+	Tests      Artifact `json:"tests,omitzero"`    // a tester's, written before the code
+	Warned     []string `json:"told,omitempty"`    // what its author has been told that it can mend
+	Viewed     string   `json:"viewed,omitempty"`  // the [Content] that the person was last shown
+	Late       string   `json:"late,omitempty"`    // a commit of what was written in its worktree after its submission
+	UserEdited bool     `json:"vouched,omitempty"` // the person has set its files or its proof, though another added it
 
 	HubOnly string `json:"hub_only,omitempty"` // why joined machines leave it to the hub, if its own change is the cause
 
-	Live     bool      `json:"live,omitempty"`     // its owner holds a liveness lock, not a lease
-	Resume   State     `json:"resume,omitempty"`   // where an answer returns it to
-	Judged   string    `json:"judged,omitempty"`   // the [Content] that a reviewer rejected, until the task changes
-	Misses   int       `json:"misses,omitempty"`   // reviews that ended with no verdict
-	Forgiven int       `json:"forgiven,omitempty"` // Tokens at the last answer
-	Claimed  int       `json:"claimed,omitempty"`  // the event that began the latest work on it
-	Last     int       `json:"last,omitempty"`     // the latest event that changed it
-	Since    time.Time `json:"since,omitzero"`     // when it last changed state or owner
-	Edited   time.Time `json:"edited,omitzero"`    // when it was last edited by hand
-	Steering []Message `json:"steering,omitempty"` // edits that its owner has not read
+	Live          bool      `json:"live,omitempty"`     // its owner holds a liveness lock, not a lease
+	Resume        State     `json:"resume,omitempty"`   // where an answer returns it to
+	Judged        string    `json:"judged,omitempty"`   // the [Content] that a reviewer rejected, until the task changes
+	Misses        int       `json:"misses,omitempty"`   // reviews that ended with no verdict
+	TokensAtReset int       `json:"forgiven,omitempty"` // Tokens at the last answer
+	Claimed       int       `json:"claimed,omitempty"`  // the event that began the latest work on it
+	Last          int       `json:"last,omitempty"`     // the latest event that changed it
+	Since         time.Time `json:"since,omitzero"`     // when it last changed state or owner
+	Edited        time.Time `json:"edited,omitzero"`    // when it was last edited by hand
+	Steering      []Message `json:"steering,omitempty"` // edits that its owner has not read
 }
 
 // Question is what a task was blocked with, and what the person said to that.

@@ -265,7 +265,7 @@ func TestVerifyHoldsAGradeAgainstItsRuns(t *testing.T) {
 	for want, forgery := range map[string]*strings.Replacer{
 		"grades T1 proven, where its runs give unbroken": strings.NewReplacer(`"grade":"unbroken"`, `"grade":"proven"`),
 		"has `true` red on the tree":                     strings.NewReplacer(`"grade":"unbroken"`, `"grade":"proven"`, `"b":{"verdict":"green"`, `"b":{"verdict":"red"`),
-		"its checks passed on the tree":                  strings.NewReplacer(p.task("T1").Grading.Trials[0].D.Tree, strings.Repeat("0", 40)),
+		"its checks passed on the tree":                  strings.NewReplacer(p.task("T1").Grading.Trials[0].Change.Tree, strings.Repeat("0", 40)),
 	} {
 		p.sh("rm -rf " + state + "cache .git/refs/baton/records")
 		p.write(state+"journal.jsonl", strings.Join(rechain(slices.Collect(strings.Lines(forgery.Replace(sound)))), ""))

@@ -64,7 +64,7 @@ func (o Outcome) Tree() string {
 	if len(o.trials) == 0 {
 		return ""
 	}
-	return o.trials[0].D.Tree
+	return o.trials[0].Change.Tree
 }
 
 func (o *Outcome) add(r result) {
@@ -151,7 +151,7 @@ func (s *Session) passAll(ctx context.Context, on subject, commands []string) (o
 			outcome.Failed = s.failure(ctx, command, r)
 			return outcome, nil
 		}
-		outcome.trials = append(outcome.trials, schema.Trial{Check: command, D: r.Run})
+		outcome.trials = append(outcome.trials, schema.Trial{Check: command, Change: r.Run})
 	}
 	return outcome, nil
 }

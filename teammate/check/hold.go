@@ -16,8 +16,8 @@ import (
 // tryOldTests runs a check on C, and on A if that is needed to say what a failure there means.
 func (p *proof) tryOldTests(ctx context.Context, trial *schema.Trial) (err error) {
 	touched := p.files.Touched()
-	matters := p.holdable && trial.B.Verdict != "" || trial.B.Verdict == schema.Red
-	if !matters || trial.D.Flaky && trial.B.Verdict == schema.Red {
+	matters := p.holdable && trial.NewTests.Verdict != "" || trial.NewTests.Verdict == schema.Red
+	if !matters || trial.Change.Flaky && trial.NewTests.Verdict == schema.Red {
 		return nil
 	}
 	if len(touched) == 0 {
@@ -27,15 +27,15 @@ func (p *proof) tryOldTests(ctx context.Context, trial *schema.Trial) (err error
 	if err != nil {
 		return err
 	}
-	trial.C, err = p.without(ctx, trial.Check, touched)
+	trial.OldTests, err = p.without(ctx, trial.Check, touched)
 	if err != nil {
 		return err
 	}
-	if trial.C.Verdict == schema.Green {
+	if trial.OldTests.Verdict == schema.Green {
 		return p.tryWithoutNewTests(ctx, trial, touched)
 	}
-	trial.A, err = p.on(ctx, trial.Check, treeA, p.base, nil)
-	if err != nil || trial.C.Verdict != schema.Red {
+	trial.Base, err = p.on(ctx, trial.Check, treeA, p.base, nil)
+	if err != nil || trial.OldTests.Verdict != schema.Red {
 		return err
 	}
 	return p.judge(ctx, trial, touched)
@@ -50,11 +50,11 @@ func (p *proof) keepingDependencies(ctx context.Context, trial *schema.Trial, to
 		return touched, nil
 	}
 	local := slices.ContainsFunc(touched, func(f change.File) bool { return f.Local })
-	if trial.B.Verdict != schema.Green && !local {
+	if trial.NewTests.Verdict != schema.Green && !local {
 		return rest, nil
 	}
-	trial.A, err = p.on(ctx, trial.Check, treeA, p.base, nil)
-	if trial.A.Verdict == schema.Red {
+	trial.Base, err = p.on(ctx, trial.Check, treeA, p.base, nil)
+	if trial.Base.Verdict == schema.Red {
 		return touched, err
 	}
 	return rest, err
@@ -101,7 +101,7 @@ func (p *proof) judge(ctx context.Context, trial *schema.Trial, touched change.F
 // allowed returns the globs by which the person's own files field names tests or harness.
 // One that takes in code too says where to work, and names nothing.
 func (p *proof) allowed(ctx context.Context) ([]string, error) {
-	if len(p.task.Files) == 0 || p.task.AddedBy != schema.Human && !p.task.Vouched {
+	if len(p.task.Files) == 0 || p.task.AddedBy != schema.Human && !p.task.UserEdited {
 		return nil, nil
 	}
 	code, err := p.oldPaths(ctx, change.Code)

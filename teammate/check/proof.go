@@ -133,14 +133,14 @@ func (p *proof) tryWithoutCode(ctx context.Context, trial *schema.Trial) error {
 	if err != nil {
 		return err
 	}
-	if p.stage == AtSubmit && trial.D.Tree != "" || bare.Verdict != schema.Red && len(p.files.Touched()) == 0 {
-		trial.B = bare
+	if p.stage == AtSubmit && trial.Change.Tree != "" || bare.Verdict != schema.Red && len(p.files.Touched()) == 0 {
+		trial.NewTests = bare
 		return nil
 	}
 	alone, err := p.on(ctx, trial.Check, "", p.tree, nil)
 	if alone.Verdict == schema.Green {
-		trial.B = bare
-		trial.D = alone
+		trial.NewTests = bare
+		trial.Change = alone
 	}
 	return err
 }

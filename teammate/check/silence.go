@@ -19,11 +19,11 @@ func (p *proof) tryWithoutNewTests(ctx context.Context, trial *schema.Trial, tou
 	if len(added) == 0 || !p.holdable {
 		return nil
 	}
-	trial.A, err = p.on(ctx, trial.Check, treeA, p.base, nil)
+	trial.Base, err = p.on(ctx, trial.Check, treeA, p.base, nil)
 	if err != nil {
 		return err
 	}
-	if failed, err := p.failsAnOldTest(ctx, trial.A); err != nil || !failed {
+	if failed, err := p.failsAnOldTest(ctx, trial.Base); err != nil || !failed {
 		return err
 	}
 	suspects := slices.Concat(touched, added)
@@ -32,13 +32,13 @@ func (p *proof) tryWithoutNewTests(ctx context.Context, trial *schema.Trial, tou
 		return err
 	}
 	if run.Verdict == schema.Unclear {
-		trial.C = run
+		trial.OldTests = run
 		return nil
 	}
 	if failed, err := p.failsAnOldTest(ctx, run); err != nil || !failed {
 		return err
 	}
-	trial.C = run
+	trial.OldTests = run
 	return p.judge(ctx, trial, suspects)
 }
 

@@ -67,7 +67,7 @@ func (n native) ask(ctx context.Context, h *history, tools []tool.Tool) (model.R
 // Conversation is a model's work on one job.
 type Conversation struct {
 	Job    *tool.Job
-	Kit    *tool.Kit
+	Kit    *tool.Toolset
 	Client *model.Client
 
 	// Heard is mail that the teammate has read while it had no task. A job on mail adds to it.

@@ -14,7 +14,7 @@ import (
 
 // brief gives a job its brief, and the planner a critic who knows which of its words are baton's own.
 // The goal comes late, since a small model answers what it has read last.
-func (p *planner) brief(ctx context.Context, job *tool.Job, kit *tool.Kit, r Request) error {
+func (p *planner) brief(ctx context.Context, job *tool.Job, kit *tool.Toolset, r Request) error {
 	found, err := survey(ctx, job, r.Goal)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func describeRoles(lib *config.Library) (roles []string) {
 	return roles
 }
 
-func describeTools(kit *tool.Kit) (texts []string) {
+func describeTools(kit *tool.Toolset) (texts []string) {
 	for _, t := range kit.Tools {
 		texts = append(texts, t.About)
 		for _, param := range t.Params {

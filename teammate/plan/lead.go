@@ -119,7 +119,7 @@ func (p *planner) tasksOn(b *schema.Board) (tasks []*schema.Task) {
 }
 
 // kit turns a planner's tools into those for a goal.
-func (p *planner) kit(job *tool.Job, script bool) *tool.Kit {
+func (p *planner) kit(job *tool.Job, script bool) *tool.Toolset {
 	kit := tool.NewKit(job)
 	for i, t := range kit.Tools {
 		switch t.Name {

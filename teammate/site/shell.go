@@ -57,8 +57,8 @@ func (s *Site) InCheckout(shell sandbox.Shell, trusted bool) sandbox.Shell {
 func (s *Site) Unconfined() error { return s.Team.Policy().Unconfined() }
 
 // Fittings returns what a worktree that is prepared for a member gets besides its files.
-func (s *Site) Fittings(member string) workspace.Fittings {
-	return workspace.Fittings{Copy: s.Team.Copy, Setup: s.Team.Setup, Shell: s.Shell(member)}
+func (s *Site) Fittings(member string) workspace.SetupConfig {
+	return workspace.SetupConfig{Copy: s.Team.Copy, Setup: s.Team.Setup, Shell: s.Shell(member)}
 }
 
 // Hook runs one of the person's own commands in their checkout, unconfined.

@@ -43,12 +43,12 @@ func (d *Desk) reviewBrief(ctx context.Context, t *schema.Task, bare bool) strin
 func (d *Desk) trials(g *schema.Grading) string {
 	var text strings.Builder
 	for _, trial := range g.Trials {
-		text.WriteString(d.output(trial.Check, trial.D))
-		if trial.B.Verdict == schema.Red {
-			text.WriteString("Without the change's code:\n" + d.output(trial.Check, trial.B))
+		text.WriteString(d.output(trial.Check, trial.Change))
+		if trial.NewTests.Verdict == schema.Red {
+			text.WriteString("Without the change's code:\n" + d.output(trial.Check, trial.NewTests))
 		}
-		if trial.C.Verdict == schema.Red {
-			text.WriteString("With the old tests and harness:\n" + d.output(trial.Check, trial.C))
+		if trial.OldTests.Verdict == schema.Red {
+			text.WriteString("With the old tests and harness:\n" + d.output(trial.Check, trial.OldTests))
 		}
 	}
 	return text.String()

@@ -210,7 +210,7 @@ func (k Keeper) snapshot(ctx context.Context, t *schema.Task) (change.Work, erro
 // bounds says what may be part of t's change.
 func (k Keeper) bounds(t *schema.Task) workspace.Bounds {
 	bounds := workspace.Bounds{Never: k.Site.OffLimits()}
-	if t.AddedBy == schema.Human || t.Vouched {
+	if t.AddedBy == schema.Human || t.UserEdited {
 		bounds.Asked = t.Files
 	}
 	return bounds

@@ -66,11 +66,11 @@ func taskSpent(t *schema.Task, limits config.Limits) (_ seat.Reached, spent bool
 	if t == nil {
 		return seat.Reached{}, false
 	}
-	tokens := t.Tokens - t.Forgiven
+	tokens := t.Tokens - t.TokensAtReset
 	switch {
 	case limits.Task.Tokens > 0 && tokens >= limits.Task.Tokens:
 		return seat.Past(config.LimitTaskTokens, "it has used %d tokens", tokens), true
-	case !limits.Task.Cost.Covers(t.Usage.Dollars - t.ForgivenDollars):
+	case !limits.Task.Cost.Covers(t.Usage.Dollars - t.DollarsAtReset):
 		return seat.Past(config.LimitTaskCost, "it has cost %s", t.Usage.Cost()), true
 	}
 	return seat.Reached{}, false

@@ -22,7 +22,7 @@ const untested = "untested"
 
 // tell refuses the submission, unless its author has heard of each of the topics before.
 func (h *handing) tell(ctx context.Context, topics []string, remedy, fact string) error {
-	unheard := func(topic string) bool { return !slices.Contains(h.task.Told, topic) }
+	unheard := func(topic string) bool { return !slices.Contains(h.task.Warned, topic) }
 	if !slices.ContainsFunc(topics, unheard) {
 		return nil
 	}
@@ -153,6 +153,6 @@ func (h *handing) tellOfProof(ctx context.Context, g *schema.Grading) error {
 
 // showsNothing reports whether there are checks, and each passes without the change's code.
 func showsNothing(g *schema.Grading) bool {
-	unclear := func(t schema.Trial) bool { return t.B.Verdict != schema.Green }
+	unclear := func(t schema.Trial) bool { return t.NewTests.Verdict != schema.Green }
 	return len(g.Trials) > 0 && !slices.ContainsFunc(g.Trials, unclear)
 }

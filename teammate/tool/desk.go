@@ -21,7 +21,7 @@ type diffInput struct {
 	Page int `json:"page,omitempty" about:"from 1"`
 }
 
-func (k *Kit) readDiff(ctx context.Context, in diffInput) (Result, error) {
+func (k *Toolset) readDiff(ctx context.Context, in diffInput) (Result, error) {
 	page, err := k.job.Desk.DiffPage(ctx, k.job.Task.ID, max(in.Page, 1))
 	return Result{Text: page}, err
 }
@@ -31,7 +31,7 @@ type SubmitInput struct {
 	Summary string `json:"summary" about:""`
 }
 
-func (k *Kit) submit(ctx context.Context, in SubmitInput) (Result, error) {
+func (k *Toolset) submit(ctx context.Context, in SubmitInput) (Result, error) {
 	served := k.serving
 	k.EndBackground() // a check must not meet the author's server, nor a file that is still changing
 	result, err := ends(k.job.Desk.Submit(ctx, k.job.Task.ID, seat.Submission{Summary: schema.MaskKnown(in.Summary)}))
@@ -45,7 +45,7 @@ type approveInput struct {
 	Evidence []string `json:"evidence" about:""`
 }
 
-func (k *Kit) approve(ctx context.Context, in approveInput) (Result, error) {
+func (k *Toolset) approve(ctx context.Context, in approveInput) (Result, error) {
 	return ends(k.job.Desk.Approve(ctx, k.job.Task.ID, in.Evidence))
 }
 
@@ -53,7 +53,7 @@ type rejectInput struct {
 	Issues []string `json:"issues" about:""`
 }
 
-func (k *Kit) reject(ctx context.Context, in rejectInput) (Result, error) {
+func (k *Toolset) reject(ctx context.Context, in rejectInput) (Result, error) {
 	return ends(k.job.Desk.Reject(ctx, k.job.Task.ID, in.Issues))
 }
 
@@ -62,7 +62,7 @@ type handoffInput struct {
 	Note string `json:"note" about:"what is done and what is left"`
 }
 
-func (k *Kit) handoff(ctx context.Context, in handoffInput) (Result, error) {
+func (k *Toolset) handoff(ctx context.Context, in handoffInput) (Result, error) {
 	return ends(k.job.Desk.Handoff(ctx, k.job.Task.ID, in.To, in.Note))
 }
 
@@ -71,7 +71,7 @@ type BlockInput struct {
 	Reason string `json:"reason" about:""`
 }
 
-func (k *Kit) block(ctx context.Context, in BlockInput) (Result, error) {
+func (k *Toolset) block(ctx context.Context, in BlockInput) (Result, error) {
 	return ends(k.job.Desk.Block(ctx, k.job.Task.ID, in.Reason))
 }
 
@@ -81,7 +81,7 @@ type sendInput struct {
 	Work bool   `json:"work,omitempty" about:"true opens a task for the recipient"`
 }
 
-func (k *Kit) send(ctx context.Context, in sendInput) (Result, error) {
+func (k *Toolset) send(ctx context.Context, in sendInput) (Result, error) {
 	if _, err := k.job.Desk.Send(ctx, seat.Letter(in)); err != nil {
 		return Result{}, err
 	}
@@ -105,7 +105,7 @@ type addInput struct {
 	Review []string `json:"review"`
 }
 
-func (k *Kit) addTask(ctx context.Context, in addInput) (Result, error) {
+func (k *Toolset) addTask(ctx context.Context, in addInput) (Result, error) {
 	t, err := k.job.Desk.Add(ctx, schema.Spec{
 		Title: in.Title, Body: in.Body, Accept: in.Accept, Files: in.Files, Checks: in.Check,
 		After: in.After, Role: in.Role, Exec: in.Exec, Review: in.Review,
@@ -121,7 +121,7 @@ type cancelInput struct {
 	Reason string `json:"reason" about:""`
 }
 
-func (k *Kit) cancelTask(ctx context.Context, in cancelInput) (Result, error) {
+func (k *Toolset) cancelTask(ctx context.Context, in cancelInput) (Result, error) {
 	if _, err := k.job.Desk.Cancel(ctx, in.ID, in.Reason); err != nil {
 		return Result{}, err
 	}
@@ -133,7 +133,7 @@ type skillInput struct {
 	Path string `json:"path,omitempty" about:"a file of its own"`
 }
 
-func (k *Kit) skill(ctx context.Context, in skillInput) (Result, error) {
+func (k *Toolset) skill(ctx context.Context, in skillInput) (Result, error) {
 	text, err := k.job.Desk.Skill(ctx, in.Name, in.Path)
 	return Result{Text: text}, err
 }
@@ -142,7 +142,7 @@ type rememberInput struct {
 	Text string `json:"text" about:""`
 }
 
-func (k *Kit) remember(ctx context.Context, in rememberInput) (Result, error) {
+func (k *Toolset) remember(ctx context.Context, in rememberInput) (Result, error) {
 	if err := k.job.Desk.Remember(ctx, in.Text); err != nil {
 		return Result{}, err
 	}

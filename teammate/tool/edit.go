@@ -19,7 +19,7 @@ type editInput struct {
 	All  bool   `json:"all,omitempty" about:""`
 }
 
-func (k *Kit) editFile(ctx context.Context, in editInput) (Result, error) {
+func (k *Toolset) editFile(ctx context.Context, in editInput) (Result, error) {
 	f, err := k.load(ctx, in.Path)
 	if err != nil {
 		return Result{}, err

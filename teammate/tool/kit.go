@@ -10,8 +10,8 @@ import (
 	"baton/teammate/model"
 )
 
-// Kit is the tools for one job.
-type Kit struct {
+// Toolset is the tools for one job.
+type Toolset struct {
 	Tools []Tool
 	Room  int // the bytes that the whole conversation may take, of which a result takes a part
 
@@ -26,7 +26,7 @@ type Kit struct {
 }
 
 // builtin lists every tool of baton's own, with the jobs that it suits.
-func (k *Kit) builtin() []Tool {
+func (k *Toolset) builtin() []Tool {
 	return []Tool{
 		New(ReadFile, "Read a file, or from line to end.", k.readFile).in(always),
 		New(ListFiles, "List files.", k.listFiles).in(always),
@@ -51,13 +51,13 @@ func (k *Kit) builtin() []Tool {
 }
 
 // NewKit returns the built-in tools of the job's role that suit it.
-func NewKit(job *Job) *Kit {
-	k := &Kit{job: job, Shown: func() (_, _ []model.Message) { return nil, nil }}
+func NewKit(job *Job) *Toolset {
+	k := &Toolset{job: job, Shown: func() (_, _ []model.Message) { return nil, nil }}
 	k.Tools = slices.DeleteFunc(k.builtin(), func(t Tool) bool { return t.modes&job.Mode == 0 || !k.allows(t.Name) })
 	return k
 }
 
-func (k *Kit) allows(name string) bool {
+func (k *Toolset) allows(name string) bool {
 	charter := k.job.Charter
 	switch name {
 	case Skill:
@@ -73,12 +73,12 @@ func (k *Kit) allows(name string) bool {
 }
 
 // Drop takes tools out of the kit.
-func (k *Kit) Drop(names ...string) {
+func (k *Toolset) Drop(names ...string) {
 	k.Tools = slices.DeleteFunc(k.Tools, func(t Tool) bool { return slices.Contains(names, t.Name) })
 }
 
 // Call runs one call.
-func (k *Kit) Call(ctx context.Context, call model.Call) (Result, error) {
+func (k *Toolset) Call(ctx context.Context, call model.Call) (Result, error) {
 	for _, t := range k.Tools {
 		if t.Name == call.Name {
 			return t.run(ctx, call.Args)

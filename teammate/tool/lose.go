@@ -32,7 +32,7 @@ func beyond(text string, counts map[string]int) (numbers []int) {
 }
 
 // unseen returns the numbers of the lines that a new text removes from f, and that the conversation does not hold.
-func (k *Kit) unseen(f file, text string) []int {
+func (k *Toolset) unseen(f file, text string) []int {
 	if f.text == "" {
 		return nil
 	}
@@ -66,7 +66,7 @@ func wordsOf(m model.Message) string {
 }
 
 // hasRead reports whether the model has asked to read a file. It may then take what it has for all of it.
-func (k *Kit) hasRead(path string) bool {
+func (k *Toolset) hasRead(path string) bool {
 	reads := func(call model.Call) bool {
 		name := ParseArgs(call.Args).Text("path")
 		rel, inside := k.job.relative(name)
@@ -77,7 +77,7 @@ func (k *Kit) hasRead(path string) bool {
 }
 
 // told reports whether the conversation holds a text.
-func (k *Kit) told(text string) bool {
+func (k *Toolset) told(text string) bool {
 	holds := func(m model.Message) bool { return strings.Contains(m.Content, strings.TrimSpace(text)) }
 	return slices.ContainsFunc(slices.Concat(k.Shown()), holds)
 }

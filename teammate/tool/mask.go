@@ -18,7 +18,7 @@ func refuseMask(outcome string) error {
 
 // copiesMask reports whether text, which replaces old, adds a mask that baton made.
 // The same word is ordinary text if the model thought of it, the task asks for it, or the project uses it.
-func (k *Kit) copiesMask(ctx context.Context, old, text string) bool {
+func (k *Toolset) copiesMask(ctx context.Context, old, text string) bool {
 	if strings.Count(text, schema.Masked) <= strings.Count(old, schema.Masked) {
 		return false
 	}
@@ -36,7 +36,7 @@ func (k *Kit) copiesMask(ctx context.Context, old, text string) bool {
 	return false
 }
 
-func (k *Kit) copiesLine(ctx context.Context, line string) bool {
+func (k *Toolset) copiesLine(ctx context.Context, line string) bool {
 	if t := k.job.Task; t != nil && strings.Contains(t.Words(), schema.Masked) {
 		return false
 	}
@@ -50,7 +50,7 @@ func (k *Kit) copiesLine(ctx context.Context, line string) bool {
 }
 
 // inWorktree reports whether one of the worktree's files holds a text. A file that cannot be read does not.
-func (k *Kit) inWorktree(ctx context.Context, text string) bool {
+func (k *Toolset) inWorktree(ctx context.Context, text string) bool {
 	root, paths, err := k.files(ctx, "")
 	if err != nil {
 		return false

@@ -22,7 +22,7 @@ import (
 const serverStart = 2 * time.Minute
 
 // Connect starts the servers that the role names, and adds their tools. The caller must call [Kit.Close].
-func (k *Kit) Connect(ctx context.Context) error {
+func (k *Toolset) Connect(ctx context.Context) error {
 	if k.job.Task == nil {
 		return nil
 	}
@@ -39,13 +39,13 @@ func (k *Kit) Connect(ctx context.Context) error {
 }
 
 // Close ends all that the kit has started.
-func (k *Kit) Close() {
+func (k *Toolset) Close() {
 	for _, end := range k.servers {
 		end()
 	}
 }
 
-func (k *Kit) connect(ctx context.Context, name string) error {
+func (k *Toolset) connect(ctx context.Context, name string) error {
 	server := k.job.Charter.Servers[name]
 	if server.Address() != "" {
 		transport, key, err := k.overHTTP(server)
@@ -72,7 +72,7 @@ type remote struct {
 	session   *mcp.ClientSession
 }
 
-func (k *Kit) addServer(ctx context.Context, r *remote, transport mcp.Transport) (err error) {
+func (k *Toolset) addServer(ctx context.Context, r *remote, transport mcp.Transport) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, serverStart)
 	defer cancel()
 	r.session, err = mcp.NewClient(&mcp.Implementation{Name: "baton"}, nil).Connect(ctx, transport, nil)

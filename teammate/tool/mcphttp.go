@@ -14,7 +14,7 @@ import (
 )
 
 // overHTTP returns the way to a server, and the key that goes with each request, if there is one.
-func (k *Kit) overHTTP(server config.Server) (_ mcp.Transport, key string, _ error) {
+func (k *Toolset) overHTTP(server config.Server) (_ mcp.Transport, key string, _ error) {
 	if role := k.job.Charter.Role; role.Offline {
 		return nil, "", fmt.Errorf("a %s is denied the network", role.Name)
 	}

@@ -16,7 +16,7 @@ const (
 )
 
 // page returns how many bytes one result may take.
-func (k *Kit) page() int { return min(max(k.Room/4, smallestPage), largestPage) }
+func (k *Toolset) page() int { return min(max(k.Room/4, smallestPage), largestPage) }
 
 type readInput struct {
 	Path   string `json:"path" about:""`
@@ -25,7 +25,7 @@ type readInput struct {
 	Column int    `json:"column,omitempty" about:""` // in bytes, from 1; a page that ends within a line names it
 }
 
-func (k *Kit) readFile(ctx context.Context, in readInput) (Result, error) {
+func (k *Toolset) readFile(ctx context.Context, in readInput) (Result, error) {
 	f, err := k.load(ctx, in.Path)
 	if err != nil {
 		return Result{}, err
@@ -44,7 +44,7 @@ func (k *Kit) readFile(ctx context.Context, in readInput) (Result, error) {
 }
 
 // noFile refuses a path that does not exist, with those that may have been meant.
-func (k *Kit) noFile(ctx context.Context, name string) error {
+func (k *Toolset) noFile(ctx context.Context, name string) error {
 	const mostCompared = 2000
 	files, _ := k.job.Files(ctx, path.Base(name))
 	if len(files) == 0 {
@@ -101,7 +101,7 @@ func fitting(lines []string, size int) int {
 }
 
 // guides returns the instructions of the folders that hold a path, unless the model has them.
-func (k *Kit) guides(ctx context.Context, path string) (text string) {
+func (k *Toolset) guides(ctx context.Context, path string) (text string) {
 	if !strings.Contains(path, "/") {
 		return ""
 	}
@@ -115,7 +115,7 @@ func (k *Kit) guides(ctx context.Context, path string) (text string) {
 }
 
 // files opens the worktree, and lists those of its files that match a folder or a glob.
-func (k *Kit) files(ctx context.Context, glob string) (*os.Root, []string, error) {
+func (k *Toolset) files(ctx context.Context, glob string) (*os.Root, []string, error) {
 	root, err := k.job.Root(ctx)
 	if err != nil {
 		return nil, nil, err

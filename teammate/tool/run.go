@@ -15,7 +15,7 @@ type runInput struct {
 	Stop    bool   `json:"stop,omitempty" about:""` // first ends what earlier commands left running
 }
 
-func (k *Kit) runCommand(ctx context.Context, in runInput) (Result, error) {
+func (k *Toolset) runCommand(ctx context.Context, in runInput) (Result, error) {
 	if err := k.job.Desk.MayRun(ctx, in.Command); err != nil {
 		return Result{}, err
 	}
@@ -64,7 +64,7 @@ func middleOut(output string, size int) string {
 }
 
 // EndBackground ends all that commands have left running.
-func (k *Kit) EndBackground() {
+func (k *Toolset) EndBackground() {
 	for _, end := range k.background {
 		end()
 	}

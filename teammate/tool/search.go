@@ -17,7 +17,7 @@ type listInput struct {
 	Path string `json:"path,omitempty" about:"a folder or a glob"`
 }
 
-func (k *Kit) listFiles(ctx context.Context, in listInput) (Result, error) {
+func (k *Toolset) listFiles(ctx context.Context, in listInput) (Result, error) {
 	root, paths, err := k.files(ctx, in.Path)
 	if err != nil {
 		return Result{}, err
@@ -31,7 +31,7 @@ type searchInput struct {
 	Path    string `json:"path,omitempty" about:"a folder or a glob"`
 }
 
-func (k *Kit) search(ctx context.Context, in searchInput) (Result, error) {
+func (k *Toolset) search(ctx context.Context, in searchInput) (Result, error) {
 	root, paths, err := k.files(ctx, in.Path)
 	if err != nil {
 		return Result{}, err

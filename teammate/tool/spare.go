@@ -16,7 +16,7 @@ type Sight struct {
 }
 
 // Useless lists the tools that can be of no use in the job. Those that the person has listed for a role never are.
-func (k *Kit) Useless(scope seat.Scope, sight Sight) []string {
+func (k *Toolset) Useless(scope seat.Scope, sight Sight) []string {
 	job := k.job
 	if job.Task == nil || scope.OwnTools {
 		return nil
@@ -37,13 +37,13 @@ func (k *Kit) Useless(scope seat.Scope, sight Sight) []string {
 }
 
 // Spare stops offering tools. A call of one still works.
-func (k *Kit) Spare(names []string) {
+func (k *Toolset) Spare(names []string) {
 	for i, t := range k.Tools {
 		k.Tools[i].spare = slices.Contains(names, t.Name)
 	}
 }
 
 // Offered returns the tools that the model is told of.
-func (k *Kit) Offered() []Tool {
+func (k *Toolset) Offered() []Tool {
 	return slices.DeleteFunc(slices.Clone(k.Tools), func(t Tool) bool { return t.spare })
 }

@@ -56,7 +56,7 @@ func open(root *os.Root, path string) (file, error) {
 }
 
 // load opens the file that a call names. It need not exist.
-func (k *Kit) load(ctx context.Context, name string) (file, error) {
+func (k *Toolset) load(ctx context.Context, name string) (file, error) {
 	root, err := k.job.Root(ctx)
 	if err != nil {
 		return file{}, err

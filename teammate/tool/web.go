@@ -14,7 +14,7 @@ type fetchInput struct {
 	Page int    `json:"page,omitempty" about:"from 1"`
 }
 
-func (k *Kit) fetch(ctx context.Context, in fetchInput) (Result, error) {
+func (k *Toolset) fetch(ctx context.Context, in fetchInput) (Result, error) {
 	text, err := web.Fetch(ctx, in.URL, k.job.Charter.Fetch)
 	if err != nil {
 		return Result{}, err
@@ -28,7 +28,7 @@ type webSearchInput struct {
 	Query string `json:"query" about:"the words"`
 }
 
-func (k *Kit) webSearch(ctx context.Context, in webSearchInput) (Result, error) {
+func (k *Toolset) webSearch(ctx context.Context, in webSearchInput) (Result, error) {
 	text, err := web.Search(ctx, k.job.Charter.Search, in.Query)
 	return Result{Text: text}, err
 }

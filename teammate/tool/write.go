@@ -24,7 +24,7 @@ type writeInput struct {
 	Content string `json:"content" about:""`
 }
 
-func (k *Kit) writeFile(ctx context.Context, in writeInput) (Result, error) {
+func (k *Toolset) writeFile(ctx context.Context, in writeInput) (Result, error) {
 	f, err := k.load(ctx, in.Path)
 	if err != nil {
 		return Result{}, err
@@ -53,7 +53,7 @@ func (k *Kit) writeFile(ctx context.Context, in writeInput) (Result, error) {
 }
 
 // save gives a file a new text, if the role and the rules allow it. The remark goes into the result.
-func (k *Kit) save(ctx context.Context, f file, text, remark string) (Result, error) {
+func (k *Toolset) save(ctx context.Context, f file, text, remark string) (Result, error) {
 	if k.copiesMask(ctx, f.text, plainEnds(text)) {
 		return Result{}, refuseMask("nothing was written")
 	}

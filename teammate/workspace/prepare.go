@@ -13,8 +13,8 @@ import (
 	"baton/teammate/sandbox"
 )
 
-// Fittings is what a worktree gets besides its files.
-type Fittings struct {
+// SetupConfig is what a worktree gets besides its files.
+type SetupConfig struct {
 	Copy  []string // files of the person's checkout that git does not track
 	Setup string   // a command
 	Shell sandbox.Shell
@@ -33,13 +33,13 @@ type Order struct {
 type filling struct {
 	*Tree
 	order    Order
-	fittings Fittings
+	fittings SetupConfig
 	entries  map[string]git.Entry // of the order's files; read only if they are needed
 }
 
 // Prepare fills the worktree of that name. The caller holds its lock. If setup fails, the worktree is
 // returned too, ready but for that. Any other failure is the machine's.
-func (h Home) Prepare(ctx context.Context, name string, order Order, fittings Fittings) (*Tree, error) {
+func (h Home) Prepare(ctx context.Context, name string, order Order, fittings SetupConfig) (*Tree, error) {
 	if order.Files == "" {
 		order.Files = order.Commit
 	}

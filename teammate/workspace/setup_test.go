@@ -19,7 +19,7 @@ type checker struct {
 	*testing.T
 	repo     *git.Repo
 	home     Home
-	fittings Fittings
+	fittings SetupConfig
 	tree     *Tree
 	counter  string
 }
@@ -38,7 +38,7 @@ func newChecker(t *testing.T, files, setup string) *checker {
 	c.home = Of(c.repo, c.repo.Root, c.repo.Root+"/tasks.md", c.repo.Common+"/baton/tasks.md")
 	_, cannotConfine := sandbox.Detect()
 	policy := sandbox.Policy{Off: cannotConfine != nil, Check: true, Read: c.home.Objects(), Write: []string{c.counter}, Hide: []string{c.repo.Root}}
-	c.fittings = Fittings{Setup: setup + "; echo >> " + c.counter, Shell: sandbox.Shell{Policy: policy, Time: time.Minute}}
+	c.fittings = SetupConfig{Setup: setup + "; echo >> " + c.counter, Shell: sandbox.Shell{Policy: policy, Time: time.Minute}}
 	return c
 }
 

@@ -137,6 +137,6 @@ func (f *folder) fill(ctx context.Context, name string, order seat.Order, spotle
 			return name == "." || schema.Match([]string{".baton"}, name)
 		})
 	}
-	fittings := workspace.Fittings{Copy: slices.DeleteFunc(slices.Clone(order.Copy), outside), Setup: order.Setup, Shell: shell}
+	fittings := workspace.SetupConfig{Copy: slices.DeleteFunc(slices.Clone(order.Copy), outside), Setup: order.Setup, Shell: shell}
 	return f.home.Prepare(ctx, name, workspace.Order{Commit: order.Commit, Files: order.Tree, Job: order.Job, Spotless: spotless}, fittings)
 }

@@ -11,7 +11,7 @@ import (
 
 func redOutput(l *ledger.Ledger, trial schema.Trial) string {
 	const most = 12
-	data, _ := l.Object(trial.B.Output) // verify tells of one that is missing
+	data, _ := l.Object(trial.NewTests.Output) // verify tells of one that is missing
 	lines := strings.Split(strings.TrimSpace(string(data)), "\n")
 	if len(lines) > most+2 {
 		lines = append([]string{lines[0], "…"}, lines[len(lines)-most:]...)
