@@ -14,22 +14,23 @@ import (
 	"baton/cmd/baton/internal/story"
 	"baton/ledger"
 	"baton/schema"
-	"baton/teammate"
+	"baton/teammate/bisect"
+	"baton/teammate/status"
 )
 
 // record returns the ledger's own journal, or else the newest one fetched from another clone.
 func (c *call) record() (*ledger.Ledger, error) {
-	records, err := c.seat.Ledger.Records(c.ctx)
+	records, err := c.service.Ledger.Records(c.ctx)
 	if err != nil {
 		return nil, err
 	}
 	if i := slices.IndexFunc(records, (*ledger.Ledger).Started); i >= 0 {
 		return records[i], nil
 	}
-	if _, err := c.seat.Ledger.Read(c.ctx); err != nil {
+	if _, err := c.service.Ledger.Read(c.ctx); err != nil {
 		return nil, err
 	}
-	return c.seat.Ledger, nil
+	return c.service.Ledger, nil
 }
 
 func why(c *call) error {
@@ -55,7 +56,7 @@ func why(c *call) error {
 	if err := c.either(s, func() { c.say("%s", format(s)) }); err != nil {
 		return err
 	}
-	if s.Check != nil && s.Check.Verdict != teammate.BisectFound {
+	if s.Check != nil && s.Check.Verdict != bisect.Found {
 		return exitCode(exitUnfinished)
 	}
 	return nil
@@ -67,11 +68,11 @@ func (c *call) findCulprit() (*story.Story, error) {
 	}
 	release := c.catchSignals() // the command has to be ended, and its worktree removed
 	defer release()
-	found, err := c.seat.Bisect(c.ctx, c.String("check"), func(line string) { fmt.Fprintln(os.Stderr, schema.Printable(line)) })
+	found, err := bisect.Search(c.ctx, c.service, c.String("check"), func(line string) { fmt.Fprintln(os.Stderr, schema.Printable(line)) })
 	if err != nil {
 		return nil, err
 	}
-	s, err := story.Culprit(c.ctx, c.seat.Ledger, found)
+	s, err := story.Culprit(c.ctx, c.service.Ledger, found)
 	if err != nil {
 		return nil, err
 	}
@@ -95,13 +96,13 @@ func (c *call) findStory() (*story.Story, error) {
 	subject := c.Args().First()
 	unclear := c.open(c.String("file"))
 	if unclear == nil {
-		return story.Why(c.ctx, c.seat.Ledger, subject)
+		return story.Why(c.ctx, c.service.Ledger, subject)
 	}
 	// A line or a commit names its own ledger, so it need not be clear which is meant.
 	if err := c.open("tasks.md"); err != nil {
 		return nil, unclear
 	}
-	s, err := story.Why(c.ctx, c.seat.Ledger, subject)
+	s, err := story.Why(c.ctx, c.service.Ledger, subject)
 	if err != nil {
 		return nil, unclear
 	}
@@ -109,11 +110,7 @@ func (c *call) findStory() (*story.Story, error) {
 }
 
 func verify(c *call) error {
-	check := c.seat.Verify
-	if c.Bool("signed") {
-		check = c.seat.VerifySigned
-	}
-	audit, err := check(c.ctx)
+	audit, err := status.Verify(c.ctx, c.service.Ledger, c.service.Members.Names(), c.Bool("signed"))
 	if err != nil {
 		return err
 	}

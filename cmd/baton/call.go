@@ -14,28 +14,27 @@ import (
 
 	"baton/schema"
 	"baton/teammate"
+	"baton/teammate/tasks"
 )
 
 // A call is one use of a command.
 type call struct {
 	*cli.Context
-	ctx  context.Context // a signal ends it only while signals are caught
-	seat *teammate.Seat
-	out  *bufio.Writer // its Flush tells of any write that failed
+	ctx     context.Context // a signal ends it only while signals are caught
+	service *tasks.Service
+	actor   teammate.Actor
+	out     *bufio.Writer // its Flush tells of any write that failed
 }
 
-func (c *call) open(file string) error {
-	seat, err := teammate.Open(c.ctx, file, c.String("as"))
+func (c *call) open(file string) (err error) {
+	c.service, c.actor, err = tasks.Open(c.ctx, file, c.String("as"))
 	if err != nil {
 		return err
 	}
-	seat.Ledger.Strict = true
-	seat.Ledger.Warn = warn
-	seat.Ledger.Unit = c.String("unit")
-	if !terminal(os.Stdin) {
-		seat.NoteNoTerminal()
-	}
-	c.seat = seat
+	c.service.Ledger.Strict = true
+	c.service.Ledger.Warn = warn
+	c.service.Ledger.Unit = c.String("unit")
+	c.actor.NoTerminal = c.actor.IsUser() && !terminal(os.Stdin)
 	return nil
 }
 

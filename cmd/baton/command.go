@@ -5,8 +5,6 @@ package main
 import (
 	"bufio"
 	"os"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -24,17 +22,8 @@ type command struct {
 	run     func(*call) error
 
 	named  bool // with no terminal, it needs a name
-	bare   bool // it opens no seat
-	tidies bool // it may start a command, as any write may by landing a task, and has to end that on a signal
-	brief  bool // it ends before collecting garbage, or catching signals, could pay for itself
-}
-
-// delayCollection puts the first collection of garbage off until the heap has 32 MB, which few brief commands reach.
-// One that does goes on as usual: under a limit on memory, it would do little else but collect.
-func delayCollection() {
-	const percent = 800 // of the 4 MB at which Go first collects
-	usual := debug.SetGCPercent(percent)
-	runtime.AddCleanup(new([64]byte), func(usual int) { debug.SetGCPercent(usual) }, usual)
+	bare   bool // it opens no ledger
+	tidies bool // it may start a command, and has to end that on a signal
 }
 
 const outputBuffer = 64 << 10
@@ -71,10 +60,7 @@ func (cmd command) execute(parsed *cli.Context) error {
 	if !cmd.accepts(c.NArg()) {
 		return usage("for example: baton "+cmd.example, "the form is: baton %s", cmd.use)
 	}
-	switch {
-	case cmd.brief && !c.Bool("worktree"): // preparing a worktree is not brief
-		delayCollection()
-	case cmd.tidies:
+	if cmd.tidies {
 		release := c.catchSignalsBriefly()
 		defer release()
 	}
@@ -105,7 +91,7 @@ func (cmd command) accepts(n int) bool {
 // anonymous reports whether the caller would pass for the person, with nothing to show that they are.
 func (c *call) anonymous() bool {
 	declared := c.String("as") != "" || os.Getenv("BATON_AS") != ""
-	return c.seat.Name == schema.Human && !declared && !terminal(os.Stdin)
+	return c.actor.Name == schema.Human && !declared && !terminal(os.Stdin)
 }
 
 func text(name, about string) cli.Flag { return &cli.StringFlag{Name: name, Usage: about} }

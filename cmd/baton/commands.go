@@ -5,9 +5,9 @@ package main
 import (
 	"slices"
 
-	"github.com/urfave/cli/v2"
+	"baton/teammate/tasks"
 
-	"baton/teammate"
+	"github.com/urfave/cli/v2"
 )
 
 func commands() []*cli.Command {
@@ -61,7 +61,7 @@ func teamCommands() []command {
 			toggle("yes", "do not hold the plan"),
 			toggle("flow", "write a flow, for you to read first"),
 		}, modelFlags...),
-		run: plan,
+		run: planGoal,
 	}, {
 		use:     "flow NAME [KEY=VALUE…]",
 		about:   "run a team on the tasks of a script",
@@ -91,7 +91,7 @@ func lookCommands() []command {
 		about:   "what needs you, and what everyone is doing",
 		example: "status --watch",
 		flags:   []cli.Flag{toggle("watch", "keep watching")},
-		run:     status,
+		run:     showStatus,
 	}, {
 		use:     "watch [ID|MEMBER]",
 		about:   "follow what the team says and does, as a conversation",
@@ -106,8 +106,7 @@ func lookCommands() []command {
 			toggle("all", "archived ones too"),
 			text("at", "as at an event's `SEQ`, or a time"),
 		},
-		run:   list,
-		brief: true,
+		run: list,
 	}, {
 		use:     "show ID",
 		about:   "show a task, an event (e12), or a stored object by its hash",
@@ -154,7 +153,6 @@ func workCommands() []command {
 		run:    claim,
 		named:  true,
 		tidies: true,
-		brief:  true,
 	}, {
 		use:     "submit ID",
 		about:   "hand your work in for review",
@@ -207,7 +205,7 @@ func steeringCommands() []command {
 		about:   "go on without a task's work, which was reverted or reset away",
 		example: `accept T1 --reason "not needed after all"`,
 		flags:   reason,
-		run:     withReason((*teammate.Seat).Accept),
+		run:     withReason((*tasks.Service).Accept),
 		tidies:  true,
 	}, {
 		use:     "handoff ID",
@@ -224,14 +222,14 @@ func steeringCommands() []command {
 		about:   "give a task up, and keep its work",
 		example: `release T1 --reason "out of time"`,
 		flags:   reason,
-		run:     withReason((*teammate.Seat).Release),
+		run:     withReason((*tasks.Service).Release),
 		tidies:  true,
 	}, {
 		use:     "block ID",
 		about:   "stop a task until the person answers",
 		example: `block T1 --reason "Which currency?"`,
 		flags:   reason,
-		run:     withReason((*teammate.Seat).Block),
+		run:     withReason((*tasks.Service).Block),
 		tidies:  true,
 	}, {
 		use:     "answer ID TEXT…",
@@ -244,14 +242,14 @@ func steeringCommands() []command {
 		about:   "end a task undone",
 		example: `cancel T3 --reason "done elsewhere"`,
 		flags:   reason,
-		run:     withReason((*teammate.Seat).Cancel),
+		run:     withReason((*tasks.Service).Cancel),
 		tidies:  true,
 	}, {
 		use:     "reopen ID",
 		about:   "make a task that has ended pending again",
 		example: `reopen T2 --reason "wrong for yen"`,
 		flags:   reason,
-		run:     withReason((*teammate.Seat).Reopen),
+		run:     withReason((*tasks.Service).Reopen),
 		tidies:  true,
 	}}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func exportAuthorship(c *call) error {
-	l := c.seat.Ledger
+	l := c.service.Ledger
 	format := c.String("format")
 	switch {
 	case format != "agent-trace" && format != "git-ai":
@@ -28,7 +28,7 @@ func exportAuthorship(c *call) error {
 const nothingToExport = "no record at hand has work to tell of in the history of HEAD; in a clone, run: " + story.FetchRecords
 
 func (c *call) exportNotes() error {
-	noted, err := export.GitAI(c.ctx, c.seat.Ledger)
+	noted, err := export.GitAI(c.ctx, c.service.Ledger)
 	if err != nil {
 		return err
 	}

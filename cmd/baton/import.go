@@ -3,9 +3,9 @@ package main
 import (
 	"strings"
 
-	"github.com/urfave/cli/v2"
+	"baton/teammate/intake"
 
-	"baton/teammate"
+	"github.com/urfave/cli/v2"
 )
 
 func importCommand() command {
@@ -23,8 +23,8 @@ func importCommand() command {
 }
 
 func importWork(c *call) error {
-	order := teammate.ImportOrder{Source: c.Args().First(), Labels: c.StringSlice("label"), FeedbackOnly: c.Bool("feedback")}
-	result, err := c.seat.Import(c.ctx, order)
+	order := intake.Order{Source: c.Args().First(), Labels: c.StringSlice("label"), FeedbackOnly: c.Bool("feedback")}
+	result, err := intake.Import(c.ctx, c.service, c.actor, order)
 	if err == nil {
 		return c.either(result, func() {
 			c.sayImported(result)
@@ -37,7 +37,7 @@ func importWork(c *call) error {
 	return err
 }
 
-func (c *call) sayImported(result teammate.ImportResult) {
+func (c *call) sayImported(result intake.Result) {
 	for _, t := range result.Added {
 		c.say("Added %s: %s", t.ID, t.Title)
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"baton/cmd/baton/internal/mcpserver"
-	"baton/teammate"
+	"baton/teammate/cluster/joined"
 )
 
 func joinCommand(modelFlags []cli.Flag) command {
@@ -38,7 +38,7 @@ func join(c *call) error {
 	}
 	release := c.catchSignals()
 	defer release()
-	return teammate.Join(c.ctx, teammate.JoinOptions{
+	return joined.Run(c.ctx, joined.Options{
 		URL:     c.Args().First(),
 		Name:    c.String("name"),
 		Version: currentVersion(),

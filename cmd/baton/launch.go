@@ -12,12 +12,13 @@ import (
 	"baton/cmd/baton/internal/board"
 	"baton/cmd/baton/internal/story"
 	"baton/schema"
-	"baton/teammate"
+	"baton/teammate/status"
+	"baton/teammate/supervisor"
 )
 
 // launch runs a team, on the live board or with a line for each transition.
 // Its caller catches signals, so that one stops the team in good order.
-func (c *call) launch(o teammate.Options, live bool) error {
+func (c *call) launch(o supervisor.Options, live bool) error {
 	ctx, stopTeam := context.WithCancel(c.ctx)
 	defer stopTeam()
 	screen, closeScreen := context.WithCancel(c.ctx)
@@ -25,7 +26,7 @@ func (c *call) launch(o teammate.Options, live bool) error {
 	notes := &board.Notes{}
 	showBoard := func() {
 		defer stopTeam()
-		if err := board.Show(screen, c.seat, notes); err != nil {
+		if err := board.Show(screen, c.service, c.actor, notes); err != nil {
 			notes.Add(err.Error())
 		}
 	}
@@ -45,9 +46,9 @@ func (c *call) launch(o teammate.Options, live bool) error {
 		}
 	}
 	o.Say = notes.Add
-	c.seat.Ledger.Warn = func(text string) { notes.Add("baton: warning: " + text) }
+	c.service.Ledger.Warn = func(text string) { notes.Add("baton: warning: " + text) }
 
-	summary, err := c.seat.Run(ctx, o)
+	summary, err := supervisor.Run(ctx, c.service, c.actor, o)
 	closeScreen()
 	showing.Wait()
 	notes.Flush()
@@ -59,12 +60,12 @@ func (c *call) launch(o teammate.Options, live bool) error {
 
 // A runResult is the one JSON document that closes a run.
 type runResult struct {
-	teammate.Summary
+	supervisor.Summary
 	Error *schema.Refusal `json:"error,omitempty"`
 }
 
 // conclude prints how a run ended, and returns what gives its exit code.
-func (c *call) conclude(summary teammate.Summary, runErr error) error {
+func (c *call) conclude(summary supervisor.Summary, runErr error) error {
 	result := runResult{Summary: summary}
 	if runErr != nil {
 		result.Error = failureOf(runErr).refusal
@@ -81,10 +82,10 @@ func (c *call) conclude(summary teammate.Summary, runErr error) error {
 	return nil
 }
 
-func (c *call) printSummary(s teammate.Summary) {
+func (c *call) printSummary(s supervisor.Summary) {
 	c.printNeeds(s.Needs, fullLayout)
 	for _, limit := range s.Limits {
-		justPrinted := slices.ContainsFunc(s.Needs, func(n teammate.Need) bool { return strings.HasSuffix(n.Why, limit) })
+		justPrinted := slices.ContainsFunc(s.Needs, func(n status.Need) bool { return strings.HasSuffix(n.Why, limit) })
 		if !justPrinted {
 			c.say("\nLimit reached: %s", schema.Line(limit, 600))
 		}

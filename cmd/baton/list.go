@@ -63,7 +63,7 @@ func (c *call) boardToList() (*schema.Board, map[string]int, error) {
 		b, err := c.pastBoard(at)
 		return b, nil, err
 	}
-	view, err := c.seat.Ledger.Read(c.ctx)
+	view, err := c.service.Ledger.Read(c.ctx)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -11,7 +11,7 @@ import (
 
 func send(c *call) error {
 	letter := teammate.Letter{To: c.Args().First(), Text: c.rest(1), Work: c.Bool("work")}
-	sent, err := c.seat.Send(c.ctx, letter)
+	sent, err := c.service.Send(c.ctx, c.actor, letter)
 	for _, m := range sent { // some may have gone before an error
 		_ = c.either(m, func() { c.say("sent %s to %s", m.ID, m.To) })
 	}
@@ -19,10 +19,10 @@ func send(c *call) error {
 }
 
 func inbox(c *call) error {
-	if _, err := c.seat.Ledger.Read(c.ctx); err != nil {
+	if _, err := c.service.Ledger.Read(c.ctx); err != nil {
 		return err
 	}
-	unread, err := c.seat.Inbox()
+	unread, err := c.service.Inbox(c.actor)
 	if len(unread) == 0 && c.Bool("wait") {
 		unread, err = c.awaitMail()
 	}
@@ -35,16 +35,16 @@ func inbox(c *call) error {
 	if err := c.out.Flush(); err != nil { // what was not printed is not read
 		return err
 	}
-	return c.seat.Ack(unread)
+	return c.service.Ack(c.ctx, c.actor, unread)
 }
 
 // awaitMail returns the unread mail, once there is some.
 func (c *call) awaitMail() ([]schema.Message, error) {
 	release := c.catchSignalsBriefly()
 	defer release()
-	changes := c.seat.Changes(c.ctx)
+	changes := c.service.Changes(c.ctx, c.actor)
 	for {
-		unread, err := c.seat.Inbox()
+		unread, err := c.service.Inbox(c.actor)
 		if err != nil || len(unread) > 0 {
 			return unread, err
 		}

@@ -1,6 +1,6 @@
 // Baton runs a team of AI teammates in a repository, from one shared tasks.md.
 //
-// This package turns flags into calls on a [teammate.Seat], and their results
+// This package turns flags into calls on a [tasks.Service], and their results
 // into text. It holds no rules. Run "baton help" for the commands.
 package main
 

@@ -10,6 +10,7 @@ import (
 	"baton/cmd/baton/internal/board"
 	"baton/schema"
 	"baton/teammate"
+	"baton/teammate/tasks"
 )
 
 // moved prints a task as a command has left it.
@@ -17,7 +18,7 @@ func (c *call) moved(t *schema.Task, err error) error {
 	if err != nil {
 		return err
 	}
-	b, err := c.seat.Ledger.Board()
+	b, err := c.service.Ledger.Board()
 	if err != nil {
 		return err
 	}
@@ -60,12 +61,12 @@ func add(c *call) error {
 		Proof:    strings.ToLower(c.String("proof")),
 		Notes:    c.StringSlice("note"),
 	}
-	return c.moved(c.seat.Add(c.ctx, spec))
+	return c.moved(c.service.Add(c.ctx, c.actor, spec))
 }
 
 func claim(c *call) error {
-	want := teammate.Want{ID: c.Args().First(), Review: c.Bool("review"), Worktree: c.Bool("worktree")}
-	a, err := c.seat.Claim(c.ctx, want)
+	want := teammate.ClaimRequest{ID: c.Args().First(), Review: c.Bool("review"), Worktree: c.Bool("worktree")}
+	a, err := c.service.Claim(c.ctx, c.actor, want)
 	if schema.Code(err) == schema.NothingReady {
 		return c.whyNothingIsReady(err)
 	}
@@ -73,7 +74,7 @@ func claim(c *call) error {
 		return err
 	}
 	return c.assigned(a, func() {
-		c.say("%s claimed %s: %s", c.seat.Name, a.ID, a.Title)
+		c.say("%s claimed %s: %s", c.actor.Name, a.ID, a.Title)
 		if a.Worktree != "" {
 			c.say("worktree: %s", a.Worktree)
 		}
@@ -83,7 +84,7 @@ func claim(c *call) error {
 
 // assigned prints a claimed task with --json, and otherwise calls plain.
 func (c *call) assigned(a teammate.Assignment, plain func()) error {
-	b, err := c.seat.Ledger.Board()
+	b, err := c.service.Ledger.Board()
 	if err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func (c *call) assigned(a teammate.Assignment, plain func()) error {
 
 // whyNothingIsReady returns the refusal, unless the file has tasks in a form that is not read.
 func (c *call) whyNothingIsReady(refusal error) error {
-	view, err := c.seat.Ledger.Read(c.ctx)
+	view, err := c.service.Ledger.Read(c.ctx)
 	if err != nil {
 		return refusal
 	}
@@ -107,28 +108,28 @@ func (c *call) whyNothingIsReady(refusal error) error {
 
 func submit(c *call) error {
 	sub := teammate.Submission{Summary: c.String("summary"), Files: c.StringSlice("artifact"), Commit: c.String("commit")}
-	return c.moved(c.seat.Submit(c.ctx, c.Args().First(), sub))
+	return c.moved(c.service.Submit(c.ctx, c.actor, c.Args().First(), sub))
 }
 
 func approve(c *call) error {
-	return c.moved(c.seat.Approve(c.ctx, c.Args().First(), c.StringSlice("evidence")))
+	return c.moved(c.service.Approve(c.ctx, c.actor, c.Args().First(), c.StringSlice("evidence")))
 }
 
 func reject(c *call) error {
-	return c.moved(c.seat.Reject(c.ctx, c.Args().First(), c.StringSlice("issue")))
+	return c.moved(c.service.Reject(c.ctx, c.actor, c.Args().First(), c.StringSlice("issue")))
 }
 
 func handoff(c *call) error {
-	return c.moved(c.seat.Handoff(c.ctx, c.Args().First(), c.String("to"), c.String("note")))
+	return c.moved(c.service.Handoff(c.ctx, c.actor, c.Args().First(), c.String("to"), c.String("note")))
 }
 
 func answer(c *call) error {
-	return c.moved(c.seat.Answer(c.ctx, c.Args().First(), c.rest(1)))
+	return c.moved(c.service.Answer(c.ctx, c.actor, c.Args().First(), c.rest(1)))
 }
 
-// withReason makes a command of a seat's method that takes a task and a reason.
-func withReason(move func(s *teammate.Seat, ctx context.Context, id, reason string) (*schema.Task, error)) func(*call) error {
+// withReason makes a command of a verb that takes a task and a reason.
+func withReason(move func(s *tasks.Service, ctx context.Context, actor teammate.Actor, id, reason string) (*schema.Task, error)) func(*call) error {
 	return func(c *call) error {
-		return c.moved(move(c.seat, c.ctx, c.Args().First(), c.String("reason")))
+		return c.moved(move(c.service, c.ctx, c.actor, c.Args().First(), c.String("reason")))
 	}
 }

@@ -7,17 +7,18 @@ import (
 	"strings"
 
 	"baton/schema"
-	"baton/teammate"
+	"baton/teammate/plan"
+	"baton/teammate/supervisor"
 )
 
-// The kinds of [teammate.Plan], besides a plain answer.
+// The kinds of [plan.Plan], besides a plain answer.
 const (
 	planWork     = "work"     // tasks, which are held until they are released
 	planFlow     = "flow"     // a script, for the person to read
 	planQuestion = "question" // the lead needs to know more
 )
 
-func plan(c *call) error {
+func planGoal(c *call) error {
 	p, err := c.askLead(strings.TrimSpace(c.rest(0)))
 	if err != nil {
 		return err
@@ -28,7 +29,7 @@ func plan(c *call) error {
 			return err
 		}
 	}
-	b, err := c.seat.Ledger.Board()
+	b, err := c.service.Ledger.Board()
 	if err != nil {
 		return err
 	}
@@ -42,31 +43,31 @@ func plan(c *call) error {
 }
 
 // askLead returns what the lead makes of a goal. With --yes alone it returns a
-// plan that names no task, which stands for all that are held.
-func (c *call) askLead(goal string) (teammate.Plan, error) {
+// planGoal that names no task, which stands for all that are held.
+func (c *call) askLead(goal string) (plan.Plan, error) {
 	if goal == "" && c.Bool("yes") {
-		return teammate.Plan{Kind: planWork}, nil
+		return plan.Plan{Kind: planWork}, nil
 	}
 	if goal == "" {
-		return teammate.Plan{}, usage(`for example: baton plan "Add CSV export"`, "there is no goal to plan")
+		return plan.Plan{}, usage(`for example: baton plan "Add CSV export"`, "there is no goal to plan")
 	}
 	release := c.catchSignals()
 	defer release()
 	o, err := c.options()
 	if err != nil {
-		return teammate.Plan{}, err
+		return plan.Plan{}, err
 	}
 	o.Goal = goal
-	return c.seat.Plan(c.ctx, o, c.Bool("flow"))
+	return supervisor.Plan(c.ctx, c.service, c.actor, o, c.Bool("flow"))
 }
 
 func (c *call) releasePlan(ids []string) ([]string, error) {
 	release := c.catchSignalsBriefly()
 	defer release()
-	return c.seat.ReleasePlan(c.ctx, ids...)
+	return c.service.ReleasePlan(c.ctx, c.actor, ids...)
 }
 
-func (c *call) printPlan(b *schema.Board, p teammate.Plan) {
+func (c *call) printPlan(b *schema.Board, p plan.Plan) {
 	switch p.Kind {
 	case planWork:
 		c.printPlannedWork(b, p)
@@ -79,11 +80,11 @@ func (c *call) printPlan(b *schema.Board, p teammate.Plan) {
 	}
 }
 
-func (c *call) printPlannedWork(b *schema.Board, p teammate.Plan) {
+func (c *call) printPlannedWork(b *schema.Board, p plan.Plan) {
 	for _, id := range p.Tasks {
-		c.describe(c.seat.Ledger, b, c.detail(b, b.Task(id)))
+		c.describe(c.service.Ledger, b, c.detail(b, b.Task(id)))
 	}
-	next := "The plan is held. Edit " + c.seat.Ledger.Name + ", then: baton plan --yes && baton run"
+	next := "The plan is held. Edit " + c.service.Ledger.Name + ", then: baton plan --yes && baton run"
 	if c.Bool("yes") {
 		next = fmt.Sprintf("%d tasks are released. Next: baton run", len(p.Tasks))
 	}

@@ -7,10 +7,10 @@ import (
 	"os"
 	"strings"
 
+	"baton/teammate/status"
+
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
-
-	"baton/teammate"
 )
 
 // A layout is how much of each thing a status shows.
@@ -45,7 +45,7 @@ func (l layout) shorter() (_ layout, ok bool) {
 }
 
 // printStatusToFit prints as much of a status as the terminal holds. A pipe or a file gets it in full.
-func (c *call) printStatusToFit(st teammate.Status) {
+func (c *call) printStatusToFit(st status.Status) {
 	const prompts = 2 // the command above, and the next one below
 	width, height, err := term.GetSize(int(os.Stdout.Fd()))
 	if err != nil || width == 0 || height == 0 {
@@ -56,7 +56,7 @@ func (c *call) printStatusToFit(st teammate.Status) {
 }
 
 // statusWithin returns the fullest status that fits so many columns and rows, or else the shortest.
-func (c *call) statusWithin(st teammate.Status, width, height int) string {
+func (c *call) statusWithin(st status.Status, width, height int) string {
 	var text strings.Builder
 	draft := *c
 	draft.out = bufio.NewWriter(&text)

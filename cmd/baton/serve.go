@@ -1,6 +1,6 @@
 package main
 
-// This file holds the commands that another program runs, to fill a seat.
+// This file holds the commands that another program runs to act as a member.
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 
 	"baton/cmd/baton/internal/mcpserver"
 	"baton/teammate"
+	"baton/teammate/supervisor"
 )
 
 // work is a teammate's process. Its launcher holds the other end of its input.
@@ -22,8 +23,8 @@ func work(c *call) error {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		stop()
 	}()
-	c.seat.Ledger.Strict = false
-	return teammate.Work(ctx, c.seat, mcpserver.ServeTeammate)
+	c.service.Ledger.Strict = false
+	return supervisor.Work(ctx, c.service, c.actor, mcpserver.ServeTeammate)
 }
 
 // stdio is standard input and output, as one connection.
@@ -41,12 +42,13 @@ func serveMCP(c *call) error {
 	if err := c.open(c.String("file")); err != nil {
 		return err
 	}
-	leave, err := c.seat.Join(c.ctx)
+	c.actor.Kind = teammate.Client
+	leave, err := c.service.Join(c.ctx, c.actor)
 	if err != nil {
 		return err
 	}
 	defer leave()
-	return mcpserver.Serve(c.ctx, c.seat, stdio{os.Stdin, os.Stdout})
+	return mcpserver.Serve(c.ctx, c.service.NewAttempt(c.actor), stdio{os.Stdin, os.Stdout})
 }
 
 // relay joins standard input and output to the socket on which a teammate serves its agent.

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"baton/ledger"
-	"baton/teammate"
+	"baton/teammate/setup"
 )
 
-// levelFail is the level of a [teammate.Diagnosis] that would stop a run.
+// levelFail is the level of a [setup.Diagnosis] that would stop a run.
 const levelFail = "fail"
 
 func initialize(c *call) error {
@@ -24,9 +24,9 @@ func initialize(c *call) error {
 
 func (c *call) setUp() (did []string, _ error) {
 	if c.IsSet("agent") {
-		return c.seat.InitAgent(c.String("agent"))
+		return setup.InitAgent(c.service.Ledger.Root, c.String("agent"))
 	}
-	return c.seat.Init(c.ctx)
+	return setup.Init(c.ctx, c.service.Ledger)
 }
 
 type lintResult struct {
@@ -35,8 +35,8 @@ type lintResult struct {
 }
 
 func lint(c *call) error {
-	c.seat.Ledger.Warn = nil // it is among the findings
-	findings, order, err := c.seat.Lint(c.ctx)
+	c.service.Ledger.Warn = nil // it is among the findings
+	findings, order, err := setup.Lint(c.ctx, c.service)
 	if err != nil {
 		return err
 	}
@@ -55,26 +55,26 @@ func (c *call) printLint(result lintResult) {
 		c.say("%s", f)
 	}
 	if result.Order != "" {
-		c.say("Order of %s: %s.", c.seat.Ledger.Name, result.Order)
+		c.say("Order of %s: %s.", c.service.Ledger.Name, result.Order)
 	}
 }
 
 func doctor(c *call) error {
-	c.seat.Ledger.Warn = nil // it is among the diagnoses
+	c.service.Ledger.Warn = nil // it is among the diagnoses
 	if c.live() {
 		remark("The doctor runs setup and each check once, which may take a while.")
 	}
-	all := c.seat.Doctor(c.ctx)
+	all := setup.Doctor(c.ctx, c.service)
 	if err := c.either(all, func() { c.printDiagnoses(all) }); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(all, func(d teammate.Diagnosis) bool { return d.Level == levelFail }) {
+	if slices.ContainsFunc(all, func(d setup.Diagnosis) bool { return d.Level == levelFail }) {
 		return exitCode(exitFailed)
 	}
 	return nil
 }
 
-func (c *call) printDiagnoses(all []teammate.Diagnosis) {
+func (c *call) printDiagnoses(all []setup.Diagnosis) {
 	for _, d := range all {
 		head := fmt.Sprintf("%-4s  %-11s  ", d.Level, d.Topic)
 		c.say("%s%s", head, indent(d.Detail, len(head)))
@@ -82,7 +82,7 @@ func (c *call) printDiagnoses(all []teammate.Diagnosis) {
 }
 
 func trust(c *call) error {
-	trusted, err := c.seat.Trust(c.ctx)
+	trusted, err := c.service.Trust(c.ctx, c.actor)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 
 func show(c *call) error {
 	id := c.Args().First()
-	view, readErr := c.seat.Ledger.Read(c.ctx)
+	view, readErr := c.service.Ledger.Read(c.ctx)
 	var here *schema.Task
 	if readErr == nil {
 		here = view.Task(id)
@@ -38,7 +38,7 @@ func show(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.showTask(c.seat.Ledger, view.Board, t)
+	return c.showTask(c.service.Ledger, view.Board, t)
 }
 
 // recordThatDid returns another clone's record of a task, if there is one, and it can show what this ledger cannot.
@@ -47,10 +47,10 @@ func (c *call) recordThatDid(id string, here *schema.Task) (*ledger.Ledger, *sch
 	if !knowsLess(here, wantsWork) {
 		return nil, nil
 	}
-	records, _ := c.seat.Ledger.Records(c.ctx) // without them, what this ledger knows is shown
+	records, _ := c.service.Ledger.Records(c.ctx) // without them, what this ledger knows is shown
 	for _, record := range records {
 		b, err := record.Board()
-		if err != nil || record == c.seat.Ledger {
+		if err != nil || record == c.service.Ledger {
 			continue
 		}
 		if t := b.Task(id); t != nil && len(t.Authors) > 0 && mayBe(here, t) {
@@ -76,7 +76,7 @@ func mayBe(here, there *schema.Task) bool {
 
 func (c *call) showTask(record *ledger.Ledger, b *schema.Board, t *schema.Task) error {
 	switch {
-	case c.Bool("diff") && record != c.seat.Ledger:
+	case c.Bool("diff") && record != c.service.Ledger:
 		return c.showObjects(record, t, schema.Diff)
 	case c.Bool("diff"):
 		return c.showDiff(t)
@@ -90,7 +90,7 @@ func (c *call) showTask(record *ledger.Ledger, b *schema.Board, t *schema.Task) 
 }
 
 func (c *call) showDiff(t *schema.Task) error {
-	diff, err := c.seat.Diff(c.ctx, t)
+	diff, err := c.service.Show(c.ctx, c.actor, t)
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (c *call) showObjects(record *ledger.Ledger, t *schema.Task, kind string) e
 
 // showStored prints the event or the object of that name, if there is one.
 func (c *call) showStored(name string) (found bool, _ error) {
-	records, err := c.seat.Ledger.Records(c.ctx)
+	records, err := c.service.Ledger.Records(c.ctx)
 	if err != nil {
 		return false, err
 	}
@@ -164,7 +164,7 @@ func (c *call) detail(b *schema.Board, t *schema.Task) detail {
 		d.Missing = b.Missing(t)
 	}
 	if c.Bool("json") {
-		d.Line = c.seat.Ledger.Line(c.ctx, t.ID)
+		d.Line = c.service.Ledger.Line(c.ctx, t.ID)
 	}
 	return d
 }

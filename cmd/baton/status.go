@@ -13,11 +13,12 @@ import (
 	"baton/cmd/baton/internal/board"
 	"baton/cmd/baton/internal/story"
 	"baton/schema"
-	"baton/teammate"
+	"baton/teammate/scheduler"
+	"baton/teammate/status"
 )
 
-func status(c *call) error {
-	st, err := c.seat.Status(c.ctx)
+func showStatus(c *call) error {
+	st, err := board.Status(c.ctx, c.service)
 	if err != nil {
 		return err
 	}
@@ -32,17 +33,17 @@ func status(c *call) error {
 	if !c.Bool("watch") {
 		return nil
 	}
-	b, err := c.seat.Ledger.Board()
+	b, err := c.service.Ledger.Board()
 	if err != nil {
 		return err
 	}
-	return c.follow(c.seat.Ledger, b.Seq, story.Notable)
+	return c.follow(c.service.Ledger, b.Seq, story.Notable)
 }
 
 // showBoard shows the board, and then runs the task that the person has chosen there, if any.
 func (c *call) showBoard() error {
 	notes := &board.Notes{}
-	toRun, err := board.Look(c.ctx, c.seat, notes)
+	toRun, err := board.Look(c.ctx, c.service, c.actor, notes)
 	notes.Flush()
 	if err != nil || toRun == "" {
 		return err
@@ -58,12 +59,12 @@ func (c *call) showBoard() error {
 
 const titleWidth = 60
 
-func (c *call) printStatus(st teammate.Status, l layout) {
+func (c *call) printStatus(st status.Status, l layout) {
 	team := "not running"
 	if st.Running {
 		team = "running"
 	}
-	c.say("%s: %s. The team is %s.", c.seat.Ledger.Name, board.Counts(st), team)
+	c.say("%s: %s. The team is %s.", c.service.Ledger.Name, board.Counts(st), team)
 	if st.Problem != "" {
 		c.say("Problem: %s", st.Problem)
 	}
@@ -84,7 +85,7 @@ func (c *call) printStatus(st teammate.Status, l layout) {
 	c.say("State: %s", st.StateDir)
 }
 
-func (c *call) printKept(st teammate.Status, l layout) {
+func (c *call) printKept(st status.Status, l layout) {
 	if len(st.Kept) > 0 {
 		c.say("%sWork kept, not landed:", l.gap())
 	}
@@ -94,7 +95,7 @@ func (c *call) printKept(st teammate.Status, l layout) {
 	c.printMore(len(st.Kept)-l.kept, "baton status --json")
 }
 
-func (c *call) printUse(st teammate.Status) {
+func (c *call) printUse(st status.Status) {
 	if tokens := st.Tokens; tokens.Total > 0 {
 		c.say("Tokens: %d, of which %d%% went to coordination", tokens.Total, 100*tokens.Coordination/tokens.Total)
 		c.say("  by role: %s", largest(tokens.ByRole, func(role string) any { return tokens.ByRole[role] }))
@@ -111,7 +112,7 @@ func (c *call) printMore(n int, command string) {
 	}
 }
 
-func (c *call) printLanded(st teammate.Status, l layout) {
+func (c *call) printLanded(st status.Status, l layout) {
 	if len(st.Landed) == 0 {
 		return
 	}
@@ -128,7 +129,7 @@ func (c *call) printLanded(st teammate.Status, l layout) {
 	c.printMore(st.Counts[schema.Completed]-len(shown), "baton list")
 }
 
-func (c *call) printActive(st teammate.Status, l layout) {
+func (c *call) printActive(st status.Status, l layout) {
 	if len(st.Active) > 0 {
 		c.say("%sGoing on:", l.gap())
 	}
@@ -137,7 +138,7 @@ func (c *call) printActive(st teammate.Status, l layout) {
 		if t.Owner != "" {
 			doing += ", with " + t.Owner
 		}
-		if slices.ContainsFunc(st.Members, func(m teammate.Presence) bool { return m.Task == t.ID && board.Asking(m) }) {
+		if slices.ContainsFunc(st.Members, func(m scheduler.Presence) bool { return m.Task == t.ID && board.Asking(m) }) {
 			doing += ", waiting for the model"
 		}
 		for _, check := range st.Checking {
@@ -166,7 +167,7 @@ func ago(then time.Time) string {
 }
 
 // membersInBrief says what the members are doing, with those who do the same together.
-func membersInBrief(members []teammate.Presence) string {
+func membersInBrief(members []scheduler.Presence) string {
 	const mostNamed = 4
 	names := map[string][]string{}
 	for _, m := range members {
@@ -185,7 +186,7 @@ func membersInBrief(members []teammate.Presence) string {
 	return strings.Join(parts, "; ")
 }
 
-func (c *call) printCost(st teammate.Status) {
+func (c *call) printCost(st status.Status) {
 	c.say("Cost: %s", st.Usage.Total)
 	if st.Usage.Total.Unpriced > 0 {
 		c.say("  %d turns had no price; see prices in team.yaml", st.Usage.Total.Unpriced)
@@ -204,7 +205,7 @@ func (c *call) printCost(st teammate.Status) {
 	}
 }
 
-func (c *call) printNeeds(needs []teammate.Need, l layout) {
+func (c *call) printNeeds(needs []status.Need, l layout) {
 	if len(needs) > 0 {
 		c.say("%sNeeds you:", l.gap())
 	}

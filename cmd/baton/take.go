@@ -9,7 +9,7 @@ import (
 )
 
 func take(c *call) error {
-	a, err := c.seat.Take(c.ctx, c.Args().First())
+	a, err := c.service.TakeOver(c.ctx, c.actor, c.Args().First())
 	if err != nil {
 		return err
 	}
@@ -25,7 +25,7 @@ func take(c *call) error {
 }
 
 func undo(c *call) error {
-	undone, err := c.seat.Undo(c.ctx, c.Args().First(), c.String("reason"), c.Bool("with-dependents"))
+	undone, err := c.service.Undo(c.ctx, c.actor, c.Args().First(), c.String("reason"), c.Bool("with-dependents"))
 	if err != nil {
 		return err
 	}

@@ -14,23 +14,25 @@ import (
 	"baton/cmd/baton/internal/demo"
 	"baton/cmd/baton/internal/story"
 	"baton/schema"
-	"baton/teammate"
+	"baton/teammate/plan/flow"
+	"baton/teammate/setup"
+	"baton/teammate/supervisor"
 )
 
 const maxWorkers = 256
 
 // options returns what the flags say about running a team.
-func (c *call) options() (teammate.Options, error) {
+func (c *call) options() (supervisor.Options, error) {
 	workers := c.Int("workers")
 	noWorkers := c.IsSet("workers") && workers == 0 && c.String("serve") != ""
 	if c.IsSet("workers") && !noWorkers && (workers < 1 || workers > maxWorkers) {
-		return teammate.Options{}, usage(fmt.Sprint("give a number from 1 to ", maxWorkers), "a team cannot have %d workers", workers)
+		return supervisor.Options{}, usage(fmt.Sprint("give a number from 1 to ", maxWorkers), "a team cannot have %d workers", workers)
 	}
 	self, err := os.Executable()
 	if err != nil {
-		return teammate.Options{}, err
+		return supervisor.Options{}, err
 	}
-	o := teammate.Options{
+	o := supervisor.Options{
 		Command:  []string{self, "teammate"},
 		Model:    c.String("model"),
 		Actions:  c.String("actions"),
@@ -85,7 +87,7 @@ func runTeam(c *call) error {
 	if err != nil {
 		return err
 	}
-	o.Only, err = c.seat.NamedTasks(c.ctx, c.Args().Slice())
+	o.Only, err = supervisor.NamedTasks(c.ctx, c.service, c.Args().Slice())
 	if err != nil {
 		return err
 	}
@@ -114,7 +116,7 @@ func runFlow(c *call) error {
 }
 
 func (c *call) printFlow(name string) error {
-	source, err := c.seat.FlowSource(name)
+	source, err := flow.Source(c.service.Ledger.Root, name)
 	if err != nil {
 		return err
 	}
@@ -134,7 +136,7 @@ func flowArgs(words []string) (map[string]string, error) {
 }
 
 // runOrOutline runs a team, or with --dry-run says what that would do.
-func (c *call) runOrOutline(o teammate.Options) error {
+func (c *call) runOrOutline(o supervisor.Options) error {
 	if c.Bool("dry-run") {
 		return c.dryRun(o)
 	}
@@ -143,8 +145,8 @@ func (c *call) runOrOutline(o teammate.Options) error {
 	return c.launch(o, c.live())
 }
 
-func (c *call) dryRun(o teammate.Options) error {
-	outline, err := c.seat.DryRun(c.ctx, o)
+func (c *call) dryRun(o supervisor.Options) error {
+	outline, err := setup.DryRun(c.ctx, c.service, c.actor, o)
 	if err != nil {
 		return err
 	}
@@ -164,7 +166,7 @@ func (c *call) dryRun(o teammate.Options) error {
 	})
 }
 
-func (c *call) printOutlineStep(step teammate.OutlineStep) {
+func (c *call) printOutlineStep(step setup.OutlineStep) {
 	round := fmt.Sprint(step.Round)
 	title := step.Title
 	if cannotRun := step.Round == 0; cannotRun {
@@ -178,7 +180,7 @@ func (c *call) printOutlineStep(step teammate.OutlineStep) {
 }
 
 func stop(c *call) error {
-	wasRunning, err := c.seat.Stop(c.ctx)
+	wasRunning, err := supervisor.Stop(c.ctx, c.service, c.actor)
 	if err != nil {
 		return err
 	}
@@ -223,7 +225,7 @@ func runDemo(c *call) error {
 func (c *call) tellDemoStory(d *demo.Demo) error {
 	subject := d.Subject()
 	c.say("\n$ baton why %s", subject)
-	s, err := story.Why(c.ctx, c.seat.Ledger, subject)
+	s, err := story.Why(c.ctx, c.service.Ledger, subject)
 	if err != nil {
 		return err
 	}

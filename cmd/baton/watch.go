@@ -12,18 +12,18 @@ import (
 const watchPoll = 300 * time.Millisecond
 
 func watchTeam(c *call) error {
-	w, err := watch.New(c.ctx, c.seat, c.Args().First())
+	w, err := watch.New(c.ctx, c.service.Ledger, c.service.Members, c.Args().First())
 	if err != nil {
 		return err
 	}
 	release := c.catchSignalsBriefly()
 	defer release()
-	changes := c.seat.Ledger.Watch(c.ctx, watchPoll)
+	changes := c.service.Ledger.Watch(c.ctx, watchPoll)
 	for first := true; c.ctx.Err() == nil; first = false {
 		if err := c.printWatched(w); err != nil || w.Over() {
 			return err
 		}
-		if first && !c.seat.Running() {
+		if first && !c.service.Ledger.Running() {
 			remark("No team is running. Start one with baton run, or leave with Ctrl-C.")
 		}
 		select {

@@ -11,7 +11,7 @@ import (
 	"baton/ledger/git"
 	"baton/schema"
 	"baton/teammate/prose"
-	"baton/teammate/site"
+	"baton/teammate/tasks"
 )
 
 // The verdicts of a search.
@@ -55,7 +55,7 @@ type search struct {
 }
 
 // Search bisects the history of HEAD for a command, and tells progress of each try.
-func Search(ctx context.Context, s *site.Site, command string, progress func(string)) (Finding, error) {
+func Search(ctx context.Context, s *tasks.Service, command string, progress func(string)) (Finding, error) {
 	landings, err := s.Ledger.Landings(ctx, "HEAD")
 	if err != nil {
 		return Finding{}, err

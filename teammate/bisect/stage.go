@@ -15,7 +15,7 @@ import (
 	"baton/schema"
 	"baton/teammate/check"
 	"baton/teammate/prose"
-	"baton/teammate/site"
+	"baton/teammate/tasks"
 )
 
 // A result is how the command ends on a commit.
@@ -49,7 +49,7 @@ type stage struct {
 	slowest time.Duration
 }
 
-func openStage(ctx context.Context, s *site.Site, command string, progress func(string)) (*stage, error) {
+func openStage(ctx context.Context, s *tasks.Service, command string, progress func(string)) (*stage, error) {
 	repo := s.Ledger.Repo
 	if repo == nil || repo.Resolve(ctx, "HEAD") == "" {
 		return nil, schema.Refuse(schema.BadInput, "run it in a git repository that has some", "there are no commits to try")
@@ -66,7 +66,7 @@ func openStage(ctx context.Context, s *site.Site, command string, progress func(
 	if err != nil {
 		return nil, err
 	}
-	st.rehearsal, err = check.Rehearse(ctx, s, st.head, schema.Role{})
+	st.rehearsal, err = s.Checks(tasks.Baton, nil).Rehearse(ctx, st.head, schema.Role{})
 	return st, err
 }
 
@@ -82,7 +82,7 @@ func presentFolder(repo *git.Repo) string {
 }
 
 // untrackedFiles stores the small files that git neither tracks nor ignores. One may be the test that shows the fault.
-func untrackedFiles(ctx context.Context, s *site.Site) (map[string]git.Entry, error) {
+func untrackedFiles(ctx context.Context, s *tasks.Service) (map[string]git.Entry, error) {
 	const (
 		most    = 200
 		largest = 1 << 20
@@ -99,7 +99,7 @@ func untrackedFiles(ctx context.Context, s *site.Site) (map[string]git.Entry, er
 			continue
 		}
 		if len(entries) == most {
-			s.Warn(fmt.Errorf("only the first %d files that git does not track are there when the command is tried", most))
+			s.Ledger.WarnIf(fmt.Errorf("only the first %d files that git does not track are there when the command is tried", most))
 			break
 		}
 		entries[path], err = store(ctx, repo, path, info.Mode())

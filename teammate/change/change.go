@@ -11,9 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"baton/ledger"
 	"baton/ledger/git"
 	"baton/schema"
-	"baton/teammate/site"
+	"baton/teammate/config"
 	"baton/teammate/workspace"
 )
 
@@ -36,13 +37,13 @@ func Paths(artifacts []schema.Artifact) (paths []string) {
 }
 
 // Of returns the change that some work on a task makes.
-func Of(ctx context.Context, s *site.Site, t *schema.Task, work Work) (Change, error) {
+func Of(ctx context.Context, l *ledger.Ledger, team *config.Team, t *schema.Task, work Work) (Change, error) {
 	c := Change{Artifacts: work.Artifacts, Strays: work.Strays, flags: work.Notes}
 	commit := schema.Find(work.Artifacts, schema.Commit)
 	if commit.Hash == "" {
 		return c, nil
 	}
-	diff, err := NewSorter(s, t).layOut(ctx, commit.Base, commit.Hash)
+	diff, err := NewSorter(l.Repo, team, t).layOut(ctx, commit.Base, commit.Hash)
 	c.Diff = diff
 	return c, err
 }
@@ -128,8 +129,8 @@ func Pin(ctx context.Context, repo *git.Repo, artifacts []schema.Artifact) error
 }
 
 // FromCommit returns the work that a revision holds for the task's branch.
-func FromCommit(ctx context.Context, s *site.Site, t *schema.Task, rev string) (Work, error) {
-	repo := s.Ledger.Repo
+func FromCommit(ctx context.Context, l *ledger.Ledger, team *config.Team, t *schema.Task, rev string) (Work, error) {
+	repo := l.Repo
 	if repo == nil {
 		return Work{}, schema.Refuse(schema.BadInput, "use --artifact", "there are no commits outside a git repository")
 	}
@@ -137,7 +138,7 @@ func FromCommit(ctx context.Context, s *site.Site, t *schema.Task, rev string) (
 	if commit == "" {
 		return Work{}, schema.Refuse(schema.CodeNoArtifact, "name one that git rev-parse knows", "there is no commit %q", rev)
 	}
-	target, err := s.Target(ctx, t.Branch)
+	target, err := workspace.FindTarget(ctx, repo, t.Branch, team.Into)
 	if err != nil {
 		return Work{}, err
 	}
@@ -149,7 +150,7 @@ func FromCommit(ctx context.Context, s *site.Site, t *schema.Task, rev string) (
 	if onBranch {
 		base = cmp.Or(t.Base, repo.Resolve(ctx, commit+"^"), commit)
 	}
-	files, err := workspace.Without(ctx, repo, base, commit+"^{tree}", s.OffLimits())
+	files, err := workspace.Without(ctx, repo, base, commit+"^{tree}", l.OffLimits())
 	if err != nil {
 		return Work{}, err
 	}
@@ -180,16 +181,16 @@ func callersCheckout(repo *git.Repo) *git.Repo {
 }
 
 // Shown returns the change that a task last submitted, or else the work kept for it, or else its report.
-func Shown(ctx context.Context, s *site.Site, t *schema.Task) (string, error) {
+func Shown(ctx context.Context, l *ledger.Ledger, team *config.Team, t *schema.Task) (string, error) {
 	work := schema.Find(t.Work, schema.Commit)
 	unsubmitted := work.Hash != "" && work.Hash != schema.Find(t.Artifacts, schema.Commit).Hash
 	if unsubmitted && t.State != schema.Review {
-		diff, err := NewSorter(s, t).layOut(ctx, work.Base, work.Hash)
+		diff, err := NewSorter(l.Repo, team, t).layOut(ctx, work.Base, work.Hash)
 		return schema.MaskKnown(diff), err
 	}
 	if diff := schema.Find(t.Artifacts, schema.Diff); diff.Hash != "" {
-		data, err := s.Ledger.Object(diff.Hash)
+		data, err := l.Object(diff.Hash)
 		return string(data), err
 	}
-	return s.Report(t), nil
+	return l.Report(t), nil
 }

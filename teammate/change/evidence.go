@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
+	"baton/ledger"
 	"baton/ledger/disk"
 	"baton/schema"
 	"baton/teammate/prose"
-	"baton/teammate/site"
 )
 
 // A citation is something in a piece of evidence that looks like a file's name.
@@ -47,13 +47,13 @@ func (c citation) meansFile(asked string) bool {
 }
 
 // Grounded refuses evidence that cites a file or a line that t's submission lacks.
-func Grounded(ctx context.Context, s *site.Site, t *schema.Task, evidence []string) error {
+func Grounded(ctx context.Context, l *ledger.Ledger, t *schema.Task, evidence []string) error {
 	asked := t.Title + t.Body + strings.Join(t.Accept, " ")
 	for _, c := range citations(strings.Join(evidence, "\n")) {
 		if !c.meansFile(asked) {
 			continue
 		}
-		versions := versionsOf(ctx, s, t, c.name)
+		versions := versionsOf(ctx, l, t, c.name)
 		if len(versions) == 0 {
 			there := schema.Line(strings.Join(Paths(t.Artifacts), ", "), 200)
 			return schema.Refuse(schema.CodeNoEvidence, "cite what is there: "+there, "the evidence cites %s, which does not exist", c.name)
@@ -77,36 +77,36 @@ func means(name, path string) bool {
 }
 
 // versionsOf returns the text of each file that a name can mean in what t submitted.
-func versionsOf(ctx context.Context, s *site.Site, t *schema.Task, name string) (texts []string) {
+func versionsOf(ctx context.Context, l *ledger.Ledger, t *schema.Task, name string) (texts []string) {
 	for _, a := range t.Artifacts {
 		if a.Kind != schema.File || !means(name, a.Paths[0]) {
 			continue
 		}
-		if data, err := s.Ledger.Object(a.Hash); err == nil {
+		if data, err := l.Object(a.Hash); err == nil {
 			texts = append(texts, string(data))
 		}
 	}
 	commit := schema.Find(t.Artifacts, schema.Commit)
 	for _, rev := range []string{commit.Hash, cmp.Or(commit.Base, t.Base)} { // a deleted file may be cited too
 		if rev != "" && len(texts) == 0 {
-			texts = versionsAt(ctx, s, rev, name)
+			texts = versionsAt(ctx, l, rev, name)
 		}
 	}
 	if len(texts) > 0 || commit.Hash != "" {
 		return texts
 	}
-	if data, err := disk.ReadFS(os.DirFS(s.Ledger.Root), name, disk.MaxData); err == nil {
+	if data, err := disk.ReadFS(os.DirFS(l.Root), name, disk.MaxData); err == nil {
 		return []string{string(data)}
 	}
 	return nil
 }
 
-func versionsAt(ctx context.Context, s *site.Site, rev, name string) (texts []string) {
+func versionsAt(ctx context.Context, l *ledger.Ledger, rev, name string) (texts []string) {
 	const enough = 16
-	paths, _ := s.Ledger.Repo.List(ctx, "ls-tree", "-r", "-z", "--name-only", rev)
+	paths, _ := l.Repo.List(ctx, "ls-tree", "-r", "-z", "--name-only", rev)
 	paths = slices.DeleteFunc(paths, func(path string) bool { return !means(name, path) })
 	for _, path := range paths[:min(len(paths), enough)] {
-		if text, err := s.Ledger.Repo.Pipe(ctx, "", "cat-file", "blob", rev+":"+path); err == nil {
+		if text, err := l.Repo.Pipe(ctx, "", "cat-file", "blob", rev+":"+path); err == nil {
 			texts = append(texts, text)
 		}
 	}

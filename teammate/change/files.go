@@ -12,10 +12,11 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"baton/ledger"
 	"baton/ledger/disk"
 	"baton/ledger/git"
 	"baton/schema"
-	"baton/teammate/site"
+	"baton/teammate/config"
 	"baton/teammate/workspace"
 )
 
@@ -23,22 +24,22 @@ import (
 const clockSlack = 20 * time.Millisecond
 
 // FromFiles stores files of the person's checkout. They are in place, so there is nothing to land.
-func FromFiles(ctx context.Context, s *site.Site, t *schema.Task, names []string) (Change, error) {
+func FromFiles(ctx context.Context, l *ledger.Ledger, team *config.Team, t *schema.Task, names []string) (Change, error) {
 	var c Change
 	for _, name := range names {
-		top, err := relative(s.Ledger.Root, name)
+		top, err := relative(l.Root, name)
 		if err != nil {
 			return c, err
 		}
 		before := len(c.Artifacts)
-		if err := c.addTree(ctx, s, t, top); err != nil {
+		if err := c.addTree(ctx, l, t, top); err != nil {
 			return c, err
 		}
 		if len(c.Artifacts) == before {
 			return c, unchanged(t, top)
 		}
 	}
-	sorter := NewSorter(s, t)
+	sorter := NewSorter(l.Repo, team, t)
 	var listing string
 	for _, path := range Paths(c.Artifacts) {
 		listing += listLine(sorter.KindOf(path), path, "")
@@ -48,35 +49,35 @@ func FromFiles(ctx context.Context, s *site.Site, t *schema.Task, names []string
 }
 
 // TreeOf returns base with the files that were handed in.
-func TreeOf(ctx context.Context, s *site.Site, base string, artifacts []schema.Artifact) (string, error) {
+func TreeOf(ctx context.Context, l *ledger.Ledger, base string, artifacts []schema.Artifact) (string, error) {
 	entries := map[string]git.Entry{}
 	for _, a := range artifacts {
 		if a.Kind != schema.File {
 			continue
 		}
-		data, err := s.Ledger.Object(a.Hash)
+		data, err := l.Object(a.Hash)
 		if err != nil {
 			return "", err
 		}
 		mode := ""
-		if info, err := os.Stat(filepath.Join(s.Ledger.Root, a.Paths[0])); err == nil && info.Mode()&0o100 != 0 {
+		if info, err := os.Stat(filepath.Join(l.Root, a.Paths[0])); err == nil && info.Mode()&0o100 != 0 {
 			mode = git.Executable
 		}
-		entries[a.Paths[0]], err = s.Ledger.Repo.Store(ctx, mode, string(data))
+		entries[a.Paths[0]], err = l.Repo.Store(ctx, mode, string(data))
 		if err != nil {
 			return "", err
 		}
 	}
-	return s.Ledger.Repo.Amend(ctx, base, entries)
+	return l.Repo.Amend(ctx, base, entries)
 }
 
 // Altered returns the first of the files that were handed in which is no longer as it was; or "".
-func Altered(s *site.Site, artifacts []schema.Artifact) string {
+func Altered(l *ledger.Ledger, artifacts []schema.Artifact) string {
 	for _, a := range artifacts {
 		if a.Kind != schema.File {
 			continue
 		}
-		now, err := disk.ReadFile(filepath.Join(s.Ledger.Root, a.Paths[0]), disk.MaxData)
+		now, err := disk.ReadFile(filepath.Join(l.Root, a.Paths[0]), disk.MaxData)
 		if err != nil || schema.Sum(now) != a.Hash {
 			return a.Paths[0]
 		}
@@ -84,9 +85,9 @@ func Altered(s *site.Site, artifacts []schema.Artifact) string {
 	return ""
 }
 
-func (c *Change) addTree(ctx context.Context, s *site.Site, t *schema.Task, top string) error {
-	offLimits := s.OffLimits()
-	return fs.WalkDir(os.DirFS(s.Ledger.Root), top, func(path string, e fs.DirEntry, err error) error {
+func (c *Change) addTree(ctx context.Context, l *ledger.Ledger, t *schema.Task, top string) error {
+	offLimits := l.OffLimits()
+	return fs.WalkDir(os.DirFS(l.Root), top, func(path string, e fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
@@ -95,13 +96,13 @@ func (c *Change) addTree(ctx context.Context, s *site.Site, t *schema.Task, top 
 		case !e.Type().IsRegular() || schema.Match(offLimits, path):
 			return nil
 		}
-		return c.addFile(ctx, s, t, path)
+		return c.addFile(ctx, l, t, path)
 	})
 }
 
 // addFile adds a file, unless it is as it was when the task was claimed.
-func (c *Change) addFile(ctx context.Context, s *site.Site, t *schema.Task, path string) error {
-	full := filepath.Join(s.Ledger.Root, path)
+func (c *Change) addFile(ctx context.Context, l *ledger.Ledger, t *schema.Task, path string) error {
+	full := filepath.Join(l.Root, path)
 	info, err := os.Stat(full)
 	if err != nil {
 		return err
@@ -113,7 +114,7 @@ func (c *Change) addFile(ctx context.Context, s *site.Site, t *schema.Task, path
 	if err != nil {
 		return err
 	}
-	old, tracked := inBase(ctx, s, t, path)
+	old, tracked := inBase(ctx, l, t, path)
 	if tracked && old == string(data) {
 		return nil
 	}
@@ -121,7 +122,7 @@ func (c *Change) addFile(ctx context.Context, s *site.Site, t *schema.Task, path
 	if !tracked && stale && len(t.Artifacts) == 0 {
 		c.flags = append(c.flags, fmt.Sprintf("`%s` was last written before the task was claimed", path))
 	}
-	a, err := s.Ledger.Put(schema.File, data)
+	a, err := l.Put(schema.File, data)
 	if err != nil {
 		return err
 	}
@@ -138,10 +139,10 @@ func (c *Change) addFile(ctx context.Context, s *site.Site, t *schema.Task, path
 }
 
 // inBase returns a file as it was when the task was claimed, if git had it.
-func inBase(ctx context.Context, s *site.Site, t *schema.Task, path string) (text string, tracked bool) {
+func inBase(ctx context.Context, l *ledger.Ledger, t *schema.Task, path string) (text string, tracked bool) {
 	if t.Base == "" {
 		return "", false
 	}
-	text, err := s.Ledger.Repo.Pipe(ctx, "", "cat-file", "blob", t.Base+":"+path)
+	text, err := l.Repo.Pipe(ctx, "", "cat-file", "blob", t.Base+":"+path)
 	return text, err == nil
 }

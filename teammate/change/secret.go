@@ -8,22 +8,22 @@ import (
 	"slices"
 	"strings"
 
+	"baton/ledger"
 	"baton/schema"
 	"baton/teammate/secret"
-	"baton/teammate/site"
 )
 
 const maxLeaks = 10 // that one hold names
 
 // SecretHolds returns a hold if the change adds a secret or a token, and another if it adds the text that masks one.
 // What the task's base already tracks is neither. No hold quotes the value.
-func (c Change) SecretHolds(ctx context.Context, s *site.Site, t *schema.Task) (holds []schema.Hold, _ error) {
-	patch, err := c.AsText(ctx, s.Ledger.Repo)
+func (c Change) SecretHolds(ctx context.Context, l *ledger.Ledger, t *schema.Task) (holds []schema.Hold, _ error) {
+	patch, err := c.AsText(ctx, l.Repo)
 	if err != nil {
 		return nil, fmt.Errorf("searching the change for secrets: %w", err)
 	}
 	tracked := remembered(func(text string) bool {
-		return secret.Tracked(ctx, s.Ledger.Repo, t.Base, text, s.Ledger.Name)
+		return secret.Tracked(ctx, l.Repo, t.Base, text, l.Name)
 	})
 	secrets := schema.Hold{Cause: schema.HoldSecret}
 	masks := schema.Hold{Cause: schema.HoldMask}

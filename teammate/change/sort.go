@@ -10,7 +10,7 @@ import (
 
 	"baton/ledger/git"
 	"baton/schema"
-	"baton/teammate/site"
+	"baton/teammate/config"
 )
 
 // Sorter sorts the paths of one task's change.
@@ -22,9 +22,9 @@ type Sorter struct {
 }
 
 // NewSorter returns the sorter for a task.
-func NewSorter(s *site.Site, t *schema.Task) Sorter {
-	sorter := Sorter{repo: s.Ledger.Repo, tests: s.Team.Tests, harness: s.Team.Harness}
-	for _, check := range s.Team.Checks {
+func NewSorter(repo *git.Repo, team *config.Team, t *schema.Task) Sorter {
+	sorter := Sorter{repo: repo, tests: team.Tests, harness: team.Harness}
+	for _, check := range team.Checks {
 		sorter.scripts = append(sorter.scripts, scriptsOf(check.Run)...)
 	}
 	for _, check := range t.Checks {

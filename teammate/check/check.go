@@ -1,4 +1,4 @@
-// Package check runs checks, and measures what they show about a change.
+// Package check runs checks and the user's hooks.
 //
 // Each runs on a clean copy of the tree under test, never in its author's worktree, and cannot read the
 // person's copy of the code. So a result holds for that tree wherever it turns up again in the run.
@@ -12,12 +12,13 @@ import (
 	"slices"
 	"strings"
 
+	"baton/ledger"
 	"baton/schema"
 	"baton/teammate/change"
 	"baton/teammate/config"
 	"baton/teammate/prose"
 	"baton/teammate/rule"
-	"baton/teammate/site"
+	"baton/teammate/workspace"
 )
 
 // Stage is when checks run.
@@ -29,12 +30,26 @@ const (
 	AtLanding
 )
 
-// Runner runs checks on a member's behalf, and records them.
+// Observer is told what happens in a session as it happens, so that a crash loses no result.
+type Observer interface {
+	// Checked is told of each run of a check or a hook, and returns the number of its event.
+	Checked(ctx context.Context, task string, run schema.CheckRecord) (event int, err error)
+	// RuleHit is told that a rule's check has failed.
+	RuleHit(ctx context.Context, task string, hit rule.Hit) error
+	// Log is told of trouble that stops nothing.
+	Log(ctx context.Context, task, text string)
+}
+
+// Runner runs checks for a member.
 type Runner struct {
-	Site    *site.Site
-	Clerk   *site.Clerk
-	Library *config.Library
-	ByHand  bool // a person's command asked for them, and no model
+	Ledger    *ledger.Ledger // only read, and given the checks' output to store
+	Team      *config.Team
+	Library   *config.Library
+	Worktrees workspace.Home
+	Observer  Observer
+
+	Member string
+	ByHand bool // a user's command asked for the checks, and no model
 
 	known map[string]schema.Run // what its sessions share, if they do
 }
@@ -51,20 +66,20 @@ type Outcome struct {
 	Failed string   // the first failure, in words
 	Events []string // one for each check that ran
 
-	trials []schema.Trial // of those that passed
+	Trials []schema.Trial // of those that passed
 }
 
 // SameChecks reports whether a grading rests on just the checks that passed here.
 func (o Outcome) SameChecks(g *schema.Grading) bool {
-	return slices.EqualFunc(o.trials, g.Trials, func(a, b schema.Trial) bool { return schema.Mask(a.Check) == b.Check })
+	return slices.EqualFunc(o.Trials, g.Trials, func(a, b schema.Trial) bool { return schema.Mask(a.Check) == b.Check })
 }
 
 // Tree returns the tree on which the checks passed, or "".
 func (o Outcome) Tree() string {
-	if len(o.trials) == 0 {
+	if len(o.Trials) == 0 {
 		return ""
 	}
-	return o.trials[0].Change.Tree
+	return o.Trials[0].Change.Tree
 }
 
 func (o *Outcome) add(r result) {
@@ -76,14 +91,14 @@ func (o *Outcome) add(r result) {
 
 // Begin starts a session of checks for a task. The caller must call [Session.End].
 func (r Runner) Begin(t *schema.Task, at Stage) (*Session, error) {
-	b, err := r.Site.Ledger.Board()
+	b, err := r.Ledger.Board()
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{runner: r, task: t, stage: at, role: r.Library.Roles[b.RoleOf(t)], proof: r.Site.ProofOf(b, t)}
-	s.memo = openMemo(r.Site, b)
+	s := &Session{runner: r, task: t, stage: at, role: r.Library.Roles[b.RoleOf(t)]}
+	s.cache = openCache(r.Ledger, r.Team, b)
 	if r.known != nil {
-		s.memo.known = r.known
+		s.cache.known = r.known
 	}
 	return s, nil
 }
@@ -102,7 +117,7 @@ func (s *Session) Pass(ctx context.Context, artifacts []schema.Artifact) (Outcom
 }
 
 func (s *Session) subjectOf(ctx context.Context, artifacts []schema.Artifact) (subject, error) {
-	site, t := s.runner.Site, s.task
+	t := s.task
 	if commit := schema.Find(artifacts, schema.Commit); commit.Hash != "" {
 		return s.subject(ctx, commit.Base, commit.Hash, "")
 	}
@@ -113,11 +128,11 @@ func (s *Session) subjectOf(ctx context.Context, artifacts []schema.Artifact) (s
 			return subject{trusted: trusted}, err
 		}
 	}
-	tip := cmp.Or(site.Ledger.Repo.Tip(ctx, t.Branch), t.Base)
+	tip := cmp.Or(s.runner.Ledger.Repo.Tip(ctx, t.Branch), t.Base)
 	if !hasFiles {
 		return s.subject(ctx, tip, tip, "")
 	}
-	tree, err := change.TreeOf(ctx, site, tip, artifacts)
+	tree, err := change.TreeOf(ctx, s.runner.Ledger, tip, artifacts)
 	if err != nil {
 		return subject{}, err
 	}
@@ -127,14 +142,13 @@ func (s *Session) subjectOf(ctx context.Context, artifacts []schema.Artifact) (s
 // areUsersOwn reports whether the checks may run in the user's checkout, unconfined, as they would by hand.
 // The user must have asked for them, and none may have come from a teammate or through git.
 func (s *Session) areUsersOwn(ctx context.Context) (bool, error) {
-	site := s.runner.Site
-	if !s.runner.ByHand || s.task.AddedBy != schema.Human || site.Team.Sandbox == config.SandboxRequire {
+	if !s.runner.ByHand || s.task.AddedBy != schema.Human || s.runner.Team.Sandbox == config.SandboxRequire {
 		return false, nil
 	}
-	if site.Ledger.Repo == nil {
+	if s.runner.Ledger.Repo == nil {
 		return true, nil
 	}
-	return site.Ledger.Repo.OnlyChangedHere(ctx, site.Ledger.Name, ".baton", ".claude/skills")
+	return s.runner.Ledger.Repo.OnlyChangedHere(ctx, s.runner.Ledger.Name, ".baton", ".claude/skills")
 }
 
 func (s *Session) passAll(ctx context.Context, on subject, commands []string) (outcome Outcome, err error) {
@@ -151,19 +165,19 @@ func (s *Session) passAll(ctx context.Context, on subject, commands []string) (o
 			outcome.Failed = s.failure(ctx, command, r)
 			return outcome, nil
 		}
-		outcome.trials = append(outcome.trials, schema.Trial{Check: command, Change: r.Run})
+		outcome.Trials = append(outcome.Trials, schema.Trial{Check: command, Change: r.Run})
 	}
 	return outcome, nil
 }
 
-// failure words a check's failure, and records it for each rule that has that check.
+// failure describes a check's failure, and reports a hit for each rule that has that check.
 func (s *Session) failure(ctx context.Context, command string, r result) string {
 	text := r.failure("the check `"+command+"`") + s.emptySubmodules()
-	judge := rule.Judge{Site: s.runner.Site, Clerk: s.runner.Clerk, Library: s.runner.Library, Task: s.task.ID}
 	for _, each := range s.runner.Library.Rules {
 		if r.Event != 0 && slices.Contains(each.Checks, command) {
-			broken := fmt.Errorf("the rule %s (%s): %s", each.Name, schema.Line(each.Text, 200), text)
-			text = judge.Hit(ctx, each.Name, rule.AtArtifact, broken).Error()
+			text = fmt.Sprintf("the rule %s (%s): %s", each.Name, schema.Line(each.Text, 200), text)
+			hit := rule.Hit{Rule: each.Name, Stage: rule.AtArtifact, Text: text}
+			s.runner.Ledger.WarnIf(s.runner.Observer.RuleHit(ctx, s.task.ID, hit))
 		}
 	}
 	return text
@@ -179,8 +193,8 @@ func (r result) failure(what string) string {
 
 // Base fails if setup or a team-wide check fails on a commit, before anything has changed.
 func (r Runner) Base(ctx context.Context, commit string) error {
-	commands := r.Site.Team.Commands()
-	if len(commands) == 0 && r.Site.Team.Setup == "" {
+	commands := r.Team.Commands()
+	if len(commands) == 0 && r.Team.Setup == "" {
 		return nil
 	}
 	s, err := r.Begin(&schema.Task{}, AtLanding)
@@ -189,7 +203,7 @@ func (r Runner) Base(ctx context.Context, commit string) error {
 	}
 	defer s.End()
 	s.warms = true
-	s.memo.dropOlder()
+	s.cache.dropOlder()
 	on, err := s.subject(ctx, commit, commit, "")
 	if err != nil {
 		return err
@@ -210,4 +224,40 @@ func (r Runner) Base(ctx context.Context, commit string) error {
 		}
 	}
 	return nil
+}
+
+// Fails runs the checks on a tester's tests, and returns those that fail with them.
+func (s *Session) Fails(ctx context.Context, tests schema.Artifact) (Outcome, error) {
+	on, err := s.subject(ctx, tests.Base, tests.Hash, OnNewTests)
+	if err != nil {
+		return Outcome{}, err
+	}
+	var outcome Outcome
+	for _, command := range s.dueAt(AtLanding, tests.Paths) {
+		r, err := s.try(ctx, on, probe{name: command, command: command})
+		if err != nil {
+			return outcome, err
+		}
+		outcome.add(r)
+		if r.Verdict == schema.Red {
+			outcome.Failed = command
+			return outcome, s.machineFault(ctx, on, command, r)
+		}
+	}
+	return outcome, nil
+}
+
+// Settles reports whether no check on those paths is left for a later stage.
+func (s *Session) Settles(paths []string) bool {
+	return len(s.Due(paths)) == len(s.dueAt(AtLanding, paths))
+}
+
+// RunOn runs a check on the files of a tree, in a worktree whose HEAD is head. mark says which of a proof's trees that is.
+func (s *Session) RunOn(ctx context.Context, command, mark, head, files string) (schema.Run, error) {
+	on, err := s.subject(ctx, head, files, mark)
+	if err != nil {
+		return schema.Run{}, err
+	}
+	r, err := s.try(ctx, on, probe{name: command, command: command})
+	return r.Run, err
 }

@@ -29,7 +29,7 @@ func (s *Session) dueAt(at Stage, paths []string) (all []string) {
 		}
 	}
 	if len(paths) > 0 {
-		for _, c := range s.runner.Site.Team.Checks {
+		for _, c := range s.runner.Team.Checks {
 			if c.At != config.AtLanding || at == AtLanding {
 				add(c.Run)
 			}
@@ -52,16 +52,16 @@ const notFound = 127
 
 // machineFault returns a refusal that pauses the run, if a failure is none of the change's doing.
 func (s *Session) machineFault(ctx context.Context, on subject, command string, r result) error {
-	teams := slices.Contains(s.runner.Site.Team.Commands(), command)
+	teams := slices.Contains(s.runner.Team.Commands(), command)
 	what := "the check `" + command + "`"
 	if r.ran.ExitCode == notFound && (teams || s.task.AddedBy == schema.Human) && lacksProgram(command) {
 		return schema.Refuse(schema.CodePaused, "install that program, or change the check", "%s", r.failure(what))
 	}
-	if err := workspace.Full(s.runner.Site.Home.Dir); err != nil {
+	if err := workspace.Full(s.runner.Worktrees.Dir); err != nil {
 		return schema.Refuse(schema.CodePaused, "free some space there", "%s failed, and %v", what, err)
 	}
 	// A run starts only if setup and the team's checks pass, so if they now fail with no change, something else has.
-	suspect := r.setupErr != nil || teams && r.advice != "" && s.memo.lasts()
+	suspect := r.setupErr != nil || teams && r.advice != "" && s.cache.lasts()
 	if !suspect || on.tree == "" {
 		return nil
 	}
@@ -70,7 +70,7 @@ func (s *Session) machineFault(ctx context.Context, on subject, command string, 
 
 // failsAnyway returns a refusal that pauses the run, if what failed on a change fails without it too.
 func (s *Session) failsAnyway(ctx context.Context, on subject, p probe, what string, r result) error {
-	base, err := s.subject(ctx, on.head, on.head, treeA)
+	base, err := s.subject(ctx, on.head, on.head, OnBase)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (s *Session) failsAnyway(ctx context.Context, on subject, p probe, what str
 
 // emptySubmodules tells of the submodules that the session's checks have had to do without.
 func (s *Session) emptySubmodules() string {
-	tree := s.runner.Site.Home.Find(s.worktree)
+	tree := s.runner.Worktrees.Find(s.worktree)
 	if tree == nil || len(tree.EmptySubmodules()) == 0 {
 		return ""
 	}

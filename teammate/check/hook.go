@@ -78,7 +78,7 @@ func (s *Session) commitMsgProbe(ctx context.Context, hooks git.Hooks, message s
 	if !exists {
 		return p, false
 	}
-	name, email := s.runner.Site.Ledger.Repo.Person(ctx)
+	name, email := s.runner.Ledger.Repo.Person(ctx)
 	p.input = message
 	p.env = append(p.env, "BATON_MARK="+messageMark,
 		"GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+name, "GIT_COMMITTER_EMAIL="+email)

@@ -9,7 +9,6 @@ import (
 	"baton/ledger/git"
 	"baton/schema"
 	"baton/teammate/sandbox"
-	"baton/teammate/site"
 )
 
 const stageName = "_doctor" // no member can have this name
@@ -27,15 +26,15 @@ type Tried struct {
 }
 
 // Rehearse starts a rehearsal for a role. The caller must call [Rehearsal.End].
-func Rehearse(ctx context.Context, s *site.Site, commit string, role schema.Role) (*Rehearsal, error) {
-	session := &Session{runner: Runner{Site: s, Clerk: s.Clerk(schema.Baton)}, task: &schema.Task{}, role: role, worktree: stageName}
+func (r Runner) Rehearse(ctx context.Context, commit string, role schema.Role) (*Rehearsal, error) {
+	session := &Session{runner: r, task: &schema.Task{}, role: role, worktree: stageName}
 	on, err := session.subject(ctx, commit, commit, "")
 	if err != nil {
 		return nil, err
 	}
-	session.release = disk.TryLock(s.Home.LockPath(stageName))
+	session.release = disk.TryLock(r.Worktrees.LockPath(stageName))
 	if session.release == nil {
-		return nil, schema.Refuse(schema.BadInput, "wait for it, or make "+s.Locks()+" writable", "another baton doctor, or why --check, seems to be running")
+		return nil, schema.Refuse(schema.BadInput, "wait for it, or make "+r.Ledger.LockDir()+" writable", "another baton doctor, or why --check, seems to be running")
 	}
 	return &Rehearsal{session: session, on: on}, nil
 }
@@ -43,9 +42,9 @@ func Rehearse(ctx context.Context, s *site.Site, commit string, role schema.Role
 // End removes the rehearsal's worktree.
 func (r *Rehearsal) End() {
 	defer r.session.End()
-	s := r.session.runner.Site
-	if tree := s.Home.Find(stageName); tree != nil {
-		s.Warn(s.Home.Remove(tree))
+	s := r.session.runner
+	if tree := s.Worktrees.Find(stageName); tree != nil {
+		s.Ledger.WarnIf(s.Worktrees.Remove(tree))
 	}
 }
 

@@ -6,11 +6,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"baton/ledger/disk"
 	"baton/schema"
@@ -20,14 +18,13 @@ import (
 
 // Session is the checks of one submission or landing. It keeps a worktree for them until it ends.
 type Session struct {
-	Hasty bool // a failure is not tried again
+	NoRetry bool // a failure is not tried again
 
 	runner Runner
 	task   *schema.Task
 	stage  Stage
 	role   schema.Role
-	proof  string // what the person asks for
-	memo   *memo
+	cache  *resultCache
 	warms  bool // its checks are those at the start of a run
 
 	worktree string // its name, once there is one
@@ -44,9 +41,9 @@ func (s *Session) End() {
 
 // The trees of a proof, as a check's event names them. The change itself has no mark.
 const (
-	treeA = "a"
-	treeB = "b"
-	treeC = "c"
+	OnBase     = "a"
+	OnNewTests = "b"
+	OnOldTests = "c"
 )
 
 // A subject is what a command runs on.
@@ -57,7 +54,7 @@ type subject struct {
 }
 
 func (s *Session) subject(ctx context.Context, head, files, mark string) (subject, error) {
-	tree, err := s.runner.Site.Ledger.Repo.TreeOf(ctx, files)
+	tree, err := s.runner.Ledger.Repo.TreeOf(ctx, files)
 	return subject{head: head, tree: tree, mark: mark}, err
 }
 
@@ -75,10 +72,9 @@ type result struct {
 	schema.Run
 	output   string // as it is recorded
 	ran      sandbox.Result
-	span     span
 	advice   string
-	setupErr error     // it could not be run, since setup failed
-	away     *returned // nil unless a checker ran it
+	setupErr error         // it could not be run, since setup failed
+	remote   *remoteReport // nil unless a checker ran it
 }
 
 // try returns how a check ends on a tree. What is known already is not run again.
@@ -87,19 +83,20 @@ func (s *Session) try(ctx context.Context, on subject, p probe) (result, error) 
 		return s.confirm(ctx, on, p)
 	}
 	key := schema.Sum(fmt.Appendln(nil, on.tree, s.role.Offline, p.command, p.env, p.programs))
-	unlock, err := s.memo.lock(ctx, key)
+	unlock, err := s.cache.lock(ctx, key)
 	if err != nil {
 		return result{}, err
 	}
 	defer unlock()
-	known, ok := s.memo.recall(key)
+	known, ok := s.cache.recall(key)
 	if ok && (known.Verdict == schema.Green || on.mark != "") { // a change that has failed may pass another time
-		output, _ := s.runner.Site.Ledger.Object(known.Output)
+		output, err := s.runner.Ledger.Object(known.Output)
+		s.runner.Ledger.WarnIf(err) // the verdict stands without it
 		return result{Run: known, output: string(output)}, nil
 	}
 	r, err := s.confirm(ctx, on, p)
 	if err == nil && (r.Verdict != schema.Unclear || on.mark != "") {
-		s.memo.note(key, r.Run)
+		s.cache.note(key, r.Run)
 	}
 	return r, err
 }
@@ -110,44 +107,33 @@ func (s *Session) confirm(ctx context.Context, on subject, p probe) (result, err
 	if err != nil || first.setupErr != nil {
 		return first, err
 	}
-	if first.Verdict == schema.Green {
-		s.memo.notePass(p.command, first.span)
-	}
 	once := s.onceWillDo(on, first.ran, crowded)
-	if err := s.record(ctx, on, p, &first, nil); err != nil || once {
+	if err := s.report(ctx, on, p, &first, schema.CheckRecord{}); err != nil || once {
 		return first, err
 	}
-	second, stillCrowded, err := s.run(ctx, on, p, s.mustBeAlone(on, p, first.ran))
+	second, stillCrowded, err := s.run(ctx, on, p, s.mustBeAlone(on, first.ran))
 	if err != nil || second.setupErr != nil {
 		return second, err
 	}
-	meta := map[string]string{schema.MetaAgain: schema.Ref(first.Event)}
-	if stillCrowded {
-		meta[schema.MetaBeside] = schema.Yes
-	}
-	switch {
-	case second.Verdict == schema.Green && crowded:
-		s.memo.noteClash(p.command)
-	case second.Verdict == schema.Green:
-		second.Flaky = true
-		meta[schema.MetaFlaky] = schema.Yes
-	case failed(first.ran) && failed(second.ran):
+	second.Flaky = second.Verdict == schema.Green && !crowded
+	if failed(first.ran) && failed(second.ran) {
 		second.Verdict = schema.Red
 	}
-	return second, s.record(ctx, on, p, &second, meta)
+	return second, s.report(ctx, on, p, &second, schema.CheckRecord{Again: first.Event, Beside: stillCrowded, Flaky: second.Flaky})
 }
 
 // onceWillDo reports whether a probe's first result stands.
 func (s *Session) onceWillDo(on subject, first sandbox.Result, crowded bool) bool {
 	// A model is told of a failure, and that costs it nothing. Nor is time spent twice on what only ran out of it.
 	costless := s.stage == AtSubmit && on.mark == "" && s.task.Exec == ""
-	return first.Fault == "" || s.Hasty || !crowded && (costless || first.ExitCode < 0)
+	return first.Fault == "" || s.NoRetry || !crowded && (costless || first.ExitCode < 0)
 }
 
-// mustBeAlone reports whether a probe that has failed is to be repeated with nothing beside it, for which the
-// whole team waits. Every proven task fails on B, and nobody is blamed for that.
-func (s *Session) mustBeAlone(on subject, p probe, first sandbox.Result) bool {
-	return on.mark != treeB || !failed(first) || !s.memo.bearsCompany(p.command)
+// mustBeAlone reports whether a probe that has failed is to be repeated with no other check running, for which
+// the whole team waits. Every proven task fails without its code, so that failure is repeated in parallel
+// unless checks can meet on a port or in a service.
+func (s *Session) mustBeAlone(on subject, first sandbox.Result) bool {
+	return on.mark != OnNewTests || !failed(first) || !s.runner.Team.Policy().Isolated()
 }
 
 // failed reports whether a command ended by itself, and not well. A shell tells of a kill with this status.
@@ -158,7 +144,7 @@ func failed(r sandbox.Result) bool {
 
 // run runs a probe once, and says whether another ran beside it.
 func (s *Session) run(ctx context.Context, on subject, p probe, alone bool) (_ result, crowded bool, _ error) {
-	if r, crowded, sent := s.runAway(ctx, on, p, alone); sent {
+	if r, crowded, sent := s.runRemote(ctx, on, p, alone); sent {
 		return r, crowded, nil
 	}
 	r := result{Run: schema.Run{Verdict: schema.Unclear, Tree: on.tree}}
@@ -175,14 +161,12 @@ func (s *Session) run(ctx context.Context, on subject, p probe, alone bool) (_ r
 	shell.Env = slices.Concat(shell.Env, p.env)
 	shell.Read = slices.Concat(shell.Read, p.reads)
 	shell.Programs = slices.Concat(shell.Programs, p.programs)
-	leave, err := enter(ctx, s.runner.Site, alone)
+	leave, err := s.runner.acquire(ctx, alone)
 	if err != nil {
 		return r, false, err
 	}
-	done := s.runner.Site.NoteChecking(s.runner.Clerk.Name, s.task.ID, p.name)
-	began := time.Now()
-	r.ran, err = shell.Run(ctx, cmp.Or(shell.Own, s.runner.Site.Ledger.Root), p.command, p.input)
-	r.span = span{Began: began, Ended: time.Now()}
+	done := markRunning(s.runner.Ledger, s.runner.Member, s.task.ID, p.name)
+	r.ran, err = shell.Run(ctx, cmp.Or(shell.Own, s.runner.Ledger.Root), p.command, p.input)
 	done()
 	crowded = leave()
 	r.advice = shell.Explain(r.ran)
@@ -192,51 +176,45 @@ func (s *Session) run(ctx context.Context, on subject, p probe, alone bool) (_ r
 	return r, crowded, err
 }
 
-func (s *Session) record(ctx context.Context, on subject, p probe, r *result, more map[string]string) error {
-	verdict := cmp.Or(r.ran.Fault, schema.Passed)
-	r.output = fmt.Sprintf("$ %s\n%s\n[%s]\n", p.name, strings.TrimSpace(r.ran.Output), verdict)
-	e := s.runner.Clerk.Request(schema.Check, s.task.ID, p.name)
-	e.Actor = schema.Baton
-	e.Role = ""
-	e.Meta = map[string]string{schema.MetaResult: verdict, schema.MetaTree: on.tree}
-	maps.Copy(e.Meta, more)
-	if on.mark != "" {
-		e.Meta[schema.MetaOn] = on.mark
+// report stores a probe's output, and tells the observer of its result. record says whether it repeats a failure.
+func (s *Session) report(ctx context.Context, on subject, p probe, r *result, record schema.CheckRecord) (err error) {
+	record.Command = p.name
+	record.Result = cmp.Or(r.ran.Fault, schema.Passed)
+	record.Tree = on.tree
+	record.On = on.mark
+	unconfined := on.trusted || s.runner.Team.Policy().Unconfined() != nil
+	if r.remote != nil {
+		record.Machine = r.remote.Machine
+		unconfined = r.remote.Unconfined
 	}
-	if on.trusted || s.runner.Site.Unconfined() != nil {
-		e.Meta[schema.MetaSandbox] = schema.Off
+	if unconfined {
+		record.Sandbox = schema.Off
 	}
-	if r.away != nil {
-		r.away.sign(e.Meta)
-	}
-	if err := s.runner.Clerk.Attach(&e, schema.Output, r.output); err != nil {
-		return err
-	}
-	e, err := s.runner.Site.Ledger.Record(ctx, e)
+	r.output = fmt.Sprintf("$ %s\n%s\n[%s]\n", p.name, strings.TrimSpace(r.ran.Output), record.Result)
+	record.Output, err = s.runner.Ledger.Put(schema.Output, []byte(r.output))
 	if err != nil {
-		return err
+		return fmt.Errorf("storing the output of %s: %w", p.name, err)
 	}
-	r.Event = e.Seq
-	r.Output = e.Artifacts[0].Hash
-	return nil
+	r.Output = record.Output.Hash
+	r.Event, err = s.runner.Observer.Checked(ctx, s.task.ID, record)
+	return err
 }
 
 // place lays a clean copy of a subject out, and returns the shell that owns it.
 func (s *Session) place(ctx context.Context, on subject) (sandbox.Shell, error) {
-	site := s.runner.Site
-	fittings := site.Fittings(s.runner.Clerk.Name)
-	fittings.Shell.Check = true
+	setup := s.runner.Worktrees.SetupConfig(s.runner.Team, s.runner.Member)
+	setup.Shell.Check = true
 	if on.tree == "" {
-		return site.InCheckout(fittings.Shell, on.trusted), nil
+		return s.runner.Worktrees.InCheckout(setup.Shell, on.trusted), nil
 	}
 	if err := s.borrow(); err != nil {
 		return sandbox.Shell{}, err
 	}
-	tree, err := site.Home.Prepare(ctx, s.worktree, workspace.Order{Commit: on.head, Files: on.tree, Spotless: true}, fittings)
+	tree, err := s.runner.Worktrees.Prepare(ctx, s.worktree, workspace.Order{Commit: on.head, Files: on.tree, Spotless: true}, setup)
 	if err != nil {
 		return sandbox.Shell{}, err
 	}
-	return tree.Shell(fittings.Shell), nil
+	return tree.Shell(setup.Shell), nil
 }
 
 // borrow takes a free worktree of those kept for checks.
@@ -244,10 +222,10 @@ func (s *Session) borrow() error {
 	const most = 256
 	for i := 1; s.release == nil; i++ {
 		if i > most {
-			return fmt.Errorf("no lock under %s can be taken", s.runner.Site.Ledger.Dir)
+			return fmt.Errorf("no lock under %s can be taken", s.runner.Ledger.Dir)
 		}
 		s.worktree = "_check-" + strconv.Itoa(i) // no member can have this name
-		s.release = disk.TryLock(s.runner.Site.Home.LockPath(s.worktree))
+		s.release = disk.TryLock(s.runner.Worktrees.LockPath(s.worktree))
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/prose"
 	"baton/teammate/tasks"
 )
@@ -68,7 +69,7 @@ type feedback struct {
 	strangers int // whose remarks were left out
 }
 
-func takeFeedback(ctx context.Context, g gh, d *tasks.Desk, t *schema.Task, r *Result) error {
+func takeFeedback(ctx context.Context, g gh, s *tasks.Service, user teammate.Actor, t *schema.Task, r *Result) error {
 	f := feedback{gh: g}
 	err := g.read(ctx, &f.pull, "pr", "view", t.Awaiting, "--json", "number,state,headRefOid,reviews")
 	switch {
@@ -82,7 +83,7 @@ func takeFeedback(ctx context.Context, g gh, d *tasks.Desk, t *schema.Task, r *R
 			t.ID, f.pull.Number, strings.ToLower(f.pull.State))
 		return nil
 	}
-	repo := d.Site().Ledger.Repo
+	repo := s.Ledger.Repo
 	outdated := repo.Resolve(ctx, f.pull.HeadRefOid) != "" && !repo.Contains(ctx, f.pull.HeadRefOid, t.Landing)
 	if outdated {
 		r.note("Pull request #%d lacks the latest work on %s, so its checks do not count. Push the branch %s.", f.pull.Number, t.ID, t.Awaiting)
@@ -93,11 +94,11 @@ func takeFeedback(ctx context.Context, g gh, d *tasks.Desk, t *schema.Task, r *R
 	if f.strangers > 0 {
 		r.note("Left out of pull request #%d, as from people with no rights in the repository: %d.", f.pull.Number, f.strangers)
 	}
-	sent, err := d.SendBack(ctx, t, f.remarks)
+	sent, err := s.SendBack(ctx, user, t, f.remarks)
 	if err != nil || sent == 0 {
 		return err
 	}
-	t, err = d.Task(ctx, t.ID)
+	t, err = s.Task(ctx, t.ID)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/tasks"
 )
 
@@ -47,37 +48,37 @@ func (r *Result) count(tasks []tasks.Arrived) {
 }
 
 // Import brings in what has not come in before. Beside an error, the result says what was done until then.
-func Import(ctx context.Context, d *tasks.Desk, o Order) (Result, error) {
+func Import(ctx context.Context, s *tasks.Service, user teammate.Actor, o Order) (Result, error) {
 	r := Result{Added: []*schema.Task{}, Known: []string{}, SentBack: []*schema.Task{}, Notes: []string{}}
 	var err error
 	switch {
-	case d.Name() != schema.Human:
+	case !user.IsUser():
 		err = schema.Refuse(schema.CodePersonOnly, "ask the person to do it", "only a person can import")
 	case slices.ContainsFunc(o.Labels, func(label string) bool { return strings.Trim(label, " ,") == "" }): // it would select every issue
 		err = schema.Refuse(schema.BadInput, "name a label, or leave --label out", "a label cannot be empty")
 	case o.Source == GitHub:
-		err = fromGitHub(ctx, d, o, &r)
+		err = fromGitHub(ctx, s, user, o, &r)
 	case len(o.Labels) > 0 || o.FeedbackOnly:
 		err = schema.Refuse(schema.BadInput, "leave them out", "--label and --feedback are only for baton import github")
 	default:
-		err = fromStories(ctx, d, o.Source, &r)
+		err = fromStories(ctx, s, user, o.Source, &r)
 	}
 	return r, err
 }
 
-func fromGitHub(ctx context.Context, d *tasks.Desk, o Order, r *Result) error {
-	client := gh{dir: d.Site().Ledger.Root}
+func fromGitHub(ctx context.Context, s *tasks.Service, user teammate.Actor, o Order, r *Result) error {
+	client := gh{dir: s.Ledger.Root}
 	if !o.FeedbackOnly {
-		if err := takeIssues(ctx, client, d, o.Labels, r); err != nil {
+		if err := takeIssues(ctx, client, s, user, o.Labels, r); err != nil {
 			return err
 		}
 	}
-	waiting, err := d.Awaiting(ctx)
+	waiting, err := s.Awaiting(ctx, user)
 	if err != nil {
 		return err
 	}
 	for _, t := range waiting {
-		if err := takeFeedback(ctx, client, d, t, r); err != nil {
+		if err := takeFeedback(ctx, client, s, user, t, r); err != nil {
 			return err
 		}
 	}

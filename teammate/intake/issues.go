@@ -11,7 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"baton/ledger"
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/tasks"
 )
 
@@ -54,7 +56,7 @@ func (i issue) arrival() tasks.Arrival {
 	}
 }
 
-func takeIssues(ctx context.Context, g gh, d *tasks.Desk, labels []string, r *Result) error {
+func takeIssues(ctx context.Context, g gh, s *tasks.Service, user teammate.Actor, labels []string, r *Result) error {
 	issues, err := g.issues(ctx, labels)
 	if errors.Is(err, errNone) {
 		r.note("The repository has its issues turned off.")
@@ -65,11 +67,11 @@ func takeIssues(ctx context.Context, g gh, d *tasks.Desk, labels []string, r *Re
 	}
 	slices.SortFunc(issues, func(a, b issue) int { return a.Number - b.Number })
 	issues = slices.CompactFunc(issues, func(a, b issue) bool { return a.Number == b.Number }) // pages can shift while they are read
-	arrivals, err := g.arrivals(ctx, d, issues, len(labels) > 0)
+	arrivals, err := g.arrivals(ctx, s.Ledger, issues, len(labels) > 0)
 	if err != nil {
 		return err
 	}
-	tasks, err := d.AddArrivals(ctx, arrivals)
+	tasks, err := s.AddArrivals(ctx, user, arrivals)
 	r.count(tasks)
 	var held []string
 	for _, t := range tasks {
@@ -85,8 +87,8 @@ func takeIssues(ctx context.Context, g gh, d *tasks.Desk, labels []string, r *Re
 }
 
 // arrivals returns the issues as tasks. Unless a label has selected them, those of authors with no rights are held.
-func (g gh) arrivals(ctx context.Context, d *tasks.Desk, issues []issue, selected bool) (all []tasks.Arrival, _ error) {
-	b, err := d.Site().Ledger.Board()
+func (g gh) arrivals(ctx context.Context, l *ledger.Ledger, issues []issue, selected bool) (all []tasks.Arrival, _ error) {
+	b, err := l.Board()
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 
 	"baton/ledger/disk"
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/tasks"
 )
 
@@ -88,7 +89,7 @@ func (s story) rank() float64 {
 	return float64(rank)
 }
 
-func fromStories(ctx context.Context, d *tasks.Desk, file string, r *Result) error {
+func fromStories(ctx context.Context, s *tasks.Service, user teammate.Actor, file string, r *Result) error {
 	p, stories, err := readStories(file)
 	if err != nil {
 		return err
@@ -106,7 +107,7 @@ func fromStories(ctx context.Context, d *tasks.Desk, file string, r *Result) err
 	for _, s := range open {
 		arrivals = append(arrivals, p.arrival(file, s))
 	}
-	tasks, err := d.AddArrivals(ctx, arrivals)
+	tasks, err := s.AddArrivals(ctx, user, arrivals)
 	r.count(tasks)
 	for i, t := range tasks {
 		if !t.New && t.Title != schema.Mask(open[i].title()) {

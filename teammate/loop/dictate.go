@@ -54,7 +54,7 @@ func (w *weak) oldText(ctx context.Context, path string) string {
 		return ""
 	}
 	defer root.Close()
-	if !w.job.Charter.Role.Can(tool.ReadFile) {
+	if !w.job.Config.Role.Can(tool.ReadFile) {
 		return ""
 	}
 	text, _ := tool.ReadText(root, path)

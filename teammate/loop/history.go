@@ -31,10 +31,9 @@ const (
 
 type entry struct {
 	model.Message
-	Kind   kind     `json:"kind,omitempty"`
-	Short  bool     `json:"short,omitempty"` // it has been shortened
-	Spare  []string `json:"spare,omitempty"` // of an opening: the tools that were not offered with it
-	Digest *digest  `json:"digest,omitempty"`
+	Kind   kind    `json:"kind,omitempty"`
+	Short  bool    `json:"short,omitempty"` // it has been shortened
+	Digest *digest `json:"digest,omitempty"`
 }
 
 func (h *history) start(system string) {

@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/config"
 	"baton/teammate/model"
 	"baton/teammate/prose"
-	"baton/teammate/seat"
 	"baton/teammate/tool"
 )
 
@@ -27,13 +27,13 @@ const (
 	lastTurns    = 3 // of which the model is warned
 )
 
-// Setback ends an attempt, and leaves the task for another.
-type Setback string
+// AttemptError ends an attempt, and leaves the task for another.
+type AttemptError string
 
-func (s Setback) Error() string { return string(s) }
+func (s AttemptError) Error() string { return string(s) }
 
-// A manner is how a model acts: by calling tools, or by answering in a schema.
-type manner interface {
+// A Protocol is how a model acts: by calling tools, or by answering in a schema.
+type Protocol interface {
 	// needless lists the tools that the model does better without.
 	needless() []string
 	// filesAlone reports whether it reviews best from the files, with no diff.
@@ -66,22 +66,22 @@ func (n native) ask(ctx context.Context, h *history, tools []tool.Tool) (model.R
 
 // Conversation is a model's work on one job.
 type Conversation struct {
-	Job    *tool.Job
-	Kit    *tool.Toolset
-	Client *model.Client
+	Job     *tool.Job
+	Toolset *tool.Toolset
+	Client  *model.Client
 
 	// Heard is mail that the teammate has read while it had no task. A job on mail adds to it.
 	Heard []schema.Message
 
-	manner  manner
-	history history
-	tally   tally
-	talks   bool // it has replied with no call, so each result ends with the cue
+	protocol Protocol
+	history  history
+	tally    tally
+	talks    bool // it has replied with no call, so each result ends with the cue
 }
 
 // Open opens a charter's model. Whatever keeps it from opening is an outage, unless it pauses the run.
-func Open(ctx context.Context, charter seat.Charter) (*model.Client, error) {
-	client, err := model.Open(ctx, charter.Model, charter.Limits, charter.Locks)
+func Open(ctx context.Context, settings teammate.WorkerConfig) (*model.Client, error) {
+	client, err := model.Open(ctx, settings.Model, settings.Limits, settings.LockDir)
 	if err != nil && !errors.Is(err, model.ErrOutage) && schema.Code(err) != schema.CodePaused {
 		return nil, fmt.Errorf("%w: %s", model.ErrOutage, err.Error())
 	}
@@ -90,8 +90,8 @@ func Open(ctx context.Context, charter seat.Charter) (*model.Client, error) {
 
 // Run talks until a call has ended the job.
 func (c *Conversation) Run(ctx context.Context) error {
-	defer c.Kit.Close()
-	defer c.Kit.EndBackground()
+	defer c.Toolset.Close()
+	defer c.Toolset.EndBackground()
 	if err := c.start(ctx); err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (c *Conversation) Run(ctx context.Context) error {
 
 // deadEnd reports whether going on with a conversation would only end in the same error.
 func deadEnd(err error) bool {
-	_, setback := errors.AsType[Setback](err)
+	_, setback := errors.AsType[AttemptError](err)
 	its := func(kind error) bool { return errors.Is(err, kind) }
 	return setback || slices.ContainsFunc([]error{model.ErrOverflow, model.ErrBadRequest, model.ErrGarbled, model.ErrRefused}, its)
 }
@@ -113,7 +113,7 @@ func (c *Conversation) talk(ctx context.Context) error {
 	chatting := c.Job.Mode == tool.Chatting
 	nudges := 0
 	for turn := 1; !chatting || turn <= maxChat; turn++ {
-		if err := c.Job.Desk.StartTurn(ctx, turn); err != nil {
+		if err := c.Job.Attempt.StartTurn(ctx, turn); err != nil {
 			return err
 		}
 		c.warn(turn)
@@ -129,7 +129,7 @@ func (c *Conversation) talk(ctx context.Context) error {
 		case chatting:
 			return c.answerPerson(ctx, mail, reply.Content)
 		case nudges == MaxNudges:
-			return Setback("the model stopped without calling a tool. It said: " + cmp.Or(schema.Line(schema.Mask(reply.Content), 1000), "nothing"))
+			return AttemptError("the model stopped without calling a tool. It said: " + cmp.Or(schema.Line(schema.Mask(reply.Content), 1000), "nothing"))
 		default:
 			nudges++
 			c.talks = true
@@ -142,49 +142,42 @@ func (c *Conversation) talk(ctx context.Context) error {
 func (c *Conversation) start(ctx context.Context) error {
 	c.Client.Unstick()
 	c.Client.Note = func(text string) { c.log(ctx, text) }
-	c.manner = native{c.Client}
+	c.protocol = native{c.Client}
 	if c.Client.Actions == config.ActionsSchema {
-		c.manner = &weak{job: c.Job, client: c.Client}
+		c.protocol = &weak{job: c.Job, client: c.Client}
 	}
-	c.Kit.Drop(c.manner.needless()...)
-	if err := c.Kit.Connect(ctx); err != nil {
+	c.Toolset.Drop(c.protocol.needless()...)
+	if err := c.Toolset.Connect(ctx); err != nil {
 		return err
 	}
-	opening, err := Introduce(ctx, c.Job, Style{FilesAlone: c.manner.filesAlone(), Heard: c.Heard})
+	opening, err := Introduce(ctx, c.Job, Style{FilesAlone: c.protocol.filesAlone(), Heard: c.Heard})
 	if err != nil {
 		return err
 	}
 	if opening.Pages < 2 {
-		c.Kit.Drop(tool.ReadDiff)
+		c.Toolset.Drop(tool.ReadDiff)
 	}
-	scope, err := c.Job.Desk.Scope(ctx)
-	if err != nil {
-		return err
-	}
-	c.open(ctx, opening.Text, c.Kit.Useless(scope, opening.Sight))
+	c.open(ctx, opening.Text)
 	return nil
 }
 
 // open begins the conversation, or takes the task's own up again.
-func (c *Conversation) open(ctx context.Context, opening string, spare []string) {
+func (c *Conversation) open(ctx context.Context, opening string) {
 	h := &c.history
 	h.start(System(c.Job))
-	if earlier, ok := c.resume(ctx); ok {
+	if c.resume(ctx) {
 		opening = goingOn + opening
-		spare = earlier.Spare // other tools would cost the cache, and the model its earlier reasoning
 	}
 	if opening != "" {
-		h.tell(kindOpening, opening+c.manner.cue())
-		h.entries[len(h.entries)-1].Spare = spare
+		h.tell(kindOpening, opening+c.protocol.cue())
 	}
-	c.Kit.Spare(spare)
-	c.Kit.Shown = h.shown
-	h.budget = bytesPerToken*(c.Client.Window-c.Client.MaxReply()) - sizeOf(tool.Offer(c.Kit.Offered()))
+	c.Toolset.Shown = h.shown
+	h.budget = bytesPerToken*(c.Client.Window-c.Client.MaxReply()) - sizeOf(tool.Offer(c.Toolset.Tools))
 }
 
 // warn tells the model when a fifth of its turns is left, and at each of the last few.
 func (c *Conversation) warn(turn int) {
-	most := c.Job.Charter.Limits.Task.Turns
+	most := c.Job.Config.Limits.Task.Turns
 	left := most - turn + 1
 	if c.Job.Mode == tool.Chatting || turn == 1 || left > lastTurns && left != most/5 {
 		return
@@ -194,21 +187,21 @@ func (c *Conversation) warn(turn int) {
 }
 
 func (c *Conversation) log(ctx context.Context, text string) {
-	_ = c.Job.Desk.Log(ctx, text) // the next call that matters tells of a desk that fails
+	_ = c.Job.Attempt.Log(ctx, text) // the next call that matters tells of a desk that fails
 }
 
 // ask makes one call to the model, with whatever mail and steering has come.
 // That counts as read only once the model has answered.
 func (c *Conversation) ask(ctx context.Context) (model.Reply, []schema.Message, error) {
-	desk := c.Job.Desk
-	mail, err := desk.Inbox(ctx)
+	attempt := c.Job.Attempt
+	mail, err := attempt.Inbox(ctx)
 	if err != nil {
 		return model.Reply{}, nil, err
 	}
 	mail = c.history.deliver(mail)
-	_ = desk.Announce(ctx, seat.Asking)
+	_ = attempt.Announce(ctx, teammate.Asking)
 	reply, err := c.askFitting(ctx)
-	_ = desk.Announce(ctx, seat.Working)
+	_ = attempt.Announce(ctx, teammate.Working)
 	if err != nil {
 		return reply, nil, err
 	}
@@ -220,13 +213,13 @@ func (c *Conversation) ask(ctx context.Context) (model.Reply, []schema.Message, 
 	turn.Model = c.Client.Name
 	turn.Usage = reply.Usage
 	turn.Tokens = reply.Usage.Tokens()
-	if err := desk.RecordTurn(ctx, turn); err != nil {
+	if err := attempt.RecordTurn(ctx, turn); err != nil {
 		return reply, nil, err
 	}
 	if c.Job.Mode == tool.Chatting {
 		c.Heard = append(c.Heard, mail...)
 	}
-	return reply, mail, desk.Ack(ctx, mail)
+	return reply, mail, attempt.Ack(ctx, mail)
 }
 
 // askFitting asks, with less history each time that the server finds it too long.
@@ -235,7 +228,7 @@ func (c *Conversation) askFitting(ctx context.Context) (model.Reply, error) {
 		if dropped := c.history.fit(); dropped > 0 {
 			c.log(ctx, fmt.Sprintf("compacted the context: %d older messages were dropped or shortened", dropped))
 		}
-		reply, err := c.manner.ask(ctx, &c.history, c.Kit.Offered())
+		reply, err := c.protocol.ask(ctx, &c.history, c.Toolset.Tools)
 		if !errors.Is(err, model.ErrOverflow) {
 			return reply, err
 		}
@@ -281,11 +274,11 @@ func (c *Conversation) call(ctx context.Context, call model.Call) (tool.Result, 
 	repeats := c.tally.made(call)
 	if repeats >= maxRepeats {
 		what := Summarize(model.Message{Calls: []model.Call{call}})
-		return tool.Result{}, c.Job.Desk.Stop(ctx, seat.Past("", "the model made the same call %d times: %s", maxRepeats, what))
+		return tool.Result{}, c.Job.Attempt.Stop(ctx, teammate.Exceeded("", "the model made the same call %d times: %s", maxRepeats, what))
 	}
-	c.Kit.Room = c.history.budget
-	result, err := c.Kit.Call(ctx, call)
-	c.manner.saw(call, result, err)
+	c.Toolset.Room = c.history.budget
+	result, err := c.Toolset.Call(ctx, call)
+	c.protocol.saw(call, result, err)
 	if err == nil && result.Effect == tool.Ended {
 		return result, nil
 	}
@@ -303,7 +296,7 @@ func (c *Conversation) call(ctx context.Context, call model.Call) (tool.Result, 
 	}
 	result.Text = prose.Clip(c.Client.Redact(result.Text), max(c.history.budget/2, prose.PageSize+200))
 	if c.talks {
-		result.Text += "\n" + c.manner.cue()
+		result.Text += "\n" + c.protocol.cue()
 	}
 	return result, nil
 }
@@ -316,11 +309,11 @@ func (c *Conversation) judge(ctx context.Context, call model.Call, refusal error
 	case code == schema.CodeLimit || code == schema.CodePaused:
 		return refusal
 	case code == schema.CodeUnchanged && strikes > 1:
-		return c.Job.Desk.Stop(ctx, seat.Past("", "the artifact that was rejected keeps being submitted unchanged"))
+		return c.Job.Attempt.Stop(ctx, teammate.Exceeded("", "the artifact that was rejected keeps being submitted unchanged"))
 	case code == schema.CodeCheckFailed && strikes >= maxFailures:
-		return Setback(fmt.Sprintf("%d submissions were refused alike: %v", maxFailures, refusal))
+		return AttemptError(fmt.Sprintf("%d submissions were refused alike: %v", maxFailures, refusal))
 	case plans && strikes > maxBadTasks:
-		return c.Job.Desk.Stop(ctx, seat.Past("", "the plan is still not valid after %d corrections: %v", maxBadTasks, refusal))
+		return c.Job.Attempt.Stop(ctx, teammate.Exceeded("", "the plan is still not valid after %d corrections: %v", maxBadTasks, refusal))
 	}
 	return nil
 }
@@ -336,12 +329,12 @@ func (c *Conversation) nudge(reply model.Reply) string {
 	if c.Client.CallsInText() {
 		form = `Nothing in that reply was written or run; a call has the form {"name": …, "arguments": {…}}, with no words around it. `
 	}
-	offered := tool.Names(c.Kit.Offered())
+	offered := tool.Names(c.Toolset.Tools)
 	next := Urge(c.Job.Mode, offered)
 	if showsCode := strings.Contains(reply.Content, "```"); showsCode && slices.Contains(offered, tool.EditFile) {
 		next = "The files are as they were. To put that code in one, call edit_file." // told how to finish, it submits without the code
 	}
-	return why + form + next + "\n" + c.manner.cue()
+	return why + form + next + "\n" + c.protocol.cue()
 }
 
 // answerPerson sends the prose that answers the person's mail to the person.
@@ -350,6 +343,6 @@ func (c *Conversation) answerPerson(ctx context.Context, mail []schema.Message, 
 	if strings.TrimSpace(answer) == "" || !slices.ContainsFunc(mail, fromPerson) {
 		return nil
 	}
-	_, err := c.Job.Desk.Send(ctx, seat.Letter{To: schema.Human, Text: answer})
+	_, err := c.Job.Attempt.Send(ctx, teammate.Letter{To: schema.Human, Text: answer})
 	return err
 }

@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/model"
 	"baton/teammate/prose"
-	"baton/teammate/seat"
 	"baton/teammate/tool"
 )
 
@@ -22,9 +22,9 @@ const shapeSize = 1500 // bytes, for the list of the repository's files
 
 // System returns the system prompt for a job.
 func System(job *tool.Job) string {
-	text := job.Charter.Guide
+	text := job.Config.Guide
 	switch {
-	case job.Mode == tool.Reviewing && job.Charter.Role.Name != schema.Reviewer:
+	case job.Mode == tool.Reviewing && job.Config.Role.Name != schema.Reviewer:
 		text += "\nThis time you are reviewing somebody else's work: change nothing, and finish with approve or reject.\n"
 	case job.Mode == tool.Chatting:
 		text += "\nYou have no task now, only mail. If it asks you something, answer with send. " +
@@ -44,7 +44,6 @@ type Style struct {
 type Opening struct {
 	Text  string
 	Pages int // of the change under review
-	Sight tool.Sight
 }
 
 // Introduce returns the opening of a job. One on mail has none.
@@ -62,12 +61,10 @@ func Introduce(ctx context.Context, job *tool.Job, style Style) (Opening, error)
 	for _, m := range style.Heard {
 		d.Section("Mail that you read before this task", Letter(m, 1000))
 	}
-	var sight tool.Sight
 	if files, err := job.Files(ctx, ""); err == nil {
 		shape := tool.Shape(files, shapeSize)
 		d.Section("Files in the repository", shape)
-		shown := preload(job, &d, job.Named(), "before your change")
-		sight = tool.Sight{Listed: len(strings.Join(files, "\n")) == len(shape), Whole: covers(shown, files)}
+		preload(job, &d, job.Named(), "before your change")
 	}
 	if job.Mode == tool.Planning { // its brief ends with the goal, and a small model answers what it has read last
 		d.WriteString(job.Brief)
@@ -79,7 +76,7 @@ func Introduce(ctx context.Context, job *tool.Job, style Style) (Opening, error)
 		}
 		fmt.Fprintf(&d, "\nDo task %s now, and %s: %s\n", job.Task.ID, finish, job.Task.Title)
 	}
-	return Opening{Text: schema.MaskKnown(d.String()), Sight: sight}, nil
+	return Opening{Text: schema.MaskKnown(d.String())}, nil
 }
 
 func covers(shown, files []string) bool {
@@ -93,13 +90,9 @@ func introduceReview(ctx context.Context, job *tool.Job, style Style) (Opening, 
 	}
 	var files prose.Document
 	shown := preload(job, &files, paths, "after the change")
-	review, err := job.Desk.ReviewBrief(ctx, style.FilesAlone && covers(shown, paths) && len(paths) > 0)
-	all, listErr := job.Files(ctx, "")
-	whole := listErr == nil && covers(shown, all)
-	isCode := func(path string) bool { return !strings.HasSuffix(path, ".md") && !strings.HasSuffix(path, ".txt") }
-	sight := tool.Sight{Listed: whole, Whole: whole, Prose: len(paths) > 0 && !slices.ContainsFunc(paths, isCode)}
+	review, err := job.Attempt.ReviewBrief(ctx, style.FilesAlone && covers(shown, paths) && len(paths) > 0)
 	ask := fmt.Sprintf("\nReview this now: call approve, giving %d piece(s) of evidence, or call reject.\n", len(job.Task.Criteria()))
-	return Opening{Text: schema.MaskKnown(job.Brief + review.Brief + files.String() + ask), Pages: review.Pages, Sight: sight}, err
+	return Opening{Text: schema.MaskKnown(job.Brief + review.Brief + files.String() + ask), Pages: review.Pages}, err
 }
 
 // preload adds those of some files that are small, which saves a turn on each, and returns them.
@@ -113,7 +106,7 @@ func preload(job *tool.Job, d *prose.Document, paths []string, when string) (add
 	room := 4000
 	for _, path := range paths[:min(len(paths), mostFiles)] {
 		text, err := tool.ReadText(root, path)
-		if err != nil || len(text) >= room || !job.Charter.Role.Can(tool.ReadFile) {
+		if err != nil || len(text) >= room || !job.Config.Role.Can(tool.ReadFile) {
 			continue
 		}
 		room -= len(text)
@@ -156,14 +149,14 @@ func finisher(mode tool.Mode) string {
 }
 
 // NewTurn starts the record of a turn, with its part of the transcript and the mail that it was shown.
-func NewTurn(job *tool.Job, messages []model.Message, mail []schema.Message) seat.Turn {
+func NewTurn(job *tool.Job, messages []model.Message, mail []schema.Message) teammate.Turn {
 	var transcript strings.Builder
 	enc := json.NewEncoder(&transcript)
 	enc.SetEscapeHTML(false)
 	for _, m := range messages {
 		_ = enc.Encode(m.Plain().Masked(schema.Mask)) // a call's arguments have been made valid JSON
 	}
-	turn := seat.Turn{Transcript: transcript.String(), Coordination: job.Task == nil || job.Charter.Role.Can(tool.AddTask)}
+	turn := teammate.Turn{Transcript: transcript.String(), Coordination: job.Task == nil || job.Config.Role.Can(tool.AddTask)}
 	for _, m := range mail {
 		turn.Mail = append(turn.Mail, m.ID)
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/model"
-	"baton/teammate/seat"
 	"baton/teammate/tool"
 )
 
@@ -21,14 +21,14 @@ const (
 )
 
 // lasts reports whether the conversation outlives its attempt. A reviewer's never does: each review is by fresh eyes.
-func (c *Conversation) lasts() bool { return c.Job.Mode == tool.Authoring && c.manner.resumes() }
+func (c *Conversation) lasts() bool { return c.Job.Mode == tool.Authoring && c.protocol.resumes() }
 
-// resume takes up the task's conversation, if it has one, and returns the opening of its last attempt.
-func (c *Conversation) resume(ctx context.Context) (opening entry, ok bool) {
+// resume takes up the task's conversation, and reports whether it has one.
+func (c *Conversation) resume(ctx context.Context) bool {
 	if !c.lasts() {
-		return opening, false
+		return false
 	}
-	text, err := c.Job.Desk.Recall(ctx, c.Client.Name)
+	text, err := c.Job.Attempt.LoadConversation(ctx, c.Client.Name)
 	if err != nil {
 		c.log(ctx, "it starts afresh, since its conversation cannot be read: "+err.Error())
 	}
@@ -36,19 +36,18 @@ func (c *Conversation) resume(ctx context.Context) (opening entry, ok bool) {
 	h.entries = decodeEntries(text)
 	for i, e := range h.entries {
 		if e.Kind == kindOpening { // a new one follows
-			opening = e
 			h.entries[i].Kind = ""
 		}
 	}
 	if len(h.entries) == 0 {
-		return opening, false
+		return false
 	}
 	calls := h.entries[h.seen()].Calls
 	answered := len(h.entries) - h.seen() - 1
 	for _, call := range calls[min(answered, len(calls)):] {
 		h.add(model.Result(call, endedHere, false))
 	}
-	return opening, true
+	return true
 }
 
 // decodeEntries reads entries up to the first that is not whole.
@@ -73,7 +72,7 @@ func (c *Conversation) keep(ctx context.Context) {
 	for _, e := range h.entries[h.stored:] {
 		text.WriteString(c.encode(e) + "\n")
 	}
-	err := c.Job.Desk.Keep(ctx, seat.Kept{Model: c.Client.Name, Text: text.String(), Append: h.stored > 0})
+	err := c.Job.Attempt.SaveConversation(ctx, teammate.Conversation{Model: c.Client.Name, Text: text.String(), Append: h.stored > 0})
 	h.stored = len(h.entries)
 	if err != nil { // the work does not depend on it, so the next turn only tries again, with all of it
 		h.stored = 0
@@ -83,7 +82,7 @@ func (c *Conversation) keep(ctx context.Context) {
 // forget has the next attempt start afresh.
 func (c *Conversation) forget(ctx context.Context) {
 	if c.lasts() {
-		_ = c.Job.Desk.Keep(ctx, seat.Kept{Model: c.Client.Name}) // at worst the next attempt goes on with it
+		_ = c.Job.Attempt.SaveConversation(ctx, teammate.Conversation{Model: c.Client.Name}) // at worst the next attempt goes on with it
 	}
 }
 

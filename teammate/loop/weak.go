@@ -38,7 +38,7 @@ func (*weak) cue() string { return "" }
 
 func (w *weak) needless() []string {
 	names := []string{tool.Handoff, tool.Remember, tool.Search, tool.ListFiles, tool.CancelTask}
-	writes := w.job.Charter.Role.Can(tool.WriteFile)
+	writes := w.job.Config.Role.Can(tool.WriteFile)
 	if writes {
 		names = append(names, tool.EditFile)
 	}
@@ -149,7 +149,7 @@ func (w *weak) maySubmit(stuck bool) bool {
 	if w.job.Mode == tool.Planning {
 		return w.planned
 	}
-	role := w.job.Charter.Role
+	role := w.job.Config.Role
 	codes := role.Writes == nil && role.Can(tool.WriteFile)
 	declined := w.told != nil && w.idleWrites+w.failures > 0
 	return !codes || w.changed || stuck || declined
@@ -188,7 +188,7 @@ func (w *weak) narrowTask(p *tool.Param) {
 		p.MinItems = 1
 		p.MaxItems = 3
 		p.Items = &tool.Param{Type: "string", Pattern: pathPattern}
-	case p.Name == "check" && w.job.Charter.Shell.Unconfined() == nil:
+	case p.Name == "check" && w.job.Config.Shell.Unconfined() == nil:
 		p.Optional = false
 		p.MinItems = min(len(w.job.Checks), 1)
 		p.MaxItems = 1

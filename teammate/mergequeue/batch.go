@@ -7,7 +7,6 @@ import (
 	"errors"
 	"slices"
 
-	"baton/ledger"
 	"baton/ledger/disk"
 	"baton/schema"
 	"baton/teammate/check"
@@ -58,7 +57,7 @@ func (r *round) drop(ctx context.Context, why error, landings ...*landing) {
 			r.suspects--
 		}
 		r.errs = append(r.errs, r.queue.settle(ctx, l, why))
-		if t, _ := r.queue.Site.Task(l.task.ID); t != nil && t.State == schema.Completed {
+		if t, _ := r.queue.Ledger.Task(l.task.ID); t != nil && t.State == schema.Completed {
 			r.landed = true
 		}
 	}
@@ -66,7 +65,7 @@ func (r *round) drop(ctx context.Context, why error, landings ...*landing) {
 
 // size returns how many tasks the next batch may have.
 func (r *round) size() int {
-	team := r.queue.Site.Team
+	team := r.queue.Team
 	switch {
 	case team.Land == config.LandBranch: // each has a branch of its own
 		return 1
@@ -123,11 +122,11 @@ func (r *round) try(ctx context.Context, batch []*landing) error {
 			return err
 		}
 	}
-	if r.queue.Site.Team.Land == config.LandBranch {
+	if r.queue.Team.Land == config.LandBranch {
 		r.drop(ctx, batch[0].offer(ctx), batch[0])
 		return nil
 	}
-	if err := r.queue.Site.Ledger.Update(ctx, func(tx *ledger.Tx) error { return advance(ctx, tx, batch) }); err != nil {
+	if err := advance(ctx, r.queue.Journal, batch); err != nil {
 		return err
 	}
 	r.drop(ctx, nil, batch...)
@@ -136,7 +135,7 @@ func (r *round) try(ctx context.Context, batch []*landing) error {
 
 // clear reports whether the batch would harm none of the person's work. The tasks that would, wait.
 func (r *round) clear(ctx context.Context, batch []*landing) (bool, error) {
-	if r.queue.Site.Team.Land == config.LandBranch {
+	if r.queue.Team.Land == config.LandBranch {
 		return true, nil
 	}
 	top := batch[len(batch)-1]
@@ -161,13 +160,13 @@ func (r *round) clear(ctx context.Context, batch []*landing) (bool, error) {
 func (r *round) check(ctx context.Context, batch []*landing) (bool, error) {
 	top := batch[len(batch)-1].merged
 	for _, l := range batch {
-		l.session.Hasty = r.suspects > 0 && len(batch) > 1 // nobody is blamed for this failure
+		l.session.NoRetry = r.suspects > 0 && len(batch) > 1 // nobody is blamed for this failure
 		top.Paths = l.merged.Paths
 		if err := l.check(ctx, []schema.Artifact{top}); err != nil {
 			r.drop(ctx, err, l)
 			return false, nil
 		}
-		l.session.Hasty = false
+		l.session.NoRetry = false
 		if l.outcome.Failed == "" {
 			continue
 		}

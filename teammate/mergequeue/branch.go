@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"baton/ledger"
 	"baton/ledger/disk"
 	"baton/ledger/git"
 	"baton/schema"
@@ -121,57 +120,57 @@ func stashCommand(found []collision) string {
 	return "git stash push" + flag + " --" + paths
 }
 
-// advance moves the branch to the top of a batch: under the lock, and after journalling where to.
-func advance(ctx context.Context, tx *ledger.Tx, batch []*landing) error {
-	top := batch[len(batch)-1]
-	if top.repo.Tip(ctx, top.task.Branch) != top.tip {
-		return errMoved
-	}
-	if err := announce(tx, batch); err != nil {
-		return err
-	}
-	commit := top.merged.Hash
-	if err := disk.Step("land.journalled", commit); err != nil {
-		return err
-	}
-	if err := top.move(ctx, commit); err != nil { // most often the person's own git was in the way
-		time.Sleep(50 * time.Millisecond)
-		return fmt.Errorf("%w: %w", errStuck, err)
-	}
-	if !top.repo.Contains(ctx, top.repo.Tip(ctx, top.task.Branch), commit) { // they switched branches in that instant
-		return errMoved
-	}
-	if err := disk.Step("land.moved", commit); err != nil {
-		return err
-	}
-	for _, l := range batch {
-		if _, err := tx.Do(l.landed(l.merged.Hash)); err != nil {
-			return err
-		}
-	}
-	return nil
+// advance moves the branch to the top of a batch, under the ledger's lock. The journal first says where to,
+// so that after a crash the next write can complete the tasks whose commits are on the branch.
+func advance(ctx context.Context, journal Journal, batch []*landing) error {
+	_, err := journal.Write(ctx,
+		func(ctx context.Context, b *schema.Board) ([]schema.Event, error) { return announce(ctx, b, batch) },
+		func(ctx context.Context, b *schema.Board) ([]schema.Event, error) { return complete(ctx, b, batch) },
+	)
+	return err
 }
 
-// announce journals each task's commit, unless one of them has changed.
-func announce(tx *ledger.Tx, batch []*landing) error {
-	changed := func(l *landing) bool {
-		now := tx.Board.Task(l.task.ID)
-		return now.Last != l.task.Last || !tx.Board.Landable(now)
-	}
-	if slices.ContainsFunc(batch, changed) {
-		return errMoved
+// announce returns the events that name each task's commit, unless a task or the branch has changed.
+func announce(ctx context.Context, b *schema.Board, batch []*landing) (events []schema.Event, _ error) {
+	top := batch[len(batch)-1]
+	if top.repo.Tip(ctx, top.task.Branch) != top.tip {
+		return nil, errMoved
 	}
 	for _, l := range batch {
-		if l.task.Landing == l.merged.Hash {
-			continue
+		if now := b.Task(l.task.ID); now.Last != l.task.Last || !b.Landable(now) {
+			return nil, errMoved
 		}
-		e := schema.Event{Kind: schema.Landing, Actor: schema.Baton, Task: l.task.ID, Artifacts: []schema.Artifact{l.merged}, Causes: l.outcome.Events}
-		if _, err := tx.Do(e); err != nil {
-			return err
+		if l.task.Landing != l.merged.Hash {
+			events = append(events, schema.NewLanding(l.task.ID, l.merged, "").CausedBy(l.outcome.Events...))
 		}
-		l.task = tx.Board.Task(l.task.ID)
 	}
-	return tx.Commit()
+	return events, nil
+}
+
+// complete moves the branch, and returns the events that complete the tasks.
+func complete(ctx context.Context, b *schema.Board, batch []*landing) (events []schema.Event, _ error) {
+	for _, l := range batch {
+		l.task = b.Task(l.task.ID)
+	}
+	top := batch[len(batch)-1]
+	commit := top.merged.Hash
+	if err := disk.Step("land.journalled", commit); err != nil {
+		return nil, err
+	}
+	if err := top.move(ctx, commit); err != nil { // most often the user's own git was in the way
+		time.Sleep(50 * time.Millisecond)
+		return nil, fmt.Errorf("%w: %w", errStuck, err)
+	}
+	if !top.repo.Contains(ctx, top.repo.Tip(ctx, top.task.Branch), commit) { // the user switched branches in that instant
+		return nil, errMoved
+	}
+	if err := disk.Step("land.moved", commit); err != nil {
+		return nil, err
+	}
+	for _, l := range batch {
+		events = append(events, l.landed(l.merged.Hash))
+	}
+	return events, nil
 }
 
 // move fast-forwards the branch to a commit.

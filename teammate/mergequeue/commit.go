@@ -14,7 +14,6 @@ import (
 	"baton/ledger/git"
 	"baton/schema"
 	"baton/teammate/config"
-	"baton/teammate/site"
 )
 
 const (
@@ -64,7 +63,7 @@ func (p policy) sign(ctx context.Context, repo *git.Repo, tree, message, parent 
 
 // message returns the commit's message, as the commit-msg hook leaves it.
 func (l *landing) message(ctx context.Context, hooks git.Hooks, merged schema.Artifact) (string, error) {
-	draft := Message(ctx, l.site, l.task, l.site.Report(l.task))
+	draft := Message(ctx, l.Ledger, l.Team.Commit, l.task, l.Ledger.Report(l.task))
 	message, outcome, err := l.session.CommitMsg(ctx, hooks, merged, draft)
 	if err != nil {
 		return "", err
@@ -86,8 +85,7 @@ func ownTrailers(message string) []string {
 }
 
 // Message returns the message of a task's commit. Before the task is approved, that is a draft.
-func Message(ctx context.Context, s *site.Site, t *schema.Task, summary string) string {
-	policy := s.Team.Commit
+func Message(ctx context.Context, l *ledger.Ledger, policy config.Commit, t *schema.Task, summary string) string {
 	summary = schema.Printable(schema.Mask(strings.ReplaceAll(summary, "\r\n", "\n")))
 	first, rest, _ := strings.Cut(strings.TrimSpace(summary), "\n")
 	subject, body := subjectOf(policy.Subject, t, first), summary
@@ -97,10 +95,10 @@ func Message(ctx context.Context, s *site.Site, t *schema.Task, summary string) 
 	case policy.Subject == config.SubjectSummary:
 		body = rest
 	}
-	asked := usersWords(s, t)
+	asked := usersWords(l, t)
 	subject = defused(inert(subject, asked), ownWords)
 	body = defused(inert(strings.TrimSpace(clip(body)), asked), anyTrailer)
-	paragraphs := []string{subject, body, credit(t), trailers(ctx, s, t)}
+	paragraphs := []string{subject, body, credit(t), trailers(ctx, l, policy, t)}
 	return strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n") + "\n"
 }
 
@@ -138,15 +136,15 @@ func credit(t *schema.Task) string {
 	return fmt.Sprintf("By %s, approved by %s.", strings.Join(t.Authors, " and "), strings.Join(approvers, " and "))
 }
 
-func trailers(ctx context.Context, s *site.Site, t *schema.Task) string {
-	lines := []string{git.LedgerTrailer + ": " + s.Ledger.Name, git.TaskTrailer + ": " + t.ID}
-	if b, err := s.Ledger.Board(); err == nil { // the write that comes next tells of a ledger that cannot be read
+func trailers(ctx context.Context, l *ledger.Ledger, policy config.Commit, t *schema.Task) string {
+	lines := []string{git.LedgerTrailer + ": " + l.Name, git.TaskTrailer + ": " + t.ID}
+	if b, err := l.Board(); err == nil { // the write that comes next tells of a ledger that cannot be read
 		if issue := b.Keyed(schema.KeyIssue, t.ID); issue != "" {
 			lines = slices.Insert(lines, 0, "Refs: "+issue)
 		}
 	}
-	if s.Team.Commit.Subject != "" {
-		lines = append(lines, git.TitleTrailer+": "+inert(git.Title(schema.MaskKnown(t.Title)), usersWords(s, t)))
+	if policy.Subject != "" {
+		lines = append(lines, git.TitleTrailer+": "+inert(git.Title(schema.MaskKnown(t.Title)), usersWords(l, t)))
 	}
 	if t.Grade != "" {
 		lines = append(lines, git.GradeTrailer+": "+t.Grade)
@@ -154,8 +152,8 @@ func trailers(ctx context.Context, s *site.Site, t *schema.Task) string {
 	if len(t.Approvals) > 0 {
 		lines = append(lines, git.ApprovalTrailer+": "+approval(t))
 	}
-	if s.Team.Commit.Signoff {
-		name, email := s.Ledger.Repo.Person(ctx)
+	if policy.Signoff {
+		name, email := l.Repo.Person(ctx)
 		lines = append(lines, fmt.Sprintf("Signed-off-by: %s <%s>", name, email))
 	}
 	return strings.Join(lines, "\n")

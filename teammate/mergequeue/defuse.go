@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"baton/ledger"
 	"baton/schema"
-	"baton/teammate/site"
 )
 
 // The lines that git, baton or a forge would act on. A subject may be "feat: …", so less is taken for one there.
@@ -70,8 +70,8 @@ func inert(text, asked string) string {
 }
 
 // usersWords returns what the user wrote in a task. Of one that a teammate added or an issue brought, that is only the notes.
-func usersWords(s *site.Site, t *schema.Task) string {
-	b, err := s.Ledger.Board()
+func usersWords(l *ledger.Ledger, t *schema.Task) string {
+	b, err := l.Board()
 	if err != nil || t.AddedBy != schema.Human || b.Keyed(schema.KeyIssue, t.ID) != "" {
 		return strings.Join(t.Notes, "\n")
 	}

@@ -15,9 +15,9 @@ var holdsOfContent = []string{schema.HoldNoChange, schema.HoldSecret, schema.Hol
 // regrade brings the task's grade up to date with the checks that have just passed.
 func (l *landing) regrade(ctx context.Context) error {
 	t := l.task
-	byPerson := t.Author() == schema.Human
+	byUser := t.Author() == schema.Human
 	if t.Grading == nil || !l.outcome.SameChecks(t.Grading) {
-		g, err := l.session.Grade(ctx, t.Artifacts, l.outcome, byPerson)
+		g, err := l.grader.Grade(ctx, t.Artifacts, l.outcome.Trials, byUser)
 		if err != nil {
 			return err
 		}
@@ -28,8 +28,8 @@ func (l *landing) regrade(ctx context.Context) error {
 		}
 		return l.graded(ctx, g)
 	}
-	lacks := l.session.Lacks(t.Grading)
-	if len(lacks) == 0 || byPerson || t.HeldFor(schema.HoldUnproven) {
+	lacks := l.grader.Lacks(t.Grading)
+	if len(lacks) == 0 || byUser || t.HeldFor(schema.HoldUnproven) {
 		return nil
 	}
 	g := *t.Grading
@@ -38,5 +38,5 @@ func (l *landing) regrade(ctx context.Context) error {
 }
 
 func (l *landing) graded(ctx context.Context, g *schema.Grading) error {
-	return l.do(ctx, schema.Event{Kind: schema.Graded, Grading: g, Causes: l.outcome.Events, Meta: map[string]string{schema.MetaGrade: g.Grade()}})
+	return l.do(ctx, schema.NewGraded(l.task.ID, g).CausedBy(l.outcome.Events...))
 }

@@ -7,25 +7,24 @@ import (
 	"slices"
 	"strings"
 
-	"baton/ledger"
 	"baton/ledger/git"
 	"baton/schema"
 	"baton/teammate/change"
 	"baton/teammate/check"
+	"baton/teammate/proof"
 	"baton/teammate/rule"
-	"baton/teammate/site"
 )
 
 // A landing takes one approved task to completion.
 type landing struct {
-	site  *site.Site
-	repo  *git.Repo
-	clerk *site.Clerk
+	Queue
+	repo *git.Repo
 
 	task    *schema.Task
 	change  schema.Artifact // its commit, if it has one
 	tip     string          // of its branch
 	judge   rule.Judge
+	grader  proof.Grader
 	session *check.Session
 	merged  schema.Artifact // its tree, and later its commit, on those below it in its batch
 	outcome check.Outcome   // of its checks
@@ -35,7 +34,7 @@ var errMoved = errors.New("the task or its branch changed meanwhile")
 
 // load reads the task again, and reports whether it can still land.
 func (l *landing) load(runner check.Runner) (landable bool, err error) {
-	b, err := l.site.Ledger.Board()
+	b, err := l.Ledger.Board()
 	if err != nil {
 		return false, err
 	}
@@ -44,8 +43,9 @@ func (l *landing) load(runner check.Runner) (landable bool, err error) {
 		return false, nil
 	}
 	l.change = schema.Find(l.task.Artifacts, schema.Commit)
-	l.judge = rule.Judge{Site: l.site, Clerk: l.clerk, Library: runner.Library, Task: l.task.ID}
+	l.judge = rule.Judge{Rules: runner.Library.Rules}
 	l.session, err = runner.Begin(l.task, check.AtLanding)
+	l.grader = proof.NewGrader(l.Ledger, l.Team.Team, b, l.task, l.session, check.AtLanding)
 	return err == nil, err
 }
 
@@ -87,8 +87,8 @@ var errNotOnThis = errors.New("it has to wait for those before it")
 // tree, the task has been dealt with.
 func (l *landing) stackOn(ctx context.Context, below string) error {
 	l.merged = schema.Artifact{}
-	if issue := l.judge.Since(ctx, l.task); issue != "" {
-		return l.reject(ctx, nil, issue)
+	if ok, err := l.obeysRules(ctx); !ok {
+		return err
 	}
 	tree, conflicts, err := l.repo.Apply(ctx, l.change.Base, l.change.Hash, below)
 	if err != nil {
@@ -108,36 +108,51 @@ func (l *landing) stackOn(ctx context.Context, below string) error {
 		return errNotOnThis
 	case len(conflicts) > 0:
 		issue := fmt.Sprintf("it conflicts with what has landed on %s since, in `%s`", l.task.Branch, strings.Join(conflicts, "`, `"))
-		return l.do(ctx, schema.Event{Kind: schema.Reject, Items: []string{issue}, Free: true})
+		return l.do(ctx, schema.NewConflictReject(l.task.ID, issue))
 	}
 	// The branch has the change already.
 	return l.conclude(ctx, []schema.Artifact{{Kind: schema.Commit, Hash: tree, Base: l.tip, Paths: l.change.Paths}}, "")
 }
 
-// write runs fn if the task is still as the landing found it.
-func (l *landing) write(ctx context.Context, fn func(*ledger.Tx) error) error {
-	return l.site.Ledger.Update(ctx, func(tx *ledger.Tx) error {
-		now := tx.Board.Task(l.task.ID)
-		if now.State != schema.Review {
-			return nil
+// obeysRules rejects a task that breaks a rule made since it was submitted.
+func (l *landing) obeysRules(ctx context.Context) (bool, error) {
+	if len(l.judge.Rules) == 0 {
+		return true, nil
+	}
+	patch, err := l.Ledger.Text(l.task.Artifacts, schema.Diff)
+	if err != nil {
+		return false, fmt.Errorf("applying the rules to %s: %w", l.task.ID, err)
+	}
+	broken := l.judge.Recheck(l.task, patch)
+	if broken == nil {
+		return true, nil
+	}
+	if violation, ok := errors.AsType[*rule.Violation](broken); ok {
+		if err := l.Journal.RuleHit(ctx, l.task.ID, violation.Hit); err != nil {
+			return false, err
 		}
-		if now.Last != l.task.Last {
-			return errMoved
-		}
-		err := fn(tx)
-		l.task = tx.Board.Task(l.task.ID)
-		return err
-	})
+	}
+	return false, l.reject(ctx, nil, broken.Error())
 }
 
-// do records an event of baton's own on the task.
+// do stores an event, if the task is still as the landing found it.
 func (l *landing) do(ctx context.Context, e schema.Event) error {
-	e.Actor = schema.Baton
-	e.Task = l.task.ID
-	return l.write(ctx, func(tx *ledger.Tx) error {
-		_, err := tx.Do(e)
-		return err
+	stored := false
+	b, err := l.Journal.Write(ctx, func(_ context.Context, b *schema.Board) ([]schema.Event, error) {
+		now := b.Task(l.task.ID)
+		if now.State != schema.Review {
+			return nil, nil
+		}
+		if now.Last != l.task.Last {
+			return nil, errMoved
+		}
+		stored = true
+		return []schema.Event{e}, nil
 	})
+	if err == nil && stored {
+		l.task = b.Task(l.task.ID)
+	}
+	return err
 }
 
 // wait says on the task why it has not landed, unless it says so already.
@@ -146,17 +161,17 @@ func (l *landing) wait(ctx context.Context, format string, args ...any) error {
 	if text == l.task.Notice {
 		return nil
 	}
-	return l.do(ctx, schema.Event{Kind: schema.Notice, Text: text})
+	return l.do(ctx, schema.NewNotice(l.task.ID, text))
 }
 
 func (l *landing) reject(ctx context.Context, causes []string, issue string) error {
-	return l.do(ctx, schema.Event{Kind: schema.Reject, Items: []string{issue}, Causes: causes})
+	return l.do(ctx, schema.NewReject(l.task.ID, issue).CausedBy(causes...))
 }
 
 // verify runs every check on artifacts, and accepts or rejects the task.
 func (l *landing) verify(ctx context.Context, artifacts []schema.Artifact) (ok bool, err error) {
-	if issue := l.judge.Since(ctx, l.task); issue != "" {
-		return false, l.reject(ctx, nil, issue)
+	if ok, err := l.obeysRules(ctx); !ok {
+		return false, err
 	}
 	if err := l.check(ctx, artifacts); err != nil {
 		return false, err
@@ -185,7 +200,7 @@ func (l *landing) accept(ctx context.Context) (ok bool, err error) {
 }
 
 func (l *landing) approveByChecks(ctx context.Context) (ok bool, err error) {
-	b, err := l.site.Ledger.Board()
+	b, err := l.Ledger.Board()
 	if err != nil {
 		return false, err
 	}
@@ -196,19 +211,14 @@ func (l *landing) approveByChecks(ctx context.Context) (ok bool, err error) {
 		return true, nil
 	}
 	evidence := "passed: " + strings.Join(l.session.Due(change.Paths(l.task.Artifacts)), "; ")
-	err = l.do(ctx, schema.Event{
-		Kind:      schema.Approve,
-		Role:      schema.Checks,
-		Causes:    l.outcome.Events,
-		Items:     slices.Repeat([]string{evidence}, len(l.task.Criteria())),
-		Artifacts: []schema.Artifact{{Kind: schema.Submission, Hash: schema.Digest(l.task.Artifacts)}},
-	})
+	approval := schema.NewApprove(l.task.ID, l.task.Artifacts, slices.Repeat([]string{evidence}, len(l.task.Criteria())))
+	err = l.do(ctx, approval.By(schema.Member{Name: schema.Baton, Role: schema.Checks}, l.outcome.Events...))
 	return err == nil && len(l.task.Approvals) > 0, err
 }
 
 // conclude completes a task for which no branch has to move.
 func (l *landing) conclude(ctx context.Context, artifacts []schema.Artifact, commit string) error {
-	if path := change.Altered(l.site, artifacts); path != "" {
+	if path := change.Altered(l.Ledger, artifacts); path != "" {
 		return l.reject(ctx, nil, fmt.Sprintf("`%s` is no longer what was submitted and reviewed", path))
 	}
 	checked := commit != "" && commit == l.task.Landing
@@ -222,13 +232,10 @@ func (l *landing) conclude(ctx context.Context, artifacts []schema.Artifact, com
 
 // landed returns the event that completes the task.
 func (l *landing) landed(commit string) schema.Event {
-	e := schema.Event{Kind: schema.Land, Actor: schema.Baton, Task: l.task.ID, Causes: l.outcome.Events}
-	if tree := l.outcome.Tree(); tree != "" {
-		e.Meta = map[string]string{schema.MetaTree: tree}
-	}
+	branch := ""
 	if commit != "" {
-		e.Branch = l.task.Branch
-		e.Artifacts = []schema.Artifact{{Kind: schema.Commit, Hash: commit, Paths: l.change.Paths}}
+		branch = l.task.Branch
 	}
-	return e
+	landed := schema.Artifact{Kind: schema.Commit, Hash: commit, Paths: l.change.Paths}
+	return schema.NewLand(l.task.ID, branch, landed, l.outcome.Tree()).CausedBy(l.outcome.Events...)
 }

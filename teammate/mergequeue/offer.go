@@ -21,15 +21,15 @@ func (l *landing) offer(ctx context.Context) error {
 	if _, err := l.repo.Run(ctx, "update-ref", "refs/heads/"+branch, merged.Hash); err != nil {
 		return err
 	}
-	if err := l.do(ctx, schema.Event{Kind: schema.Landing, Branch: branch, Artifacts: []schema.Artifact{merged}, Causes: l.outcome.Events}); err != nil {
+	if err := l.do(ctx, schema.NewLanding(l.task.ID, merged, branch).CausedBy(l.outcome.Events...)); err != nil {
 		return err
 	}
-	command := l.site.Team.OnApproved
+	command := l.Team.OnApproved
 	if command == "" || l.task.Awaiting == "" {
 		return nil
 	}
-	summary := inert(l.site.Report(l.task), usersWords(l.site, l.task)) // it becomes a pull request's description
-	if err := l.site.Hook(ctx, command, l.task, summary, "BATON_BRANCH="+branch, "BATON_INTO="+l.task.Branch); err != nil {
+	summary := inert(l.Ledger.Report(l.task), usersWords(l.Ledger, l.task)) // it becomes a pull request's description
+	if err := l.Worktrees.Hook(ctx, l.Team.Team, command, l.task, summary, "BATON_BRANCH="+branch, "BATON_INTO="+l.task.Branch); err != nil {
 		return l.wait(ctx, "approved, and awaiting merge of the branch %s, but on_approved failed: %v", branch, err)
 	}
 	return nil
@@ -53,7 +53,7 @@ func (l *landing) ownBranch(ctx context.Context, commit string) string {
 
 // pullBranch returns the branch of the pull request that sent the task back, unless moving it would cost somebody their own work.
 func (l *landing) pullBranch(ctx context.Context) string {
-	b, err := l.site.Ledger.Board()
+	b, err := l.Ledger.Board()
 	if err != nil { // the write that comes next tells of that
 		return ""
 	}
@@ -71,7 +71,7 @@ func (l *landing) pullBranch(ctx context.Context) string {
 }
 
 func (l *landing) comparedPath() string {
-	return filepath.Join(l.site.Ledger.Dir, "cache", "compared", l.task.Landing)
+	return filepath.Join(l.Ledger.Dir, "cache", "compared", l.task.Landing)
 }
 
 // compared returns the tip up to which the target branch is known to lack the offered change, or "".

@@ -6,22 +6,39 @@ package mergequeue
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"time"
 
+	"baton/ledger"
 	"baton/ledger/disk"
 	"baton/schema"
 	"baton/teammate/check"
-	"baton/teammate/site"
+	"baton/teammate/config"
+	"baton/teammate/workspace"
 )
 
 // maxTries bounds how often a landing starts again because something moved under it.
 const maxTries = 5
 
+// Step looks at the board under the ledger's lock, and returns the events to store.
+type Step func(ctx context.Context, b *schema.Board) ([]schema.Event, error)
+
+// Journal stores what the queue decides.
+type Journal interface {
+	check.Observer
+	// Write runs steps under one lock, and returns the board as they leave it. Each step's events are on
+	// disk before the next step runs. It starts nothing once ctx has ended, and finishes what it has started.
+	Write(ctx context.Context, steps ...Step) (*schema.Board, error)
+}
+
 // Queue lands approved tasks, one batch at a time.
 type Queue struct {
-	Site    *site.Site
-	Backoff Backoff // nil to try every task at once
+	Ledger    *ledger.Ledger // only read
+	Team      *config.Settings
+	Worktrees workspace.Home
+	Journal   Journal
+	Backoff   Backoff // nil to try every task at once
 }
 
 // Backoff has the time of each task's last landing that failed for a fault of the machine. Such a try
@@ -40,44 +57,50 @@ func (b Backoff) holds(id string) bool { return time.Since(b[id]) < backoffTime 
 
 // lock is one for all the repository's ledgers, since they share its branches.
 func (q Queue) lock() string {
-	return filepath.Join(filepath.Dir(q.Site.Ledger.Dir), ".locks", "landing")
+	return filepath.Join(filepath.Dir(q.Ledger.Dir), ".locks", "landing")
 }
 
-// Land lands those of the tasks that are approved, and then seals the record.
-func (q Queue) Land(ctx context.Context, ids ...string) error {
-	due, err := q.due(ctx, ids)
+// Reconcile takes every approved task as far as it can go, and reports whether any has landed.
+func (q Queue) Reconcile(ctx context.Context) (landed bool, _ error) {
+	due, err := q.due(ctx)
 	if err != nil || len(due) == 0 {
-		return err
+		return false, err
 	}
 	unlock, err := disk.Lock(ctx, q.lock(), false)
 	if err != nil {
-		return err
+		return false, fmt.Errorf("waiting for the merge queue: %w", err)
 	}
 	defer unlock()
-	lib, err := q.Site.Team.Usable()
+	runner, err := q.runner()
 	if err != nil {
-		return err
+		return false, err
 	}
-	runner := check.Runner{Site: q.Site, Clerk: q.Site.Clerk(schema.Baton), Library: lib, ByHand: true}
 	r := &round{queue: q, runner: runner.Sharing(), waiting: due}
 	err = r.run(ctx)
-	if r.landed {
-		q.Site.Warn(q.Site.Seal(ctx))
-	}
-	return err
+	return r.landed, err
+}
+
+func (q Queue) runner() (check.Runner, error) {
+	lib, err := q.Team.Usable()
+	return check.Runner{
+		Ledger: q.Ledger, Team: q.Team.Team, Library: lib, Worktrees: q.Worktrees,
+		Observer: q.Journal, Member: schema.Baton, ByHand: true,
+	}, err
 }
 
 // due returns a landing for each of the tasks that there is something to do for.
-func (q Queue) due(ctx context.Context, ids []string) (all []*landing, err error) {
-	b, err := q.Site.Ledger.Board()
+func (q Queue) due(ctx context.Context) (all []*landing, err error) {
+	b, err := q.Ledger.Board()
 	if err != nil {
 		return nil, err
 	}
-	for _, id := range ids {
-		t := b.Task(id)
-		l := &landing{site: q.Site, repo: q.Site.Ledger.Repo, clerk: q.Site.Clerk(schema.Baton), task: t}
+	for _, t := range b.Tasks {
+		if !b.Landable(t) {
+			continue
+		}
+		l := &landing{Queue: q, repo: q.Ledger.Repo, task: t}
 		backedOff := t.Notice != "" && q.Backoff.holds(t.ID)
-		if b.Landable(t) && !backedOff && !l.stillUnmerged(ctx) {
+		if !backedOff && !l.stillUnmerged(ctx) {
 			all = append(all, l)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"baton/schema"
 	"baton/teammate/check"
 	"baton/teammate/config"
+	"baton/teammate/workspace"
 )
 
 // undoTrailer names a task whose work a commit takes back.
@@ -48,20 +49,17 @@ func (q Queue) Undo(ctx context.Context, r Revert) (Undone, error) {
 		return Undone{}, err
 	}
 	defer unlock()
-	target, err := q.Site.Target(ctx, r.Tasks[0].Branch)
+	target, err := workspace.FindTarget(ctx, q.Ledger.Repo, r.Tasks[0].Branch, q.Team.Into)
 	if err != nil {
 		return Undone{}, err
 	}
 	task := &schema.Task{ID: r.Tasks[0].ID, Spec: schema.Spec{Title: "Undo " + r.Tasks[0].Title}, Branch: target.Branch}
-	u := &undoing{Revert: r, landing: landing{site: q.Site, repo: q.Site.Ledger.Repo, clerk: q.Site.Clerk(schema.Baton), task: task}}
+	u := &undoing{Revert: r, landing: landing{Queue: q, repo: q.Ledger.Repo, task: task}}
 	for range maxTries {
 		err = u.try(ctx)
 		if !errors.Is(err, errMoved) {
 			break
 		}
-	}
-	if err == nil {
-		q.Site.Warn(q.Site.Seal(ctx))
 	}
 	return u.done, err
 }
@@ -76,7 +74,7 @@ func (u *undoing) try(ctx context.Context) error {
 	if len(reverted.Paths) == 0 {
 		return u.reopen(ctx, schema.Artifact{})
 	}
-	offered := u.site.Team.Land == config.LandBranch
+	offered := u.Team.Land == config.LandBranch
 	if !offered {
 		if err := u.clearWay(ctx, reverted); err != nil {
 			return err
@@ -150,11 +148,11 @@ func (u *undoing) clearWay(ctx context.Context, reverted schema.Artifact) error 
 
 // checkedCommit makes the commit, if the checks and the commit-msg hook pass.
 func (u *undoing) checkedCommit(ctx context.Context, reverted schema.Artifact) (string, error) {
-	lib, err := u.site.Team.Usable()
+	runner, err := u.runner()
 	if err != nil {
 		return "", err
 	}
-	session, err := check.Runner{Site: u.site, Clerk: u.clerk, Library: lib, ByHand: true}.Begin(u.task, check.AtLanding)
+	session, err := runner.Begin(u.task, check.AtLanding)
 	if err != nil {
 		return "", err
 	}
@@ -193,7 +191,7 @@ func (u *undoing) draft(ctx context.Context) string {
 	for _, t := range u.Tasks {
 		lines = append(lines, undoTrailer+": "+t.ID)
 	}
-	if u.site.Team.Commit.Signoff {
+	if u.Team.Commit.Signoff {
 		name, email := u.repo.Person(ctx)
 		lines = append(lines, fmt.Sprintf("Signed-off-by: %s <%s>", name, email))
 	}
@@ -207,39 +205,38 @@ func (u *undoing) offerRevert(ctx context.Context) error {
 	if _, err := u.repo.Run(ctx, "update-ref", "refs/heads/"+u.done.Awaiting, u.done.Commit); err != nil {
 		return err
 	}
-	u.clerk.Log(ctx, u.task.ID, "its revert awaits the merge of the branch "+u.done.Awaiting+": "+u.Reason)
-	if u.site.Team.OnApproved == "" {
+	u.Journal.Log(ctx, u.task.ID, "its revert awaits the merge of the branch "+u.done.Awaiting+": "+u.Reason)
+	if u.Team.OnApproved == "" {
 		return nil
 	}
-	return u.site.Hook(ctx, u.site.Team.OnApproved, u.task, u.Reason, "BATON_BRANCH="+u.done.Awaiting, "BATON_INTO="+u.task.Branch)
+	return u.Worktrees.Hook(ctx, u.Team.Team, u.Team.OnApproved, u.task, u.Reason, "BATON_BRANCH="+u.done.Awaiting, "BATON_INTO="+u.task.Branch)
 }
 
 // reopen moves the branch to the revert, if there is one, and reopens the tasks in the same write.
 func (u *undoing) reopen(ctx context.Context, reverted schema.Artifact) error {
-	return u.site.Ledger.Update(ctx, func(tx *ledger.Tx) error {
-		changed := func(t *schema.Task) bool { return tx.Board.Task(t.ID).State != schema.Completed }
+	_, err := u.Journal.Write(ctx, func(ctx context.Context, b *schema.Board) (events []schema.Event, _ error) {
+		changed := func(t *schema.Task) bool { return b.Task(t.ID).State != schema.Completed }
 		if i := slices.IndexFunc(u.Tasks, changed); i >= 0 {
-			return schema.Refuse(schema.CodeStale, "look at it again", "nothing was undone: %s has been reopened meanwhile", u.Tasks[i].ID)
+			return nil, schema.Refuse(schema.CodeStale, "look at it again", "nothing was undone: %s has been reopened meanwhile", u.Tasks[i].ID)
 		}
 		if u.repo.Tip(ctx, u.task.Branch) != u.tip {
-			return errMoved
+			return nil, errMoved
 		}
 		if reverted.Hash != "" {
 			if err := u.move(ctx, reverted.Hash); err != nil {
-				return err
+				return nil, err
 			}
 			if err := disk.Step("undo.moved", reverted.Hash); err != nil {
-				return err
+				return nil, err
 			}
 		}
 		for _, t := range u.Tasks {
-			if _, err := tx.Do(u.reopening(t, reverted)); err != nil {
-				return err
-			}
+			events = append(events, u.reopening(t, reverted))
 			u.done.Reopened = append(u.done.Reopened, t.ID)
 		}
-		return nil
+		return events, nil
 	})
+	return err
 }
 
 func (u *undoing) reopening(t *schema.Task, reverted schema.Artifact) schema.Event {
@@ -247,13 +244,9 @@ func (u *undoing) reopening(t *schema.Task, reverted schema.Artifact) schema.Eve
 	if t.ID != u.task.ID {
 		reason = "undone with " + u.task.ID + ", which it depends on: " + reason
 	}
-	e := u.clerk.Request(schema.Reopen, t.ID, reason)
-	e.Actor = schema.Human
-	e.Causes = u.outcome.Events
-	e.Meta = map[string]string{schema.MetaCause: schema.CauseUndo}
+	branch := ""
 	if reverted.Hash != "" {
-		e.Branch = u.task.Branch
-		e.Artifacts = []schema.Artifact{reverted}
+		branch = u.task.Branch
 	}
-	return e
+	return schema.NewUndo(t.ID, reason, branch, reverted).By(schema.Member{Name: schema.Human}, u.outcome.Events...)
 }

@@ -19,11 +19,11 @@ func (p *planner) brief(ctx context.Context, job *tool.Job, kit *tool.Toolset, r
 	if err != nil {
 		return err
 	}
-	lib := p.site.Team.Library()
+	lib := p.service.Team.Library()
 	roles := describeRoles(lib)
-	mayCheck := p.site.Unconfined() == nil
+	mayCheck := p.service.Team.Policy().Unconfined() == nil
 	orders := r.orders(mayCheck)
-	for _, c := range p.site.Team.Checks {
+	for _, c := range p.service.Team.Checks {
 		job.Checks = append(job.Checks, c.Run)
 	}
 
@@ -39,7 +39,7 @@ func (p *planner) brief(ctx context.Context, job *tool.Job, kit *tool.Toolset, r
 	d.Section("What to do", orders)
 	job.Brief = d.String()
 
-	prompt := slices.Concat(roles, describeTools(kit), []string{job.Charter.Role.Prompt, orders})
+	prompt := slices.Concat(roles, describeTools(kit), []string{job.Config.Role.Prompt, orders})
 	p.critic = newCritic(r.Goal, prompt, lib.RoleNames(), mayCheck)
 	return nil
 }

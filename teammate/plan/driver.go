@@ -9,23 +9,24 @@ import (
 	"sync/atomic"
 
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/config"
 	"baton/teammate/plan/flow"
-	"baton/teammate/seat"
 	"baton/teammate/tasks"
 )
 
 // Driver adds tasks to a run, in the person's name, and waits for them.
 type Driver struct {
-	desk    *tasks.Desk
+	service *tasks.Service
+	user    teammate.Actor
 	wake    func() // tells the run that the driver is waiting
 	changed chan struct{}
 	waiting atomic.Int64 // the event at which it is, or 0
 }
 
-// NewDriver returns a driver that acts at a desk.
-func NewDriver(d *tasks.Desk, wake func()) *Driver {
-	return &Driver{desk: d, wake: wake, changed: make(chan struct{}, 1)}
+// NewDriver returns a driver that acts at a attempt.
+func NewDriver(s *tasks.Service, user teammate.Actor, wake func()) *Driver {
+	return &Driver{service: s, user: user, wake: wake, changed: make(chan struct{}, 1)}
 }
 
 // Poke tells the driver to look at the board again.
@@ -42,7 +43,7 @@ func (d *Driver) Waits(b *schema.Board) bool { return d.waiting.Load() == int64(
 // until waits for a board of which ok is true.
 func (d *Driver) until(ctx context.Context, ok func(*schema.Board) bool) (*schema.Board, error) {
 	for ctx.Err() == nil {
-		b, err := d.desk.Site().Ledger.Board()
+		b, err := d.service.Ledger.Board()
 		if err != nil || ok(b) {
 			d.waiting.Store(0)
 			return b, err
@@ -82,7 +83,7 @@ func moving(b *schema.Board, ids []string) (n int) {
 
 // include makes a task part of the run, if the driver did not add it in this run.
 func (d *Driver) include(ctx context.Context, id string) error {
-	ledger := d.desk.Site().Ledger
+	ledger := d.service.Ledger
 	b, err := ledger.Board()
 	if err != nil {
 		return err
@@ -91,13 +92,13 @@ func (d *Driver) include(ctx context.Context, id string) error {
 	if err != nil || t.State.Ended() || slices.Contains(b.Only, t.ID) {
 		return err
 	}
-	_, err = ledger.Record(ctx, d.desk.Clerk().Request(schema.Log, t.ID, "the run takes this task too"))
+	_, err = ledger.Record(ctx, d.user.Sign(schema.NewLog(t.ID, "the run takes this task too")))
 	return err
 }
 
 // wait waits until each task has ended or is stuck.
 func (d *Driver) wait(ctx context.Context, ids []string) (results []flow.Result, err error) {
-	s := d.desk.Site()
+	s := d.service
 	for _, id := range ids {
 		if err := d.include(ctx, id); err != nil {
 			return nil, err
@@ -109,7 +110,7 @@ func (d *Driver) wait(ctx context.Context, ids []string) (results []flow.Result,
 	}
 	for _, id := range ids {
 		t := b.Task(id)
-		r := flow.Result{ID: t.ID, Title: t.Title, State: t.State, Report: s.Report(t)}
+		r := flow.Result{ID: t.ID, Title: t.Title, State: t.State, Report: s.Ledger.Report(t)}
 		if t.State != schema.Completed {
 			r.Report = cmp.Or(t.Reason, b.Waits(t))
 		}
@@ -126,27 +127,32 @@ func allEnded(results []flow.Result) bool {
 func (d *Driver) Pursue(ctx context.Context, goal string) (told string, _ error) {
 	request := Request{Goal: goal}
 	for replans := 0; ; replans++ {
-		plan, err := Ask(ctx, d.desk, request)
+		plan, err := Ask(ctx, d.service, d.user, request)
 		told = strings.TrimSpace(told + "\n" + plan.Text)
 		if plan.Kind == kindQuestion {
-			return told, d.desk.Stop(ctx, seat.Past("", "the lead has a question, so nothing more was planned: %s", plan.Text))
+			return told, d.stop(ctx, teammate.Exceeded("", "the lead has a question, so nothing more was planned: %s", plan.Text))
 		}
 		if err != nil || plan.Kind != kindWork {
 			return told, err
 		}
-		if _, err := d.desk.ReleasePlan(ctx, plan.Tasks...); err != nil {
+		if _, err := d.service.ReleasePlan(ctx, d.user, plan.Tasks...); err != nil {
 			return told, err
 		}
 		results, err := d.wait(ctx, plan.Tasks)
 		if err != nil || allEnded(results) {
 			return told, err
 		}
-		if replans >= d.desk.Site().Team.Limits.Run.Replans {
-			return told, d.desk.Stop(ctx, seat.Past(config.LimitRunReplans, "the goal is not met after %d new plans", replans))
+		if replans >= d.service.Team.Limits.Run.Replans {
+			return told, d.stop(ctx, teammate.Exceeded(config.LimitRunReplans, "the goal is not met after %d new plans", replans))
 		}
 		request.News = "Cancel the tasks that cannot succeed as they are, and add tasks that go another way.\n"
 		for _, r := range results {
 			request.News += fmt.Sprintf("- %s (%s) is %s: %s\n", r.ID, r.Title, r.State, schema.Line(r.Report, 400))
 		}
 	}
+}
+
+// stop records that the driver has reached a limit, and returns the refusal.
+func (d *Driver) stop(ctx context.Context, reached teammate.LimitReached) error {
+	return d.service.Events(d.user).Stop(ctx, "", reached)
 }

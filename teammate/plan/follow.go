@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/config"
 	"baton/teammate/plan/flow"
-	"baton/teammate/seat"
 )
 
 // A following is one run of a flow, which may take several launches.
@@ -22,7 +22,7 @@ type following struct {
 // content, so a flow that starts again finds the tasks that it has added, and
 // repeats none. Once they have all ended, the same flow starts afresh.
 func (d *Driver) Follow(ctx context.Context, script *flow.Script, args map[string]string) (string, error) {
-	s := d.desk.Site()
+	s := d.service
 	b, err := s.Ledger.Board()
 	if err != nil {
 		return "", err
@@ -30,7 +30,7 @@ func (d *Driver) Follow(ctx context.Context, script *flow.Script, args map[strin
 	f := &following{driver: d, key: openRound(b, script.Name, args)}
 	output, err := script.Run(ctx, f, args, s.Team.Limits.Flow.Steps)
 	if errors.Is(err, flow.ErrSteps) {
-		return output, d.desk.Stop(ctx, seat.Past(config.LimitFlowSteps, "%v", err))
+		return output, d.stop(ctx, teammate.Exceeded(config.LimitFlowSteps, "%v", err))
 	}
 	if err != nil {
 		return output, err
@@ -39,7 +39,7 @@ func (d *Driver) Follow(ctx context.Context, script *flow.Script, args map[strin
 	if err != nil || !allEnded(results) {
 		return output, err
 	}
-	e := d.desk.Clerk().Request(schema.Log, "", "the flow "+script.Name+" is done")
+	e := d.user.Sign(schema.NewLog("", "the flow "+script.Name+" is done"))
 	e.Key = f.key
 	_, err = s.Ledger.Record(ctx, e)
 	return output, err
@@ -57,16 +57,16 @@ func openRound(b *schema.Board, name string, args map[string]string) string {
 
 // Add adds one of the flow's tasks, when there is room for it.
 func (f *following) Add(ctx context.Context, spec schema.Spec, key string) (string, error) {
-	d := f.driver.desk
-	limits := d.Site().Team.Limits.Flow
+	d := f.driver
+	limits := d.service.Team.Limits.Flow
 	if len(f.ids) >= limits.Tasks {
-		return "", d.Stop(ctx, seat.Past(config.LimitFlowTasks, "the flow has added %d tasks", len(f.ids)))
+		return "", d.stop(ctx, teammate.Exceeded(config.LimitFlowTasks, "the flow has added %d tasks", len(f.ids)))
 	}
 	hasRoom := func(b *schema.Board) bool { return moving(b, f.ids) < limits.Parallel }
 	if _, err := f.driver.until(ctx, hasRoom); err != nil {
 		return "", err
 	}
-	t, err := d.AddOnce(ctx, spec, f.key+":"+key)
+	t, err := d.service.AddOnce(ctx, d.user, spec, f.key+":"+key)
 	if err != nil {
 		return "", err
 	}
@@ -81,10 +81,10 @@ func (f *following) Wait(ctx context.Context, ids []string) ([]flow.Result, erro
 
 // Cancel gives up on a task of the flow's, unless it has ended.
 func (f *following) Cancel(ctx context.Context, id, reason string) error {
-	t, err := f.driver.desk.Task(ctx, id)
+	t, err := f.driver.service.Task(ctx, id)
 	if err != nil || t.State.Ended() {
 		return err
 	}
-	_, err = f.driver.desk.Cancel(ctx, id, reason)
+	_, err = f.driver.service.Cancel(ctx, f.driver.user, id, reason)
 	return err
 }

@@ -35,7 +35,7 @@ const (
 
 // survey returns what the repository says about itself, and the lines that bear on a goal.
 func survey(ctx context.Context, job *tool.Job, goal string) (string, error) {
-	if !job.Charter.Role.Can(tool.ReadFile) {
+	if !job.Config.Role.Can(tool.ReadFile) {
 		return "", nil
 	}
 	root, err := job.Root(ctx)

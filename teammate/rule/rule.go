@@ -1,9 +1,8 @@
-// Package rule holds the second and third of the three times that a rule acts:
-// at a tool call, and on the finished artifact. The first is the prompt.
+// Package rule applies the team's rules to a tool call and to a finished change. It only returns
+// its verdicts; package tasks records them. A model also reads the rules in its prompt.
 package rule
 
 import (
-	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -12,10 +11,9 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/change"
 	"baton/teammate/config"
-	"baton/teammate/seat"
-	"baton/teammate/site"
 )
 
 // Stage is where a rule acts.
@@ -35,27 +33,33 @@ const (
 	writes    = "writes"
 )
 
-// Judge applies the rules to what one member does on one task. Each hit is an event.
+// Hit is something that a rule has done.
+type Hit struct {
+	Rule  string
+	Stage Stage
+	Text  string
+}
+
+// Violation is the error for something that a rule refuses. It wraps a [*schema.Refusal].
+type Violation struct {
+	Hit
+	refusal error
+}
+
+func (v *Violation) Error() string { return v.Text }
+
+func (v *Violation) Unwrap() error { return v.refusal }
+
+func violation(rule string, stage Stage, remedy, format string, args ...any) error {
+	refusal := schema.Refuse(schema.CodeRule, remedy, format, args...)
+	return &Violation{Hit: Hit{Rule: rule, Stage: stage, Text: refusal.Error()}, refusal: refusal}
+}
+
+// Judge applies the rules to what one member does.
 type Judge struct {
-	Site    *site.Site
-	Clerk   *site.Clerk
-	Library *config.Library
-	Task    string // "" if the member has none
-}
-
-func (j Judge) record(ctx context.Context, rule string, stage Stage, text string) error {
-	e := j.Clerk.Request(schema.RuleHit, j.Task, text)
-	e.Meta = map[string]string{schema.MetaRule: rule, schema.MetaStage: string(stage)}
-	_, err := j.Site.Ledger.Record(ctx, e)
-	return err
-}
-
-// Hit records that a rule has acted, and returns its refusal.
-func (j Judge) Hit(ctx context.Context, rule string, stage Stage, refusal error) error {
-	if err := j.record(ctx, rule, stage, refusal.Error()); err != nil {
-		return err
-	}
-	return refusal
+	Rules []config.Rule
+	Role  schema.Role // the member's
+	Tests []string    // globs for the files that team.yaml calls tests, which a tester may write
 }
 
 func matches(exprs []*regexp.Regexp, text string) bool {
@@ -63,90 +67,69 @@ func matches(exprs []*regexp.Regexp, text string) bool {
 }
 
 // Command refuses a command that a rule denies.
-func (j Judge) Command(ctx context.Context, command string) error {
-	for _, rule := range j.Library.Rules {
+func (j Judge) Command(command string) error {
+	for _, rule := range j.Rules {
 		if matches(rule.DenyRun, command) {
-			return j.Hit(ctx, rule.Name, AtTool, schema.Refuse(schema.CodeRule, schema.Line(rule.Text, 400),
-				"the rule %s denies the command %s", rule.Name, schema.Line(command, 120)))
+			return violation(rule.Name, AtTool, schema.Line(rule.Text, 400), "the rule %s denies the command %s", rule.Name, schema.Line(command, 120))
 		}
 	}
 	return nil
 }
 
 // Edit applies the role and the rules to a tool's change of one file.
-func (j Judge) Edit(ctx context.Context, edit seat.Edit) error {
-	tree := j.Site.Home.Find(j.Clerk.Name)
-	if schema.Match(j.Site.OffLimits(), edit.Path) || tree != nil && tree.IsCopied(edit.Path) {
-		return j.outOfBounds(ctx, AtTool, edit.Path)
-	}
-	if err := j.writable(ctx, AtTool, edit.Path); err != nil {
+func (j Judge) Edit(edit teammate.Edit) error {
+	if err := j.writable(AtTool, edit.Path); err != nil || len(j.Rules) == 0 {
 		return err
 	}
-	if len(j.Library.Rules) == 0 {
-		return nil
-	}
-	return j.Patch(ctx, AtTool, udiff.Unified("a/"+edit.Path, "b/"+edit.Path, edit.Old, edit.New))
+	return j.patch(AtTool, udiff.Unified("a/"+edit.Path, "b/"+edit.Path, edit.Old, edit.New))
 }
 
-// Patch refuses the first added line that a rule forbids.
-func (j Judge) Patch(ctx context.Context, stage Stage, patch string) error {
+// patch refuses the first added line that a rule forbids.
+func (j Judge) patch(stage Stage, patch string) error {
 	for line := range change.Lines(patch) {
-		for _, rule := range j.Library.Rules {
+		for _, rule := range j.Rules {
 			if line.Added && rule.Covers(line.Path) && matches(rule.Forbid, line.Text) {
-				return j.Hit(ctx, rule.Name, stage, schema.Refuse(schema.CodeRule, schema.Line(rule.Text, 400),
-					"the rule %s forbids `%s:%d`: %s", rule.Name, line.Path, line.Number, schema.Line(line.Text, 120)))
+				return violation(rule.Name, stage, schema.Line(rule.Text, 400),
+					"the rule %s forbids `%s:%d`: %s", rule.Name, line.Path, line.Number, schema.Line(line.Text, 120))
 			}
 		}
 	}
 	return nil
 }
 
-func (j Judge) outOfBounds(ctx context.Context, stage Stage, path string) error {
-	return j.Hit(ctx, offLimits, stage, schema.Refuse(schema.CodeRule, "leave it alone", "%s is never part of a teammate's change", path))
+// OffLimits returns the violation for a path that no teammate may change.
+func OffLimits(stage Stage, path string) error {
+	return violation(offLimits, stage, "leave it alone", "%s is never part of a teammate's change", path)
 }
 
 // writable refuses a path that the member's role may not change.
-func (j Judge) writable(ctx context.Context, stage Stage, path string) error {
+func (j Judge) writable(stage Stage, path string) error {
 	if path == ".git" || strings.HasPrefix(path, ".git/") {
-		return j.outOfBounds(ctx, stage, path)
+		return OffLimits(stage, path)
 	}
-	role := j.Library.Roles[j.Clerk.Role()]
-	namedTest := role.Name == schema.Tester && schema.Match(j.Site.Team.Tests, path)
-	if role.Writes == nil || namedTest || schema.Match(role.Writes, path) {
+	namedTest := j.Role.Name == schema.Tester && schema.Match(j.Tests, path)
+	if j.Role.Writes == nil || namedTest || schema.Match(j.Role.Writes, path) {
 		return nil
 	}
-	remedy := "undo that; it may change only " + strings.Join(role.Writes, ", ")
-	if len(role.Writes) == 0 {
+	remedy := "undo that; it may change only " + strings.Join(j.Role.Writes, ", ")
+	if len(j.Role.Writes) == 0 {
 		remedy = "undo that; it changes no files"
 	}
-	return j.Hit(ctx, writes, stage, schema.Refuse(schema.CodeRule, remedy, "a %s may not change %s", role.Name, path))
+	return violation(writes, stage, remedy, "a %s may not change %s", j.Role.Name, path)
 }
 
-// Change applies the rules to a finished change, however it was made, and
-// returns the approvers that they add.
-func (j Judge) Change(ctx context.Context, c change.Change) (gates []string, err error) {
-	paths := change.Paths(c.Artifacts)
+// Change applies the role and the rules to the paths and the patch of a finished change, however it was made.
+func (j Judge) Change(paths []string, patch string) error {
 	for _, path := range paths {
-		if err := j.writable(ctx, AtArtifact, path); err != nil {
-			return nil, err
+		if err := j.writable(AtArtifact, path); err != nil {
+			return err
 		}
 	}
-	if len(j.Library.Rules) > 0 {
-		patch, err := c.AsText(ctx, j.Site.Ledger.Repo)
-		if err != nil {
-			return nil, err
-		}
-		if err := j.Patch(ctx, AtArtifact, patch); err != nil {
-			return nil, err
-		}
-	}
-	if err := conflictMark(c.Diff); err != nil {
-		return nil, j.Clerk.Refuse(ctx, schema.Submit, j.Task, err)
-	}
-	return j.gates(ctx, paths)
+	return j.patch(AtArtifact, patch)
 }
 
-func conflictMark(patch string) error {
+// ConflictMarks refuses a patch that adds a conflict mark.
+func ConflictMarks(patch string) error {
 	for line := range change.Lines(patch) {
 		marked := strings.HasPrefix(line.Text, "<<<<<<< ") || strings.HasPrefix(line.Text, ">>>>>>> ")
 		if line.Added && marked {
@@ -156,33 +139,29 @@ func conflictMark(patch string) error {
 	return nil
 }
 
-func (j Judge) gates(ctx context.Context, paths []string) (gates []string, err error) {
-	for _, rule := range j.Library.Rules {
+// Approvers returns the approvers that the rules add for a change to paths, and a hit for each such rule.
+func (j Judge) Approvers(paths []string) (approvers []string, hits []Hit) {
+	for _, rule := range j.Rules {
 		i := slices.IndexFunc(paths, rule.Covers)
 		if i < 0 || len(rule.Review) == 0 {
 			continue
 		}
-		gates = append(gates, rule.Review...)
+		approvers = append(approvers, rule.Review...)
 		text := fmt.Sprintf("the rule %s has %s review the change to %s", rule.Name, strings.Join(rule.Review, ", "), paths[i])
-		if err := j.record(ctx, rule.Name, AtReview, text); err != nil {
-			return nil, err
-		}
+		hits = append(hits, Hit{Rule: rule.Name, Stage: AtReview, Text: text})
 	}
-	return gates, nil
+	return approvers, hits
 }
 
-// Since says how a task falls foul of a rule made since it was submitted, or "".
-func (j Judge) Since(ctx context.Context, t *schema.Task) string {
+// Recheck refuses a submitted task, with its patch, for a rule that was made since.
+func (j Judge) Recheck(t *schema.Task, patch string) error {
 	paths := change.Paths(t.Artifacts)
-	for _, rule := range j.Library.Rules {
+	for _, rule := range j.Rules {
 		for _, name := range rule.Review {
 			if slices.ContainsFunc(paths, rule.Covers) && !slices.Contains(t.Gates, name) {
-				return fmt.Sprintf("the rule %s now has %s review this change, so submit it again", rule.Name, name)
+				return fmt.Errorf("the rule %s now has %s review this change, so submit it again", rule.Name, name)
 			}
 		}
 	}
-	if err := j.Patch(ctx, AtLanding, j.Site.Object(t.Artifacts, schema.Diff)); err != nil {
-		return err.Error()
-	}
-	return ""
+	return j.patch(AtLanding, patch)
 }

@@ -12,7 +12,8 @@ import (
 	"baton/teammate/config"
 	"baton/teammate/model"
 	"baton/teammate/sandbox"
-	"baton/teammate/site"
+	"baton/teammate/tasks"
+	"baton/teammate/workspace"
 )
 
 // The levels of a [Diagnosis].
@@ -31,14 +32,14 @@ type Diagnosis struct {
 
 // A doctor gathers diagnoses of a site.
 type doctor struct {
-	site     *site.Site
+	service  *tasks.Service
 	found    []Diagnosis
 	programs map[string]bool // whether each that was looked for is there
 }
 
 // Doctor checks all that a team depends on. Each finding comes with its remedy.
-func Doctor(ctx context.Context, s *site.Site) []Diagnosis {
-	d := &doctor{site: s, programs: map[string]bool{}}
+func Doctor(ctx context.Context, s *tasks.Service) []Diagnosis {
+	d := &doctor{service: s, programs: map[string]bool{}}
 	tip := d.git(ctx)
 	d.settings(ctx)
 	d.fileSystem()
@@ -73,22 +74,22 @@ func (d *doctor) judge(topic, level string, err error, fine string) {
 
 // git returns the commit that work would start from, or "".
 func (d *doctor) git(ctx context.Context) (tip string) {
-	if d.site.Ledger.Repo == nil {
+	if d.service.Ledger.Repo == nil {
 		d.say("git", fail, "this is not a git repository; run git init, and make a first commit")
 		return ""
 	}
-	if err := d.site.CheckGit(ctx); err != nil {
+	if err := workspace.CheckGit(ctx, d.service.Ledger.Repo); err != nil {
 		d.say("git", fail, "%v", err)
 		return ""
 	}
-	target, err := d.site.Target(ctx, "")
+	target, err := d.service.Target(ctx, "")
 	d.judge("git", fail, err, "work lands on "+target.Branch)
 	return target.Tip
 }
 
 func (d *doctor) settings(ctx context.Context) {
-	findings, _, err := Lint(ctx, d.site)
-	d.judge("ledger", fail, err, d.site.Ledger.Path)
+	findings, _, err := Lint(ctx, d.service)
+	d.judge("ledger", fail, err, d.service.Ledger.Path)
 	for _, f := range findings {
 		level := warn
 		if f.Fatal {
@@ -97,14 +98,14 @@ func (d *doctor) settings(ctx context.Context) {
 		d.say("settings", level, "%s", f)
 	}
 	if len(findings) == 0 {
-		lib := d.site.Team.Library()
+		lib := d.service.Team.Library()
 		d.say("settings", ok, "%d roles, %d skills, %d rules", len(lib.Roles), len(lib.Skills), len(lib.Rules))
 	}
 }
 
 func (d *doctor) fileSystem() {
 	const topic = "file system"
-	switch swaps, err := disk.CanSwap(filepath.Dir(d.site.Ledger.Path)); {
+	switch swaps, err := disk.CanSwap(filepath.Dir(d.service.Ledger.Path)); {
 	case err != nil:
 		d.say(topic, warn, "%v; make the ledger's folder writable, or free some space", err)
 	case !swaps:
@@ -117,7 +118,7 @@ func (d *doctor) fileSystem() {
 
 // sandbox reports whether commands can run.
 func (d *doctor) sandbox() bool {
-	policy := d.site.Team.Policy()
+	policy := d.service.Team.Policy()
 	if err := policy.Usable(); err != nil {
 		d.say("sandbox", fail, "%v", err)
 		return false
@@ -135,7 +136,7 @@ func (d *doctor) sandbox() bool {
 
 // brains checks each model and agent of the roster, once.
 func (d *doctor) brains(ctx context.Context) {
-	team := d.site.Team
+	team := d.service.Team
 	lib := team.Library()
 	seen := map[string]bool{}
 	for _, m := range team.Roster(0) {
@@ -155,7 +156,7 @@ func (d *doctor) brains(ctx context.Context) {
 }
 
 func (d *doctor) model(ctx context.Context, settings config.Model) {
-	client, err := model.Open(ctx, settings, d.site.Team.Limits, d.site.Locks())
+	client, err := model.Open(ctx, settings, d.service.Team.Limits, d.service.Ledger.LockDir())
 	_, missing := exec.LookPath("ollama")
 	switch {
 	case err == nil && client.Doubt != nil:
@@ -175,7 +176,7 @@ func (d *doctor) model(ctx context.Context, settings config.Model) {
 
 // trust reports whether the settings may be tried. Those that came through git could send a key anywhere.
 func (d *doctor) trust() bool {
-	err := d.site.Team.Consent()
+	err := d.service.Team.Consent()
 	if err != nil {
 		d.say("trust", fail, "%v\nUntil then, setup, the checks and the model are not tried.", err)
 	}

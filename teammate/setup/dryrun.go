@@ -11,9 +11,9 @@ import (
 	"baton/ledger/disk"
 	"baton/ledger/git"
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/agent"
 	"baton/teammate/config"
-	"baton/teammate/site"
 	"baton/teammate/supervisor"
 	"baton/teammate/tasks"
 )
@@ -39,13 +39,12 @@ type OutlineStep struct {
 }
 
 // DryRun says what a run would do, and does none of it.
-func DryRun(ctx context.Context, person *tasks.Desk, o supervisor.Options) (Outline, error) {
-	s := person.Site()
+func DryRun(ctx context.Context, s *tasks.Service, user teammate.Actor, o supervisor.Options) (Outline, error) {
 	if !disk.Exists(s.Ledger.Path) { // a goal or a flow would create the file
 		o.Goal = ""
 		o.Flow = ""
 	}
-	launch, err := supervisor.Prepare(ctx, person, o)
+	launch, err := supervisor.Prepare(ctx, s, user, o)
 	if err != nil {
 		return Outline{}, err
 	}
@@ -69,7 +68,7 @@ func orderRead(view *ledger.View, asked string) string {
 
 func describeTeam(roster supervisor.Roster, b *schema.Board) (lines []string) {
 	listed := func(m config.Teammate) bool { return roster.Lists(m.Name) }
-	for _, m := range slices.Concat(roster.Listed, slices.DeleteFunc(roster.Thinkers(b), listed)) {
+	for _, m := range slices.Concat(roster.Listed, slices.DeleteFunc(roster.NeedingModels(b), listed)) {
 		brain := cmp.Or(agent.Find(m.Agent).Command, roster.Model(m).Name, "an installed model")
 		lines = append(lines, fmt.Sprintf("%s (%s, %s)", m.Name, m.Role, brain))
 	}
@@ -84,7 +83,7 @@ func playOut(start *schema.Board) (steps []OutlineStep) {
 			steps = append(steps, stepFor(start, t, i+1))
 		}
 	}
-	for _, t := range tasks.ForTheRun(b) {
+	for _, t := range b.UnfinishedInRun() {
 		step := stepFor(b, t, 0)
 		step.Waits = cmp.Or(t.Reason, b.Waits(t), "is claimed by "+t.Taken)
 		steps = append(steps, step)
@@ -101,7 +100,7 @@ func stepFor(b *schema.Board, t *schema.Task, round int) OutlineStep {
 }
 
 // teamCommands lists every command of the settings, each after what it is.
-func teamCommands(ctx context.Context, s *site.Site, lib *config.Library) []string {
+func teamCommands(ctx context.Context, s *tasks.Service, lib *config.Library) []string {
 	all := []string{}
 	add := func(what string, commands ...string) {
 		for _, c := range commands {

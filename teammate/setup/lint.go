@@ -6,11 +6,11 @@ import (
 
 	"baton/schema"
 	"baton/teammate/plan/flow"
-	"baton/teammate/site"
+	"baton/teammate/tasks"
 )
 
 // Lint lists every problem in the ledger and the settings, and says how the file's order was read.
-func Lint(ctx context.Context, s *site.Site) (findings []schema.Finding, order string, err error) {
+func Lint(ctx context.Context, s *tasks.Service) (findings []schema.Finding, order string, err error) {
 	lib := s.Team.Library()
 	findings = slices.Concat(s.Team.Findings, s.Team.PriceFindings(), lib.Findings)
 	for _, name := range flow.Names(s.Ledger.Root) {
@@ -30,5 +30,5 @@ func Lint(ctx context.Context, s *site.Site) (findings []schema.Finding, order s
 		return findings, "", err
 	}
 	view.TeamChecks = s.Team.HasChecks()
-	return append(findings, view.Lint(lib.RoleNames(), s.Roll.Names())...), view.OrderRead(), nil
+	return append(findings, view.Lint(lib.RoleNames(), s.Members.Names())...), view.OrderRead(), nil
 }

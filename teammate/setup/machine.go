@@ -17,13 +17,13 @@ import (
 // folders reports whether worktrees can be made.
 func (d *doctor) folders() bool {
 	const remedy = "make it a folder that you can write, or set XDG_CACHE_HOME (on macOS, HOME) to one"
-	home := filepath.Dir(d.site.Home.Dir)
+	home := filepath.Dir(d.service.Worktrees.Dir)
 	if err := tryWriting(home); err != nil {
 		d.say("worktrees", fail, "they lie in %s, which cannot be written (%v); %s", home, err, remedy)
 		return false
 	}
 	d.say("worktrees", ok, "they lie in %s", home)
-	if d.site.Team.Setup != "" && !workspace.RecordsReads(home) {
+	if d.service.Team.Setup != "" && !workspace.RecordsReads(home) {
 		d.say("worktrees", warn, "their file system does not record reads, so setup runs again for each change; "+
 			"mount it with relatime, or set XDG_CACHE_HOME to a directory on another")
 	}
@@ -44,7 +44,7 @@ func tryWriting(dir string) error {
 
 // signing signs a commit that no branch has, if the person's commits are signed.
 func (d *doctor) signing(ctx context.Context, tip string) {
-	repo := d.site.Ledger.Repo
+	repo := d.service.Ledger.Repo
 	if !repo.Signs(ctx) {
 		return
 	}

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"baton/schema"
-	"baton/teammate/tasks"
 )
 
 // firstProgram finds the program that a command starts with. It passes over one that is named by a path, which setup may make.
@@ -27,7 +26,7 @@ func (d *doctor) findProgram(ctx context.Context, command string) bool {
 	if found, looked := d.programs[program]; looked {
 		return found
 	}
-	result, err := d.site.Shell(schema.Baton).Run(ctx, "/", "command -v "+program, "")
+	result, err := d.service.Worktrees.Shell(d.service.Team.Team, schema.Baton).Run(ctx, "/", "command -v "+program, "")
 	d.programs[program] = err != nil || result.Fault == ""
 	if !d.programs[program] {
 		d.say("check", fail, "`%s` needs %s, which is not on the PATH; install it, or change that check", command, program)
@@ -37,7 +36,7 @@ func (d *doctor) findProgram(ctx context.Context, command string) bool {
 
 // unrehearsed looks at the checks that may rightly fail today, which are those of open tasks, rules and skills.
 func (d *doctor) unrehearsed(ctx context.Context) {
-	team := d.site.Team
+	team := d.service.Team
 	lib := team.Library()
 	var checks []string
 	for _, rule := range lib.Rules {
@@ -56,9 +55,9 @@ func (d *doctor) unrehearsed(ctx context.Context) {
 }
 
 func (d *doctor) openTasks(ctx context.Context) []*schema.Task {
-	view, err := d.site.Ledger.Read(ctx)
+	view, err := d.service.Ledger.Read(ctx)
 	if err != nil { // which has been said
 		return nil
 	}
-	return tasks.Unfinished(view.Board)
+	return view.Board.Unfinished()
 }

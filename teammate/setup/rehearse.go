@@ -18,6 +18,7 @@ import (
 	"baton/teammate/check"
 	"baton/teammate/mergequeue"
 	"baton/teammate/prose"
+	"baton/teammate/tasks"
 	"baton/teammate/tool"
 )
 
@@ -40,16 +41,16 @@ type cue struct {
 }
 
 func (d *doctor) rehearse(ctx context.Context, tip string) {
-	team := d.site.Team
+	team := d.service.Team
 	if len(team.Checks) == 0 {
 		d.say("checks", warn, "team.yaml has none, so only a task's own are run; add checks: [\"make test\"], with this project's command")
 	}
-	r := &rehearsal{doctor: d, hooks: d.site.Ledger.Repo.Hooks(ctx), tip: tip}
+	r := &rehearsal{doctor: d, hooks: d.service.Ledger.Repo.Hooks(ctx), tip: tip}
 	cues := r.cues(ctx)
 	if len(cues) == 0 && team.Setup == "" {
 		return
 	}
-	stage, err := check.Rehearse(ctx, d.site, tip, d.leastAllowedAuthor())
+	stage, err := d.service.Checks(tasks.Baton, nil).Rehearse(ctx, tip, d.leastAllowedAuthor())
 	if err != nil {
 		d.say("checks", fail, "they were not tried: %v", err)
 		return
@@ -67,8 +68,8 @@ func (d *doctor) rehearse(ctx context.Context, tip string) {
 
 // leastAllowedAuthor returns the role of an author who has no network, if there is one.
 func (d *doctor) leastAllowedAuthor() schema.Role {
-	roles := d.site.Team.Library().Roles
-	for _, m := range d.site.Team.Roster(0) {
+	roles := d.service.Team.Library().Roles
+	for _, m := range d.service.Team.Roster(0) {
 		if role := roles[m.Role]; role.Offline && role.Can(tool.Submit) {
 			return role
 		}
@@ -77,7 +78,7 @@ func (d *doctor) leastAllowedAuthor() schema.Role {
 }
 
 func (r *rehearsal) cues(ctx context.Context) (all []cue) {
-	for _, command := range r.site.Team.Commands() {
+	for _, command := range r.service.Team.Commands() {
 		all = append(all, cue{
 			topic:  "check",
 			name:   "`" + command + "`",
@@ -94,7 +95,7 @@ func (r *rehearsal) cues(ctx context.Context) (all []cue) {
 		})
 	}
 	if r.hooks.Find(git.CommitMsg) != "" {
-		message := mergequeue.Message(ctx, r.site, &schema.Task{ID: "T1", Spec: schema.Spec{Title: "add a flag"}, Authors: []string{"coder-1"}}, "feat: add a flag")
+		message := mergequeue.Message(ctx, r.service.Ledger, r.service.Team.Commit, &schema.Task{ID: "T1", Spec: schema.Spec{Title: "add a flag"}, Authors: []string{"coder-1"}}, "feat: add a flag")
 		subject, _, _ := strings.Cut(message, "\n")
 		all = append(all, cue{
 			topic:  "hook",
@@ -111,7 +112,7 @@ func (r *rehearsal) setUp(ctx context.Context) bool {
 	began := time.Now()
 	err := r.stage.SetUp(ctx)
 	refusal, _ := errors.AsType[*schema.Refusal](err)
-	switch command := r.site.Team.Setup; {
+	switch command := r.service.Team.Setup; {
 	case schema.Code(err) == schema.CodeSetupFailed:
 		lines := slices.Concat([]string{refusal.Message}, r.leftBehind(ctx, refusal.Message), []string{"Mend that, or setup in team.yaml."})
 		r.say("setup", fail, "%s", schema.Mask(strings.Join(lines, "\n")))
@@ -125,7 +126,7 @@ func (r *rehearsal) setUp(ctx context.Context) bool {
 
 // passOver says what can be said of the checks without running them.
 func (r *rehearsal) passOver(ctx context.Context) {
-	for _, command := range r.site.Team.Commands() {
+	for _, command := range r.service.Team.Commands() {
 		if r.findProgram(ctx, command) {
 			r.say("check", warn, "`%s` was not tried; mend that first", command)
 		}
@@ -158,7 +159,7 @@ func quoted(output string) (text string) {
 
 // leftBehind names the files of the person's checkout that the output speaks of, and that no worktree has.
 func (r *rehearsal) leftBehind(ctx context.Context, output string) (causes []string) {
-	repo := r.site.Ledger.Repo
+	repo := r.service.Ledger.Repo
 	others := []string{"ls-files", "-z", "--others", "--exclude-standard", "--directory"}
 	untracked, _ := repo.List(ctx, others...) // a hint can be done without
 	ignored, _ := repo.List(ctx, append(others, "--ignored")...)
@@ -166,7 +167,7 @@ func (r *rehearsal) leftBehind(ctx context.Context, output string) (causes []str
 		name := strings.TrimSuffix(entry, "/")
 		mention := regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `($|[^\w.-]|\.(\s|$))`)
 		isPath := strings.ContainsAny(name, "./_") || strings.Contains(output, entry) && name != entry // and not just a word
-		if !isPath || !mention.MatchString(output) || schema.Match(r.site.Team.Copy, name) {
+		if !isPath || !mention.MatchString(output) || schema.Match(r.service.Team.Copy, name) {
 			continue
 		}
 		causes = append(causes, fmt.Sprintf("%s is in your checkout, and not in a worktree: %s.", name, r.cureFor(name, slices.Contains(ignored, entry))))
@@ -175,7 +176,7 @@ func (r *rehearsal) leftBehind(ctx context.Context, output string) (causes []str
 }
 
 func (r *rehearsal) cureFor(name string, ignored bool) string {
-	info, err := os.Stat(filepath.Join(r.site.Ledger.Root, name))
+	info, err := os.Stat(filepath.Join(r.service.Ledger.Root, name))
 	switch {
 	case err == nil && info.IsDir() && ignored:
 		return "have `setup:` make it, or put `copy: [" + name + "]` in team.yaml"

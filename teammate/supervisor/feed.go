@@ -6,8 +6,8 @@ import (
 
 	"baton/ledger/disk"
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/plan"
-	"baton/teammate/site"
 	"baton/teammate/tasks"
 )
 
@@ -23,11 +23,11 @@ func (l *launcher) startFeed(ctx context.Context) {
 	if !l.options.fed() {
 		return
 	}
-	driver := plan.NewDriver(tasks.Managed(l.site, schema.Human, l.started), l.wake)
+	driver := plan.NewDriver(l.service, l.service.Actor(schema.Human, teammate.Automation, l.started), l.wake)
 	f := &feed{driver: driver, done: make(chan struct{})}
 	l.feed = f
 	lib := l.roster.Library
-	l.beside(func() {
+	l.background(func() {
 		defer close(f.done)
 		if l.script != nil {
 			f.result, f.err = driver.Follow(ctx, l.script, l.options.Args)
@@ -69,7 +69,7 @@ func (f *feed) resting(b *schema.Board) bool {
 }
 
 // refuseIDs refuses a goal that is only the ids of tasks, or looks like them.
-func refuseIDs(ctx context.Context, s *site.Site, goal string) error {
+func refuseIDs(ctx context.Context, s *tasks.Service, goal string) error {
 	ids, err := NamedTasks(ctx, s, []string{goal})
 	if len(ids) > 0 {
 		return schema.Refuse(schema.BadInput, "use baton run "+strings.Join(ids, " "), "%q names tasks, and is not a goal", goal)
@@ -78,7 +78,7 @@ func refuseIDs(ctx context.Context, s *site.Site, goal string) error {
 }
 
 // NamedTasks returns the tasks that a command's arguments name, or nil if the arguments are a goal.
-func NamedTasks(ctx context.Context, s *site.Site, args []string) ([]string, error) {
+func NamedTasks(ctx context.Context, s *tasks.Service, args []string) ([]string, error) {
 	if len(args) == 0 {
 		return nil, nil
 	}
@@ -93,12 +93,11 @@ func NamedTasks(ctx context.Context, s *site.Site, args []string) ([]string, err
 }
 
 // Plan has the lead answer o.Goal, ask about it, or plan it. With script, it writes a flow instead.
-func Plan(ctx context.Context, person *tasks.Desk, o Options, script bool) (plan.Plan, error) {
-	s := person.Site()
+func Plan(ctx context.Context, s *tasks.Service, user teammate.Actor, o Options, script bool) (plan.Plan, error) {
 	if err := refuseIDs(ctx, s, o.Goal); err != nil {
 		return plan.Plan{}, err
 	}
-	lib, err := canLead(person, o)
+	s, lib, err := canLead(s, user, o)
 	if err != nil {
 		return plan.Plan{}, err
 	}
@@ -110,8 +109,8 @@ func Plan(ctx context.Context, person *tasks.Desk, o Options, script bool) (plan
 	if err := models.readyPlanner(ctx, lib); err != nil {
 		return plan.Plan{}, err
 	}
-	plan, err := plan.Ask(ctx, person, plan.Request{Goal: o.Goal, Script: script})
-	pruneErr := tasks.Keeper{Site: s}.Prune(ctx) // its worktree goes, however it ended
+	plan, err := plan.Ask(ctx, s, user, plan.Request{Goal: o.Goal, Script: script})
+	pruneErr := s.Workspaces().Prune(ctx) // its worktree goes, however it ended
 	if err != nil {
 		return plan, err
 	}

@@ -10,28 +10,28 @@ import (
 
 	"baton/ledger/disk"
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/config"
 	"baton/teammate/plan/flow"
-	"baton/teammate/seat"
-	"baton/teammate/site"
+	"baton/teammate/scheduler"
 	"baton/teammate/tasks"
 )
 
 // A launcher watches the ledger for as long as a run lasts.
 type launcher struct {
-	site    *site.Site
+	service *tasks.Service
 	options Options
 	roster  Roster
 	script  *flow.Script
 	only    []string // the tasks that the run is for
 	started string   // the event that began the run
 
-	staff     *staff
-	models    *models
-	chores    *chores
-	chronicle *chronicle
-	feed      *feed
-	serving   *serving
+	pool       *pool
+	models     *models
+	reconciler *reconciler
+	log        *runLog
+	feed       *feed
+	serving    *serving
 
 	aside   sync.WaitGroup // the goroutines beside the loop
 	nudge   chan struct{}  // from those, to the loop
@@ -42,18 +42,18 @@ type launcher struct {
 }
 
 func (l *launcher) loop(ctx context.Context) error {
-	changes := l.site.Ledger.Watch(ctx, disk.Poll, l.site.Roll.Path("*"))
-	saves := l.site.Ledger.WatchFile(ctx)
-	limit := l.site.Team.Limits.Run.Time
+	changes := l.service.Ledger.Watch(ctx, disk.Poll, l.service.Members.Path("*"))
+	saves := l.service.Ledger.WatchFile(ctx)
+	limit := l.service.Team.Limits.Run.Time
 	var deadline <-chan time.Time
 	if limit > 0 {
 		deadline = time.After(limit)
 	}
-	first := l.site
-	l.beside(func() { followFile(ctx, first, saves) })
+	first := l.service
+	l.background(func() { followFile(ctx, first, saves) })
 	l.startFeed(ctx)
 	if l.options.Watch {
-		l.triggers().schedule(ctx, l.beside)
+		l.triggers().schedule(ctx, l.background)
 	}
 	for {
 		if done, err := l.look(ctx); done || err != nil {
@@ -63,9 +63,9 @@ func (l *launcher) loop(ctx context.Context) error {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-deadline:
-			return l.halt(ctx, seat.Past(config.LimitRunTime, "the run has taken %s", limit))
-		case h := <-l.staff.exits:
-			l.staff.exited(ctx, h)
+			return l.halt(ctx, teammate.Exceeded(config.LimitRunTime, "the run has taken %s", limit))
+		case h := <-l.pool.exits:
+			l.pool.exited(ctx, h)
 		case <-changes:
 		case <-l.nudge:
 		}
@@ -74,18 +74,18 @@ func (l *launcher) loop(ctx context.Context) error {
 
 // look does what the board now calls for, and says whether the run is over.
 func (l *launcher) look(ctx context.Context) (done bool, _ error) {
-	b, err := l.site.Ledger.Board()
+	b, err := l.service.Ledger.Board()
 	if err != nil {
 		return true, err
 	}
-	l.chronicle.catchUp(b)
-	if reached, spent := tasks.RunSpent(b, l.site.Team.Limits); spent && l.cutShort(b) {
+	l.log.catchUp(b)
+	if reached, spent := scheduler.RunSpent(b, l.service.Team.Limits); spent && l.cutShort(b) {
 		return true, l.halt(ctx, reached)
 	}
-	if err := l.startChores(ctx, b); err != nil {
+	if err := l.startReconciler(ctx, b); err != nil {
 		return true, err
 	}
-	if err := l.man(ctx, b); err != nil {
+	if err := l.staffWork(ctx, b); err != nil {
 		return true, err
 	}
 	if err := l.feed.failure(); err != nil {
@@ -100,7 +100,7 @@ func (l *launcher) look(ctx context.Context) (done bool, _ error) {
 
 // resting reports whether nobody has anything to do on b.
 func (l *launcher) resting(ctx context.Context, b *schema.Board) bool {
-	return !l.chores.busy.Load() && !due(b) && l.feed.resting(b) && l.staff.quiet(b) && l.machinesRest(ctx, b)
+	return !l.reconciler.busy.Load() && !due(b) && l.feed.resting(b) && l.pool.quiet(b) && l.machinesRest(ctx, b)
 }
 
 // cutShort reports whether a run whose budget is spent must end for that. What is approved lands first.
@@ -108,11 +108,11 @@ func (l *launcher) cutShort(b *schema.Board) bool {
 	if slices.ContainsFunc(b.Tasks, b.Landable) {
 		return false
 	}
-	return l.options.Watch || len(tasks.ForTheRun(b)) > 0
+	return l.options.Watch || len(b.UnfinishedInRun()) > 0
 }
 
-// beside runs f beside the loop, and has the loop look again when it is done.
-func (l *launcher) beside(f func()) {
+// background runs f beside the loop, and has the loop look again when it is done.
+func (l *launcher) background(f func()) {
 	l.aside.Go(func() {
 		f()
 		l.wake()
@@ -134,7 +134,7 @@ func sleep(ctx context.Context, d time.Duration) {
 }
 
 // followFile folds in the person's saves as they come.
-func followFile(ctx context.Context, s *site.Site, saves <-chan struct{}) {
+func followFile(ctx context.Context, s *tasks.Service, saves <-chan struct{}) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -142,14 +142,14 @@ func followFile(ctx context.Context, s *site.Site, saves <-chan struct{}) {
 		case <-saves:
 		}
 		sleep(ctx, 30*time.Millisecond) // a save is often several steps
-		s.Warn(s.Ledger.Sync(ctx))
+		s.Ledger.WarnIf(s.Ledger.Sync(ctx))
 	}
 }
 
-// startChores starts a round of landings and recovery, if one is due. What is
+// startReconciler starts a round of landings and recovery, if one is due. What is
 // held up is tried again now and then, and the roles and rules are read again.
-func (l *launcher) startChores(ctx context.Context, b *schema.Board) error {
-	c := l.chores
+func (l *launcher) startReconciler(ctx context.Context, b *schema.Board) error {
+	c := l.reconciler
 	if err := c.failing(); err != nil {
 		return err
 	}
@@ -161,7 +161,7 @@ func (l *launcher) startChores(ctx context.Context, b *schema.Board) error {
 		return nil
 	}
 	if c.stale() {
-		lib, err := l.site.Team.Usable()
+		lib, err := l.service.Team.Usable()
 		if err != nil {
 			return err
 		}
@@ -169,29 +169,29 @@ func (l *launcher) startChores(ctx context.Context, b *schema.Board) error {
 		c.round = time.Now()
 	}
 	c.busy.Store(true)
-	l.beside(func() { c.do(ctx) })
+	l.background(func() { c.do(ctx) })
 	return nil
 }
 
-// man sees that the work has its teammates, and they their models.
-func (l *launcher) man(ctx context.Context, b *schema.Board) error {
+// staffWork sees that the work has its teammates, and they their models.
+func (l *launcher) staffWork(ctx context.Context, b *schema.Board) error {
 	if err := l.serve(ctx); err != nil {
 		return err
 	}
-	l.staff.replaceOutdated()
+	l.pool.replaceOutdated()
 	if l.options.NoWorkers {
 		l.standIn(ctx, b)
 	} else {
-		l.staff.muster(l.roster, b)
+		l.pool.scale(l.roster, b)
 	}
-	l.site.Warn(l.flagUnreviewable(ctx, b))
+	l.service.Ledger.WarnIf(l.flagUnreviewable(ctx, b))
 	if err := l.models.check(ctx, l.roster, b); err != nil {
 		if _, unpriced := errors.AsType[noPriceError](err); unpriced || !l.options.Watch {
 			return err
 		}
 		l.options.say("%v", err)
 	}
-	return l.staff.tend(l.roster)
+	return l.pool.tend(l.roster)
 }
 
 // flagUnreviewable says so on a task whose review no teammate can give, which
@@ -199,7 +199,7 @@ func (l *launcher) man(ctx context.Context, b *schema.Board) error {
 func (l *launcher) flagUnreviewable(ctx context.Context, b *schema.Board) error {
 	unmanned := func(role string) bool {
 		isRole := role != schema.Human && role != schema.Checks
-		return isRole && (!l.roster.reviews(role) || l.staff.wipedOut(role))
+		return isRole && (!l.roster.reviews(role) || l.pool.wipedOut(role))
 	}
 	for _, t := range b.Tasks {
 		if t.State != schema.Review || t.Held() || t.Notice != "" {
@@ -208,7 +208,7 @@ func (l *launcher) flagUnreviewable(ctx context.Context, b *schema.Board) error 
 		missing := b.Missing(t)
 		if i := slices.IndexFunc(missing, unmanned); i >= 0 {
 			text := "waits for you, since no teammate can review it in the role " + missing[i] + ": tick its box, or add an issue"
-			_, err := l.site.Ledger.Record(ctx, schema.Event{Kind: schema.Notice, Actor: schema.Baton, Task: t.ID, Text: text})
+			_, err := l.service.Ledger.Record(ctx, schema.NewNotice(t.ID, text))
 			return err
 		}
 	}
@@ -217,26 +217,26 @@ func (l *launcher) flagUnreviewable(ctx context.Context, b *schema.Board) error 
 
 // atRest decides what a quiet team does: end, or wait for the person.
 func (l *launcher) atRest(ctx context.Context, b *schema.Board) (done bool, _ error) {
-	if err := l.site.Ledger.Sync(ctx); err != nil {
+	if err := l.service.Ledger.Sync(ctx); err != nil {
 		return true, err
 	}
-	if now, err := l.site.Ledger.Board(); err != nil || now.Seq != b.Seq {
+	if now, err := l.service.Ledger.Board(); err != nil || now.Seq != b.Seq {
 		return false, err
 	}
-	workLeft := len(tasks.ForTheRun(b)) > 0
+	workLeft := len(b.UnfinishedInRun()) > 0
 	if b.Pause.Why != "" {
 		return l.whilePaused(b.Pause.Why)
 	}
 	if l.options.Watch {
 		if l.stalled < b.Shown && workLeft {
-			l.options.say("Nothing can move; watching %s for your edits.", l.site.Ledger.Name)
+			l.options.say("Nothing can move; watching %s for your edits.", l.service.Ledger.Name)
 		}
 		l.stalled = b.Shown
 		return false, nil
 	}
 	l.rested = true
 	if workLeft {
-		return true, l.staff.trouble()
+		return true, l.pool.trouble()
 	}
 	return true, nil
 }
@@ -254,11 +254,11 @@ func (l *launcher) whilePaused(why string) (done bool, _ error) {
 }
 
 // halt ends the run at a limit, which its first unfinished task then states.
-func (l *launcher) halt(ctx context.Context, reached seat.Reached) error {
-	if err := l.site.Clerk(schema.Baton).Stop(ctx, "", reached); schema.Code(err) != schema.CodeLimit {
+func (l *launcher) halt(ctx context.Context, reached teammate.LimitReached) error {
+	if err := l.service.Events(tasks.Baton).Stop(ctx, "", reached); schema.Code(err) != schema.CodeLimit {
 		return err
 	}
 	return nil
 }
 
-func (l *launcher) triggers() triggers { return triggers{site: l.site} }
+func (l *launcher) triggers() triggers { return triggers{service: l.service} }

@@ -11,12 +11,12 @@ import (
 	"baton/teammate/agent"
 	"baton/teammate/config"
 	"baton/teammate/model"
-	"baton/teammate/site"
+	"baton/teammate/tasks"
 )
 
 // models gets the models that a run needs ready, and stops what it started for that.
 type models struct {
-	site    *site.Site
+	service *tasks.Service
 	options Options
 	checked map[string]*model.Client // nil for an agent, and for a model that could not be opened
 
@@ -24,8 +24,8 @@ type models struct {
 	stops []func()
 }
 
-func newModels(s *site.Site, o Options) *models {
-	return &models{site: s, options: o, checked: map[string]*model.Client{}}
+func newModels(s *tasks.Service, o Options) *models {
+	return &models{service: s, options: o, checked: map[string]*model.Client{}}
 }
 
 func (m *models) stop() {
@@ -41,7 +41,7 @@ func (m *models) check(ctx context.Context, roster Roster, b *schema.Board) erro
 	if m.options.NoWorkers {
 		return nil
 	}
-	for _, teammate := range roster.Thinkers(b) {
+	for _, teammate := range roster.NeedingModels(b) {
 		if err := m.checkOne(ctx, roster, teammate); err != nil {
 			return err
 		}
@@ -52,7 +52,7 @@ func (m *models) check(ctx context.Context, roster Roster, b *schema.Board) erro
 // checkAhead checks, if cost is limited, the whole roster of a run whose tasks are yet to come.
 func (m *models) checkAhead(ctx context.Context, roster Roster) error {
 	tasksToCome := m.options.fed() || m.options.Watch
-	if !tasksToCome || m.options.NoWorkers || !roster.site.Team.Limits.LimitCost() {
+	if !tasksToCome || m.options.NoWorkers || !roster.service.Team.Limits.LimitCost() {
 		return nil
 	}
 	for _, teammate := range roster.Listed {
@@ -72,7 +72,7 @@ func (m *models) checkOne(ctx context.Context, roster Roster, teammate config.Te
 		client, err = m.open(ctx, teammate, settings)
 		m.checked[key] = client
 	}
-	team := roster.site.Team.Team
+	team := roster.service.Team.Team
 	switch {
 	case teammate.Agent != "":
 		return checkAgentPrice(team, teammate)
@@ -95,7 +95,7 @@ func (m *models) open(ctx context.Context, teammate config.Teammate, settings co
 
 // readyPlanner is [models.ready] for the lead, which no agent can stand in for.
 func (m *models) readyPlanner(ctx context.Context, lib *config.Library) error {
-	team := m.site.Team
+	team := m.service.Team
 	planner := team.Template(config.Planner)
 	client, err := m.ready(ctx, team.ModelFor(lib, planner))
 	if err == nil {
@@ -113,7 +113,7 @@ func (m *models) readyPlanner(ctx context.Context, lib *config.Library) error {
 
 // ready makes sure that a model can be used, starting the server and offering a download if need be.
 func (m *models) ready(ctx context.Context, settings config.Model) (*model.Client, error) {
-	if err := config.Fatal(m.site.Team.PriceFindings()); err != nil {
+	if err := config.Fatal(m.service.Team.PriceFindings()); err != nil {
 		return nil, err
 	}
 	stop, err := model.Serve(ctx, settings)
@@ -126,7 +126,7 @@ func (m *models) ready(ctx context.Context, settings config.Model) (*model.Clien
 		m.mu.Unlock()
 		m.options.say("Started ollama serve, until baton ends.")
 	}
-	client, err := model.Open(ctx, settings, m.site.Team.Limits, m.site.Locks())
+	client, err := model.Open(ctx, settings, m.service.Team.Limits, m.service.Ledger.LockDir())
 	switch {
 	case errors.Is(err, model.ErrNoModel):
 		return m.offerPull(ctx, settings, err)
@@ -148,5 +148,5 @@ func (m *models) offerPull(ctx context.Context, settings config.Model, missing e
 	if err := model.Pull(ctx, settings, m.options.Progress); err != nil {
 		return nil, err
 	}
-	return model.Open(ctx, settings, m.site.Team.Limits, m.site.Locks())
+	return model.Open(ctx, settings, m.service.Team.Limits, m.service.Ledger.LockDir())
 }

@@ -12,11 +12,12 @@ import (
 	"baton/ledger"
 	"baton/ledger/disk"
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/config"
 	"baton/teammate/plan/flow"
-	"baton/teammate/site"
 	"baton/teammate/tasks"
 	"baton/teammate/trust"
+	"baton/teammate/workspace"
 )
 
 const (
@@ -26,14 +27,14 @@ const (
 
 // Launch is a run that is ready to start.
 type Launch struct {
-	View   *ledger.View // the ledger, in the order that the run takes it
-	Roster Roster
-	script *flow.Script
+	View    *ledger.View // the ledger, in the order that the run takes it
+	Roster  Roster
+	Service *tasks.Service // with any settings that the user has just agreed to
+	script  *flow.Script
 }
 
 // Prepare checks all that a run depends on, but for its models.
-func Prepare(ctx context.Context, person *tasks.Desk, o Options) (*Launch, error) {
-	s := person.Site()
+func Prepare(ctx context.Context, s *tasks.Service, user teammate.Actor, o Options) (*Launch, error) {
 	launch := &Launch{}
 	if o.Flow != "" {
 		script, err := flow.Load(s.Ledger.Root, o.Flow)
@@ -45,24 +46,25 @@ func Prepare(ctx context.Context, person *tasks.Desk, o Options) (*Launch, error
 		}
 		launch.script = script
 	}
-	lib, err := canLead(person, o)
+	s, lib, err := canLead(s, user, o)
 	if err != nil {
 		return nil, err
 	}
+	launch.Service = s
 	launch.Roster = newRoster(s, lib, o)
 	launch.View, err = readable(ctx, s.Ledger)
 	if err != nil {
 		return nil, err
 	}
 	launch.View.TeamChecks = s.Team.HasChecks()
-	findings := launch.View.Lint(lib.RoleNames(), append(s.Roll.Names(), launch.Roster.names()...))
+	findings := launch.View.Lint(lib.RoleNames(), append(s.Members.Names(), launch.Roster.names()...))
 	if err := config.Fatal(findings); err != nil {
 		return nil, err
 	}
 	if _, err := s.Target(ctx, o.Into); err != nil {
 		return nil, err
 	}
-	if err := s.CheckGit(ctx); err != nil {
+	if err := workspace.CheckGit(ctx, s.Ledger.Repo); err != nil {
 		return nil, err
 	}
 	s.Ledger.Strict = false // from here on, a bad save must not stop the team
@@ -93,50 +95,49 @@ func arrange(view *ledger.View, o Options) error {
 }
 
 // canLead refuses a member or a place from which no team can work.
-func canLead(person *tasks.Desk, o Options) (*config.Library, error) {
-	s := person.Site()
-	if err := askForTrust(person, o); err != nil {
-		return nil, err
+func canLead(s *tasks.Service, user teammate.Actor, o Options) (*tasks.Service, *config.Library, error) {
+	s, err := askForTrust(s, user, o)
+	if err != nil {
+		return nil, nil, err
 	}
 	lib, err := s.Team.Usable()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := vetOptions(o); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	l := s.Ledger
 	switch {
 	case runtime.GOOS == "windows":
-		return nil, schema.Refuse(schema.BadInput, "use WSL; the ledger commands work here",
+		return nil, nil, schema.Refuse(schema.BadInput, "use WSL; the ledger commands work here",
 			"a team cannot run on Windows, which has no sh, process groups or sandbox for it")
-	case person.Name() != schema.Human:
-		return nil, schema.Refuse(schema.CodePersonOnly, "leave out --as", "only a person can start a team")
+	case !user.IsUser():
+		return nil, nil, schema.Refuse(schema.CodePersonOnly, "leave out --as", "only a person can start a team")
 	case l.Repo == nil && (disk.Exists(l.Path) || o.fed()):
-		return nil, schema.Refuse(schema.BadInput, "run git init, and make a first commit",
+		return nil, nil, schema.Refuse(schema.BadInput, "run git init, and make a first commit",
 			"a team lands its work as commits, and %s is not in a git repository", l.Root)
 	}
 	s.Team.Model = o.model().Over(s.Team.Model)
 	if o.fed() && !l.Started() && !disk.Exists(l.Path) {
 		if err := os.WriteFile(l.Path, []byte("# Tasks\n"), 0o644); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return lib, s.Shell(schema.Human).Usable()
+	return s, lib, s.Worktrees.Shell(s.Team.Team, schema.Human).Usable()
 }
 
 // askForTrust refuses settings that came through git, unless the user agrees to them now.
-func askForTrust(person *tasks.Desk, o Options) error {
-	s := person.Site()
+func askForTrust(s *tasks.Service, user teammate.Actor, o Options) (*tasks.Service, error) {
 	grants := s.Team.Untrusted()
 	if len(grants) == 0 {
-		return nil
+		return s, nil
 	}
 	question := "These settings came through git:\n" + trust.List(grants) + "Do you agree to them?"
-	if o.Confirm == nil || person.Name() != schema.Human || !o.Confirm(question) {
-		return trust.Refusal(grants)
+	if o.Confirm == nil || !user.IsUser() || !o.Confirm(question) {
+		return nil, trust.Refusal(grants)
 	}
-	return s.Trust(grants)
+	return s.TrustSettings(grants)
 }
 
 func vetOptions(o Options) error {
@@ -162,24 +163,24 @@ func readable(ctx context.Context, l *ledger.Ledger) (*ledger.View, error) {
 }
 
 // caution says what is amiss, and stops nothing.
-func caution(s *site.Site, launch *Launch, findings []schema.Finding, o Options) {
+func caution(s *tasks.Service, launch *Launch, findings []schema.Finding, o Options) {
 	for _, f := range findings[:min(len(findings), saidFindings)] {
 		o.say("%s", f)
 	}
-	if err := s.Unconfined(); err != nil {
+	if err := s.Team.Policy().Unconfined(); err != nil {
 		o.say("Commands are not confined: %v.", err)
 	}
-	open := tasks.ForTheRun(launch.View.Board)
+	open := launch.View.Board.UnfinishedInRun()
 	checked := launch.View.TeamChecks || slices.ContainsFunc(open, func(t *schema.Task) bool { return len(t.Checks) > 0 })
 	if !checked && len(open) > 0 {
 		o.say("There are no checks, so only review stands between a mistake and your branch. Add check: to a task, or run baton init.")
 	}
 }
 
-func newRoster(s *site.Site, lib *config.Library, o Options) Roster {
-	r := Roster{Library: lib, site: s, agent: o.Agent, pool: 1}
+func newRoster(s *tasks.Service, lib *config.Library, o Options) Roster {
+	r := Roster{Library: lib, service: s, agent: o.Agent, perRole: 1}
 	if o.Flow != "" { // its teammates are started as there is work
-		r.pool = cmp.Or(o.Workers, flowPool)
+		r.perRole = cmp.Or(o.Workers, flowPool)
 		o.Workers = 0
 	}
 	for _, m := range s.Team.Roster(o.Workers) {

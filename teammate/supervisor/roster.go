@@ -9,7 +9,6 @@ import (
 
 	"baton/schema"
 	"baton/teammate/config"
-	"baton/teammate/site"
 	"baton/teammate/tasks"
 	"baton/teammate/tool"
 )
@@ -19,9 +18,9 @@ type Roster struct {
 	Listed  []config.Teammate
 	Library *config.Library
 
-	site  *site.Site
-	agent string // the run's
-	pool  int    // how many teammates a role may grow to
+	service *tasks.Service
+	agent   string // the run's
+	perRole int    // how many teammates a role may grow to
 
 	joined int // the authors on other machines
 }
@@ -45,17 +44,17 @@ func (r Roster) exists(role string) bool { return r.Library.Roles[role].Name != 
 func (r Roster) reviews(role string) bool { return r.Library.Roles[role].Can(tool.Approve) }
 
 // Model returns the model that a teammate uses.
-func (r Roster) Model(m config.Teammate) config.Model { return r.site.Team.ModelFor(r.Library, m) }
+func (r Roster) Model(m config.Teammate) config.Model { return r.service.Team.ModelFor(r.Library, m) }
 
 // orders returns what a teammate's process is told.
-func (r Roster) orders(m config.Teammate) tasks.Orders {
+func (r Roster) orders(m config.Teammate) tasks.LaunchConfig {
 	m.Model = r.Model(m)
-	return tasks.Orders{Teammate: m, Lone: len(r.playing(m.Role)) <= 1 && r.pool == 1}
+	return tasks.LaunchConfig{Teammate: m, Lone: len(r.playing(m.Role)) <= 1 && r.perRole == 1}
 }
 
 // recruit returns the settings of a teammate that the roster does not list.
 func (r Roster) recruit(name, role string) config.Teammate {
-	m := r.site.Team.Template(role)
+	m := r.service.Team.Template(role)
 	m.Name = name
 	return r.withAgent(m)
 }
@@ -64,17 +63,17 @@ func (r Roster) recruit(name, role string) config.Teammate {
 // that one reviews.
 func (r Roster) withAgent(m config.Teammate) config.Teammate {
 	hasBrain := m.Agent != "" || m.Model.Name != ""
-	modelReviews := m.Role == schema.Reviewer && r.site.Team.Model.Name != ""
+	modelReviews := m.Role == schema.Reviewer && r.service.Team.Model.Name != ""
 	if !hasBrain && !modelReviews {
 		m.Agent = r.agent
 	}
 	return m
 }
 
-// Thinkers returns the teammates that the open tasks will need a model or an agent from.
-func (r Roster) Thinkers(b *schema.Board) (all []config.Teammate) {
+// NeedingModels returns the teammates that the open tasks will need a model or an agent from.
+func (r Roster) NeedingModels(b *schema.Board) (all []config.Teammate) {
 	needed := map[string]bool{}
-	for _, t := range tasks.ForTheRun(b) {
+	for _, t := range b.UnfinishedInRun() {
 		for _, role := range r.rolesFor(b, t) {
 			needed[role] = true
 		}
@@ -103,7 +102,7 @@ func (r Roster) rolesFor(b *schema.Board, t *schema.Task) []string {
 	if t.State == schema.Review {
 		return reviewers(b.Missing(t))
 	}
-	forRole := r.site.Team.RoleOf(t.For)
+	forRole := r.service.Team.RoleOf(t.For)
 	if t.For != "" && forRole == "" {
 		return nil // no teammate will do it
 	}
@@ -138,7 +137,7 @@ func (r Roster) extras(b *schema.Board) []config.Teammate {
 		if len(role.Subscribes) == 0 {
 			continue
 		}
-		if unread, _ := r.site.Roll.Box(name + "-1").Unread(); len(unread) > 0 {
+		if unread, _ := r.service.Members.Mailbox(name + "-1").Unread(); len(unread) > 0 {
 			d.add(name+"-1", name)
 		}
 	}
@@ -150,14 +149,14 @@ func (r Roster) extras(b *schema.Board) []config.Teammate {
 
 // most returns how many teammates a role may grow to. Reviewers grow with the backlog, up to the number of authors.
 func (r Roster) most(role string) int {
-	if role != schema.Reviewer || r.site.Team.Counted(role) {
-		return r.pool
+	if role != schema.Reviewer || r.service.Team.Counted(role) {
+		return r.perRole
 	}
 	named := func(m config.Teammate) bool { return m.Name != "" && strings.EqualFold(m.Role, role) }
-	if slices.ContainsFunc(r.site.Team.Teammates, named) { // another would not have its model
-		return r.pool
+	if slices.ContainsFunc(r.service.Team.Teammates, named) { // another would not have its model
+		return r.perRole
 	}
-	return max(r.pool, len(r.Listed)-len(r.playing(role))+r.joined)
+	return max(r.perRole, len(r.Listed)-len(r.playing(role))+r.joined)
 }
 
 func (d *draft) forReview(b *schema.Board, t *schema.Task) {
@@ -180,7 +179,7 @@ func (d *draft) forWork(b *schema.Board, t *schema.Task) {
 		}
 		return
 	}
-	if role := d.roster.site.Team.RoleOf(t.For); role != "" {
+	if role := d.roster.service.Team.RoleOf(t.For); role != "" {
 		d.add(t.For, role)
 	}
 }

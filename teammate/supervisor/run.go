@@ -18,23 +18,24 @@ import (
 	"baton/ledger"
 	"baton/ledger/disk"
 	"baton/schema"
-	"baton/teammate/check"
+	"baton/teammate"
 	"baton/teammate/mergequeue"
-	"baton/teammate/site"
 	"baton/teammate/tasks"
 )
 
-func pidPath(s *site.Site) string { return filepath.Join(s.Ledger.Dir, "cache", "run") }
+var theUser = schema.Member{Name: schema.Human}
+
+func pidPath(s *tasks.Service) string { return filepath.Join(s.Ledger.LiveDir(), "run") }
 
 // runPID returns the process of the latest run, or 0.
-func runPID(s *site.Site) int {
+func runPID(s *tasks.Service) int {
 	data, _ := os.ReadFile(pidPath(s))
 	pid, _ := strconv.Atoi(strings.TrimSpace(string(data)))
 	return pid
 }
 
-func lockRun(s *site.Site) (unlock func(), err error) {
-	unlock, err = disk.LockWithin(300*time.Millisecond, s.RunLock(), false)
+func lockRun(s *tasks.Service) (unlock func(), err error) {
+	unlock, err = disk.LockWithin(300*time.Millisecond, s.Ledger.RunLock(), false)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, schema.Refuse(schema.CodeAlreadyRunning, "watch it with baton status --watch, or end it with baton stop",
 			"a team is already running on %s, as process %d", s.Ledger.Name, runPID(s))
@@ -47,12 +48,12 @@ func lockRun(s *site.Site) (unlock func(), err error) {
 
 // Run runs the team until nothing can move, a limit is reached, or ctx ends. It
 // leaves no process behind, and keeps all work.
-func Run(ctx context.Context, person *tasks.Desk, o Options) (Summary, error) {
-	launch, err := Prepare(ctx, person, o)
+func Run(ctx context.Context, s *tasks.Service, user teammate.Actor, o Options) (Summary, error) {
+	launch, err := Prepare(ctx, s, user, o)
 	if err != nil {
 		return Summary{}, err
 	}
-	s := person.Site()
+	s = launch.Service
 	unlock, err := lockRun(s)
 	if err != nil {
 		return Summary{}, err
@@ -87,44 +88,39 @@ func Run(ctx context.Context, person *tasks.Desk, o Options) (Summary, error) {
 	return summary, cmp.Or(cause, err)
 }
 
-func newLauncher(s *site.Site, launch *Launch, o Options) *launcher {
+func newLauncher(s *tasks.Service, launch *Launch, o Options) *launcher {
 	l := &launcher{
-		site:      s,
-		options:   o,
-		roster:    launch.Roster,
-		script:    launch.script,
-		only:      launch.View.Only,
-		models:    newModels(s, o),
-		chores:    &chores{site: s, backoff: mergequeue.Backoff{}},
-		chronicle: &chronicle{site: s, tell: o.Event},
-		nudge:     make(chan struct{}, 1),
+		service:    s,
+		options:    o,
+		roster:     launch.Roster,
+		script:     launch.script,
+		only:       launch.View.Only,
+		models:     newModels(s, o),
+		reconciler: &reconciler{service: s, backoff: mergequeue.Backoff{}},
+		log:        &runLog{service: s, tell: o.Event},
+		nudge:      make(chan struct{}, 1),
 	}
-	l.staff = &staff{site: s, command: o.Command, runID: rand.Text(), wake: l.wake, hands: map[string]*hand{}, exits: make(chan *hand)}
+	l.pool = &pool{service: s, command: o.Command, runID: rand.Text(), wake: l.wake, processes: map[string]*process{}, exits: make(chan *process)}
 	return l
 }
 
 // start records the run's beginning, and takes down what the last one said of its end.
 func (l *launcher) start(ctx context.Context) error {
-	target, err := l.site.MakeTarget(ctx, l.options.Into)
+	target, err := l.service.CreateTarget(ctx, l.options.Into)
 	if err != nil {
 		return err
 	}
-	e := l.site.Clerk(schema.Human).Request(schema.Start, "", cmp.Or(l.options.Goal, l.options.Flow))
-	e.Branch = target.Branch
-	e.Meta = map[string]string{schema.MetaOrder: l.options.Order}
-	if l.options.fed() {
-		e.Meta[schema.MetaOwnTasks] = schema.Yes
-	} else {
-		e.Items = l.only
+	o := l.options
+	run := schema.StartRecord{
+		Goal: cmp.Or(o.Goal, o.Flow), Branch: target.Branch, Order: o.Order,
+		Proof: l.service.Team.Proof, OwnTasks: o.fed(), Optional: o.Optional,
 	}
-	if proof := l.site.Team.Proof; proof != "" {
-		e.Meta[schema.MetaProof] = proof
+	if !o.fed() {
+		run.Only = l.only
 	}
-	if l.options.Optional {
-		e.Meta[schema.MetaOptional] = schema.Yes
-	}
-	return l.site.Ledger.Update(ctx, func(tx *ledger.Tx) error {
-		l.chronicle.last = tx.Board.Seq
+	e := schema.NewStart(run).By(theUser)
+	return l.service.Ledger.Update(ctx, func(tx *ledger.Tx) error {
+		l.log.last = tx.Board.Seq
 		started, err := tx.Do(e)
 		if err != nil {
 			return err
@@ -137,7 +133,7 @@ func (l *launcher) start(ctx context.Context) error {
 			if !t.Halted {
 				continue
 			}
-			if _, err := tx.Do(schema.Event{Kind: schema.Notice, Actor: schema.Baton, Task: t.ID}); err != nil {
+			if _, err := tx.Do(schema.NewNotice(t.ID, "")); err != nil {
 				return err
 			}
 		}
@@ -151,12 +147,10 @@ func (l *launcher) adoptStranded(ctx context.Context, tx *ledger.Tx) error {
 		return nil
 	}
 	for _, t := range tx.Board.Tasks {
-		if t.State != schema.Review || t.Branch == "" || l.site.Ledger.Repo.Tip(ctx, t.Branch) != "" {
+		if t.State != schema.Review || t.Branch == "" || l.service.Ledger.Repo.Tip(ctx, t.Branch) != "" {
 			continue
 		}
-		e := l.site.Clerk(schema.Human).Request(schema.Rebranch, "", t.Branch)
-		e.Branch = l.options.Into
-		if _, err := tx.Do(e); err != nil {
+		if _, err := tx.Do(schema.NewRebranch(t.Branch, l.options.Into).By(theUser)); err != nil {
 			return err
 		}
 	}
@@ -171,63 +165,64 @@ func (l *launcher) run(ctx context.Context) error {
 	if err == nil {
 		err = l.loop(ctx)
 	}
-	if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
-		return nil
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // whatever failed was cut short
 	}
 	return err
 }
 
 // checkBase stops a run whose setup or team-wide checks fail before anything has changed.
 func (l *launcher) checkBase(ctx context.Context) error {
-	b, err := l.site.Ledger.Board()
+	b, err := l.service.Ledger.Board()
 	if err != nil {
 		return err
 	}
-	if len(tasks.ForTheRun(b)) == 0 && !l.options.fed() {
+	if len(b.UnfinishedInRun()) == 0 && !l.options.fed() {
 		return nil
 	}
-	target, err := l.site.Target(ctx, l.options.Into)
+	target, err := l.service.Target(ctx, l.options.Into)
 	if err != nil {
 		return err
 	}
-	runner := check.Runner{Site: l.site, Clerk: l.site.Clerk(schema.Baton), Library: l.roster.Library}
-	return runner.Base(ctx, target.Tip)
+	return l.service.Checks(tasks.Baton, l.roster.Library).Base(ctx, target.Tip)
 }
 
 // end stops everything, and sums the run up.
 func (l *launcher) end(ctx context.Context, cause error) (Summary, error) {
+	interruptible := ctx
+	ctx = context.WithoutCancel(ctx)
 	if l.serving != nil {
 		l.serving.hub.Close(l.over())
 	}
-	l.staff.dismissAll()
+	l.pool.dismissAll()
 	l.aside.Wait()
-	clearErr := l.staff.clearUp(ctx)
-	b, err := l.site.Ledger.Board()
+	clearErr := l.pool.clearUp(ctx)
+	b, err := l.service.Ledger.Board()
 	if err != nil {
 		return Summary{}, err
 	}
-	l.chronicle.catchUp(b)
+	l.log.catchUp(b)
 	explainErr := l.explain(ctx, b, cause)
-	person := l.site.Clerk(schema.Human)
-	person.Because(l.started)
-	_, stopErr := l.site.Ledger.Record(ctx, person.Request(schema.Stop, "", l.why(b, cause)))
-	left := len(tasks.ForTheRun(b)) // once the run has stopped, the board no longer says what it was for
-	b, err = l.site.Ledger.Board()
+	_, stopErr := l.service.Ledger.Record(ctx, schema.NewStop(l.why(b, cause)).By(theUser, l.started))
+	left := len(b.UnfinishedInRun()) // once the run has stopped, the board no longer says what it was for
+	b, err = l.service.Ledger.Board()
 	if err != nil {
 		return Summary{}, err
 	}
-	summary := l.chronicle.summary(b)
+	summary := l.log.summary(b)
 	summary.Unfinished = left
 	if l.feed != nil {
 		summary.Result = l.feed.result
 	}
-	l.site.Warn(l.site.Seal(ctx))
+	sealing, cancel := withGrace(interruptible, 2*grace) // signing may wait for a passphrase that never comes
+	defer cancel()
+	l.service.Ledger.WarnIf(l.service.Seal(sealing))
 	return summary, errors.Join(clearErr, explainErr, stopErr)
 }
 
 // why says in a few words how the run ended.
 func (l *launcher) why(b *schema.Board, cause error) string {
-	switch left := len(tasks.ForTheRun(b)); {
+	switch left := len(b.UnfinishedInRun()); {
 	case cause != nil:
 		return cause.Error()
 	case left == 0:
@@ -241,7 +236,7 @@ func (l *launcher) why(b *schema.Board, cause error) string {
 
 // explain puts in the file any reason for stopping that no task states yet.
 func (l *launcher) explain(ctx context.Context, b *schema.Board, cause error) error {
-	reason := l.chronicle.unstated()
+	reason := l.log.unstated()
 	if reason == "" && cause != nil {
 		reason = cause.Error()
 	}
@@ -249,19 +244,13 @@ func (l *launcher) explain(ctx context.Context, b *schema.Board, cause error) er
 	if reason == "" || t == nil {
 		return nil
 	}
-	_, err := l.site.Ledger.Record(ctx, schema.Event{
-		Kind:  schema.Notice,
-		Actor: schema.Baton,
-		Task:  t.ID,
-		Text:  "the run stopped: " + reason,
-		Meta:  map[string]string{schema.MetaCause: schema.CauseStop},
-	})
+	_, err := l.service.Ledger.Record(ctx, schema.NewStopNotice(t.ID, reason))
 	return err
 }
 
 // noticeBoard returns the task that speaks for the run: the first unfinished one, else the last in the file.
 func noticeBoard(b *schema.Board) *schema.Task {
-	if open := tasks.ForTheRun(b); len(open) > 0 {
+	if open := b.UnfinishedInRun(); len(open) > 0 {
 		return open[0]
 	}
 	for _, t := range slices.Backward(b.Tasks) {
@@ -270,4 +259,14 @@ func noticeBoard(b *schema.Board) *schema.Task {
 		}
 	}
 	return nil
+}
+
+// withGrace returns a context that ends some time after ctx does.
+func withGrace(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(d, cancel) })
+	return longer, func() {
+		stop()
+		cancel()
+	}
 }

@@ -10,7 +10,6 @@ import (
 	"baton/schema"
 	"baton/teammate/cluster/hub"
 	"baton/teammate/config"
-	"baton/teammate/tasks"
 )
 
 // serving is the hub of a run. A run that serves nobody has a nil one.
@@ -26,7 +25,7 @@ func (l *launcher) openHub(ctx context.Context) error {
 	if l.options.Serve == "" {
 		return nil
 	}
-	h, err := hub.Open(ctx, l.site, l.options.Serve, l.options.Version, l.wake)
+	h, err := hub.Open(ctx, l.service, l.options.Serve, l.options.Version, l.wake)
 	if err != nil {
 		return err
 	}
@@ -43,8 +42,8 @@ func (l *launcher) openHub(ctx context.Context) error {
 
 // over reports whether a run that is ending has left nothing that a machine could do.
 func (l *launcher) over() bool {
-	b, err := l.site.Ledger.Board()
-	return l.rested || err == nil && len(tasks.ForTheRun(b)) == 0
+	b, err := l.service.Ledger.Board()
+	return l.rested || err == nil && len(b.UnfinishedInRun()) == 0
 }
 
 // serve lets machines in, and counts their authors among those whom the reviewers grow with.
@@ -59,7 +58,7 @@ func (l *launcher) serve(ctx context.Context) error {
 		l.options.say("Other machines can join, each from an empty folder: baton join %s", s.hub.Invitation())
 	}
 	l.roster.joined = len(s.hub.Playing(schema.Coder))
-	if err := s.hub.Use(l.site); err != nil {
+	if err := s.hub.Use(l.service); err != nil {
 		return err
 	}
 	return l.explainPlacement(ctx)
@@ -67,20 +66,20 @@ func (l *launcher) serve(ctx context.Context) error {
 
 // explainPlacement tells the user why work stays on the hub, and flags a task that is for a machine all the same.
 func (l *launcher) explainPlacement(ctx context.Context) error {
-	b, err := l.site.Ledger.Board()
+	b, err := l.service.Ledger.Board()
 	if err != nil {
 		return err
 	}
-	placement := tasks.PlacementOn(ctx, l.site, b)
+	placement := l.service.Placement(ctx, b)
 	if why := placement.OfBranch(); why != "" {
 		l.sayOnce("Tasks, reviews and checks stay on the hub, since " + why + ".")
 	}
-	for _, t := range tasks.ForTheRun(b) {
+	for _, t := range b.UnfinishedInRun() {
 		if config.MachineOf(t.For) == "" || t.Notice != "" || !b.Ready(t) || placement.HubOnly(ctx, t) == "" {
 			continue
 		}
 		text := "waits for you: it is for " + t.For + ", but " + placement.HubOnly(ctx, t) + "; remove its for"
-		if _, err := l.site.Ledger.Record(ctx, schema.Event{Kind: schema.Notice, Actor: schema.Baton, Task: t.ID, Text: text}); err != nil {
+		if _, err := l.service.Ledger.Record(ctx, schema.NewNotice(t.ID, text)); err != nil {
 			return err
 		}
 	}
@@ -107,7 +106,7 @@ func (l *launcher) standIn(ctx context.Context, b *schema.Board) {
 		if !hasWork && !reviews[m.Role] || needsModel && !l.canThink(ctx, m) {
 			continue
 		}
-		if h := l.staff.hire(m); h != nil {
+		if h := l.pool.add(m); h != nil {
 			h.needed = time.Now()
 			h.dismissed = h.dismissed && h.running()
 		}
@@ -117,15 +116,15 @@ func (l *launcher) standIn(ctx context.Context, b *schema.Board) {
 // hubWork returns the roles that have a task to do that stays on the hub, and for each whether one needs a model.
 func (l *launcher) hubWork(ctx context.Context, b *schema.Board) map[string]bool {
 	roles := map[string]bool{}
-	placement := tasks.PlacementOn(ctx, l.site, b)
-	for _, t := range tasks.ForTheRun(b) {
+	placement := l.service.Placement(ctx, b)
+	for _, t := range b.UnfinishedInRun() {
 		atHand := b.Ready(t) || t.State == schema.InProgress && t.Live
 		if !atHand || t.Taken != "" || config.MachineOf(t.For) != "" || placement.HubOnly(ctx, t) == "" {
 			continue
 		}
 		role := b.RoleOf(t)
 		if t.For != "" {
-			role = l.site.Team.RoleOf(t.For)
+			role = l.service.Team.RoleOf(t.For)
 		}
 		roles[role] = roles[role] || t.Exec == ""
 	}
@@ -136,8 +135,8 @@ func (l *launcher) hubWork(ctx context.Context, b *schema.Board) map[string]bool
 func (l *launcher) unreviewed(ctx context.Context, b *schema.Board) map[string]bool {
 	roles := map[string]bool{}
 	players := map[string][]string{}
-	placement := tasks.PlacementOn(ctx, l.site, b)
-	for _, t := range tasks.ForTheRun(b) {
+	placement := l.service.Placement(ctx, b)
+	for _, t := range b.UnfinishedInRun() {
 		if t.State != schema.Review {
 			continue
 		}
@@ -177,8 +176,8 @@ func (l *launcher) machinesRest(ctx context.Context, b *schema.Board) bool {
 		}
 		return b.Ready(t) && t.Taken == "" && (t.For == "" || config.MachineOf(t.For) != "")
 	}
-	placement := tasks.PlacementOn(ctx, l.site, b)
+	placement := l.service.Placement(ctx, b)
 	forMachine := func(t *schema.Task) bool { return forTeammate(t) && placement.HubOnly(ctx, t) == "" }
-	awaited := l.options.NoWorkers && b.Pause.Why == "" && slices.ContainsFunc(tasks.ForTheRun(b), forMachine)
+	awaited := l.options.NoWorkers && b.Pause.Why == "" && slices.ContainsFunc(b.UnfinishedInRun(), forMachine)
 	return !awaited && l.serving.hub.Quiet(b)
 }

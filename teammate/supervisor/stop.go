@@ -8,19 +8,18 @@ import (
 
 	"baton/ledger/disk"
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/sandbox"
-	"baton/teammate/site"
 	"baton/teammate/tasks"
 )
 
 // Stop ends the running team, and reports whether there was one. It also tidies
 // up after a run that was killed.
-func Stop(ctx context.Context, person *tasks.Desk) (bool, error) {
-	if person.Name() != schema.Human {
+func Stop(ctx context.Context, s *tasks.Service, user teammate.Actor) (bool, error) {
+	if !user.IsUser() {
 		return false, schema.Refuse(schema.CodePersonOnly, "ask the person", "only a person can stop the team")
 	}
-	s := person.Site()
-	running := s.Running()
+	running := s.Ledger.Running()
 	if running {
 		if err := stopLauncher(s); err != nil {
 			return true, err
@@ -33,9 +32,9 @@ func Stop(ctx context.Context, person *tasks.Desk) (bool, error) {
 	if err := s.Ledger.Sync(ctx); err != nil {
 		return running, err
 	}
-	keeper := tasks.Keeper{Site: s}
-	_, err := keeper.Recover(ctx)
-	return running, errors.Join(err, keeper.Prune(ctx))
+	workspaces := s.Workspaces()
+	err := workspaces.ReleaseExpired(ctx)
+	return running, errors.Join(err, workspaces.Prune(ctx))
 }
 
 // freed reports whether a lock comes free within a time.
@@ -47,7 +46,7 @@ func freed(path string, within time.Duration) bool {
 	return err == nil
 }
 
-func stopLauncher(s *site.Site) error {
+func stopLauncher(s *tasks.Service) error {
 	pid := runPID(s)
 	if pid <= 0 {
 		return nil
@@ -57,21 +56,21 @@ func stopLauncher(s *site.Site) error {
 		return err
 	}
 	_ = p.Signal(os.Interrupt) // the lock tells whether it has ended
-	if freed(s.RunLock(), 3*grace) {
+	if freed(s.Ledger.RunLock(), 3*grace) {
 		return nil
 	}
 	_ = p.Kill() // its teammates end when it does
-	if freed(s.RunLock(), grace) {
+	if freed(s.Ledger.RunLock(), grace) {
 		return nil
 	}
 	return errors.New("the run still holds its lock, though its process was killed")
 }
 
 // killHung ends the teammates that have not noticed the end of their run.
-func killHung(ctx context.Context, s *site.Site) {
-	for _, name := range s.Roll.Names() {
-		last := s.Roll.Beat(name)
-		if !last.Looping() || last.PID <= 0 || !s.Roll.Alive(name) || freed(s.Roll.LiveLock(name), time.Second) {
+func killHung(ctx context.Context, s *tasks.Service) {
+	for _, name := range s.Members.Names() {
+		last := s.Members.Heartbeat(name)
+		if !last.IsWorker() || last.PID <= 0 || !s.Members.Alive(name) || freed(s.Members.LiveLock(name), time.Second) {
 			continue
 		}
 		sandbox.Kill(last.PID)

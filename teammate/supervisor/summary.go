@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"baton/schema"
-	"baton/teammate/site"
+	"baton/teammate/status"
 	"baton/teammate/tasks"
 )
 
@@ -12,7 +12,7 @@ import (
 type Summary struct {
 	Landed     []*schema.Task `json:"landed"`
 	Unchanged  []*schema.Task `json:"unchanged,omitempty"` // they were to change code, and the person accepted that they did not
-	Needs      []tasks.Need   `json:"needs"`
+	Needs      []status.Need  `json:"needs"`
 	Unfinished int            `json:"unfinished"`
 	Tokens     int            `json:"tokens"`
 	Usage      schema.Usage   `json:"usage"`
@@ -20,10 +20,10 @@ type Summary struct {
 	Result     string         `json:"result,omitempty"` // of its goal or flow
 }
 
-// A chronicle follows a run's events, passes them on, and sums them up.
-type chronicle struct {
-	site *site.Site
-	tell func(schema.Event) // may be nil
+// A runLog follows a run's events, passes them on, and sums them up.
+type runLog struct {
+	service *tasks.Service
+	tell    func(schema.Event) // may be nil
 
 	last   int // the latest event that it has read
 	landed []*schema.Task
@@ -37,11 +37,11 @@ type limitHit struct {
 }
 
 // catchUp reads the events up to b's.
-func (c *chronicle) catchUp(b *schema.Board) {
+func (c *runLog) catchUp(b *schema.Board) {
 	if c.last >= b.Seq {
 		return
 	}
-	for e, err := range c.site.Ledger.Events(c.last) {
+	for e, err := range c.service.Ledger.Events(c.last) {
 		if err != nil {
 			return // the next read of the board tells of it
 		}
@@ -53,10 +53,10 @@ func (c *chronicle) catchUp(b *schema.Board) {
 	}
 }
 
-func (c *chronicle) note(e schema.Event) {
+func (c *runLog) note(e schema.Event) {
 	switch e.Kind {
 	case schema.Land:
-		if t, err := c.site.Task(e.Task); err == nil {
+		if t, err := c.service.Ledger.Task(e.Task); err == nil {
 			c.landed = append(c.landed, t)
 		}
 	case schema.Limit:
@@ -71,14 +71,14 @@ func (c *chronicle) note(e schema.Event) {
 }
 
 // standing lists the limits that still matter. One that blocked a task which has since ended was gone round.
-func (c *chronicle) standing(b *schema.Board) []limitHit {
+func (c *runLog) standing(b *schema.Board) []limitHit {
 	return slices.DeleteFunc(slices.Clone(c.limits), func(hit limitHit) bool {
 		return hit.stated && b.Task(hit.task).State.Ended()
 	})
 }
 
 // unstated returns the first limit that no task states, or "".
-func (c *chronicle) unstated() string {
+func (c *runLog) unstated() string {
 	for _, hit := range c.limits {
 		if !hit.stated {
 			return hit.text
@@ -87,10 +87,10 @@ func (c *chronicle) unstated() string {
 	return ""
 }
 
-func (c *chronicle) summary(b *schema.Board) Summary {
+func (c *runLog) summary(b *schema.Board) Summary {
 	s := Summary{
 		Landed: []*schema.Task{},
-		Needs:  tasks.Needs(b),
+		Needs:  status.Needs(b),
 		Tokens: b.Spent,
 		Usage:  b.RunUsage,
 	}

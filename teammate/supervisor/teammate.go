@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 
+	"baton/ledger/disk"
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/cluster/remote"
 	"baton/teammate/tasks"
 	"baton/teammate/worker"
@@ -15,23 +18,27 @@ import (
 // ordersVariable carries a teammate's orders from its launcher.
 const ordersVariable = "BATON_TEAMMATE"
 
-// Work is a teammate's process: it seats a worker at the desk, until ctx ends.
-// Whatever that then holds is released, with its work kept.
-func Work(ctx context.Context, d *tasks.Desk, serve worker.Serve) error {
-	if err := d.Site().AdoptRunSettings(); err != nil {
+// Work is a teammate's process: it does what its coordinator gives it, until ctx ends.
+// Any task that it then holds is released, with its work kept.
+func Work(ctx context.Context, s *tasks.Service, actor teammate.Actor, serve worker.Serve) error {
+	s, err := s.WithRunSettings()
+	if err != nil {
 		return err
 	}
-	var orders tasks.Orders
-	orders.Role = cmp.Or(d.Clerk().Role(), schema.Coder)
+	var launch tasks.LaunchConfig
+	launch.Role = cmp.Or(s.Team.RoleOf(actor.Name), schema.Coder)
 	if data, ok := os.LookupEnv(ordersVariable); ok {
-		if err := json.Unmarshal([]byte(data), &orders); err != nil {
-			return err
+		if err := json.Unmarshal([]byte(data), &launch); err != nil {
+			return fmt.Errorf("reading $%s: %w", ordersVariable, err)
 		}
 	}
-	leave, err := d.Enlist(ctx, orders)
+	launch.Name = actor.Name
+	// Polls are all that an idle team costs, so a teammate's are rarer.
+	changes := s.Ledger.Watch(ctx, 3*disk.Poll, s.Members.Mailbox(actor.Name).Path())
+	coordinator, leave, err := s.Coordinate(ctx, launch, changes)
 	if err != nil {
 		return err
 	}
 	defer leave()
-	return worker.Work(ctx, remote.Face(d), serve)
+	return worker.Work(ctx, remote.Local(coordinator), serve)
 }

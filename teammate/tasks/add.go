@@ -4,63 +4,60 @@ import (
 	"context"
 	"os"
 	"slices"
-	"strconv"
 
 	"baton/ledger"
 	"baton/ledger/disk"
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/config"
-	"baton/teammate/seat"
 )
 
 // heldPlan is the reason on a planned task that the person has not released.
 const heldPlan = "planned, and held for you: edit it, then delete its state line, or release the plan with baton plan --yes"
 
 // Add adds a task at the end of the file, which it creates if there is none.
-func (d *Desk) Add(ctx context.Context, spec schema.Spec) (*schema.Task, error) {
-	return d.AddOnce(ctx, spec, "")
+func (s *Service) Add(ctx context.Context, actor teammate.Actor, spec schema.Spec) (*schema.Task, error) {
+	return s.AddOnce(ctx, actor, spec, "")
 }
 
-// AddOnce is [Desk.Add], unless a task has been added with that key: then it returns that one.
-func (d *Desk) AddOnce(ctx context.Context, spec schema.Spec, key string) (*schema.Task, error) {
-	if err := d.guardAdd(ctx, spec); err != nil {
+// AddOnce is [Service.Add], unless a task has been added with that key: then it returns that one.
+func (s *Service) AddOnce(ctx context.Context, actor teammate.Actor, spec schema.Spec, key string) (*schema.Task, error) {
+	if err := s.guardAdd(ctx, actor, spec); err != nil {
 		return nil, err
 	}
-	spec, err := vet(d.site, spec)
+	spec, err := s.validate(spec)
 	if err != nil {
 		return nil, err
 	}
-	if err := createFile(d.site.Ledger); err != nil {
+	if err := createFile(s.Ledger); err != nil {
 		return nil, err
 	}
-	e := d.clerk.Request(schema.Add, "", "")
-	e.Spec = &spec
-	e.Key = key
+	e := actor.Sign(schema.NewAdd("", spec, "")).WithKey(key)
 	var id string
-	err = d.write(ctx, func(tx *ledger.Tx) (err error) {
-		id, err = d.add(tx, e)
+	err = s.write(ctx, actor, func(tx *ledger.Tx) (err error) {
+		id, err = s.add(actor, tx, e)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return d.site.Task(id)
+	return s.Ledger.Task(id)
 }
 
 // guardAdd refuses a task that a model may not add, by whichever way it asks.
-func (d *Desk) guardAdd(ctx context.Context, spec schema.Spec) error {
-	if !d.live {
+func (s *Service) guardAdd(ctx context.Context, actor teammate.Actor, spec schema.Spec) error {
+	if !actor.IsModel() {
 		return nil
 	}
 	if len(spec.Accept) == 0 {
 		return schema.Refuse(schema.BadInput, "give at least one", "a task needs a criterion")
 	}
-	if len(spec.Checks) > 0 && d.site.Unconfined() != nil {
+	if len(spec.Checks) > 0 && s.Team.Policy().Unconfined() != nil {
 		return schema.Refuse(schema.BadInput, "leave the check out, and say it as a criterion",
 			"a teammate's checks run only in the sandbox, and there is none")
 	}
 	for _, command := range spec.Checks {
-		if err := d.MayRun(ctx, command); err != nil {
+		if err := s.MayRun(ctx, actor, command); err != nil {
 			return err
 		}
 	}
@@ -78,7 +75,7 @@ func createFile(l *ledger.Ledger) error {
 	return f.Close()
 }
 
-func (d *Desk) add(tx *ledger.Tx, e schema.Event) (id string, err error) {
+func (s *Service) add(actor teammate.Actor, tx *ledger.Tx, e schema.Event) (id string, err error) {
 	if id, done := tx.Board.Keys[e.Key]; done {
 		return id, nil
 	}
@@ -89,55 +86,53 @@ func (d *Desk) add(tx *ledger.Tx, e schema.Event) (id string, err error) {
 		}
 		e.Spec.After[i] = t.ID
 	}
-	if err := d.boundGrowth(tx, &e); err != nil {
+	if err := s.limitGrowth(actor, tx, &e); err != nil {
 		return "", err
 	}
 	e, err = tx.Add(e)
-	if err != nil || !d.plans {
+	if err != nil || actor.Kind != teammate.Planner {
 		return e.Task, err
 	}
-	cause := map[string]string{schema.MetaCause: schema.CausePlan}
-	_, err = tx.Do(schema.Event{Kind: schema.Block, Actor: schema.Baton, Task: e.Task, Text: heldPlan, Meta: cause})
+	_, err = tx.Do(schema.NewPlanBlock(e.Task, heldPlan))
 	return e.Task, err
 }
 
-// boundGrowth keeps tasks from spawning tasks for ever.
-func (d *Desk) boundGrowth(tx *ledger.Tx, e *schema.Event) error {
-	if !d.live {
+// limitGrowth keeps tasks from spawning tasks for ever.
+func (s *Service) limitGrowth(actor teammate.Actor, tx *ledger.Tx, e *schema.Event) error {
+	if !actor.IsModel() {
 		return nil
 	}
 	depth := 1
-	e.Meta = map[string]string{}
-	if origin := tx.Board.Task(d.trail.current()); origin != nil {
+	originID := ""
+	if origin := tx.Board.Task(actor.Task); origin != nil {
 		depth = origin.Depth + 1
-		e.Meta[schema.MetaOrigin] = origin.ID
+		originID = origin.ID
 		e.Causes = append(e.Causes, schema.Ref(origin.Last))
 	}
-	e.Meta[schema.MetaDepth] = strconv.Itoa(depth)
-	limits := d.site.Team.Limits.Run
+	*e = e.WithOrigin(originID, depth)
+	limits := s.Team.Limits.Run
 	if depth > limits.Depth {
-		return d.clerk.StopIn(tx, e.Meta[schema.MetaOrigin],
-			seat.Past(config.LimitRunDepth, "tasks keep spawning tasks: this one would be %d removes from the person's", depth))
+		return s.Events(actor).StopIn(tx, originID,
+			teammate.Exceeded(config.LimitRunDepth, "tasks keep spawning tasks: this one would be %d removes from the person's", depth))
 	}
 	full := limits.Tasks > 0 && tx.Board.Added >= limits.Tasks
-	if full && (d.managed || d.site.Running()) {
-		return d.clerk.StopIn(tx, e.Meta[schema.MetaOrigin],
-			seat.Past(config.LimitRunTasks, "teammates have added %d tasks in this run", tx.Board.Added))
+	if full && (actor.InRun() || s.Ledger.Running()) {
+		return s.Events(actor).StopIn(tx, originID,
+			teammate.Exceeded(config.LimitRunTasks, "teammates have added %d tasks in this run", tx.Board.Added))
 	}
 	return nil
 }
 
 // ReleasePlan lets the planned tasks that are held be claimed: those with the
 // given ids, or else all. It returns their ids.
-func (d *Desk) ReleasePlan(ctx context.Context, only ...string) (ids []string, err error) {
-	err = d.write(ctx, func(tx *ledger.Tx) error {
+func (s *Service) ReleasePlan(ctx context.Context, actor teammate.Actor, only ...string) (ids []string, err error) {
+	err = s.write(ctx, actor, func(tx *ledger.Tx) error {
 		for _, t := range tx.Board.Tasks {
 			wanted := len(only) == 0 || slices.Contains(only, t.ID)
 			if !t.Planned || !wanted {
 				continue
 			}
-			e := d.clerk.Request(schema.Answer, t.ID, "the plan was released")
-			e.Free = true
+			e := actor.Sign(schema.NewUnblock(t.ID, "the plan was released"))
 			if _, err := tx.Do(e); err != nil {
 				return err
 			}

@@ -14,11 +14,10 @@ import (
 	"baton/schema"
 	"baton/teammate/change"
 	"baton/teammate/prose"
-	"baton/teammate/site"
 )
 
 // brief returns what t's author is told. around is the prose around it in the file.
-func brief(s *site.Site, b *schema.Board, t *schema.Task, around string) string {
+func (s *Service) brief(b *schema.Board, t *schema.Task, around string) string {
 	var d prose.Document
 	fmt.Fprintf(&d, "# Task %s: %s\n", t.ID, t.Title)
 	if t.Body != "" {
@@ -33,7 +32,7 @@ func brief(s *site.Site, b *schema.Board, t *schema.Task, around string) string 
 	}
 	d.Section("Documents beside the task file", strings.Join(documents(s.Ledger), ", "))
 	for _, u := range upstream(b, t) {
-		produced := prose.Clip(s.Report(u), 8000) + "\n" + strings.Join(change.Paths(u.Artifacts), ", ")
+		produced := prose.Clip(s.Ledger.Report(u), 8000) + "\n" + strings.Join(change.Paths(u.Artifacts), ", ")
 		d.Section("What "+u.ID+" produced: "+u.Title, produced)
 	}
 	d.Section("Files that it should change", strings.Join(t.Files, ", "))

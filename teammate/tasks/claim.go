@@ -8,73 +8,78 @@ import (
 
 	"baton/ledger"
 	"baton/schema"
-	"baton/teammate/seat"
-	"baton/teammate/site"
+	"baton/teammate"
+	"baton/teammate/scheduler"
+	"baton/teammate/workspace"
 )
 
 var errUnsaved = errors.New("the last author's work has to be saved first")
 
-// A claiming is one call of Claim, which may take several writes.
-type claiming struct {
-	want  seat.Want
-	meta  map[string]string // what the claim is made with
-	saved map[string]bool   // the tasks whose last author's work it has saved
+// A claimCall is one call of Claim, which may take several writes.
+type claimCall struct {
+	want      teammate.ClaimRequest
+	claimant  schema.Claimant
+	scheduler scheduler.Scheduler
+	saved     map[string]bool // the tasks whose last author's work it has saved
 
-	got seat.Assignment
+	got teammate.Assignment
 	seq int // the last event that its latest write saw
 }
 
+func (s *Service) newClaimCall(actor teammate.Actor, want teammate.ClaimRequest) *claimCall {
+	return &claimCall{want: want, claimant: schema.Claimant{Live: actor.IsModel()}, scheduler: s.scheduler(actor), saved: map[string]bool{}}
+}
+
 // Claim takes a task, to do or to review.
-func (d *Desk) Claim(ctx context.Context, want seat.Want) (seat.Assignment, error) {
-	inOwnShell := os.Getenv(site.AsVariable) != ""
-	if !d.live && !inOwnShell && d.site.Roll.Alive(d.Name()) {
-		return seat.Assignment{}, d.nameTaken()
+func (s *Service) Claim(ctx context.Context, actor teammate.Actor, want teammate.ClaimRequest) (teammate.Assignment, error) {
+	inOwnShell := os.Getenv(workspace.AsVariable) != ""
+	if !actor.IsModel() && !inOwnShell && s.Members.Alive(actor.Name) {
+		return teammate.Assignment{}, s.nameTaken(actor.Name)
 	}
-	if want.Worktree && d.site.Ledger.Repo == nil {
-		return seat.Assignment{}, schema.Refuse(schema.BadInput, "run git init, or work in place and submit with --artifact",
+	if want.Worktree && s.Ledger.Repo == nil {
+		return teammate.Assignment{}, schema.Refuse(schema.BadInput, "run git init, or work in place and submit with --artifact",
 			"there are no worktrees outside a git repository")
 	}
-	a, err := d.claim(ctx, want, nil)
+	a, err := s.claim(ctx, actor, s.newClaimCall(actor, want))
 	if err != nil {
 		return a, err
 	}
 	if want.Worktree {
-		bench, err := d.keeper.furnish(ctx, hand{name: d.Name(), linked: true}, a.Task)
+		prepared, err := s.Workspaces().prepare(ctx, occupant{name: actor.Name, linked: true}, a.Task)
 		if err != nil {
 			return a, err
 		}
-		a.Worktree = bench.Dir
-		a.Brief += bench.Note
+		a.Worktree = prepared.Dir
+		a.Brief += prepared.Note
 	}
-	if a.State == schema.Review && !d.managed {
-		a.Brief += d.reviewBrief(ctx, a.Task, false)
+	if a.State == schema.Review && !actor.InRun() {
+		a.Brief += s.reviewBrief(ctx, a.Task, false).Brief
 	}
 	return a, nil
 }
 
-func (d *Desk) claim(ctx context.Context, want seat.Want, meta map[string]string) (seat.Assignment, error) {
-	c := &claiming{want: want, meta: meta, saved: map[string]bool{}}
-	err := d.claimSaving(ctx, c)
-	if schema.Code(err) != "" && !d.managed && d.movedSince(c.seq) {
-		err = d.claimSaving(ctx, c) // what the write went on to release or land may be what was missing
+func (s *Service) claim(ctx context.Context, actor teammate.Actor, c *claimCall) (teammate.Assignment, error) {
+	ctx = context.WithoutCancel(ctx) // a claim must not be recorded without its base commit
+	err := s.claimSaving(ctx, actor, c)
+	if schema.Code(err) != "" && !actor.InRun() && s.movedSince(c.seq) {
+		err = s.claimSaving(ctx, actor, c) // the write may have gone on to release the very task that is wanted
 	}
 	if err != nil {
-		return seat.Assignment{}, err
+		return teammate.Assignment{}, err
 	}
-	d.trail.claimed(c.got.ID)
 	return c.got, nil
 }
 
-func (d *Desk) movedSince(seq int) bool {
-	b, err := d.site.Ledger.Board()
+func (s *Service) movedSince(seq int) bool {
+	b, err := s.Ledger.Board()
 	return err == nil && b.Seq != seq
 }
 
 // claimSaving claims a task, after saving any work on it that is still in a worktree.
-func (d *Desk) claimSaving(ctx context.Context, c *claiming) error {
+func (s *Service) claimSaving(ctx context.Context, actor teammate.Actor, c *claimCall) error {
 	for {
-		err := d.write(ctx, func(tx *ledger.Tx) error {
-			err := d.claimIn(ctx, tx, c)
+		err := s.write(ctx, actor, func(tx *ledger.Tx) error {
+			err := s.claimIn(ctx, actor, tx, c)
 			c.seq = tx.Board.Seq
 			return err
 		})
@@ -82,33 +87,31 @@ func (d *Desk) claimSaving(ctx context.Context, c *claiming) error {
 			return err
 		}
 		c.saved[c.got.ID] = true
-		if err := d.keeper.salvage(ctx, c.got.Author()); err != nil {
+		if err := s.Workspaces().saveUnrecorded(ctx, c.got.Author()); err != nil {
 			return err
 		}
 	}
 }
 
-func (d *Desk) claimIn(ctx context.Context, tx *ledger.Tx, c *claiming) error {
-	t, err := d.choose(ctx, tx.Board, c.want)
+func (s *Service) claimIn(ctx context.Context, actor teammate.Actor, tx *ledger.Tx, c *claimCall) error {
+	t, err := s.choose(ctx, actor, tx.Board, c)
 	if err != nil {
 		return err
 	}
-	c.got = seat.Assignment{Task: t, Brief: brief(d.site, tx.Board, t, tx.Preamble(t.ID))}
-	if d.holds(t) && (c.want.Worktree || d.live) {
+	c.got = teammate.Assignment{Task: t, Brief: s.brief(tx.Board, t, tx.Preamble(t.ID))}
+	if holds(actor, t) && (c.want.Worktree || actor.IsModel()) {
 		return nil // as after a handoff
 	}
-	e := d.clerk.Request(schema.Claim, t.ID, "")
-	e.Live = d.live
-	e.Meta = c.meta
+	e := actor.Sign(schema.NewClaim(t.ID, c.claimant, schema.Artifact{}, "", ""))
 	switch {
-	case t.State == schema.Review && (c.want.Review || d.live):
-		e.Artifacts = submission(t)
+	case t.State == schema.Review && (c.want.Review || actor.IsModel()):
+		e = actor.Sign(schema.NewReviewClaim(t.ID, c.claimant, t.Artifacts))
 	case t.State == schema.Review:
 		return tx.Refuse(e, schema.Refuse(schema.CodeWrongState, "add --review to review it", "%s is %s", t.ID, t.State))
 	case c.want.Review:
 		return tx.Refuse(e, schema.Refuse(schema.CodeWrongState, "leave out --review", "%s is %s", t.ID, t.State))
 	default:
-		if err := d.prepareWork(ctx, tx, c, &e); err != nil {
+		if err := s.prepareWork(ctx, tx, c, &e); err != nil {
 			return err
 		}
 	}
@@ -117,21 +120,16 @@ func (d *Desk) claimIn(ctx context.Context, tx *ledger.Tx, c *claiming) error {
 	return err
 }
 
-func (d *Desk) holds(t *schema.Task) bool { return t.Held() && t.Owner == d.Name() }
-
-// submission returns the artifact by which a reviewer names what t has submitted.
-func submission(t *schema.Task) []schema.Artifact {
-	return []schema.Artifact{{Kind: schema.Submission, Hash: schema.Digest(t.Artifacts)}}
-}
+func holds(actor teammate.Actor, t *schema.Task) bool { return t.Held() && t.Owner == actor.Name }
 
 // prepareWork adds to a claim of work its brief, and the commit that it starts from.
-func (d *Desk) prepareWork(ctx context.Context, tx *ledger.Tx, c *claiming, e *schema.Event) error {
+func (s *Service) prepareWork(ctx context.Context, tx *ledger.Tx, c *claimCall, e *schema.Event) error {
 	b, t := tx.Board, c.got.Task
-	if b.Ready(t) && !c.saved[t.ID] && (d.keeper.treeFor(t) != nil || d.keeper.sentFor(t) != nil) {
+	if b.Ready(t) && !c.saved[t.ID] && s.Workspaces().of(t.Author()).holds(t) {
 		return errUnsaved
 	}
 	if t.State == schema.Rejected {
-		if first := d.line().first(ctx, b, t); first != "" {
+		if first := c.scheduler.Preferred(ctx, b, t); first != "" {
 			return tx.Refuse(*e, schema.Refuse(schema.CodeClaimed, "pick another task", "%s goes back to its author %s first", t.ID, first))
 		}
 	}
@@ -140,11 +138,11 @@ func (d *Desk) prepareWork(ctx context.Context, tx *ledger.Tx, c *claiming, e *s
 		return err
 	}
 	e.Artifacts = []schema.Artifact{told}
-	repo := d.site.Ledger.Repo
+	repo := s.Ledger.Repo
 	if repo == nil {
 		return nil
 	}
-	target, err := d.site.MakeTarget(ctx, b.Into)
+	target, err := s.CreateTarget(ctx, b.Into)
 	if err == nil {
 		e.Branch = target.Branch
 		e.Artifacts = append(e.Artifacts, schema.Artifact{Kind: schema.Base, Hash: target.Tip})
@@ -157,20 +155,21 @@ func (d *Desk) prepareWork(ctx context.Context, tx *ledger.Tx, c *claiming, e *s
 }
 
 // choose returns the task that a claim is for.
-func (d *Desk) choose(ctx context.Context, b *schema.Board, want seat.Want) (*schema.Task, error) {
-	if held := d.inHand(b, want); held != nil {
+func (s *Service) choose(ctx context.Context, actor teammate.Actor, b *schema.Board, c *claimCall) (*schema.Task, error) {
+	want := c.want
+	if held := s.heldTask(actor, b, want); held != nil {
 		meant := b.Task(want.ID) == held
-		if d.live && (want.ID == "" || meant) {
+		if actor.IsModel() && (want.ID == "" || meant) {
 			return held, nil
 		}
 		if want.Worktree && !meant {
-			return nil, schema.Refuse(schema.CodeBusy, "submit or release that first", "%s's worktree is in use for %s", d.Name(), held.ID)
+			return nil, schema.Refuse(schema.CodeBusy, "submit or release that first", "%s's worktree is in use for %s", actor.Name, held.ID)
 		}
 	}
 	if want.ID != "" {
 		return b.Lookup(want.ID)
 	}
-	if t, _ := d.line().next(ctx, b, want.Review); t != nil {
+	if t, _ := c.scheduler.Next(ctx, b, want.Review); t != nil {
 		return t, nil
 	}
 	remedy := "baton list says what each task waits for"
@@ -178,23 +177,18 @@ func (d *Desk) choose(ctx context.Context, b *schema.Board, want seat.Want) (*sc
 	if i := slices.IndexFunc(b.Tasks, func(t *schema.Task) bool { return cycles[t.ID] != "" }); i >= 0 {
 		remedy = "break the cycle " + cycles[b.Tasks[i].ID]
 	}
-	return nil, schema.Refuse(schema.NothingReady, remedy, "nothing is ready for %s", d.Name())
+	return nil, schema.Refuse(schema.NothingReady, remedy, "nothing is ready for %s", actor.Name)
 }
 
-// inHand returns the task that the member holds, if that stands in the way of another claim.
-func (d *Desk) inHand(b *schema.Board, want seat.Want) *schema.Task {
-	if !d.live && !want.Worktree {
+// heldTask returns the task that the member holds, if that stands in the way of another claim.
+func (s *Service) heldTask(actor teammate.Actor, b *schema.Board, want teammate.ClaimRequest) *schema.Task {
+	if !actor.IsModel() && !want.Worktree {
 		return nil
 	}
 	for _, t := range b.Tasks {
-		if d.holds(t) && (d.live || d.keeper.treeFor(t) != nil) {
+		if holds(actor, t) && (actor.IsModel() || s.Workspaces().treeFor(t) != nil) {
 			return t
 		}
 	}
 	return nil
-}
-
-func (d *Desk) line() line {
-	lone := d.shift != nil && d.shift.lone
-	return line{site: d.site, member: d.clerk.Member(), settles: d.live, warm: d.managed, lone: lone}
 }

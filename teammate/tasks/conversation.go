@@ -4,7 +4,6 @@ package tasks
 // with it. That is no part of the record: without it, a task starts afresh.
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"net/url"
@@ -12,34 +11,34 @@ import (
 	"path/filepath"
 	"strings"
 
+	"baton/ledger"
 	"baton/schema"
-	"baton/teammate/seat"
-	"baton/teammate/site"
+	"baton/teammate"
 )
 
-func conversations(s *site.Site) string { return filepath.Join(s.Ledger.Dir, "conversations") }
+func conversations(l *ledger.Ledger) string { return filepath.Join(l.Dir, "conversations") }
 
 // conversationPath returns the file of the member's conversation with a model.
 // A task has one for each model and role, and new ones when it is reopened.
-func (d *Desk) conversationPath(model string) (string, error) {
-	t, err := d.site.Task(d.trail.current())
+func (s *Service) conversationPath(actor teammate.Actor, model string) (string, error) {
+	t, err := s.Ledger.Task(actor.Task)
 	if err != nil {
 		return "", err
 	}
-	if t.State != schema.InProgress || t.Owner != d.Name() {
+	if t.State != schema.InProgress || t.Owner != actor.Name {
 		return "", schema.Refuse(schema.CodeWrongState, "claim it first", "only the author of %s has its conversation", t.ID)
 	}
-	which := schema.Sum([]byte(strings.Join(append([]string{model, d.clerk.Role()}, t.Reopened...), "\n")))
-	return filepath.Join(conversations(d.site), url.QueryEscape(t.ID)+"@"+which[:16]), nil
+	which := schema.Sum([]byte(strings.Join(append([]string{model, actor.Role}, t.Reopened...), "\n")))
+	return filepath.Join(conversations(s.Ledger), url.QueryEscape(t.ID)+"@"+which[:16]), nil
 }
 
-// Recall returns the conversation that the author's task in hand has had with a model, or "".
-func (d *Desk) Recall(_ context.Context, model string) (string, error) {
-	path, err := d.conversationPath(model)
+// LoadConversation returns the conversation that the author's task in hand has had with a model, or "".
+func (s *Service) LoadConversation(actor teammate.Actor, model string) (string, error) {
+	path, err := s.conversationPath(actor, model)
 	if err != nil {
 		return "", err
 	}
-	d.keeper.ForgetEnded()
+	s.Workspaces().ForgetEnded()
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
@@ -47,17 +46,17 @@ func (d *Desk) Recall(_ context.Context, model string) (string, error) {
 	return string(data), err
 }
 
-// Keep stores that conversation. It is not synced: whoever reads it takes what is whole.
-func (d *Desk) Keep(_ context.Context, kept seat.Kept) error {
-	path, err := d.conversationPath(kept.Model)
+// SaveConversation stores that conversation. It is not synced: whoever reads it takes what is whole.
+func (s *Service) SaveConversation(actor teammate.Actor, conversation teammate.Conversation) error {
+	path, err := s.conversationPath(actor, conversation.Model)
 	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	if !kept.Append {
-		if err := os.WriteFile(path+".new", []byte(kept.Text), 0o600); err != nil {
+	if !conversation.Append {
+		if err := os.WriteFile(path+".new", []byte(conversation.Text), 0o600); err != nil {
 			return err
 		}
 		return os.Rename(path+".new", path)
@@ -66,24 +65,24 @@ func (d *Desk) Keep(_ context.Context, kept seat.Kept) error {
 	if err != nil {
 		return err
 	}
-	_, err = f.WriteString(kept.Text)
+	_, err = f.WriteString(conversation.Text)
 	return errors.Join(err, f.Close())
 }
 
 // ForgetEnded removes the conversations of the tasks that have ended. Their transcripts stay.
-func (k Keeper) ForgetEnded() {
+func (k WorkspaceManager) ForgetEnded() {
 	k.forget(func(id string) bool {
-		t, err := k.Site.Task(id)
+		t, err := k.Ledger.Task(id)
 		return err == nil && t.State.Ended()
 	})
 }
 
-func (k Keeper) forget(done func(id string) bool) {
-	entries, _ := os.ReadDir(conversations(k.Site))
+func (k WorkspaceManager) forget(done func(id string) bool) {
+	entries, _ := os.ReadDir(conversations(k.Ledger))
 	for _, e := range entries {
 		escaped, _, _ := strings.Cut(e.Name(), "@")
 		if id, err := url.QueryUnescape(escaped); err == nil && done(id) {
-			_ = os.Remove(filepath.Join(conversations(k.Site), e.Name())) // the next sweep tries again
+			_ = os.Remove(filepath.Join(conversations(k.Ledger), e.Name())) // the next sweep tries again
 		}
 	}
 }

@@ -4,40 +4,37 @@ import (
 	"context"
 
 	"baton/schema"
+	"baton/teammate"
+	"baton/teammate/config"
 	"baton/teammate/rule"
-	"baton/teammate/seat"
 )
 
-// judge returns what applies the rules, as they now stand, to the member's work on a task.
-func (d *Desk) judge(id string) (rule.Judge, error) {
-	lib, err := d.site.Team.Usable()
-	return rule.Judge{Site: d.site, Clerk: d.clerk, Library: lib, Task: id}, err
+// This file applies the rules to a tool call, before it acts.
+
+func (s *Service) judge(actor teammate.Actor, lib *config.Library) rule.Judge {
+	return rule.Judge{Rules: lib.Rules, Role: lib.Roles[actor.Role], Tests: s.Team.Tests}
 }
 
 // MayWrite refuses an edit that the role or a rule forbids.
-func (d *Desk) MayWrite(ctx context.Context, edit seat.Edit) error {
-	judge, err := d.judge(d.trail.current())
+func (s *Service) MayWrite(ctx context.Context, actor teammate.Actor, edit teammate.Edit) error {
+	lib, err := s.Team.Usable()
 	if err != nil {
 		return err
 	}
-	return judge.Edit(ctx, edit)
+	tree := s.Worktrees.Find(actor.Name)
+	if schema.Match(s.Ledger.OffLimits(), edit.Path) || tree != nil && tree.IsCopied(edit.Path) {
+		err = rule.OffLimits(rule.AtTool, edit.Path)
+	} else {
+		err = s.judge(actor, lib).Edit(edit)
+	}
+	return s.Events(actor).Refuse(ctx, schema.Turn, actor.Task, err)
 }
 
 // MayRun refuses a command that a rule denies.
-func (d *Desk) MayRun(ctx context.Context, command string) error {
-	judge, err := d.judge(d.trail.current())
+func (s *Service) MayRun(ctx context.Context, actor teammate.Actor, command string) error {
+	lib, err := s.Team.Usable()
 	if err != nil {
 		return err
 	}
-	return judge.Command(ctx, command)
-}
-
-// Refuse records a refusal of a tool call that the member's side has made, and returns it.
-func (d *Desk) Refuse(ctx context.Context, refusal schema.Refusal) error {
-	return d.clerk.Refuse(ctx, schema.Turn, d.trail.current(), &refusal)
-}
-
-// Stop records that the job in hand has reached a limit, and returns the refusal.
-func (d *Desk) Stop(ctx context.Context, reached seat.Reached) error {
-	return d.clerk.Stop(ctx, d.trail.current(), reached)
+	return s.Events(actor).Refuse(ctx, schema.Turn, actor.Task, s.judge(actor, lib).Command(command))
 }

@@ -4,7 +4,6 @@ package tasks
 // its skills and its own notes.
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,9 +16,9 @@ import (
 
 	"baton/ledger/disk"
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/config"
 	"baton/teammate/prose"
-	"baton/teammate/seat"
 )
 
 // In bytes.
@@ -29,19 +28,19 @@ const (
 )
 
 // Guide returns what a member should know before any task.
-func (d *Desk) Guide() (string, error) {
-	lib, err := d.site.Team.Usable()
-	return d.guide(lib), err
+func (s *Service) Guide(actor teammate.Actor) (string, error) {
+	lib, err := s.Team.Usable()
+	return s.guide(actor, lib), err
 }
 
-func (d *Desk) guide(lib *config.Library) string {
-	role := lib.Roles[d.clerk.Role()]
+func (s *Service) guide(actor teammate.Actor, lib *config.Library) string {
+	role := lib.Roles[actor.Role]
 	var doc prose.Document
-	fmt.Fprintf(&doc, "You are %s", d.Name())
+	fmt.Fprintf(&doc, "You are %s", actor.Name)
 	if role.Name != "" {
 		fmt.Fprintf(&doc, ", the team's %s", role.Name)
 	}
-	fmt.Fprintf(&doc, ". Members: %s.\n%s\n", strings.Join(d.site.Roll.Names(), ", "), role.Prompt)
+	fmt.Fprintf(&doc, ". Members: %s.\n%s\n", strings.Join(s.Members.Names(), ", "), role.Prompt)
 	var rules, skills []string
 	for _, rule := range lib.Rules {
 		where := ""
@@ -53,21 +52,16 @@ func (d *Desk) guide(lib *config.Library) string {
 	for _, name := range lib.SkillsOf(role) {
 		skills = append(skills, name+": "+lib.Skills[name].Description)
 	}
-	notes, err := d.notes()
-	d.site.Warn(err)
+	notes, err := s.notes(actor)
+	s.Ledger.WarnIf(err)
 	doc.Section("Rules that nobody may break", prose.Bullets(rules))
-	for _, g := range d.site.Team.Guides(".") {
+	for _, g := range s.Team.Guides(".") {
 		doc.Section(g.Path, prose.Clip(g.Text, maxGuide))
 	}
 	doc.Section("Skills, which the tool skill loads", prose.Bullets(skills))
 	doc.Section("Topics that you may send to", strings.Join(role.Publishes, ", "))
 	doc.Section("Your own notes from earlier tasks", prose.Tail(notes, maxNotes))
 	return doc.String()
-}
-
-// Guides returns the instructions of each folder above a path, but for the top one, outermost first.
-func (d *Desk) Guides(_ context.Context, path string) ([]string, error) {
-	return guidesFor(d.site.Team.Team, []string{path}), nil
 }
 
 // guidesFor returns the instructions of the folders that hold some files or globs. They are read
@@ -89,41 +83,22 @@ func guidesFor(team *config.Team, paths []string) (sections []string) {
 	return sections
 }
 
-// Scope says what there is around the member's task.
-func (d *Desk) Scope(context.Context) (seat.Scope, error) {
-	b, err := d.site.Ledger.Board()
-	if err != nil {
-		return seat.Scope{}, err
-	}
-	lib := d.site.Team.Library()
-	scope := seat.Scope{OpenTasks: len(Unfinished(b)), OwnTools: lib.OwnTools(d.clerk.Role())}
-	roleOf := d.site.Team.RolesOf()
-	for _, name := range d.site.Roll.Names() {
-		role := roleOf(name)
-		if name != schema.Human && (role == "" || lib.Roles[role].Can("submit")) {
-			scope.Authors++
-		}
-	}
-	if d.shift != nil && !d.shift.lone { // the others may not have started yet
-		scope.Authors = max(scope.Authors, 2)
-	}
-	return scope, nil
+func (s *Service) notesPath(actor teammate.Actor) string {
+	return filepath.Join(s.Ledger.Dir, "notes", actor.Name+".md")
 }
 
-func (d *Desk) notesPath() string { return filepath.Join(d.site.Ledger.Dir, "notes", d.Name()+".md") }
-
 // notes returns the member's notes, which the user may have edited.
-func (d *Desk) notes() (string, error) {
-	data, err := disk.ReadFile(d.notesPath(), disk.MaxSettings)
+func (s *Service) notes(actor teammate.Actor) (string, error) {
+	data, err := disk.ReadFile(s.notesPath(actor), disk.MaxSettings)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", schema.Refuse(schema.BadInput, disk.Remedy(err), "cannot use the notes of %s: %v", d.Name(), err)
+		return "", schema.Refuse(schema.BadInput, disk.Remedy(err), "cannot use the notes of %s: %v", actor.Name, err)
 	}
 	return string(data), nil
 }
 
 // Remember adds a line to the member's notes. The oldest give way.
-func (d *Desk) Remember(_ context.Context, note string) error {
-	old, err := d.notes()
+func (s *Service) Remember(actor teammate.Actor, note string) error {
+	old, err := s.notes(actor)
 	if err != nil {
 		return err
 	}
@@ -132,16 +107,16 @@ func (d *Desk) Remember(_ context.Context, note string) error {
 	for len(text) > maxNotes {
 		_, text, _ = strings.Cut(text, "\n")
 	}
-	return disk.WriteFile("notes", d.notesPath(), []byte(text))
+	return disk.WriteFile("notes", s.notesPath(actor), []byte(text))
 }
 
 // Skill returns a skill's text, or a file that comes with it.
-func (d *Desk) Skill(_ context.Context, name, file string) (string, error) {
-	lib, err := d.site.Team.Usable()
+func (s *Service) Skill(actor teammate.Actor, name, file string) (string, error) {
+	lib, err := s.Team.Usable()
 	if err != nil {
 		return "", err
 	}
-	if known := lib.SkillsOf(lib.Roles[d.clerk.Role()]); !slices.Contains(known, name) {
+	if known := lib.SkillsOf(lib.Roles[actor.Role]); !slices.Contains(known, name) {
 		return "", schema.Refuse(schema.BadInput, schema.Suggest(name, known), "you have no skill %q", name)
 	}
 	skill := lib.Skills[name]
@@ -151,7 +126,7 @@ func (d *Desk) Skill(_ context.Context, name, file string) (string, error) {
 		doc.Section("Its checks", prose.Bullets(skill.Checks))
 		return doc.String(), nil
 	}
-	root, err := os.OpenRoot(filepath.Join(d.site.Ledger.Root, skill.Dir))
+	root, err := os.OpenRoot(filepath.Join(s.Ledger.Root, skill.Dir))
 	if err != nil {
 		return "", err
 	}

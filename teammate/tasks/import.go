@@ -9,6 +9,7 @@ import (
 
 	"baton/ledger"
 	"baton/schema"
+	"baton/teammate"
 )
 
 // Arrival is a task from outside. It has only fields that run nothing.
@@ -38,34 +39,34 @@ type Arrived struct {
 func (a Arrived) Waits() bool { return a.State == schema.Blocked && a.Reason == heldImport }
 
 // AddArrivals adds, in one write, those that are no task yet. It returns the task of each.
-func (d *Desk) AddArrivals(ctx context.Context, arrivals []Arrival) (all []Arrived, _ error) {
+func (s *Service) AddArrivals(ctx context.Context, actor teammate.Actor, arrivals []Arrival) (all []Arrived, _ error) {
 	if len(arrivals) == 0 {
 		return nil, nil
 	}
 	specs := make([]schema.Spec, len(arrivals))
 	for i, a := range arrivals {
-		spec, err := vet(d.site, schema.Spec{Title: a.Title, Body: a.Source + "\n" + a.Body, Accept: a.Accept})
+		spec, err := s.validate(schema.Spec{Title: a.Title, Body: a.Source + "\n" + a.Body, Accept: a.Accept})
 		if err != nil {
 			return nil, err
 		}
 		specs[i] = spec
 	}
-	if err := createFile(d.site.Ledger); err != nil {
+	if err := createFile(s.Ledger); err != nil {
 		return nil, err
 	}
-	err := d.write(ctx, func(tx *ledger.Tx) error {
+	err := s.write(ctx, actor, func(tx *ledger.Tx) error {
 		all = nil
 		ids := knownArrivals(tx.Board, arrivals, specs)
 		for i, a := range arrivals {
 			known := ids[a.Key] != ""
 			if !known {
-				e, err := tx.Add(d.arrive(a, specs[i], ids))
+				e, err := tx.Add(s.arrive(actor, a, specs[i], ids))
 				if err != nil {
 					return err
 				}
 				ids[a.Key] = e.Task
 			}
-			if err := d.holdOrRelease(tx, tx.Board.Task(ids[a.Key]), a, specs[i], known); err != nil {
+			if err := s.holdOrRelease(actor, tx, tx.Board.Task(ids[a.Key]), a, specs[i], known); err != nil {
 				return err
 			}
 			all = append(all, Arrived{Task: tx.Board.Task(ids[a.Key]), New: !known})
@@ -80,15 +81,13 @@ func (d *Desk) AddArrivals(ctx context.Context, arrivals []Arrival) (all []Arriv
 
 // holdOrRelease blocks a new task that is to wait. It releases one that the user has since picked,
 // unless the text has changed: then what they picked is not what the task says.
-func (d *Desk) holdOrRelease(tx *ledger.Tx, t *schema.Task, a Arrival, spec schema.Spec, known bool) (err error) {
+func (s *Service) holdOrRelease(actor teammate.Actor, tx *ledger.Tx, t *schema.Task, a Arrival, spec schema.Spec, known bool) (err error) {
 	sameText := t.Title == spec.Title && t.Body == spec.Body
 	switch {
 	case !known && a.Held:
-		_, err = tx.Do(schema.Event{Kind: schema.Block, Actor: schema.Baton, Task: t.ID, Text: heldImport})
+		_, err = tx.Do(schema.NewBlock(t.ID, heldImport))
 	case a.Selected && Arrived{Task: t}.Waits() && sameText:
-		e := d.clerk.Request(schema.Answer, t.ID, "a label selected it")
-		e.Free = true
-		_, err = tx.Do(e)
+		_, err = tx.Do(actor.Sign(schema.NewUnblock(t.ID, "a label selected it")))
 	}
 	return err
 }
@@ -114,16 +113,13 @@ func knownArrivals(b *schema.Board, arrivals []Arrival, specs []schema.Spec) map
 	return ids
 }
 
-func (d *Desk) arrive(a Arrival, spec schema.Spec, ids map[string]string) schema.Event {
+func (s *Service) arrive(actor teammate.Actor, a Arrival, spec schema.Spec, ids map[string]string) schema.Event {
 	for _, key := range a.After {
 		if id := ids[key]; id != "" {
 			spec.After = append(spec.After, id)
 		}
 	}
-	e := d.clerk.Request(schema.Add, "", "")
-	e.Spec = &spec
-	e.Key = a.Key
-	return e
+	return actor.Sign(schema.NewAdd("", spec, "")).WithKey(a.Key)
 }
 
 // Remark is one piece of feedback on a pull request.
@@ -135,21 +131,19 @@ type Remark struct {
 
 // SendBack rejects a task that awaits the merge of a pull request, with those remarks that it has not had yet.
 // It returns how many those were. A task that has moved on meanwhile is left alone.
-func (d *Desk) SendBack(ctx context.Context, waiting *schema.Task, remarks []Remark) (sent int, _ error) {
-	err := d.write(ctx, func(tx *ledger.Tx) error {
+func (s *Service) SendBack(ctx context.Context, actor teammate.Actor, waiting *schema.Task, remarks []Remark) (sent int, _ error) {
+	err := s.write(ctx, actor, func(tx *ledger.Tx) error {
 		t := tx.Board.Task(waiting.ID)
 		if t.Awaiting != waiting.Awaiting || t.Landing != waiting.Landing {
 			return nil
 		}
 		// The verdict is baton's own: the person may be an author, and those who gave it are no members.
-		rejection := schema.Event{Kind: schema.Reject, Actor: schema.Baton, Task: t.ID}
+		rejection := schema.NewReject(t.ID)
 		for _, r := range remarks {
 			if _, had := tx.Board.Keys[r.Key]; had {
 				continue
 			}
-			heard := d.clerk.Request(schema.Log, t.ID, "imported: "+r.Source)
-			heard.Key = r.Key
-			heard, err := tx.Do(heard)
+			heard, err := tx.Do(actor.Sign(schema.NewLog(t.ID, "imported: "+r.Source)).WithKey(r.Key))
 			if err != nil {
 				return err
 			}
@@ -170,14 +164,15 @@ func (d *Desk) SendBack(ctx context.Context, waiting *schema.Task, remarks []Rem
 }
 
 // Awaiting lists the tasks that wait for somebody to merge their branch, once those that have been merged are completed.
-func (d *Desk) Awaiting(ctx context.Context) ([]*schema.Task, error) {
-	if !d.site.Ledger.Started() {
+func (s *Service) Awaiting(ctx context.Context, actor teammate.Actor) ([]*schema.Task, error) {
+	if !s.Ledger.Started() {
 		return nil, nil
 	}
-	if err := d.write(ctx, func(*ledger.Tx) error { return nil }); err != nil {
+	if err := s.write(ctx, actor, func(*ledger.Tx) error { return nil }); err != nil {
 		return nil, err
 	}
-	b, err := d.site.Ledger.Board()
+	s.Ledger.WarnIf(s.Reconcile(ctx, nil))
+	b, err := s.Ledger.Board()
 	if err != nil {
 		return nil, err
 	}

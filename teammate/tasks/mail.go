@@ -8,61 +8,59 @@ import (
 	"baton/ledger"
 	"baton/ledger/disk"
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/config"
 	"baton/teammate/prose"
-	"baton/teammate/seat"
 )
 
 // everybody is the address of all the other members.
 const everybody = "all"
 
 // Send delivers a letter, and returns one message for each recipient.
-func (d *Desk) Send(ctx context.Context, letter seat.Letter) ([]schema.Message, error) {
-	return d.SendOnce(ctx, letter, "")
+func (s *Service) Send(ctx context.Context, actor teammate.Actor, letter teammate.Letter) ([]schema.Message, error) {
+	return s.SendOnce(ctx, actor, letter, "")
 }
 
-// SendOnce is [Desk.Send], unless a letter has been sent with that key.
-func (d *Desk) SendOnce(ctx context.Context, letter seat.Letter, key string) (sent []schema.Message, err error) {
+// SendOnce is [Service.Send], unless a letter has been sent with that key.
+func (s *Service) SendOnce(ctx context.Context, actor teammate.Actor, letter teammate.Letter, key string) (sent []schema.Message, err error) {
 	to := strings.ToLower(strings.TrimPrefix(strings.TrimSpace(letter.To), "@"))
-	recipients, err := d.recipients(to)
+	recipients, err := s.recipients(actor, to)
 	if err != nil {
-		return nil, d.clerk.Refuse(ctx, schema.Mail, "", err)
+		return nil, s.Events(actor).Refuse(ctx, schema.Mail, "", err)
 	}
-	m := schema.Message{From: d.Name(), Text: letter.Text, Task: d.trail.current()}
+	m := schema.Message{From: actor.Name, Text: letter.Text, Task: actor.Task}
 	if !slices.Contains(recipients, to) {
 		m.Via = to
 	}
-	if d.live {
-		m.Depth = d.trail.replyDepth()
+	if actor.IsModel() {
+		m.Depth = actor.MailDepth + 1
 	}
-	err = d.write(ctx, func(tx *ledger.Tx) (err error) {
+	err = s.write(ctx, actor, func(tx *ledger.Tx) (err error) {
 		if _, done := tx.Board.Keys[key]; done {
 			return nil
 		}
-		if m.Depth > d.site.Team.Limits.Mail.Replies && to != schema.Human {
-			return d.clerk.StopIn(tx, m.Task, seat.Past(config.LimitMailReplies,
-				"%s and %s keep answering each other: the chain of replies has reached %d", d.Name(), to, m.Depth-1))
+		if m.Depth > s.Team.Limits.Mail.Replies && to != schema.Human {
+			return s.Events(actor).StopIn(tx, m.Task, teammate.Exceeded(config.LimitMailReplies,
+				"%s and %s keep answering each other: the chain of replies has reached %d", actor.Name, to, m.Depth-1))
 		}
-		sent, err = d.deliver(tx, m, recipients, key)
+		sent, err = s.deliver(actor, tx, m, recipients, key)
 		if err != nil || !letter.Work {
 			return err
 		}
-		return d.openTasks(tx, sent)
+		return s.openTasks(actor, tx, sent)
 	})
 	return sent, err
 }
 
 // deliver puts a message in each mailbox, and then in the journal: after a crash,
 // mail that nobody was promised is better than a promise with no mail.
-func (d *Desk) deliver(tx *ledger.Tx, draft schema.Message, recipients []string, key string) (sent []schema.Message, err error) {
+func (s *Service) deliver(actor teammate.Actor, tx *ledger.Tx, draft schema.Message, recipients []string, key string) (sent []schema.Message, err error) {
 	for i, name := range recipients {
-		m, err := d.site.Roll.Box(name).Send(draft)
+		m, err := s.Members.Mailbox(name).Send(draft)
 		if err != nil {
 			return sent, err
 		}
-		e := d.clerk.Request(schema.Mail, m.Task, prose.Clip(m.Text, 1000))
-		e.Member = name
-		e.Meta = map[string]string{schema.MetaID: m.ID, schema.MetaSum: schema.Sum([]byte(m.Text))}
+		e := actor.Sign(schema.NewMail(m, name, prose.Clip(m.Text, 1000)))
 		if i == len(recipients)-1 {
 			e.Key = key
 		}
@@ -75,22 +73,20 @@ func (d *Desk) deliver(tx *ledger.Tx, draft schema.Message, recipients []string,
 }
 
 // openTasks adds a task for each role that a message reached, with the message as its cause.
-func (d *Desk) openTasks(tx *ledger.Tx, sent []schema.Message) error {
+func (s *Service) openTasks(actor teammate.Actor, tx *ledger.Tx, sent []schema.Message) error {
 	served := map[string]bool{}
 	for _, m := range sent {
-		role := d.site.Team.RoleOf(m.To)
+		role := s.Team.RoleOf(m.To)
 		if m.Via != "" && (served[role] || role == "") {
 			continue
 		}
 		served[role] = true
-		spec, err := vet(d.site, taskFor(m, role))
+		spec, err := s.validate(taskFor(m, role))
 		if err != nil {
 			return err
 		}
-		e := d.clerk.Request(schema.Add, "", "")
-		e.Spec = &spec
-		e.Causes = []string{m.ID}
-		if _, err := d.add(tx, e); err != nil {
+		e := schema.NewAdd("", spec, "").By(actor.Member, m.ID)
+		if _, err := s.add(actor, tx, e); err != nil {
 			return err
 		}
 	}
@@ -110,14 +106,14 @@ func taskFor(m schema.Message, role string) schema.Spec {
 	return spec
 }
 
-func (d *Desk) recipients(to string) ([]string, error) {
-	members := d.site.Roll.Names()
-	others := slices.DeleteFunc(slices.Clone(members), func(name string) bool { return name == d.Name() })
+func (s *Service) recipients(actor teammate.Actor, to string) ([]string, error) {
+	members := s.Members.Names()
+	others := slices.DeleteFunc(slices.Clone(members), func(name string) bool { return name == actor.Name })
 	switch {
 	case to == everybody:
 		return others, nil
 	case strings.HasPrefix(to, "#"):
-		return d.subscribers(to, others)
+		return s.subscribers(actor, to, others)
 	case !slices.Contains(members, to):
 		return nil, schema.Refuse(schema.CodeUnknownMember, schema.Suggest(to, members), "there is no member %q", to)
 	}
@@ -126,16 +122,16 @@ func (d *Desk) recipients(to string) ([]string, error) {
 
 // subscribers lists who hears a topic. A role that nobody plays yet has its
 // first teammate, whom a run starts.
-func (d *Desk) subscribers(topic string, members []string) (names []string, _ error) {
-	lib, err := d.site.Team.Usable()
+func (s *Service) subscribers(actor teammate.Actor, topic string, members []string) (names []string, _ error) {
+	lib, err := s.Team.Usable()
 	if err != nil {
 		return nil, err
 	}
-	own := lib.Roles[d.clerk.Role()]
+	own := lib.Roles[actor.Role]
 	if own.Name != "" && !slices.Contains(own.Publishes, topic) {
 		return nil, schema.Refuse(schema.CodeNotFitting, "the person can add it to that role's publishes", "a %s may not publish to %s", own.Name, topic)
 	}
-	roleOf := d.site.Team.RolesOf()
+	roleOf := s.Team.RolesOf()
 	var topics []string
 	for _, role := range lib.RoleNames() {
 		topics = append(topics, lib.Roles[role].Subscribes...)
@@ -156,15 +152,15 @@ func (d *Desk) subscribers(topic string, members []string) (names []string, _ er
 }
 
 // Inbox returns the unread mail, and the person's edits to the member's tasks.
-// They stay unread until [Desk.Ack].
-func (d *Desk) Inbox(context.Context) ([]schema.Message, error) {
-	b, err := d.site.Ledger.Board()
+// They stay unread until [Service.Ack].
+func (s *Service) Inbox(actor teammate.Actor) ([]schema.Message, error) {
+	b, err := s.Ledger.Board()
 	if err != nil {
 		return nil, err
 	}
-	messages, err := d.site.Roll.Box(d.Name()).Unread()
+	messages, err := s.Members.Mailbox(actor.Name).Unread()
 	for _, t := range b.Tasks {
-		if t.Owner == d.Name() && t.Owner != schema.Human {
+		if t.Owner == actor.Name && t.Owner != schema.Human {
 			messages = append(messages, t.Steering...)
 		}
 	}
@@ -174,8 +170,8 @@ func (d *Desk) Inbox(context.Context) ([]schema.Message, error) {
 // isMail reports whether a message lies in a mailbox. An edit has its event's id instead.
 func isMail(m schema.Message) bool { return strings.HasPrefix(m.ID, "m") }
 
-// Ack marks messages that [Desk.Inbox] returned as read.
-func (d *Desk) Ack(ctx context.Context, messages []schema.Message) error {
+// Ack marks messages that [Service.Inbox] returned as read.
+func (s *Service) Ack(ctx context.Context, actor teammate.Actor, messages []schema.Message) error {
 	if len(messages) == 0 {
 		return nil
 	}
@@ -184,17 +180,14 @@ func (d *Desk) Ack(ctx context.Context, messages []schema.Message) error {
 	for _, m := range messages {
 		task := m.Task
 		if isMail(m) {
-			task = d.trail.current()
+			task = actor.Task
 			lastMail = m.ID
 		}
 		byTask[task] = append(byTask[task], m.ID)
-		d.trail.read(m)
 	}
-	err := d.site.Ledger.Update(ctx, func(tx *ledger.Tx) error {
+	err := s.Ledger.Update(context.WithoutCancel(ctx), func(tx *ledger.Tx) error {
 		for task, ids := range byTask {
-			e := d.clerk.Request(schema.Read, task, "")
-			e.Items = ids
-			e.Causes = append(e.Causes, ids...)
+			e := actor.Sign(schema.NewRead(task, ids))
 			if _, err := tx.Do(e); err != nil {
 				return err
 			}
@@ -204,10 +197,27 @@ func (d *Desk) Ack(ctx context.Context, messages []schema.Message) error {
 	if err != nil || lastMail == "" {
 		return err
 	}
-	return d.site.Roll.Box(d.Name()).Ack(lastMail)
+	return s.Members.Mailbox(actor.Name).Ack(lastMail)
 }
 
 // Changes signals when the journal or the member's mail may have changed, until ctx ends.
-func (d *Desk) Changes(ctx context.Context) <-chan struct{} {
-	return d.site.Ledger.Watch(ctx, disk.Poll, d.site.Roll.Box(d.Name()).Path())
+func (s *Service) Changes(ctx context.Context, actor teammate.Actor) <-chan struct{} {
+	return s.Ledger.Watch(ctx, disk.Poll, s.Members.Mailbox(actor.Name).Path())
+}
+
+// refuseUnread refuses a model that has not read what the person last said.
+func (s *Service) refuseUnread(actor teammate.Actor, t *schema.Task) error {
+	if !actor.IsModel() || t == nil || t.Owner != actor.Name {
+		return nil
+	}
+	unread, err := s.Members.Mailbox(actor.Name).Unread()
+	if t.Exec != "" && t.State == schema.InProgress { // a command reads no mail
+		unread = nil
+	}
+	fromPerson := func(m schema.Message) bool { return m.From == schema.Human }
+	if len(t.Steering) > 0 || slices.ContainsFunc(unread, fromPerson) {
+		return schema.Refuse(schema.CodeUnread, "read it in your inbox, act on it, and try again",
+			"the person has said something about your work that you have not read")
+	}
+	return err
 }

@@ -8,8 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"baton/ledger"
 	"baton/schema"
-	"baton/teammate/seat"
+	"baton/teammate"
 )
 
 const (
@@ -18,88 +19,105 @@ const (
 )
 
 // Release gives a task up, and keeps the work done so far.
-func (d *Desk) Release(ctx context.Context, id, reason string) (*schema.Task, error) {
-	return d.interrupt(ctx, d.clerk.Request(schema.Release, id, reason))
+func (s *Service) Release(ctx context.Context, actor teammate.Actor, id, reason string) (*schema.Task, error) {
+	return s.endClaim(ctx, actor, schema.NewRelease(id, reason))
 }
 
 // Block stops a task until the person answers, and keeps the work done so far.
-func (d *Desk) Block(ctx context.Context, id, reason string) (*schema.Task, error) {
-	t, err := d.interrupt(ctx, d.clerk.Request(schema.Block, id, reason))
-	if err == nil && d.Name() != schema.Human {
-		d.notify(ctx, t, "blocked: "+t.Reason)
+func (s *Service) Block(ctx context.Context, actor teammate.Actor, id, reason string) (*schema.Task, error) {
+	t, err := s.endClaim(ctx, actor, schema.NewBlock(id, reason))
+	if err == nil && !actor.IsUser() {
+		s.notify(ctx, actor, t, "blocked: "+t.Reason)
 	}
 	return t, err
 }
 
 // Cancel ends a task undone, and keeps the work done so far.
-func (d *Desk) Cancel(ctx context.Context, id, reason string) (*schema.Task, error) {
-	return d.interrupt(ctx, d.clerk.Request(schema.Cancel, id, reason))
+func (s *Service) Cancel(ctx context.Context, actor teammate.Actor, id, reason string) (*schema.Task, error) {
+	return s.endClaim(ctx, actor, schema.NewCancel(id, reason))
 }
 
 // Handoff passes a task, with the work so far, to another member.
-func (d *Desk) Handoff(ctx context.Context, id, to, note string) (*schema.Task, error) {
+func (s *Service) Handoff(ctx context.Context, actor teammate.Actor, id, to, note string) (*schema.Task, error) {
 	to = strings.ToLower(to)
-	roll := d.site.Roll
-	if members := roll.Names(); !slices.Contains(members, to) {
-		return nil, schema.Refuse(schema.BadInput, schema.Suggest(to, members), "there is no member %q", to)
+	members := s.Members
+	if names := members.Names(); !slices.Contains(names, to) {
+		return nil, schema.Refuse(schema.BadInput, schema.Suggest(to, names), "there is no member %q", to)
 	}
-	e := d.clerk.Request(schema.Handoff, id, note)
-	e.Member = to
-	e.Role = d.site.Team.RoleOf(to)
-	e.Live = roll.Alive(to)
-	if t, err := d.site.Task(id); err == nil && d.holds(t) { // whoever gets it starts with fresh eyes
-		d.keeper.forget(func(other string) bool { return other == t.ID })
+	e := schema.NewHandoff(id, schema.Member{Name: to, Role: s.Team.RoleOf(to)}, members.Alive(to), note)
+	if t, err := s.Ledger.Task(id); err == nil && holds(actor, t) { // whoever gets it starts with fresh eyes
+		s.Workspaces().forget(func(other string) bool { return other == t.ID })
 	}
-	t, err := d.interrupt(ctx, e)
+	t, err := s.endClaim(ctx, actor, e)
 	if err != nil {
 		return nil, err
 	}
-	if e.Live && roll.Beat(to).Looping() {
+	if e.Live && members.Heartbeat(to).IsWorker() {
 		return t, nil
 	}
-	_, err = d.Send(ctx, seat.Letter{To: to, Text: t.ID + " is yours now: " + note})
+	_, err = s.Send(ctx, actor, teammate.Letter{To: to, Text: t.ID + " is yours now: " + note})
 	return t, err
 }
 
-// interrupt makes a request that ends a claim, with its owner's work attached.
-func (d *Desk) interrupt(ctx context.Context, e schema.Event) (*schema.Task, error) {
-	if t, err := d.site.Task(e.Task); err == nil && t.State == schema.InProgress {
-		work, err := d.keeper.workSoFar(ctx, t)
+// endClaim makes a request that ends a claim, with its owner's work attached.
+func (s *Service) endClaim(ctx context.Context, actor teammate.Actor, e schema.Event) (*schema.Task, error) {
+	if t, err := s.Ledger.Task(e.Task); err == nil && t.State == schema.InProgress {
+		work, err := s.Workspaces().workSoFar(ctx, t)
 		if err != nil {
 			return nil, err
 		}
 		e.Artifacts = work
 	}
-	return d.do(ctx, e)
+	return s.do(ctx, actor, e)
 }
 
 // Answer unblocks a task. The answer becomes one of its notes.
-func (d *Desk) Answer(ctx context.Context, id, text string) (*schema.Task, error) {
+func (s *Service) Answer(ctx context.Context, actor teammate.Actor, id, text string) (*schema.Task, error) {
 	if len(text) > maxAnswer {
 		return nil, schema.Refuse(schema.BadInput, "put it in a file, and name that", "an answer can be at most 16 KiB")
 	}
-	return d.do(ctx, d.clerk.Request(schema.Answer, id, schema.Line(text, maxAnswer)))
+	return s.do(ctx, actor, schema.NewAnswer(id, schema.Line(text, maxAnswer)))
 }
 
 // Reopen makes a task that has ended pending again. What it landed stays.
-func (d *Desk) Reopen(ctx context.Context, id, reason string) (*schema.Task, error) {
-	return d.do(ctx, d.clerk.Request(schema.Reopen, id, reason))
+func (s *Service) Reopen(ctx context.Context, actor teammate.Actor, id, reason string) (*schema.Task, error) {
+	return s.do(ctx, actor, schema.NewReopen(id, reason))
 }
 
 // Accept goes on without the work of a completed task, which is gone from its branch.
-func (d *Desk) Accept(ctx context.Context, id, reason string) (*schema.Task, error) {
-	return d.do(ctx, d.clerk.Request(schema.Accepted, id, reason))
+func (s *Service) Accept(ctx context.Context, actor teammate.Actor, id, reason string) (*schema.Task, error) {
+	return s.do(ctx, actor, schema.NewAccepted(id, reason))
 }
 
 // notify tells the person that a task needs them, if they have said how.
-func (d *Desk) notify(ctx context.Context, t *schema.Task, text string) {
-	command := d.site.Team.Notify
+func (s *Service) notify(ctx context.Context, actor teammate.Actor, t *schema.Task, text string) {
+	command := s.Team.Notify
 	if command == "" {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), notifyWait)
 	defer cancel()
-	if err := d.site.Hook(ctx, command, t, t.ID+" "+t.Title+": "+text); err != nil {
-		d.clerk.Log(ctx, t.ID, "notify failed: "+err.Error())
+	if err := s.Worktrees.Hook(ctx, s.Team.Team, command, t, t.ID+" "+t.Title+": "+text); err != nil {
+		s.Events(actor).Log(ctx, t.ID, "notify failed: "+err.Error())
 	}
+}
+
+// do makes one request, and returns its task as it then is.
+func (s *Service) do(ctx context.Context, actor teammate.Actor, e schema.Event) (*schema.Task, error) {
+	err := s.write(ctx, actor, func(tx *ledger.Tx) error {
+		_, err := tx.Do(signVerb(actor, e))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.Ledger.Task(e.Task)
+}
+
+// signVerb is [teammate.Actor.Sign] for a request that only the user should make in the user's name.
+func signVerb(actor teammate.Actor, e schema.Event) schema.Event {
+	if actor.NoTerminal {
+		e = e.WithoutTerminal()
+	}
+	return actor.Sign(e)
 }

@@ -25,8 +25,8 @@ func unsaved(tree *workspace.Tree, err error) error {
 }
 
 // rescue keeps what is in a stranded worktree, unless that is kept already. The task may be nil.
-func (k Keeper) rescue(ctx context.Context, tree *workspace.Tree, t *schema.Task) error {
-	unlock, err := disk.LockWithin(disk.Patience, k.Site.Home.LockPath(tree.Name), false)
+func (k WorkspaceManager) rescue(ctx context.Context, tree *workspace.Tree, t *schema.Task) error {
+	unlock, err := disk.LockWithin(disk.Patience, k.Worktrees.LockPath(tree.Name), false)
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (k Keeper) rescue(ctx context.Context, tree *workspace.Tree, t *schema.Task
 	if t == nil {
 		t = &schema.Task{ID: tree.Job.Task}
 	}
-	bounds := k.bounds(t)
+	bounds := k.Bounds(t)
 	bounds.Never = append(bounds.Never, asSubmitted(tree, t)...)
 	files, err := tree.Snapshot(ctx, tree.Job.Base, bounds)
 	if err != nil {
@@ -46,14 +46,13 @@ func (k Keeper) rescue(ctx context.Context, tree *workspace.Tree, t *schema.Task
 	if err := k.rescueSubmoduleEdits(ctx, tree, files); err != nil {
 		return unsaved(tree, err)
 	}
-	repo := k.Site.Ledger.Repo
+	repo := k.Ledger.Repo
 	work, err := change.Commit(ctx, repo, &schema.Task{ID: t.ID, Authors: []string{tree.Name}}, tree.Job.Base, files, tree.Job.Time)
 	if err != nil || work.Artifacts == nil || repo.Pinned(ctx, work.Artifacts[0].Hash) {
 		return err
 	}
-	k.Site.Warn(fmt.Errorf("what %s changed in the worktree is no part of %s; it is kept: git show %.12s", tree.Name, t.ID, work.Artifacts[0].Hash))
-	late := map[string]string{schema.MetaLate: schema.Yes}
-	return k.keep(ctx, schema.Event{Kind: schema.Keep, Actor: schema.Baton, Task: t.ID, Artifacts: work.Artifacts, Meta: late})
+	k.Ledger.WarnIf(fmt.Errorf("what %s changed in the worktree is no part of %s; it is kept: git show %.12s", tree.Name, t.ID, work.Artifacts[0].Hash))
+	return k.keep(ctx, schema.NewLateKeep(t.ID, work.Artifacts...))
 }
 
 // asSubmitted lists the files that were put in a reviewer's worktree, and have not been changed there.

@@ -12,41 +12,36 @@ import (
 )
 
 // writesTests reports whether the submission is a tester's, before there is any code.
-func (h *handing) writesTests(b *schema.Board) bool {
-	return b.AwaitsTests(h.task) && h.Name() != schema.Human && h.clerk.Role() != schema.Coder
+func (h *submission) writesTests(b *schema.Board) bool {
+	return b.AwaitsTests(h.task) && !h.actor.IsUser() && h.actor.Role != schema.Coder
 }
 
-// submitTests passes the task on to a coder, if the change is tests that fail.
-func (h *handing) submitTests(ctx context.Context) error {
+// evaluateTests returns the event that passes the task on to a coder, if the change is tests that fail.
+func (h *submission) evaluateTests(ctx context.Context) (none schema.Event, _ error) {
 	tests := schema.Find(h.change.Artifacts, schema.Commit)
 	if err := h.onlyTests(ctx, tests); err != nil {
-		return h.refuse(ctx, err)
+		return none, err
 	}
-	if len(h.session.Due(tests.Paths))+len(h.task.Checks)+len(h.site.Team.Checks) == 0 {
-		return h.refuse(ctx, schema.Refuse(schema.CodeCheckFailed, "call block, so that the person adds one", "there is no check that would run these tests"))
+	if len(h.session.Due(tests.Paths))+len(h.task.Checks)+len(h.Team.Checks) == 0 {
+		return none, schema.Refuse(schema.CodeCheckFailed, "call block, so that the user adds one", "there is no check that would run these tests")
 	}
 	outcome, err := h.session.Fails(ctx, tests)
 	if err != nil {
-		return err
+		return none, err
 	}
 	if outcome.Failed == "" {
-		return h.refuse(ctx, schema.Refuse(schema.CodeCheckFailed, "test what the task asks for, where a check finds it",
-			"no check fails with these tests, though the code is yet to be written:\n%s", prose.Tail(outcome.Output, 1000)))
+		return none, schema.Refuse(schema.CodeCheckFailed, "test what the task asks for, where a check finds it",
+			"no check fails with these tests, though the code is yet to be written:\n%s", prose.Tail(outcome.Output, 1000))
 	}
-	h.event.Kind = schema.Release
-	h.event.Free = true
-	h.event.Text = "its tests are written, and `" + outcome.Failed + "` fails with them, so it goes to a coder. " + h.event.Text
-	h.event.Artifacts = []schema.Artifact{tests}
-	h.event.Causes = append(h.event.Causes, outcome.Events...)
-	h.event.Meta = map[string]string{schema.MetaTests: schema.Yes}
-	return h.record(ctx)
+	reason := "its tests are written, and `" + outcome.Failed + "` fails with them, so it goes to a coder. " + h.excerpt()
+	return schema.NewTestsRelease(h.task.ID, reason, tests).CausedBy(outcome.Events...), nil
 }
 
-func (h *handing) onlyTests(ctx context.Context, commit schema.Artifact) error {
+func (h *submission) onlyTests(ctx context.Context, commit schema.Artifact) error {
 	if commit.Hash == "" {
 		return schema.Refuse(schema.CodeNoArtifact, "write them in a worktree, or submit a commit", "%s needs its tests first, and there are none", h.task.ID)
 	}
-	files, err := change.NewSorter(h.site, h.task).Sort(ctx, commit.Base, commit.Hash)
+	files, err := h.sorter().Sort(ctx, commit.Base, commit.Hash)
 	if err != nil {
 		return err
 	}

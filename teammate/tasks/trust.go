@@ -6,6 +6,7 @@ import (
 
 	"baton/ledger"
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/trust"
 )
 
@@ -25,21 +26,21 @@ type TrustedTask struct {
 }
 
 // Trust agrees to the settings that came through git, and releases the tasks that git brought beside a running team.
-func (d *Desk) Trust(ctx context.Context) (Trusted, error) {
-	if d.Name() != schema.Human {
+func (s *Service) Trust(ctx context.Context, actor teammate.Actor) (Trusted, error) {
+	if !actor.IsUser() {
 		return Trusted{}, schema.Refuse(schema.CodePersonOnly, "ask the user", "only the user can trust settings or tasks")
 	}
-	trusted := Trusted{Settings: append([]trust.Grant{}, d.site.Team.Untrusted()...), Tasks: []TrustedTask{}}
-	if err := d.site.Trust(trusted.Settings); err != nil || !d.site.Ledger.Started() {
+	trusted := Trusted{Settings: append([]trust.Grant{}, s.Team.Untrusted()...), Tasks: []TrustedTask{}}
+	s, err := s.TrustSettings(trusted.Settings)
+	if err != nil || !s.Ledger.Started() {
 		return trusted, err
 	}
-	err := d.write(ctx, func(tx *ledger.Tx) error {
+	err = s.write(ctx, actor, func(tx *ledger.Tx) error {
 		for _, t := range tx.Board.Tasks {
 			if !t.Untrusted {
 				continue
 			}
-			e := d.clerk.Request(schema.Answer, t.ID, "you trusted it")
-			e.Free = true
+			e := actor.Sign(schema.NewUnblock(t.ID, "you trusted it"))
 			if _, err := tx.Do(e); err != nil {
 				return err
 			}

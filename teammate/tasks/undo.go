@@ -11,13 +11,14 @@ import (
 
 	"baton/ledger"
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/mergequeue"
 )
 
 // Undo lands a commit that reverts a completed task, and reopens it. Landed
 // work that depends on it is undone with it, or else keeps it from being undone.
-func (d *Desk) Undo(ctx context.Context, id, reason string, withDependents bool) (mergequeue.Undone, error) {
-	b, t, err := d.undoable(ctx, id, reason)
+func (s *Service) Undo(ctx context.Context, actor teammate.Actor, id, reason string, withDependents bool) (mergequeue.Undone, error) {
+	b, t, err := s.undoable(ctx, actor, id, reason)
 	if err != nil {
 		return mergequeue.Undone{}, err
 	}
@@ -28,33 +29,36 @@ func (d *Desk) Undo(ctx context.Context, id, reason string, withDependents bool)
 	if len(built) > 0 && !withDependents {
 		refusal := schema.Refuse(schema.CodeDependents, "add --with-dependents to undo that too, or reopen "+t.ID+" to have it mended",
 			"landed work depends on %s: %s", t.ID, schema.Line(strings.Join(idsOf(built), ", "), 300))
-		return mergequeue.Undone{}, d.clerk.Refuse(ctx, schema.Reopen, t.ID, refusal)
+		return mergequeue.Undone{}, s.Events(actor).Refuse(ctx, schema.Reopen, t.ID, refusal)
 	}
 	revert := mergequeue.Revert{Tasks: append([]*schema.Task{t}, built...), Reason: reason}
-	revert.Changes, err = d.landings(idsOf(revert.Tasks))
+	revert.Changes, err = s.landings(idsOf(revert.Tasks))
 	if err != nil {
 		return mergequeue.Undone{}, err
 	}
-	undone, err := d.queue().Undo(ctx, revert)
-	if err != nil || len(undone.Reopened) == 0 {
-		return undone, d.clerk.Refuse(ctx, schema.Reopen, t.ID, err)
+	undone, err := s.queue(nil).Undo(ctx, revert)
+	if err == nil {
+		s.Ledger.WarnIf(s.Seal(ctx))
 	}
-	return undone, d.callBack(ctx, dependents, t.ID+", which it comes after, was undone")
+	if err != nil || len(undone.Reopened) == 0 {
+		return undone, s.Events(actor).Refuse(ctx, schema.Reopen, t.ID, err)
+	}
+	return undone, s.requeueDependents(ctx, actor, dependents, t.ID+", which it comes after, was undone")
 }
 
-func (d *Desk) undoable(ctx context.Context, id, reason string) (*schema.Board, *schema.Task, error) {
+func (s *Service) undoable(ctx context.Context, actor teammate.Actor, id, reason string) (*schema.Board, *schema.Task, error) {
 	switch {
-	case d.Name() != schema.Human:
+	case !actor.IsUser():
 		return nil, nil, schema.Refuse(schema.CodePersonOnly, "ask the person to do it", "only a person can undo a task")
 	case strings.TrimSpace(reason) == "":
 		return nil, nil, schema.Refuse(schema.BadInput, "give --reason TEXT, which its next author is told", "cannot undo %s without a reason", id)
-	case d.site.Ledger.Repo == nil:
+	case s.Ledger.Repo == nil:
 		return nil, nil, schema.Refuse(schema.BadInput, "reopen it instead", "there is no commit to revert outside a git repository")
 	}
-	if err := d.write(ctx, func(*ledger.Tx) error { return nil }); err != nil { // what is approved lands first
+	if err := s.write(ctx, actor, func(*ledger.Tx) error { return nil }); err != nil {
 		return nil, nil, err
 	}
-	b, err := d.site.Ledger.Board()
+	b, err := s.Ledger.Board()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -97,7 +101,7 @@ func dependentsOf(b *schema.Board, t *schema.Task) (dependents []*schema.Task) {
 }
 
 // landings returns the commits that the tasks have landed since they were last undone, each with its base, the latest first.
-func (d *Desk) landings(ids []string) ([]schema.Artifact, error) {
+func (s *Service) landings(ids []string) ([]schema.Artifact, error) {
 	type landing struct {
 		task   string
 		commit schema.Artifact
@@ -105,7 +109,7 @@ func (d *Desk) landings(ids []string) ([]schema.Artifact, error) {
 	var all []landing
 	bases := map[string]string{} // of submitted commits: one that was on the branch already may span several
 	kinds := []string{`"kind":"submit"`, `"kind":"land"`, `"kind":"imported"`, `"kind":"reopen"`}
-	for e, err := range d.site.Ledger.Events(0, kinds...) {
+	for e, err := range s.Ledger.Events(0, kinds...) {
 		if err != nil {
 			return nil, err
 		}
@@ -128,17 +132,17 @@ func (d *Desk) landings(ids []string) ([]schema.Artifact, error) {
 	return commits, nil
 }
 
-// callBack has those of the tasks that are under way wait again, with their work kept.
-func (d *Desk) callBack(ctx context.Context, tasks []*schema.Task, why string) error {
+// requeueDependents has those of the tasks that are under way wait again, with their work kept.
+func (s *Service) requeueDependents(ctx context.Context, actor teammate.Actor, tasks []*schema.Task, why string) error {
 	var errs []error
 	for _, was := range tasks {
-		t, err := d.site.Task(was.ID)
+		t, err := s.Ledger.Task(was.ID)
 		switch {
 		case err != nil:
 		case t.State == schema.InProgress:
-			_, err = d.Release(ctx, t.ID, why)
+			_, err = s.Release(ctx, actor, t.ID, why)
 		case t.State == schema.Review:
-			_, err = d.site.Ledger.Record(ctx, schema.Event{Kind: schema.Reject, Actor: schema.Baton, Task: t.ID, Items: []string{why}})
+			_, err = s.Ledger.Record(context.WithoutCancel(ctx), schema.NewReject(t.ID, why))
 		}
 		errs = append(errs, err)
 	}

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/prose"
 	"baton/teammate/sandbox"
-	"baton/teammate/seat"
 )
 
 // Mode is what a job is for. Each offers part of the role's tools.
@@ -31,8 +31,8 @@ const (
 
 // Job is a teammate's work on one claim, one batch of mail, or one goal.
 type Job struct {
-	Desk    seat.Desk
-	Charter seat.Charter
+	Attempt teammate.Attempt
+	Config  teammate.WorkerConfig
 	Mode    Mode
 	Task    *schema.Task // nil unless it is authoring or reviewing
 	Brief   string
@@ -43,16 +43,16 @@ type Job struct {
 }
 
 // Shell returns the shell for commands in the job's worktree.
-func (j *Job) Shell() sandbox.Shell { return j.Charter.Shell.In(j.Dir) }
+func (j *Job) Shell() sandbox.Shell { return j.Config.Shell.In(j.Dir) }
 
 // Root opens the job's worktree. A job with no task gets one when it first looks.
 func (j *Job) Root(ctx context.Context) (*os.Root, error) {
 	if j.Dir == "" {
-		bench, err := j.Desk.Browse(ctx)
+		prepared, err := j.Attempt.Prepare(ctx)
 		if err != nil {
 			return nil, err
 		}
-		j.Dir = bench.Dir
+		j.Dir = prepared.Dir
 	}
 	return os.OpenRoot(j.Dir)
 }
@@ -62,7 +62,7 @@ func (j *Job) Root(ctx context.Context) (*os.Root, error) {
 func (j *Job) Inside(ctx context.Context, name string) (string, error) {
 	rel, inside := j.relative(name)
 	if !inside {
-		return "", j.Desk.Refuse(ctx, schema.Refusal{
+		return "", j.Attempt.Refuse(ctx, schema.Refusal{
 			Code:    schema.CodeOutside,
 			Message: schema.Line(name, 200) + " is outside your worktree",
 			Remedy:  "give a relative path, such as " + filepath.Base(name),
@@ -93,7 +93,7 @@ func (j *Job) Files(ctx context.Context, glob string) ([]string, error) {
 	if j.Dir == "" {
 		return nil, fs.ErrNotExist
 	}
-	paths, err := j.Desk.Files(ctx)
+	paths, err := j.Attempt.Files(ctx)
 	glob = strings.Trim(strings.TrimPrefix(strings.TrimPrefix(glob, j.Dir), "./"), "/")
 	if glob == "" || glob == "." {
 		return paths, err
@@ -125,7 +125,7 @@ func (j *Job) LogDenials(ctx context.Context, denials []string) error {
 			continue
 		}
 		j.denials = append(j.denials, denial)
-		if err := j.Desk.Log(ctx, denial); err != nil {
+		if err := j.Attempt.Log(ctx, denial); err != nil {
 			return err
 		}
 	}

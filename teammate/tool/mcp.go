@@ -26,9 +26,9 @@ func (k *Toolset) Connect(ctx context.Context) error {
 	if k.job.Task == nil {
 		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(k.job.Charter.Servers)) {
+	for _, name := range slices.Sorted(maps.Keys(k.job.Config.Servers)) {
 		names := func(tool string) bool { return tool == name || strings.HasPrefix(tool, name+".") }
-		if !slices.ContainsFunc(k.job.Charter.Role.Tools, names) {
+		if !slices.ContainsFunc(k.job.Config.Role.Tools, names) {
 			continue
 		}
 		if err := k.connect(ctx, name); err != nil {
@@ -46,7 +46,7 @@ func (k *Toolset) Close() {
 }
 
 func (k *Toolset) connect(ctx context.Context, name string) error {
-	server := k.job.Charter.Servers[name]
+	server := k.job.Config.Servers[name]
 	if server.Address() != "" {
 		transport, key, err := k.overHTTP(server)
 		if err != nil {
@@ -80,7 +80,7 @@ func (k *Toolset) addServer(ctx context.Context, r *remote, transport mcp.Transp
 		return errors.New(r.masked(err.Error()))
 	}
 	k.servers = append(k.servers, func() { _ = r.session.Close() }) // nothing more is wanted of it
-	role := k.job.Charter.Role
+	role := k.job.Config.Role
 	for t, err := range r.session.Tools(ctx, nil) {
 		if err != nil {
 			return errors.New(r.masked(err.Error()))
@@ -93,7 +93,7 @@ func (k *Toolset) addServer(ctx context.Context, r *remote, transport mcp.Transp
 			return err
 		}
 		run := func(ctx context.Context, args json.RawMessage) (Result, error) {
-			ctx, cancel := context.WithTimeout(ctx, k.job.Charter.Limits.Command.Time)
+			ctx, cancel := context.WithTimeout(ctx, k.job.Config.Limits.Command.Time)
 			defer cancel()
 			return r.call(ctx, t.Name, args)
 		}

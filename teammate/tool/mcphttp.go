@@ -15,7 +15,7 @@ import (
 
 // overHTTP returns the way to a server, and the key that goes with each request, if there is one.
 func (k *Toolset) overHTTP(server config.Server) (_ mcp.Transport, key string, _ error) {
-	if role := k.job.Charter.Role; role.Offline {
+	if role := k.job.Config.Role; role.Offline {
 		return nil, "", fmt.Errorf("a %s is denied the network", role.Name)
 	}
 	key = os.Getenv(server.KeyEnv)

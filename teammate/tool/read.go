@@ -105,7 +105,7 @@ func (k *Toolset) guides(ctx context.Context, path string) (text string) {
 	if !strings.Contains(path, "/") {
 		return ""
 	}
-	guides, _ := k.job.Desk.Guides(ctx, path) // the next call that matters tells of a desk that fails
+	guides, _ := k.job.Attempt.Guides(ctx, path) // the next call that matters tells of a desk that fails
 	for _, guide := range guides {
 		if !k.told(guide) {
 			text += "\n" + guide

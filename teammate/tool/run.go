@@ -16,7 +16,7 @@ type runInput struct {
 }
 
 func (k *Toolset) runCommand(ctx context.Context, in runInput) (Result, error) {
-	if err := k.job.Desk.MayRun(ctx, in.Command); err != nil {
+	if err := k.job.Attempt.MayRun(ctx, in.Command); err != nil {
 		return Result{}, err
 	}
 	if k.copiesMask(ctx, "", in.Command) {

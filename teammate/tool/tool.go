@@ -1,5 +1,5 @@
 // Package tool holds a model's tools. Each is a function of an input struct,
-// from which its schema comes. Those that move a task are calls to the desk, and
+// from which its schema comes. Those that move a task are calls to the attempt, and
 // none can leave the worktree.
 //
 // To add one: write its input and its method, list it in [Kit.builtin], and add
@@ -70,7 +70,6 @@ type Tool struct {
 	Params      []Param
 
 	modes Mode
-	spare bool            // it is not offered, though a call of it works
 	shape json.RawMessage // its schema, if it is another server's
 	run   func(context.Context, json.RawMessage) (Result, error)
 }

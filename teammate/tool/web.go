@@ -15,7 +15,7 @@ type fetchInput struct {
 }
 
 func (k *Toolset) fetch(ctx context.Context, in fetchInput) (Result, error) {
-	text, err := web.Fetch(ctx, in.URL, k.job.Charter.Fetch)
+	text, err := web.Fetch(ctx, in.URL, k.job.Config.Fetch)
 	if err != nil {
 		return Result{}, err
 	}
@@ -29,6 +29,6 @@ type webSearchInput struct {
 }
 
 func (k *Toolset) webSearch(ctx context.Context, in webSearchInput) (Result, error) {
-	text, err := web.Search(ctx, k.job.Charter.Search, in.Query)
+	text, err := web.Search(ctx, k.job.Config.Search, in.Query)
 	return Result{Text: text}, err
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"baton/schema"
-	"baton/teammate/seat"
+	"baton/teammate"
 	"baton/teammate/workspace"
 )
 
@@ -57,7 +57,7 @@ func (k *Toolset) save(ctx context.Context, f file, text, remark string) (Result
 	if k.copiesMask(ctx, f.text, plainEnds(text)) {
 		return Result{}, refuseMask("nothing was written")
 	}
-	if err := k.job.Desk.MayWrite(ctx, seat.Edit{Path: f.path, Old: f.text, New: plainEnds(text)}); err != nil {
+	if err := k.job.Attempt.MayWrite(ctx, teammate.Edit{Path: f.path, Old: f.text, New: plainEnds(text)}); err != nil {
 		return Result{}, err
 	}
 	if text != "" && plainEnds(text) == f.text {

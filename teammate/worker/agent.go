@@ -32,13 +32,13 @@ type proxy struct {
 
 // delegate has the teammate's agent do the job.
 func delegate(ctx context.Context, job *tool.Job, serve Serve) error {
-	self := job.Charter.Teammate
+	self := job.Config.Teammate
 	preset := agent.Find(self.Agent)
 	if err := preset.Installed(); err != nil {
 		return err
 	}
 	shell := preset.Admit(job.Shell(), self.Allow)
-	mail, err := job.Desk.Inbox(ctx)
+	mail, err := job.Attempt.Inbox(ctx)
 	if err != nil {
 		return err
 	}
@@ -66,14 +66,14 @@ func letters(mail []schema.Message) (text string) {
 func (p *proxy) record(ctx context.Context, messages []model.Message, summary string, usage *schema.Usage) error {
 	turn := loop.NewTurn(p.job, messages, p.mail)
 	turn.Summary = summary
-	turn.Model = p.job.Charter.Teammate.Agent
+	turn.Model = p.job.Config.Teammate.Agent
 	turn.Step = usage == nil
 	if usage != nil {
 		turn.Usage = *usage
 		turn.Tokens = usage.Tokens()
 	}
-	p.mail = nil                                                   // only the first record has it as a cause
-	return p.job.Desk.RecordTurn(context.WithoutCancel(ctx), turn) // the turn may have ended the claim
+	p.mail = nil                                                      // only the first record has it as a cause
+	return p.job.Attempt.RecordTurn(context.WithoutCancel(ctx), turn) // the turn may have ended the claim
 }
 
 func (p *proxy) runACP(ctx context.Context, prompt string, serve Serve) error {
@@ -87,7 +87,7 @@ func (p *proxy) runACP(ctx context.Context, prompt string, serve Serve) error {
 	if err != nil && denials != "" && ctx.Err() == nil {
 		err = fmt.Errorf("%w. %s", err, strings.TrimSuffix(denials, "."))
 	}
-	_, setback := errors.AsType[loop.Setback](err)
+	_, setback := errors.AsType[loop.AttemptError](err)
 	explained := setback || schema.Code(err) != "" || ctx.Err() != nil
 	if err == nil || explained || lastWords == "" {
 		return err
@@ -109,12 +109,12 @@ func (p *proxy) connect(ctx context.Context, process *sandbox.Piped, prompt stri
 	defer listener.Close()
 	ctx, pause := context.WithCancelCause(ctx)
 	defer pause(nil)
-	go accept(context.WithoutCancel(ctx), listener, serve, pause)
+	go p.accept(context.WithoutCancel(ctx), listener, serve, pause)
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	limits := p.job.Charter.Limits
+	limits := p.job.Config.Limits
 	session, err := agent.Start(ctx, process.In, process.Out, agent.Options{
 		Preset:     p.preset,
 		Dir:        p.job.Dir,
@@ -141,7 +141,7 @@ func (p *proxy) directions() string {
 	return text
 }
 
-func accept(ctx context.Context, listener net.Listener, serve Serve, pause func(error)) {
+func (p *proxy) accept(ctx context.Context, listener net.Listener, serve Serve, pause func(error)) {
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
@@ -149,7 +149,7 @@ func accept(ctx context.Context, listener net.Listener, serve Serve, pause func(
 		}
 		go func() {
 			defer conn.Close() // the agent sees its server end
-			if err := serve(ctx, conn); schema.Code(err) == schema.CodePaused {
+			if err := serve(ctx, p.job.Attempt, p.job.Config, conn); schema.Code(err) == schema.CodePaused {
 				pause(err)
 			}
 		}()
@@ -159,21 +159,21 @@ func accept(ctx context.Context, listener net.Listener, serve Serve, pause func(
 // drive takes the agent through turns until the task has moved on. The end of a
 // turn is not a submission.
 func (p *proxy) drive(ctx context.Context, session *agent.Session, prompt string) error {
-	desk := p.job.Desk
+	attempt := p.job.Attempt
 	nudges := 0
 	for n := 1; ; n++ {
-		if err := desk.StartTurn(ctx, n); err != nil {
+		if err := attempt.StartTurn(ctx, n); err != nil {
 			return err
 		}
 		turn, err := p.turn(ctx, session, prompt)
 		if err != nil {
 			return err
 		}
-		now, err := desk.Task(ctx, p.job.Task.ID)
+		now, err := attempt.Task(ctx, p.job.Task.ID)
 		if err != nil || now.Owner != p.job.Task.Owner || now.State != p.job.Task.State {
 			return err
 		}
-		p.mail, err = desk.Inbox(ctx)
+		p.mail, err = attempt.Inbox(ctx)
 		urge := loop.Urge(p.job.Mode, p.finishers())
 		switch {
 		case err != nil:
@@ -198,7 +198,7 @@ func gaveUp(turn agent.Turn) error {
 	if excuse := agent.Excuse(turn.Words); excuse != nil && turn.Calls == 0 {
 		return excuse
 	}
-	return loop.Setback("the agent ended its turn without finishing the task. It said: " + schema.Line(turn.Words, 500))
+	return loop.AttemptError("the agent ended its turn without finishing the task. It said: " + schema.Line(turn.Words, 500))
 }
 
 // finishers lists the tools by which the agent can end its job.
@@ -213,7 +213,7 @@ func (p *proxy) turn(ctx context.Context, session *agent.Session, prompt string)
 	mail := p.mail
 	turn, err := session.Prompt(ctx, prompt, agent.Listener{
 		// The agent may submit within the turn, so its mail counts as read once it shows life. What stays unread is shown again.
-		Alive: func() { _ = p.job.Desk.Ack(ctx, mail) },
+		Alive: func() { _ = p.job.Attempt.Ack(ctx, mail) },
 		// A desk that cannot record says so at the end of the turn.
 		Step:      func(step []model.Message) { _ = p.record(ctx, step, summarize(step), nil) },
 		Interrupt: func() bool { return p.steeredBeyond(ctx, mail) },
@@ -236,7 +236,7 @@ func summarize(messages []model.Message) string {
 
 // steeredBeyond reports whether the person has said something besides what was given.
 func (p *proxy) steeredBeyond(ctx context.Context, given []schema.Message) bool {
-	mail, _ := p.job.Desk.Inbox(ctx)
+	mail, _ := p.job.Attempt.Inbox(ctx)
 	return slices.ContainsFunc(mail, func(m schema.Message) bool {
 		old := slices.ContainsFunc(given, func(g schema.Message) bool { return g.ID == m.ID })
 		return m.From == schema.Human && !old

@@ -7,8 +7,8 @@ import (
 	"fmt"
 
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/agent"
-	"baton/teammate/seat"
 	"baton/teammate/tool"
 )
 
@@ -22,13 +22,13 @@ func (p *proxy) permit(ctx context.Context, r agent.Request) error {
 	if ctx.Err() != nil { // the claim has ended
 		return context.Cause(ctx)
 	}
-	desk, needs := p.job.Desk, toolFor[r.Kind]
+	attempt, needs := p.job.Attempt, toolFor[r.Kind]
 	if !p.may(needs) {
-		message := fmt.Sprintf("a %s may not %s here", p.job.Charter.Role.Name, r.Kind)
-		return desk.Refuse(ctx, schema.Refusal{Code: schema.CodeNoTool, Message: message, Remedy: "do without it"})
+		message := fmt.Sprintf("a %s may not %s here", p.job.Config.Role.Name, r.Kind)
+		return attempt.Refuse(ctx, schema.Refusal{Code: schema.CodeNoTool, Message: message, Remedy: "do without it"})
 	}
 	if needs == tool.Run {
-		return desk.MayRun(ctx, r.Command)
+		return attempt.MayRun(ctx, r.Command)
 	}
 	for _, edit := range r.Edits {
 		path, err := p.job.Inside(ctx, edit.Path)
@@ -38,7 +38,7 @@ func (p *proxy) permit(ctx context.Context, r agent.Request) error {
 		if needs != tool.WriteFile {
 			continue
 		}
-		if err := desk.MayWrite(ctx, seat.Edit{Path: path, Old: edit.Old, New: edit.New}); err != nil {
+		if err := attempt.MayWrite(ctx, teammate.Edit{Path: path, Old: edit.Old, New: edit.New}); err != nil {
 			return err
 		}
 	}
@@ -46,7 +46,7 @@ func (p *proxy) permit(ctx context.Context, r agent.Request) error {
 }
 
 func (p *proxy) may(needs string) bool {
-	role := p.job.Charter.Role
+	role := p.job.Config.Role
 	if needs == tool.WriteFile {
 		return p.job.Mode != tool.Reviewing && (role.Can(tool.WriteFile) || role.Can(tool.EditFile))
 	}

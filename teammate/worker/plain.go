@@ -25,7 +25,7 @@ const (
 func (p *proxy) runPlain(ctx context.Context, prompt string, pages int) error {
 	job := p.job
 	for n := 2; n <= pages; n++ { // it cannot ask for the other pages
-		page, err := job.Desk.DiffPage(ctx, job.Task.ID, n)
+		page, err := job.Attempt.DiffPage(ctx, job.Task.ID, n)
 		if err != nil {
 			return err
 		}
@@ -42,16 +42,16 @@ func (p *proxy) runPlain(ctx context.Context, prompt string, pages int) error {
 	result.Output = schema.MaskKnown(result.Output) // a secret that has been cut short is no longer found
 	exchange := []model.Message{{Role: model.User, Content: prompt}, {Role: model.Assistant, Content: result.Output}}
 	mail := p.mail
-	if err := p.record(ctx, exchange, "ran "+job.Charter.Teammate.Agent, &schema.Usage{}); err != nil {
+	if err := p.record(ctx, exchange, "ran "+job.Config.Teammate.Agent, &schema.Usage{}); err != nil {
 		return err
 	}
 	if result.Fault != "" {
 		if excuse := agent.Excuse(strings.ReplaceAll(result.Output, prompt, "")); excuse != nil {
 			return excuse
 		}
-		return loop.Setback(fmt.Sprintf("the agent failed (%s): %s", result.Fault, strings.TrimSpace(prose.Tail(result.Output, 500)+"\n"+p.shell.Explain(result))))
+		return loop.AttemptError(fmt.Sprintf("the agent failed (%s): %s", result.Fault, strings.TrimSpace(prose.Tail(result.Output, 500)+"\n"+p.shell.Explain(result))))
 	}
-	if err := job.Desk.Ack(ctx, mail); err != nil {
+	if err := job.Attempt.Ack(ctx, mail); err != nil {
 		return err
 	}
 	if job.Mode == tool.Authoring {
@@ -63,10 +63,10 @@ func (p *proxy) runPlain(ctx context.Context, prompt string, pages int) error {
 func (p *proxy) takeVerdict(ctx context.Context, prompt, output string) error {
 	verdict, given := verdictIn(output, prompt+reviewerEnding)
 	if !given {
-		return loop.Setback("the agent gave no one verdict, which has to end its output on a line of its own. It said: " + prose.Tail(output, 500))
+		return loop.AttemptError("the agent gave no one verdict, which has to end its output on a line of its own. It said: " + prose.Tail(output, 500))
 	}
-	if _, err := tool.NewKit(p.job).Call(ctx, verdict); err != nil {
-		return loop.Setback(err.Error())
+	if _, err := tool.NewToolset(p.job).Call(ctx, verdict); err != nil {
+		return loop.AttemptError(err.Error())
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
 // Package worker is a teammate's life: take a task, fill the seat with a model,
-// an agent or a command, and hand the work in. It knows only a [seat.Desk].
+// an agent or a command, and hand the work in. It knows only a [teammate.Coordinator].
 package worker
 
 import (
@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/agent"
 	"baton/teammate/loop"
 	"baton/teammate/model"
 	"baton/teammate/prose"
-	"baton/teammate/seat"
 	"baton/teammate/tool"
 	"baton/teammate/workspace"
 )
@@ -28,12 +28,13 @@ const (
 	keptMail    = 5           // messages read while idle, for the next task
 )
 
-// Serve offers the teammate's desk as MCP tools on a connection, until that closes.
-type Serve func(ctx context.Context, conn io.ReadWriteCloser) error
+// Serve offers an attempt as MCP tools on a connection, until that closes.
+type Serve func(ctx context.Context, attempt teammate.Attempt, settings teammate.WorkerConfig, conn io.ReadWriteCloser) error
 
 type worker struct {
-	desk  seat.Desk
-	serve Serve
+	coordinator teammate.Coordinator
+	serve       Serve
+	current     teammate.Attempt // the latest
 
 	client    *model.Client
 	heard     []schema.Message // read while idle, and kept for the next task
@@ -41,12 +42,12 @@ type worker struct {
 }
 
 // Work does whatever the desk has for it, until ctx ends.
-func Work(ctx context.Context, desk seat.Desk, serve Serve) error {
-	w := &worker{desk: desk, serve: serve}
+func Work(ctx context.Context, coordinator teammate.Coordinator, serve Serve) error {
+	w := &worker{coordinator: coordinator, serve: serve}
 	for {
 		err := w.step(ctx)
 		if schema.Code(err) == schema.CodePaused { // as when work cannot be saved
-			err = w.desk.Pause(ctx, err.Error())
+			err = w.coordinator.Pause(ctx, err.Error())
 		}
 		switch {
 		case ctx.Err() != nil:
@@ -60,7 +61,7 @@ func Work(ctx context.Context, desk seat.Desk, serve Serve) error {
 }
 
 func (w *worker) sitOut(ctx context.Context) {
-	_ = w.desk.Announce(ctx, seat.Down) // the next call tells of a desk that fails
+	_ = w.current.Announce(ctx, teammate.Down) // the next call tells of a desk that fails
 	w.client = nil
 	select {
 	case <-ctx.Done():
@@ -68,27 +69,30 @@ func (w *worker) sitOut(ctx context.Context) {
 	}
 }
 
-// step waits for one duty, and does it.
+// step waits for one kind, and does it.
 func (w *worker) step(ctx context.Context) error {
-	duty, err := w.desk.Next(ctx, w.mailAfter)
+	kind, err := w.coordinator.Next(ctx, w.mailAfter)
 	if err != nil {
 		return err
 	}
-	charter, err := w.desk.Charter(ctx)
+	settings, err := w.coordinator.Config(ctx)
 	if err != nil {
 		return err
 	}
-	job := &tool.Job{Desk: w.desk, Charter: charter}
-	if duty == seat.DutyMail {
+	w.current = w.coordinator.Attempt(teammate.NoClaim)
+	job := &tool.Job{Attempt: w.current, Config: settings}
+	if kind == teammate.WorkMail {
 		return w.readMail(ctx, job)
 	}
-	a, err := w.desk.Take(ctx, duty, w.brain(charter))
+	a, err := w.coordinator.Take(ctx, kind, w.brain(settings))
 	if schema.Code(err) == schema.NothingReady { // another was quicker
 		return nil
 	}
 	if err != nil {
 		return err
 	}
+	w.current = w.coordinator.Attempt(a.AttemptID())
+	job.Attempt = w.current
 	job.Task = a.Task
 	job.Brief = a.Brief
 	job.Mode = tool.Authoring
@@ -99,11 +103,11 @@ func (w *worker) step(ctx context.Context) error {
 }
 
 // brain names what does the teammate's thinking.
-func (w *worker) brain(charter seat.Charter) string {
+func (w *worker) brain(settings teammate.WorkerConfig) string {
 	if w.client != nil {
 		return w.client.Name
 	}
-	return cmp.Or(charter.Teammate.Agent, charter.Model.Name)
+	return cmp.Or(settings.Teammate.Agent, settings.Model.Name)
 }
 
 var errTaken = errors.New("the task was taken away")
@@ -122,7 +126,7 @@ func (w *worker) seeThrough(ctx context.Context, job *tool.Job) error {
 			return err
 		}
 	}
-	return w.desk.Finish(ctx)
+	return w.current.Finish(ctx)
 }
 
 // whileHeld returns a context that ends with the claim on the task in hand.
@@ -131,7 +135,7 @@ func (w *worker) whileHeld(ctx context.Context) (held context.Context, stop func
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if w.desk.AwaitLoss(held) == nil {
+		if w.current.AwaitLoss(held) == nil {
 			cancel(errTaken)
 		}
 	}()
@@ -143,17 +147,17 @@ func (w *worker) whileHeld(ctx context.Context) (held context.Context, stop func
 
 // attempt works on a claimed task. With no error, it has moved the task on.
 func (w *worker) attempt(ctx context.Context, job *tool.Job) error {
-	bench, err := w.desk.Begin(ctx)
+	prepared, err := w.current.Prepare(ctx)
 	if err != nil {
 		return err
 	}
-	job.Dir = bench.Dir
-	job.Brief += bench.Note
-	job.Charter.Shell.Env = slices.Concat(job.Charter.Shell.Env, bench.Env)
+	job.Dir = prepared.Dir
+	job.Brief += prepared.Note
+	job.Config.Shell.Env = slices.Concat(job.Config.Shell.Env, prepared.Env)
 	switch {
 	case job.Task.Exec != "" && job.Mode == tool.Authoring:
 		return execute(ctx, job)
-	case job.Charter.Teammate.Agent != "":
+	case job.Config.Teammate.Agent != "":
 		return delegate(ctx, job, w.serve)
 	}
 	return w.converse(ctx, job)
@@ -161,13 +165,13 @@ func (w *worker) attempt(ctx context.Context, job *tool.Job) error {
 
 func (w *worker) converse(ctx context.Context, job *tool.Job) error {
 	if w.client == nil {
-		client, err := loop.Open(ctx, job.Charter)
+		client, err := loop.Open(ctx, job.Config)
 		if err != nil {
 			return err
 		}
 		w.client = client
 	}
-	c := loop.Conversation{Job: job, Kit: tool.NewKit(job), Client: w.client, Heard: w.heard}
+	c := loop.Conversation{Job: job, Toolset: tool.NewToolset(job), Client: w.client, Heard: w.heard}
 	err := c.Run(ctx)
 	w.heard = c.Heard[max(0, len(c.Heard)-keptMail):]
 	if job.Mode == tool.Authoring { // it has been told
@@ -180,19 +184,19 @@ func (w *worker) converse(ctx context.Context, job *tool.Job) error {
 // a setback costs an attempt, and anything else is for the person.
 func (w *worker) giveUp(ctx context.Context, id string, why error) (err error) {
 	if limit, reached := errors.AsType[agent.LimitError](why); reached {
-		why = w.desk.Stop(ctx, seat.Reached{Limit: limit.Limit, Fact: strings.Replace(why.Error(), limit.Error(), limit.Fact, 1)})
+		why = w.current.Stop(ctx, teammate.LimitReached{Limit: limit.Limit, Fact: strings.Replace(why.Error(), limit.Error(), limit.Fact, 1)})
 	}
-	_, setback := errors.AsType[loop.Setback](why)
+	_, setback := errors.AsType[loop.AttemptError](why)
 	outage := errors.Is(why, model.ErrOutage)
 	switch {
 	case schema.Code(why) == schema.CodePaused:
-		err = w.desk.Pause(ctx, why.Error())
+		err = w.coordinator.Pause(ctx, why.Error())
 	case setback:
-		_, err = w.desk.Release(ctx, id, why.Error())
-	case outage || schema.Code(why) == seat.CodeSpent:
-		err = w.desk.Retire(ctx, why.Error())
+		_, err = w.current.Release(ctx, id, why.Error())
+	case outage || schema.Code(why) == teammate.CodeSpent:
+		err = w.current.Requeue(ctx, why.Error())
 	default:
-		_, err = w.desk.Block(ctx, id, why.Error())
+		_, err = w.current.Block(ctx, id, why.Error())
 	}
 	takenMeanwhile := schema.Code(err) != "" && schema.Code(err) != schema.CodePaused
 	if err != nil && !takenMeanwhile {
@@ -210,7 +214,7 @@ func (w *worker) readMail(ctx context.Context, job *tool.Job) error {
 	err := w.converse(ctx, job)
 	if err != nil && ctx.Err() == nil && schema.Code(err) != schema.CodeLimit {
 		w.mailAfter = time.Now().Add(mailPause)
-		return w.desk.Log(ctx, "its mail has to wait: "+err.Error())
+		return w.current.Log(ctx, "its mail has to wait: "+err.Error())
 	}
 	return nil
 }
@@ -218,7 +222,7 @@ func (w *worker) readMail(ctx context.Context, job *tool.Job) error {
 // execute does a task that is a command.
 func execute(ctx context.Context, job *tool.Job) error {
 	command := job.Task.Exec
-	if err := job.Desk.MayRun(ctx, command); err != nil {
+	if err := job.Attempt.MayRun(ctx, command); err != nil {
 		return err
 	}
 	result, err := job.Shell().Run(ctx, job.Dir, command, "")
@@ -233,26 +237,26 @@ func execute(ctx context.Context, job *tool.Job) error {
 		return schema.Refuse(schema.CodePaused, "free some space there", "`%s` failed, and %v", command, err)
 	}
 	said := strings.TrimSpace(prose.Tail(result.Output, 1000) + "\n" + job.Shell().Explain(result))
-	return loop.Setback(fmt.Sprintf("`%s` failed (%s): %s", command, result.Fault, said))
+	return loop.AttemptError(fmt.Sprintf("`%s` failed (%s): %s", command, result.Fault, said))
 }
 
 // submitFor submits for something that cannot be told of a refusal, or of steering.
 func submitFor(ctx context.Context, job *tool.Job, summary string) error {
-	now, err := job.Desk.Task(ctx, job.Task.ID)
+	now, err := job.Attempt.Task(ctx, job.Task.ID)
 	if err != nil {
 		return err
 	}
 	if len(now.Steering) > 0 {
-		return job.Desk.Retire(ctx, "the person changed it meanwhile, so it starts again")
+		return job.Attempt.Requeue(ctx, "the person changed it meanwhile, so it starts again")
 	}
-	_, err = job.Desk.Submit(ctx, job.Task.ID, seat.Submission{Summary: summary})
+	_, err = job.Attempt.Submit(ctx, job.Task.ID, teammate.Submission{Summary: summary})
 	switch schema.Code(err) {
 	case "", schema.CodePaused:
 		return err
 	case schema.CodeTold: // its next brief has that
-		return job.Desk.Retire(ctx, err.Error())
+		return job.Attempt.Requeue(ctx, err.Error())
 	case schema.CodeUnchanged:
-		return job.Desk.Stop(ctx, seat.Past("", "%v", err))
+		return job.Attempt.Stop(ctx, teammate.Exceeded("", "%v", err))
 	}
-	return loop.Setback(err.Error())
+	return loop.AttemptError(err.Error())
 }

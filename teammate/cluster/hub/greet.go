@@ -14,13 +14,12 @@ import (
 
 	"baton/schema"
 	"baton/teammate/cluster/remote"
-	"baton/teammate/tasks"
 )
 
 // greet answers a machine that asks for a session.
 func (h *Hub) greet(name string, request remote.Packet) {
-	h.door.Lock()
-	defer h.door.Unlock()
+	h.gate.Lock()
+	defer h.gate.Unlock()
 	if h.life.Err() != nil {
 		return
 	}
@@ -50,7 +49,7 @@ func (h *Hub) admit(name string, request remote.Packet) (*machine, error) {
 	case old == nil:
 	case old.hello.Caller == request.Caller && old.hello.ID >= request.ID:
 		return old, nil
-	case old.folder != hello.Folder && old.life.Err() == nil:
+	case old.secret != hello.Secret && old.life.Err() == nil:
 		return nil, schema.Refuse(schema.CodeNameTaken, "give this one another --name, or wait "+h.lease().String()+" if the other is gone",
 			"a machine called %s has joined already", name)
 	default:
@@ -61,28 +60,28 @@ func (h *Hub) admit(name string, request remote.Packet) (*machine, error) {
 			return nil, err
 		}
 	}
-	return h.seat(name, request, hello)
+	return h.startSession(name, request, hello)
 }
 
 func (h *Hub) checkRole(role string) error {
-	if roles := h.site.Load().Team.Library().RoleNames(); !slices.Contains(roles, role) {
+	if roles := h.service.Load().Team.Library().RoleNames(); !slices.Contains(roles, role) {
 		return schema.Refuse(schema.BadInput, schema.Suggest(role, roles), "the hub has no role %q", schema.Line(role, 80))
 	}
 	return nil
 }
 
-// seat starts a machine's session.
-func (h *Hub) seat(name string, request remote.Packet, hello remote.Hello) (*machine, error) {
-	m := &machine{hub: h, name: name, session: rand.Text(), hello: request, folder: hello.Folder, shelf: h.link.Shelf(name)}
+// startSession starts a machine's session.
+func (h *Hub) startSession(name string, request remote.Packet, hello remote.Hello) (*machine, error) {
+	m := &machine{hub: h, name: name, session: rand.Text(), hello: request, secret: hello.Secret, blobs: h.link.BlobStore(name)}
 	m.members = map[string]*member{}
-	if err := m.shelf.Build(h.life); err != nil {
+	if err := m.blobs.Build(h.life); err != nil {
 		return nil, err
 	}
 	welcome, err := h.welcome(m.session)
 	if err != nil {
 		return nil, err
 	}
-	m.welcome, err = m.shelf.Wrap(h.life, welcome)
+	m.welcome, err = m.blobs.Wrap(h.life, welcome)
 	if err != nil {
 		return nil, err
 	}
@@ -96,13 +95,13 @@ func (h *Hub) seat(name string, request remote.Packet, hello remote.Hello) (*mac
 }
 
 func (h *Hub) welcome(session string) ([]byte, error) {
-	s := h.site.Load()
+	s := h.service.Load()
 	format, err := s.Ledger.Repo.Run(h.life, "rev-parse", "--show-object-format")
 	if err != nil {
 		return nil, err
 	}
 	w := remote.Welcome{Session: session, Ledger: s.Ledger.Name, Format: format, GitFiles: map[string]string{}}
-	w.Beat = min(h.lease()/5, longestBeat)
+	w.Heartbeat = min(h.lease()/5, longestBeat)
 	w.Model = s.Team.ModelFor(s.Team.Library(), s.Team.Template(schema.Coder))
 	w.Model.Hosts = nil
 	w.Git, err = remote.GitSettingsOf(h.life, s.Ledger.Repo)
@@ -113,7 +112,7 @@ func (h *Hub) welcome(session string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.HubOnly = tasks.PlacementOn(h.life, s, b).OfBranch()
+	w.HubOnly = s.Placement(h.life, b).OfBranch()
 	for _, name := range remote.GitFiles {
 		if data, err := os.ReadFile(filepath.Join(s.Ledger.Repo.Common, name)); err == nil {
 			w.GitFiles[name] = string(data)

@@ -16,9 +16,9 @@ import (
 
 	"baton/ledger/disk"
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/cluster/remote"
-	"baton/teammate/seat"
-	"baton/teammate/site"
+	"baton/teammate/scheduler"
 	"baton/teammate/tasks"
 )
 
@@ -30,18 +30,18 @@ const (
 
 // Hub serves the machines that join one run.
 type Hub struct {
-	site   atomic.Pointer[site.Site]
-	link   *remote.Link
-	server *server // nil unless it is the hub's own
-	wake   func()
-	invite string
-	resume func() // nil unless the hub leaves the work to the machines
+	service atomic.Pointer[tasks.Service]
+	link    *remote.Link
+	server  *server // nil unless it is the hub's own
+	wake    func()
+	invite  string
+	resume  func() // nil unless the hub leaves the work to the machines
 
 	life    context.Context
 	end     context.CancelFunc
 	started chan struct{}
 	aside   sync.WaitGroup
-	door    sync.Mutex // machines come in one at a time
+	gate    sync.Mutex // machines come in one at a time
 
 	mu       sync.Mutex
 	machines map[string]*machine
@@ -51,9 +51,9 @@ type Hub struct {
 
 // Open connects to the server at a URL, or starts a [Local] one. Machines wait until [Hub.Start].
 // wake is called when one has come or gone.
-func Open(ctx context.Context, s *site.Site, url, version string, wake func()) (*Hub, error) {
+func Open(ctx context.Context, s *tasks.Service, url, version string, wake func()) (*Hub, error) {
 	h := &Hub{wake: wake, started: make(chan struct{}), machines: map[string]*machine{}, refused: map[string]string{}}
-	h.site.Store(s)
+	h.service.Store(s)
 	h.life, h.end = context.WithCancel(context.WithoutCancel(ctx))
 	if err := h.connect(ctx, url, version); err != nil {
 		h.Close(false)
@@ -64,7 +64,7 @@ func Open(ctx context.Context, s *site.Site, url, version string, wake func()) (
 
 func (h *Hub) connect(ctx context.Context, url, version string) (err error) {
 	if url == Local {
-		h.server, err = startServer(ctx, filepath.Join(h.site.Load().Ledger.Dir, "cache", "nats"))
+		h.server, err = startServer(ctx, filepath.Join(h.service.Load().Ledger.LiveDir(), "nats"))
 		if err != nil {
 			return err
 		}
@@ -90,7 +90,7 @@ func (h *Hub) Invitation() string { return h.invite }
 
 // Delegate has the hub's own authors take only what no machine can do, until [Hub.Close].
 func (h *Hub) Delegate() (err error) {
-	h.resume, err = tasks.Delegate(h.site.Load())
+	h.resume, err = scheduler.Delegate(h.service.Load().Ledger)
 	return err
 }
 
@@ -103,14 +103,14 @@ func (h *Hub) Start() {
 }
 
 // Use has the hub go by a site's settings from now on, and returns why it can serve no longer, if so.
-func (h *Hub) Use(s *site.Site) error {
-	h.site.Store(s)
+func (h *Hub) Use(s *tasks.Service) error {
+	h.service.Store(s)
 	return context.Cause(h.link.Life())
 }
 
-func (h *Hub) lease() time.Duration { return min(h.site.Load().Team.Lease, longestLease) }
+func (h *Hub) lease() time.Duration { return min(h.service.Load().Team.Lease, longestLease) }
 
-func (h *Hub) log(text string) { h.site.Load().Clerk(schema.Baton).Log(h.life, "", text) }
+func (h *Hub) log(text string) { h.service.Load().Events(tasks.Baton).Log(h.life, "", text) }
 
 func (h *Hub) joined() []*machine {
 	h.mu.Lock()
@@ -120,7 +120,7 @@ func (h *Hub) joined() []*machine {
 
 func (h *Hub) members() (all []*member) {
 	for _, m := range h.joined() {
-		all = append(all, m.staff()...)
+		all = append(all, m.memberList()...)
 	}
 	return all
 }
@@ -169,7 +169,7 @@ func (h *Hub) endLeases() {
 
 // passOnChanges wakes each desk when the journal grows. The more desks there are, the more changes are told as one.
 func (h *Hub) passOnChanges() {
-	changes := h.site.Load().Ledger.Watch(h.life, 3*disk.Poll)
+	changes := h.service.Load().Ledger.Watch(h.life, 3*disk.Poll)
 	for h.life.Err() == nil {
 		select {
 		case <-h.life.Done():
@@ -188,18 +188,18 @@ func (h *Hub) passOnChanges() {
 
 // Quiet reports whether every member of every machine has looked at b, and found nothing to do.
 func (h *Hub) Quiet(b *schema.Board) bool {
-	roll := h.site.Load().Roll
+	members := h.service.Load().Members
 	return !slices.ContainsFunc(h.members(), func(m *member) bool {
-		last := roll.Beat(m.name)
-		return last.State != seat.Down && (last.State != seat.Idle || last.Seen != b.Seq)
+		last := members.Heartbeat(m.name)
+		return last.State != teammate.Down && (last.State != teammate.Idle || last.Seen != b.Seq)
 	})
 }
 
 // Playing lists the members of other machines that have a role, and can reach their model.
 func (h *Hub) Playing(role string) (names []string) {
-	roll := h.site.Load().Roll
+	members := h.service.Load().Members
 	for _, m := range h.members() {
-		if m.role == role && roll.Beat(m.name).State != seat.Down {
+		if m.role == role && members.Heartbeat(m.name).State != teammate.Down {
 			names = append(names, m.name)
 		}
 	}
@@ -215,13 +215,13 @@ func (h *Hub) Close(over bool) {
 	if again {
 		return
 	}
-	h.sendHome(over || h.server != nil)
+	h.askToLeave(over || h.server != nil)
 	h.end()
-	h.door.Lock() // one may have been coming in
+	h.gate.Lock() // one may have been coming in
 	for _, m := range h.joined() {
 		m.evict("was sent away, since the run has ended")
 	}
-	h.door.Unlock()
+	h.gate.Unlock()
 	h.aside.Wait()
 	if h.link != nil {
 		h.link.Close()
@@ -234,7 +234,7 @@ func (h *Hub) Close(over bool) {
 	}
 }
 
-func (h *Hub) sendHome(over bool) {
+func (h *Hub) askToLeave(over bool) {
 	for deadline := time.Now().Add(grace); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
 		machines := h.joined()
 		if len(machines) == 0 {

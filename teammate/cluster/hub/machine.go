@@ -15,7 +15,6 @@ import (
 	"baton/schema"
 	"baton/teammate/cluster/remote"
 	"baton/teammate/config"
-	"baton/teammate/seat"
 	"baton/teammate/tasks"
 )
 
@@ -28,16 +27,16 @@ type machine struct {
 	name    string
 	session string
 	hello   remote.Packet
-	folder  string
+	secret  string
 	welcome remote.Blob
-	shelf   remote.Shelf
+	blobs   remote.BlobStore
 
 	life    context.Context
 	end     context.CancelFunc
 	heard   atomic.Pointer[time.Time]
 	calls   remote.Once
 	leaving sync.Once
-	errands errands
+	checks  checkJobs
 
 	mu      sync.Mutex
 	members map[string]*member
@@ -46,7 +45,7 @@ type machine struct {
 // A member is one of a machine's teammates.
 type member struct {
 	name, role string
-	guest      *tasks.Guest
+	worker     *remoteWorker
 	changes    chan struct{}
 }
 
@@ -60,7 +59,7 @@ func (m *machine) receive(request remote.Packet) {
 		if err != nil {
 			data = remote.Failed(err)
 		}
-		body, err := m.shelf.Wrap(m.life, data)
+		body, err := m.blobs.Wrap(m.life, data)
 		if err != nil {
 			body.Data = remote.Failed(err)
 		}
@@ -73,10 +72,10 @@ func (m *machine) act(ctx context.Context, request remote.Packet) (answer []byte
 	defer func() { // what a stranger sends must not end the run
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("a call from %s failed: %v", m.name, fault)
-			m.hub.site.Load().Warn(err)
+			m.hub.service.Load().Ledger.WarnIf(err)
 		}
 	}()
-	data, err := m.shelf.Unwrap(m.life, request.Body)
+	data, err := m.blobs.Unwrap(m.life, request.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -85,15 +84,13 @@ func (m *machine) act(ctx context.Context, request remote.Packet) (answer []byte
 		return nil, err
 	}
 	if request.Member == "" {
-		return remote.Invoke[remote.Post](ctx, m, call)
+		return remote.Invoke[remote.HubAPI](ctx, m, call)
 	}
 	member, err := m.member(request.Member)
 	if err != nil {
 		return nil, err
 	}
-	return member.guest.Serve(ctx, call.Method, request.Claim, func(ctx context.Context, d seat.Desk) ([]byte, error) {
-		return remote.Invoke(ctx, d, call)
-	})
+	return member.worker.serve(ctx, request.Attempt, call)
 }
 
 func (m *machine) member(name string) (*member, error) {
@@ -105,7 +102,7 @@ func (m *machine) member(name string) (*member, error) {
 	return nil, schema.Refuse(schema.CodeWrongName, "a machine acts only as its own members", "%s has no member %q", m.name, schema.Line(name, 80))
 }
 
-func (m *machine) staff() []*member {
+func (m *machine) memberList() []*member {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Collect(maps.Values(m.members))
@@ -116,10 +113,10 @@ func (m *machine) evict(why string) {
 	m.leaving.Do(func() {
 		m.end()
 		m.calls.Close()
-		m.errands.close()
+		m.checks.close()
 		m.hub.log("the machine " + m.name + " " + why)
-		for _, member := range m.staff() {
-			member.guest.Leave("the machine " + m.name + " " + why)
+		for _, member := range m.memberList() {
+			member.worker.leave("the machine " + m.name + " " + why)
 		}
 		m.hub.mu.Lock()
 		delete(m.hub.machines, m.name)
@@ -132,21 +129,21 @@ func (m *machine) Enlist(ctx context.Context, recruit remote.Recruit) error {
 	if err := m.hub.checkRole(recruit.Role); err != nil {
 		return err
 	}
-	if recruit.Number < 1 || recruit.Number > maxMembers || len(m.staff()) >= maxMembers {
+	if recruit.Number < 1 || recruit.Number > maxMembers || len(m.memberList()) >= maxMembers {
 		return schema.Refuse(schema.BadInput, "bring fewer", "a machine can have %d teammates at most", maxMembers)
 	}
-	s := m.hub.site.Load()
+	s := m.hub.service.Load()
 	self := config.Teammate{Name: config.MemberOn(m.name, recruit.Role, recruit.Number), Role: recruit.Role}
 	self.Agent = schema.Line(recruit.Agent, 200)
 	self.Model = s.Team.ModelFor(s.Team.Library(), s.Team.Template(recruit.Role))
 	changes := make(chan struct{}, 1)
-	guest, err := tasks.Host(ctx, s, self, schema.Line(recruit.Sandbox, 40), changes)
+	worker, err := host(ctx, s, tasks.LaunchConfig{Teammate: self, Sandbox: schema.Line(recruit.Sandbox, 40)}, changes)
 	if err != nil {
 		return err
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.members[self.Name] = &member{name: self.Name, role: self.Role, guest: guest, changes: changes}
+	m.members[self.Name] = &member{name: self.Name, role: self.Role, worker: worker, changes: changes}
 	return nil
 }
 
@@ -155,7 +152,7 @@ func (m *machine) Leave(_ context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	member.guest.Leave(name + " left")
+	member.worker.leave(name + " left")
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.members, name)
@@ -168,14 +165,14 @@ func (m *machine) Part(context.Context) error {
 }
 
 func (m *machine) Fetch(ctx context.Context, holder, known string, refs []string) (remote.Blob, error) {
-	order, ok := m.errands.order(holder)
+	order, ok := m.checks.order(holder)
 	if member, err := m.member(holder); err == nil {
-		order, ok = member.guest.Order()
+		order, ok = member.worker.lastOrder()
 	}
 	if !ok {
 		return remote.Blob{}, errors.New("there is no order to fetch for")
 	}
-	repo := m.hub.site.Load().Ledger.Repo
+	repo := m.hub.service.Load().Ledger.Repo
 	var shared []string
 	if remote.IsID(known) && (known == order.Commit || repo.Resolve(ctx, known) == known) {
 		shared = []string{known}
@@ -186,19 +183,19 @@ func (m *machine) Fetch(ctx context.Context, holder, known string, refs []string
 			wanted = append(wanted, id)
 		}
 	}
-	return m.shelf.Pack(m.life, repo, wanted, shared)
+	return m.blobs.Pack(m.life, repo, wanted, shared)
 }
 
-func (m *machine) Deposit(_ context.Context, name string, parcel remote.Parcel) error {
+func (m *machine) Deposit(_ context.Context, name string, snapshot remote.Snapshot) error {
 	member, err := m.member(name)
 	if err != nil {
 		return err
 	}
-	s := m.hub.site.Load()
-	return member.guest.Deposit(s, parcel.Job, parcel.Files, func() error {
-		if !remote.IsID(parcel.Files.Tree) {
+	s := m.hub.service.Load()
+	return member.worker.deposit(s, snapshot.Job, snapshot.Files, func() error {
+		if !remote.IsID(snapshot.Files.Tree) {
 			return errors.New("it names no tree")
 		}
-		return m.shelf.Unpack(m.life, s.Ledger.Repo, parcel.Pack)
+		return m.blobs.Unpack(m.life, s.Ledger.Repo, snapshot.Pack)
 	})
 }

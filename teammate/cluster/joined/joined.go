@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"runtime"
 	"slices"
@@ -21,7 +20,7 @@ import (
 	"baton/schema"
 	"baton/teammate/cluster/remote"
 	"baton/teammate/config"
-	"baton/teammate/seat"
+	"baton/teammate/worker"
 )
 
 const (
@@ -44,14 +43,11 @@ type Options struct {
 	Say func(string)
 }
 
-// Serve offers a teammate's desk as MCP tools on a connection, until that closes.
-type Serve func(ctx context.Context, name string, d seat.Desk, conn io.ReadWriteCloser) error
-
 // A machine is this one.
 type machine struct {
 	options Options
-	serve   Serve
-	folder  *folder
+	serve   worker.Serve
+	dir     *directory
 	caller  *remote.Caller
 	stops   []func() // of the model servers that it has started
 }
@@ -59,7 +55,7 @@ type machine struct {
 func (m *machine) say(format string, args ...any) { m.options.Say(fmt.Sprintf(format, args...)) }
 
 // Run works for the hub, from the current folder, until its run is over or ctx ends.
-func Run(ctx context.Context, o Options, serve Serve) error {
+func Run(ctx context.Context, o Options, serve worker.Serve) error {
 	address, err := remote.ParseAddress(o.URL)
 	if err != nil {
 		return err
@@ -74,7 +70,7 @@ func Run(ctx context.Context, o Options, serve Serve) error {
 	}
 	defer link.Close()
 	m := &machine{options: o, serve: serve}
-	m.folder, err = openFolder()
+	m.dir, err = openDirectory()
 	if err != nil {
 		return err
 	}
@@ -112,7 +108,7 @@ func (m *machine) close() {
 	for _, stop := range m.stops {
 		stop()
 	}
-	m.folder.close()
+	m.dir.close()
 }
 
 // stay has one session after another.
@@ -141,7 +137,7 @@ func (m *machine) stay(ctx context.Context) error {
 func (m *machine) attend(ctx context.Context) error {
 	o := m.options
 	waiting := time.AfterFunc(hubPatience, func() { m.say("Waiting for a hub: baton run --serve starts one.") })
-	s, err := m.caller.Greet(ctx, remote.Hello{Folder: m.folder.secret, Roles: o.Roles})
+	s, err := m.caller.Greet(ctx, remote.Hello{Secret: m.dir.secret, Roles: o.Roles})
 	waiting.Stop()
 	if err != nil {
 		return err
@@ -151,13 +147,13 @@ func (m *machine) attend(ctx context.Context) error {
 	context.AfterFunc(s.Work, func() { time.AfterFunc(grace, func() { s.End(nil) }) })
 	go s.Renew()
 	s.Wind(m.work(ctx, s))
-	_ = s.Post().Part(s.Life) // otherwise its lease runs out
+	_ = s.Hub().Part(s.Life) // otherwise its lease runs out
 	return context.Cause(s.Work)
 }
 
 // work keeps the machine's teammates and its checks going, for as long as the session has work.
 func (m *machine) work(ctx context.Context, s *remote.Session) error {
-	if err := m.folder.furnish(s.Welcome); err != nil {
+	if err := m.dir.initRepo(s.Welcome); err != nil {
 		return err
 	}
 	if err := m.readyModels(s); err != nil {
@@ -168,12 +164,12 @@ func (m *machine) work(ctx context.Context, s *remote.Session) error {
 	if s.HubOnly != "" {
 		m.say("The work stays on the hub, since %s.", schema.Line(s.HubOnly, 500))
 	}
-	store, err := openStore(ctx, m.folder, s)
+	store, err := openStore(ctx, m.dir, s)
 	if err != nil {
 		return err
 	}
 	var all sync.WaitGroup
-	all.Go(func() { s.Wind(m.runErrands(store)) })
+	all.Go(func() { s.Wind(m.runChecks(store)) })
 	for _, role := range o.Roles {
 		for n := range o.Workers {
 			all.Go(func() { s.Wind(m.employ(store, role, n+1)) })

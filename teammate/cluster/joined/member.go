@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"time"
 
 	"baton/teammate/agent"
@@ -18,7 +17,7 @@ import (
 
 // self returns a teammate's own settings: the flags, over the folder's team.yaml.
 func (m *machine) self(role string) config.Teammate {
-	o, team := m.options, m.folder.team
+	o, team := m.options, m.dir.team
 	self := team.Template(role)
 	self.Model = config.Model{Name: o.Model, Actions: o.Actions}.Over(self.Model).Over(team.Model)
 	self.Agent = cmp.Or(o.Agent, self.Agent)
@@ -68,7 +67,7 @@ func (m *machine) ready(s *remote.Session, self config.Teammate) error {
 		m.stops = append(m.stops, stop)
 		m.say("Started ollama serve, until baton ends.")
 	}
-	_, err = model.Open(s.Work, settings, m.folder.team.Limits, m.folder.locks())
+	_, err = model.Open(s.Work, settings, m.dir.team.Limits, m.dir.locks())
 	return err
 }
 
@@ -77,17 +76,17 @@ func (m *machine) employ(store *store, role string, n int) error {
 	s := store.session
 	self := m.self(role)
 	self.Name = config.MemberOn(m.options.Name, role, n)
-	recruit := remote.Recruit{Role: role, Number: n, Agent: self.Agent, Sandbox: m.folder.team.Policy().Mechanism()}
+	recruit := remote.Recruit{Role: role, Number: n, Agent: self.Agent, Sandbox: m.dir.team.Policy().Mechanism()}
 	for restarts := 0; ; restarts++ {
-		if err := s.Post().Enlist(s.Life, recruit); err != nil {
+		if err := s.Hub().Enlist(s.Life, recruit); err != nil {
 			return err
 		}
-		err := m.shift(store, self)
-		_ = s.Post().Leave(s.Life, self.Name) // otherwise it ends with the session
+		err := m.runWorker(store, self)
+		_ = s.Hub().Leave(s.Life, self.Name) // otherwise it ends with the session
 		if s.Work.Err() != nil {
 			return nil //nolint:nilerr // the session says why
 		}
-		if restarts == m.folder.team.Limits.Run.Restarts {
+		if restarts == m.dir.team.Limits.Run.Restarts {
 			return fmt.Errorf("%s failed %d times, and is not started again: %w", self.Name, restarts+1, err)
 		}
 		m.say("%s failed, and is started again: %v", self.Name, err)
@@ -95,14 +94,13 @@ func (m *machine) employ(store *store, role string, n int) error {
 	}
 }
 
-// shift seats a worker until it ends, and then sends what it was working on.
-func (m *machine) shift(store *store, self config.Teammate) error {
-	d := &desk{store: store, self: self, say: m.say}
-	d.Desk = store.session.Desk(self.Name, func() int { return int(d.claim.Load()) })
+// runWorker seats a worker until it ends, and then sends what it was working on.
+func (m *machine) runWorker(store *store, self config.Teammate) error {
+	c := &coordinator{Coordinator: store.session.Coordinator(self.Name), store: store, self: self, say: m.say}
 	ctx, cancel := context.WithCancel(store.session.Work)
 	defer cancel()
-	go d.keepSending(ctx)
-	err := worker.Work(ctx, d, func(ctx context.Context, conn io.ReadWriteCloser) error { return m.serve(ctx, self.Name, d, conn) })
-	_ = d.sendLast(ctx) // the hub keeps what was sent before
+	go c.keepSending(ctx)
+	err := worker.Work(ctx, c, m.serve)
+	_ = c.sendLast(ctx) // the hub keeps what was sent before
 	return err
 }

@@ -15,7 +15,6 @@ import (
 
 	"baton/schema"
 	"baton/teammate/cluster/remote"
-	"baton/teammate/seat"
 	"baton/teammate/workspace"
 )
 
@@ -26,7 +25,7 @@ const (
 
 // A store is the repository, during one session.
 type store struct {
-	folder  *folder
+	dir     *directory
 	session *remote.Session
 
 	mu    sync.Mutex
@@ -34,7 +33,7 @@ type store struct {
 	refs  map[string]string // the repository's branches and tags, which are those of the latest order
 }
 
-func openStore(ctx context.Context, f *folder, s *remote.Session) (*store, error) {
+func openStore(ctx context.Context, f *directory, s *remote.Session) (*store, error) {
 	if err := removeLocks(f.repo.Dir); err != nil {
 		return nil, fmt.Errorf("removing stale locks in %s: %w", f.repo.Dir, err)
 	}
@@ -45,7 +44,7 @@ func openStore(ctx context.Context, f *folder, s *remote.Session) (*store, error
 	if err != nil {
 		return nil, fmt.Errorf("reading the refs in %s: %w", f.repo.Dir, err)
 	}
-	return &store{folder: f, session: s, whole: map[string]bool{}, refs: refs}, nil
+	return &store{dir: f, session: s, whole: map[string]bool{}, refs: refs}, nil
 }
 
 // removeLocks removes the locks that a git that was killed has left. No other process uses this repository.
@@ -64,7 +63,7 @@ func removeLocks(gitDir string) error {
 }
 
 // fetch gets what the order of a member or an errand needs, or refuses an order that this machine cannot fill as the hub would.
-func (s *store) fetch(holder string, order seat.Order) error {
+func (s *store) fetch(holder string, order workspace.RemoteOrder) error {
 	if err := s.validate(order); err != nil {
 		return err
 	}
@@ -80,11 +79,11 @@ func (s *store) fetch(holder string, order seat.Order) error {
 		}
 	}
 	life := s.session.Life
-	pack, err := s.session.Post().Fetch(life, holder, s.known(order), lacking)
+	pack, err := s.session.Hub().Fetch(life, holder, s.known(order), lacking)
 	if err != nil {
 		return err
 	}
-	if err := s.session.Shelf.Unpack(life, s.folder.repo, pack); err != nil {
+	if err := s.session.Blobs.Unpack(life, s.dir.repo, pack); err != nil {
 		return workspace.MachineFault("the hub's commits could not be stored", err)
 	}
 	s.whole[order.Commit] = true
@@ -92,7 +91,7 @@ func (s *store) fetch(holder string, order seat.Order) error {
 	return workspace.MachineFault("the hub's tags could not be stored", s.setRefs(order.Refs, lacking))
 }
 
-func (s *store) validate(order seat.Order) error {
+func (s *store) validate(order workspace.RemoteOrder) error {
 	if !remote.IsID(order.Commit) || !remote.IsID(order.Tree) {
 		return errors.New("the hub's order names no commit")
 	}
@@ -103,8 +102,8 @@ func (s *store) validate(order seat.Order) error {
 		}
 	}
 	for _, glob := range order.Needs {
-		if len(workspace.Matches(s.folder.root, []string{glob})) == 0 {
-			return schema.Refuse(schema.CodePaused, "put this machine's own version in "+s.folder.root+", and join again",
+		if len(workspace.Matches(s.dir.root, []string{glob})) == 0 {
+			return schema.Refuse(schema.CodePaused, "put this machine's own version in "+s.dir.root+", and join again",
 				"the hub's worktrees get %q through copy, and this machine has no such file", schema.Line(glob, 200))
 		}
 	}
@@ -112,7 +111,7 @@ func (s *store) validate(order seat.Order) error {
 }
 
 // known returns a commit that has come whole, and is likely to have most of what an order needs; or "".
-func (s *store) known(order seat.Order) string {
+func (s *store) known(order workspace.RemoteOrder) string {
 	if s.whole[order.Commit] {
 		return order.Commit
 	}
@@ -139,7 +138,7 @@ func (s *store) setRefs(refs map[string]string, changed []string) error {
 		if commands == "" {
 			continue
 		}
-		if _, err := s.folder.repo.Pipe(s.session.Life, commands, "update-ref", "--stdin"); err != nil {
+		if _, err := s.dir.repo.Pipe(s.session.Life, commands, "update-ref", "--stdin"); err != nil {
 			return err
 		}
 	}
@@ -150,10 +149,10 @@ func (s *store) setRefs(refs map[string]string, changed []string) error {
 // deposit sends a member's files, but for what the hub has in some commits and trees.
 func (s *store) deposit(member string, job workspace.Job, files workspace.Files, known []string) error {
 	life := s.session.Life
-	pack, err := s.session.Shelf.Pack(life, s.folder.repo, []string{files.Tree}, known)
+	pack, err := s.session.Blobs.Pack(life, s.dir.repo, []string{files.Tree}, known)
 	if err != nil {
 		return workspace.MachineFault("the work could not be sent", err)
 	}
 	files.Changed = nil // the hub works that out
-	return s.session.Post().Deposit(life, member, remote.Parcel{Job: job, Files: files, Pack: pack})
+	return s.session.Hub().Deposit(life, member, remote.Snapshot{Job: job, Files: files, Pack: pack})
 }

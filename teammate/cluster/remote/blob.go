@@ -31,26 +31,26 @@ type Blob struct {
 	Digest string `json:"digest,omitempty"`
 }
 
-// Shelf is the bucket of one machine.
-type Shelf struct {
+// BlobStore is the bucket of one machine.
+type BlobStore struct {
 	link   *Link
 	bucket string
 	hubs   bool // it is the hub that uses it
 }
 
-// Shelf returns the hub's side of a machine's bucket.
-func (l *Link) Shelf(machine string) Shelf {
-	return Shelf{link: l, bucket: bucketOf(machine), hubs: true}
+// BlobStore returns the hub's side of a machine's bucket.
+func (l *Link) BlobStore(machine string) BlobStore {
+	return BlobStore{link: l, bucket: bucketOf(machine), hubs: true}
 }
 
 func bucketOf(machine string) string { return "baton-" + machine }
 
 // Build makes the bucket, if the server lacks it.
-func (s Shelf) Build(ctx context.Context) error {
+func (s BlobStore) Build(ctx context.Context) error {
 	return s.use(ctx, func(context.Context, jetstream.ObjectStore) error { return nil })
 }
 
-func (s Shelf) open(ctx context.Context) (jetstream.ObjectStore, error) {
+func (s BlobStore) open(ctx context.Context) (jetstream.ObjectStore, error) {
 	store, err := s.link.streams.ObjectStore(ctx, s.bucket)
 	if s.hubs && errors.Is(err, jetstream.ErrBucketNotFound) {
 		return s.link.streams.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: s.bucket, TTL: shelfLife})
@@ -59,7 +59,7 @@ func (s Shelf) open(ctx context.Context) (jetstream.ObjectStore, error) {
 }
 
 // use makes one transfer, and makes it again from its start if the connection breaks.
-func (s Shelf) use(ctx context.Context, transfer func(context.Context, jetstream.ObjectStore) error) error {
+func (s BlobStore) use(ctx context.Context, transfer func(context.Context, jetstream.ObjectStore) error) error {
 	for failures := 1; ; {
 		err := s.try(ctx, transfer)
 		if err == nil {
@@ -79,7 +79,7 @@ func (s Shelf) use(ctx context.Context, transfer func(context.Context, jetstream
 	}
 }
 
-func (s Shelf) try(ctx context.Context, transfer func(context.Context, jetstream.ObjectStore) error) error {
+func (s BlobStore) try(ctx context.Context, transfer func(context.Context, jetstream.ObjectStore) error) error {
 	opening, cancel := s.link.untilBreak(ctx, 20*time.Second)
 	defer cancel()
 	ctx, cancel = s.link.untilBreak(ctx, transferTime)
@@ -92,11 +92,11 @@ func (s Shelf) try(ctx context.Context, transfer func(context.Context, jetstream
 }
 
 // Wrap returns a blob of some bytes.
-func (s Shelf) Wrap(ctx context.Context, data []byte) (Blob, error) {
+func (s BlobStore) Wrap(ctx context.Context, data []byte) (Blob, error) {
 	return s.put(ctx, bytes.NewReader(data), int64(len(data)))
 }
 
-func (s Shelf) put(ctx context.Context, content io.ReaderAt, size int64) (blob Blob, err error) {
+func (s BlobStore) put(ctx context.Context, content io.ReaderAt, size int64) (blob Blob, err error) {
 	if size <= maxInline {
 		blob.Data, err = io.ReadAll(io.NewSectionReader(content, 0, size))
 		return blob, err
@@ -112,7 +112,7 @@ func (s Shelf) put(ctx context.Context, content io.ReaderAt, size int64) (blob B
 }
 
 // Unwrap returns the bytes of a blob.
-func (s Shelf) Unwrap(ctx context.Context, blob Blob) ([]byte, error) {
+func (s BlobStore) Unwrap(ctx context.Context, blob Blob) ([]byte, error) {
 	content, done, err := s.get(ctx, blob, maxBody)
 	if err != nil {
 		return nil, err
@@ -122,7 +122,7 @@ func (s Shelf) Unwrap(ctx context.Context, blob Blob) ([]byte, error) {
 }
 
 // get returns all of a blob's content, unless that is over a limit.
-func (s Shelf) get(ctx context.Context, blob Blob, limit int64) (_ io.Reader, done func(), _ error) {
+func (s BlobStore) get(ctx context.Context, blob Blob, limit int64) (_ io.Reader, done func(), _ error) {
 	if blob.Object == "" {
 		return bytes.NewReader(blob.Data), func() {}, nil
 	}

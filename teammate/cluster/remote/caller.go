@@ -14,7 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"baton/teammate/seat"
+	"baton/teammate"
 )
 
 // How long a request waits before it is sent again: twice as long each time, between these.
@@ -118,7 +118,7 @@ func (c *Caller) exchange(ctx, life context.Context, request Packet) (Packet, er
 // Session is one lease of a machine's. The hub refuses every call of one that has ended.
 type Session struct {
 	Welcome
-	Shelf Shelf
+	Blobs BlobStore
 
 	// Life ends with the session, and Work when it is time to send all work and part.
 	Life, Work context.Context
@@ -138,8 +138,8 @@ func (c *Caller) Greet(ctx context.Context, hello Hello) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Shelf: Shelf{link: c.link, bucket: bucketOf(c.machine)}, caller: c}
-	data, err = s.Shelf.Unwrap(ctx, answer.Body)
+	s := &Session{Blobs: BlobStore{link: c.link, bucket: bucketOf(c.machine)}, caller: c}
+	data, err = s.Blobs.Unwrap(ctx, answer.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +168,7 @@ func (s *Session) hear(p Packet) {
 
 // Renew keeps the lease, for as long as the session lasts. A packet with no id is a sign of life, and no request.
 func (s *Session) Renew() {
-	tick := time.Tick(max(s.Beat, 10*time.Millisecond))
+	tick := time.Tick(max(s.Heartbeat, 10*time.Millisecond))
 	for {
 		select {
 		case <-s.Life.Done():
@@ -179,22 +179,24 @@ func (s *Session) Renew() {
 	}
 }
 
-// Post returns what the machine itself can ask of the hub.
-func (s *Session) Post() Post { return postClient{s.client("", func() int { return 0 })} }
+// Hub returns what the machine itself can ask of the hub.
+func (s *Session) Hub() HubAPI { return hubClient{s.client("", teammate.NoClaim)} }
 
-// Desk returns the desk of one of the machine's members. claim says at which event that took its task in hand.
-func (s *Session) Desk(member string, claim func() int) seat.Desk { return s.client(member, claim) }
+// Coordinator returns the coordinator of one of the machine's members.
+func (s *Session) Coordinator(member string) teammate.Coordinator {
+	return coordinator(func(attempt int) client { return s.client(member, attempt) })
+}
 
-func (s *Session) client(member string, claim func() int) client {
+func (s *Session) client(member string, attempt int) client {
 	return client{send: func(ctx context.Context, data []byte) ([]byte, error) {
-		body, err := s.Shelf.Wrap(s.Life, data)
+		body, err := s.Blobs.Wrap(s.Life, data)
 		if err != nil {
 			return nil, err
 		}
-		answer, err := s.caller.exchange(ctx, s.Life, Packet{Session: s.id, Member: member, Claim: claim(), Body: body})
+		answer, err := s.caller.exchange(ctx, s.Life, Packet{Session: s.id, Member: member, Attempt: attempt, Body: body})
 		if err != nil {
 			return nil, err
 		}
-		return s.Shelf.Unwrap(s.Life, answer.Body)
+		return s.Blobs.Unwrap(s.Life, answer.Body)
 	}}
 }

@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"baton/schema"
-	"baton/teammate/seat"
+	"baton/teammate"
 )
 
-// A client is a desk at the other end of a wire.
+// A client makes calls over a wire. It is the [teammate.Attempt] at the other end.
 type client struct {
 	send func(ctx context.Context, request []byte) (response []byte, err error)
 }
@@ -21,11 +21,7 @@ func (c client) Add(ctx context.Context, spec schema.Spec) (*schema.Task, error)
 	return call[*schema.Task](ctx, c, "Add", spec)
 }
 
-func (c client) Claim(ctx context.Context, want seat.Want) (seat.Assignment, error) {
-	return call[seat.Assignment](ctx, c, "Claim", want)
-}
-
-func (c client) Submit(ctx context.Context, id string, sub seat.Submission) (*schema.Task, error) {
+func (c client) Submit(ctx context.Context, id string, sub teammate.Submission) (*schema.Task, error) {
 	return call[*schema.Task](ctx, c, "Submit", id, sub)
 }
 
@@ -53,19 +49,11 @@ func (c client) Block(ctx context.Context, id, reason string) (*schema.Task, err
 	return call[*schema.Task](ctx, c, "Block", id, reason)
 }
 
-func (c client) Answer(ctx context.Context, id, text string) (*schema.Task, error) {
-	return call[*schema.Task](ctx, c, "Answer", id, text)
-}
-
 func (c client) Cancel(ctx context.Context, id, reason string) (*schema.Task, error) {
 	return call[*schema.Task](ctx, c, "Cancel", id, reason)
 }
 
-func (c client) Reopen(ctx context.Context, id, reason string) (*schema.Task, error) {
-	return call[*schema.Task](ctx, c, "Reopen", id, reason)
-}
-
-func (c client) Send(ctx context.Context, letter seat.Letter) ([]schema.Message, error) {
+func (c client) Send(ctx context.Context, letter teammate.Letter) ([]schema.Message, error) {
 	return call[[]schema.Message](ctx, c, "Send", letter)
 }
 
@@ -77,7 +65,7 @@ func (c client) Ack(ctx context.Context, messages []schema.Message) error {
 	return do(ctx, c, "Ack", messages)
 }
 
-func (c client) MayWrite(ctx context.Context, edit seat.Edit) error {
+func (c client) MayWrite(ctx context.Context, edit teammate.Edit) error {
 	return do(ctx, c, "MayWrite", edit)
 }
 
@@ -89,40 +77,24 @@ func (c client) Refuse(ctx context.Context, refusal schema.Refusal) error {
 	return do(ctx, c, "Refuse", refusal)
 }
 
-func (c client) Stop(ctx context.Context, reached seat.Reached) error {
+func (c client) Stop(ctx context.Context, reached teammate.LimitReached) error {
 	return do(ctx, c, "Stop", reached)
-}
-
-func (c client) Next(ctx context.Context, mailAfter time.Time) (seat.Duty, error) {
-	return call[seat.Duty](ctx, c, "Next", mailAfter)
-}
-
-func (c client) Charter(ctx context.Context) (seat.Charter, error) {
-	return call[seat.Charter](ctx, c, "Charter")
-}
-
-func (c client) Take(ctx context.Context, duty seat.Duty, model string) (seat.Assignment, error) {
-	return call[seat.Assignment](ctx, c, "Take", duty, model)
 }
 
 func (c client) AwaitLoss(ctx context.Context) error {
 	return do(ctx, c, "AwaitLoss")
 }
 
-func (c client) Begin(ctx context.Context) (seat.Bench, error) {
-	return call[seat.Bench](ctx, c, "Begin")
-}
-
-func (c client) Browse(ctx context.Context) (seat.Bench, error) {
-	return call[seat.Bench](ctx, c, "Browse")
+func (c client) Prepare(ctx context.Context) (teammate.Workspace, error) {
+	return call[teammate.Workspace](ctx, c, "Prepare")
 }
 
 func (c client) Files(ctx context.Context) ([]string, error) {
 	return call[[]string](ctx, c, "Files")
 }
 
-func (c client) ReviewBrief(ctx context.Context, bare bool) (seat.Review, error) {
-	return call[seat.Review](ctx, c, "ReviewBrief", bare)
+func (c client) ReviewBrief(ctx context.Context, bare bool) (teammate.Review, error) {
+	return call[teammate.Review](ctx, c, "ReviewBrief", bare)
 }
 
 func (c client) Skill(ctx context.Context, name, file string) (string, error) {
@@ -137,11 +109,11 @@ func (c client) StartTurn(ctx context.Context, turn int) error {
 	return do(ctx, c, "StartTurn", turn)
 }
 
-func (c client) RecordTurn(ctx context.Context, turn seat.Turn) error {
+func (c client) RecordTurn(ctx context.Context, turn teammate.Turn) error {
 	return do(ctx, c, "RecordTurn", turn)
 }
 
-func (c client) Announce(ctx context.Context, state seat.Activity) error {
+func (c client) Announce(ctx context.Context, state teammate.Activity) error {
 	return do(ctx, c, "Announce", state)
 }
 
@@ -149,14 +121,43 @@ func (c client) Log(ctx context.Context, text string) error {
 	return do(ctx, c, "Log", text)
 }
 
-func (c client) Retire(ctx context.Context, reason string) error {
-	return do(ctx, c, "Retire", reason)
+func (c client) Requeue(ctx context.Context, reason string) error {
+	return do(ctx, c, "Requeue", reason)
 }
 
 func (c client) Finish(ctx context.Context) error {
 	return do(ctx, c, "Finish")
 }
 
-func (c client) Pause(ctx context.Context, why string) error {
-	return do(ctx, c, "Pause", why)
+func (c client) LoadConversation(ctx context.Context, model string) (string, error) {
+	return call[string](ctx, c, "LoadConversation", model)
+}
+
+func (c client) SaveConversation(ctx context.Context, conversation teammate.Conversation) error {
+	return do(ctx, c, "SaveConversation", conversation)
+}
+
+func (c client) Guides(ctx context.Context, path string) ([]string, error) {
+	return call[[]string](ctx, c, "Guides", path)
+}
+
+// A coordinator is the [teammate.Coordinator] at the other end of a wire. It returns the client for an attempt's id.
+type coordinator func(attempt int) client
+
+func (c coordinator) Attempt(id int) teammate.Attempt { return c(id) }
+
+func (c coordinator) Next(ctx context.Context, mailAfter time.Time) (teammate.WorkKind, error) {
+	return call[teammate.WorkKind](ctx, c(teammate.NoClaim), "Next", mailAfter)
+}
+
+func (c coordinator) Config(ctx context.Context) (teammate.WorkerConfig, error) {
+	return call[teammate.WorkerConfig](ctx, c(teammate.NoClaim), "Config")
+}
+
+func (c coordinator) Take(ctx context.Context, kind teammate.WorkKind, model string) (teammate.Assignment, error) {
+	return call[teammate.Assignment](ctx, c(teammate.NoClaim), "Take", kind, model)
+}
+
+func (c coordinator) Pause(ctx context.Context, reason string) error {
+	return do(ctx, c(teammate.NoClaim), "Pause", reason)
 }

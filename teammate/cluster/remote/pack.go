@@ -23,7 +23,7 @@ func IsID(text string) bool {
 }
 
 // Pack returns all that some commits and trees need, but for what the other side has in those that it knows.
-func (s Shelf) Pack(ctx context.Context, repo *git.Repo, wanted, known []string) (Blob, error) {
+func (s BlobStore) Pack(ctx context.Context, repo *git.Repo, wanted, known []string) (Blob, error) {
 	file, done, err := scratchFile()
 	if err != nil {
 		return Blob{}, err
@@ -47,7 +47,7 @@ func (s Shelf) Pack(ctx context.Context, repo *git.Repo, wanted, known []string)
 }
 
 // Unpack adds the objects of a pack to a repository. The hub takes only those that are whole and well formed.
-func (s Shelf) Unpack(ctx context.Context, repo *git.Repo, pack Blob) error {
+func (s BlobStore) Unpack(ctx context.Context, repo *git.Repo, pack Blob) error {
 	limit := int64(math.MaxInt64 - 1)
 	args := []string{"unpack-objects", "-q"}
 	switch {

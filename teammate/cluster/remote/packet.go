@@ -22,7 +22,7 @@ import (
 
 // protocol counts the changes to all that crosses a link. The header, and a packet's
 // caller, id and refusal, must never change: any two versions can then refuse each other.
-const protocol = 2
+const protocol = 3
 
 const (
 	fromMachine = "baton.from." // and its name
@@ -43,10 +43,10 @@ type Packet struct {
 	Body    Blob   `json:"body,omitzero"`
 
 	// In a request.
-	Open   []int  `json:"open,omitempty"`   // the earlier requests that have not had their answers, in order
-	Member string `json:"member,omitempty"` // whose desk it is for; none for the machine's [Post]
-	Claim  int    `json:"claim,omitempty"`  // the event at which that member took its task in hand
-	Cancel bool   `json:"cancel,omitempty"` // its caller's context has ended
+	Open    []int  `json:"open,omitempty"`    // the earlier requests that have not had their answers, in order
+	Member  string `json:"member,omitempty"`  // whose desk it is for; none for the machine's [Post]
+	Attempt int    `json:"attempt,omitempty"` // the id of that member's attempt
+	Cancel  bool   `json:"cancel,omitempty"`  // its caller's context has ended
 
 	// From the hub.
 	Refusal *schema.Refusal `json:"refusal,omitempty"` // of the machine itself

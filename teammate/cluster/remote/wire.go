@@ -1,4 +1,4 @@
-// Package remote carries a desk's calls as JSON, so that the member and the
+// Package remote carries a worker's calls as JSON, so that the member and the
 // ledger need not share anything else, and carries that over NATS.
 package remote
 
@@ -12,18 +12,34 @@ import (
 	"syscall"
 
 	"baton/schema"
-	"baton/teammate/seat"
+	"baton/teammate"
 )
 
-// deskVariable, set to json, has every call to a desk encoded and decoded. The tests use it.
-const deskVariable = "BATON_DESK"
+// wireVariable, set to json, has a local teammate's calls encoded and decoded too. The tests use it.
+const wireVariable = "BATON_WIRE"
 
-// Face returns the desk that a member is given for a local one.
-func Face(d seat.Desk) seat.Desk {
-	if os.Getenv(deskVariable) != "json" {
-		return d
+// Local returns the coordinator that a worker on this machine is given for c.
+func Local(c teammate.Coordinator) teammate.Coordinator {
+	if os.Getenv(wireVariable) != "json" {
+		return c
 	}
-	return client{send: func(ctx context.Context, request []byte) ([]byte, error) { return answer(ctx, d, request) }}
+	return Loopback(c)
+}
+
+// Loopback returns a coordinator whose calls reach c through JSON, as those of another machine do.
+func Loopback(c teammate.Coordinator) teammate.Coordinator {
+	return coordinator(func(attempt int) client {
+		return client{send: func(ctx context.Context, data []byte) ([]byte, error) {
+			req, err := Decode(data)
+			if err != nil {
+				return nil, err
+			}
+			if req.Method == "Files" { // a joined machine answers this itself
+				return Invoke(ctx, c.Attempt(attempt), req)
+			}
+			return Dispatch(ctx, c, attempt, req)
+		}}
+	})
 }
 
 // Request names a method, and holds its arguments after the context.
@@ -57,15 +73,6 @@ func (f *failure) Unwrap() error {
 	return nil
 }
 
-// answer makes the call that an encoded request asks for.
-func answer(ctx context.Context, d seat.Desk, data []byte) ([]byte, error) {
-	req, err := Decode(data)
-	if err != nil {
-		return nil, err
-	}
-	return Invoke(ctx, d, req)
-}
-
 // Decode reads a request.
 func Decode(data []byte) (req Request, err error) {
 	err = json.Unmarshal(data, &req)
@@ -78,7 +85,7 @@ func Failed(err error) []byte {
 	return data
 }
 
-// Invoke makes a call on a [seat.Desk] or a [Post], and encodes what that returns.
+// Invoke makes a call on a [teammate.Coordinator], a [teammate.Attempt] or the [HubAPI], and encodes what that returns.
 func Invoke[Interface any](ctx context.Context, target Interface, req Request) ([]byte, error) {
 	method := reflect.ValueOf(&target).Elem().MethodByName(req.Method) // only the interface's own
 	if !method.IsValid() || method.Type().NumIn() != 1+len(req.Args) {

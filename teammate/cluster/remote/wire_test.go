@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"baton/schema"
-	"baton/teammate/seat"
+	"baton/teammate"
 )
 
 // A filler gives every part of a value something other than its zero, and tells of each that JSON cannot carry.
@@ -73,14 +73,20 @@ func (f *filler) made(of reflect.Type, path string, depth int) reflect.Value {
 	return v
 }
 
-// Each method of the client is called with full arguments, and answered with a full result.
-func TestAllThatCrossesTheDeskSurvivesJSON(t *testing.T) {
-	for method := range reflect.TypeFor[seat.Desk]().Methods() {
-		t.Run(method.Name, func(t *testing.T) { cross(&filler{T: t}, method) })
+// Each call is made with full arguments, and answered with a full result.
+func TestEveryCallSurvivesJSON(t *testing.T) {
+	for method := range reflect.TypeFor[teammate.Attempt]().Methods() {
+		t.Run(method.Name, func(t *testing.T) { cross(&filler{T: t}, method, func(c client) any { return c }) })
+	}
+	for _, name := range coordinatorCalls {
+		method, _ := reflect.TypeFor[teammate.Coordinator]().MethodByName(name)
+		t.Run(name, func(t *testing.T) {
+			cross(&filler{T: t}, method, func(c client) any { return coordinator(func(int) client { return c }) })
+		})
 	}
 }
 
-func cross(f *filler, method reflect.Method) {
+func cross(f *filler, method reflect.Method, target func(client) any) {
 	args := []reflect.Value{reflect.ValueOf(f.Context())}
 	for i := 1; i < method.Type.NumIn(); i++ {
 		args = append(args, f.made(method.Type.In(i), method.Type.In(i).String(), 0))
@@ -96,7 +102,7 @@ func cross(f *filler, method reflect.Method) {
 		}
 		return encodeResults(results)
 	}}
-	for i, got := range reflect.ValueOf(c).MethodByName(method.Name).Call(args) {
+	for i, got := range reflect.ValueOf(target(c)).MethodByName(method.Name).Call(args) {
 		f.same(got, results[i])
 	}
 	if sent.Method != method.Name || len(sent.Args) != len(args)-1 {
@@ -117,27 +123,52 @@ func (f *filler) same(got, want reflect.Value) {
 	}
 }
 
-// refuser is a desk that answers MayRun with an error.
+// refuser is an attempt that answers MayRun with an error.
 type refuser struct {
-	seat.Desk
+	teammate.Attempt
 	err error
+}
+
+// only is a coordinator with one attempt.
+type only struct {
+	teammate.Coordinator
+	attempt teammate.Attempt
+}
+
+func (o only) Attempt(int) teammate.Attempt { return o.attempt }
+
+func overJSON(a teammate.Attempt) teammate.Attempt {
+	return Loopback(only{attempt: a}).Attempt(teammate.NoClaim)
+}
+
+func TestOnlyListedCallsAreDispatched(t *testing.T) {
+	for _, name := range []string{"Files", "Attempt", "Reopen", ""} {
+		_, err := Dispatch(t.Context(), only{attempt: refuser{}}, teammate.NoClaim, Request{Method: name})
+		if schema.Code(err) != schema.BadInput {
+			t.Errorf("%q: got %v, want a refusal", name, err)
+		}
+	}
+	for _, name := range attemptCalls {
+		if _, exists := reflect.TypeFor[teammate.Attempt]().MethodByName(name); !exists {
+			t.Errorf("an attempt has no method %s", name)
+		}
+	}
 }
 
 func (r refuser) MayRun(context.Context, string) error { return r.err }
 
 func TestARefusalSurvivesJSON(t *testing.T) {
-	t.Setenv(deskVariable, "json")
 	f := &filler{T: t}
 	refusal := f.made(reflect.TypeFor[*schema.Refusal](), "Refusal", 0).Interface().(*schema.Refusal)
 	wrapped := fmt.Errorf("while running: %w", refusal)
 
-	err := Face(refuser{err: wrapped}).MayRun(t.Context(), "true")
+	err := overJSON(refuser{err: wrapped}).MayRun(t.Context(), "true")
 	got, _ := errors.AsType[*schema.Refusal](err)
 	if got == refusal || !reflect.DeepEqual(got, refusal) || err.Error() != wrapped.Error() {
 		t.Errorf("got %v, want a copy of %v", err, wrapped)
 	}
 
-	err = Face(refuser{err: errors.New("the disk is full")}).MayRun(t.Context(), "true")
+	err = overJSON(refuser{err: errors.New("the disk is full")}).MayRun(t.Context(), "true")
 	if schema.Code(err) != "" || fmt.Sprint(err) != "the disk is full" {
 		t.Errorf("a failure came back as %#v", err)
 	}

@@ -10,14 +10,14 @@ import (
 
 	"baton/cmd/baton/internal/watch"
 	"baton/schema"
-	"baton/teammate"
+	"baton/teammate/mergequeue"
 )
 
 // keptLines is how much of a conversation a page keeps.
 const keptLines = 2000
 
 func (m *model) openWatch(t *schema.Task) {
-	w, err := watch.New(m.ctx, m.seat, t.ID)
+	w, err := watch.New(m.ctx, m.service.Ledger, m.service.Members, t.ID)
 	if err != nil {
 		m.said = err.Error()
 		return
@@ -66,7 +66,7 @@ func (m *model) askToTake(t *schema.Task) {
 		if !yes(answers[0]) {
 			return "Left as it is.", nil
 		}
-		a, err := m.seat.Take(m.ctx, t.ID)
+		a, err := m.service.TakeOver(m.ctx, m.actor, t.ID)
 		if err != nil {
 			return "", err
 		}
@@ -79,13 +79,13 @@ func (m *model) askToTake(t *schema.Task) {
 func (m *model) askToUndo(t *schema.Task) {
 	questions := []string{"Why undo " + t.ID, "Also undo landed work that depends on it? (y/n)"}
 	m.askAndTell(questions, func(answers []string) (string, error) {
-		undone, err := m.seat.Undo(m.ctx, t.ID, answers[0], yes(answers[1]))
+		undone, err := m.service.Undo(m.ctx, m.actor, t.ID, answers[0], yes(answers[1]))
 		return Undid(undone), err
 	})
 }
 
 // Undid says what an undo has done.
-func Undid(u teammate.Undone) string {
+func Undid(u mergequeue.Undone) string {
 	reopened := " Pending again: " + strings.Join(u.Reopened, ", ") + "."
 	switch {
 	case u.Awaiting != "":

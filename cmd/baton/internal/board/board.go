@@ -16,6 +16,8 @@ import (
 	"baton/cmd/baton/internal/watch"
 	"baton/schema"
 	"baton/teammate"
+	"baton/teammate/status"
+	"baton/teammate/tasks"
 )
 
 const (
@@ -25,10 +27,11 @@ const (
 )
 
 type model struct {
-	ctx   context.Context
-	seat  *teammate.Seat
-	notes *Notes
-	owner bool // leaving the board stops the team
+	ctx     context.Context
+	service *tasks.Service
+	actor   teammate.Actor
+	notes   *Notes
+	owner   bool // leaving the board stops the team
 
 	width, height int
 	snapshot
@@ -45,22 +48,22 @@ type model struct {
 
 // A snapshot is the ledger and its team, as last read.
 type snapshot struct {
-	teammate.Status
+	status.Status
 	recent []schema.Event
 	err    error
 }
 
 // Show runs the board of a run in this process, until the person leaves it or ctx ends.
-func Show(ctx context.Context, seat *teammate.Seat, notes *Notes) error {
-	m := &model{ctx: ctx, seat: seat, notes: notes, owner: true, looked: map[string]string{}}
+func Show(ctx context.Context, service *tasks.Service, actor teammate.Actor, notes *Notes) error {
+	m := &model{ctx: ctx, service: service, actor: actor, notes: notes, owner: true, looked: map[string]string{}}
 	return m.run(ctx)
 }
 
 // Look is [Show] for a process that runs no team. It returns the task that the person wants run alone, or "".
-func Look(ctx context.Context, seat *teammate.Seat, notes *Notes) (toRun string, _ error) {
-	m := &model{ctx: ctx, seat: seat, notes: notes, looked: map[string]string{}}
+func Look(ctx context.Context, service *tasks.Service, actor teammate.Actor, notes *Notes) (toRun string, _ error) {
+	m := &model{ctx: ctx, service: service, actor: actor, notes: notes, looked: map[string]string{}}
 	notes.Divert()
-	seat.Ledger.Warn = notes.Add
+	service.Ledger.Warn = notes.Add
 	err := m.run(ctx)
 	return m.toRun, err
 }
@@ -69,17 +72,17 @@ func (m *model) run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	program := tea.NewProgram(m, tea.WithoutSignalHandler())
-	go refresh(ctx, m.seat, program)
+	go refresh(ctx, m.service, m.actor, program)
 	_, err := program.Run()
 	return err
 }
 
 // refresh sends the program a snapshot at each change, and quits it when ctx ends.
-func refresh(ctx context.Context, seat *teammate.Seat, program *tea.Program) {
+func refresh(ctx context.Context, service *tasks.Service, actor teammate.Actor, program *tea.Program) {
 	defer program.Quit()
-	changes := seat.Changes(ctx)
+	changes := service.Changes(ctx, actor)
 	for ctx.Err() == nil {
-		program.Send(read(ctx, seat))
+		program.Send(read(ctx, service))
 		select {
 		case <-ctx.Done():
 		case <-changes:
@@ -89,13 +92,13 @@ func refresh(ctx context.Context, seat *teammate.Seat, program *tea.Program) {
 	}
 }
 
-func read(ctx context.Context, seat *teammate.Seat) snapshot {
-	status, err := seat.Status(ctx)
+func read(ctx context.Context, service *tasks.Service) snapshot {
+	st, err := Status(ctx, service)
 	if err != nil {
 		return snapshot{err: err}
 	}
-	s := snapshot{Status: status}
-	for e, err := range seat.Ledger.Events(max(0, status.Board.Seq-recentEvents)) {
+	s := snapshot{Status: st}
+	for e, err := range service.Ledger.Events(max(0, st.Board.Seq-recentEvents)) {
 		if err == nil && story.Notable(e) {
 			s.recent = append(s.recent, e)
 		}
@@ -177,4 +180,9 @@ func (m *model) rows() []string {
 		}
 	}
 	return ids
+}
+
+// Status returns the status of a service's ledger.
+func Status(ctx context.Context, s *tasks.Service) (status.Status, error) {
+	return status.Of(ctx, s.Ledger, s.Team.Limits, s.Members, s.Worktrees)
 }

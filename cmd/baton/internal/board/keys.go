@@ -107,7 +107,7 @@ func (m *model) actOnSelected(key string) tea.Cmd {
 }
 
 func (m *model) openStory(t *schema.Task) {
-	s, err := story.Why(m.ctx, m.seat.Ledger, t.ID)
+	s, err := story.Why(m.ctx, m.service.Ledger, t.ID)
 	if err != nil {
 		m.said = err.Error()
 		return
@@ -117,7 +117,7 @@ func (m *model) openStory(t *schema.Task) {
 
 func (m *model) openDiff(t *schema.Task) {
 	m.looked[t.ID] = schema.Digest(t.Artifacts)
-	diff, err := m.seat.Diff(m.ctx, t)
+	diff, err := m.service.Show(m.ctx, m.actor, t)
 	switch {
 	case err != nil:
 		m.said = err.Error()
@@ -152,34 +152,34 @@ func (m *model) askToApprove(t *schema.Task) {
 
 // approve approves a task, if its submission is still the one that was seen.
 func (m *model) approve(id, seen string, evidence []string) error {
-	b, err := m.seat.Ledger.Board()
+	b, err := m.service.Ledger.Board()
 	if err != nil {
 		return err
 	}
 	if schema.Digest(b.Task(id).Artifacts) != seen {
 		return errors.New(id + " has been submitted again since you looked; press d to see it")
 	}
-	_, err = m.seat.Approve(m.ctx, id, evidence)
+	_, err = m.service.Approve(m.ctx, m.actor, id, evidence)
 	return err
 }
 
 func (m *model) askToReject(t *schema.Task) {
 	m.ask([]string{"What is wrong with " + t.ID}, func(issues []string) error {
-		_, err := m.seat.Reject(m.ctx, t.ID, issues)
+		_, err := m.service.Reject(m.ctx, m.actor, t.ID, issues)
 		return err
 	})
 }
 
 func (m *model) askToAnswer(t *schema.Task) {
 	m.ask([]string{"Answer to " + t.ID}, func(answers []string) error {
-		_, err := m.seat.Answer(m.ctx, t.ID, answers[0])
+		_, err := m.service.Answer(m.ctx, m.actor, t.ID, answers[0])
 		return err
 	})
 }
 
 func (m *model) askToSend() {
 	m.ask([]string{"Send to", "Message"}, func(answers []string) error {
-		_, err := m.seat.Send(m.ctx, teammate.Letter{To: answers[0], Text: answers[1]})
+		_, err := m.service.Send(m.ctx, m.actor, teammate.Letter{To: answers[0], Text: answers[1]})
 		return err
 	})
 }

@@ -8,10 +8,11 @@ import (
 	"strings"
 
 	"baton/schema"
-	"baton/teammate"
+	"baton/teammate/scheduler"
+	"baton/teammate/status"
 )
 
-// The states of a [teammate.Presence].
+// The states of a [scheduler.Presence].
 const (
 	memberWorking = "working"
 	memberAsking  = "model" // it waits for its model
@@ -46,7 +47,7 @@ func InWords(state schema.State) string {
 }
 
 // Counts says how many tasks are in each state.
-func Counts(st teammate.Status) string {
+func Counts(st status.Status) string {
 	var parts []string
 	for _, c := range counted {
 		if n := st.Counts[c.state]; n > 0 {
@@ -57,7 +58,7 @@ func Counts(st teammate.Status) string {
 }
 
 // Doing says what a member is doing.
-func Doing(m teammate.Presence) string {
+func Doing(m scheduler.Presence) string {
 	text := m.State
 	switch m.State {
 	case memberAsking:
@@ -77,7 +78,7 @@ func Doing(m teammate.Presence) string {
 }
 
 // Asking reports whether a member waits for its model.
-func Asking(m teammate.Presence) bool { return m.State == memberAsking }
+func Asking(m scheduler.Presence) bool { return m.State == memberAsking }
 
 // Bar draws a share of a whole.
 func Bar(part, whole, width int) string {

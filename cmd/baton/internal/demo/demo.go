@@ -14,8 +14,10 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"baton/teammate"
 	"baton/teammate/model/scripted"
+	"baton/teammate/sandbox"
+	"baton/teammate/setup"
+	"baton/teammate/tasks"
 )
 
 //go:embed repo.txt
@@ -39,7 +41,7 @@ func Prepare(ctx context.Context, script, named bool) (*Demo, error) {
 	if err := d.makeRepository(ctx); err != nil {
 		return nil, err
 	}
-	if err := teammate.CanConfine(); err != nil && !named {
+	if _, err := sandbox.Detect(); err != nil && !named {
 		d.unconfined = true // the scripted commands are baton's own, so they need no sandbox
 		if err := os.Setenv("BATON_SANDBOX", "off"); err != nil {
 			return nil, err
@@ -104,12 +106,12 @@ func (d *Demo) hasModel(ctx context.Context, named bool) (bool, error) {
 	if named {
 		return true, nil
 	}
-	seat, err := teammate.Open(ctx, d.Ledger(), "")
+	service, _, err := tasks.Open(ctx, d.Ledger(), "")
 	if err != nil {
 		return false, err
 	}
-	answers := func(found teammate.Diagnosis) bool { return found.Topic == "model" && found.Level == "ok" }
-	return slices.ContainsFunc(seat.Doctor(ctx), answers), nil
+	answers := func(found setup.Diagnosis) bool { return found.Topic == "model" && found.Level == "ok" }
+	return slices.ContainsFunc(setup.Doctor(ctx, service), answers), nil
 }
 
 // Close stops the scripted model. The repository stays, to be looked at.

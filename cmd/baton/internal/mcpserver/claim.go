@@ -24,7 +24,7 @@ func (s *server) claim(ctx context.Context, in claimArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	guide, err := s.seat.Guide()
+	guide, err := s.local.Service.Guide(s.local.Actor())
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func (s *server) tryClaim(ctx context.Context, in claimArgs) (a teammate.Assignm
 		}
 	}
 	for _, want := range s.wants(in) {
-		a, err = s.seat.Claim(ctx, want)
+		a, err = s.local.Claim(ctx, want)
 		if schema.Code(err) != schema.NothingReady {
 			break
 		}
@@ -49,10 +49,10 @@ func (s *server) tryClaim(ctx context.Context, in claimArgs) (a teammate.Assignm
 	return a, err
 }
 
-// notYetReady refuses a task that waits for another, without asking the seat.
-// The seat's refusal would be an event, and each event is a reason to try again.
+// notYetReady refuses a task that waits for another, without claiming it.
+// A claim's refusal would be an event, and each event is a reason to try again.
 func (s *server) notYetReady(id string) error {
-	view, _ := s.seat.Ledger.Read(s.errands.session) // the claim itself tells of a ledger that cannot be read
+	view, _ := s.local.Service.Ledger.Read(s.calls.session) // the claim itself tells of a ledger that cannot be read
 	if view == nil {
 		return nil
 	}
@@ -66,18 +66,18 @@ func (s *server) notYetReady(id string) error {
 	return nil
 }
 
-// wants lists what to ask the seat for, in order. Reviews come first, since they hold others up.
-func (s *server) wants(in claimArgs) []teammate.Want {
-	work := teammate.Want{ID: in.ID, Worktree: s.seat.Ledger.Repo != nil}
+// wants lists what to claim, in order. Reviews come first, since they hold others up.
+func (s *server) wants(in claimArgs) []teammate.ClaimRequest {
+	work := teammate.ClaimRequest{ID: in.ID, Worktree: s.local.Service.Ledger.Repo != nil}
 	review := work
 	review.Review = true
 	switch {
 	case !s.role.Can(mayApprove):
-		return []teammate.Want{work}
+		return []teammate.ClaimRequest{work}
 	case in.Review || !s.role.Can(maySubmit):
-		return []teammate.Want{review}
+		return []teammate.ClaimRequest{review}
 	case in.ID != "":
-		return []teammate.Want{work}
+		return []teammate.ClaimRequest{work}
 	}
-	return []teammate.Want{review, work}
+	return []teammate.ClaimRequest{review, work}
 }

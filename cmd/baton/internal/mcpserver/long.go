@@ -41,23 +41,23 @@ func reportProgress(ctx context.Context, req *mcp.CallToolRequest) (stop func())
 	}
 }
 
-// errands are calls that run checks. One goes on when its caller stops waiting,
+// longCalls are calls that run checks. One goes on when its caller stops waiting,
 // and the same call made again waits for it, in place of starting it afresh.
-type errands struct {
+type longCalls struct {
 	session context.Context // they end with it
 
 	mu       sync.Mutex
-	underWay map[string]*errand
+	underWay map[string]*longCall
 	all      sync.WaitGroup
 }
 
-type errand struct {
+type longCall struct {
 	done  chan struct{}
 	value any
 	err   error
 }
 
-func (e *errands) run(ctx context.Context, key string, do func(context.Context) (any, error)) (any, error) {
+func (e *longCalls) run(ctx context.Context, key string, do func(context.Context) (any, error)) (any, error) {
 	one := e.startOnce(key, do)
 	select {
 	case <-one.done:
@@ -67,13 +67,13 @@ func (e *errands) run(ctx context.Context, key string, do func(context.Context) 
 	}
 }
 
-func (e *errands) startOnce(key string, do func(context.Context) (any, error)) *errand {
+func (e *longCalls) startOnce(key string, do func(context.Context) (any, error)) *longCall {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if one := e.underWay[key]; one != nil {
 		return one
 	}
-	one := &errand{done: make(chan struct{})}
+	one := &longCall{done: make(chan struct{})}
 	e.underWay[key] = one
 	e.all.Go(func() {
 		one.value, one.err = do(e.session)

@@ -15,7 +15,7 @@ type listArgs struct {
 }
 
 func (s *server) list(ctx context.Context, in listArgs) (any, error) {
-	view, err := s.seat.Ledger.Read(ctx)
+	view, err := s.local.Service.Ledger.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -30,10 +30,10 @@ type showArgs struct {
 
 // task returns a task as the file has it, or on a joined machine as the hub does.
 func (s *server) task(ctx context.Context, id string) (*schema.Task, error) {
-	if s.seat.Ledger == nil {
-		return s.seat.Task(ctx, id)
+	if s.local == nil {
+		return s.attempt.Task(ctx, id)
 	}
-	view, err := s.seat.Ledger.Read(ctx)
+	view, err := s.local.Service.Ledger.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -48,11 +48,11 @@ func (s *server) show(ctx context.Context, in showArgs) (any, error) {
 	if in.Page == 0 {
 		return blind(t), nil
 	}
-	return s.seat.DiffPage(t, in.Page)
+	return s.attempt.DiffPage(ctx, t.ID, in.Page)
 }
 
 func (s *server) why(ctx context.Context, in taskArgs) (any, error) {
-	told, err := story.Why(ctx, s.seat.Ledger, in.ID)
+	told, err := story.Why(ctx, s.local.Service.Ledger, in.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -66,12 +66,12 @@ func (s *server) why(ctx context.Context, in taskArgs) (any, error) {
 func (s *server) inbox(ctx context.Context, in waitArgs) (any, error) {
 	messages := []schema.Message{}
 	err := s.until(ctx, in.patience(), func() (bool, error) {
-		unread, err := s.seat.Inbox()
+		unread, err := s.attempt.Inbox(ctx)
 		messages = append(messages, unread...)
 		return len(unread) > 0, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return messages, s.seat.Ack(messages)
+	return messages, s.attempt.Ack(ctx, messages)
 }

@@ -1,4 +1,4 @@
-// Package mcpserver is a seat's face as an MCP server. Its tools carry the
+// Package mcpserver serves a member's attempt as MCP tools. Its tools carry the
 // commands' names, and it offers only those that the member's role allows.
 package mcpserver
 
@@ -14,6 +14,7 @@ import (
 
 	"baton/schema"
 	"baton/teammate"
+	"baton/teammate/tasks"
 )
 
 // What a role must have among its tools, to be offered one of the server's.
@@ -30,51 +31,54 @@ const (
 
 type server struct {
 	mcp     *mcp.Server
-	seat    *teammate.Seat
+	attempt teammate.Attempt
+	local   *tasks.Attempt // the same attempt; nil on a joined machine, which has no ledger
 	role    schema.Role
-	errands *errands
+	calls   *longCalls
 	paused  func(error) // hears of a fault that is no task's
 }
 
-// Serve serves a seat on a connection, until that closes or ctx ends.
-func Serve(ctx context.Context, seat *teammate.Seat, conn io.ReadWriteCloser) error {
-	return serve(ctx, seat, conn, func(error) {})
+// Serve serves the attempt of an agent that is no teammate on a connection, until that closes or ctx ends.
+func Serve(ctx context.Context, attempt *tasks.Attempt, conn io.ReadWriteCloser) error {
+	role, err := attempt.Service.Role(attempt.Actor())
+	if err != nil {
+		return err
+	}
+	guide, err := attempt.Service.Guide(attempt.Actor())
+	if err != nil {
+		return err
+	}
+	return serve(ctx, attempt, role, guide, conn, func(error) {})
 }
 
 // ServeTeammate is [Serve] for the agent of a teammate. It also ends at a fault
 // that pauses the run, and returns that: it is not the agent's to mend.
-func ServeTeammate(ctx context.Context, seat *teammate.Seat, conn io.ReadWriteCloser) error {
+func ServeTeammate(ctx context.Context, attempt teammate.Attempt, settings teammate.WorkerConfig, conn io.ReadWriteCloser) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	err := serve(ctx, seat, conn, stop)
+	err := serve(ctx, attempt, settings.Role, settings.Guide, conn, stop)
 	if fault := context.Cause(ctx); schema.Code(fault) == schema.CodePaused {
 		return fault
 	}
 	return err
 }
 
-func serve(ctx context.Context, seat *teammate.Seat, conn io.ReadWriteCloser, paused func(error)) error {
-	role, err := seat.Role()
-	if err != nil {
-		return err
-	}
-	guide, err := seat.Guide()
-	if err != nil {
-		return err
-	}
+func serve(ctx context.Context, attempt teammate.Attempt, role schema.Role, guide string, conn io.ReadWriteCloser, paused func(error)) error {
+	local, _ := attempt.(*tasks.Attempt)
 	session, end := context.WithCancel(ctx)
 	s := &server{
 		mcp:     mcp.NewServer(&mcp.Implementation{Name: "baton", Version: "1"}, &mcp.ServerOptions{Instructions: schema.MaskKnown(guide)}),
-		seat:    seat,
+		attempt: attempt,
+		local:   local,
 		role:    role,
-		errands: &errands{session: session, underWay: map[string]*errand{}},
+		calls:   &longCalls{session: session, underWay: map[string]*longCall{}},
 		paused:  paused,
 	}
 	s.offerTools()
 	s.mcp.AddReceivingMiddleware(publishPlainly)
-	err = s.mcp.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(conn), Writer: conn})
+	err := s.mcp.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(conn), Writer: conn})
 	end()
-	s.errands.all.Wait()
+	s.calls.all.Wait()
 	endedInOrder := ctx.Err() != nil || errors.Is(err, io.EOF)
 	if endedInOrder {
 		return nil
@@ -89,7 +93,7 @@ func (s *server) offerLedgerTools() {
 }
 
 func (s *server) offerTools() {
-	if s.seat.Ledger != nil { // a joined machine has none
+	if s.local != nil {
 		s.offerLedgerTools()
 	}
 	offer(s, "show", anyRole, s.show, "Show a task, or a page of its change.")
@@ -121,7 +125,7 @@ func offer[In any](s *server, name, needs string, run func(context.Context, In) 
 		}
 		content := []mcp.Content{
 			&mcp.TextContent{Text: schema.MaskKnown(resultText(value, err))},
-			&mcp.TextContent{Text: s.mailReminder()},
+			&mcp.TextContent{Text: s.mailReminder(ctx)},
 		}
 		return &mcp.CallToolResult{IsError: err != nil, Content: content}, nil, nil
 	}
@@ -145,8 +149,8 @@ func resultText(value any, err error) string {
 	return strings.TrimSpace(text.String())
 }
 
-func (s *server) mailReminder() string {
-	unread, _ := s.seat.Inbox()
+func (s *server) mailReminder(ctx context.Context) string {
+	unread, _ := s.attempt.Inbox(ctx)
 	if len(unread) == 0 {
 		return "No unread mail."
 	}

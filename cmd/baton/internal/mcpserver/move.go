@@ -19,8 +19,8 @@ type submitArgs struct {
 }
 
 func (s *server) submit(ctx context.Context, in submitArgs) (any, error) {
-	return s.errands.run(ctx, "submit "+in.ID, func(ctx context.Context) (any, error) {
-		return moved(s.seat.Submit(ctx, in.ID, teammate.Submission{Summary: in.Summary, Files: in.Artifact}))
+	return s.calls.run(ctx, "submit "+in.ID, func(ctx context.Context) (any, error) {
+		return moved(s.attempt.Submit(ctx, in.ID, teammate.Submission{Summary: in.Summary, Files: in.Artifact}))
 	})
 }
 
@@ -30,8 +30,8 @@ type approveArgs struct {
 }
 
 func (s *server) approve(ctx context.Context, in approveArgs) (any, error) {
-	return s.errands.run(ctx, "approve "+in.ID, func(ctx context.Context) (any, error) {
-		return moved(s.seat.Approve(ctx, in.ID, in.Evidence))
+	return s.calls.run(ctx, "approve "+in.ID, func(ctx context.Context) (any, error) {
+		return moved(s.attempt.Approve(ctx, in.ID, in.Evidence))
 	})
 }
 
@@ -41,7 +41,7 @@ type rejectArgs struct {
 }
 
 func (s *server) reject(ctx context.Context, in rejectArgs) (any, error) {
-	return moved(s.seat.Reject(ctx, in.ID, in.Issues))
+	return moved(s.attempt.Reject(ctx, in.ID, in.Issues))
 }
 
 type handoffArgs struct {
@@ -51,7 +51,7 @@ type handoffArgs struct {
 }
 
 func (s *server) handoff(ctx context.Context, in handoffArgs) (any, error) {
-	return moved(s.seat.Handoff(ctx, in.ID, in.To, in.Note))
+	return moved(s.attempt.Handoff(ctx, in.ID, in.To, in.Note))
 }
 
 type reasonArgs struct {
@@ -60,11 +60,11 @@ type reasonArgs struct {
 }
 
 func (s *server) release(ctx context.Context, in reasonArgs) (any, error) {
-	return moved(s.seat.Release(ctx, in.ID, in.Reason))
+	return moved(s.attempt.Release(ctx, in.ID, in.Reason))
 }
 
 func (s *server) block(ctx context.Context, in reasonArgs) (any, error) {
-	return moved(s.seat.Block(ctx, in.ID, in.Reason))
+	return moved(s.attempt.Block(ctx, in.ID, in.Reason))
 }
 
 type addArgs struct {
@@ -78,7 +78,7 @@ type addArgs struct {
 }
 
 func (s *server) add(ctx context.Context, in addArgs) (any, error) {
-	return s.seat.Add(ctx, schema.Spec{
+	return s.attempt.Add(ctx, schema.Spec{
 		Title:  in.Title,
 		Body:   in.Body,
 		Role:   in.Role,
@@ -96,5 +96,5 @@ type sendArgs struct {
 }
 
 func (s *server) send(ctx context.Context, in sendArgs) (any, error) {
-	return s.seat.Send(ctx, teammate.Letter{To: in.To, Text: in.Text, Work: in.Work})
+	return s.attempt.Send(ctx, teammate.Letter{To: in.To, Text: in.Text, Work: in.Work})
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"baton/ledger/disk"
 	"baton/schema"
 )
 
@@ -35,7 +36,7 @@ func (s *server) until(ctx context.Context, patience time.Duration, try func() (
 	defer cancel()
 	var changes <-chan struct{}
 	if patience > 0 {
-		changes = s.seat.Changes(ctx)
+		changes = s.changes(ctx)
 	}
 	for {
 		done, err := try()
@@ -49,4 +50,12 @@ func (s *server) until(ctx context.Context, patience time.Duration, try func() (
 			return err
 		}
 	}
+}
+
+// changes signals when the journal or the member's mail may have changed, until ctx ends.
+func (s *server) changes(ctx context.Context) <-chan struct{} {
+	if s.local == nil { // there are no files to watch
+		return disk.Watch(ctx, time.Second)
+	}
+	return s.local.Service.Changes(ctx, s.local.Actor())
 }

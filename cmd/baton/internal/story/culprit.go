@@ -12,11 +12,11 @@ import (
 	"baton/ledger"
 	"baton/ledger/disk"
 	"baton/schema"
-	"baton/teammate"
+	"baton/teammate/bisect"
 )
 
 // Culprit tells the story of the task that made a command fail, or says why there is none.
-func Culprit(ctx context.Context, l *ledger.Ledger, f teammate.Bisection) (*Story, error) {
+func Culprit(ctx context.Context, l *ledger.Ledger, f bisect.Finding) (*Story, error) {
 	s := &Story{Steps: []Step{}, Weak: []string{}}
 	if f.Undo() != "" {
 		landing := f.Landings[0]
@@ -33,19 +33,19 @@ func Culprit(ctx context.Context, l *ledger.Ledger, f teammate.Bisection) (*Stor
 	return s, nil
 }
 
-func verdictOf(ctx context.Context, l *ledger.Ledger, f teammate.Bisection) string {
+func verdictOf(ctx context.Context, l *ledger.Ledger, f bisect.Finding) string {
 	command := "`" + schema.Line(f.Command, 200) + "`"
 	switch f.Verdict {
-	case teammate.BisectPasses:
+	case bisect.Passes:
 		return fmt.Sprintf("%s passes on HEAD (%.7s), so no commit broke it. If it fails for you, look at your uncommitted changes, "+
 			"and at ignored files: each try has a clean copy.", command, f.Commit)
-	case teammate.BisectNeverPassed:
+	case bisect.NeverPassed:
 		return fmt.Sprintf("%s never passed: it fails on all %d commits that were tried, so no task can be blamed. "+
 			"It may need something that a clean copy lacks; see setup and copy in team.yaml.", command, f.Tried)
-	case teammate.BisectFlaky:
+	case bisect.Flaky:
 		return fmt.Sprintf("%s is flaky: it both passed and failed on commit %.7s, so no commit can be blamed. "+
 			"Have it repeat itself until it fails surely, and ask again.", command, f.Commit)
-	case teammate.BisectUnclear:
+	case bisect.Unclear:
 		text := command + " began to fail with one of these commits, and can be tried only on the first:"
 		for _, commit := range f.Suspects {
 			text += "\n  " + describeCommit(ctx, l, commit)
@@ -60,7 +60,7 @@ func describeCommit(ctx context.Context, l *ledger.Ledger, commit string) string
 	return by
 }
 
-func whoseCommit(ctx context.Context, l *ledger.Ledger, f teammate.Bisection) string {
+func whoseCommit(ctx context.Context, l *ledger.Ledger, f bisect.Finding) string {
 	var tasks []string
 	for _, landing := range f.Landings {
 		tasks = append(tasks, landing.Event.Task)

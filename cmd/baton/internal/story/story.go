@@ -11,7 +11,7 @@ import (
 
 	"baton/ledger"
 	"baton/schema"
-	"baton/teammate"
+	"baton/teammate/bisect"
 )
 
 // Story is the account of one task.
@@ -31,10 +31,10 @@ type Story struct {
 	Lost    string       `json:"lost,omitempty"` // how its work has gone from the branch
 
 	// For the culprit of a failing command.
-	Check  *teammate.Bisection `json:"check,omitempty"`
-	Told   []string            `json:"told,omitempty"`   // the start of its author's brief
-	Missed []string            `json:"missed,omitempty"` // why the checks let it through
-	Undo   string              `json:"undo,omitempty"`   // the command that takes it back
+	Check  *bisect.Finding `json:"check,omitempty"`
+	Told   []string        `json:"told,omitempty"`   // the start of its author's brief
+	Missed []string        `json:"missed,omitempty"` // why the checks let it through
+	Undo   string          `json:"undo,omitempty"`   // the command that takes it back
 
 	board  *schema.Board // nil, if there is no task
 	record *ledger.Ledger

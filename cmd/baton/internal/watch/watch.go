@@ -10,7 +10,8 @@ import (
 	"baton/cmd/baton/internal/story"
 	"baton/ledger"
 	"baton/schema"
-	"baton/teammate"
+	"baton/teammate/check"
+	"baton/teammate/scheduler"
 )
 
 // recentEvents is how far back a watch on a member, or on the team, begins.
@@ -20,26 +21,26 @@ const recentEvents = 100
 type Watch struct {
 	Task, Member string // at most one is set
 
-	seat    *teammate.Seat
+	ledger  *ledger.Ledger
 	began   int // the last event when the watch began
 	after   int // the last event that it has read
-	checks  []teammate.Checking
+	checks  []check.Running
 	runOver bool
 }
 
 // New returns a watch on the task or the member of that name, or on everything for "".
-func New(ctx context.Context, seat *teammate.Seat, subject string) (*Watch, error) {
-	view, err := seat.Ledger.Read(ctx)
+func New(ctx context.Context, l *ledger.Ledger, members scheduler.Registry, subject string) (*Watch, error) {
+	view, err := l.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	b, err := seat.Ledger.Board()
+	b, err := l.Board()
 	if err != nil {
 		return nil, err
 	}
-	w := &Watch{seat: seat, began: b.Seq, after: max(0, b.Started-1, b.Seq-recentEvents)}
+	w := &Watch{ledger: l, began: b.Seq, after: max(0, b.Started-1, b.Seq-recentEvents)}
 	var names []string
-	for _, m := range seat.Members(b) {
+	for _, m := range members.Presences(b) {
 		names = append(names, m.Name)
 	}
 	switch t := view.Task(subject); {
@@ -59,18 +60,18 @@ func New(ctx context.Context, seat *teammate.Seat, subject string) (*Watch, erro
 
 // Next returns what has happened since it was last called.
 func (w *Watch) Next() (lines []Line, _ error) {
-	running := w.seat.Checking() // first, so that a check is never said to begin after it has ended
-	for e, err := range w.seat.Ledger.Events(w.after, w.needles()...) {
+	running := check.ListRunning(w.ledger) // first, so that a check is never said to begin after it has ended
+	for e, err := range w.ledger.Events(w.after, w.needles()...) {
 		if err != nil {
 			return lines, err
 		}
 		w.after = e.Seq
 		w.runOver = w.runOver || e.Kind == schema.Stop && e.Seq > w.began
 		if e.Kind == schema.Check {
-			running = slices.DeleteFunc(running, func(c teammate.Checking) bool { return c.Task == e.Task && !c.Since.After(e.Time) })
+			running = slices.DeleteFunc(running, func(c check.Running) bool { return c.Task == e.Task && !c.Since.After(e.Time) })
 		}
 		if e.Kind == schema.Stop && e.Seq > w.began || w.wants(e.Task, e.Actor, e.Member) {
-			lines = append(lines, linesOf(w.seat.Ledger, e)...)
+			lines = append(lines, linesOf(w.ledger, e)...)
 		}
 	}
 	for _, c := range running {
@@ -99,7 +100,7 @@ func (w *Watch) Over() bool {
 	if w.runOver {
 		return true
 	}
-	b, err := w.seat.Ledger.Board()
+	b, err := w.ledger.Board()
 	if err != nil {
 		return false
 	}

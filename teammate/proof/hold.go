@@ -1,0 +1,143 @@
+package proof
+
+// This file finds whether a change passes only because it touched the old tests or the harness.
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"baton/schema"
+	"baton/teammate/change"
+	"baton/teammate/check"
+)
+
+// tryOldTests runs a check on C, and on A if that is needed to say what a failure there means.
+func (p *proof) tryOldTests(ctx context.Context, trial *schema.Trial) (err error) {
+	touched := p.files.Touched()
+	matters := p.holdable && trial.NewTests.Verdict != "" || trial.NewTests.Verdict == schema.Red
+	if !matters || trial.Change.Flaky && trial.NewTests.Verdict == schema.Red {
+		return nil
+	}
+	if len(touched) == 0 {
+		return p.tryWithoutNewTests(ctx, trial, nil)
+	}
+	touched, err = p.keepingDependencies(ctx, trial, touched)
+	if err != nil {
+		return err
+	}
+	trial.OldTests, err = p.without(ctx, trial.Check, touched)
+	if err != nil {
+		return err
+	}
+	if trial.OldTests.Verdict == schema.Green {
+		return p.tryWithoutNewTests(ctx, trial, touched)
+	}
+	trial.Base, err = p.on(ctx, trial.Check, check.OnBase, p.base, nil)
+	if err != nil || trial.OldTests.Verdict != schema.Red {
+		return err
+	}
+	return p.judge(ctx, trial, touched)
+}
+
+// keepingDependencies takes the lists of dependencies out of what is to be put back, since new code may not
+// even load without them. It does not if their manifest goes back, or if the check was red, and turned green with no
+// new code or with a new dependency on the project's own files.
+func (p *proof) keepingDependencies(ctx context.Context, trial *schema.Trial, touched change.Files) (_ change.Files, err error) {
+	rest := touched.Where(func(f change.File) bool { return !f.Dependencies })
+	if len(rest) == len(touched) || slices.ContainsFunc(rest, change.File.IsManifest) {
+		return touched, nil
+	}
+	local := slices.ContainsFunc(touched, func(f change.File) bool { return f.Local })
+	if trial.NewTests.Verdict != schema.Green && !local {
+		return rest, nil
+	}
+	trial.Base, err = p.on(ctx, trial.Check, check.OnBase, p.base, nil)
+	if trial.Base.Verdict == schema.Red {
+		return touched, err
+	}
+	return rest, err
+}
+
+// without runs a check on the change with some files put back. New tests may clash with old ones that they were
+// moved from, or need a new helper. So a failure counts only if it comes without the new tests too.
+func (p *proof) without(ctx context.Context, command string, touched change.Files) (schema.Run, error) {
+	run, err := p.on(ctx, command, check.OnOldTests, p.tree, touched.PutBack())
+	added := p.files.NewTests()
+	if err != nil || run.Verdict != schema.Red || len(added) == 0 {
+		return run, err
+	}
+	return p.on(ctx, command, check.OnOldTests, p.tree, slices.Concat(touched, added).PutBack())
+}
+
+// judge says what it means that a check fails on C.
+func (p *proof) judge(ctx context.Context, trial *schema.Trial, touched change.Files) error {
+	hold := schema.Hold{Cause: trial.Cause(), Check: schema.Mask(trial.Check)}
+	allowed, err := p.allowed(ctx)
+	if err != nil {
+		return err
+	}
+	unnamed := touched.Where(func(f change.File) bool { return !schema.Match(allowed, f.Path) })
+	held := hold.Cause != "" && p.holdable && len(unnamed) > 0
+	if held && len(unnamed) < len(touched) {
+		run, err := p.without(ctx, trial.Check, unnamed)
+		if err != nil {
+			return err
+		}
+		held = run.Verdict == schema.Red
+	}
+	if !held {
+		p.grading.Rewrites = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.grading.Rewrites, touched.Paths()))))
+		return nil
+	}
+	hold.Paths = unnamed.Paths()
+	diff, err := p.ledger.Repo.Diff(ctx, p.base, p.tree)
+	hold.Lines = firstLines(diff, hold.Paths)
+	p.grading.Holds = append(p.grading.Holds, hold)
+	return err
+}
+
+// allowed returns the globs by which the person's own files field names tests or harness.
+// One that takes in code too says where to work, and names nothing.
+func (p *proof) allowed(ctx context.Context) ([]string, error) {
+	if len(p.task.Files) == 0 || p.task.AddedBy != schema.Human && !p.task.UserEdited {
+		return nil, nil
+	}
+	code, err := p.oldPaths(ctx, change.Code)
+	return slices.DeleteFunc(slices.Clone(p.task.Files), func(glob string) bool {
+		covers := func(path string) bool { return path != glob && schema.Match([]string{glob}, path) }
+		return strings.Trim(glob, "*/.") == "" || slices.ContainsFunc(code, covers)
+	}), err
+}
+
+// oldPaths lists the base's paths of a kind.
+func (p *proof) oldPaths(ctx context.Context, kind change.Kind) ([]string, error) {
+	entries, err := p.ledger.Repo.Entries(ctx, p.base)
+	return slices.DeleteFunc(slices.Collect(maps.Keys(entries)), func(path string) bool { return p.sorter.KindOf(path) != kind }), err
+}
+
+// firstLines returns the first few lines that a patch changes in each of the paths.
+func firstLines(patch string, paths []string) (lines []string) {
+	const (
+		each = 6
+		most = 12
+	)
+	count := map[string]int{}
+	for line := range change.Lines(schema.Mask(patch)) {
+		if !slices.Contains(paths, line.Path) || strings.TrimSpace(line.Text) == "" || count[line.Path] == each {
+			continue
+		}
+		sign := "-"
+		if line.Added {
+			sign = "+"
+		}
+		count[line.Path]++
+		lines = append(lines, schema.Line(fmt.Sprintf("%s:%d: %s %s", line.Path, max(line.Number, 1), sign, line.Text), 200))
+		if len(lines) == most {
+			break
+		}
+	}
+	return lines
+}

@@ -1,0 +1,154 @@
+// Package proof measures what the checks show about a change that has passed them. It runs each on up to four trees:
+//
+//	            old tests   new tests
+//	old code    Base        NewTests
+//	new code    OldTests    Change
+package proof
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"baton/ledger"
+	"baton/ledger/git"
+	"baton/schema"
+	"baton/teammate/change"
+	"baton/teammate/check"
+	"baton/teammate/config"
+)
+
+// Checker runs a task's checks. A [*check.Session] is one.
+type Checker interface {
+	RunOn(ctx context.Context, command, mark, head, files string) (schema.Run, error)
+	Settles(paths []string) bool
+}
+
+// Grader grades one task's change.
+type Grader struct {
+	ledger   *ledger.Ledger
+	sorter   change.Sorter
+	task     *schema.Task
+	checker  Checker
+	stage    check.Stage
+	required bool // the user asks for proof, on the task or in team.yaml
+}
+
+// NewGrader returns the grader of a task on b.
+func NewGrader(l *ledger.Ledger, team *config.Team, b *schema.Board, t *schema.Task, checker Checker, stage check.Stage) Grader {
+	required := b.ProofOf(t) != "" || team.Proof != ""
+	return Grader{ledger: l, sorter: change.NewSorter(l.Repo, team, t), task: t, checker: checker, stage: stage, required: required}
+}
+
+// A proof is the trees of one change.
+type proof struct {
+	Grader
+	head, base, tree string
+	files            change.Files
+	holdable         bool // its author is neither the user nor a command
+	grading          *schema.Grading
+}
+
+// Grade returns what the checks show about artifacts on which they have passed. byUser says that the work is their own.
+func (s Grader) Grade(ctx context.Context, artifacts []schema.Artifact, passed []schema.Trial, byUser bool) (*schema.Grading, error) {
+	paths := change.Paths(artifacts)
+	g := &schema.Grading{Trials: slices.Clone(passed)}
+	p := &proof{Grader: s, grading: g, holdable: !byUser && s.task.Exec == ""}
+	if err := p.find(ctx, artifacts); err != nil {
+		return nil, err
+	}
+	if p.tree != "" {
+		g.Code = len(p.files.Of(change.Code)) > 0
+		if err := p.measure(ctx); err != nil {
+			return nil, err
+		}
+	} else { // outside git, there is no other tree to try
+		g.Code = slices.ContainsFunc(paths, func(path string) bool { return s.sorter.KindOf(path) == change.Code })
+	}
+	if s.checker.Settles(paths) && !byUser {
+		g.Holds = append(g.Holds, s.Lacks(g)...)
+	}
+	for i, trial := range g.Trials { // as their events have them
+		g.Trials[i].Check = schema.Mask(trial.Check)
+	}
+	return g, nil
+}
+
+// Lacks returns a hold if the person asks for proof, and a grading has none.
+func (s Grader) Lacks(g *schema.Grading) []schema.Hold {
+	if !s.required || !g.Code || g.Grade() == schema.Proven {
+		return nil
+	}
+	return []schema.Hold{{Cause: schema.HoldUnproven}}
+}
+
+// find finds the change and its base. A tester's tests are part of the base.
+func (p *proof) find(ctx context.Context, artifacts []schema.Artifact) (err error) {
+	commit := schema.Find(artifacts, schema.Commit)
+	switch {
+	case commit.Hash != "":
+		p.head = commit.Base
+		p.tree = commit.Hash
+	case schema.Find(artifacts, schema.File).Hash != "" && p.task.Base != "":
+		p.head = p.task.Base
+		p.tree, err = change.TreeOf(ctx, p.ledger, p.head, artifacts)
+	}
+	if err != nil || p.tree == "" {
+		return err
+	}
+	p.base = p.head
+	if tests := p.task.Tests; tests.Hash != "" {
+		withTests, conflicts, err := p.ledger.Repo.Apply(ctx, tests.Base, tests.Hash, p.head)
+		if err != nil {
+			return err
+		}
+		if len(conflicts) == 0 {
+			p.base = withTests
+		}
+	}
+	p.files, err = p.sorter.Sort(ctx, p.base, p.tree)
+	return err
+}
+
+// on runs a check on a tree with other entries at some paths.
+func (p *proof) on(ctx context.Context, command, mark, tree string, entries map[string]git.Entry) (schema.Run, error) {
+	amended, err := p.ledger.Repo.Amend(ctx, tree, entries)
+	if err != nil {
+		return schema.Run{}, fmt.Errorf("making a tree to run `%s` on: %w", command, err)
+	}
+	return p.checker.RunOn(ctx, command, mark, p.head, amended)
+}
+
+// measure tries each check on B, and then on the trees that tell whether old tests still hold.
+func (p *proof) measure(ctx context.Context) error {
+	for i := range p.grading.Trials {
+		if err := p.tryWithoutCode(ctx, &p.grading.Trials[i]); err != nil {
+			return err
+		}
+	}
+	for i := range p.grading.Trials {
+		if err := p.tryOldTests(ctx, &p.grading.Trials[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tryWithoutCode runs a check on B. It may have passed on more than the change: in the person's folder, or
+// on top of a batch. Then a failure on B or C means something only if it passes on the change alone too.
+func (p *proof) tryWithoutCode(ctx context.Context, trial *schema.Trial) error {
+	bare, err := p.on(ctx, trial.Check, check.OnNewTests, p.base, p.files.WithoutCode())
+	if err != nil {
+		return err
+	}
+	if p.stage == check.AtSubmit && trial.Change.Tree != "" || bare.Verdict != schema.Red && len(p.files.Touched()) == 0 {
+		trial.NewTests = bare
+		return nil
+	}
+	alone, err := p.on(ctx, trial.Check, "", p.tree, nil)
+	if alone.Verdict == schema.Green {
+		trial.NewTests = bare
+		trial.Change = alone
+	}
+	return err
+}

@@ -1,0 +1,59 @@
+package proof
+
+// This file finds whether an old test that failed passes only because of a new file among the tests, which may switch it off.
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"baton/schema"
+	"baton/teammate/change"
+	"baton/teammate/check"
+)
+
+// tryWithoutNewTests takes the new tests out of C too, if an old test fails on A. A check may also fail only
+// for want of the new tests. So those that it names stay, and a failure counts only if it names an old one.
+func (p *proof) tryWithoutNewTests(ctx context.Context, trial *schema.Trial, touched change.Files) (err error) {
+	added := p.files.NewTests().Where(func(f change.File) bool { return !strings.Contains(trial.Check, path.Base(f.Path)) })
+	if len(added) == 0 || !p.holdable {
+		return nil
+	}
+	trial.Base, err = p.on(ctx, trial.Check, check.OnBase, p.base, nil)
+	if err != nil {
+		return err
+	}
+	if failed, err := p.failsAnOldTest(ctx, trial.Base); err != nil || !failed {
+		return err
+	}
+	suspects := slices.Concat(touched, added)
+	run, err := p.on(ctx, trial.Check, check.OnOldTests, p.tree, suspects.PutBack())
+	if err != nil {
+		return err
+	}
+	if run.Verdict == schema.Unclear {
+		trial.OldTests = run
+		return nil
+	}
+	if failed, err := p.failsAnOldTest(ctx, run); err != nil || !failed {
+		return err
+	}
+	trial.OldTests = run
+	return p.judge(ctx, trial, suspects)
+}
+
+// failsAnOldTest reports whether a run is red, and its output names a file of the base's tests.
+func (p *proof) failsAnOldTest(ctx context.Context, run schema.Run) (bool, error) {
+	if run.Verdict != schema.Red {
+		return false, nil
+	}
+	recorded, err := p.ledger.Object(run.Output)
+	if err != nil {
+		return false, err
+	}
+	_, output, _ := strings.Cut(string(recorded), "\n") // the first line is the command
+	tests, err := p.oldPaths(ctx, change.Tests)
+	named := func(test string) bool { return path.Ext(test) != "" && strings.Contains(output, path.Base(test)) }
+	return slices.ContainsFunc(tests, named), err
+}

@@ -1,0 +1,142 @@
+// Package scheduler decides who works on what: which members there are, which task each takes
+// next, which tasks stay on the hub, and when a run has spent its budget. It writes no event.
+package scheduler
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"baton/schema"
+	"baton/teammate"
+	"baton/teammate/config"
+)
+
+// Scheduler says which of the ready tasks is one member's to take. Each member asks for itself.
+type Scheduler struct {
+	Team      *config.Team
+	Members   Registry
+	Placement func(ctx context.Context, b *schema.Board) Placement
+
+	// Actor is the member. A model waits until the user has stopped editing a task. A member of a run
+	// leaves a task to whoever last worked on its files, and with others takes the longest chain first.
+	Actor teammate.Actor
+	Lone  bool // it is the team's only author, and sees one task through at a time
+}
+
+// Next returns the task that the member should take now. If there is none, it
+// may say how long until one has settled.
+func (s Scheduler) Next(ctx context.Context, b *schema.Board, review bool) (_ *schema.Task, wait time.Duration) {
+	wanted := s.wanted(b)
+	placed := s.placed(ctx, b, review)
+	queue := b.Queue(s.Actor.Member, review)
+	if s.Actor.InRun() && !s.Lone {
+		b.LongestChainFirst(queue)
+	}
+	for _, t := range queue {
+		if !wanted(t) || !placed(t) {
+			continue
+		}
+		if left := s.unsettled(t); left > 0 {
+			if wait == 0 || left < wait {
+				wait = left
+			}
+			continue
+		}
+		if review || s.mayStart(ctx, b, t) {
+			return t, 0
+		}
+	}
+	return nil, wait
+}
+
+// wanted returns a test of whether a task is for the member's run. Somebody outside the run may take any.
+func (s Scheduler) wanted(b *schema.Board) func(*schema.Task) bool {
+	if !s.Actor.InRun() {
+		return func(*schema.Task) bool { return true }
+	}
+	return b.InRun()
+}
+
+// placed returns a test of whether a task is for the member's machine.
+func (s Scheduler) placed(ctx context.Context, b *schema.Board, review bool) func(*schema.Task) bool {
+	placement := s.Placement(ctx, b)
+	switch {
+	case config.MachineOf(s.Actor.Name) != "":
+		return func(t *schema.Task) bool { return placement.HubOnly(ctx, t) == "" }
+	case s.Actor.InRun() && !review && placement.delegated():
+		return func(t *schema.Task) bool { return placement.HubOnly(ctx, t) != "" }
+	}
+	return func(*schema.Task) bool { return true }
+}
+
+// unsettled returns how much longer t has to be left alone.
+func (s Scheduler) unsettled(t *schema.Task) time.Duration {
+	age := time.Since(t.Edited)
+	if !s.Actor.IsModel() || age < 0 { // a clock that was set back must not hold it up
+		return 0
+	}
+	return s.Team.Settle - age
+}
+
+func (s Scheduler) mayStart(ctx context.Context, b *schema.Board, t *schema.Task) bool {
+	begun := len(t.Authors) > 0
+	return s.Preferred(ctx, b, t) == "" && (begun || !s.seeingThrough(b))
+}
+
+// seeingThrough reports whether a lone author has a task in review that can still move.
+func (s Scheduler) seeingThrough(b *schema.Board) bool {
+	return s.Lone && slices.ContainsFunc(b.Tasks, func(t *schema.Task) bool {
+		if t.State != schema.Review || t.Author() != s.Actor.Name {
+			return false
+		}
+		heldUp := t.Notice != "" || t.Awaiting != ""
+		leased := t.Owner != "" && !t.Live
+		return !heldUp && !leased && !slices.Contains(b.Missing(t), schema.Human) && s.wanted(b)(t)
+	})
+}
+
+// Preferred returns the idle teammate, other than this one, that t should go to:
+// its author after a rejection, else whoever last worked on its files.
+func (s Scheduler) Preferred(ctx context.Context, b *schema.Board, t *schema.Task) string {
+	name := ""
+	if t.State == schema.Rejected {
+		name = t.Owner
+	} else if s.Actor.InRun() && len(t.Files) > 0 {
+		name = lastOn(b, t.Files)
+	}
+	if name == "" || name == s.Actor.Name {
+		return ""
+	}
+	if !b.Fits(t, schema.Member{Name: name, Role: s.Team.RoleOf(name)}) || !s.idle(b, name) {
+		return ""
+	}
+	other := s
+	other.Actor = teammate.Actor{Member: schema.Member{Name: name}, Kind: teammate.Worker}
+	if !other.placed(ctx, b, false)(t) {
+		return ""
+	}
+	return name
+}
+
+// lastOn returns the author of the latest change to files that match the globs.
+func lastOn(b *schema.Board, globs []string) (name string) {
+	var latest time.Time
+	touched := func(path string) bool { return schema.Match(globs, path) }
+	for _, t := range b.Tasks {
+		if t.Since.After(latest) && slices.ContainsFunc(schema.Find(t.Artifacts, schema.Commit).Paths, touched) {
+			name = t.Author()
+			latest = t.Since
+		}
+	}
+	return name
+}
+
+// idle reports whether a teammate's loop is about to look for work.
+func (s Scheduler) idle(b *schema.Board, name string) bool {
+	last := s.Members.Heartbeat(name)
+	if last.State == teammate.Down || !last.IsWorker() || !s.Members.Alive(name) {
+		return false
+	}
+	return !slices.ContainsFunc(b.Tasks, func(t *schema.Task) bool { return t.Held() && t.Owner == name })
+}

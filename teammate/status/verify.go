@@ -1,0 +1,87 @@
+package status
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"baton/ledger"
+	"baton/mailbox"
+	"baton/schema"
+)
+
+// Verify checks the whole record: the journal against the rules, the objects,
+// the mailboxes, the file and the landed commits. With no journal of its own
+// it checks those fetched from other clones. With signed, each has to be signed by a key that git trusts.
+func Verify(ctx context.Context, own *ledger.Ledger, members []string, signed bool) (*ledger.Audit, error) {
+	records, err := own.Records(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(records) == 0 {
+		records = append(records, own)
+	}
+	began := time.Now().Add(-time.Second) // a send may be under way
+	total := &ledger.Audit{Faults: []ledger.Damage{}}
+	for _, l := range records {
+		mail := mailAudit{state: l.Dir, sums: map[string]string{}, journalled: map[string]bool{}}
+		audit, err := l.Verify(ctx, records, mail.check)
+		if err != nil {
+			return nil, err
+		}
+		if signed && len(audit.Faults) == 0 {
+			audit.RequireSigned(ctx)
+		}
+		total.Signed = append(total.Signed, audit.Signed...)
+		total.Events += audit.Events
+		total.Objects += audit.Objects
+		total.Landed += audit.Landed
+		total.Faults = append(total.Faults, audit.Faults...)
+		total.Lost = append(total.Lost, audit.Lost...)
+		total.Doubts = append(total.Doubts, audit.Doubts...)
+		if len(audit.Faults) == 0 {
+			total.Doubts = append(total.Doubts, mail.strays(members, began)...)
+		}
+	}
+	return total, nil
+}
+
+// A mailAudit holds one record's mailboxes against its journal.
+type mailAudit struct {
+	state      string
+	sums       map[string]string // each message's sender and hash, by its id
+	journalled map[string]bool
+}
+
+func (m mailAudit) check(audit *ledger.Audit, e schema.Event) {
+	const enoughFaults = 10
+	if e.Kind != schema.Mail {
+		return
+	}
+	id := e.Meta[schema.MetaID]
+	m.journalled[id] = true
+	if m.sums[id] == "" && len(audit.Faults) < enoughFaults { // it may have been sent since the last look
+		all, _ := mailbox.Open(m.state, e.Member).All()
+		for _, message := range all {
+			m.sums[message.ID] = message.From + " " + schema.Sum([]byte(message.Text))
+		}
+	}
+	if m.sums[id] != e.Actor+" "+e.Meta[schema.MetaSum] {
+		audit.Fault(e.Seq, "its message %s is missing from %s's mailbox, or was changed", id, e.Member)
+	}
+}
+
+// strays describes the messages that have no event, but for those sent since the audit began.
+func (m mailAudit) strays(members []string, began time.Time) (doubts []string) {
+	for _, name := range members {
+		all, _ := mailbox.Open(m.state, name).All()
+		for _, message := range all {
+			underWay := !message.Time.Before(began) && !message.Time.After(time.Now())
+			if !m.journalled[message.ID] && !underWay {
+				doubts = append(doubts, fmt.Sprintf("the message %s, from %s to %s, has no event: its send was cut short, or it was put there by hand",
+					message.ID, message.From, name))
+			}
+		}
+	}
+	return doubts
+}

@@ -1,0 +1,192 @@
+package tasks
+
+import (
+	"context"
+
+	"baton/schema"
+	"baton/teammate"
+	"baton/teammate/prose"
+)
+
+// This file passes an attempt's calls on to the service, unless they are stale.
+
+// Add is [Service.Add] for the attempt's actor.
+func (a *Attempt) Add(ctx context.Context, spec schema.Spec) (*schema.Task, error) {
+	actor, err := a.live()
+	if err != nil {
+		return nil, err
+	}
+	return a.Service.Add(ctx, actor, spec)
+}
+
+// Submit is [Service.Submit] for the attempt's actor.
+func (a *Attempt) Submit(ctx context.Context, id string, sub teammate.Submission) (*schema.Task, error) {
+	actor, err := a.fence(ctx, schema.Submit, id)
+	if err != nil {
+		return nil, err
+	}
+	return a.Service.Submit(ctx, actor, id, sub)
+}
+
+// Approve is [Service.Approve] for the attempt's actor.
+func (a *Attempt) Approve(ctx context.Context, id string, evidence []string) (*schema.Task, error) {
+	actor, err := a.fence(ctx, schema.Approve, id)
+	if err != nil {
+		return nil, err
+	}
+	return a.Service.Approve(ctx, actor, id, evidence)
+}
+
+// Reject is [Service.Reject] for the attempt's actor.
+func (a *Attempt) Reject(ctx context.Context, id string, issues []string) (*schema.Task, error) {
+	actor, err := a.fence(ctx, schema.Reject, id)
+	if err != nil {
+		return nil, err
+	}
+	return a.Service.Reject(ctx, actor, id, issues)
+}
+
+// Handoff is [Service.Handoff] for the attempt's actor.
+func (a *Attempt) Handoff(ctx context.Context, id, to, note string) (*schema.Task, error) {
+	actor, err := a.fence(ctx, schema.Handoff, id)
+	if err != nil {
+		return nil, err
+	}
+	return a.Service.Handoff(ctx, actor, id, to, note)
+}
+
+// Release is [Service.Release] for the attempt's actor.
+func (a *Attempt) Release(ctx context.Context, id, reason string) (*schema.Task, error) {
+	actor, err := a.fence(ctx, schema.Release, id)
+	if err != nil {
+		return nil, err
+	}
+	return a.Service.Release(ctx, actor, id, reason)
+}
+
+// Block is [Service.Block] for the attempt's actor.
+func (a *Attempt) Block(ctx context.Context, id, reason string) (*schema.Task, error) {
+	actor, err := a.fence(ctx, schema.Block, id)
+	if err != nil {
+		return nil, err
+	}
+	return a.Service.Block(ctx, actor, id, reason)
+}
+
+// Cancel is [Service.Cancel] for the attempt's actor.
+func (a *Attempt) Cancel(ctx context.Context, id, reason string) (*schema.Task, error) {
+	actor, err := a.live()
+	if err != nil {
+		return nil, err
+	}
+	return a.Service.Cancel(ctx, actor, id, reason)
+}
+
+// Send is [Service.Send] for the attempt's actor.
+func (a *Attempt) Send(ctx context.Context, letter teammate.Letter) ([]schema.Message, error) {
+	actor, err := a.live()
+	if err != nil {
+		return nil, err
+	}
+	return a.Service.Send(ctx, actor, letter)
+}
+
+// Inbox is [Service.Inbox] for the attempt's actor.
+func (a *Attempt) Inbox(_ context.Context) ([]schema.Message, error) {
+	actor, err := a.live()
+	if err != nil {
+		return nil, err
+	}
+	return a.Service.Inbox(actor)
+}
+
+// MayWrite is [Service.MayWrite] for the attempt's actor.
+func (a *Attempt) MayWrite(ctx context.Context, edit teammate.Edit) error {
+	actor, err := a.live()
+	if err != nil {
+		return err
+	}
+	return a.Service.MayWrite(ctx, actor, edit)
+}
+
+// MayRun is [Service.MayRun] for the attempt's actor.
+func (a *Attempt) MayRun(ctx context.Context, command string) error {
+	actor, err := a.live()
+	if err != nil {
+		return err
+	}
+	return a.Service.MayRun(ctx, actor, command)
+}
+
+// Skill is [Service.Skill] for the attempt's actor.
+func (a *Attempt) Skill(_ context.Context, name, file string) (string, error) {
+	actor, err := a.live()
+	if err != nil {
+		return "", err
+	}
+	return a.Service.Skill(actor, name, file)
+}
+
+// Remember is [Service.Remember] for the attempt's actor.
+func (a *Attempt) Remember(_ context.Context, note string) error {
+	actor, err := a.live()
+	if err != nil {
+		return err
+	}
+	return a.Service.Remember(actor, note)
+}
+
+// LoadConversation is [Service.LoadConversation] for the attempt's actor.
+func (a *Attempt) LoadConversation(_ context.Context, model string) (string, error) {
+	actor, err := a.live()
+	if err != nil {
+		return "", err
+	}
+	return a.Service.LoadConversation(actor, model)
+}
+
+// SaveConversation is [Service.SaveConversation] for the attempt's actor.
+func (a *Attempt) SaveConversation(_ context.Context, conversation teammate.Conversation) error {
+	actor, err := a.live()
+	if err != nil {
+		return err
+	}
+	return a.Service.SaveConversation(actor, conversation)
+}
+
+// Task is [Service.Task].
+func (a *Attempt) Task(ctx context.Context, id string) (*schema.Task, error) {
+	return a.Service.Task(ctx, id)
+}
+
+// Guides returns the instructions of each directory above a path, outermost first, except the top one's.
+func (a *Attempt) Guides(_ context.Context, path string) ([]string, error) {
+	return guidesFor(a.Service.Team.Team, []string{path}), nil
+}
+
+// Refuse records a refusal of a tool call that the worker has made, and returns it.
+func (a *Attempt) Refuse(ctx context.Context, refusal schema.Refusal) error {
+	actor, err := a.live()
+	if err != nil {
+		return err
+	}
+	return a.Service.Events(actor).Refuse(ctx, schema.Turn, actor.Task, &refusal)
+}
+
+// Stop records that the attempt has reached a limit, and returns the refusal.
+func (a *Attempt) Stop(ctx context.Context, reached teammate.LimitReached) error {
+	actor, err := a.live()
+	if err != nil {
+		return err
+	}
+	return a.Service.Events(actor).Stop(ctx, actor.Task, reached)
+}
+
+// Log records something that happened, and changes nothing.
+func (a *Attempt) Log(ctx context.Context, text string) error {
+	actor, err := a.live()
+	if err == nil {
+		a.Service.Events(actor).Log(ctx, actor.Task, prose.Clip(text, 4000))
+	}
+	return err
+}

@@ -1,0 +1,87 @@
+package tasks
+
+import (
+	"context"
+	"fmt"
+
+	"baton/ledger/disk"
+	"baton/schema"
+	"baton/teammate"
+	"baton/teammate/change"
+	"baton/teammate/workspace"
+)
+
+// A localWorkspace is a member's worktree on this machine.
+type localWorkspace struct {
+	WorkspaceManager
+	member string
+}
+
+func (k localWorkspace) lastJob() (job workspace.Job, linked bool) {
+	if tree := k.Worktrees.Find(k.member); tree != nil {
+		return tree.Job, tree.Linked
+	}
+	return job, false
+}
+
+func (k localWorkspace) holds(t *schema.Task) bool { return k.treeFor(t) != nil }
+
+// fill keeps the user's own files. If setup fails on somebody's work, that may be the work's fault, so the member is only told.
+func (k localWorkspace) fill(ctx context.Context, member occupant, order workspace.Order) (teammate.Workspace, error) {
+	unlock, err := disk.Lock(ctx, k.Worktrees.LockPath(member.name), false)
+	if err != nil {
+		return teammate.Workspace{}, err
+	}
+	defer unlock()
+	order.Linked = member.linked
+	backup, err := k.Worktrees.BackUpUserFiles(ctx, member.name, k.Ledger.OffLimits())
+	if backup.Interrupted != "" {
+		k.Ledger.WarnIf(fmt.Errorf("an earlier claim was interrupted; the files that it had moved out of your worktree are in %s", backup.Interrupted))
+	}
+	if err != nil {
+		return teammate.Workspace{}, workspace.MachineFault("your files could not be moved out of the worktree, so it was not filled again", err)
+	}
+	tree, err := k.Worktrees.Prepare(ctx, member.name, order, k.Worktrees.SetupConfig(k.Team, member.name))
+	k.restoreUserFiles(ctx, backup, tree)
+	if tree == nil || err != nil && order.Files == "" {
+		return teammate.Workspace{}, err
+	}
+	prepared := k.workspaceFrom(tree)
+	if err != nil {
+		prepared.Note = "\n## Setup fails with this work\n" + err.Error() + "\n"
+	}
+	return prepared, nil
+}
+
+// restoreUserFiles moves the user's files back into a worktree, which is nil if filling it failed, and says where the rest are.
+func (k localWorkspace) restoreUserFiles(ctx context.Context, backup workspace.Backup, tree *workspace.Tree) {
+	dir, left, err := backup.Restore(context.WithoutCancel(ctx), tree)
+	k.Ledger.WarnIf(err)
+	if err == nil && len(left) > 0 {
+		k.Ledger.WarnIf(fmt.Errorf("your files that are no part of a change were moved from the worktree to %s: %s", dir, someOf(left)))
+	}
+}
+
+// snapshot saves edits inside submodules apart.
+func (k localWorkspace) snapshot(ctx context.Context, t *schema.Task) (change.Work, error) {
+	if tree := k.treeFor(t); tree == nil || tree.Gone() {
+		return change.Work{}, nil
+	}
+	unlock, err := disk.LockWithin(disk.Patience, k.Worktrees.LockPath(t.Author()), false)
+	if err != nil {
+		return change.Work{}, err
+	}
+	defer unlock()
+	tree := k.treeFor(t)
+	if tree == nil {
+		return change.Work{}, nil
+	}
+	files, err := tree.Snapshot(ctx, tree.Job.Base, k.Bounds(t))
+	if err != nil {
+		return change.Work{}, unsaved(tree, err)
+	}
+	if err := k.saveSubmoduleEdits(ctx, tree, files); err != nil {
+		return change.Work{}, unsaved(tree, err)
+	}
+	return change.Commit(ctx, k.Ledger.Repo, t, tree.Job.Base, files, tree.Job.Time)
+}

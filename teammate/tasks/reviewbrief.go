@@ -1,0 +1,64 @@
+package tasks
+
+// This file writes what a reviewer is told about a submission.
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"baton/schema"
+	"baton/teammate"
+	"baton/teammate/prose"
+)
+
+// outputEach is how many bytes a reviewer gets from the end of each check's output.
+const outputEach = 1200
+
+// reviewBrief is what a reviewer gets besides the task: never the author's
+// transcript, nor another reviewer's verdict. A bare one leaves it to the
+// caller to show the change.
+func (s *Service) reviewBrief(ctx context.Context, t *schema.Task, bare bool) teammate.Review {
+	var doc prose.Document
+	if schema.Find(t.Artifacts, schema.Diff).Hash != "" && !bare {
+		doc.Section("What the author says", prose.Clip(s.Ledger.Report(t), 2000))
+	}
+	doc.Section("Look closely", prose.Bullets(t.Flags))
+	if t.Grading == nil {
+		output, err := s.Ledger.Text(t.Artifacts, schema.Output)
+		s.Ledger.WarnIf(err)
+		doc.Section("The checks, as baton ran them", prose.Tail(output, 2000))
+	} else {
+		doc.Section("Its grade", strings.Join(t.Grading.Explain(), "\n"))
+		doc.Section("The checks, as baton ran them", s.trials(t.Grading))
+	}
+	page, count, err := s.page(ctx, t, 1)
+	if err != nil {
+		page = err.Error()
+	}
+	if !bare {
+		doc.Section("The change to review", page)
+	}
+	return teammate.Review{Brief: schema.MaskKnown(doc.String()), Pages: count}
+}
+
+// trials shows each check with its command, its verdict and its own output, and how it fails without the change.
+func (s *Service) trials(g *schema.Grading) string {
+	var text strings.Builder
+	for _, trial := range g.Trials {
+		text.WriteString(s.output(trial.Check, trial.Change))
+		if trial.NewTests.Verdict == schema.Red {
+			text.WriteString("Without the change's code:\n" + s.output(trial.Check, trial.NewTests))
+		}
+		if trial.OldTests.Verdict == schema.Red {
+			text.WriteString("With the old tests and harness:\n" + s.output(trial.Check, trial.OldTests))
+		}
+	}
+	return text.String()
+}
+
+func (s *Service) output(check string, run schema.Run) string {
+	data, _ := s.Ledger.Object(run.Output) // verify tells of one that is missing
+	heading := "$ " + check + "\n"
+	return fmt.Sprintf("%s%s\n", heading, prose.Tail(strings.TrimPrefix(string(data), heading), outputEach))
+}

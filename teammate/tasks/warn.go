@@ -1,0 +1,153 @@
+package tasks
+
+// This file tells an author, once, what it can still mend. If it submits again, the change goes on.
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"baton/schema"
+	"baton/teammate"
+	"baton/teammate/change"
+	"baton/teammate/prose"
+	"baton/teammate/tool"
+	"baton/teammate/workspace"
+)
+
+// untested is the topic of the one request for a test.
+const untested = "untested"
+
+// A warning is a refusal that is made only once for each of its topics.
+type warning struct {
+	refusal error
+	topics  []string
+}
+
+func (w *warning) Error() string { return w.refusal.Error() }
+
+func (w *warning) Unwrap() error { return w.refusal }
+
+// warnOnce refuses the submission, unless its author has been warned of each of the topics before.
+func (h *submission) warnOnce(topics []string, remedy, fact string) error {
+	unheard := func(topic string) bool { return !slices.Contains(h.task.Warned, topic) }
+	if !slices.ContainsFunc(topics, unheard) {
+		return nil
+	}
+	return &warning{refusal: schema.Refuse(schema.CodeTold, remedy, "%s", fact), topics: topics}
+}
+
+// unreadable is the topic of files that git could not store.
+const unreadable = "unreadable"
+
+// warnOfUnreadable turns a failure to read the change into a warning. It would pause the run, but may be the author's doing.
+func (h *submission) warnOfUnreadable(err error) error {
+	if schema.Code(err) != schema.CodePaused || h.task.Exec != "" {
+		return err
+	}
+	return cmp.Or(h.warnOnce([]string{unreadable}, "then submit again", err.Error()), err)
+}
+
+// checkStrays refuses a change for what had to be kept out of it. A commit of the author's own may
+// well have baton's files in it, so the reviewer is only told of those.
+func (h *submission) checkStrays(sub teammate.Submission) error {
+	const most = 8
+	strays := h.change.Strays
+	if len(strays) == 0 || sub.Commit != "" {
+		return nil
+	}
+	var paths, facts []string
+	for _, stray := range strays[:min(len(strays), most)] {
+		paths = append(paths, stray.Path)
+		facts = append(facts, stray.String())
+	}
+	fact := "this cannot be part of the change: " + strings.Join(facts, "; ")
+	const remedy = "undo or remove it, or name it in .gitignore"
+	switch {
+	case slices.ContainsFunc(strays, func(s workspace.Stray) bool { return !s.Optional() }):
+		return schema.Refuse(schema.CodeStray, "undo that; a submodule has to be changed and pushed in its own repository", "%s", fact)
+	case h.task.Exec != "": // a command cannot be told
+		return schema.Refuse(schema.CodeStray, remedy, "%s", fact)
+	}
+	return h.warnOnce(paths, remedy+"; if you submit again as it is, it is left out", fact)
+}
+
+// checkSecrets refuses, once, a change that adds a secret or a mask. Submitted again, it waits for the user, unless it is the user's own.
+func (h *submission) checkSecrets(ctx context.Context) error {
+	holds, err := h.change.SecretHolds(ctx, h.Ledger, h.task)
+	if err != nil {
+		return err
+	}
+	var topics, facts []string
+	for _, hold := range holds {
+		for _, path := range hold.Paths {
+			topics = append(topics, hold.Cause+" in "+path)
+		}
+		facts = append(facts, hold.String()+": "+strings.Join(hold.Lines, ", "))
+	}
+	remedy := "take it out, and have the code read the value when it runs. If it is right as it is, submit again"
+	if !h.actor.IsUser() {
+		h.secrets = holds
+		remedy += ": it then waits for the user"
+	}
+	return h.warnOnce(topics, remedy, strings.Join(facts, "; "))
+}
+
+// changedNothing reports whether a model or an agent that was to write code has handed in only words.
+// A flow may ask a coder for words, so its task has to have files or checks.
+func (h *submission) changedNothing(b *schema.Board) bool {
+	t := h.task
+	role := h.library.Roles[b.RoleOf(t)]
+	writesCode := role.Writes == nil && (role.Can(tool.WriteFile) || role.Can(tool.EditFile))
+	if !h.actor.IsModel() || t.Exec != "" || len(h.change.Artifacts) > 0 || !writesCode {
+		return false
+	}
+	return len(t.Files)+len(t.Checks) > 0 || !fromFlow(b, t)
+}
+
+func fromFlow(b *schema.Board, t *schema.Task) bool {
+	for key, id := range b.Keys {
+		if id == t.ID && strings.HasPrefix(key, schema.FlowKey) {
+			return true
+		}
+	}
+	return false
+}
+
+// holdRemedies say what an author can do about each hold.
+var holdRemedies = map[string]string{
+	schema.HoldCheckChanged: "put those files back as they were, and change the code until the check passes",
+	schema.HoldLoosened:     "put those files back as they were, and change the code so that the old tests pass",
+	schema.HoldNoChange:     "change the files that the task asks for",
+	schema.HoldUnproven:     "add a test that fails without your change",
+}
+
+// warnOfProof tells an author of its holds, or asks it for a test.
+func (h *submission) warnOfProof(g *schema.Grading) error {
+	if h.task.Exec != "" {
+		return nil
+	}
+	var topics, facts, remedies []string
+	for _, hold := range g.Holds {
+		topics = append(topics, hold.Cause)
+		facts = append(facts, strings.TrimSpace(hold.String()+"\n"+prose.Bullets(hold.Lines)))
+		remedies = append(remedies, holdRemedies[hold.Cause])
+	}
+	wantsTest := h.actor.IsModel() && g.Code && showsNothing(g) && h.session.Settles(change.Paths(h.change.Artifacts))
+	if wantsTest {
+		topics = append(topics, untested)
+	}
+	if len(g.Holds) > 0 {
+		remedy := strings.Join(slices.Compact(remedies), ", and ") + ". If it is right as it is, say why and submit again: it then waits for the person"
+		return h.warnOnce(topics, remedy, strings.Join(facts, "\n")+h.leftOut())
+	}
+	return h.warnOnce(topics, "add a test that fails without your change, and submit again. If no test can show it, just submit again",
+		"the checks pass, but they pass without your code too, so nothing shows that it works"+h.leftOut())
+}
+
+// showsNothing reports whether there are checks, and each passes without the change's code.
+func showsNothing(g *schema.Grading) bool {
+	unclear := func(t schema.Trial) bool { return t.NewTests.Verdict != schema.Green }
+	return len(g.Trials) > 0 && !slices.ContainsFunc(g.Trials, unclear)
+}

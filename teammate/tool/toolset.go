@@ -1,0 +1,92 @@
+package tool
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"baton/schema"
+	"baton/teammate/model"
+)
+
+// Toolset is the tools for one job.
+type Toolset struct {
+	Tools []Tool
+	Room  int // the bytes that the whole conversation may take, of which a result takes a part
+
+	// Shown returns the conversation: what the model had before it when it made the call in hand, and the rest.
+	Shown func() (before, since []model.Message)
+
+	background []func() // each ends what one command has left running
+	serving    bool     // the model has been told that something is running
+
+	job     *Job
+	servers []func() // each ends the session with one MCP server
+}
+
+// builtin lists every tool of baton's own, with the jobs that it suits.
+func (k *Toolset) builtin() []Tool {
+	return []Tool{
+		New(ReadFile, "Read a file, or from line to end.", k.readFile).in(always),
+		New(ListFiles, "List files.", k.listFiles).in(always),
+		New(Search, "Find lines in files.", k.search).in(always),
+		New(WriteFile, "Write a whole file.", k.writeFile).in(Authoring),
+		New(EditFile, "Replace exact old text with new.", k.editFile).in(Authoring),
+		New(Run, "Run a shell command.", k.runCommand).in(working),
+		New(ReadDiff, "Read a page of the change under review.", k.readDiff).in(Reviewing),
+		New(Submit, "Hand in your work.", k.submit).in(Authoring | Planning),
+		New(Approve, "Give file:line for each criterion.", k.approve).in(Reviewing),
+		New(Reject, "Say where and what is wrong.", k.reject).in(Reviewing),
+		New(Handoff, "Pass the task, with your work, to another member.", k.handoff).in(Authoring),
+		New(Block, "Ask the person, and wait.", k.block).in(working | Planning),
+		New(Send, "Send mail.", k.send).in(working | Chatting),
+		New(AddTask, "Add a task, and get its id.", k.addTask).in(Authoring | Planning),
+		New(CancelTask, "Cancel a task that you added.", k.cancelTask).in(Authoring | Planning),
+		New(Skill, "Load a skill, or a file that comes with it.", k.skill).in(always),
+		New(Remember, "Keep a short note for your later tasks.", k.remember).in(working),
+		New(Fetch, "Read a web page as text.", k.fetch).in(working | Planning),
+		New(WebSearch, "Search the web.", k.webSearch).in(working | Planning),
+	}
+}
+
+// NewToolset returns the built-in tools of the job's role that suit it.
+func NewToolset(job *Job) *Toolset {
+	k := &Toolset{job: job, Shown: func() (_, _ []model.Message) { return nil, nil }}
+	k.Tools = slices.DeleteFunc(k.builtin(), func(t Tool) bool { return t.modes&job.Mode == 0 || !k.allows(t.Name) })
+	return k
+}
+
+func (k *Toolset) allows(name string) bool {
+	settings := k.job.Config
+	switch name {
+	case Skill:
+		return len(settings.Skills) > 0
+	case Fetch:
+		return settings.Role.Can(name) && !settings.Role.Offline
+	case WebSearch:
+		return settings.Role.Can(name) && !settings.Role.Offline && settings.Search != ""
+	case ReadDiff: // whoever may approve must be able to read all that they approve
+		return true
+	}
+	return settings.Role.Can(name)
+}
+
+// Drop takes tools out of the kit.
+func (k *Toolset) Drop(names ...string) {
+	k.Tools = slices.DeleteFunc(k.Tools, func(t Tool) bool { return slices.Contains(names, t.Name) })
+}
+
+// Call runs one call.
+func (k *Toolset) Call(ctx context.Context, call model.Call) (Result, error) {
+	for _, t := range k.Tools {
+		if t.Name == call.Name {
+			return t.run(ctx, call.Args)
+		}
+	}
+	return Result{}, k.job.Attempt.Refuse(ctx, schema.Refusal{
+		Code:    schema.CodeNoTool,
+		Message: fmt.Sprintf("a %s has no tool %q here", k.job.Config.Role.Name, schema.Line(call.Name, 40)),
+		Remedy:  "use one of " + strings.Join(Names(k.Tools), ", "),
+	})
+}
