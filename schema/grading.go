@@ -143,12 +143,7 @@ func (h Hold) String() string {
 }
 
 // Holds lists the reasons for which t's submission waits, or waited, for the person.
-func (t *Task) Holds() []Hold {
-	if t.Grading == nil {
-		return nil
-	}
-	return t.Grading.Holds
-}
+func (t *Task) Holds() []Hold { return t.Grading.holds() }
 
 // HeldFor reports whether t's submission waits, or waited, for the person for that cause.
 func (t *Task) HeldFor(cause string) bool {
@@ -169,7 +164,7 @@ func (t *Task) regrade(g *Grading) {
 	isNew := func(h Hold) bool {
 		return !slices.ContainsFunc(t.Holds(), func(old Hold) bool { return old.Cause == h.Cause && old.Check == h.Check })
 	}
-	if g != nil && slices.ContainsFunc(g.Holds, isNew) {
+	if slices.ContainsFunc(g.holds(), isNew) {
 		t.Approvals = slices.DeleteFunc(slices.Clone(t.Approvals), func(a Approval) bool { return a.By == Human })
 	}
 	t.grade(g)

@@ -1,6 +1,6 @@
 package schema
 
-import "strings"
+import "cmp"
 
 // The keys of [Event.Meta], each with the kinds of event that carry it.
 const (
@@ -52,22 +52,5 @@ const (
 	Yes       = "yes"    // the key holds
 )
 
-// Before events carried [MetaCause], these words were all that marked a cause.
-// A held plan that is imported from a file still has nothing else.
-const (
-	unmarkedPlan = "planned, and held for you: "
-	unmarkedStop = "the run stopped: "
-)
-
 // cause returns why baton blocked a task or left a notice on it, or "".
-func (e *Event) cause() string {
-	switch {
-	case e.Meta[MetaCause] != "":
-		return e.Meta[MetaCause]
-	case strings.HasPrefix(e.Text, unmarkedPlan):
-		return CausePlan
-	case strings.HasPrefix(e.Text, unmarkedStop):
-		return CauseStop
-	}
-	return ""
-}
+func (e *Event) cause() string { return cmp.Or(e.Meta[MetaCause], causeFromText(e.Text)) }

@@ -83,11 +83,8 @@ func NewNotice(task, text string) Event {
 
 // NewStopNotice shows under a task why the run stopped.
 func NewStopNotice(task, reason string) Event {
-	return NewNotice(task, stopPrefix+reason).withMeta(MetaCause, CauseStop)
+	return NewNotice(task, "the run stopped: "+reason).withMeta(MetaCause, CauseStop)
 }
-
-// stopPrefix starts the text of a [NewStopNotice].
-const stopPrefix = "the run stopped: "
 
 // NewLost records how a task's landed work left its branch.
 func NewLost(task, how string) Event { return Event{Kind: Lost, Actor: Baton, Task: task, Text: how} }

@@ -49,8 +49,8 @@ func (u Usage) Cost() string {
 	return amount
 }
 
-// Known reports whether anything is known of the cost. Of turns that were stored with no usage, nothing is.
-func (u Usage) Known() bool { return u.Dollars > 0 || u.Unpriced == 0 && u != Usage{} }
+// Known reports whether anything is known of the cost.
+func (u Usage) Known() bool { return u.Dollars > 0 || u.Unpriced == 0 && u.recorded() }
 
 // String gives the cost, and the tokens of each kind.
 func (u Usage) String() string {

@@ -253,7 +253,7 @@ func (d *Doc) isPlanned(it *Item) bool {
 	}
 	_, text := leadID(it.text)
 	l := readLabel(text)
-	return d.reading.Unit != "" && l.number != "" && l.parted && l.title != ""
+	return !d.reading.ignoresHeadings() && l.number != "" && l.parted && l.title != ""
 }
 
 // inOutline reports whether the item's text opens with a number, such as 2 or 2.1.

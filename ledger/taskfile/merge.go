@@ -31,7 +31,7 @@ func Merge(base, theirs, ours *Doc, keep func(id string) bool) (*Doc, *Problem) 
 	merged := m.revise(frame)
 	merged = m.insert(merged, other)
 	d, problem := assemble(merged, theirs)
-	if problem != nil || d.reading.Unit == "" {
+	if problem != nil || d.reading.ignoresHeadings() {
 		return d, problem
 	}
 	if apart := setApart(merged, d.ByID()); len(apart) > len(merged) {

@@ -83,7 +83,7 @@ func (s *scope) enter(h *outlineEntry) {
 
 // walkFile adds all the blocks of a file.
 func (w *walker) walkFile(root ast.Node) {
-	if w.reading.Unit == "" {
+	if w.reading.ignoresHeadings() {
 		w.walk(root, nil, 0)
 		return
 	}

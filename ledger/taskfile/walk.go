@@ -66,7 +66,7 @@ func (w *walker) castShadow() *Problem {
 		if i < hiddenUntil || i == w.stampLine {
 			line = "\n"
 		}
-		if w.reading.Unit != "" {
+		if !w.reading.ignoresHeadings() {
 			line = tidyHeading(line)
 		}
 		w.starts[i] = len(w.shadow)

@@ -1,0 +1,29 @@
+package schema
+
+// This file reads what earlier versions of baton stored.
+
+import "strings"
+
+// causeFromText returns the cause of an event that has no [MetaCause], from the words that used
+// to mark one. A held plan that is imported from a file still has only those words.
+func causeFromText(text string) string {
+	switch {
+	case strings.HasPrefix(text, "planned, and held for you: "):
+		return CausePlan
+	case strings.HasPrefix(text, "the run stopped: "):
+		return CauseStop
+	}
+	return ""
+}
+
+// holds returns g's holds. A submission from before there were grades has a nil Grading, and no holds.
+func (g *Grading) holds() []Hold {
+	if g == nil {
+		return nil
+	}
+	return g.Holds
+}
+
+// recorded reports whether any usage was stored. Turns used to store only a count of tokens,
+// so their cost is unknown, not zero.
+func (u Usage) recorded() bool { return u != Usage{} }
