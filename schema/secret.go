@@ -32,10 +32,8 @@ var maskings = sync.OnceValue(func() []masking {
 })
 
 // assignment matches a secret's name, an opening quote, the value, and what follows that.
-var assignment = sync.OnceValue(func() *regexp.Regexp {
-	const name = `((?:SECRET|TOKEN|PASSWORD|API_KEY|ACCESS_KEY)[A-Z_]*)=`
-	return regexp.MustCompile(name + `(?:(["'])([^\s"'$\\{` + "`" + `]{8,})|([\w%!#*+/.:=@^~-]{8,})([(\[]?))`)
-})
+var assignment = lazyRegexp(`((?:SECRET|TOKEN|PASSWORD|API_KEY|ACCESS_KEY)[A-Z_]*)=` +
+	`(?:(["'])([^\s"'$\\{` + "`" + `]{8,})|([\w%!#*+/.:=@^~-]{8,})([(\[]?))`)
 
 // reference matches the values that only lead to a secret.
 var reference = lazyRegexp(`^[a-z_]+(?:\.[A-Za-z_]+)+$`)

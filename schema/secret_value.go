@@ -19,9 +19,13 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
+// SecretWords matches the words that mark a name as a secret's in any kind of file. Each kind adds its
+// own words to this part of a regexp, and sets (?i) unless its names are in upper case.
+const SecretWords = `SECRET|TOKEN|PASSW`
+
 // Names, as upperName writes them.
 var (
-	secretName = lazyRegexp(`SECRET|TOKEN|PASSW|PASSPHRASE|CREDENTIAL|(?:PASS|KEYS?)(?:_|$)|(?:^|_)(?:PWD|PW|AUTH|AUTHORIZATION|SALT|PAT|DSN|COOKIE)(?:_|$)`)
+	secretName = lazyRegexp(SecretWords + `|PASSPHRASE|CREDENTIAL|(?:PASS|KEYS?)(?:_|$)|(?:^|_)(?:PWD|PW|AUTH|AUTHORIZATION|SALT|PAT|DSN|COOKIE)(?:_|$)`)
 	// A plain name describes a setting, even if it speaks of a secret, as TOKEN_FILE does.
 	plainName = lazyRegexp(`^GIT_CONFIG_KEY_|(?:TOKENS|IZER|NAME|(?:^|_)(?:FILE|PATH|DIR|TYPE|URL|URI|ENV|ENVIRONMENT|SOCK|HOSTS?|PORT|USER|DB|DATABASE|` +
 		`DOMAIN|REGION|ZONE|TZ|TIMEZONE|LANG|LOCALE|LEVEL|MODE|MODEL|METHOD|PROVIDER|DRIVER|BACKEND|MODULE|ALGORITHM|PREFIX|VERSION|EMAIL|` +
