@@ -167,7 +167,7 @@ func (b *Board) replace(old, t *Task) {
 	})
 }
 
-// put makes a change by which t takes the place of old, or is added if that is nil.
+// put calls change, which replaces old with t or adds t if old is nil, and keeps the progress up to date.
 func (b *Board) put(old, t *Task, change func()) {
 	if p := b.lazy.made; p != nil {
 		p.revise(b, old, t, change)
@@ -188,8 +188,8 @@ func (b *Board) reorder(ids []string) {
 		}
 	}
 	slices.Sort(slots)
-	for i, slot := range slots {
-		b.Tasks[slot] = tasks[i]
+	for i, approvalIndex := range slots {
+		b.Tasks[approvalIndex] = tasks[i]
 	}
 	b.Reindex()
 }

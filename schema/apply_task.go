@@ -6,9 +6,6 @@ import (
 	"strings"
 )
 
-// MetaHubOnly is the key of [Event.Meta] by which a release says why only the hub can do the task.
-const MetaHubOnly = "hub_only"
-
 // keepsWork lists the kinds of event whose commit is kept for the task's next author.
 var keepsWork = []Kind{Handoff, Release, Submit, Block, Cancel, Keep}
 
@@ -16,7 +13,7 @@ var keepsWork = []Kind{Handoff, Release, Submit, Block, Cancel, Keep}
 func newTask(e *Event) *Task {
 	t := &Task{ID: e.Task, Spec: *e.Spec, State: e.To, AddedBy: e.Actor, Last: e.Seq, Since: e.Time}
 	t.Origin = e.Meta[MetaOrigin]
-	t.Depth, _ = strconv.Atoi(e.Meta[MetaDepth]) // a person's task has none
+	t.Depth, _ = strconv.Atoi(e.Meta[MetaDepth]) // a user's task has none
 	if e.Kind == Imported {
 		t.Imported = true
 		t.Reason = e.Text
@@ -71,7 +68,7 @@ func (t *Task) apply(e *Event) {
 	}
 }
 
-// keep takes the work that e carries, if it does.
+// keep saves the commit that e carries, if any, for the next author.
 func (t *Task) keep(e *Event) {
 	work := Find(e.Artifacts, Commit)
 	if work.Hash == "" || !slices.Contains(keepsWork, e.Kind) {
@@ -175,7 +172,7 @@ func (t *Task) handOff(e *Event) {
 	t.begin(e)
 }
 
-// begin starts a spell of work by t's owner.
+// begin records that t's owner starts work on it.
 func (t *Task) begin(e *Event) {
 	others := slices.DeleteFunc(slices.Clone(t.Authors), func(a string) bool { return a == t.Owner })
 	t.Authors = append(others, t.Owner)
@@ -260,7 +257,7 @@ func (t *Task) answer(e *Event, question string) {
 		t.Notes = append(slices.Clip(t.Notes), e.Text)
 	}
 	t.Misses = 0
-	t.forgive()
+	t.resetLimits()
 }
 
 func (t *Task) cancel(e *Event) {
@@ -278,7 +275,7 @@ func (t *Task) reopen(e *Event) {
 	t.Tests = Artifact{}
 	t.grade(nil)
 	t.dropApprovals()
-	t.forgive()
+	t.resetLimits()
 	if len(e.Items) > 0 {
 		t.Issues = e.Items
 	}
@@ -290,8 +287,8 @@ func (t *Task) dropApprovals() {
 	t.Landing = ""
 }
 
-// forgive gives t a fresh allowance of attempts, tokens and dollars, and lets rejected work be handed in again.
-func (t *Task) forgive() {
+// resetLimits gives t a fresh allowance of attempts, tokens and dollars, and lets rejected work be submitted again.
+func (t *Task) resetLimits() {
 	t.Attempts = 0
 	t.TokensAtReset = t.Tokens
 	t.DollarsAtReset = t.Usage.Dollars

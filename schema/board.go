@@ -19,7 +19,7 @@ type Board struct {
 
 	Shown     int    // the last event that the file has reason to show
 	ShownHash string // and its hash
-	Text      string // the object with the person's text at the last save
+	Text      string // the object with the user's text at the last save
 	SavedAt   int    // the event of that save
 	Saves     []LastSave
 	Unit      string // what counts as a task in the file; "" is every box
@@ -44,33 +44,33 @@ type Board struct {
 	Talked int               // tokens spent on mail and planning
 	MaxID  int               // the highest n of any id T<n>
 
-	index   *index
-	lazy    *lazyProgress
-	losses  *losses // nil unless some task may be lost
-	tangled bool    // some task may wait for one that is not above it; until then there is no cycle
+	index        *index
+	lazy         *lazyProgress
+	losses       *losses // nil unless some task may be lost
+	mayHaveCycle bool    // some task may wait for one that is not above it; until then there is no cycle
 }
 
-// An index finds tasks by folded id. Clones share one until either adds a task.
+// An index finds tasks by id, in any case. Clones share one until either adds a task.
 type index struct {
 	position map[string]int
 	shared   atomic.Bool
 }
 
-// Paused is a fault that is no task's. It stands until somebody tries again.
+// Paused is a fault of the machine or of a provider. It lasts until the next claim.
 type Paused struct {
 	Why   string
 	Since time.Time
-	Tries int // that have ended in such a fault, since work was last handed in
+	Tries int // that have ended in such a fault, since work was last submitted
 }
 
-// LastSave is the person's latest save of a buffer that shows the event Stamp.
+// LastSave is the user's latest save of a buffer that shows the event Stamp.
 type LastSave struct {
 	Stamp int
 	Text  string // the object with what was saved
 	IDs   string // the object with the id of each task in it
 }
 
-func fold(id string) string { return strings.ToUpper(id) }
+func idKey(id string) string { return strings.ToUpper(id) }
 
 // Clone returns a board that can change without changing b.
 func (b *Board) Clone() *Board {
@@ -91,7 +91,7 @@ func (b *Board) Clone() *Board {
 func (b *Board) Reindex() {
 	b.index = &index{position: make(map[string]int, len(b.Tasks))}
 	b.forgetProgress()
-	b.tangled = false
+	b.mayHaveCycle = false
 	b.losses = nil
 	for i, t := range b.Tasks {
 		b.enter(i, t)
@@ -99,17 +99,17 @@ func (b *Board) Reindex() {
 }
 
 func (b *Board) enter(i int, t *Task) {
-	b.index.position[fold(t.ID)] = i
+	b.index.position[idKey(t.ID)] = i
 	b.track(i, t)
 }
 
-// track keeps what the board knows of the task at position i true.
+// track updates what the board derives from the task at position i.
 func (b *Board) track(i int, t *Task) {
 	if t.Lost != "" || b.losses != nil {
 		b.losses = &losses{}
 	}
-	if !b.tangled {
-		b.tangled = b.mayWaitBelow(i, t)
+	if !b.mayHaveCycle {
+		b.mayHaveCycle = b.mayWaitBelow(i, t)
 	}
 }
 
@@ -127,7 +127,7 @@ func (b *Board) mayWaitBelow(i int, t *Task) bool {
 // position returns where the task with that id is in b.Tasks, or -1.
 func (b *Board) position(id string) int {
 	if b.index != nil {
-		if i, ok := b.index.position[fold(id)]; ok {
+		if i, ok := b.index.position[idKey(id)]; ok {
 			return i
 		}
 	}
@@ -168,7 +168,10 @@ func Number(id string) int {
 	if id[0] != 'T' && id[0] != 't' {
 		return 0
 	}
-	n, _ := strconv.Atoi(id[1:])
+	n, err := strconv.Atoi(id[1:])
+	if err != nil {
+		return 0
+	}
 	return n
 }
 
@@ -187,8 +190,8 @@ func (b *Board) Children(t *Task) []*Task {
 	return out
 }
 
-// Group reports whether t only gathers its children, and is never claimed.
-func (b *Board) Group(t *Task) bool { return b.progress().gathered(b, t) != nil }
+// Group reports whether t only groups its children, and is never claimed.
+func (b *Board) Group(t *Task) bool { return b.progress().groupFamily(b, t) != nil }
 
 // LeftOut reports whether t is optional and nobody has asked for it.
 func (b *Board) LeftOut(t *Task) bool {

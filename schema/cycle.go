@@ -10,7 +10,7 @@ const maxLoopText = 300
 
 // Cycles maps each task that waits for itself to the path by which it does.
 func (b *Board) Cycles() map[string]string {
-	if !b.tangled {
+	if !b.mayHaveCycle {
 		return nil
 	}
 	search := cycleSearch{board: b, depth: map[*Task]int{}, cycles: map[string]string{}}
@@ -51,12 +51,12 @@ func (s *cycleSearch) visit(t *Task) {
 		s.visit(u)
 	}
 	s.path = s.path[:at]
-	s.takeClear(at)
+	s.takeAcyclic(at)
 	s.depth[t] = searched
 }
 
-// takeClear removes and returns those from a position of the path on.
-func (s *cycleSearch) takeClear(from int) []int {
+// takeAcyclic removes from s.clear, and returns, the positions from this one on.
+func (s *cycleSearch) takeAcyclic(from int) []int {
 	i, _ := slices.BinarySearch(s.clear, from)
 	taken := s.clear[i:]
 	s.clear = s.clear[:i]
@@ -65,7 +65,7 @@ func (s *cycleSearch) takeClear(from int) []int {
 
 // found records that the last task of the path waits for the one at a position.
 func (s *cycleSearch) found(from int) {
-	fresh := s.takeClear(from)
+	fresh := s.takeAcyclic(from)
 	if len(fresh) == 0 {
 		return
 	}

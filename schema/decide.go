@@ -15,21 +15,21 @@ var table = []struct {
 	to    State
 	rules []rule
 }{
-	{Claim, []State{Pending, Rejected}, InProgress, []rule{fitting, ready, carries(Brief)}},
-	{Handoff, []State{InProgress}, InProgress, []rule{byOwner, toFitting, says("note")}},
-	{Release, []State{InProgress, Rejected}, Pending, []rule{byOwnerOrAbove, says("reason")}},
-	{Submit, []State{InProgress}, Review, []rule{byOwner, carries(Commit, File, Report)}},
+	{Claim, []State{Pending, Rejected}, InProgress, []rule{byAssignable, ready, requiresArtifact(Brief)}},
+	{Handoff, []State{InProgress}, InProgress, []rule{byOwner, toAssignable, requiresText("note")}},
+	{Release, []State{InProgress, Rejected}, Pending, []rule{byOwnerUserOrBaton, requiresText("reason")}},
+	{Submit, []State{InProgress}, Review, []rule{byOwner, requiresArtifact(Commit, File, Report)}},
 	{Claim, []State{Review}, Review, []rule{independent, unheld, needed, onSubmission}},
-	{Release, []State{Review}, Review, []rule{held, byOwnerOrAbove, says("reason")}},
-	{Approve, []State{Review}, Review, []rule{independent, freeOrOwn, needed, onSubmission, asLastShown, evidenced}},
-	{Reject, []State{Review}, Rejected, []rule{independent, freeOrOwn, listsIssues}},
-	{Landing, []State{Review}, Review, []rule{by(Baton), approved, onFirmGround, carries(Commit)}},
+	{Release, []State{Review}, Review, []rule{held, byOwnerUserOrBaton, requiresText("reason")}},
+	{Approve, []State{Review}, Review, []rule{independent, unheldOrOwn, needed, onSubmission, asLastShown, hasEvidence}},
+	{Reject, []State{Review}, Rejected, []rule{independent, unheldOrOwn, listsIssues}},
+	{Landing, []State{Review}, Review, []rule{by(Baton), approved, dependenciesStillLanded, requiresArtifact(Commit)}},
 	{Land, []State{Review}, Completed, []rule{by(Baton), approved}},
-	{Block, []State{Pending, InProgress, Review, Rejected}, Blocked, []rule{byOwnerOrAbove, says("reason")}},
-	{Answer, []State{Blocked}, "", []rule{by(Human), says("answer")}},
-	{Cancel, open, Cancelled, []rule{byPersonOrAdder, says("reason")}},
-	{Reopen, []State{Completed, Cancelled}, Pending, []rule{by(Human), says("reason")}},
-	{Imported, []State{Pending}, Completed, []rule{by(Baton), untouched, carries(Commit)}},
+	{Block, []State{Pending, InProgress, Review, Rejected}, Blocked, []rule{byOwnerUserOrBaton, requiresText("reason")}},
+	{Answer, []State{Blocked}, "", []rule{by(Human), requiresText("answer")}},
+	{Cancel, open, Cancelled, []rule{byUserOrCreator, requiresText("reason")}},
+	{Reopen, []State{Completed, Cancelled}, Pending, []rule{by(Human), requiresText("reason")}},
+	{Imported, []State{Pending}, Completed, []rule{by(Baton), untouched, requiresArtifact(Commit)}},
 }
 
 // Decide returns the event that a request becomes on b, with its states and
@@ -101,11 +101,11 @@ func wrongState(t *Task, e *Event) error {
 	if e.Kind == Claim && t.State == InProgress {
 		return taken(t)
 	}
-	return Refuse(CodeWrongState, wayForward(t, e.Kind), "cannot %s %s: it is %s", e.Kind, t.ID, t.State)
+	return Refuse(CodeWrongState, remedyFor(t, e.Kind), "cannot %s %s: it is %s", e.Kind, t.ID, t.State)
 }
 
-// wayForward is the remedy for a verb that does not apply to t's state.
-func wayForward(t *Task, verb Kind) string {
+// remedyFor is the remedy for a verb that does not apply to t's state.
+func remedyFor(t *Task, verb Kind) string {
 	switch verb {
 	case Answer:
 		return "only a blocked task takes an answer; add a note to it instead"
@@ -120,9 +120,9 @@ func wayForward(t *Task, verb Kind) string {
 	case Review:
 		return "wait for its review"
 	case Blocked:
-		return "a person has to answer it first"
+		return "the user has to answer it first"
 	case Completed, Cancelled:
-		return "a person can reopen it"
+		return "the user can reopen it"
 	}
 	return ""
 }
@@ -134,9 +134,9 @@ func decideNew(b *Board, e *Event) error {
 	case b.Task(e.Task) != nil:
 		return Refuse(CodeDuplicate, "ids are never reused", "there is a task %s already", e.Task)
 	case e.Actor != Human && (e.Spec.Exec != "" || len(e.Spec.Review) > 0):
-		return Refuse(CodePersonOnly, "leave them out, or ask the person", "only a person can set exec or review")
+		return Refuse(CodePersonOnly, "leave them out, or ask the user", "only the user can set exec or review")
 	}
-	if err := vetProof(e.Spec); err != nil {
+	if err := validateProof(e.Spec); err != nil {
 		return err
 	}
 	if e.Kind == Imported {
@@ -203,7 +203,7 @@ func decideKeep(b *Board, t *Task, e *Event) error {
 	if e.Meta[MetaLate] == "" && (!fromLatestClaim || submitted) {
 		return Refuse(CodeStale, "it is not needed any more", "%s has moved on since that work", t.ID)
 	}
-	return carries(Commit)(b, t, e)
+	return requiresArtifact(Commit)(b, t, e)
 }
 
 // withCauses adds to e's causes those that the board implies.

@@ -119,14 +119,14 @@ func TestCyclesAreFoundAfterAnyEdit(t *testing.T) {
 			kind := pick(r, Add, Edit, Reorder)
 			_ = do(b, Event{Kind: kind, Actor: Human, Task: id(), Spec: &spec, Below: id(), Items: []string{id(), id()}})
 			searched := b.Clone()
-			searched.tangled = true
+			searched.mayHaveCycle = true
 			got, want := b.Cycles(), searched.Cycles()
 			switch {
 			case !maps.Equal(got, want):
 				t.Fatalf("seed %d: got %v, want %v", seed, got, want)
 			case len(want) > 0:
 				found++
-			case !b.tangled:
+			case !b.mayHaveCycle:
 				skipped++
 			}
 		}

@@ -15,40 +15,40 @@ type Kind string
 const (
 	Claim   Kind = "claim"   // a member takes the task, to work on it or to review it
 	Handoff Kind = "handoff" // its owner passes it to Member, with a note
-	Release Kind = "release" // its owner, the person or baton gives it back, with a reason
-	Submit  Kind = "submit"  // its owner hands the work in for review
+	Release Kind = "release" // its owner, the user or baton gives it back, with a reason
+	Submit  Kind = "submit"  // its owner submits the work for review
 	Approve Kind = "approve" // a reviewer accepts the submission, with evidence in Items
 	Land    Kind = "land"    // baton completes it, once it has all its approvals
 	Reject  Kind = "reject"  // it goes back to its author, with the issues in Items
-	Block   Kind = "block"   // it stops until the person answers Text
-	Answer  Kind = "answer"  // the person unblocks it
-	Cancel  Kind = "cancel"  // the person, or whoever added it, drops it
-	Reopen  Kind = "reopen"  // the person makes an ended task pending again
+	Block   Kind = "block"   // it stops until the user answers Text
+	Answer  Kind = "answer"  // the user unblocks it
+	Cancel  Kind = "cancel"  // the user, or whoever added it, drops it
+	Reopen  Kind = "reopen"  // the user makes an ended task pending again
 )
 
 // Events that change what a task is, or what is known of it.
 const (
 	Add      Kind = "add"      // a new task, which is pending
 	Imported Kind = "imported" // a task that was done, cancelled or blocked elsewhere, and did not earn that here
-	Edit     Kind = "edit"     // the person changed its Spec; Text is the difference
+	Edit     Kind = "edit"     // the user changed its Spec; Text is the difference
 	Move     Kind = "move"     // only its Place changed
 	Reorder  Kind = "reorder"  // Items take each other's positions, in this order
-	Archive  Kind = "archive"  // the person deleted an ended task from the file
-	Restore  Kind = "restore"  // the person put an archived task back
+	Archive  Kind = "archive"  // the user deleted an ended task from the file
+	Restore  Kind = "restore"  // the user put an archived task back
 	Keep     Kind = "keep"     // work saved after its claim had ended
 	Landing  Kind = "landing"  // the commit that the branch is about to move to
 	Graded   Kind = "grade"    // its submission was graded again, at landing
-	Viewed   Kind = "view"     // the person was shown its submission
-	Notice   Kind = "notice"   // what the file is to tell the person about it; an empty Text clears that
+	Viewed   Kind = "view"     // the user was shown its submission
+	Notice   Kind = "notice"   // what the file is to tell the user about it; an empty Text clears that
 	Lost     Kind = "lost"     // what it landed is no longer on its branch; Text says how
 	Found    Kind = "found"    // that work is on its branch again
-	Accepted Kind = "accept"   // the person goes on without that work
+	Accepted Kind = "accept"   // the user goes on without that work
 	Rebranch Kind = "rebranch" // all tasks on the branch Text are on Branch from now on
 )
 
 // Events that only record.
 const (
-	Save    Kind = "save"    // the person saved the file
+	Save    Kind = "save"    // the user saved the file
 	Start   Kind = "start"   // a run began, and lands on Branch
 	Stop    Kind = "stop"    // the run ended; Text says why
 	Pause   Kind = "pause"   // a fault of the machine or of a provider holds the team up; Text has its remedy
@@ -62,8 +62,8 @@ const (
 	Log     Kind = "log"     // a remark, for whoever reads the history
 )
 
-// Event is one line of the journal. Handed to [Decide] it is a request: who
-// wants what, with what to show for it.
+// Event is one line of the journal. Before [Decide] has accepted it, it is a request:
+// see request.go for the constructor of each kind.
 type Event struct {
 	Seq       int        `json:"seq"`
 	Time      time.Time  `json:"time"`
@@ -101,8 +101,8 @@ type Event struct {
 // member returns who asks for e.
 func (e *Event) member() Member { return Member{Name: e.Actor, Role: e.Role} }
 
-// byPersonOrBaton reports whether e comes from one of the two who stand above a task's owner.
-func (e *Event) byPersonOrBaton() bool { return e.Actor == Human || e.Actor == Baton }
+// byUserOrBaton reports whether e comes from the user or from baton, who may overrule a task's owner.
+func (e *Event) byUserOrBaton() bool { return e.Actor == Human || e.Actor == Baton }
 
 // FlowKey starts the key of each event that a flow makes.
 const FlowKey = "flow:"
@@ -125,14 +125,14 @@ type Artifact struct {
 const (
 	Commit     = "commit"     // a git commit: work in progress, a submission or a landing
 	Base       = "base"       // the git commit that a task was claimed at
-	File       = "file"       // a file that was handed in, whole, with its path in Paths
+	File       = "file"       // a file that was submitted, whole, with its path in Paths
 	Report     = "report"     // the author's summary of a submission
 	Diff       = "diff"       // a submission's change, as a patch
 	Brief      = "brief"      // what a member was told when it claimed a task
 	Output     = "output"     // what checks printed
 	Transcript = "transcript" // what a model was told and said in one turn
 	Submission = "submission" // the [Digest] of what a reviewer looked at
-	Saved      = "saved"      // the file as the person saved it
+	Saved      = "saved"      // the file as the user saved it
 	Labels     = "labels"     // the id of each task in it, one a line
 	Merged     = "merged"     // the save, with what had been written meanwhile
 )

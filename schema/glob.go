@@ -25,7 +25,7 @@ func covers(glob, path string) bool {
 func overlap(xs, ys []string) bool {
 	for _, x := range xs {
 		for _, y := range ys {
-			if mayMeet(x, y) {
+			if mayOverlap(x, y) {
 				return true
 			}
 		}
@@ -33,9 +33,9 @@ func overlap(xs, ys []string) bool {
 	return false
 }
 
-// mayMeet reports whether two globs may match the same file. Between two
+// mayOverlap reports whether two globs may match the same file. Between two
 // patterns it errs towards yes.
-func mayMeet(x, y string) bool {
+func mayOverlap(x, y string) bool {
 	x = strings.TrimPrefix(x, "./")
 	y = strings.TrimPrefix(y, "./")
 	if covers(x, y) || covers(y, x) {

@@ -29,7 +29,7 @@ type Run struct {
 	Tree    string `json:"tree,omitempty"`
 	Event   int    `json:"event,omitempty"`  // of the kind [Check]
 	Output  string `json:"output,omitempty"` // an object
-	Flaky   bool   `json:"flaky,omitempty"`  // it failed, with nothing beside it, and then passed
+	Flaky   bool   `json:"flaky,omitempty"`  // it failed, with no other check running, and then passed
 }
 
 // The verdicts of a run.
@@ -47,7 +47,7 @@ func (t Trial) Proves() bool {
 // leavesOpen reports whether the check failed before, and nothing shows that the old tests pass now.
 func (t Trial) leavesOpen() bool { return t.Base.Verdict == Red && t.OldTests.Verdict == Unclear }
 
-// Cause returns the hold that a trial calls for, unless the person has allowed the change; or "".
+// Cause returns the hold that a trial calls for, unless the user has allowed the change; or "".
 func (t Trial) Cause() string {
 	switch {
 	case t.OldTests.Verdict != Red:
@@ -71,7 +71,7 @@ func (g *Grading) Grade() string {
 	return Unchecked
 }
 
-// Explain says in sentences what a grade rests on, and what of it the person should see.
+// Explain says in sentences what a grade rests on, and what of it the user should see.
 func (g *Grading) Explain() []string {
 	lines := []string{g.Grade() + ": " + g.meaning()}
 	if len(g.Rewrites) > 0 {
@@ -86,7 +86,7 @@ func (g *Grading) Explain() []string {
 		}
 	}
 	for _, h := range g.Holds {
-		lines = append(lines, "Only the person can approve it, since "+h.String()+".")
+		lines = append(lines, "Only the user can approve it, since "+h.String()+".")
 		lines = append(lines, h.Lines...)
 	}
 	return lines
@@ -107,7 +107,7 @@ func (g *Grading) meaning() string {
 
 func quoted(paths []string) string { return Line("`"+strings.Join(paths, "`, `")+"`", 300) }
 
-// Hold is a reason for which a change waits for the person, whatever its reviewers say.
+// Hold is a reason for which a change waits for the user, whatever its reviewers say.
 type Hold struct {
 	Cause string   `json:"cause"`
 	Check string   `json:"check,omitempty"`
@@ -117,10 +117,10 @@ type Hold struct {
 
 // The causes of a hold.
 const (
-	HoldCheckChanged = "check_changed"  // a check fails on A and on C
-	HoldLoosened     = "tests_loosened" // a check fails on C, and passes on B
+	HoldCheckChanged = "check_changed"  // a check fails on the base, and with the old tests
+	HoldLoosened     = "tests_loosened" // a check fails with the old tests, and the new tests pass on the base
 	HoldNoChange     = "no_change"      // a model or an agent was to write code, and changed nothing
-	HoldUnproven     = "unproven"       // the person asks for proof, and there is none
+	HoldUnproven     = "unproven"       // the user asks for proof, and there is none
 	HoldSecret       = "secret"         // it adds a secret that is known by value, or a token of a known shape
 	HoldMask         = "mask"           // it adds the text that stands for a secret
 )
@@ -142,15 +142,15 @@ func (h Hold) String() string {
 	return "proof is required, and no check fails without its code"
 }
 
-// Holds lists the reasons for which t's submission waits, or waited, for the person.
+// Holds lists the reasons for which t's submission waits, or waited, for the user.
 func (t *Task) Holds() []Hold { return t.Grading.holds() }
 
-// HeldFor reports whether t's submission waits, or waited, for the person for that cause.
+// HeldFor reports whether t's submission waits, or waited, for the user for that cause.
 func (t *Task) HeldFor(cause string) bool {
 	return slices.ContainsFunc(t.Holds(), func(h Hold) bool { return h.Cause == cause })
 }
 
-// grade takes in what the checks showed, or forgets it.
+// grade sets what the checks showed, or clears it if g is nil.
 func (t *Task) grade(g *Grading) {
 	t.Grading = g
 	t.Grade = ""
@@ -159,7 +159,7 @@ func (t *Task) grade(g *Grading) {
 	}
 }
 
-// regrade takes in what the checks showed at landing. The person has not approved a hold that is new.
+// regrade sets what the checks showed at landing. The user has not approved a hold that is new.
 func (t *Task) regrade(g *Grading) {
 	isNew := func(h Hold) bool {
 		return !slices.ContainsFunc(t.Holds(), func(old Hold) bool { return old.Cause == h.Cause && old.Check == h.Check })

@@ -7,7 +7,7 @@ import (
 
 // holders finds the tasks under way that may change some files, without trying each.
 // It files a task under the fixed start of each of its globs: two globs can meet
-// only if one's is a folder of the other's, or the same.
+// only if one's is a directory of the other's, or the same.
 type holders struct {
 	at, below map[string]map[*Task]bool
 }
@@ -16,22 +16,22 @@ func holdsFiles(t *Task) bool {
 	return len(t.Files) > 0 && (t.State == InProgress || t.State == Review)
 }
 
-// fixedStart returns a glob's folders up to the first with a wildcard, or all of a plain path.
+// fixedStart returns a glob's directories up to the first with a wildcard, or all of a plain path.
 func fixedStart(glob string) string {
 	glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
 	if wild := strings.IndexAny(glob, wildcards+`\`); wild >= 0 {
-		return folderOf(glob[:wild])
+		return dirOf(glob[:wild])
 	}
 	return glob
 }
 
-func folderOf(path string) string { return path[:max(0, strings.LastIndexByte(path, '/'))] }
+func dirOf(path string) string { return path[:max(0, strings.LastIndexByte(path, '/'))] }
 
-// foldersAbove yields the folders that a path lies in, the top one as "".
-func foldersAbove(path string) iter.Seq[string] {
+// parentDirs yields the directories that a path lies in, the top one as "".
+func parentDirs(path string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for path != "" {
-			path = folderOf(path)
+			path = dirOf(path)
 			if !yield(path) {
 				return
 			}
@@ -57,8 +57,8 @@ func (h *holders) eachSet(t *Task, f func(map[*Task]bool)) {
 	for _, glob := range t.Files {
 		start := fixedStart(glob)
 		visit(h.at, start)
-		for folder := range foldersAbove(start) {
-			visit(h.below, folder)
+		for dir := range parentDirs(start) {
+			visit(h.below, dir)
 		}
 	}
 }
@@ -67,8 +67,8 @@ func (h *holders) add(t *Task) { h.eachSet(t, func(set map[*Task]bool) { set[t] 
 
 func (h *holders) remove(t *Task) { h.eachSet(t, func(set map[*Task]bool) { delete(set, t) }) }
 
-// rival returns the first id, in the order of text, of another task that holds some of t's files, or "".
-func (h *holders) rival(t *Task) (id string) {
+// conflicting returns the first id, in the order of text, of another task that holds some of t's files, or "".
+func (h *holders) conflicting(t *Task) (id string) {
 	try := func(set map[*Task]bool) {
 		for u := range set {
 			if u.ID != t.ID && (id == "" || u.ID < id) && overlap(t.Files, u.Files) {
@@ -80,8 +80,8 @@ func (h *holders) rival(t *Task) (id string) {
 		start := fixedStart(glob)
 		try(h.at[start])
 		try(h.below[start])
-		for folder := range foldersAbove(start) {
-			try(h.at[folder])
+		for dir := range parentDirs(start) {
+			try(h.at[dir])
 		}
 	}
 	return id

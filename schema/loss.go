@@ -1,20 +1,20 @@
 package schema
 
-// This file holds what follows when the work of a completed task is no longer on its branch.
+// This file handles a completed task whose work is no longer on its branch.
 
 import (
 	"slices"
 	"sync"
 )
 
-// losses remembers, for one state of a board, what each task rests on. Many readers may ask it.
+// losses caches, for one state of a board, the lost task that each task depends on. It is safe for concurrent use.
 type losses struct {
 	mu    sync.Mutex
 	under map[string]*Task
 }
 
-// lossUnder returns a task that t comes after, however indirectly, whose work is gone; or nil.
-func (b *Board) lossUnder(t *Task) *Task {
+// lostDependency returns a task that t comes after, however indirectly, whose work is gone; or nil.
+func (b *Board) lostDependency(t *Task) *Task {
 	if b.losses == nil {
 		return nil
 	}
@@ -44,9 +44,9 @@ func (l *losses) find(b *Board, t *Task) *Task {
 	return nil
 }
 
-// heldByLoss says that t waits for work that is gone, or "".
-func (b *Board) heldByLoss(t *Task) string {
-	lost := b.lossUnder(t)
+// waitsForLostWork says that t waits for work that is gone, or "".
+func (b *Board) waitsForLostWork(t *Task) string {
+	lost := b.lostDependency(t)
 	if lost == nil || b.Group(t) {
 		return ""
 	}
@@ -57,9 +57,9 @@ func lossNotice(t *Task) string {
 	return t.Lost + ". Untick it to have it done again, or go on without it: baton accept " + t.ID
 }
 
-func onFirmGround(b *Board, t *Task, _ *Event) error {
-	if lost := b.lossUnder(t); lost != nil {
-		return Refuse(CodeNotReady, "the person can reopen or accept that", "%s comes after %s, whose work is gone", t.ID, lost.ID)
+func dependenciesStillLanded(b *Board, t *Task, _ *Event) error {
+	if lost := b.lostDependency(t); lost != nil {
+		return Refuse(CodeNotReady, "the user can reopen or accept that task", "%s comes after %s, whose work is gone", t.ID, lost.ID)
 	}
 	return nil
 }
@@ -90,7 +90,7 @@ func (t *Task) followWork(e *Event) {
 	}
 }
 
-// rebranch has what landed, or is to land, on the branch from follow it to another.
+// rebranch moves the tasks that landed, or are to land, on one branch to another.
 func (b *Board) rebranch(from, to string) {
 	if b.Into == from {
 		b.Into = to

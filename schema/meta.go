@@ -5,13 +5,16 @@ import "cmp"
 // The keys of [Event.Meta], each with the kinds of event that carry it.
 const (
 	MetaAgain        = "again"        // check: the event of the failure that it repeats
-	MetaBeside       = "beside"       // check: [Yes] if it repeats a failure, and another check ran beside it
-	MetaBy           = "by"           // save: [ByGit] if git wrote the file, and not the person
-	MetaCause        = "cause"        // block, notice, claim, reopen: [CausePlan], [CauseStop], [CauseTake] or [CauseUndo]
+	MetaBeside       = "beside"       // check: [Yes] if it repeats a failure, and another check ran in parallel
+	MetaBy           = "by"           // save: [ByGit] if git wrote the file, and not the user
+	MetaCause        = "cause"        // block, notice, claim, reopen: [CausePlan], [CauseStop], [CauseTake], [CauseTrust] or [CauseUndo]
 	MetaCode         = "code"         // refusal: its code
+	MetaCommit       = "commit"       // add, edit: the commit that brought it, if git did
 	MetaCoordination = "coordination" // turn: [Yes] if it went to mail or planning
-	MetaDepth        = "depth"        // add: how many tasks lie between it and a person's
-	MetaFlaky        = "flaky"        // check: [Yes] if it passed, and had failed with nothing beside it
+	MetaDepth        = "depth"        // add: how many tasks lie between it and a user's
+	MetaFlaky        = "flaky"        // check: [Yes] if it passed, and had failed with no other check running
+	MetaGrade        = "grade"        // submit, grade: the grade; imported: the one that the file showed
+	MetaHubOnly      = "hub_only"     // release: why only the hub can do the task
 	MetaID           = "id"           // mail: the message's id
 	MetaLate         = "late"         // keep: [Yes] if it was written after the submission
 	MetaLimit        = "limit"        // limit: the setting that was reached, if it is one
@@ -40,16 +43,17 @@ const (
 
 // The values of [Event.Meta] that have a fixed meaning.
 const (
-	ByGit     = "git"    // git put its own copy of the file in place
-	CausePlan = "plan"   // the task is held until the person releases its plan
-	CauseStop = "stop"   // the notice says why the last run stopped
-	CauseTake = "take"   // the person takes the task over, whoever it is for
-	CauseUndo = "undo"   // what the task landed has been reverted, by the event's commit if it has one
-	Off       = "off"    // nothing confined the commands
-	OrderAny  = "any"    // only after orders the tasks
-	OrderFile = "file"   // the tasks run top to bottom
-	Passed    = "passed" // the check exited 0
-	Yes       = "yes"    // the key holds
+	ByGit      = "git"    // git put its own copy of the file in place
+	CausePlan  = "plan"   // the task is held until the user releases its plan
+	CauseStop  = "stop"   // the notice says why the last run stopped
+	CauseTake  = "take"   // the user takes the task over, whoever it is for
+	CauseTrust = "trust"  // the task is blocked until the user trusts what git has brought
+	CauseUndo  = "undo"   // what the task landed has been reverted, by the event's commit if it has one
+	Off        = "off"    // nothing confined the commands
+	OrderAny   = "any"    // only after orders the tasks
+	OrderFile  = "file"   // the tasks run top to bottom
+	Passed     = "passed" // the check exited 0
+	Yes        = "yes"    // the key holds
 )
 
 // cause returns why baton blocked a task or left a notice on it, or "".

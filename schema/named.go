@@ -66,7 +66,7 @@ func idStem(id string) string {
 	if !hasDigit(id[len(stem):]) {
 		return ""
 	}
-	return fold(stem)
+	return idKey(stem)
 }
 
 func hasDigit(word string) bool { return strings.ContainsFunc(word, unicode.IsDigit) }

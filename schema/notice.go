@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Notices maps each task that needs the person's attention to what to say.
+// Notices maps each task that needs the user's attention to what to say.
 func (b *Board) Notices() map[string]string {
 	notices := map[string]string{}
 	cycles := b.Cycles()
@@ -22,15 +22,15 @@ func (b *Board) Notices() map[string]string {
 	return notices
 }
 
-// notice returns what t needs of the person, or "". Loop is the cycle that t lies on, if any.
+// notice returns what t needs of the user, or "". Loop is the cycle that t lies on, if any.
 func (b *Board) notice(t *Task, loop string) string {
 	switch {
 	case t.Archived:
 		return ""
 	case t.Lost != "":
 		return lossNotice(t)
-	case t.State == Review && b.lossUnder(t) != nil:
-		return b.heldByLoss(t)
+	case t.State == Review && b.lostDependency(t) != nil:
+		return b.waitsForLostWork(t)
 	case t.Notice != "":
 		return t.Notice
 	case t.Awaiting != "":
@@ -40,15 +40,15 @@ func (b *Board) notice(t *Task, loop string) string {
 	case t.State == Pending || t.State == Rejected:
 		return b.stuck(t)
 	case t.State == Review && slices.Contains(b.Missing(t), Human):
-		return "waits for your approval" + because(t) + " tick its box, or add an issue to reject it"
+		return "waits for your approval" + holdReasons(t) + " tick its box, or add an issue to reject it"
 	case t.State == Blocked && b.Stopped && !t.Imported:
 		return "waits for you: add a note to answer it"
 	}
 	return ""
 }
 
-// because gives the causes of t's holds, as part of a sentence.
-func because(t *Task) string {
+// holdReasons gives the causes of t's holds, as part of a sentence.
+func holdReasons(t *Task) string {
 	var causes []string
 	for _, h := range t.Holds() {
 		causes = append(causes, h.String())

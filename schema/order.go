@@ -17,7 +17,7 @@ func (b *Board) After(t *Task) []string {
 	return ids
 }
 
-// passed reports whether implied order goes on without t.
+// passed reports whether later steps no longer wait for t.
 func (b *Board) passed(t *Task) bool { return b.progress().passed(b, t) }
 
 // earlier returns the first step that implied order makes t wait for, or nil.
@@ -45,7 +45,7 @@ func (b *Board) earlierWave(t *Task) *Task {
 }
 
 // earlierStep returns the first unfinished step above t in t's own plan, or nil.
-// Steps that run side by side are neighbours, so if the first is one of t's, all up to t are.
+// Steps that run in parallel are neighbours, so if the first is one of t's, all up to t are.
 func (b *Board) earlierStep(t *Task) *Task {
 	if !b.isStep(t) {
 		return nil
@@ -86,7 +86,7 @@ func (b *Board) Waits(t *Task) string {
 	for u := range b.blockers(t) {
 		return "waits for " + u.ID
 	}
-	if id := b.progress().holders.rival(t); id != "" {
+	if id := b.progress().holders.conflicting(t); id != "" {
 		return "waits for " + id + ", which changes the same files"
 	}
 	return ""
@@ -102,7 +102,7 @@ func (b *Board) stuck(t *Task) string {
 			return fmt.Sprintf("waits for %s, which is cancelled: reopen that, or take it out of after", u.ID)
 		}
 	}
-	return b.heldByLoss(t)
+	return b.waitsForLostWork(t)
 }
 
 // Ready reports whether t could be claimed now, by a fitting member.
@@ -152,5 +152,5 @@ func (b *Board) Fits(t *Task, m Member) bool {
 	if name := cmp.Or(t.For, t.Taken); name != "" {
 		return strings.EqualFold(name, m.Name)
 	}
-	return m.plays(b.RoleOf(t)) || m.Role == "" && b.AwaitsTests(t)
+	return m.hasRole(b.RoleOf(t)) || m.Role == "" && b.AwaitsTests(t)
 }

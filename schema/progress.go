@@ -1,14 +1,14 @@
 package schema
 
-// This file keeps what follows from many tasks at once: the state of each group, and the next step of each plan.
-// It is worked out when first asked for, and then kept up event by event, so that no question takes a pass over the board.
+// This file caches what depends on many tasks at once: the state of each group, and the next step of each plan.
+// The cache is built on first use and updated by each event, so that no query scans the whole board.
 
 import (
 	"slices"
 	"sync"
 )
 
-// lazyProgress may be asked by many readers of one board.
+// lazyProgress computes a board's progress on first use. It is safe for concurrent use.
 type lazyProgress struct {
 	once sync.Once
 	made *progress
@@ -27,7 +27,7 @@ type family struct {
 	steps    queue // those that run in order
 
 	listed   int           // those that [Board.Children] lists
-	unpassed int           // of those, the ones that implied order does not go on without
+	unpassed int           // of those, the ones that later steps still wait for
 	counted  int           // of those, the ones that are not left out
 	states   map[State]int // of those
 }
@@ -46,7 +46,7 @@ func (b *Board) progress() *progress {
 	return b.lazy.made
 }
 
-// forgetProgress has it worked out afresh, if it is needed again.
+// forgetProgress drops the progress, which is computed again when it is next needed.
 func (b *Board) forgetProgress() {
 	if b.lazy == nil || b.lazy.made != nil {
 		b.lazy = &lazyProgress{}
@@ -56,7 +56,7 @@ func (b *Board) forgetProgress() {
 func newProgress(b *Board) *progress {
 	p := &progress{families: map[int]*family{}}
 	for i, t := range b.Tasks {
-		p.enrol(b, i, t)
+		p.register(b, i, t)
 		p.holders.add(t)
 	}
 	slices.SortStableFunc(p.waves.members, func(i, j int) int { return b.Tasks[i].Wave - b.Tasks[j].Wave })
@@ -69,8 +69,8 @@ func newProgress(b *Board) *progress {
 	return p
 }
 
-// enrol enters t, at position i, in its family and its queues.
-func (p *progress) enrol(b *Board, i int, t *Task) {
+// register enters t, at position i, in its family and its queues.
+func (p *progress) register(b *Board, i int, t *Task) {
 	f := &p.top
 	if parent := b.parentAt(t); parent >= 0 {
 		if p.families[parent] == nil {
@@ -147,8 +147,8 @@ func (p *progress) under(b *Board, t *Task) *family {
 	return p.families[b.position(t.ID)]
 }
 
-// gathered returns the family under t if t is a group, and otherwise nil.
-func (p *progress) gathered(b *Board, t *Task) *family {
+// groupFamily returns the family under t if t is a group, and otherwise nil.
+func (p *progress) groupFamily(b *Board, t *Task) *family {
 	hasOwnWork := len(t.Authors) > 0 || len(t.Accept) > 0 || len(t.Checks) > 0 || t.Exec != ""
 	if f := p.under(b, t); !hasOwnWork && f != nil && f.listed > 0 {
 		return f
@@ -156,9 +156,9 @@ func (p *progress) gathered(b *Board, t *Task) *family {
 	return nil
 }
 
-// passed reports whether implied order goes on without t.
+// passed reports whether later steps no longer wait for t.
 func (p *progress) passed(b *Board, t *Task) bool {
-	if f := p.gathered(b, t); f != nil {
+	if f := p.groupFamily(b, t); f != nil {
 		return f.unpassed == 0
 	}
 	blockedElsewhere := t.State == Blocked && t.Imported
@@ -166,7 +166,7 @@ func (p *progress) passed(b *Board, t *Task) bool {
 }
 
 func (p *progress) state(b *Board, t *Task) State {
-	f := p.gathered(b, t)
+	f := p.groupFamily(b, t)
 	if f == nil || f.counted == 0 {
 		return t.State
 	}
@@ -184,8 +184,8 @@ func (p *progress) state(b *Board, t *Task) State {
 	return InProgress
 }
 
-// revise keeps p true across a change to the board. The change makes the task that was old,
-// or nil if it is new, into t, in the same family and queues.
+// revise updates p across a change that replaces old with t, or adds t if old is nil.
+// The task must stay in the same family and queues.
 func (p *progress) revise(b *Board, old, t *Task, change func()) {
 	line := []*Task{old} // from the task upwards
 	for a := b.parent(t); a != nil; a = b.parent(a) {
@@ -200,7 +200,7 @@ func (p *progress) revise(b *Board, old, t *Task, change func()) {
 	}
 	change()
 	if old == nil {
-		p.enrol(b, b.position(t.ID), t)
+		p.register(b, b.position(t.ID), t)
 	} else {
 		p.holders.remove(old)
 	}

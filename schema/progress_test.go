@@ -76,7 +76,7 @@ func TestShortcutsFindWhatASearchDoes(t *testing.T) {
 		}
 		for i, task := range b.Tasks {
 			isRival := func(u *Task) bool { return u != task && holdsFiles(u) && overlap(task.Files, u.Files) }
-			if got := b.progress().holders.rival(task); (got != "") != slices.ContainsFunc(b.Tasks, isRival) {
+			if got := b.progress().holders.conflicting(task); (got != "") != slices.ContainsFunc(b.Tasks, isRival) {
 				t.Fatalf("seed %d: the rival of %s is %q", seed, task.ID, got)
 			}
 			isEarlier := func(u *Task) bool { return b.precedes(u, task) && !b.passed(u) }
@@ -119,7 +119,7 @@ func playPlainly(b *Board) (rounds [][]string) {
 	}
 }
 
-func TestARehearsalTakesWhatARunWould(t *testing.T) {
+func TestASimulationTakesWhatARunWould(t *testing.T) {
 	for seed := range uint64(2000) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		b := anyBoard(r)

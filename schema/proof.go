@@ -1,8 +1,8 @@
 package schema
 
-// The values of [Spec.Proof], which is what the person asks of a task's checks.
+// The values of [Spec.Proof], which is what the user asks of a task's checks.
 const (
-	ProofRequired   = "required"    // code that is not [Proven] waits for the person
+	ProofRequired   = "required"    // code that is not [Proven] waits for the user
 	ProofTestsFirst = "tests-first" // a tester writes tests that fail, before any code exists
 )
 
@@ -13,28 +13,25 @@ const (
 	Unchecked = "unchecked" // no check ran
 )
 
-// MetaGrade is the key of [Event.Meta] that holds a grade. An imported task carries the one that its file showed.
-const MetaGrade = "grade"
-
-// vetProof refuses a new task that asks for a proof which does not exist.
-func vetProof(spec *Spec) error {
+// validateProof refuses a new task that asks for a proof which does not exist.
+func validateProof(spec *Spec) error {
 	switch spec.Proof {
 	case "", ProofRequired, ProofTestsFirst:
 		return nil
 	}
-	return Refuse(BadInput, Suggest(spec.Proof, []string{ProofRequired, ProofTestsFirst}), "%q is no kind of proof", spec.Proof)
+	return Refuse(BadInput, Suggest(spec.Proof, []string{ProofRequired, ProofTestsFirst}), "%q is not a kind of proof", spec.Proof)
 }
 
-// ProofOf returns what the person asks of t's checks, or "". A task has its group's, else that of the task
-// which it came from, else the run's. Only the person's own word lowers that.
+// ProofOf returns what the user asks of t's checks, or "". A task has its group's, else that of the task
+// which it came from, else the run's. Only the user can lower that.
 func (b *Board) ProofOf(t *Task) string {
 	own := b.inherit(t, func(s *Spec) bool { return s.Proof != "" }).Proof
 	above := b.Proof
 	if origin := b.Task(t.Origin); origin != nil && origin.Depth < t.Depth {
 		above = b.ProofOf(origin)
 	}
-	byPerson := t.AddedBy == Human || t.UserEdited
-	if own == "" || above == ProofTestsFirst && !byPerson {
+	byUser := t.AddedBy == Human || t.UserEdited
+	if own == "" || above == ProofTestsFirst && !byUser {
 		return above
 	}
 	return own

@@ -8,7 +8,7 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Refusal is an ordinary "no": the fact, and what to do about it. Any other
+// Refusal says why a request is not allowed, and what to do about it. Any other
 // error means that something failed.
 type Refusal struct {
 	Code    string `json:"code"`
@@ -31,7 +31,7 @@ func Code(err error) string {
 	return ""
 }
 
-// Nearest returns the known name that is a slip of the finger from name, or "".
+// Nearest returns the known name of which name is probably a typo, or "".
 func Nearest(name string, known []string) string {
 	best := ""
 	limit := max(2, len(name)/3) + 1 // the first distance that is too far

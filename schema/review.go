@@ -12,7 +12,7 @@ const MaxReviewers = 16
 // [Human] or [Checks]. It is never empty.
 func (b *Board) Approvers(t *Task) []string { return withHolds(b.asked(t), t) }
 
-// withHolds adds the person to need, if a hold waits for them.
+// withHolds adds the user to need, if t has a hold.
 func withHolds(need []string, t *Task) []string {
 	if len(t.Holds()) == 0 || slices.Contains(need, Human) {
 		return need
@@ -34,7 +34,7 @@ func (b *Board) asked(t *Task) []string {
 }
 
 // addApprovers adds to need the approvals that names ask of t. A number is so
-// many reviewers. The person and the checks approve only once.
+// many reviewers. The user and the checks approve only once.
 func addApprovers(need []string, t *Task, names []string) []string {
 	for _, name := range names {
 		count, err := strconv.Atoi(name)
@@ -57,7 +57,7 @@ func (t *Task) uncheckable() bool {
 	return len(t.Checks) == 0 && len(t.Artifacts) > 0 && !checked
 }
 
-// isRole reports whether an approver is a role, which many may play.
+// isRole reports whether an approver is a role, which many members may have.
 func isRole(approver string) bool { return approver != Human && approver != Checks }
 
 // Missing lists the approvals that t still needs.
@@ -65,26 +65,26 @@ func (b *Board) Missing(t *Task) []string {
 	need := b.asked(t)
 	for _, a := range t.Approvals {
 		if a.By != Human {
-			need = strike(need, Member{Name: a.By, Role: a.Role})
+			need = removeApproval(need, Member{Name: a.By, Role: a.Role})
 		}
 	}
 	if t.approvedBy(Human) { // last, so as to stand in for a role that nobody else has filled
-		return strike(need, Member{Name: Human})
+		return removeApproval(need, Member{Name: Human})
 	}
 	return withHolds(need, t)
 }
 
-// strike takes out of need the approval that m can give, if there is one.
-func strike(need []string, m Member) []string {
-	if i := slot(need, m); i >= 0 {
+// removeApproval takes out of need the approval that m can give, if there is one.
+func removeApproval(need []string, m Member) []string {
+	if i := approvalIndex(need, m); i >= 0 {
 		return slices.Delete(need, i, i+1)
 	}
 	return need
 }
 
-// slot returns the index of the approval that m can give, or -1. The person
+// approvalIndex returns the index of the approval that m can give, or -1. The user
 // can stand in for any one role.
-func slot(need []string, m Member) int {
+func approvalIndex(need []string, m Member) int {
 	switch m.Name {
 	case Baton:
 		return slices.Index(need, Checks)
@@ -93,18 +93,18 @@ func slot(need []string, m Member) int {
 			return i
 		}
 	}
-	return slices.IndexFunc(need, func(role string) bool { return isRole(role) && m.plays(role) })
+	return slices.IndexFunc(need, func(role string) bool { return isRole(role) && m.hasRole(role) })
 }
 
 // wanted reports whether an approval by m would bring t nearer to landing.
 func (b *Board) wanted(t *Task, m Member) bool {
-	return !slices.Contains(t.Authors, m.Name) && !t.approvedBy(m.Name) && slot(b.Missing(t), m) >= 0
+	return !slices.Contains(t.Authors, m.Name) && !t.approvedBy(m.Name) && approvalIndex(b.Missing(t), m) >= 0
 }
 
 // Landable reports whether all that stands between t and completion is
 // baton's own work: its checks, and the landing.
 func (b *Board) Landable(t *Task) bool {
-	if t.State != Review || b.lossUnder(t) != nil {
+	if t.State != Review || b.lostDependency(t) != nil {
 		return false
 	}
 	missing := b.Missing(t)

@@ -15,7 +15,7 @@ func by(name string) rule {
 		case e.Actor == name:
 			return nil
 		case name == Human:
-			return Refuse(CodePersonOnly, "ask the person to do it", "only a person can %s %s", e.Kind, t.ID)
+			return Refuse(CodePersonOnly, "ask the user to do it", "only the user can %s %s", e.Kind, t.ID)
 		}
 		return Refuse(CodeNoSkip, "submit it for review", "only baton can %s %s", e.Kind, t.ID)
 	}
@@ -32,21 +32,21 @@ func byOwner(_ *Board, t *Task, e *Event) error {
 	return Refuse(CodeNotOwner, remedy, "%s is claimed by %s, not %s", t.ID, t.Owner, e.Actor)
 }
 
-func byOwnerOrAbove(b *Board, t *Task, e *Event) error {
-	if e.byPersonOrBaton() {
+func byOwnerUserOrBaton(b *Board, t *Task, e *Event) error {
+	if e.byUserOrBaton() {
 		return nil
 	}
 	return byOwner(b, t, e)
 }
 
-func byPersonOrAdder(_ *Board, t *Task, e *Event) error {
+func byUserOrCreator(_ *Board, t *Task, e *Event) error {
 	if e.Actor == Human || e.Actor == t.AddedBy {
 		return nil
 	}
-	return Refuse(CodePersonOnly, "ask the person to cancel it", "%s did not add %s, so cannot cancel it", e.Actor, t.ID)
+	return Refuse(CodePersonOnly, "ask the user to cancel it", "%s did not add %s, so cannot cancel it", e.Actor, t.ID)
 }
 
-func misfit(b *Board, t *Task, m Member) error {
+func checkAssignable(b *Board, t *Task, m Member) error {
 	if m.Name != Baton && b.Fits(t, m) {
 		return nil
 	}
@@ -54,21 +54,21 @@ func misfit(b *Board, t *Task, m Member) error {
 	if named := t.For + t.Taken; named != "" {
 		who = named
 	}
-	return Refuse(CodeNotFitting, "pick another, or have the person change the task", "%s is for %s, not for %s", t.ID, who, m.Name)
+	return Refuse(CodeNotFitting, "pick another, or have the user change the task", "%s is for %s, not for %s", t.ID, who, m.Name)
 }
 
-func fitting(b *Board, t *Task, e *Event) error {
+func byAssignable(b *Board, t *Task, e *Event) error {
 	if e.Actor == Human && e.cause() == CauseTake {
 		return nil
 	}
-	return misfit(b, t, e.member())
+	return checkAssignable(b, t, e.member())
 }
 
-func toFitting(b *Board, t *Task, e *Event) error {
+func toAssignable(b *Board, t *Task, e *Event) error {
 	if e.Member == "" || e.Member == t.Owner {
 		return Refuse(BadInput, "name another member", "a handoff of %s needs a new owner", t.ID)
 	}
-	return misfit(b, t, Member{Name: e.Member, Role: e.Role})
+	return checkAssignable(b, t, Member{Name: e.Member, Role: e.Role})
 }
 
 func ready(b *Board, t *Task, _ *Event) error {
@@ -100,8 +100,8 @@ func unheld(_ *Board, t *Task, _ *Event) error {
 	return nil
 }
 
-func freeOrOwn(b *Board, t *Task, e *Event) error {
-	if e.Actor == t.Owner || e.byPersonOrBaton() {
+func unheldOrOwn(b *Board, t *Task, e *Event) error {
+	if e.Actor == t.Owner || e.byUserOrBaton() {
 		return nil
 	}
 	return unheld(b, t, e)
@@ -111,7 +111,7 @@ func independent(b *Board, t *Task, e *Event) error {
 	if slices.Contains(t.Authors, e.Actor) {
 		return Refuse(CodeOwnWork, "ask somebody who never worked on it", "%s worked on %s, so cannot review it", e.Actor, t.ID)
 	}
-	reviewsAnything := e.byPersonOrBaton() || e.Role == Reviewer || e.Role == ""
+	reviewsAnything := e.byUserOrBaton() || e.Role == Reviewer || e.Role == ""
 	if !reviewsAnything && !slices.Contains(b.Approvers(t), e.Role) {
 		return Refuse(CodeNotFitting, "leave it to a reviewer", "%s, as a %s, does not review %s", e.Actor, e.Role, t.ID)
 	}
@@ -136,7 +136,7 @@ func onSubmission(_ *Board, t *Task, e *Event) error {
 	return nil
 }
 
-// asLastShown refuses the person's approval of something other than what they last looked at.
+// asLastShown refuses the user's approval of something other than what they last looked at.
 func asLastShown(_ *Board, t *Task, e *Event) error {
 	if e.Actor == Human && t.Viewed != "" && t.Viewed != Content(t.Artifacts) {
 		return Refuse(CodeStale, "look at it again, with baton show "+t.ID+" --diff", "%s has changed since you last looked at it", t.ID)
@@ -146,7 +146,7 @@ func asLastShown(_ *Board, t *Task, e *Event) error {
 
 func blank(s string) bool { return strings.TrimSpace(s) == "" }
 
-func evidenced(_ *Board, t *Task, e *Event) error {
+func hasEvidence(_ *Board, t *Task, e *Event) error {
 	criteria := t.Criteria()
 	if len(e.Items) == len(criteria) && !slices.ContainsFunc(e.Items, blank) {
 		return nil
@@ -180,7 +180,7 @@ func untouched(_ *Board, t *Task, _ *Event) error {
 	return nil
 }
 
-func says(what string) rule {
+func requiresText(what string) rule {
 	return func(_ *Board, t *Task, e *Event) error {
 		if blank(e.Text) {
 			return Refuse(CodeNoArtifact, "give one", "cannot %s %s without a %s", e.Kind, t.ID, what)
@@ -189,7 +189,7 @@ func says(what string) rule {
 	}
 }
 
-func carries(kinds ...string) rule {
+func requiresArtifact(kinds ...string) rule {
 	return func(_ *Board, t *Task, e *Event) error {
 		if slices.ContainsFunc(kinds, func(k string) bool { return Find(e.Artifacts, k).Hash != "" }) {
 			return nil

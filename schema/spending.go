@@ -14,7 +14,7 @@ type Spending struct {
 	Unpriced  map[string]int // for each model or agent, how many of its latest turns in a row had no known cost
 }
 
-// follow takes an event into account. It replaces its slices and its map, which clones of a board share.
+// follow updates s for an event. It replaces its slices and its map, which clones of a board share.
 func (s *Spending) follow(e *Event) {
 	switch {
 	case e.Kind == Turn:

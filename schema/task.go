@@ -32,7 +32,7 @@ func (s State) Ended() bool { return s == Completed || s == Cancelled }
 
 // Names with a fixed meaning.
 const (
-	Human    = "human"    // the person, as an actor or an approver
+	Human    = "human"    // the user, as an actor or an approver
 	Baton    = "baton"    // the program itself: recovery, limits, landing
 	Checks   = "checks"   // the approver that is baton's own run of the checks
 	Coder    = "coder"    // the role of a task that names none
@@ -40,7 +40,7 @@ const (
 	Reviewer = "reviewer" // the role of an approver that a task does not name
 )
 
-// Spec is the person's part of a task.
+// Spec is the user's part of a task.
 type Spec struct {
 	Title    string   `json:"title"`
 	Body     string   `json:"body,omitempty"`
@@ -63,7 +63,7 @@ type Spec struct {
 type Place struct {
 	Parent   string `json:"parent,omitempty"`
 	Numbered bool   `json:"numbered,omitempty"` // a step of a plan that runs top to bottom
-	Step     string `json:"step,omitempty"`     // shared by steps that run side by side
+	Step     string `json:"step,omitempty"`     // shared by steps that run in parallel
 	Wave     int    `json:"wave,omitempty"`     // from 1; replaces the order of the file
 	Optional bool   `json:"optional,omitempty"` // left out unless asked for
 	Section  string `json:"section,omitempty"`  // the priority that its heading gives
@@ -103,19 +103,19 @@ type Task struct {
 	Landing   string     `json:"landing,omitempty"`        // the commit that lands, or landed, it
 	Awaiting  string     `json:"awaiting_merge,omitempty"` // the branch that holds it until somebody merges that
 
-	Lost    string `json:"lost,omitempty"`    // how the work that it landed has gone, until the person reopens or accepts it
-	Forgone bool   `json:"forgone,omitempty"` // the person has accepted that
+	Lost    string `json:"lost,omitempty"`    // how the work that it landed has gone, until the user reopens or accepts it
+	Forgone bool   `json:"forgone,omitempty"` // the user has accepted that
 
 	Issues []string `json:"issues,omitempty"`
 	Reason string   `json:"reason,omitempty"`
 	Notice string   `json:"notice,omitempty"`
 
-	Questions []Question `json:"questions,omitempty"` // that the person has answered
+	Questions []Question `json:"questions,omitempty"` // that the user has answered
 	Reopened  []string   `json:"reopened,omitempty"`  // why, until it lands again
 
 	Attempts int `json:"attempts,omitempty"` // by teammates, since the last answer
 	Tokens   int `json:"tokens,omitempty"`
-	Depth    int `json:"depth,omitempty"` // how many tasks lie between it and a person's
+	Depth    int `json:"depth,omitempty"` // how many tasks lie between it and a user's
 
 	Usage          Usage   `json:"usage,omitzero"`
 	DollarsAtReset float64 `json:"forgiven_dollars,omitempty"` // its cost at the last answer
@@ -123,15 +123,15 @@ type Task struct {
 	Imported bool `json:"imported,omitempty"` // its state was read from a file, not earned here
 	Archived bool `json:"archived,omitempty"` // deleted from the file
 
-	Planned   bool `json:"planned,omitempty"`   // it is blocked until the person releases its plan
+	Planned   bool `json:"planned,omitempty"`   // it is blocked until the user releases its plan
 	Untrusted bool `json:"untrusted,omitempty"` // it is blocked until the user trusts what git has brought
 	Halted    bool `json:"halted,omitempty"`    // its notice says why the last run stopped
 
 	Tests      Artifact `json:"tests,omitzero"`    // a tester's, written before the code
-	Warned     []string `json:"told,omitempty"`    // what its author has been told that it can mend
-	Viewed     string   `json:"viewed,omitempty"`  // the [Content] that the person was last shown
+	Warned     []string `json:"told,omitempty"`    // the topics that its author has been warned about
+	Viewed     string   `json:"viewed,omitempty"`  // the [Content] that the user was last shown
 	Late       string   `json:"late,omitempty"`    // a commit of what was written in its worktree after its submission
-	UserEdited bool     `json:"vouched,omitempty"` // the person has set its files or its proof, though another added it
+	UserEdited bool     `json:"vouched,omitempty"` // the user has set its files or its proof, though another added it
 
 	HubOnly string `json:"hub_only,omitempty"` // why joined machines leave it to the hub, if its own change is the cause
 
@@ -147,7 +147,7 @@ type Task struct {
 	Steering      []Message `json:"steering,omitempty"` // edits that its owner has not read
 }
 
-// Question is what a task was blocked with, and what the person said to that.
+// Question is what a task was blocked with, and what the user said to that.
 type Question struct {
 	Text   string `json:"text"`
 	Answer string `json:"answer"`
@@ -185,7 +185,7 @@ type Member struct {
 	Role string `json:"role,omitempty"`
 }
 
-func (m Member) plays(role string) bool {
+func (m Member) hasRole(role string) bool {
 	guest := m.Role == "" && (role == Coder || role == Reviewer)
 	return guest || m.Name == Human || m.Role == role
 }

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	parallelTag = "[P]" // Spec Kit's, for a task that may run beside its neighbours
+	parallelTag = "[P]" // Spec Kit's, for a task that may run in parallel with its neighbours
 	wrapWidth   = 68    // a title's line that would pass this with the next word may have been wrapped
 	maxRange    = 1000  // ids that one range may stand for
 	maxNumberID = 4     // digits in an id such as "12."
@@ -148,7 +148,7 @@ func (it *Item) takeParallel(text string) string {
 
 // readDependsOn reads "(depends on T012, T013)", which stays in the title.
 func (it *Item) readDependsOn(text string) {
-	if !strings.Contains(text, "epends") { // here and below, most tasks are spared the pattern
+	if !strings.Contains(text, "epends") { // here and below, most tasks skip the pattern
 		return
 	}
 	match := dependsOn().FindStringSubmatch(text)
@@ -213,7 +213,7 @@ func (d *Doc) readWaves(lines []string) {
 		return
 	}
 	if err := json.Unmarshal([]byte(source), &graph); err != nil {
-		return
+		return // the block is not a graph, so it is an ordinary part of the file
 	}
 	d.waves = map[string]int{}
 	for i, wave := range graph.Waves {

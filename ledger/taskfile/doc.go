@@ -28,7 +28,7 @@ func (d *Doc) source(from, to int) string {
 	}
 	for i := from; i < to; i++ {
 		if i > from {
-			for line := range strings.Lines(d.passed[i]) {
+			for line := range strings.Lines(d.omitted[i]) {
 				write(line)
 			}
 		}

@@ -1,6 +1,6 @@
 package taskfile
 
-// This file spares a write the parse of the tasks that it does not change.
+// This file lets a write skip parsing the tasks that it does not change.
 
 import (
 	"slices"
@@ -14,48 +14,48 @@ const taskOpening = "- ["
 
 // Excerpt parses as little of a file that baton wrote as is needed for
 // [Doc.Render] and [Doc.Context], given that only the tasks in ids have changed
-// since. It is good for nothing else. It returns nil if all must be parsed.
+// since. The result supports no other method. It returns nil if all must be parsed.
 //
-// What it passes over are whole list items, each between two others. Whether
+// It omits only whole list items, each between two others. Whether
 // they are tasks or lie in a fence, the rest reads the same without them.
 func (r Reading) Excerpt(raw []byte, ids map[string]bool) *Doc {
 	source, encoding, problem := decode(raw)
 	if problem != nil || r.HasSteps() {
 		return nil
 	}
-	lines, passed := passOver(source, ids)
+	lines, omitted := skipUnchanged(source, ids)
 	d, problem := r.parseLines(lines, encoding)
-	if problem != nil || slices.ContainsFunc(d.units, func(u unit) bool { return u.criteria && passed[u.from] != "" }) {
+	if problem != nil || slices.ContainsFunc(d.units, func(u unit) bool { return u.criteria && omitted[u.from] != "" }) {
 		return nil
 	}
-	d.passed = passed
+	d.omitted = omitted
 	d.only = ids
 	return d
 }
 
-// passOver returns the lines of source that must be parsed, and the text that is left out before each of them.
-func passOver(source string, ids map[string]bool) (lines []string, passed map[int]string) {
-	passed = map[int]string{}
+// skipUnchanged returns the lines of source that must be parsed, and the text that is left out before each of them.
+func skipUnchanged(source string, ids map[string]bool) (lines []string, omitted map[int]string) {
+	omitted = map[int]string{}
 	firstHTML := strings.IndexByte(source, '<') // no ">" before it can close anything
 	kept := 0                                   // where the last block that was kept ends
-	afterDull := false
+	afterSkippable := false
 	for at := 0; at < len(source); {
-		length, dull := block(source[at:], ids)
+		length, skippable := block(source[at:], ids)
 		end := at + length
 		mayCloseHTML := end > firstHTML && strings.Contains(source[at:end], ">")
-		dull = dull && !mayCloseHTML
-		canPass := dull && afterDull && strings.HasPrefix(source[end:], taskOpening)
-		if !canPass {
+		skippable = skippable && !mayCloseHTML
+		canOmit := skippable && afterSkippable && strings.HasPrefix(source[end:], taskOpening)
+		if !canOmit {
 			if kept < at {
-				passed[len(lines)] = source[kept:at]
+				omitted[len(lines)] = source[kept:at]
 			}
 			lines = slices.AppendSeq(lines, strings.Lines(source[at:end]))
 			kept = end
 		}
-		afterDull = dull
+		afterSkippable = skippable
 		at = end
 	}
-	return lines, passed
+	return lines, omitted
 }
 
 // Covers reports whether an excerpt will do for the tasks in ids.
@@ -69,23 +69,23 @@ func (d *Doc) Covers(ids map[string]bool) bool {
 }
 
 // block returns the end of the line that opens s and the indented ones after it.
-// They are dull if they are a task, name none of ids, hold no task that is known
+// They are skippable if they are a task, name none of ids, hold no task that is known
 // only by its title, and can close no fence.
-func block(s string, ids map[string]bool) (end int, dull bool) {
-	dull = strings.HasPrefix(s, taskOpening)
+func block(s string, ids map[string]bool) (end int, skippable bool) {
+	skippable = strings.HasPrefix(s, taskOpening)
 	for line := range strings.Lines(s) {
 		first := end == 0
 		if !first && line[0] != ' ' {
 			break
 		}
-		dull = dull && dullLine(line, first, ids)
+		skippable = skippable && skippableLine(line, first, ids)
 		end += len(line)
 	}
-	return end, dull && !strings.Contains(s[:end], unwritten)
+	return end, skippable && !strings.Contains(s[:end], implicitPrefix)
 }
 
-// dullLine reports whether a line of a block is plain words, a bullet, or a task with an id that is not in ids.
-func dullLine(line string, first bool, ids map[string]bool) bool {
+// skippableLine reports whether a line of a block is plain words, a bullet, or a task with an id that is not in ids.
+func skippableLine(line string, first bool, ids map[string]bool) bool {
 	if !first && !strings.HasPrefix(line, "  ") { // with less, it is no part of the task
 		return false
 	}

@@ -13,7 +13,7 @@ import (
 	"baton/schema"
 )
 
-// The keys of the person's fields.
+// The keys of the user's fields.
 const (
 	keyID       = "id"
 	keyAfter    = "after"
@@ -149,7 +149,7 @@ func plainKey(key string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToLower(narrow(key)), separator), " ")
 }
 
-// setField reads one of the person's fields.
+// setField reads one of the user's fields.
 func (it *Item) setField(key, raw string) {
 	value := plain(strings.TrimSpace(raw))
 	if value == "" {

@@ -21,7 +21,7 @@ const (
 	lookAhead   = 8   // items of base in which a reworded one is sought
 )
 
-// Identify decides which task each item of a person's save is. Its buffer began
+// Identify decides which task each item of a user's save is. Its buffer began
 // as base, so it may lack the ids that ours, the present text, has gained.
 // Unless base is sure, an id alone does not make an item a task that has been
 // worked on: the file may be a new plan that uses the same ids.
@@ -48,7 +48,7 @@ func (d *Doc) Identify(base, ours *Doc, b *schema.Board, sure bool) {
 // The keys by which [matcher.pair] matches items.
 
 func byIDs(it *Item) string              { return strings.ToUpper(it.named + " " + it.lead) }
-func byTitle(it *Item) string            { return gist(it.Title) }
+func byTitle(it *Item) string            { return normalize(it.Title) }
 func byIDsAndExactTitle(it *Item) string { return byIDs(it) + " " + it.Title }
 func byIDsAndTitle(it *Item) string      { return byIDs(it) + " " + byTitle(it) }
 func byLeadAndTitle(it *Item) string     { return it.lead + " " + byTitle(it) }
@@ -180,7 +180,7 @@ func (m *matcher) takeAlike(it *Item, candidates []*Item) {
 func (m *matcher) archived() {
 	gone := &Doc{}
 	for _, t := range slices.Backward(m.board.Tasks) {
-		mayReturn := t.State != schema.Completed || isUnwritten(t.ID)
+		mayReturn := t.State != schema.Completed || isImplicit(t.ID)
 		if t.Archived && mayReturn {
 			gone.Items = append(gone.Items, &Item{ID: t.ID, Spec: t.Spec})
 		}
@@ -204,7 +204,7 @@ func (m *matcher) number() {
 	for i, it := range m.items {
 		tickedBeforeBaton := firstSave && m.lacksID(it) && it.Mark == markDone
 		if it.ID == "" && tickedBeforeBaton {
-			m.take(it, unwritten+strconv.Itoa(i+1))
+			m.take(it, implicitPrefix+strconv.Itoa(i+1))
 		}
 		for it.ID == "" {
 			m.highest++
@@ -216,7 +216,7 @@ func (m *matcher) number() {
 // alike reports whether one title extends the other, or differs from it in at most one letter in n.
 func alike(a, b string, n int) bool {
 	comparedPart := func(title string) string {
-		title = strings.ToLower(gist(title))
+		title = strings.ToLower(normalize(title))
 		return title[:min(len(title), maxCompared)]
 	}
 	a, b = comparedPart(a), comparedPart(b)

@@ -10,10 +10,10 @@ import (
 
 // A task that was ticked before baton came, and has no id, is not given one in
 // the file. It is known by its title, under an id with this prefix. One with
-// another tool's mark is known by its title too, until the person takes it up.
-const unwritten = "done-"
+// another tool's mark is known by its title too, until the user takes it up.
+const implicitPrefix = "done-"
 
-func isUnwritten(id string) bool { return strings.HasPrefix(id, unwritten) }
+func isImplicit(id string) bool { return strings.HasPrefix(id, implicitPrefix) }
 
 // Bind gives the items of a file that baton wrote their ids on b.
 func (d *Doc) Bind(b *schema.Board) *Doc {
@@ -26,20 +26,20 @@ func (d *Doc) Bind(b *schema.Board) *Doc {
 			continue
 		}
 		if byTitle == nil {
-			byTitle = d.unwrittenIDs(b)
+			byTitle = d.implicitIDs(b)
 		}
-		it.ID = byTitle.pop(gist(it.Title))
+		it.ID = byTitle.pop(normalize(it.Title))
 	}
 	return d
 }
 
-// unwrittenIDs lists, by title, the tasks on b that the file knows in no other way.
-func (d *Doc) unwrittenIDs(b *schema.Board) idQueues {
+// implicitIDs lists, by title, the tasks on b that the file knows in no other way.
+func (d *Doc) implicitIDs(b *schema.Board) idQueues {
 	written := d.ByID()
 	byTitle := idQueues{}
 	for _, t := range b.Tasks {
-		if (isUnwritten(t.ID) || t.Marked) && !t.Archived && written[t.ID] == nil {
-			byTitle.push(gist(t.Title), t.ID)
+		if (isImplicit(t.ID) || t.Marked) && !t.Archived && written[t.ID] == nil {
+			byTitle.push(normalize(t.Title), t.ID)
 		}
 	}
 	return byTitle

@@ -35,7 +35,7 @@ var planCriteriaTitles = []string{"verification", "validation", "verify", "check
 // stepsTitles are the titles under which headings such as "1. Parse" are the parts of a plan.
 var stepsTitles = []string{"steps", "tasks", "implementation", "implementation steps", "implementation plan", "实现步骤", "实施步骤", "実装手順"}
 
-// manualTitles are those of criteria that only the person can try.
+// manualTitles are those of criteria that only the user can try.
 var manualTitles = []string{"manual", "manual verification", "manual checks"}
 
 // moreTasks is the heading under which boxes are independent tasks, whatever else the file is.

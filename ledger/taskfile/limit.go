@@ -15,8 +15,8 @@ const (
 	maxBoxes = 100_000
 )
 
-// excess returns the place at which a text passes a limit on what it holds, or nil.
-func excess(source string) *Problem {
+// checkLimits returns the place at which a text passes a limit on what it holds, or nil.
+func checkLimits(source string) *Problem {
 	const fix = "delete finished tasks, or split it"
 	if len(source) <= maxBoxes { // each takes a byte
 		return nil

@@ -25,7 +25,7 @@ const (
 	markCancelled = '-'
 )
 
-// pattern compiles a regexp when it is first used, which most commands never come to.
+// pattern compiles a regexp when it is first used, since most commands never need it.
 func pattern(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

@@ -27,11 +27,11 @@ func (d *Doc) Hidden(items []*Item) *Problem {
 	}
 	texts := make(map[string]bool, len(items))
 	for _, it := range items {
-		texts[gist(it.text)] = true
+		texts[normalize(it.text)] = true
 	}
 	for i, p := range d.hidden() {
 		line := afterPrefix(d.lines[p.Line-1])
-		text := gist(line[scanBox(line).end:])
+		text := normalize(line[scanBox(line).end:])
 		if texts[text] {
 			return &p
 		}
@@ -75,12 +75,12 @@ func (d *Doc) strayBox(index int) *Problem {
 	case !b.found():
 		return nil
 	case blank(text[b.end:]):
-		return problemAt(index, "this box has no title, so it is no task", "give it one")
+		return problemAt(index, "this box has no title, so it is not a task", "give it one")
 	case isListItem(line):
 		return problemAt(index, "this looks like a task, but Markdown reads it as part of the block above",
 			"put a blank line before it, and indent it no further than the text of the task above")
 	case plainMark(b.mark):
-		return problemAt(index, "this box is not in a list, so it is no task", `put "- " before it`)
+		return problemAt(index, "this box is not in a list, so it is not a task", `put "- " before it`)
 	}
 	return nil
 }
@@ -184,7 +184,7 @@ func lintBullet(u unit, report reporter) {
 	}
 	if u.key == keyProof {
 		if meant := schema.Nearest(choice(u.value), choices[keyProof]); meant != "" {
-			report("did you mean "+meant+"?", "%q is no kind of proof, so it is read as text", u.value)
+			report("did you mean "+meant+"?", "%q is not a kind of proof, so it is read as text", u.value)
 		}
 		return
 	}
@@ -193,13 +193,13 @@ func lintBullet(u unit, report reporter) {
 	}
 }
 
-// meantKey returns the key of which typed is a slip, or "". Short words lie close to many keys by chance.
+// meantKey returns the key of which typed is a typo, or "". Short words lie close to many keys by chance.
 func meantKey(typed string) string {
 	const (
 		tooShort = 3 // bytes
 		short    = 5 // up to here, the first letter must be right
 	)
-	if len(typed) <= tooShort || utf8.RuneCountInString(typed) < len(typed)-2 { // a word of another script is no slip
+	if len(typed) <= tooShort || utf8.RuneCountInString(typed) < len(typed)-2 { // a word of another script is not a typo
 		return ""
 	}
 	near := schema.Nearest(typed, slices.Sorted(maps.Keys(keys)))

@@ -7,7 +7,8 @@ import (
 
 // Merge returns theirs with the changes that lead from base to ours. A task
 // that theirs lacks is put back if keep says so. baton's own fields are left
-// for [Doc.Render] to set right.
+// for [Doc.Render] to correct. Theirs is the user's save, ours is the text that baton has,
+// and base is what the save began as.
 func Merge(base, theirs, ours *Doc, keep func(id string) bool) (*Doc, *Problem) {
 	saved := theirs.ByID()
 	// A task that is to be put back is left out of base, so that it counts as one that ours has added.
@@ -34,14 +35,14 @@ func Merge(base, theirs, ours *Doc, keep func(id string) bool) (*Doc, *Problem) 
 	if problem != nil || d.reading.ignoresHeadings() {
 		return d, problem
 	}
-	if apart := setApart(merged, d.ByID()); len(apart) > len(merged) {
+	if apart := separateLostTasks(merged, d.ByID()); len(apart) > len(merged) {
 		return assemble(apart, theirs)
 	}
 	return d, nil
 }
 
-// setApart puts a heading before each run of tasks that their new place has turned into steps or conditions.
-func setApart(pieces []piece, found map[string]*Item) (apart []piece) {
+// separateLostTasks puts a heading before each run of tasks that their new place has turned into steps or conditions.
+func separateLostTasks(pieces []piece, found map[string]*Item) (apart []piece) {
 	inRun := false
 	for _, p := range pieces {
 		lost := p.id != "" && found[p.id] == nil
@@ -93,8 +94,8 @@ func (m *merger) revise(frame []piece) []piece {
 		now, stays := m.inOther[p.key]
 		switch {
 		case p.id != "" && !m.otherHas[p.id]:
-			// A task that one side deleted stays if the other changed it, unless the person deleted it.
-			if !changed[p.id] || m.deletedByPerson(p.id) {
+			// A task that one side deleted stays if the other changed it, unless the user deleted it.
+			if !changed[p.id] || m.deletedByUser(p.id) {
 				continue
 			}
 		case !known: // the frame added it
@@ -113,25 +114,25 @@ func (m *merger) changedTasks(frame []piece) map[string]bool {
 	changed := map[string]bool{}
 	for _, p := range frame {
 		old, known := m.inBase[p.key]
-		if p.kind != status && (!known || old.gist != p.gist) {
+		if p.kind != status && (!known || old.wording != p.wording) {
 			changed[p.id] = true
 		}
 	}
 	return changed
 }
 
-// deletedByPerson reports whether a task of the frame was in base, and is not in theirs.
-func (m *merger) deletedByPerson(id string) bool {
+// deletedByUser reports whether a task of the frame was in base, and is not in theirs.
+func (m *merger) deletedByUser(id string) bool {
 	wasThere := m.inBase[pieceKey(id, headContent, 1)].opens()
 	return wasThere && m.saved[id] == nil
 }
 
 // otherHeadWins reports whether to take the other side's words for a task's head. If both changed them, theirs win.
 func (m *merger) otherHeadWins(base, frame, other piece) bool {
-	if other.gist == base.gist {
+	if other.wording == base.wording {
 		return false
 	}
-	return frame.gist == base.gist || m.oursIsFrame
+	return frame.wording == base.wording || m.oursIsFrame
 }
 
 // insert adds to merged the pieces of other that are new, each after what it follows there.

@@ -30,7 +30,7 @@ func newTask(b *schema.Board, t *schema.Task, notice string) []string {
 	return lines
 }
 
-// specFields writes the person's fields.
+// specFields writes the user's fields.
 func specFields(spec *schema.Spec) []string {
 	var fields []string
 	add := func(key string, write func(string) string, values ...string) {

@@ -241,9 +241,9 @@ func (w *walker) openHeading(h *outlineEntry, n *ast.Heading) {
 	w.scope.opening = true
 }
 
-// lesserBox returns the unit of a box that is no task in this reading, and reports whether it is one such.
+// nonTaskBox returns the unit of a box that is a step or a condition in this reading, and false if the box is a task.
 // It lies at an offset into the line from, in the task in, if any.
-func (w *walker) lesserBox(from, at int, b box, in *Item) (u unit, lesser bool) {
+func (w *walker) nonTaskBox(from, at int, b box, in *Item) (u unit, nonTask bool) {
 	s := &w.scope
 	line := w.lines[from]
 	title := strings.TrimSpace(line[at+b.end:])

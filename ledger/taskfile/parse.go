@@ -1,4 +1,4 @@
-// Package taskfile reads and rewrites tasks.md as a person's document.
+// Package taskfile reads and rewrites tasks.md as a user's document.
 //
 // goldmark finds the blocks, and everything else is done on the original
 // lines: a line that baton has no reason to change comes back byte for byte.
@@ -50,9 +50,9 @@ type Doc struct {
 	stampLine int            // the index of the closing comment, or noLine
 	waves     map[string]int // each task's wave in Kiro's graph, by the id that opens its text
 
-	// In an [Excerpt]: the text that was passed over before a line, and the tasks that it is for.
-	passed map[int]string
-	only   map[string]bool
+	// In an [Excerpt]: the text that was omitted before a line, and the tasks that it is for.
+	omitted map[int]string
+	only    map[string]bool
 }
 
 // noLine stands for the index of a line that is not there.
@@ -65,7 +65,7 @@ const (
 	heading
 	literal   // a closed fence or comment: whatever is in it is meant to be hidden
 	head      // a task's first paragraph
-	field     // one of the person's
+	field     // one of the user's
 	status    // one of baton's
 	step      // a box that is ticked when its task lands
 	condition // a box that is no task, and that baton never ticks
@@ -89,14 +89,14 @@ type unit struct {
 func Parse(raw []byte) (*Doc, *Problem) { return Reading{}.Parse(raw) }
 
 // Parse reads a file. A problem means that it cannot be read at all.
-func (r Reading) Parse(raw []byte) (*Doc, *Problem) { return r.parse(raw, excess) }
+func (r Reading) Parse(raw []byte) (*Doc, *Problem) { return r.parse(raw, checkLimits) }
 
 // ParseOwn reads a text that baton made, which its fields may have taken past the limits on lines.
 func (r Reading) ParseOwn(raw []byte) (*Doc, *Problem) {
 	return r.parse(raw, func(string) *Problem { return nil })
 }
 
-func (r Reading) parse(raw []byte, vet func(source string) *Problem) (*Doc, *Problem) {
+func (r Reading) parse(raw []byte, check func(source string) *Problem) (*Doc, *Problem) {
 	if len(raw) > MaxSize {
 		return nil, problemAt(0, "the file is larger than the limit of 16 MiB", "delete finished tasks, or split it")
 	}
@@ -104,7 +104,7 @@ func (r Reading) parse(raw []byte, vet func(source string) *Problem) (*Doc, *Pro
 	if problem != nil {
 		return nil, problem
 	}
-	if problem := vet(source); problem != nil {
+	if problem := check(source); problem != nil {
 		return nil, problem
 	}
 	lines := make([]string, 0, strings.Count(source, "\n")+1)
@@ -125,11 +125,11 @@ func (r Reading) parseLines(lines []string, encoding disk.Encoding) (*Doc, *Prob
 		return nil, problem
 	}
 	w := walker{Doc: d}
-	if problem := w.castShadow(); problem != nil {
+	if problem := w.buildParserInput(); problem != nil {
 		return nil, problem
 	}
 	blocks := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
-	w.walkFile(blocks.Parse(text.NewReader(w.shadow)))
+	w.walkFile(blocks.Parse(text.NewReader(w.parserInput)))
 	if w.tooDeep != nil {
 		return nil, w.tooDeep
 	}
@@ -181,7 +181,7 @@ func (d *Doc) readStamp() {
 		return
 	}
 	match := stampPattern().FindStringSubmatch(d.lines[d.stampLine])
-	seq, _ := strconv.Atoi(match[1])
+	seq, _ := strconv.Atoi(match[1]) // the pattern allows only nine digits
 	d.Stamp = Stamp{Seq: seq, Hash: match[2]}
 }
 
@@ -208,7 +208,7 @@ func (d *Doc) closeUnits() {
 	}
 }
 
-// isGap reports whether a line holds nothing of the person's: it is blank, perhaps in a quote, or the closing comment.
+// isGap reports whether a line holds nothing of the user's: it is blank, perhaps in a quote, or the closing comment.
 func (d *Doc) isGap(index int) bool {
 	return index == d.stampLine || strings.Trim(d.lines[index], " \t>\r\n") == ""
 }

@@ -12,7 +12,7 @@ type piece struct {
 	key     string
 	id      string // of its task
 	kind    unitKind
-	gist    string // of a task's head, whose key stays the same when its words change
+	wording string // of a task's head, whose key stays the same when its words change
 	lines   []string
 	heading bool // its task is one
 	gap     int  // how many of lines are the blank ones
@@ -44,7 +44,7 @@ func (d *Doc) pieces() []piece {
 		}
 		if u.kind == head {
 			_, text := leadID(u.item.text)
-			p.gist = gist(text + "\n" + d.source(u.from+1, u.to))
+			p.wording = normalize(text + "\n" + d.source(u.from+1, u.to))
 		}
 		here := place{id: p.id, content: d.content(u)}
 		seen[here]++
@@ -78,16 +78,16 @@ func (d *Doc) content(u unit) string {
 	switch {
 	case u.kind == head:
 		return headContent
-	case u.kind == condition: // a tick in one is the person's
-		return gist(d.source(u.from, u.to))
+	case u.kind == condition: // a tick in one is the user's
+		return normalize(d.source(u.from, u.to))
 	case u.kind != field && u.kind != status:
-		return gist(u.withoutBox(d.source(u.from, u.to)))
+		return normalize(u.withoutBox(d.source(u.from, u.to)))
 	case u.key == keyFiles:
 		return u.key + ":" + strings.Join(globs(u.value), " ")
 	case holdsCommand(u.key):
-		return u.key + ":" + gist(u.value) + firstCode(u.value) // a command counts to the letter
+		return u.key + ":" + normalize(u.value) + firstCode(u.value) // a command counts to the letter
 	}
-	return u.key + ":" + gist(u.value)
+	return u.key + ":" + normalize(u.value)
 }
 
 func byKey(pieces []piece) map[string]piece {
@@ -103,6 +103,6 @@ func (d *Doc) Same(other *Doc) bool {
 	sameItem := func(a, b *Item) bool {
 		return a.Mark == b.Mark && a.Optional == b.Optional && a.ordered == b.ordered && a.depth() == b.depth()
 	}
-	samePiece := func(a, b piece) bool { return a.key == b.key && a.gist == b.gist }
+	samePiece := func(a, b piece) bool { return a.key == b.key && a.wording == b.wording }
 	return slices.EqualFunc(d.Items, other.Items, sameItem) && slices.EqualFunc(d.pieces(), other.pieces(), samePiece)
 }

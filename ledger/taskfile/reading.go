@@ -38,7 +38,7 @@ func (r Reading) String() string {
 func ReadingOf(stored string) Reading {
 	unit, which, _ := strings.Cut(stored, ":")
 	kind, digits, _ := strings.Cut(which, ":")
-	level, _ := strconv.Atoi(digits)
+	level, _ := strconv.Atoi(digits) // 0, for any level, if there is none
 	return Reading{Unit: unit, kind: kind, level: level}
 }
 
@@ -65,7 +65,7 @@ type boxCount struct {
 	open       int // steps that have none, and are not ticked
 }
 
-// Guess reads a file that has no reading yet. The person may name its unit, [ByBox] or [ByHeading].
+// Guess reads a file that has no reading yet. The user may name its unit, [ByBox] or [ByHeading].
 func Guess(raw []byte, unit string) (*Doc, *Problem) {
 	boxes, problem := Reading{Unit: ByBox}.Parse(raw)
 	if problem != nil || unit == ByBox {
@@ -76,7 +76,7 @@ func Guess(raw []byte, unit string) (*Doc, *Problem) {
 	}
 	for _, r := range boxes.candidates() {
 		d, problem := r.parseLines(boxes.lines, boxes.encoding)
-		if problem == nil && d.holdsTheWork() {
+		if problem == nil && d.coversTheTasks() {
 			return d, nil
 		}
 	}
@@ -98,8 +98,8 @@ func (d *Doc) candidates() (readings []Reading) {
 	return readings
 }
 
-// holdsTheWork reports whether a reading leaves few boxes out, and takes no tasks for steps.
-func (d *Doc) holdsTheWork() bool {
+// coversTheTasks reports whether a reading leaves few boxes out, and takes no tasks for steps.
+func (d *Doc) coversTheTasks() bool {
 	inside := 0
 	for _, it := range d.Items {
 		if it.inPlan {

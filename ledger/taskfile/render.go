@@ -37,9 +37,9 @@ func (d *Doc) Render(b *schema.Board) []byte {
 		shown[t] = true
 		mark := markOf(b, t, it.Mark)
 		want := statusOf(b, t, notices[t.ID])
-		hide := isUnwritten(t.ID) && knownByTitle(t, it)
+		hide := isImplicit(t.ID) && knownByTitle(t, it)
 		switch {
-		case mark == it.Mark && leftAlone(t, it):
+		case mark == it.Mark && needsNoFields(t, it):
 			want = Status{}
 			hide = sameText(t.Title, it.Title) && !awaited()[strings.ToUpper(t.ID)]
 		case t.State == schema.Completed && !it.canShowDone():
@@ -78,7 +78,7 @@ func (d *Doc) Text(b *schema.Board) []byte {
 	e := newEdits()
 	d.eachItem(func(it *Item, units []unit) {
 		t := b.Task(it.ID)
-		hide := isUnwritten(it.ID) && (t == nil || knownByTitle(t, it))
+		hide := isImplicit(it.ID) && (t == nil || knownByTitle(t, it))
 		if it.Marked {
 			hide = t == nil || sameText(t.Title, it.Title)
 		}
@@ -143,7 +143,7 @@ func (it *Item) showsID() bool {
 	return strings.EqualFold(it.ID, it.named) || it.named == "" && strings.EqualFold(it.ID, it.lead)
 }
 
-// insertID writes an id after a line's box, and after whatever space the person left there.
+// insertID writes an id after a line's box, and after whatever space the user left there.
 func insertID(line string, boxEnd int, id string) string {
 	title := boxEnd + leading(line[boxEnd:], " \t\u00a0\u3000")
 	space := cmp.Or(line[boxEnd:title], " ")
@@ -181,7 +181,7 @@ func (e edits) deleteStatus(units []unit) {
 	}
 }
 
-// placeForFields returns the line before which new fields go: past the task's head, and past the person's fields.
+// placeForFields returns the line before which new fields go: past the task's head, and past the user's fields.
 func (d *Doc) placeForFields(units []unit) int {
 	it := units[0].item
 	at := units[0].to
@@ -234,7 +234,7 @@ func (d *Doc) bulletForFields(it *Item, units []unit) string {
 }
 
 // childIndent returns the indentation for a first field under it: that of its
-// sub-tasks if it has any, lest they fall under the field.
+// sub-tasks if it has any, so that they do not fall under the field.
 func (d *Doc) childIndent(it *Item) string {
 	i, _ := slices.BinarySearchFunc(d.Items, it.Line+1, func(o *Item, line int) int { return o.Line - line })
 	if i < len(d.Items) && d.Items[i].parent == it {
@@ -268,7 +268,7 @@ func (d *Doc) write(e edits, tail []string, comment string) []byte {
 	}
 	for i := 0; i <= len(d.lines); i++ { // one more, for what goes after the last line
 		out.addLines(e.before[i]...)
-		out.WriteString(d.passed[i])
+		out.WriteString(d.omitted[i])
 		if i == tailAt {
 			out.addLines(tail...)
 		}
@@ -289,7 +289,7 @@ func (d *Doc) write(e edits, tail []string, comment string) []byte {
 
 func (d *Doc) roughSize() int {
 	size := bytesPerLine * len(d.lines)
-	for _, text := range d.passed {
+	for _, text := range d.omitted {
 		size += len(text)
 	}
 	return size
@@ -315,7 +315,7 @@ type output struct {
 	eol string
 }
 
-// addLines writes new lines, and first ends a line that the person left open.
+// addLines writes new lines, and first ends a line that the user left open.
 func (o *output) addLines(lines ...string) {
 	for _, line := range lines {
 		if n := o.Len(); n > 0 && o.Bytes()[n-1] != '\n' {

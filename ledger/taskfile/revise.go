@@ -15,21 +15,21 @@ func (it *Item) Revise(old schema.Spec) (schema.Spec, []string) {
 	next.Place = it.Place
 	var r revision
 	if !it.sameWords(old) {
-		r.one("title", &next.Title, it.Title, gist)
-		r.one("text", &next.Body, it.Body, gist)
+		r.one("title", &next.Title, it.Title, normalize)
+		r.one("text", &next.Body, it.Body, normalize)
 	}
 	r.many(keyAfter, &next.After, it.After, strings.ToUpper)
 	r.one(keyRole, &next.Role, it.Role, exact)
 	r.one(keyFor, &next.For, it.For, exact)
 	r.one(keyPriority, &next.Priority, it.Priority, strings.ToUpper)
 	r.many(keyFiles, &next.Files, it.Files, exact)
-	r.many(keyAccept, &next.Accept, it.Accept, gist)
+	r.many(keyAccept, &next.Accept, it.Accept, normalize)
 	r.many(keyCheck, &next.Checks, it.Checks, exact)
 	r.many(atLanding, &next.Slow, it.Slow, exact)
 	r.one(keyExec, &next.Exec, it.Exec, exact)
 	r.many(keyReview, &next.Review, it.Review, exact)
 	r.one(keyProof, &next.Proof, it.Proof, exact)
-	r.many(keyNote, &next.Notes, it.Notes, gist)
+	r.many(keyNote, &next.Notes, it.Notes, normalize)
 	return next, r.changes
 }
 
@@ -90,7 +90,7 @@ func Without(xs, ys []string, key func(string) string) (rest []string) {
 		return nil
 	}
 	if key == nil {
-		key = gist
+		key = normalize
 	}
 	unmatched := map[string]int{}
 	for _, y := range ys {

@@ -80,8 +80,8 @@ func statusOf(b *schema.Board, t *schema.Task, notice string) Status {
 	return s
 }
 
-// leftAlone reports whether an item needs no fields, since another tool's mark in its box is all that there is to say.
-func leftAlone(t *schema.Task, it *Item) bool {
+// needsNoFields reports whether an item needs no fields, since another tool's mark in its box is all that there is to say.
+func needsNoFields(t *schema.Task, it *Item) bool {
 	untouched := it.State == "" && len(t.Authors) == 0 && t.Notice == "" && len(t.Notes) == len(it.Notes)
 	return t.Marked && it.Foreign() && t.State == schema.Blocked && untouched
 }
@@ -134,17 +134,17 @@ func markOf(b *schema.Board, t *schema.Task, mark rune) rune {
 	return markOpen
 }
 
-// groupKeepsMark reports whether a group's box stays as the person left it, even if it disagrees with the children.
+// groupKeepsMark reports whether a group's box stays as the user left it, even if it disagrees with the children.
 func groupKeepsMark(b *schema.Board, group *schema.Task, mark rune) bool {
 	if mark == markDone {
-		return group.Imported && !stirred(b, group, reopened)
+		return group.Imported && !anyDescendant(b, group, reopened)
 	}
-	return !stirred(b, group, worked)
+	return !anyDescendant(b, group, worked)
 }
 
-// stirred reports whether something has happened to any task under a group.
-func stirred(b *schema.Board, group *schema.Task, how func(*schema.Task) bool) bool {
-	return slices.ContainsFunc(b.Children(group), func(c *schema.Task) bool { return how(c) || stirred(b, c, how) })
+// anyDescendant reports whether any task under a group matches.
+func anyDescendant(b *schema.Board, group *schema.Task, matches func(*schema.Task) bool) bool {
+	return slices.ContainsFunc(b.Children(group), func(c *schema.Task) bool { return matches(c) || anyDescendant(b, c, matches) })
 }
 
 func worked(t *schema.Task) bool { return len(t.Authors) > 0 || !t.Imported && t.Reason != "" }
@@ -152,13 +152,13 @@ func worked(t *schema.Task) bool { return len(t.Authors) > 0 || !t.Imported && t
 func reopened(t *schema.Task) bool { return t.State == schema.Pending && t.Reason != "" }
 
 // Adopt returns the file with a new task's own "owner:", "issue:" and the like
-// turned into notes. They are the person's words, and baton is about to write
+// turned into notes. They are the user's words, and baton is about to write
 // those fields itself.
 func (d *Doc) Adopt(b *schema.Board, stamped bool) *Doc {
 	var lines []string // copied only if one changes
 	for _, u := range d.units {
 		onNewTask := u.kind == status && b.Task(u.item.ID) == nil
-		if !onNewTask || !u.isPersonsWords(stamped) {
+		if !onNewTask || !u.isUserText(stamped) {
 			continue
 		}
 		if lines == nil {
@@ -172,14 +172,14 @@ func (d *Doc) Adopt(b *schema.Board, stamped bool) *Doc {
 		return d
 	}
 	adopted, problem := d.reading.parseLines(lines, d.encoding)
-	if problem != nil {
+	if problem != nil { // a line has passed the limit on its length
 		return d
 	}
 	return adopted.Label(d.Labels())
 }
 
-// isPersonsWords reports whether one of baton's fields on a new task says nothing that baton takes over.
-func (u *unit) isPersonsWords(stamped bool) bool {
+// isUserText reports whether a field with one of baton's keys, on a new task, is the user's own text and not a status.
+func (u *unit) isUserText(stamped bool) bool {
 	state := u.item.State
 	switch {
 	case u.key == keyNotice, u.key == keyGrade && u.item.Done():
@@ -189,6 +189,6 @@ func (u *unit) isPersonsWords(stamped bool) bool {
 	case stamped, u.key == keyState:
 		return false
 	}
-	saysWhyParked := u.key == keyReason && (state == schema.Blocked || state == schema.Cancelled)
-	return !saysWhyParked
+	explainsState := u.key == keyReason && (state == schema.Blocked || state == schema.Cancelled)
+	return !explainsState
 }

@@ -65,7 +65,7 @@ func (u *unit) withoutBox(text string) string {
 	return strings.Replace(text, u.value, "", 1)
 }
 
-// markSteps makes an item's steps follow its mark, when that changes. Until then they are the person's to tick.
+// markSteps makes an item's steps follow its mark, when that changes. Until then they are the user's to tick.
 func (d *Doc) markSteps(e edits, it *Item, t *schema.Task, mark rune) {
 	wasDone := it.Mark == markDone
 	switch {

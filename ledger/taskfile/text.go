@@ -76,9 +76,9 @@ func code(s string) string {
 	return fence + s + fence
 }
 
-// defused lists text that means something in a task's line, each with a way to
+// escapes lists text that means something in a task's line, each with a way to
 // write it that Markdown shows the same. The first keeps the others reversible.
-var defused = []struct{ live, safe string }{
+var escapes = []struct{ live, safe string }{
 	{"&#", "&amp;#"},
 	{"<", "&lt;"},
 	{"%%", "&#37;%"},
@@ -93,7 +93,7 @@ var defused = []struct{ live, safe string }{
 // inline writes any text as part of one line, where it can only be text.
 func inline(s string) string {
 	s = schema.Line(s, maxLine)
-	for _, d := range defused {
+	for _, d := range escapes {
 		s = strings.ReplaceAll(s, d.live, d.safe)
 	}
 	return s
@@ -104,7 +104,7 @@ func plain(s string) string {
 	if !strings.Contains(s, "&") {
 		return s
 	}
-	for _, d := range slices.Backward(defused) {
+	for _, d := range slices.Backward(escapes) {
 		s = strings.ReplaceAll(s, d.safe, d.live)
 	}
 	return s

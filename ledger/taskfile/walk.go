@@ -27,12 +27,12 @@ var (
 // walker cuts a file into units.
 type walker struct {
 	*Doc
-	shadow  []byte // the file as goldmark should see it, line for line
-	starts  []int  // of each line in shadow
-	section string // the priority that the headings give
-	phase   int    // how many headings have gone by
-	legend  bool   // the list that comes next explains marks
-	tooDeep *Problem
+	parserInput []byte // the file as goldmark should see it, line for line
+	starts      []int  // of each line in parserInput
+	section     string // the priority that the headings give
+	phase       int    // how many headings have gone by
+	legend      bool   // the list that comes next explains marks
+	tooDeep     *Problem
 
 	scope    scope
 	searched int // the line up to which a nested fence has been sought
@@ -42,14 +42,14 @@ func nestedTooDeep(index int) *Problem {
 	return problemAt(index, "lists are nested past the limit of 32", "flatten them")
 }
 
-// castShadow builds the shadow: marks typed loosely are tidied, and front matter,
+// buildParserInput copies the file for goldmark: loosely typed marks are tidied, and front matter,
 // Obsidian's comments and baton's own comment are blanked.
-func (w *walker) castShadow() *Problem {
+func (w *walker) buildParserInput() *Problem {
 	size := 0
 	for _, line := range w.lines {
 		size += len(line) + 1
 	}
-	w.shadow = make([]byte, 0, size)
+	w.parserInput = make([]byte, 0, size)
 	w.starts = make([]int, len(w.lines))
 	hiddenUntil := 0
 	for i, line := range w.lines {
@@ -69,8 +69,8 @@ func (w *walker) castShadow() *Problem {
 		if !w.reading.ignoresHeadings() {
 			line = tidyHeading(line)
 		}
-		w.starts[i] = len(w.shadow)
-		w.shadow = append(w.shadow, tidy(line)...)
+		w.starts[i] = len(w.parserInput)
+		w.parserInput = append(w.parserInput, tidy(line)...)
 	}
 	return nil
 }
@@ -99,7 +99,7 @@ func (w *walker) add(u unit) {
 	w.units = append(w.units, u)
 }
 
-// lineAt returns the index of the line that holds an offset into the shadow.
+// lineAt returns the index of the line that holds an offset into parserInput.
 func (w *walker) lineAt(offset int) int { return max(0, sort.SearchInts(w.starts, offset+1)-1) }
 
 // span returns the lines that a block's text takes up.
@@ -285,9 +285,9 @@ func (w *walker) task(u unit, to int, inLegend bool) *Item {
 		w.add(unit{from: from, kind: literal, item: parent})
 		return nil
 	}
-	if lesser, ok := w.lesserBox(from, n, b, parent); ok {
-		lesser.child = u.child
-		w.add(lesser)
+	if nonTask, ok := w.nonTaskBox(from, n, b, parent); ok {
+		nonTask.child = u.child
+		w.add(nonTask)
 		return nil
 	}
 	it := &Item{Line: from + 1, Mark: b.mark, box: b, boxAt: n, parent: parent, text: title}

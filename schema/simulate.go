@@ -1,6 +1,6 @@
 package schema
 
-// This file plays a run out. It looks at a task again only when something that held it back has gone.
+// This file simulates a run. It looks at a task again only when something that held it back has gone.
 
 import (
 	"cmp"
@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// Rehearse returns the rounds of tasks that a run would take side by side if every one went well, and the board after them.
+// Rehearse returns the rounds of tasks that a run would take in parallel if every one went well, and the board after them.
 func (b *Board) Rehearse() (rounds [][]*Task, end *Board) {
-	r := newRehearsal(b.Clone())
+	r := newSimulation(b.Clone())
 	var round []*Task
 	for i, t := range r.board.Tasks {
 		if r.inRun(t) && (t.State == InProgress || t.State == Review) {
@@ -35,8 +35,8 @@ func (b *Board) Rehearse() (rounds [][]*Task, end *Board) {
 	return rounds, r.board
 }
 
-// A rehearsal knows tasks by their positions.
-type rehearsal struct {
+// A simulation knows tasks by their positions.
+type simulation struct {
 	board *Board
 	inRun func(*Task) bool
 
@@ -47,8 +47,8 @@ type rehearsal struct {
 	ready      map[string][]int // by their files, of which one runs at a time; each in the order of taking
 }
 
-func newRehearsal(b *Board) *rehearsal {
-	r := &rehearsal{
+func newSimulation(b *Board) *simulation {
+	r := &simulation{
 		board: b, inRun: b.InRun(),
 		dependents: map[int][]int{}, unmet: map[int]int{}, freed: map[*queue]int{}, queued: map[int]bool{}, ready: map[string][]int{},
 	}
@@ -63,13 +63,13 @@ func newRehearsal(b *Board) *rehearsal {
 	return r
 }
 
-func (r *rehearsal) compare(i, j int) int {
+func (r *simulation) compare(i, j int) int {
 	b := r.board
 	return cmp.Or(b.class(b.Tasks[i])-b.class(b.Tasks[j]), i-j)
 }
 
 // consider queues a task if it is ready.
-func (r *rehearsal) consider(i int) {
+func (r *simulation) consider(i int) {
 	t := r.board.Tasks[i]
 	if r.queued[i] || !r.inRun(t) || !r.board.Ready(t) {
 		return
@@ -84,7 +84,7 @@ func (r *rehearsal) consider(i int) {
 }
 
 // considerAll considers a task, and those under it.
-func (r *rehearsal) considerAll(i int) {
+func (r *simulation) considerAll(i int) {
 	r.consider(i)
 	if f := r.board.progress().families[i]; f != nil {
 		for _, child := range f.children {
@@ -94,7 +94,7 @@ func (r *rehearsal) considerAll(i int) {
 }
 
 // start claims all that can start.
-func (r *rehearsal) start() (round []*Task) {
+func (r *simulation) start() (round []*Task) {
 	candidates := r.ready[""]
 	delete(r.ready, "")
 	for _, alike := range r.ready {
@@ -119,7 +119,7 @@ func (r *rehearsal) start() (round []*Task) {
 }
 
 // release considers whatever waited for a task that has landed, or for a group above it.
-func (r *rehearsal) release(t *Task) {
+func (r *simulation) release(t *Task) {
 	b := r.board
 	p := b.progress()
 	for a := b.Task(t.ID); a != nil; a = b.parent(a) {
@@ -135,7 +135,7 @@ func (r *rehearsal) release(t *Task) {
 	r.free(&p.waves, b.earlierWave)
 }
 
-func (r *rehearsal) releaseDependents(at int) {
+func (r *simulation) releaseDependents(at int) {
 	for _, i := range r.dependents[at] {
 		r.unmet[i]--
 		if r.unmet[i] == 0 {
@@ -146,7 +146,7 @@ func (r *rehearsal) releaseDependents(at int) {
 }
 
 // free considers the members of a queue that have nothing earlier to wait for any more.
-func (r *rehearsal) free(q *queue, earlier func(*Task) *Task) {
+func (r *simulation) free(q *queue, earlier func(*Task) *Task) {
 	for _, i := range q.members[r.freed[q]:] {
 		if earlier(r.board.Tasks[i]) != nil {
 			return

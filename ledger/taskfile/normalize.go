@@ -9,11 +9,11 @@ import (
 )
 
 // sameText reports whether two texts differ in nothing but formatting.
-func sameText(a, b string) bool { return a == b || gist(a) == gist(b) }
+func sameText(a, b string) bool { return a == b || normalize(a) == normalize(b) }
 
-// gist returns what is left of Markdown text once all that a formatter may
+// normalize returns what is left of Markdown text once all that a formatter may
 // change is gone: wrapping, bullets, numbering, rules, emphasis marks and escapes.
-func gist(s string) string {
+func normalize(s string) string {
 	text := withoutBlockMarks(plain(s))
 	text = strings.ReplaceAll(text, "~~~", "```")
 	var out strings.Builder
