@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"baton/schema"
 )
 
 var (
@@ -169,7 +171,7 @@ func (l *layout) missingLogins(output string, refusedHosts []string) (denials []
 	}
 	files := slices.Concat(under("~", ".npmrc .yarnrc.yml .m2/settings.xml .config/pip/pip.conf .netrc"),
 		[]string{cargoHome() + "/credentials.toml", gradleHome() + "/gradle.properties"})
-	holdsLogin := pattern(`(?i)auth|token|passw|://[^/\s]*@`)
+	holdsLogin := pattern(`(?i)` + schema.SecretWords + `|auth|://[^/\s]*@`)
 	for _, path := range realPaths(files) {
 		if !l.at(path).isReal() && holdsLogin().MatchString(readSettings(path)) {
 			denials = append(denials, fmt.Sprintf("Commands do not get the logins in %s. If one is needed, put `allow: {read: [%[1]s]}` in team.yaml.", tilde(path)))

@@ -13,6 +13,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
+
+	"baton/schema"
 )
 
 // A settingsFile is a package manager's settings, and how to take the logins out.
@@ -88,13 +90,13 @@ func pattern(alternatives ...string) func() *regexp.Regexp {
 
 var (
 	// droppedKey matches logins, and settings that would lead a tool around the proxy or to a directory that it cannot write.
-	droppedKey = pattern(`(?i)auth|token|passw|secret|credential|username|email|otp|key(file)?$|^env$|http-basic`,
+	droppedKey = pattern(`(?i)`+schema.SecretWords+`|auth|credential|username|email|otp|key(file)?$|^env$|http-basic`,
 		`^(https?[-_]?|no[-_]?)?proxy(_servers)?$|^(cache|store)([-_]?(dir|folder))?$|rustc-wrapper|virtualenvs`)
 	urlLogin = pattern(`(://)[^/\s"']*@`)
 	// urlToken matches the hosts that take a login as the first part of the path.
 	urlToken = pattern(`(\.fury\.io)/[\w-]{16,}`, `(://[^/\s]+)/t/[\w-]{16,}`)
 	// jvmLogin matches a login or a proxy among the JVM's options.
-	jvmLogin = pattern(`(?i)-D[\w.]*(?:passw|token|secret|key|user|proxy)[\w.]*=\S*`)
+	jvmLogin = pattern(`(?i)-D[\w.]*(?:` + schema.SecretWords + `|key|user|proxy)[\w.]*=\S*`)
 	urlQuery = pattern(`(://[^?\s"'<]*)\?[^\s"'<,|]*`)
 )
 

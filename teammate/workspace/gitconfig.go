@@ -15,6 +15,7 @@ import (
 
 	"baton/ledger/disk"
 	"baton/ledger/git"
+	"baton/schema"
 )
 
 // sharedSettings are the sections and keys that say how to treat files. None names a remote, or holds a login.
@@ -79,11 +80,12 @@ func submoduleURLs(ctx context.Context, repo *git.Repo, settings []git.Setting) 
 	return config
 }
 
+var loginName = regexp.MustCompile(`(?i)` + schema.SecretWords + `|key`)
+
 func mayHoldLogin(s git.Setting) bool {
 	name := s.Key[strings.LastIndex(s.Key, ".")+1:]
-	isLogin := func(word string) bool { return strings.Contains(name, word) }
 	hasLoginInURL := strings.Contains(s.Value, "://") && strings.Contains(s.Value, "@")
-	return hasLoginInURL || slices.ContainsFunc([]string{"token", "password", "secret", "key"}, isLogin)
+	return hasLoginInURL || loginName.MatchString(name)
 }
 
 // Objects lists the directories of git's objects that a worktree's repository reads, those of submodules and LFS included.
