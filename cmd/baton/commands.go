@@ -10,42 +10,49 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
+// everydayCommands come first in the help, in this order, and not in their own groups.
+var everydayCommands = []string{"init", "doctor", "add", "run", "status", "list", "show", "approve", "reject", "answer", "undo", "why"}
+
 func commands() []*cli.Command {
-	var all []*cli.Command
+	everyday := make([]*cli.Command, len(everydayCommands))
+	var others []*cli.Command
 	group := func(category string, table []command) {
 		for _, cmd := range table {
-			all = append(all, cmd.build(category))
+			if i := slices.Index(everydayCommands, cmd.name()); i >= 0 {
+				everyday[i] = cmd.build("1. Everyday commands")
+			} else {
+				others = append(others, cmd.build(category))
+			}
 		}
 	}
-	group("1. Run a team", teamCommands())
-	group("2. Look", lookCommands())
-	group("3. Move tasks", slices.Concat(workCommands(), []command{importCommand()}, steeringCommands(), mailCommands()))
+	group("2. Run a team", slices.Concat(teamCommands(), lookCommands()))
+	group("3. Work on tasks", slices.Concat(workCommands(), []command{importCommand()}, steeringCommands(), mailCommands()))
 	group("4. Audit", auditCommands())
 	group("5. Set up", setupCommands())
 	group("", hiddenCommands())
-	return all
+	return slices.Concat(everyday, others)
 }
 
 func teamCommands() []command {
 	modelFlags := []cli.Flag{
-		text("model", "the model's `NAME`: one of Ollama's, or a hosted one such as anthropic/NAME"),
-		text("actions", "`HOW` it acts: tools, or schema for a model without them"),
+		text("model", "use the model `NAME`: an Ollama model, or a hosted one such as anthropic/NAME"),
+		text("actions", "`HOW` the model acts: tools, or schema if it cannot call tools"),
 	}
 	runFlags := slices.Concat(modelFlags, []cli.Flag{
-		&cli.IntFlag{Name: "workers", Usage: "`N` authors side by side", Base: 10, DefaultText: "1"},
-		text("agent", "an agent to use instead of a model: a preset's `NAME`, or a command"),
-		text("into", "land on `BRANCH`"),
-		text("order", "`ORDER` of the tasks: file, or any"),
+		&cli.IntFlag{Name: "workers", Usage: "run `N` authors in parallel", Base: 10, DefaultText: "1"},
+		text("agent", "use a coding agent instead of a model: a preset's `NAME`, or a command"),
+		text("into", "commit approved work to `BRANCH` (default: the current branch)"),
+		text("order", "do the tasks in this `ORDER`: file (top to bottom) or any"),
 		toggle("optional", "do optional tasks too"),
-		toggle("watch", "stay for edits and triggers"),
-		toggle("dry-run", "say what would run"),
-		toggle("plain", "print lines, not the live board"),
+		toggle("watch", "keep running, and wait for edits and triggers"),
+		toggle("dry-run", "print what would run, and run nothing"),
+		toggle("plain", "print lines instead of the live board"),
 	})
 	return []command{{
 		use:     "run [ID…|GOAL…]",
-		about:   "run the team until nothing can move: on every task, on some, or on a goal",
+		about:   "run the team on all tasks, on the tasks that you name, or on a goal",
 		example: "run --workers 3",
-		flags:   append([]cli.Flag{text("serve", "let other machines join, through the NATS server at `URL`; local starts one")}, runFlags...),
+		flags:   append([]cli.Flag{text("serve", "let other machines join through the NATS server at `URL`; give local to start a server")}, runFlags...),
 		run:     runTeam,
 	}, joinCommand(modelFlags), {
 		use:     "stop",
@@ -55,29 +62,29 @@ func teamCommands() []command {
 		tidies:  true,
 	}, {
 		use:     "plan [GOAL…]",
-		about:   "have a lead answer a goal or plan it; with --yes alone, release the plan",
+		about:   "have a model turn a goal into tasks, or answer a question",
 		example: `plan "Add CSV export"`,
 		flags: append([]cli.Flag{
-			toggle("yes", "do not hold the plan"),
-			toggle("flow", "write a flow, for you to read first"),
+			toggle("yes", "accept the plan, so that its tasks can run; with no goal, accept the waiting plan"),
+			toggle("flow", "write the plan as a flow script, for you to read and then run"),
 		}, modelFlags...),
 		run: planGoal,
 	}, {
 		use:     "flow NAME [KEY=VALUE…]",
-		about:   "run a team on the tasks of a script",
+		about:   "run the team on the tasks that a flow script creates",
 		example: `flow chain goal="Add CSV export"`,
-		flags:   append([]cli.Flag{toggle("print", "print the script, to copy and change")}, runFlags...),
+		flags:   append([]cli.Flag{toggle("print", "print the script instead of running it")}, runFlags...),
 		run:     runFlow,
 	}, {
 		use:     "demo",
 		about:   "watch a team work in a scratch repository",
 		example: "demo --scripted",
-		flags:   append([]cli.Flag{toggle("scripted", "script the model's replies, even if there is a model")}, modelFlags...),
+		flags:   append([]cli.Flag{toggle("scripted", "use scripted replies, even if a model is available")}, modelFlags...),
 		run:     runDemo,
 		bare:    true,
 	}, {
 		use:     "mcp",
-		about:   "serve a member's seat as MCP tools, on stdio",
+		about:   "let a coding agent work on tasks, through MCP on standard input and output",
 		example: "mcp --as claude",
 		flags:   []cli.Flag{&cli.StringFlag{Name: "relay", Hidden: true}},
 		run:     serveMCP,
@@ -88,13 +95,13 @@ func teamCommands() []command {
 func lookCommands() []command {
 	return []command{{
 		use:     "status",
-		about:   "what needs you, and what everyone is doing",
+		about:   "show what needs you, what has landed and what is in progress",
 		example: "status --watch",
-		flags:   []cli.Flag{toggle("watch", "keep watching")},
+		flags:   []cli.Flag{toggle("watch", "keep the status up to date; in a terminal, open the live board")},
 		run:     showStatus,
 	}, {
 		use:     "watch [ID|MEMBER]",
-		about:   "follow what the team says and does, as a conversation",
+		about:   "follow the team's messages and tool calls as they happen",
 		example: "watch T2",
 		run:     watchTeam,
 	}, {
@@ -102,9 +109,9 @@ func lookCommands() []command {
 		about:   "list the tasks",
 		example: "list --ready --json",
 		flags: []cli.Flag{
-			toggle("ready", "only those that can be claimed, the next first"),
-			toggle("all", "archived ones too"),
-			text("at", "as at an event's `SEQ`, or a time"),
+			toggle("ready", "list only the tasks that can be claimed now, the next one first"),
+			toggle("all", "include tasks that were deleted from the file"),
+			text("at", "list the tasks as they were at event number `SEQ`, or at a time"),
 		},
 		run: list,
 	}, {
@@ -112,54 +119,54 @@ func lookCommands() []command {
 		about:   "show a task, an event (e12), or a stored object by its hash",
 		example: "show T2 --diff",
 		flags: []cli.Flag{
-			toggle("diff", "its change"),
-			toggle("brief", "what its author was told"),
-			toggle("transcript", "what its models said and did"),
+			toggle("diff", "print the task's change"),
+			toggle("brief", "print the instructions that the task's author was given"),
+			toggle("transcript", "print the models' messages and tool calls for the task"),
 		},
 		run: show,
 	}}
 }
 
-// workCommands take a task from its adding to its review.
+// workCommands add a task, and take it through review.
 func workCommands() []command {
 	return []command{{
 		use:     "add TITLE…",
 		about:   "add a task",
 		example: `add "Round half to even" --after T1 --check "go test ./..."`,
 		flags: []cli.Flag{
-			texts("after", "an `ID` that comes first"),
-			text("role", "the `ROLE` that may claim it"),
-			text("for", "the one `MEMBER` that may"),
-			text("priority", "`P`: high, normal, low, or P0 to P3"),
-			texts("files", "a `GLOB` that it will change"),
-			texts("accept", "a `CRITERION`"),
+			texts("after", "the `ID` of a task that must be completed first"),
+			text("role", "the `ROLE` that may claim the task"),
+			text("for", "the only `MEMBER` who may claim the task"),
+			text("priority", "the task's `PRIORITY`: high, normal, low, or P0 to P3"),
+			texts("files", "a `GLOB` of the files that the task will change"),
+			texts("accept", "a `CRITERION` that the reviewer must give evidence for"),
 			texts("check", "a `COMMAND` that must pass"),
-			text("exec", "a `COMMAND` that does it, with no model"),
+			text("exec", "a `COMMAND` that does the task, instead of a model"),
 			texts("review", "`WHO` must approve: a role, a count, human or checks"),
-			text("proof", "the `KIND` of proof that it needs: required or tests-first"),
-			texts("note", "steering `TEXT`"),
-			text("body", "more `TEXT` for its brief"),
+			text("proof", "the `KIND` of proof that the task needs: required or tests-first"),
+			texts("note", "a note for the task's author, as `TEXT`"),
+			text("body", "a longer description, as `TEXT`"),
 		},
 		run:    add,
 		tidies: true,
 	}, {
 		use:     "claim [ID]",
-		about:   "take a task, or the next ready one",
+		about:   "become the owner of a task; with no ID, of the next ready task",
 		example: "claim --as ada --worktree",
 		flags: []cli.Flag{
-			toggle("review", "take a review"),
-			toggle("worktree", "prepare a worktree for it"),
+			toggle("review", "claim a review instead of work"),
+			toggle("worktree", "prepare a git worktree to work in"),
 		},
 		run:    claim,
 		named:  true,
 		tidies: true,
 	}, {
 		use:     "submit ID",
-		about:   "hand your work in for review",
+		about:   "submit your work for review",
 		example: "submit T1 --as ada --artifact docs/spec.md",
 		flags: []cli.Flag{
-			texts("artifact", "a `PATH` that you made or changed"),
-			text("commit", "a `REV` that holds your work"),
+			texts("artifact", "submit the file at `PATH`, which you made or changed"),
+			text("commit", "submit the commit `REV`"),
 			text("summary", "what you did, or your report, as `TEXT`"),
 		},
 		run:    submit,
@@ -167,15 +174,15 @@ func workCommands() []command {
 		tidies: true,
 	}, {
 		use:     "approve ID",
-		about:   "approve somebody else's work",
+		about:   "approve work that is in review",
 		example: `approve T1 --as ben --evidence "docs/spec.md:3 names the currency"`,
-		flags:   []cli.Flag{texts("evidence", "`TEXT` for each criterion, in order")},
+		flags:   []cli.Flag{texts("evidence", "`TEXT` that shows a criterion is met; give one for each criterion, in order")},
 		run:     approve,
 		named:   true,
 		tidies:  true,
 	}, {
 		use:     "reject ID",
-		about:   "send somebody else's work back",
+		about:   "send work that is in review back to its author",
 		example: `reject T2 --as ben --issue "pay/round.go:14 rounds through a float"`,
 		flags:   []cli.Flag{texts("issue", "what is wrong, as `TEXT`")},
 		run:     reject,
@@ -184,32 +191,32 @@ func workCommands() []command {
 	}}
 }
 
-// steeringCommands take a task off that path, or put it back.
+// steeringCommands interrupt, redirect or restart a task.
 func steeringCommands() []command {
 	reason := []cli.Flag{text("reason", "why, as `TEXT`")}
 	return []command{{
 		use:     "take ID",
-		about:   "stop a task's owner, and finish it yourself from the work so far",
+		about:   "take a task over from its owner, with the work so far",
 		example: "take T2",
 		run:     take,
 		tidies:  true,
 	}, {
 		use:     "undo ID",
-		about:   "revert what a task landed, and reopen it",
+		about:   "revert a task's commits, and reopen the task",
 		example: `undo T1 --reason "it broke the export"`,
-		flags:   append([]cli.Flag{toggle("with-dependents", "also undo the landed tasks that depend on it")}, reason...),
+		flags:   append([]cli.Flag{toggle("with-dependents", "also undo the landed tasks that depend on this task")}, reason...),
 		run:     undo,
 		tidies:  true,
 	}, {
 		use:     "accept ID",
-		about:   "go on without a task's work, which was reverted or reset away",
+		about:   "continue without a task's work, after git reverted or dropped it",
 		example: `accept T1 --reason "not needed after all"`,
 		flags:   reason,
 		run:     withReason((*tasks.Service).Accept),
 		tidies:  true,
 	}, {
 		use:     "handoff ID",
-		about:   "pass your task on, with the work so far",
+		about:   "pass your task to another member, with the work so far",
 		example: `handoff T1 --as ada --to ben --note "the tests are left"`,
 		flags: []cli.Flag{
 			text("to", "the new owner's `NAME`"),
@@ -219,34 +226,34 @@ func steeringCommands() []command {
 		tidies: true,
 	}, {
 		use:     "release ID",
-		about:   "give a task up, and keep its work",
+		about:   "give up your task; the next owner gets the work so far",
 		example: `release T1 --reason "out of time"`,
 		flags:   reason,
 		run:     withReason((*tasks.Service).Release),
 		tidies:  true,
 	}, {
 		use:     "block ID",
-		about:   "stop a task until the person answers",
+		about:   "stop a task with a question, until baton answer is run",
 		example: `block T1 --reason "Which currency?"`,
 		flags:   reason,
 		run:     withReason((*tasks.Service).Block),
 		tidies:  true,
 	}, {
 		use:     "answer ID TEXT…",
-		about:   "answer a blocked task",
+		about:   "answer a blocked task's question, so that work continues",
 		example: `answer T1 "Euros only"`,
 		run:     answer,
 		tidies:  true,
 	}, {
 		use:     "cancel ID",
-		about:   "end a task undone",
+		about:   "cancel a task",
 		example: `cancel T3 --reason "done elsewhere"`,
 		flags:   reason,
 		run:     withReason((*tasks.Service).Cancel),
 		tidies:  true,
 	}, {
 		use:     "reopen ID",
-		about:   "make a task that has ended pending again",
+		about:   "make a completed or cancelled task pending again",
 		example: `reopen T2 --reason "wrong for yen"`,
 		flags:   reason,
 		run:     withReason((*tasks.Service).Reopen),
@@ -259,14 +266,14 @@ func mailCommands() []command {
 		use:     "send TO TEXT…",
 		about:   "send mail to a member, to all, or to a #topic",
 		example: `send coder-1 "Keep the old API"`,
-		flags:   []cli.Flag{toggle("work", "also open a task for whoever it reaches")},
+		flags:   []cli.Flag{toggle("work", "also add a task for the recipients")},
 		run:     send,
 		tidies:  true,
 	}, {
 		use:     "inbox",
-		about:   "print your unread mail, which marks it read",
+		about:   "print your unread mail, and mark it as read",
 		example: "inbox --as ada --wait",
-		flags:   []cli.Flag{toggle("wait", "wait until there is some")},
+		flags:   []cli.Flag{toggle("wait", "wait until mail arrives")},
 		run:     inbox,
 	}}
 }
@@ -274,37 +281,37 @@ func mailCommands() []command {
 func auditCommands() []command {
 	return []command{{
 		use:     "why [ID|FILE:LINE|COMMIT]",
-		about:   "tell how something came to be, or which task made a command fail",
+		about:   "explain a line, a commit or a task, or find the task that broke a command",
 		example: "why pay/fee.go:7",
 		flags: []cli.Flag{
-			text("check", "find the task with which `COMMAND` began to fail"),
-			toggle("impact", "also list what was built on it"),
-			text("format", "`FORM`: text, md or mermaid"),
+			text("check", "find the task that made `COMMAND` fail"),
+			toggle("impact", "also list the later work that depends on the task"),
+			text("format", "the output `FORMAT`: text, md or mermaid"),
 		},
 		run:  why,
 		bare: true,
 	}, {
 		use:     "log [ID]",
-		about:   "print the journal",
+		about:   "print the journal of events",
 		example: "log T2 --kind check --since 2h",
 		flags: []cli.Flag{
-			text("task", "only this `ID`"),
-			texts("actor", "only this `NAME`"),
-			texts("kind", "only this `KIND`"),
-			text("since", "from a `TIME`, or so long ago"),
-			text("until", "up to a `TIME`"),
-			toggle("follow", "keep printing"),
+			text("task", "only events of the task `ID`"),
+			texts("actor", "only events by the member `NAME`"),
+			texts("kind", "only events of this `KIND`, such as claim or check"),
+			text("since", "only events since `TIME`: a date, or a duration such as 2h"),
+			text("until", "only events up to `TIME`"),
+			toggle("follow", "keep printing events as they happen"),
 		},
 		run: log,
 	}, {
 		use:     "verify",
-		about:   "check the whole record against the rules",
+		about:   "check that the journal is intact, and that every event followed the rules",
 		example: "verify",
-		flags:   []cli.Flag{toggle("signed", "fail unless it is signed, with a key that git trusts")},
+		flags:   []cli.Flag{toggle("signed", "fail unless the record is signed with a key that git trusts")},
 		run:     verify,
 	}, {
 		use:     "report",
-		about:   "write the whole story as one HTML file",
+		about:   "write a report on all tasks, as one HTML file",
 		example: "report -o run.html",
 		flags: []cli.Flag{
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write to `FILE`, or - for standard output", Value: "baton-report.html"},
@@ -312,9 +319,9 @@ func auditCommands() []command {
 		run: writeReport,
 	}, {
 		use:     "export",
-		about:   "tell other tools who wrote which lines",
+		about:   "export who wrote which lines, for other tools",
 		example: "export --format agent-trace",
-		flags:   []cli.Flag{text("format", "`FORM`: agent-trace, which is printed, or git-ai, which is written as git notes")},
+		flags:   []cli.Flag{text("format", "the `FORMAT`: agent-trace (printed) or git-ai (written as git notes)")},
 		run:     exportAuthorship,
 	}}
 }
@@ -322,24 +329,24 @@ func auditCommands() []command {
 func setupCommands() []command {
 	return []command{{
 		use:     "init",
-		about:   "write a starter tasks.md and team.yaml; overwrite nothing",
+		about:   "create tasks.md and .baton/team.yaml, if they are missing",
 		example: "init --agent opencode",
-		flags:   []cli.Flag{text("agent", "instead, connect the coding agent `NAME` over MCP")},
+		flags:   []cli.Flag{text("agent", "connect the coding agent `NAME` over MCP, instead of creating the files")},
 		run:     initialize,
 	}, {
 		use:     "lint",
-		about:   "list every problem in the ledger and the settings",
+		about:   "list every problem in the task file and the settings",
 		example: "lint",
 		run:     lint,
 	}, {
 		use:     "doctor",
-		about:   "check git, the model and the sandbox, and try setup and the checks",
+		about:   "test git, the sandbox, the model, and your setup and check commands",
 		example: "doctor",
 		run:     doctor,
 		tidies:  true,
 	}, {
 		use:     "trust",
-		about:   "agree to the settings and tasks that came through git",
+		about:   "allow the settings and tasks that came from a clone or a pull",
 		example: "trust",
 		run:     trust,
 	}, {
@@ -355,7 +362,7 @@ func setupCommands() []command {
 func hiddenCommands() []command {
 	return []command{{
 		use:     "teammate",
-		about:   "be one teammate of a run",
+		about:   "run as one teammate of a team",
 		example: "teammate --as coder-1",
 		run:     work,
 	}}
