@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"baton/cmd/baton/internal/output"
 	"baton/schema"
 )
 
@@ -33,7 +34,7 @@ func (p *project) landedPaths() string {
 
 // claimed has ada claim T1 with a worktree, and returns that.
 func (p *project) claimed() string {
-	return decode[detail](p, "claim", "T1", "--as", "ada", "--worktree")[0].Worktree
+	return decode[output.Detail](p, "claim", "T1", "--as", "ada", "--worktree")[0].Worktree
 }
 
 func (p *project) approveAsBo() string {

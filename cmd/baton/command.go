@@ -36,8 +36,8 @@ func (cmd command) name() string {
 // build returns the command as the library wants it. With no category it is hidden.
 func (cmd command) build(category string) *cli.Command {
 	common := []cli.Flag{
-		&cli.StringFlag{Name: "file", Usage: "the ledger, if it is not the nearest tasks.md", EnvVars: []string{"BATON_FILE"}},
-		text("unit", "what a task is in a new ledger, `box|heading` (default: a guess)"),
+		&cli.StringFlag{Name: "file", Usage: "the task file's `PATH`, if it is not the nearest tasks.md", EnvVars: []string{"BATON_FILE"}},
+		text("unit", "what marks a task in a new task file: `box|heading` (default: baton guesses)"),
 		text("as", "act as the member `NAME` (default: $BATON_AS, else human)"),
 		toggle("json", "print JSON"),
 	}

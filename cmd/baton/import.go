@@ -6,16 +6,18 @@ import (
 	"baton/teammate/intake"
 
 	"github.com/urfave/cli/v2"
+
+	"baton/cmd/baton/internal/output"
 )
 
 func importCommand() command {
 	return command{
 		use:     "import FILE|github",
-		about:   "add the stories of a prd.json, or GitHub's issues and feedback on pull requests",
+		about:   "add tasks from a prd.json, or from GitHub issues and pull request feedback",
 		example: "import github --label ready",
 		flags: []cli.Flag{
-			texts("label", "only issues with this `LABEL`"),
-			toggle("feedback", "only feedback on pull requests, and no issues"),
+			texts("label", "import only issues with this `LABEL`"),
+			toggle("feedback", "import only feedback on pull requests, and no issues"),
 		},
 		run:    importWork,
 		tidies: true,
@@ -26,7 +28,8 @@ func importWork(c *call) error {
 	order := intake.Order{Source: c.Args().First(), Labels: c.StringSlice("label"), FeedbackOnly: c.Bool("feedback")}
 	result, err := intake.Import(c.ctx, c.service, c.actor, order)
 	if err == nil {
-		return c.either(result, func() {
+		imported := output.Import{Added: output.NewTasks(result.Added), Known: result.Known, SentBack: output.NewTasks(result.SentBack), Notes: result.Notes}
+		return c.either(imported, func() {
 			c.sayImported(result)
 			c.say("%d added, %d imported before, %d sent back.", len(result.Added), len(result.Known), len(result.SentBack))
 		})

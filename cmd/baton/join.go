@@ -14,14 +14,14 @@ import (
 func joinCommand(modelFlags []cli.Flag) command {
 	return command{
 		use:     "join URL",
-		about:   "work for a team on another machine, from an empty folder",
+		about:   "work for a team on another machine; run it in an empty directory",
 		example: "join nats://hub:4222 --workers 8",
 		flags: append([]cli.Flag{
-			&cli.IntFlag{Name: "workers", Usage: "`N` teammates in each role; with 0 it only runs checks", Base: 10, Value: 1},
-			texts("role", "their `ROLE`; give it again for more (default: coder)"),
+			&cli.IntFlag{Name: "workers", Usage: "run `N` teammates in each role; with 0, only run checks", Base: 10, Value: 1},
+			texts("role", "the teammates' `ROLE`; repeat it for more roles (default: coder)"),
 			text("name", "this machine's `NAME` (default: the server's user, else the host's name)"),
-			text("agent", "an agent to use instead of a model: a preset's `NAME`, or a command"),
-			toggle("watch", "stay for the hub's next run"),
+			text("agent", "use a coding agent instead of a model: a preset's `NAME`, or a command"),
+			toggle("watch", "keep running, and wait for the team's next run"),
 		}, modelFlags...),
 		run:  join,
 		bare: true,

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"baton/cmd/baton/internal/board"
+	"baton/cmd/baton/internal/output"
 	"baton/cmd/baton/internal/story"
 	"baton/schema"
 	"baton/teammate/status"
@@ -60,13 +61,15 @@ func (c *call) launch(o supervisor.Options, live bool) error {
 
 // A runResult is the one JSON document that closes a run.
 type runResult struct {
+	Landed    []output.Task `json:"landed"` // these two replace the fields of Summary
+	Unchanged []output.Task `json:"unchanged,omitempty"`
 	supervisor.Summary
 	Error *schema.Refusal `json:"error,omitempty"`
 }
 
 // conclude prints how a run ended, and returns what gives its exit code.
 func (c *call) conclude(summary supervisor.Summary, runErr error) error {
-	result := runResult{Summary: summary}
+	result := runResult{Landed: output.NewTasks(summary.Landed), Unchanged: output.NewTasks(summary.Unchanged), Summary: summary}
 	if runErr != nil {
 		result.Error = failureOf(runErr).refusal
 	}

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"baton/cmd/baton/internal/listing"
+	"baton/cmd/baton/internal/output"
 	"baton/cmd/baton/internal/story"
 	"baton/ledger"
 	"baton/schema"
@@ -144,32 +144,15 @@ func eventNamed(l *ledger.Ledger, name string) (schema.Event, bool) {
 	return e, err == nil
 }
 
-// A detail is all of a task, with the keys of a row.
-type detail struct {
-	*schema.Task
-	State    schema.State `json:"state"`
-	After    []string     `json:"after"`
-	Ready    bool         `json:"ready"`
-	Line     int          `json:"line"`
-	Waits    string       `json:"waits,omitempty"`
-	Missing  []string     `json:"missing,omitempty"` // approvals
-	Brief    string       `json:"brief,omitempty"`
-	Worktree string       `json:"worktree,omitempty"`
-}
-
-func (c *call) detail(b *schema.Board, t *schema.Task) detail {
-	r := listing.RowOf(b, t)
-	d := detail{Task: t, State: r.State, After: r.After, Ready: r.Ready, Waits: r.Waits}
-	if t.State == schema.Review {
-		d.Missing = b.Missing(t)
-	}
+func (c *call) detail(b *schema.Board, t *schema.Task) output.Detail {
+	d := output.NewDetail(b, t)
 	if c.Bool("json") {
 		d.Line = c.service.Ledger.Line(c.ctx, t.ID)
 	}
 	return d
 }
 
-func (c *call) describe(record *ledger.Ledger, b *schema.Board, d detail) {
+func (c *call) describe(record *ledger.Ledger, b *schema.Board, d output.Detail) {
 	c.say("%s %s", d.ID, d.Title)
 	if d.Body != "" {
 		c.say("  %s", indent(d.Body, 2))
@@ -188,7 +171,7 @@ func (c *call) describe(record *ledger.Ledger, b *schema.Board, d detail) {
 	c.field("accept", d.Accept...)
 	c.field("check", d.Checks...)
 	c.field("exec", d.Exec)
-	c.field("review", strings.Join(b.Approvers(d.Task), ", "))
+	c.field("review", strings.Join(b.Approvers(b.Task(d.ID)), ", "))
 	c.field("proof", d.Proof)
 	c.field("note", d.Notes...)
 	c.field("summary", d.Summary)

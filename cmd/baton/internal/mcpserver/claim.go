@@ -5,6 +5,7 @@ package mcpserver
 import (
 	"context"
 
+	"baton/cmd/baton/internal/output"
 	"baton/schema"
 	"baton/teammate"
 )
@@ -28,9 +29,7 @@ func (s *server) claim(ctx context.Context, in claimArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.Task = blind(a.Task)
-	a.Brief = guide + "\n" + a.Brief
-	return a, nil
+	return output.Assignment{Task: *blind(a.Task), Brief: guide + "\n" + a.Brief, Worktree: a.Worktree}, nil
 }
 
 // tryClaim takes the first thing that is ready, of those that the caller would have.

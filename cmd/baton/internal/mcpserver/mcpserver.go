@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"baton/cmd/baton/internal/output"
 	"baton/schema"
 	"baton/teammate"
 	"baton/teammate/tasks"
@@ -162,11 +163,13 @@ type taskArgs struct {
 }
 
 // blind returns a task without the verdicts of reviewers who are still out.
-func blind(t *schema.Task) *schema.Task {
-	if t == nil || t.State != schema.Review {
-		return t
+func blind(t *schema.Task) *output.Task {
+	if t == nil {
+		return nil
 	}
-	shown := *t
-	shown.Approvals = nil
+	shown := output.NewTask(t)
+	if t.State == schema.Review {
+		shown.Approvals = nil
+	}
 	return &shown
 }

@@ -78,7 +78,7 @@ type addArgs struct {
 }
 
 func (s *server) add(ctx context.Context, in addArgs) (any, error) {
-	return s.attempt.Add(ctx, schema.Spec{
+	return moved(s.attempt.Add(ctx, schema.Spec{
 		Title:  in.Title,
 		Body:   in.Body,
 		Role:   in.Role,
@@ -86,7 +86,7 @@ func (s *server) add(ctx context.Context, in addArgs) (any, error) {
 		Files:  in.Files,
 		Accept: in.Accept,
 		Checks: in.Check,
-	})
+	}))
 }
 
 type sendArgs struct {
