@@ -12,7 +12,7 @@ func (r *Repo) Commit(ctx context.Context, tree, message string, parents ...stri
 	return r.commit(ctx, "--no-gpg-sign", tree, message, parents)
 }
 
-// Signs reports whether the person's own commits are signed.
+// Signs reports whether the user's own commits are signed.
 func (r *Repo) Signs(ctx context.Context) bool {
 	value, _ := r.Run(ctx, "config", "--type=bool", "commit.gpgsign") // it fails if that is not set
 	return value == "true"
@@ -24,11 +24,11 @@ func (r *Repo) SignedCommit(ctx context.Context, tree, message string, parents .
 }
 
 func (r *Repo) commit(ctx context.Context, signing, tree, message string, parents []string) (string, error) {
-	args := []string{"commit-tree", signing, tree}
+	args := []string{"commit-tree", signing}
 	for _, p := range parents {
 		args = append(args, "-p", p)
 	}
-	out, err := r.Pipe(ctx, message, args...)
+	out, err := r.Pipe(ctx, message, append(args, endOfOptions, tree)...)
 	commit := strings.TrimSpace(out)
 	if err == nil && isID(tree) {
 		trees.put(commit, tree)
@@ -44,7 +44,7 @@ func (r *Repo) As(name string) *Repo {
 }
 
 // Apply returns the tree that results from making the change from base to
-// commit on top of tip, and the paths in it that hold conflict marks.
+// commit on top of tip, and the paths in it that hold conflict markers.
 func (r *Repo) Apply(ctx context.Context, base, commit, tip string) (tree string, conflicts []string, err error) {
 	if base == tip {
 		return commit + "^{tree}", nil, nil
@@ -54,20 +54,17 @@ func (r *Repo) Apply(ctx context.Context, base, commit, tip string) (tree string
 	if err != nil {
 		return "", nil, err
 	}
-	out, err := r.List(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, commit)
-	if err != nil && (ExitCode(err) != 1 || len(out) == 0) {
+	out, err := r.List(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", endOfOptions, ours, commit)
+	if err != nil && (exitCode(err) != 1 || len(out) == 0) {
 		return "", nil, err
 	}
 	if err != nil && len(out) == 1 {
-		out = append(out, "a renamed folder")
+		out = append(out, "a renamed directory")
 	}
 	return out[0], out[1:], nil
 }
 
-// Person returns the name and the address under which the person commits.
-func (r *Repo) Person(ctx context.Context) (name, email string) {
-	ident, _ := r.Run(ctx, "var", "GIT_COMMITTER_IDENT") // with none, the commit itself fails
-	name, rest, _ := strings.Cut(ident, " <")
-	email, _, _ = strings.Cut(rest, ">")
-	return name, email
+// FastForward moves the checked-out branch, the index and the files to a commit. It overwrites no uncommitted or ignored file.
+func (r *Repo) FastForward(ctx context.Context, commit string) error {
+	return r.do(ctx, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", endOfOptions, commit)
 }

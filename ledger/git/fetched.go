@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Fetched lists the commits that the repository says its remotes have. It only reads files, so it can be asked of any repository.
+// Fetched lists the commits that the repository says its remotes have. It only reads files, so it is safe in an untrusted repository.
 func (r *Repo) Fetched() (ids []string) {
 	lines := strings.Split(read(r.Dir, "FETCH_HEAD"), "\n")
 	for line := range strings.Lines(read(r.Common, "packed-refs")) {

@@ -1,6 +1,8 @@
 // Package git runs git for baton. Every call names its repository outright and
-// turns hooks off, so that nothing in a folder can make it run code. The
-// package serves baton's own packages, and is no part of its public contract.
+// turns hooks off, so that no file in a checkout can make git run code. No argument
+// of a method can become an option, and a call ends when its context does.
+//
+// The package serves baton's own packages, and is not a public API.
 package git
 
 import (
@@ -8,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,8 +23,8 @@ import (
 // Repo is one checkout of a repository.
 type Repo struct {
 	Root   string // the checkout
-	Dir    string // its own git folder
-	Common string // the git folder that all checkouts share
+	Dir    string // its own git directory
+	Common string // the git directory that all checkouts share
 
 	env, settings []string
 }
@@ -43,6 +46,7 @@ func Find(dir string) *Repo {
 	}
 }
 
+// read returns the trimmed text of one of git's files, most of which are optional; or "".
 func read(path ...string) string {
 	data, _ := os.ReadFile(filepath.Join(path...))
 	return strings.TrimSpace(string(data))
@@ -62,7 +66,26 @@ func (r *Repo) With(env ...string) *Repo {
 	return &c
 }
 
-// program is git's path, which is looked up once. If there is none, each call says so.
+// withConfig returns r with settings, each KEY=VALUE, that override the user's.
+func (r *Repo) withConfig(settings ...string) *Repo {
+	c := *r
+	c.settings = slices.Clone(r.settings)
+	for _, setting := range settings {
+		c.settings = append(c.settings, "-c", setting)
+	}
+	return &c
+}
+
+// Init creates r.Dir as a bare repository with no hooks, unless it exists. format is a result of [Repo.ObjectFormat].
+func (r *Repo) Init(ctx context.Context, format string) error {
+	cmd := exec.CommandContext(ctx, program(), "init", "--quiet", "--bare", "--template=", "--object-format="+format, "--", r.Dir)
+	return wait(ctx, cmd, "init")
+}
+
+// Version returns the output of git version.
+func (r *Repo) Version(ctx context.Context) (string, error) { return r.Run(ctx, "version") }
+
+// program is git's path, which is looked up once. If git is missing, each call fails with that error.
 var program = sync.OnceValue(func() string {
 	if path, err := exec.LookPath("git"); err == nil {
 		return path
@@ -73,8 +96,8 @@ var program = sync.OnceValue(func() string {
 // exitDelay is how long a cancelled git has to remove its lock files, before it is killed.
 const exitDelay = 2 * time.Second
 
-// Command prepares a git command in r. When ctx ends, so do git and the programs that it started.
-func (r *Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
+// command prepares a git command in r.
+func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program(), slices.Concat([]string{
 		"--git-dir=" + r.Dir, "--work-tree=" + r.Root, "--literal-pathspecs", "--no-optional-locks",
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false",
@@ -86,31 +109,68 @@ func (r *Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
 		return strings.HasPrefix(v, "GIT_INDEX_FILE=") || strings.HasPrefix(v, "GIT_COMMON_DIR=")
 	})
 	cmd.Env = slices.Concat(cmd.Env, []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", emptyVariable + "="}, r.env)
-	cmd.WaitDelay = exitDelay
-	detach(cmd)
 	return cmd
 }
 
-// Pipe runs git on an input, and returns its output as it is.
-func (r *Repo) Pipe(ctx context.Context, input string, args ...string) (string, error) {
-	var out, problem bytes.Buffer
-	cmd := r.Command(ctx, args...)
-	cmd.Stdout = &out
-	cmd.Stderr = &problem
-	if input != "" {
-		cmd.Stdin = strings.NewReader(input)
-	}
+// stream runs git on an input, which may be nil, and writes its output to out. If ctx has ended, the error wraps ctx's.
+func (r *Repo) stream(ctx context.Context, in io.Reader, out io.Writer, args ...string) error {
+	cmd := r.command(ctx, args...)
+	cmd.Stdin = in
+	cmd.Stdout = out
+	return wait(ctx, cmd, args[0])
+}
+
+// wait runs a git command. When ctx ends, so do git and the programs that it started.
+func wait(ctx context.Context, cmd *exec.Cmd, name string) error {
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	cmd.WaitDelay = exitDelay
+	detach(cmd)
 	err := cmd.Run()
-	if errors.Is(err, exec.ErrWaitDelay) { // git succeeded, and a program that it started, such as a key agent, lives on
-		err = nil
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, exec.ErrWaitDelay): // git succeeded, and a program that it started, such as a key agent, is still running
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("git %s: %w", name, ctx.Err())
 	}
-	if err != nil && ctx.Err() != nil {
-		return "", fmt.Errorf("git %s: %w", args[0], ctx.Err())
+	return fmt.Errorf("git %s: %s (%w)", name, strings.TrimSpace(stderr.String()), err)
+}
+
+// Pipe runs git on an input, and returns its output unchanged.
+func (r *Repo) Pipe(ctx context.Context, input string, args ...string) (string, error) {
+	var in io.Reader
+	if input != "" {
+		in = strings.NewReader(input)
 	}
-	if err != nil {
-		return out.String(), fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(problem.String()), err)
+	var out strings.Builder
+	err := r.stream(ctx, in, &out, args...)
+	if err != nil && ctx.Err() != nil { // the output may stop in the middle of a record
+		return "", err
 	}
-	return out.String(), nil
+	return out.String(), err
+}
+
+// do runs a git command whose output does not matter.
+func (r *Repo) do(ctx context.Context, args ...string) error { return r.stream(ctx, nil, nil, args...) }
+
+// endOfOptions makes git take the arguments after it as names, even if they start with a dash.
+const endOfOptions = "--end-of-options"
+
+// joinNUL returns paths as the input of a command that has -z.
+func joinNUL(paths []string) string { return strings.Join(paths, "\x00") + "\x00" }
+
+// joinLines returns revisions as the input of a command, one to a line. It refuses any that git would not read as one revision.
+func joinLines(revisions []string) (string, error) {
+	var lines strings.Builder
+	for _, revision := range revisions {
+		if revision == "" || revision[0] == '-' || strings.Contains(revision, "\n") {
+			return "", fmt.Errorf("%q is not a git revision", revision)
+		}
+		lines.WriteString(revision + "\n")
+	}
+	return lines.String(), nil
 }
 
 // Run runs git, and returns its output without the space around it.
@@ -130,26 +190,10 @@ func Split(out string) []string {
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
 
-// ExitCode returns the status with which git ended in err, or -1.
-func ExitCode(err error) int {
+// exitCode returns git's exit status in err, or -1.
+func exitCode(err error) int {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return exit.ExitCode()
 	}
 	return -1
-}
-
-// Checkouts lists every checkout of the repository, the main one first.
-func (r *Repo) Checkouts() []*Repo {
-	var all []*Repo
-	if r.Dir == r.Common {
-		all = append(all, r)
-	} else if filepath.Base(r.Common) == ".git" {
-		all = append(all, &Repo{Root: filepath.Dir(r.Common), Dir: r.Common, Common: r.Common})
-	}
-	linked, _ := os.ReadDir(filepath.Join(r.Common, "worktrees"))
-	for _, entry := range linked {
-		dir := filepath.Join(r.Common, "worktrees", entry.Name())
-		all = append(all, &Repo{Root: filepath.Dir(join(dir, read(dir, "gitdir"))), Dir: dir, Common: r.Common})
-	}
-	return all
 }

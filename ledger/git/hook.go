@@ -67,7 +67,7 @@ func (h Hooks) Find(event string) string {
 	return strings.Join(all, "; ")
 }
 
-// readOnly are the commands that fire no hook, and that baton calls most.
+// readOnly lists the commands that run no hook, and that baton calls most.
 var readOnly = strings.Fields(`cat-file commit-tree config diff-files diff-index diff-tree for-each-ref grep hash-object log ls-files
 	ls-tree merge-base merge-tree mktree rev-list rev-parse var version`)
 

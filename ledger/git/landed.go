@@ -29,13 +29,13 @@ func Title(title string) string {
 	return schema.Line(title, longest)
 }
 
-// Landed lists the tasks that the commits selected by git log's args name,
+// Landed lists the tasks that the commits in a range name,
 // newest first. It reads trailers anywhere in a message, where a squash
 // leaves them.
-func (r *Repo) Landed(ctx context.Context, args ...string) ([]Landed, error) {
-	commits, err := r.List(ctx, append([]string{"log", "-z", "--no-show-signature", "--format=%H%n%B", "-F", "--grep=" + TaskTrailer + ": "}, args...)...)
+func (r *Repo) Landed(ctx context.Context, commits Range) ([]Landed, error) {
+	out, err := r.walk(ctx, commits, "log", "-z", "--no-show-signature", "--format=%H%n%B", "-F", "--grep="+TaskTrailer+": ")
 	var all []Landed
-	for _, commit := range commits {
+	for _, commit := range Split(out) {
 		id, message, _ := strings.Cut(commit, "\n")
 		subject, body, _ := strings.Cut(message, "\n")
 		l := Landed{Commit: id, Subject: subject}

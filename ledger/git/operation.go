@@ -1,6 +1,6 @@
 package git
 
-// This file tells what the person's git is in the middle of.
+// This file tells which git operation is in progress in a checkout.
 
 import (
 	"os"
@@ -13,7 +13,7 @@ const (
 	IndexLocked = "a command (index.lock)"
 )
 
-// operations lists the files by which git shows what it is in the middle of.
+// operations lists the files that show an operation in progress.
 var operations = []struct{ file, name string }{
 	{"rebase-merge", "a rebase"},
 	{"rebase-apply", "a rebase"},
@@ -24,7 +24,7 @@ var operations = []struct{ file, name string }{
 	{"index.lock", IndexLocked},
 }
 
-// Busy names the operation that git is in the middle of, or "".
+// Busy names the operation that is in progress, or "".
 func (r *Repo) Busy() string {
 	for _, op := range operations {
 		if _, err := os.Lstat(filepath.Join(r.Dir, op.file)); err == nil {

@@ -4,7 +4,7 @@ package git
 
 import (
 	"context"
-	"os"
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -13,20 +13,19 @@ import (
 
 // Resolve returns the id of the commit that rev names, or "".
 func (r *Repo) Resolve(ctx context.Context, rev string) string {
-	id, _ := r.Run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	id, _ := r.Run(ctx, "rev-parse", "--verify", "--quiet", endOfOptions, rev+"^{commit}") // it fails if there is none
 	return id
 }
 
-// inTable is what HEAD names if the refs are kept in a table, not in files.
-const inTable = ".invalid"
+// reftableHead is what HEAD names if the refs are kept in a table, not in files.
+const reftableHead = ".invalid"
 
 // Detach points the HEAD of one of baton's own worktrees at a commit. Where HEAD
 // is a file it is written here, which is quicker than git, and need not wait for
-// the lock that the person's git gc takes on it.
+// the lock that the user's git gc takes on it.
 func (r *Repo) Detach(ctx context.Context, commit string) error {
-	if strings.HasSuffix(read(r.Dir, "HEAD"), "/"+inTable) {
-		_, err := r.Run(ctx, "update-ref", "--no-deref", "HEAD", commit)
-		return err
+	if strings.HasSuffix(read(r.Dir, "HEAD"), "/"+reftableHead) {
+		return r.do(ctx, "update-ref", "--no-deref", "--", "HEAD", commit)
 	}
 	return disk.WriteFile("head", filepath.Join(r.Dir, "HEAD"), []byte(commit+"\n"))
 }
@@ -34,8 +33,8 @@ func (r *Repo) Detach(ctx context.Context, commit string) error {
 // Branch returns the branch that is checked out, or "".
 func (r *Repo) Branch(ctx context.Context) string {
 	name, attached := strings.CutPrefix(read(r.Dir, "HEAD"), "ref: refs/heads/")
-	if name == inTable {
-		name, _ = r.Run(ctx, "symbolic-ref", "--quiet", "--short", "HEAD")
+	if name == reftableHead {
+		name, _ = r.Run(ctx, "symbolic-ref", "--quiet", "--short", "HEAD") // it fails if HEAD is detached
 	}
 	if attached {
 		return name
@@ -48,7 +47,7 @@ func (r *Repo) Branch(ctx context.Context) string {
 	return ""
 }
 
-// Head returns the commit that HEAD names, or "". It only reads files, so it can be asked of any repository.
+// Head returns the commit that HEAD names, or "". It only reads files, so it is safe in an untrusted repository.
 func (r *Repo) Head() string {
 	id := read(r.Dir, "HEAD")
 	if ref, symbolic := strings.CutPrefix(id, "ref: "); symbolic {
@@ -94,41 +93,61 @@ func (r *Repo) Renamed(ctx context.Context, old string) string {
 	return name
 }
 
-// Contains reports whether commit is tip or one of its ancestors.
-func (r *Repo) Contains(ctx context.Context, tip, commit string) bool {
-	if tip == commit {
-		return tip != ""
+// Refs maps the full name of each ref that matches a pattern to its id. A pattern is a prefix of whole path elements, or a glob.
+func (r *Repo) Refs(ctx context.Context, patterns ...string) (map[string]string, error) {
+	out, err := r.Run(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname)", "--"}, patterns...)...)
+	refs := map[string]string{}
+	for line := range strings.Lines(out) {
+		id, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		refs[name] = id
 	}
-	_, err := r.Run(ctx, "merge-base", "--is-ancestor", "--end-of-options", commit, tip)
-	return err == nil
+	return refs, err
 }
 
-// Where commits are pinned, outside the refs that travel: each under a ref of its own, until a seal gathers them.
-const (
-	LoosePins = "refs/baton-local/pins/"
-	KeptPins  = "refs/baton-local/kept"
-)
+// Ref is a ref and its commit.
+type Ref struct{ Name, ID, Subject string }
 
-// Pinned reports whether [Repo.Pin] has been asked to keep a commit.
-func (r *Repo) Pinned(ctx context.Context, commit string) bool {
-	if r.Resolve(ctx, LoosePins+commit) == commit || r.Resolve(ctx, "refs/baton/pins/"+commit) == commit {
-		return true
+// RefsByDate lists the refs that match a pattern of [Repo.Refs], the newest commit first.
+func (r *Repo) RefsByDate(ctx context.Context, pattern string) (refs []Ref, _ error) {
+	out, err := r.Run(ctx, "for-each-ref", "--sort=-committerdate", "--format=%(refname) %(objectname) %(contents:subject)", "--", pattern)
+	for line := range strings.Lines(out) {
+		name, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
+		id, subject, _ := strings.Cut(rest, " ")
+		refs = append(refs, Ref{Name: name, ID: id, Subject: subject})
 	}
-	gathered, _ := r.Run(ctx, "rev-list", "--first-parent", "--parents", "--glob=refs/baton/pins/*-*", "--glob="+KeptPins+"*")
-	return strings.Contains(gathered, commit)
+	return refs, err
 }
 
-// Pin keeps a commit from garbage collection.
-func (r *Repo) Pin(ctx context.Context, commit string) error {
-	ref := LoosePins + commit
-	if read(r.Common, ref) == commit {
-		return nil
+// SetRef points a ref at an object, wherever it pointed before.
+func (r *Repo) SetRef(ctx context.Context, ref, id string) error {
+	return r.do(ctx, "update-ref", "--", ref, id)
+}
+
+// MoveRef points a ref at an object, if it still points at old. With old "", the ref must not exist. reason goes in the reflog.
+func (r *Repo) MoveRef(ctx context.Context, ref, id, old, reason string) error {
+	return r.do(ctx, "update-ref", "-m", reason, "--", ref, id, old)
+}
+
+// UpdateRefs applies all of some commands or none. Each is a line, "update REF ID" or "delete REF".
+func (r *Repo) UpdateRefs(ctx context.Context, commands string) error {
+	return r.stream(ctx, strings.NewReader(commands), nil, "update-ref", "--stdin")
+}
+
+// CheckBranchName returns an error if a branch cannot have that name.
+func (r *Repo) CheckBranchName(ctx context.Context, name string) error {
+	if strings.HasPrefix(name, "-") {
+		return fmt.Errorf("the branch name %q starts with a dash", name)
 	}
-	_, err := r.Run(ctx, "update-ref", ref, commit)
-	if err != nil && r.Resolve(ctx, ref) != commit { // a git that was killed leaves its lock
-		_ = os.Remove(filepath.Join(r.Common, ref+".lock"))
-		_, err = r.Run(ctx, "update-ref", ref, commit)
-		return err
+	return r.do(ctx, "check-ref-format", "refs/heads/"+name)
+}
+
+// Noted returns the set of the commits that have a note under a ref.
+func (r *Repo) Noted(ctx context.Context, ref string) (map[string]bool, error) {
+	out, err := r.Run(ctx, "notes", "--ref="+ref, "list")
+	noted := map[string]bool{}
+	for line := range strings.Lines(out) {
+		_, commit, _ := strings.Cut(strings.TrimSpace(line), " ")
+		noted[commit] = true
 	}
-	return nil
+	return noted, err
 }

@@ -3,11 +3,8 @@ package git
 // This file compares trees, and makes one from another.
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -68,28 +65,28 @@ func compare(flags ...string) []string {
 // Deltas lists how two commits or trees differ, in the order of their patch.
 // The caller must not change them.
 func (r *Repo) Deltas(ctx context.Context, from, to string, flags ...string) (deltas []Delta, err error) {
-	deltas, err = r.plainDeltas(ctx, from, to)
+	deltas, err = r.cachedDeltas(ctx, from, to)
 	deletes := slices.ContainsFunc(deltas, func(d Delta) bool { return !d.New.Exists() })
 	if err != nil || len(flags) == 0 || slices.Equal(flags, []string{Renames}) && !deletes {
 		return deltas, err
 	}
-	return r.askDeltas(ctx, from, to, flags...)
+	return r.readDeltas(ctx, from, to, flags...)
 }
 
-func (r *Repo) plainDeltas(ctx context.Context, from, to string) ([]Delta, error) {
+func (r *Repo) cachedDeltas(ctx context.Context, from, to string) ([]Delta, error) {
 	key := objectOf(from) + " " + objectOf(to)
 	if deltas, known := comparisons.get(key); known {
 		return deltas, nil
 	}
-	deltas, err := r.askDeltas(ctx, from, to)
-	if lasting := objectOf(from) != "" && objectOf(to) != ""; lasting && err == nil {
+	deltas, err := r.readDeltas(ctx, from, to)
+	if immutable := objectOf(from) != "" && objectOf(to) != ""; immutable && err == nil {
 		comparisons.put(key, deltas)
 	}
 	return deltas, err
 }
 
-func (r *Repo) askDeltas(ctx context.Context, from, to string, flags ...string) (deltas []Delta, err error) {
-	words, err := r.List(ctx, append(compare(flags...), "-z", "--raw", "--no-abbrev", from, to)...)
+func (r *Repo) readDeltas(ctx context.Context, from, to string, flags ...string) (deltas []Delta, err error) {
+	words, err := r.List(ctx, append(compare(flags...), "-z", "--raw", "--no-abbrev", endOfOptions, from, to)...)
 	for len(words) > 1 {
 		var oldMode, newMode, oldHash, newHash, status string
 		if _, err := fmt.Sscanf(words[0], ":%s %s %s %s %s", &oldMode, &newMode, &oldHash, &newHash, &status); err != nil {
@@ -109,12 +106,12 @@ func (r *Repo) askDeltas(ctx context.Context, from, to string, flags ...string) 
 
 // Changed lists the paths that differ between two commits or trees.
 func (r *Repo) Changed(ctx context.Context, from, to string) ([]string, error) {
-	return r.List(ctx, compare("-z", "--name-only", from, to)...)
+	return r.List(ctx, compare("-z", "--name-only", endOfOptions, from, to)...)
 }
 
 // Diff returns the patch between two commits or trees.
 func (r *Repo) Diff(ctx context.Context, from, to string, flags ...string) (string, error) {
-	return r.Pipe(ctx, "", append(compare(flags...), "-p", "--no-color", "--no-ext-diff", "--no-textconv", from, to)...)
+	return r.Pipe(ctx, "", append(compare(flags...), "-p", "--no-color", "--no-ext-diff", "--no-textconv", endOfOptions, from, to)...)
 }
 
 // TreeOf returns the id of the tree that rev names.
@@ -123,7 +120,7 @@ func (r *Repo) TreeOf(ctx context.Context, rev string) (string, error) {
 	if tree, known := trees.get(id); known {
 		return tree, nil
 	}
-	tree, err := r.Run(ctx, "rev-parse", rev+"^{tree}")
+	tree, err := r.Run(ctx, "rev-parse", "--verify", endOfOptions, rev+"^{tree}")
 	if err == nil && id != "" {
 		trees.put(id, tree)
 		trees.put(tree, tree)
@@ -133,7 +130,7 @@ func (r *Repo) TreeOf(ctx context.Context, rev string) (string, error) {
 
 // Entries returns all that a commit or a tree holds, by path.
 func (r *Repo) Entries(ctx context.Context, tree string) (map[string]Entry, error) {
-	lines, err := r.List(ctx, "ls-tree", "-r", "-z", "--full-tree", tree)
+	lines, err := r.List(ctx, "ls-tree", "-r", "-z", "--full-tree", "--", tree)
 	entries := make(map[string]Entry, len(lines))
 	for _, line := range lines {
 		about, path, _ := strings.Cut(line, "\t")
@@ -143,58 +140,41 @@ func (r *Repo) Entries(ctx context.Context, tree string) (map[string]Entry, erro
 	return entries, err
 }
 
-// Text returns the content of a plain file, and "" for any other entry.
-func (r *Repo) Text(ctx context.Context, e Entry) (string, error) {
-	if !e.IsFile() {
-		return "", nil
-	}
-	return r.Pipe(ctx, "", "cat-file", "blob", e.Hash)
-}
-
-// Store writes a file's content, as it is, and returns its entry.
-func (r *Repo) Store(ctx context.Context, mode, text string) (Entry, error) {
-	hash, err := r.Pipe(ctx, text, "hash-object", "-w", "--no-filters", "--stdin")
-	return Entry{Mode: cmp.Or(mode, "100644"), Hash: strings.TrimSpace(hash)}, err
-}
-
-// Amend returns a tree with other entries at some paths. With none, that is the tree as it was named.
-func (r *Repo) Amend(ctx context.Context, tree string, entries map[string]Entry) (string, error) {
+// Amend returns a tree with other entries at some paths. With no entries, it returns its argument.
+func (r *Repo) Amend(ctx context.Context, tree string, entries map[string]Entry) (amended string, err error) {
 	if len(entries) == 0 {
 		return tree, nil
 	}
-	dir, err := os.MkdirTemp("", "baton-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(dir)
-	scratch := r.Over(r.Root, filepath.Join(dir, "index"))
-	if _, err := scratch.Run(ctx, "read-tree", tree); err != nil {
-		return "", err
-	}
-	if err := scratch.Stage(ctx, entries); err != nil {
-		return "", err
-	}
-	return scratch.Run(ctx, "write-tree")
-}
-
-// Stage puts entries in the index. Removals go first, since a file may have become a folder.
-func (r *Repo) Stage(ctx context.Context, entries map[string]Entry) error {
-	var removed, added strings.Builder
-	for path, e := range entries {
-		if e.Exists() {
-			fmt.Fprintf(&added, "%s %s\t%s\x00", e.Mode, e.Hash, path)
-		} else {
-			removed.WriteString(path + "\x00")
-		}
-	}
-	if removed.Len() > 0 {
-		if _, err := r.Pipe(ctx, removed.String(), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+	err = r.withTree(ctx, tree, func(scratch *Repo) error {
+		if err := scratch.Stage(ctx, entries); err != nil {
 			return err
 		}
+		amended, err = scratch.WriteTree(ctx)
+		return err
+	})
+	return amended, err
+}
+
+// EmptyTree stores the tree that has no entries, and returns its id.
+func (r *Repo) EmptyTree(ctx context.Context) (string, error) { return r.Run(ctx, "mktree") }
+
+// Paths lists the files of a commit or a tree: all, or those at and under some paths.
+func (r *Repo) Paths(ctx context.Context, tree string, under ...string) ([]string, error) {
+	return r.List(ctx, append([]string{"ls-tree", "-r", "-z", "--name-only", "--", tree}, under...)...)
+}
+
+// Grep lists the files of a commit or a tree that contain a text, which is one line. The text stays out of git's arguments.
+func (r *Repo) Grep(ctx context.Context, rev, text string) (paths []string, _ error) {
+	tree, err := r.TreeOf(ctx, rev)
+	if err != nil {
+		return nil, err
 	}
-	if added.Len() == 0 {
-		return nil
+	out, err := r.Pipe(ctx, text+"\n", "grep", "--no-color", "--files-with-matches", "-z", "--fixed-strings", "-f", "-", tree, "--")
+	if exitCode(err) == 1 { // no file matches
+		return nil, nil
 	}
-	_, err := r.Pipe(ctx, added.String(), "update-index", "-z", "--index-info")
-	return err
+	for _, match := range Split(out) {
+		paths = append(paths, strings.TrimPrefix(match, tree+":"))
+	}
+	return paths, err
 }

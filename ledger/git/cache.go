@@ -1,26 +1,26 @@
 package git
 
-// This file remembers facts about objects. An id names its content, so they hold for ever, and save a process each.
+// This file caches facts about objects. An id names its content, so they never change, and each hit saves a process.
 
 import (
 	"strings"
 	"sync"
 )
 
-// A memory holds the latest few facts of one kind.
-type memory[V any] struct {
+// A cache holds the last few facts of one kind.
+type cache[V any] struct {
 	mu    sync.Mutex
 	facts map[string]V
 }
 
-func (m *memory[V]) get(key string) (V, bool) {
+func (m *cache[V]) get(key string) (V, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	value, known := m.facts[key]
 	return value, known
 }
 
-func (m *memory[V]) put(key string, value V) {
+func (m *cache[V]) put(key string, value V) {
 	const most = 64
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -31,8 +31,8 @@ func (m *memory[V]) put(key string, value V) {
 }
 
 var (
-	trees       memory[string]  // by the id of a commit, or of the tree itself
-	comparisons memory[[]Delta] // by the ids of the two sides
+	trees       cache[string]  // by the id of a commit, or of the tree itself
+	comparisons cache[[]Delta] // by the ids of the two sides
 )
 
 // objectOf returns the id that names the same tree as rev, or "" if rev is a name that may change.
