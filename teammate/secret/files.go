@@ -15,6 +15,8 @@ import (
 	"baton/ledger/disk"
 	"baton/schema"
 	"baton/teammate/workspace"
+
+	"baton/ledger/git"
 )
 
 const (
@@ -81,7 +83,7 @@ func isEnvFile(name string) bool { return strings.HasPrefix(path.Base(name), ".e
 func (s *scanner) envFiles(ctx context.Context) []string {
 	names := slices.Concat(s.glob(envGlob), s.glob("*/"+envGlob))
 	if s.repo != nil {
-		untracked, _ := s.repo.List(ctx, "ls-files", "-z", "--others", "--directory") // if git fails, so does the command in hand
+		untracked, _ := s.repo.Files(ctx, git.Untracked|git.WholeDirs) // if git fails, so does the current command, and the next scan tries again
 		escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
 		for _, name := range untracked {
 			if strings.HasSuffix(name, "/") {

@@ -121,13 +121,12 @@ func (s *scanner) isTracked(ctx context.Context, value string) bool {
 }
 
 // Tracked reports whether a file of a commit, other than those excepted, holds the longest line of a text.
-// If git cannot tell, none does.
+// If git fails, it reports false, so the text stays secret.
 func Tracked(ctx context.Context, repo *git.Repo, commit, text string, except ...string) bool {
 	longest := slices.MaxFunc(strings.Split(text, "\n"), func(a, b string) int { return len(a) - len(b) })
 	if repo == nil || commit == "" || longest == "" {
 		return false
 	}
-	out, err := repo.Pipe(ctx, longest+"\n", "grep", "--no-color", "--files-with-matches", "-z", "--fixed-strings", "-f", "-", commit, "--")
-	counts := func(found string) bool { return !slices.Contains(except, strings.TrimPrefix(found, commit+":")) }
-	return err == nil && slices.ContainsFunc(git.Split(out), counts)
+	paths, err := repo.Grep(ctx, commit, longest)
+	return err == nil && slices.ContainsFunc(paths, func(path string) bool { return !slices.Contains(except, path) })
 }

@@ -4,9 +4,9 @@ package trust
 
 import (
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"baton/ledger/git"
 )
@@ -36,7 +36,7 @@ func historyOf(ctx context.Context, file string, read Reader) *history {
 	return &history{repo: repo, path: repo.Spelling(ctx, filepath.ToSlash(path)), read: read, byBlob: map[string][]string{"": nil}}
 }
 
-// settingsIn returns the settings of the file in each of some commits. One that does not exist has none.
+// settingsIn returns the settings of the file in each of some commits. A commit that does not exist has none.
 func (h *history) settingsIn(ctx context.Context, revisions ...string) (all [][]string, _ error) {
 	blobs, err := h.repo.BlobsAt(ctx, h.path, revisions)
 	if err != nil {
@@ -58,11 +58,11 @@ func (h *history) settingsIn(ctx context.Context, revisions ...string) (all [][]
 // tips names the commits that git may have taken the file from. A pull writes the file before it moves
 // HEAD, and a stopped merge, a squash or git restore leaves the other side's lines uncommitted.
 func (h *history) tips(ctx context.Context) ([]string, error) {
-	refs, err := h.repo.Run(ctx, "for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
-	return append(strings.Fields(refs), "HEAD", "FETCH_HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"), err
+	refs, err := h.repo.Refs(ctx, "refs/heads", "refs/remotes")
+	return append(slices.Sorted(maps.Values(refs)), "HEAD", "FETCH_HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"), err
 }
 
-// committed lists the settings that the file has at any of those.
+// committed lists the settings that the file has in any of the commits of [history.tips].
 func (h *history) committed(ctx context.Context) ([]string, error) {
 	tips, err := h.tips(ctx)
 	if err != nil {
@@ -103,13 +103,12 @@ func (h *history) addedOnlyHere(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	changes, err := h.repo.Pipe(ctx, strings.Join(tips, "\n")+"\n",
-		"rev-list", "--no-merges", "--full-history", "--ignore-missing", "--stdin", "--", h.path)
+	changes, err := h.repo.Commits(ctx, git.Range{Revisions: tips, Paths: []string{h.path}, AllChanges: true, IgnoreMissing: true})
 	if err != nil {
 		return nil, err
 	}
 	var fetched []git.Step
-	for id := range strings.FieldsSeq(changes) {
+	for _, id := range changes {
 		if !log.Created[id] {
 			fetched = append(fetched, git.Step{ID: id, Before: id + "^"})
 		}

@@ -61,7 +61,7 @@ func Record(root string, grants []Grant) error {
 	return nil
 }
 
-// Missing returns the grants in a file's content that the user has not agreed to. With an error, that is all that are not recorded.
+// Missing returns the grants in a file's content that the user has not agreed to. With an error, it returns every grant that is not recorded.
 func Missing(ctx context.Context, root, file string, content []byte, read Reader) ([]Grant, error) {
 	var grants []Grant
 	for _, setting := range read(content) {
@@ -72,7 +72,7 @@ func Missing(ctx context.Context, root, file string, content []byte, read Reader
 	}
 	recorded, err := disk.ReadFile(Path(root), disk.MaxData)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return grants, err
+		return grants, fmt.Errorf("reading the settings that you have agreed to: %w", err)
 	}
 	grants = slices.DeleteFunc(grants, func(g Grant) bool { return strings.Contains(string(recorded), g.hash()) })
 	h := historyOf(ctx, filepath.Join(root, file), read)
@@ -103,7 +103,7 @@ func withoutOwnCommits(ctx context.Context, root string, grants []Grant, h *hist
 			missing = append(missing, g)
 		}
 	}
-	_ = Record(root, own) // for when the reflog has expired; until then it can be asked again
+	_ = Record(root, own) // the record outlasts the reflog; if it cannot be written, the next call reads the reflog again
 	return missing, nil
 }
 

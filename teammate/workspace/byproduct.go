@@ -1,8 +1,9 @@
 package workspace
 
-// This file tells work from what only comes with it.
+// This file tells an author's work from by-products, such as caches and dependencies.
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -21,9 +22,9 @@ type StrayKind string
 // The kinds of stray, each in words that follow its path.
 const (
 	Environment  StrayKind = "is a virtual environment"
-	Dependencies StrayKind = "is a folder of dependencies"
+	Dependencies StrayKind = "is a directory of dependencies"
 	Secrets      StrayKind = "is a file for secrets"
-	CopiedFile   StrayKind = "was copied from the person's checkout"
+	CopiedFile   StrayKind = "was copied from the user's checkout"
 	OffLimits    StrayKind = "is baton's own"
 	InSubmodule  StrayKind = "lies in a submodule, which is another repository"
 	Unpublished  StrayKind = "is a submodule at a commit that its origin lacks"
@@ -37,22 +38,22 @@ func (s Stray) Optional() bool {
 
 func (s Stray) String() string { return fmt.Sprintf("`%s` %s", s.Path, s.Kind) }
 
-// caches are the names of what tools leave as they run, which is nobody's work even where .gitignore is silent.
+// caches are the names of the files that tools leave as they run. They are never work, even if .gitignore omits them.
 var caches = []string{"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store", ".coverage"}
 
-// dependencyFolders are the names of the folders that installers fill.
-var dependencyFolders = []string{"node_modules", "bower_components", ".pnpm-store", "site-packages", "__pypackages__", ".tox", ".nox", ".gradle"}
+// dependencyDirs are the names of the directories that installers make.
+var dependencyDirs = []string{"node_modules", "bower_components", ".pnpm-store", "site-packages", "__pypackages__", ".tox", ".nox", ".gradle"}
 
-// signs are the files by which a folder shows that a tool made it. A cache has no kind.
-var signs = map[string]StrayKind{
+// markerFiles are the files by which a directory shows that a tool made it. A cache has no kind.
+var markerFiles = map[string]StrayKind{
 	"pyvenv.cfg":             Environment,
 	"conda-meta/history":     Environment,
 	"composer/installed.php": Dependencies,
 	"CACHEDIR.TAG":           "",
 }
 
-// through returns the path down to its first part that has one of the names, or "".
-func through(file string, names []string) string {
+// prefixNamed returns the path down to its first part that has one of the names, or "".
+func prefixNamed(file string, names []string) string {
 	parts := strings.SplitAfter(file, "/")
 	for i, part := range parts {
 		if slices.Contains(names, strings.TrimSuffix(part, "/")) {
@@ -62,11 +63,11 @@ func through(file string, names []string) string {
 	return ""
 }
 
-// litter returns the cache that a file is, or lies in; or "".
-func litter(file string) string { return through(file, caches) }
+// cacheOf returns the cache that a file is, or lies in; or "".
+func cacheOf(file string) string { return prefixNamed(file, caches) }
 
-// IsInstalled reports whether a path is, or lies in, a folder that an installer fills.
-func IsInstalled(file string) bool { return through(file, dependencyFolders) != "" }
+// IsInstalled reports whether a path is, or lies in, a directory that an installer makes.
+func IsInstalled(file string) bool { return prefixNamed(file, dependencyDirs) != "" }
 
 // holdsSecrets reports whether a file's name is one that is kept for a machine's own secrets.
 func holdsSecrets(file string) bool {
@@ -75,16 +76,16 @@ func holdsSecrets(file string) bool {
 	return (name == ".env" || strings.HasPrefix(name, ".env.")) && !slices.Contains(template, path.Ext(name))
 }
 
-// A sieve sorts new files.
-type sieve struct {
-	made    map[string]StrayKind  // the folders that a tool has signed
-	tracked func(dir string) bool // whether the project keeps such a folder in git
+// A classifier finds the by-products among new files.
+type classifier struct {
+	made    map[string]StrayKind  // the directories that hold a marker file
+	tracked func(dir string) bool // whether the project keeps such a directory in git
 }
 
-func newSieve(untracked []string, tracked func(dir string) bool) sieve {
-	s := sieve{made: map[string]StrayKind{}, tracked: tracked}
+func newClassifier(untracked []string, tracked func(dir string) bool) classifier {
+	s := classifier{made: map[string]StrayKind{}, tracked: tracked}
 	for _, file := range untracked {
-		for sign, kind := range signs {
+		for sign, kind := range markerFiles {
 			if dir, ok := strings.CutSuffix(file, "/"+sign); ok && s.made[dir+"/"] == "" {
 				s.made[dir+"/"] = kind
 			}
@@ -93,8 +94,8 @@ func newSieve(untracked []string, tracked func(dir string) bool) sieve {
 	return s
 }
 
-// sort returns the by-product that a new file belongs to, if it does. A cache has no kind.
-func (s sieve) sort(file string) (_ Stray, byProduct bool) {
+// classify returns the by-product that a new file belongs to, if it does. A cache has no kind.
+func (s classifier) classify(file string) (_ Stray, byProduct bool) {
 	for i, r := range file {
 		if r != '/' {
 			continue
@@ -104,11 +105,30 @@ func (s sieve) sort(file string) (_ Stray, byProduct bool) {
 			return Stray{Path: dir, Kind: kind}, true
 		}
 	}
-	if dir := through(file, dependencyFolders); dir != "" && !s.tracked(dir) {
+	if dir := prefixNamed(file, dependencyDirs); dir != "" && !s.tracked(dir) {
 		return Stray{Path: dir, Kind: Dependencies}, true
 	}
-	if cache := litter(file); cache != "" {
+	if cache := cacheOf(file); cache != "" {
 		return Stray{Path: cache}, true
 	}
 	return Stray{Path: file, Kind: Secrets}, holdsSecrets(file)
+}
+
+// trackedDirs finds which directories have tracked files, and looks up each directory once.
+type trackedDirs struct {
+	list  func(dir string) ([]string, error)
+	known map[string]bool
+	err   error // of the first lookup that failed
+}
+
+func (d *trackedDirs) has(dir string) bool {
+	if d.known == nil {
+		d.known = map[string]bool{}
+	}
+	if _, asked := d.known[dir]; !asked {
+		files, err := d.list(dir)
+		d.known[dir] = len(files) > 0
+		d.err = cmp.Or(d.err, err)
+	}
+	return d.known[dir]
 }

@@ -1,6 +1,6 @@
 package workspace
 
-// This file brings over the files of the person's checkout that git does not track.
+// This file brings over the files of the user's checkout that git does not track.
 
 import (
 	"context"
@@ -12,9 +12,11 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+
+	"baton/ledger/git"
 )
 
-// Matches lists the files and folders of a checkout that the globs of "copy" name.
+// Matches lists the files and directories of a checkout that the globs of "copy" name.
 func Matches(checkout string, globs []string) (names []string) {
 	for _, glob := range globs {
 		matches, _ := fs.Glob(os.DirFS(checkout), filepath.ToSlash(filepath.Clean(glob))) // the settings refuse a bad one
@@ -23,50 +25,49 @@ func Matches(checkout string, globs []string) (names []string) {
 	return slices.DeleteFunc(names, func(name string) bool { return name == ".git" })
 }
 
-func (f *filling) removeCopies() error {
-	if len(f.Copied) == 0 {
+func (p *preparation) removeCopies() error {
+	if len(p.Copied) == 0 {
 		return nil
 	}
-	root, err := os.OpenRoot(f.Root)
+	root, err := os.OpenRoot(p.Root)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	for _, name := range f.Copied {
+	for _, name := range p.Copied {
 		if err := root.RemoveAll(name); err != nil {
-			return err
+			return fmt.Errorf("removing the copy of %s: %w", name, err)
 		}
 	}
-	f.Copied = nil
+	p.Copied = nil
 	return nil
 }
 
-// A copier copies from the person's checkout to a worktree.
+// A copier copies from the user's checkout to a worktree.
 type copier struct {
 	checkout string
 	source   fs.FS
 	root     *os.Root
-	tracked  map[string]bool // the files that git has, here or there, and the folders that hold them
+	tracked  map[string]bool // the files that git has, here or there, and the directories that hold them
 }
 
-func (f *filling) copyFiles(ctx context.Context) error {
-	person := f.home.repo
-	names := Matches(person.Root, f.fittings.Copy)
+func (p *preparation) copyFiles(ctx context.Context) error {
+	user := p.manager.repo
+	names := Matches(user.Root, p.config.Copy)
 	if len(names) == 0 {
 		return nil
 	}
-	root, err := os.OpenRoot(f.Root)
+	root, err := os.OpenRoot(p.Root)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	c := copier{checkout: person.Root, source: os.DirFS(person.Root), root: root, tracked: map[string]bool{}}
-	list := append([]string{"ls-files", "-z", "--"}, names...)
-	theirs, err := person.List(ctx, list...)
+	c := copier{checkout: user.Root, source: os.DirFS(user.Root), root: root, tracked: map[string]bool{}}
+	theirs, err := user.Files(ctx, git.Tracked, names...)
 	if err != nil {
 		return err
 	}
-	ours, err := f.git().List(ctx, list...)
+	ours, err := p.repo.Files(ctx, git.Tracked, names...)
 	if err != nil {
 		return err
 	}
@@ -80,7 +81,7 @@ func (f *filling) copyFiles(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("copy: %w", err)
 		}
-		f.Copied = append(f.Copied, copied...)
+		p.Copied = append(p.Copied, copied...)
 	}
 	return nil
 }
@@ -91,7 +92,7 @@ func (c copier) copyUntracked(top string) (copied []string, err error) {
 		if err != nil || c.tracked[name] {
 			return err
 		}
-		if holder(copied, name) == "" {
+		if enclosing(copied, name) == "" {
 			copied = append(copied, name)
 			if err := c.clear(name); err != nil {
 				return err
@@ -134,7 +135,7 @@ func (c copier) copyEntry(name string, e fs.DirEntry) error {
 	return errors.Join(err, to.Close())
 }
 
-// copyLink copies a link. One into the person's checkout, as a workspace has, leads into the worktree instead.
+// copyLink copies a link. One into the user's checkout, as a workspace has, leads into the worktree instead.
 func (c copier) copyLink(name string) error {
 	target, err := fs.ReadLink(c.source, name)
 	if err != nil {

@@ -33,7 +33,7 @@ func ReadText(root *os.Root, path string) (string, error) {
 	return string(data), err
 }
 
-// WriteFile writes a plain file under root, and makes its folders.
+// WriteFile writes a plain file under root, and makes its directories.
 func WriteFile(root *os.Root, path string, data []byte) error {
 	if err := root.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err

@@ -71,10 +71,13 @@ func submoduleURLs(ctx context.Context, repo *git.Repo, settings []git.Setting) 
 		return ""
 	}
 	origin.User, origin.RawQuery = nil, ""
-	entries, _ := repo.List(ctx, "config", "-z", "--file", file, "--get-regexp", `^submodule\..*\.url$`, `^\.\.?/`) // it fails if there are none
-	for _, entry := range entries {
-		key, relative, _ := strings.Cut(entry, "\n")
-		name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".url")
+	urls, _ := repo.ConfigInFile(ctx, file, `^submodule\..*\.url$`) // the user may be editing the file, and only a clone needs these
+	for _, setting := range urls {
+		relative := setting.Value
+		if !strings.HasPrefix(relative, "./") && !strings.HasPrefix(relative, "../") {
+			continue
+		}
+		name := strings.TrimSuffix(strings.TrimPrefix(setting.Key, "submodule."), ".url")
 		config += fmt.Sprintf("[submodule \"%s\"]\n\turl = \"%s\"\n", quoteSetting(name), quoteSetting(origin.JoinPath(relative).String()))
 	}
 	return config
@@ -89,11 +92,11 @@ func mayHoldLogin(s git.Setting) bool {
 }
 
 // Objects lists the directories of git's objects that a worktree's repository reads, those of submodules and LFS included.
-func (h Home) Objects() []string {
-	if h.repo == nil {
+func (m Home) Objects() []string {
+	if m.repo == nil {
 		return nil
 	}
-	return append(objectDirs(filepath.Join(h.repo.Common, "objects"), 0), h.submoduleObjects("")...)
+	return append(objectDirs(filepath.Join(m.repo.Common, "objects"), 0), m.submoduleObjects("")...)
 }
 
 // objectDirs returns a directory of objects, and those that it borrows from.
@@ -114,8 +117,8 @@ func objectDirs(dir string, depth int) []string {
 	return dirs
 }
 
-func (h Home) submoduleObjects(under string) (dirs []string) {
-	modules, _ := os.ReadFile(filepath.Join(h.repo.Root, under, modulesFile)) // most have none
+func (m Home) submoduleObjects(under string) (dirs []string) {
+	modules, _ := os.ReadFile(filepath.Join(m.repo.Root, under, modulesFile)) // most have none
 	if len(modules) == 0 {
 		return nil
 	}
@@ -124,8 +127,8 @@ func (h Home) submoduleObjects(under string) (dirs []string) {
 		if !filepath.IsLocal(path) || len(path) <= len(under) || path == "." {
 			continue
 		}
-		if clone := h.clone(path); clone != nil {
-			dirs = slices.Concat(dirs, objectDirs(filepath.Join(clone.Common, "objects"), 0), h.submoduleObjects(path))
+		if clone := m.clone(path); clone != nil {
+			dirs = slices.Concat(dirs, objectDirs(filepath.Join(clone.Common, "objects"), 0), m.submoduleObjects(path))
 		}
 	}
 	return dirs

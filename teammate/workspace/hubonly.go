@@ -1,62 +1,59 @@
 package workspace
 
-// This file finds what a joined machine cannot lay out as the hub does: submodules, and files that git filters, as LFS does.
+// This file finds what a joined machine cannot check out as the hub does: submodules, and files that git filters, as LFS does.
 
 import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"baton/ledger/git"
 	"baton/schema"
 )
 
-const mostVerdicts = 4096
+const maxHubOnlyCache = 4096
 
-// verdicts caches [Home.HubOnly] by repository and tree. Every member of every machine asks at each event.
-var verdicts struct {
+// hubOnlyCache caches [Home.HubOnly] by repository and tree. Every member of every machine asks at each event.
+var hubOnlyCache struct {
 	sync.Mutex
 	why map[[2]string]string
 }
 
-// HubOnly says why only this machine can lay out a commit or a tree, or returns "".
-func (h Home) HubOnly(ctx context.Context, rev string) string {
-	why, err := h.hubOnly(ctx, rev)
+// HubOnly says why only this machine can check out a commit or a tree, or returns "".
+func (m Home) HubOnly(ctx context.Context, rev string) string {
+	why, err := m.hubOnly(ctx, rev)
 	if err != nil {
 		return "its files could not be listed: " + schema.Line(err.Error(), 300)
 	}
 	return why
 }
 
-func (h Home) hubOnly(ctx context.Context, rev string) (string, error) {
-	verdicts.Lock()
-	defer verdicts.Unlock()
-	tree, err := h.repo.TreeOf(ctx, rev)
+func (m Home) hubOnly(ctx context.Context, rev string) (string, error) {
+	hubOnlyCache.Lock()
+	defer hubOnlyCache.Unlock()
+	tree, err := m.repo.TreeOf(ctx, rev)
 	if err != nil {
 		return "", err
 	}
-	key := [2]string{h.repo.Common, tree}
-	if why, known := verdicts.why[key]; known {
+	key := [2]string{m.repo.Common, tree}
+	if why, known := hubOnlyCache.why[key]; known {
 		return why, nil
 	}
-	why, err := h.findHubOnly(ctx, tree)
+	why, err := m.findHubOnly(ctx, tree)
 	if err != nil {
 		return "", err
 	}
-	if verdicts.why == nil || len(verdicts.why) >= mostVerdicts {
-		verdicts.why = map[[2]string]string{}
+	if hubOnlyCache.why == nil || len(hubOnlyCache.why) >= maxHubOnlyCache {
+		hubOnlyCache.why = map[[2]string]string{}
 	}
-	verdicts.why[key] = why
+	hubOnlyCache.why[key] = why
 	return why, nil
 }
 
-func (h Home) findHubOnly(ctx context.Context, tree string) (string, error) {
-	entries, err := h.repo.Entries(ctx, tree)
+func (m Home) findHubOnly(ctx context.Context, tree string) (string, error) {
+	entries, err := m.repo.Entries(ctx, tree)
 	if err != nil {
 		return "", err
 	}
@@ -64,7 +61,7 @@ func (h Home) findHubOnly(ctx context.Context, tree string) (string, error) {
 	if i := slices.IndexFunc(paths, func(path string) bool { return entries[path].IsSubmodule() }); i >= 0 {
 		return hubOnlyReason(Stray{Path: paths[i], Kind: Unpublished}), nil
 	}
-	filtered, err := h.filteredPaths(ctx, tree, paths)
+	filtered, err := m.filteredPaths(ctx, tree, paths)
 	if err != nil || len(filtered) == 0 {
 		return "", err
 	}
@@ -94,14 +91,14 @@ func (f Files) HubOnly() (why string, paths []string) {
 }
 
 // filteredAmong returns the changes that write a file that has a filter in a tree.
-func (h Home) filteredAmong(ctx context.Context, tree string, deltas []git.Delta) (filtered []git.Delta, _ error) {
+func (m Home) filteredAmong(ctx context.Context, tree string, deltas []git.Delta) (filtered []git.Delta, _ error) {
 	written := map[string]git.Delta{}
 	for _, d := range deltas {
 		if d.New.IsFile() {
 			written[d.Path] = d
 		}
 	}
-	paths, err := h.filteredPaths(ctx, tree, slices.Sorted(maps.Keys(written)))
+	paths, err := m.filteredPaths(ctx, tree, slices.Sorted(maps.Keys(written)))
 	for _, path := range paths {
 		filtered = append(filtered, written[path])
 	}
@@ -109,27 +106,12 @@ func (h Home) filteredAmong(ctx context.Context, tree string, deltas []git.Delta
 }
 
 // filteredPaths returns the paths to which the attributes of a tree, or the user's own, give a filter.
-func (h Home) filteredPaths(ctx context.Context, tree string, paths []string) (filtered []string, _ error) {
-	if len(paths) == 0 {
-		return nil, nil
-	}
-	dir, err := os.MkdirTemp("", "baton-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
-	repo := h.repo.Over(h.repo.Root, filepath.Join(dir, "index"))
-	if _, err := repo.Run(ctx, "read-tree", tree); err != nil {
-		return nil, err
-	}
-	out, err := repo.Pipe(ctx, strings.Join(paths, "\x00")+"\x00", "check-attr", "--cached", "-z", "--stdin", "filter")
-	if err != nil {
-		return nil, err
-	}
-	for words := strings.Split(out, "\x00"); len(words) >= 3; words = words[3:] { // the path, the attribute and its value
-		if !slices.Contains([]string{"unspecified", "unset", "set", ""}, words[2]) {
-			filtered = append(filtered, words[0])
+func (m Home) filteredPaths(ctx context.Context, tree string, paths []string) (filtered []string, _ error) {
+	filters, err := m.repo.Attribute(ctx, tree, "filter", paths...)
+	for _, path := range paths {
+		if !slices.Contains([]string{"unset", "set", ""}, filters[path]) {
+			filtered = append(filtered, path)
 		}
 	}
-	return filtered, nil
+	return filtered, err
 }

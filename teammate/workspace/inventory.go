@@ -23,7 +23,7 @@ type fileState struct {
 	Size, Modified int64
 }
 
-func (t *Tree) inventoryPath() string { return filepath.Join(t.home.books(t.Name), "inventory") }
+func (t *Tree) inventoryPath() string { return filepath.Join(t.manager.stateDir(t.Name), "inventory") }
 
 // walkLeft visits all that lies in the paths that setup left. visit says whether to look inside a directory.
 func (t *Tree) walkLeft(left []string, visit func(path string, state fileState) (enter bool)) error {

@@ -17,12 +17,12 @@ const (
 )
 
 // freePorts returns the first of ten ports that no other worktree has, and on which nothing listens; or 0.
-// The search starts at a place of the worktree's own, so that other repositories' seldom meet it.
-func (h Home) freePorts(root string) int {
+// The search starts at a hash of the worktree's path, so that the worktrees of other repositories seldom collide with it.
+func (m Home) freePorts(root string) int {
 	taken := map[int]bool{}
-	others, _ := os.ReadDir(h.books(""))
+	others, _ := os.ReadDir(m.stateDir("")) // it is made with the first worktree
 	for _, e := range others {
-		if t := h.open(e.Name()); t != nil {
+		if t := m.open(e.Name()); t != nil {
 			taken[t.Port] = true
 		}
 	}
@@ -42,7 +42,7 @@ func allFree(first int) bool {
 		if err != nil {
 			return false
 		}
-		_ = listener.Close()
+		listener.Close()
 	}
 	return true
 }

@@ -1,11 +1,10 @@
 package workspace
 
-// This file fills a worktree.
+// This file prepares a worktree for a task or a check.
 
 import (
 	"context"
 	"os"
-	"strings"
 	"time"
 
 	"baton/ledger/git"
@@ -15,7 +14,7 @@ import (
 
 // SetupConfig is what a worktree gets besides its files.
 type SetupConfig struct {
-	Copy  []string // files of the person's checkout that git does not track
+	Copy  []string // files of the user's checkout that git does not track
 	Setup string   // a command
 	Shell sandbox.Shell
 }
@@ -25,42 +24,50 @@ type Order struct {
 	Commit   string
 	Files    string // a tree to put on top, if any
 	Job      Job
-	Linked   bool // it is to be a worktree of the person's repository
+	Linked   bool // it is to be a worktree of the user's repository
 	Spotless bool // it is for a check: ignored files go too, and setup's are as setup left them
 }
 
-// A filling is one worktree on its way to an order.
-type filling struct {
+// A preparation is one call of [Home.Prepare].
+type preparation struct {
 	*Tree
-	order    Order
-	fittings SetupConfig
-	entries  map[string]git.Entry // of the order's files; read only if they are needed
+	order   Order
+	config  SetupConfig
+	repo    *git.Repo            // the user's repository, working on the worktree's files
+	entries map[string]git.Entry // of the order's files; read only if they are needed
 }
 
-// Prepare fills the worktree of that name. The caller holds its lock. If setup fails, the worktree is
-// returned too, ready but for that. Any other failure is the machine's.
-func (h Home) Prepare(ctx context.Context, name string, order Order, fittings SetupConfig) (*Tree, error) {
+// Prepare prepares the worktree of that name. The caller holds its lock. If setup fails, the worktree is
+// returned with the error. Any other failure is the machine's. If ctx ends, the error is ctx's;
+// the worktree then belongs to no task, and the next call prepares it again.
+func (m Home) Prepare(ctx context.Context, name string, order Order, config SetupConfig) (*Tree, error) {
 	if order.Files == "" {
 		order.Files = order.Commit
 	}
-	f := &filling{order: order, fittings: fittings}
-	if err := f.start(ctx, h, name); err != nil {
-		return nil, MachineFault(notFilled, err)
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
-	setupErr := f.setUp(ctx)
-	if setupErr != nil && schema.Code(setupErr) != schema.CodeSetupFailed {
-		return nil, setupErr
+	p := &preparation{order: order, config: config}
+	err := MachineFault(cannotPrepare, p.start(ctx, m, name))
+	if err == nil {
+		err = p.setUp(ctx)
 	}
-	f.Job = order.Job
-	f.Job.Time = time.Now().Unix()
-	f.Ready = time.Now()
-	if err := f.save(); err != nil {
-		return nil, MachineFault(notFilled, err)
+	if err := ctx.Err(); err != nil { // a step may have taken a cancelled call for an answer
+		return nil, err
 	}
-	return f.Tree, setupErr
+	if err != nil && schema.Code(err) != schema.CodeSetupFailed {
+		return nil, err
+	}
+	p.Job = order.Job
+	p.Job.Time = time.Now().Unix()
+	p.Ready = time.Now()
+	if err := p.save(); err != nil {
+		return nil, MachineFault(cannotPrepare, err)
+	}
+	return p.Tree, err
 }
 
-const notFilled = "a worktree could not be filled"
+const cannotPrepare = "cannot prepare a worktree"
 
 // MachineFault returns an error that is not a refusal as one that pauses the run.
 func MachineFault(what string, err error) error {
@@ -70,95 +77,71 @@ func MachineFault(what string, err error) error {
 	return schema.Refuse(schema.CodePaused, "mend that; baton doctor tries it again", "%s: %v", what, err)
 }
 
-// start lays the files out. What a command has left in a worktree may stand in the way, so it tries a new one too.
-func (f *filling) start(ctx context.Context, h Home, name string) (err error) {
-	f.Tree, err = h.ensure(ctx, name, f.order)
+// start writes the files. If that fails in a used worktree, a command may have left an obstacle, so it tries again in a new worktree.
+func (p *preparation) start(ctx context.Context, m Home, name string) (err error) {
+	p.Tree, err = m.ensure(ctx, name, p.order)
 	if err != nil {
 		return err
 	}
-	used := !f.Ready.IsZero()
-	if err := f.layOut(ctx); err == nil || !used {
+	if p.repo, err = p.git(p.index()); err != nil {
 		return err
 	}
-	if err := h.Remove(f.Tree); err != nil {
+	used := !p.Ready.IsZero()
+	if err := p.writeFiles(ctx); err == nil || !used || ctx.Err() != nil {
 		return err
 	}
-	return f.start(ctx, h, name)
+	if err := m.Remove(p.Tree); err != nil {
+		return err
+	}
+	return p.start(ctx, m, name)
 }
 
-func (f *filling) layOut(ctx context.Context) error {
-	if f.Job.Task != "" { // half filled, it is no task's work
-		f.Job = Job{}
-		if err := f.save(); err != nil {
+func (p *preparation) writeFiles(ctx context.Context) error {
+	if p.Job.Task != "" { // a half-prepared worktree must not be saved as that task's work
+		p.Job = Job{}
+		if err := p.save(); err != nil {
 			return err
 		}
 	}
-	removeCopies := func(context.Context) error { return f.removeCopies() }
-	steps := []func(context.Context) error{f.compareWithBranch, removeCopies, f.checkOut, f.furnishGit, f.fillSubmodules, f.copyFiles}
+	removeCopies := func(context.Context) error { return p.removeCopies() }
+	steps := []func(context.Context) error{p.compareWithBranch, removeCopies, p.checkOut, p.prepareGit, p.checkOutSubmodules, p.copyFiles}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
-	f.Ready = time.Now() // what is newer is setup's doing
-	return nil
+	p.Ready = time.Now() // setup has written any file that is newer
+	return ctx.Err()
 }
 
-func (f *filling) compareWithBranch(ctx context.Context) error {
-	f.onBranch = f.order.Files == f.order.Commit
-	if f.onBranch {
+func (p *preparation) compareWithBranch(ctx context.Context) error {
+	p.onBranch = p.order.Files == p.order.Commit
+	if p.onBranch {
 		return nil
 	}
-	changes, err := f.home.repo.Deltas(ctx, f.order.Commit, f.order.Files)
-	f.onBranch = len(changes) == 0
+	changes, err := p.manager.repo.Deltas(ctx, p.order.Commit, p.order.Files)
+	p.onBranch = len(changes) == 0
 	return err
 }
 
 // list returns the entries of the order's files.
-func (f *filling) list(ctx context.Context) (_ map[string]git.Entry, err error) {
-	if f.entries == nil {
-		f.entries, err = f.home.repo.Entries(ctx, f.order.Files)
+func (p *preparation) list(ctx context.Context) (_ map[string]git.Entry, err error) {
+	if p.entries == nil {
+		p.entries, err = p.manager.repo.Entries(ctx, p.order.Files)
 	}
-	return f.entries, err
+	return p.entries, err
 }
 
-// checkOut writes the order's files, with what setup did to them if that still holds, and removes the rest.
-func (f *filling) checkOut(ctx context.Context) error {
-	_ = os.Remove(f.index() + ".lock") // a git that was killed leaves it
-	wasSetUp := f.Setup.Key != ""
-	files, err := f.reuseSetup(ctx)
+// checkOut writes the order's files, with what setup did to them if that is still valid, and removes the rest.
+func (p *preparation) checkOut(ctx context.Context) error {
+	_ = os.Remove(p.index() + ".lock") // a git that was killed leaves it; if it stays, the next call fails
+	files, err := p.reuseSetup(ctx)
 	if err != nil {
 		return err
 	}
-	ignoredToo := f.order.Spotless || wasSetUp && f.Setup.Key == ""
-	return reset(ctx, f.git(), files, ignoredToo, f.Setup.Left)
-}
-
-// reset writes a tree's files, and removes all else but what is to be kept.
-func reset(ctx context.Context, repo *git.Repo, tree string, ignoredToo bool, keep []string) error {
-	write := []string{"read-tree", "--reset", "-u", tree}
-	if _, err := repo.Run(ctx, write...); err != nil {
+	if err := p.repo.Reset(ctx, files, p.order.Spotless || p.Setup.Stale, p.Setup.Left); err != nil {
 		return err
 	}
-	clean := []string{"clean", "-ffd"}
-	if ignoredToo {
-		clean = append(clean, "-x")
-	}
-	for _, path := range keep {
-		clean = append(clean, "-e", exactPattern(path))
-	}
-	removed, err := repo.Run(ctx, clean...)
-	onlyFolders := strings.Count(removed+"\n", "/\n") == strings.Count(removed, "Removing ")
-	if err != nil || onlyFolders {
-		return err
-	}
-	// If a link stood for a folder, git took the files behind it for its own.
-	_, err = repo.Run(ctx, write...)
-	return err
-}
-
-// exactPattern returns the line of a .gitignore that matches just that path.
-func exactPattern(path string) string {
-	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
-	return "/" + literal.Replace(path)
+	p.Setup.Stale = false
+	return nil
 }

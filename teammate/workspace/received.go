@@ -1,8 +1,9 @@
 package workspace
 
-// This file takes in a tree that was made on another machine.
+// This file accepts a tree that was made on another machine.
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -10,23 +11,26 @@ import (
 	"baton/schema"
 )
 
-// What a machine says of its own files is only shown, so it is kept short.
+// Limits on the notes and exclusions that a machine reports. They are only displayed.
 const (
-	mostTold    = 64
-	mostTelling = 1000 // bytes
+	maxReported      = 64
+	maxReportedBytes = 1000 // bytes
 )
 
 var strayKinds = []StrayKind{Environment, Dependencies, Secrets, CopiedFile, OffLimits, InSubmodule, Unpublished}
 
 // Received is [Tree.Snapshot] for files that another machine says are a snapshot. Their paths are
 // worked out again, and whatever cannot be part of a change is taken out again.
-func (h Home) Received(ctx context.Context, base string, sent Files, bounds Bounds) (Files, error) {
-	deltas, err := h.repo.Deltas(ctx, base, sent.Tree)
+func (m Home) Received(ctx context.Context, base string, sent Files, bounds Bounds) (Files, error) {
+	deltas, err := m.repo.Deltas(ctx, base, sent.Tree)
 	if err != nil {
 		return Files{}, err
 	}
-	back, strays := h.unfit(ctx, base, deltas, bounds.Asked)
-	filtered, err := h.filteredAmong(ctx, sent.Tree, deltas)
+	back, strays, err := m.findExcluded(ctx, base, deltas, bounds.Asked)
+	if err != nil {
+		return Files{}, err
+	}
+	filtered, err := m.filteredAmong(ctx, sent.Tree, deltas)
 	if err != nil {
 		return Files{}, err
 	}
@@ -36,30 +40,30 @@ func (h Home) Received(ctx context.Context, base string, sent Files, bounds Boun
 			strays = append(strays, Stray{Path: d.Path, Kind: Filtered})
 		}
 	}
-	tree, err := h.repo.Amend(ctx, sent.Tree, back)
+	tree, err := m.repo.Amend(ctx, sent.Tree, back)
 	if err != nil {
 		return Files{}, err
 	}
-	files, err := Without(ctx, h.repo, base, tree, bounds.Never)
-	for _, stray := range sent.Strays[:min(len(sent.Strays), mostTold)] {
+	files, err := Without(ctx, m.repo, base, tree, bounds.Never)
+	for _, stray := range sent.Strays[:min(len(sent.Strays), maxReported)] {
 		if slices.Contains(strayKinds, stray.Kind) {
-			strays = append(strays, Stray{Path: schema.Line(stray.Path, mostTelling), Kind: stray.Kind})
+			strays = append(strays, Stray{Path: schema.Line(stray.Path, maxReportedBytes), Kind: stray.Kind})
 		}
 	}
 	files.Strays = append(files.Strays, strays...)
-	for _, note := range sent.Notes[:min(len(sent.Notes), mostTold)] {
-		files.Notes = append(files.Notes, schema.Line(note, mostTelling))
+	for _, note := range sent.Notes[:min(len(sent.Notes), maxReported)] {
+		files.Notes = append(files.Notes, schema.Line(note, maxReportedBytes))
 	}
 	return files, err
 }
 
-// unfit finds the by-products among some changes, and what to put in their place.
-func (h Home) unfit(ctx context.Context, base string, deltas []git.Delta, asked []string) (back map[string]git.Entry, strays []Stray) {
+// findExcluded finds the by-products among some changes, and what to put in their place.
+func (m Home) findExcluded(ctx context.Context, base string, deltas []git.Delta, asked []string) (back map[string]git.Entry, strays []Stray, _ error) {
 	var added []string
 	back = map[string]git.Entry{}
 	for _, d := range deltas {
 		switch {
-		case d.New.IsSubmodule() && !h.hasCommit(ctx, d.Path, d.New.Hash):
+		case d.New.IsSubmodule() && !m.hasCommit(ctx, d.Path, d.New.Hash):
 			back[d.Path] = d.Old
 			strays = append(strays, Stray{Path: d.Path, Kind: Unpublished})
 		case !d.Old.Exists():
@@ -67,28 +71,17 @@ func (h Home) unfit(ctx context.Context, base string, deltas []git.Delta, asked 
 			back[d.Path] = git.Entry{}
 		}
 	}
-	var found survey
-	blank := &Tree{home: h} // nothing was copied into it, and no setup has run
-	for _, work := range blank.sift(added, nil, asked, h.tracksAnythingIn(ctx, base), &found) {
+	var found scan
+	blank := &Tree{manager: m} // nothing was copied into it, and no setup has run
+	tracked := &trackedDirs{list: func(dir string) ([]string, error) { return m.repo.Paths(ctx, base, dir) }}
+	for _, work := range blank.separateWork(added, nil, asked, tracked.has, &found) {
 		delete(back, work)
 	}
-	return back, append(strays, found.strays...)
+	return back, append(strays, found.strays...), cmp.Or(tracked.err, ctx.Err()) // hasCommit is false once ctx has ended
 }
 
-// hasCommit reports whether the person's clone of a submodule has a commit.
-func (h Home) hasCommit(ctx context.Context, submodule, commit string) bool {
-	clone := h.clone(submodule)
+// hasCommit reports whether the user's clone of a submodule has a commit.
+func (m Home) hasCommit(ctx context.Context, submodule, commit string) bool {
+	clone := m.clone(submodule)
 	return clone != nil && clone.Resolve(ctx, commit) != ""
-}
-
-// tracksAnythingIn returns a test of whether a commit has any file in a folder.
-func (h Home) tracksAnythingIn(ctx context.Context, commit string) func(dir string) bool {
-	known := map[string]bool{}
-	return func(dir string) bool {
-		if _, asked := known[dir]; !asked {
-			files, _ := h.repo.List(ctx, "ls-tree", "-z", "--name-only", commit, "--", dir)
-			known[dir] = len(files) > 0
-		}
-		return known[dir]
-	}
 }

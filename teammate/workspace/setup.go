@@ -1,6 +1,6 @@
 package workspace
 
-// This file runs setup, and remembers what it did, so that that is paid for once and is nobody's work.
+// This file runs setup, and records what it did, so that setup runs once and its files are not part of any change.
 
 import (
 	"context"
@@ -24,7 +24,8 @@ type setupRecord struct {
 	Key     string      `json:"key,omitempty"` // a hash of the command, the manifests and the inputs
 	Inputs  inputs      `json:"inputs,omitzero"`
 	Changed []git.Delta `json:"changed,omitempty"` // what git would add
-	Left    []string    `json:"left,omitempty"`    // the rest: ignored files, and folders of dependencies
+	Left    []string    `json:"left,omitempty"`    // the rest: ignored files, and directories of dependencies
+	Stale   bool        `json:"stale,omitempty"`   // an outdated or interrupted setup has left ignored files, which must be removed
 }
 
 // downloads are the hosts that setup reached on a commit of the branch. On unreviewed work it may reach only those, and the registries.
@@ -76,14 +77,14 @@ func setupKey(command string, entries map[string]git.Entry, read inputs) string 
 	return schema.Sum(fmt.Appendln(key, slices.Sorted(maps.Keys(listed))))
 }
 
-// reuseSetup returns the order's files with what setup did to them. If setup has to run again, it forgets that it ran.
-func (f *filling) reuseSetup(ctx context.Context) (files string, err error) {
-	done := f.Setup
-	f.Setup = setupRecord{}
-	if f.fittings.Setup == "" || done.Key == "" {
-		return f.order.Files, nil
+// reuseSetup returns the order's files with what setup did to them. If setup has to run again, it clears the record of setup.
+func (p *preparation) reuseSetup(ctx context.Context) (files string, err error) {
+	done := p.Setup
+	p.Setup = setupRecord{Stale: done.Stale || done.Key != ""}
+	if done.Key == "" {
+		return p.order.Files, nil
 	}
-	entries, err := f.list(ctx)
+	entries, err := p.list(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -91,133 +92,144 @@ func (f *filling) reuseSetup(ctx context.Context) (files string, err error) {
 	for _, d := range done.Changed {
 		after[d.Path] = d.New
 	}
-	outdated := func(d git.Delta) bool { return f.entries[d.Path] != d.Old }
-	holds := setupKey(f.fittings.Setup, entries, done.Inputs) == done.Key && !slices.ContainsFunc(done.Changed, outdated)
-	if holds && (!f.order.Spotless || f.restoreInventory(done.Left)) {
-		if files, err := f.home.repo.Amend(ctx, f.order.Files, after); err == nil { // git may have pruned what setup wrote
-			f.Setup = done
-			return files, nil
+	outdated := func(d git.Delta) bool { return p.entries[d.Path] != d.Old }
+	holds := setupKey(p.config.Setup, entries, done.Inputs) == done.Key && !slices.ContainsFunc(done.Changed, outdated)
+	if holds && (!p.order.Spotless || p.restoreInventory(done.Left)) {
+		files, err := p.manager.repo.Amend(ctx, p.order.Files, after)
+		if err == nil || ctx.Err() != nil { // any other error means that git has pruned what setup wrote
+			p.Setup = done
+			return files, err
 		}
 	}
-	return f.order.Files, f.save() // or a kill would leave it on record, and its files gone
+	return p.order.Files, p.save() // before setup's files are removed, in case this process is killed
 }
 
-// setUp runs the setup command, unless what it did still holds.
-func (f *filling) setUp(ctx context.Context) error {
-	if f.fittings.Setup == "" || f.Setup.Key != "" {
+// setUp runs the setup command, unless its result is still valid.
+func (p *preparation) setUp(ctx context.Context) error {
+	if p.config.Setup == "" || p.Setup.Key != "" {
 		return nil
 	}
-	if !f.onBranch {
-		if err := f.setUpBranchFirst(ctx); err != nil || f.Setup.Key != "" {
+	if !p.onBranch {
+		if err := p.setUpBranchFirst(ctx); err != nil || p.Setup.Key != "" {
 			return err
 		}
 	}
-	return f.runSetup(ctx)
+	return p.runSetup(ctx)
 }
 
 // setUpBranchFirst runs setup without the unreviewed work, unless the hosts that it needs are known.
-func (f *filling) setUpBranchFirst(ctx context.Context) error {
-	base := &filling{Tree: f.Tree, order: f.order, fittings: f.fittings}
+func (p *preparation) setUpBranchFirst(ctx context.Context) error {
+	base := &preparation{Tree: p.Tree, order: p.order, config: p.config, repo: p.repo}
 	base.order.Files = base.order.Commit
 	entries, err := base.list(ctx)
-	if err != nil || setupKey(f.fittings.Setup, entries, inputs{}) == f.Downloads.Key {
-		return MachineFault(notFilled, err)
+	if err != nil || setupKey(p.config.Setup, entries, inputs{}) == p.Downloads.Key {
+		return MachineFault(cannotPrepare, err)
 	}
-	if err := base.layOut(ctx); err != nil {
-		return MachineFault(notFilled, err)
+	if err := base.writeFiles(ctx); err != nil {
+		return MachineFault(cannotPrepare, err)
 	}
 	if err := base.runSetup(ctx); err != nil && schema.Code(err) != schema.CodeSetupFailed { // the work may be the fix
 		return err
 	}
-	return MachineFault(notFilled, f.layOut(ctx))
+	return MachineFault(cannotPrepare, p.writeFiles(ctx))
 }
 
-func (f *filling) runSetup(ctx context.Context) error {
-	command := f.fittings.Setup
-	entries, err := f.list(ctx)
+func (p *preparation) runSetup(ctx context.Context) error {
+	command := p.config.Setup
+	entries, err := p.list(ctx)
 	if err != nil {
-		return MachineFault(notFilled, err)
+		return MachineFault(cannotPrepare, err)
 	}
-	shell := f.Shell(f.fittings.Shell)
+	shell := p.Shell(p.config.Shell)
 	shell.Setup = true
-	if !f.onBranch {
-		shell.Downloads = f.Downloads.Hosts
+	if !p.onBranch {
+		shell.Downloads = p.Downloads.Hosts
 	}
-	restoreGit, err := f.gitForSetup(ctx)
+	restoreGit, err := p.gitForSetup(ctx)
 	if err != nil {
-		return MachineFault(notFilled, err)
+		return MachineFault(cannotPrepare, err)
 	}
-	read := watchReads(f.Root, entries)
-	result, err := shell.Run(ctx, f.Root, command, "")
+	if err := p.saveAsStale(); err != nil {
+		return MachineFault(cannotPrepare, err)
+	}
+	read := watchReads(p.Root, entries)
+	result, err := shell.Run(ctx, p.Root, command, "")
 	if err != nil {
 		return err
 	}
-	f.Setup.Inputs = read()
-	lasts, err := f.noteSetup(ctx)
+	p.Setup.Inputs = read()
+	reusable, err := p.recordSetup(ctx)
 	if err := errors.Join(err, restoreGit()); err != nil {
-		return MachineFault("what setup made could not be listed", err)
+		return MachineFault("cannot list the files that setup made", err)
 	}
 	if result.Fault != "" {
 		said := strings.TrimSpace(prose.Tail(result.Output, 1000) + "\n" + shell.Explain(result))
 		return schema.Refuse(schema.CodeSetupFailed, "fix it, or setup in team.yaml", "setup `%s` failed (%s): %s", command, result.Fault, said)
 	}
-	if f.onBranch {
-		f.Downloads = downloads{Key: setupKey(command, entries, inputs{}), Hosts: result.Reached}
+	if p.onBranch {
+		p.Downloads = downloads{Key: setupKey(command, entries, inputs{}), Hosts: result.Reached}
 	}
-	if lasts {
-		f.Setup.Key = setupKey(command, entries, f.Setup.Inputs)
+	if reusable {
+		p.Setup.Key = setupKey(command, entries, p.Setup.Inputs)
 	}
 	return nil
 }
 
+// saveAsStale records that setup is about to run. If setup is interrupted, the next preparation removes what it wrote.
+func (p *preparation) saveAsStale() error {
+	running := *p.Tree
+	running.Setup.Stale = true
+	return running.save()
+}
+
 // gitForSetup gives setup a repository that it can use in the sandbox, and in which git status reads no file.
-func (f *filling) gitForSetup(ctx context.Context) (restore func() error, _ error) {
-	own := *f
-	if f.Linked {
-		unlinked := *f.Tree
+func (p *preparation) gitForSetup(ctx context.Context) (restore func() error, _ error) {
+	own := *p
+	if p.Linked {
+		unlinked := *p.Tree
 		unlinked.Linked = false
 		own.Tree = &unlinked
-		if err := own.furnishGit(ctx); err != nil {
+		if err := own.prepareGit(ctx); err != nil {
 			return nil, err
 		}
 	}
 	// git reads each file that is as new as the index.
-	index := filepath.Join(f.Root, ".git", "index")
+	index := filepath.Join(p.Root, ".git", "index")
 	if err := os.Chtimes(index, time.Time{}, time.Now().Add(2*time.Second)); err != nil {
 		return nil, err
 	}
 	return func() error {
-		if f.Linked {
-			return f.furnishGit(ctx)
+		if p.Linked {
+			return p.prepareGit(ctx)
 		}
 		if info, err := os.Lstat(index); err != nil || !info.Mode().IsRegular() {
 			return nil //nolint:nilerr // setup may do as it likes with that repository
 		}
-		return os.Chtimes(index, time.Time{}, f.Ready)
+		return os.Chtimes(index, time.Time{}, p.Ready)
 	}, nil
 }
 
-// noteSetup records how the files now differ from the order's, and reports whether that outlasts the next filling.
-// A submodule that setup has cloned or patched does not.
-func (f *filling) noteSetup(ctx context.Context) (lasts bool, _ error) {
-	// Marking the files as unread has changed their times, and each survey would read them all.
-	if _, err := f.git().Run(ctx, "update-index", "-q", "--ignore-submodules", "--refresh"); err != nil && git.ExitCode(err) != 1 {
+// recordSetup records how the files now differ from the order's, and reports whether the next preparation can reuse that.
+// A submodule that setup has cloned or patched cannot be reused.
+func (p *preparation) recordSetup(ctx context.Context) (reusable bool, _ error) {
+	// Marking the files as unread has changed their times, and each scan would read them all.
+	if err := p.repo.Refresh(ctx); err != nil {
 		return false, err
 	}
-	found, err := f.survey(ctx)
+	found, err := p.scan(ctx)
 	if err != nil {
 		return false, err
 	}
-	f.Setup.Left = slices.Concat(found.ignored, found.litter)
+	p.Setup.Left = slices.Concat(found.ignored, found.caches)
 	for _, stray := range found.strays {
 		if stray.Kind != CopiedFile {
-			f.Setup.Left = append(f.Setup.Left, stray.Path)
+			p.Setup.Left = append(p.Setup.Left, stray.Path)
 		}
 	}
-	f.Setup.Changed, err = f.home.repo.Deltas(ctx, f.order.Files, found.tree)
-	if err == nil && f.order.Spotless {
-		err = f.takeInventory()
+	p.Setup.Changed, err = p.manager.repo.Deltas(ctx, p.order.Files, found.tree)
+	if err == nil && p.order.Spotless {
+		err = p.takeInventory()
 	}
-	cloned := len(f.EmptySubmodules()) < len(f.uncloned())
+	cloned := len(p.EmptySubmodules()) < len(p.uncloned())
 	return !found.patched && !cloned, err
 }

@@ -14,14 +14,14 @@ import (
 	"baton/teammate/sandbox"
 )
 
-// A checker fills one worktree for check after check.
+// A checker prepares one worktree for check after check.
 type checker struct {
 	*testing.T
-	repo     *git.Repo
-	home     Home
-	fittings SetupConfig
-	tree     *Tree
-	counter  string
+	repo    *git.Repo
+	manager Home
+	config  SetupConfig
+	tree    *Tree
+	counter string
 }
 
 func newChecker(t *testing.T, files, setup string) *checker {
@@ -35,10 +35,10 @@ func newChecker(t *testing.T, files, setup string) *checker {
 	c.sh(dir, "touch counter; git init -q repo; cd repo; printf 'node_modules\\ndist\\n' > .gitignore\n"+files+
 		"\ngit add .; git -c user.name=me -c user.email=me@example.com commit -qm start")
 	c.repo = git.Find(dir + "/repo")
-	c.home = Of(c.repo, c.repo.Root, c.repo.Root+"/tasks.md", c.repo.Common+"/baton/tasks.md")
+	c.manager = Of(c.repo, c.repo.Root, c.repo.Root+"/tasks.md", c.repo.Common+"/baton/tasks.md")
 	_, cannotConfine := sandbox.Detect()
-	policy := sandbox.Policy{Off: cannotConfine != nil, Check: true, Read: c.home.Objects(), Write: []string{c.counter}, Hide: []string{c.repo.Root}}
-	c.fittings = SetupConfig{Setup: setup + "; echo >> " + c.counter, Shell: sandbox.Shell{Policy: policy, Time: time.Minute}}
+	policy := sandbox.Policy{Off: cannotConfine != nil, Check: true, Read: c.manager.Objects(), Write: []string{c.counter}, Hide: []string{c.repo.Root}}
+	c.config = SetupConfig{Setup: setup + "; echo >> " + c.counter, Shell: sandbox.Shell{Policy: policy, Time: time.Minute}}
 	return c
 }
 
@@ -56,21 +56,21 @@ func (c *checker) check(command string, changes map[string]string) string {
 	c.Helper()
 	entries := map[string]git.Entry{}
 	for path, text := range changes {
-		entry, err := c.repo.Store(c.T.Context(), "", text)
+		entry, err := c.repo.Store(c.Context(), "", text)
 		if err != nil {
 			c.Fatal(err)
 		}
 		entries[path] = entry
 	}
-	head := c.repo.Resolve(c.T.Context(), "HEAD")
-	files, err := c.repo.Amend(c.T.Context(), head, entries)
+	head := c.repo.Resolve(c.Context(), "HEAD")
+	files, err := c.repo.Amend(c.Context(), head, entries)
 	if err == nil {
-		c.tree, err = c.home.Prepare(c.Context(), "_check-1", Order{Commit: head, Files: files, Spotless: true}, c.fittings)
+		c.tree, err = c.manager.Prepare(c.Context(), "_check-1", Order{Commit: head, Files: files, Spotless: true}, c.config)
 	}
 	if err != nil {
 		c.Fatal(err)
 	}
-	result, err := c.tree.Shell(c.fittings.Shell).Run(c.Context(), c.tree.Root, command, "")
+	result, err := c.tree.Shell(c.config.Shell).Run(c.Context(), c.tree.Root, command, "")
 	if err != nil || result.Fault != "" {
 		c.Fatalf("%s: %v, %+v", command, err, result)
 	}
@@ -83,7 +83,7 @@ func (c *checker) ranSetup(want int) {
 	if err != nil {
 		c.Fatal(err)
 	}
-	if RecordsReads(c.home.Dir) && len(data) != want {
+	if RecordsReads(c.manager.Dir) && len(data) != want {
 		c.Errorf("setup has run %d times, want %d", len(data), want)
 	}
 }

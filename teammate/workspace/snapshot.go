@@ -4,6 +4,7 @@ package workspace
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,16 +26,16 @@ type Files struct {
 // Bounds say what may be part of a change.
 type Bounds struct {
 	Never []string // globs
-	Asked []string // paths that the person has named, which are no by-product
+	Asked []string // paths that the user has named, which are no by-product
 }
 
 // Snapshot stores what the author has changed since base as a git tree. The caller holds the worktree's lock.
 func (t *Tree) Snapshot(ctx context.Context, base string, bounds Bounds) (Files, error) {
-	found, err := t.survey(ctx, bounds.Asked...)
+	found, err := t.scan(ctx, bounds.Asked...)
 	if err != nil {
 		return Files{}, err
 	}
-	files, err := Without(ctx, t.home.repo, base, found.tree, bounds.Never, t.Setup.Changed...)
+	files, err := Without(ctx, t.manager.repo, base, found.tree, bounds.Never, t.Setup.Changed...)
 	files.Strays = append(files.Strays, found.strays...)
 	files.Notes = t.notes(found)
 	return files, err
@@ -49,15 +50,15 @@ func Without(ctx context.Context, repo *git.Repo, base, tree string, never []str
 	}
 	files := Files{Tree: tree}
 	back := map[string]git.Entry{}
-	fitted := map[string]git.Delta{}
+	setupChanges := map[string]git.Delta{}
 	for _, d := range bySetup {
-		fitted[d.Path] = d
+		setupChanges[d.Path] = d
 	}
 	for _, d := range deltas {
-		fit, isFitted := fitted[d.Path]
+		setupChange, isSetups := setupChanges[d.Path]
 		switch {
-		case isFitted && fit.New == d.New:
-			back[d.Path] = fit.Old
+		case isSetups && setupChange.New == d.New:
+			back[d.Path] = setupChange.Old
 		case schema.Match(never, d.Path):
 			back[d.Path] = d.Old
 			files.Strays = append(files.Strays, Stray{Path: d.Path, Kind: OffLimits})
@@ -70,13 +71,13 @@ func Without(ctx context.Context, repo *git.Repo, base, tree string, never []str
 	return files, err
 }
 
-// notes tells of what the author made, and git would not add.
-func (t *Tree) notes(found survey) (notes []string) {
+// notes describes what the author made that git would not add.
+func (t *Tree) notes(found scan) (notes []string) {
 	const most = 8
 	var written []string
 	for _, path := range found.ignored {
 		bySetup := slices.Contains(t.Setup.Left, path) && strings.HasSuffix(path, "/")
-		if t.writtenSinceReady(path) && !bySetup && litter(path) == "" && len(written) < most {
+		if t.writtenSinceReady(path) && !bySetup && cacheOf(path) == "" && len(written) < most {
 			written = append(written, "`"+path+"`")
 		}
 	}
@@ -89,12 +90,12 @@ func (t *Tree) notes(found survey) (notes []string) {
 	return notes
 }
 
-// A survey is all that a worktree holds.
-type survey struct {
+// A scan lists all that a worktree holds.
+type scan struct {
 	tree    string // what git would add, but for the strays
 	strays  []Stray
 	ignored []string
-	litter  []string
+	caches  []string
 	patched bool // a file that a submodule tracks has been changed
 
 	repositories []string // the directories of submodules and of nested repositories
@@ -110,11 +111,10 @@ type status struct {
 
 // statusOf runs no git inside a nested repository, whose settings may be a command's.
 func statusOf(ctx context.Context, repo *git.Repo) (s status, err error) {
-	entries, err := repo.List(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching",
-		"--ignore-submodules=dirty")
+	entries, err := repo.Status(ctx, git.MovedSubmodules)
 	for _, entry := range entries {
-		path := entry[len("XY "):]
-		switch entry[1] {
+		path := entry.Path
+		switch entry.Code {
 		case ' ':
 		case '?':
 			s.untracked = append(s.untracked, path)
@@ -127,20 +127,23 @@ func statusOf(ctx context.Context, repo *git.Repo) (s status, err error) {
 	return s, err
 }
 
-func (t *Tree) survey(ctx context.Context, asked ...string) (survey, error) {
-	return t.surveyInto(ctx, survey{}, asked)
+func (t *Tree) scan(ctx context.Context, asked ...string) (scan, error) {
+	return t.scanInto(ctx, scan{}, asked)
 }
 
-// surveyInto works on a copy of the index, so that each survey starts from the files as they were laid out.
-func (t *Tree) surveyInto(ctx context.Context, found survey, asked []string) (_ survey, err error) {
+// scanInto works on a copy of the index, so that each scan starts from the files as they were checked out.
+func (t *Tree) scanInto(ctx context.Context, found scan, asked []string) (_ scan, err error) {
 	index := t.index() + ".now"
 	defer os.Remove(index)
-	_ = os.Remove(index + ".lock") // a git that was killed leaves it
+	_ = os.Remove(index + ".lock") // a git that was killed leaves it; if it stays, the next call fails
 	if err := copyIndex(t.index(), index); err != nil {
+		return found, fmt.Errorf("copying the worktree's index: %w", err)
+	}
+	repo, err := t.git(index)
+	if err != nil {
 		return found, err
 	}
-	repo := t.with(index)
-	submodules, err := t.dissolve(ctx, repo)
+	submodules, err := t.removeUndeclared(ctx, repo)
 	if err != nil {
 		return found, err
 	}
@@ -154,60 +157,63 @@ func (t *Tree) surveyInto(ctx context.Context, found survey, asked []string) (_ 
 	}
 	found.ignored = now.ignored
 	found.repositories = now.nested
-	if err := t.surveySubmodules(ctx, submodules, now.untracked, &found); err != nil {
+	if err := t.scanSubmodules(ctx, submodules, now.untracked, &found); err != nil {
 		return found, err
 	}
-	forced, untracked := t.despiteIgnore(ctx, repo, now.ignored)
-	added := t.sift(now.untracked, forced, asked, t.tracksAnythingIn(ctx), &found)
-	if err := add(ctx, repo, slices.DeleteFunc(slices.Concat(changed, added), found.isUnpublished)); err != nil {
+	if err := t.stageWork(ctx, repo, changed, now.untracked, asked, &found); err != nil {
 		return found, err
 	}
-	if err := repo.Stage(ctx, untracked); err != nil {
-		return found, err
-	}
-	found.ignored = slices.DeleteFunc(found.ignored, func(path string) bool { return slices.Contains(forced, path) })
-	found.tree, err = repo.Run(ctx, "write-tree")
+	// This call must come last: it fails if ctx has ended, so no conclusion from a cancelled call is returned.
+	found.tree, err = repo.WriteTree(ctx)
 	return found, err
 }
 
-// add stages paths as git add would. The shorter go first, since a file may have become a folder.
-func add(ctx context.Context, repo *git.Repo, paths []string) error {
-	if len(paths) == 0 {
-		return nil
+// stageWork stages the changed files, and those of the untracked files that are work. It adds the others to found.
+func (t *Tree) stageWork(ctx context.Context, repo *git.Repo, changed, untracked, asked []string, found *scan) error {
+	forced, removed, err := t.ignoreOverrides(ctx, repo, found.ignored)
+	if err != nil {
+		return err
 	}
-	slices.SortStableFunc(paths, func(a, b string) int { return len(a) - len(b) })
-	var input strings.Builder
-	for _, path := range paths {
-		input.WriteString(strings.TrimSuffix(path, "/") + "\x00")
+	prepared := repo.Over(t.Root, t.index())
+	tracked := &trackedDirs{list: func(dir string) ([]string, error) { return prepared.Files(ctx, git.Tracked, dir) }}
+	added := t.separateWork(untracked, forced, asked, tracked.has, found)
+	if tracked.err != nil {
+		return tracked.err
 	}
-	_, err := repo.Pipe(ctx, input.String(), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-	return err
+	if err := repo.Add(ctx, slices.DeleteFunc(slices.Concat(changed, added), found.isUnpublished)); err != nil {
+		return err
+	}
+	found.ignored = slices.DeleteFunc(found.ignored, func(path string) bool { return slices.Contains(forced, path) })
+	return repo.Stage(ctx, removed)
 }
 
 // statusWithNested lists the files of a nested repository too, unless it is declared a submodule.
-// git looks into such a folder once the index has something there.
+// git looks into such a directory once the index has something there.
 func (t *Tree) statusWithNested(ctx context.Context, repo *git.Repo) (status, error) {
-	var openers []string
+	var opened []string
 	for {
 		now, err := statusOf(ctx, repo)
 		if err != nil {
 			return now, err
 		}
-		now.nested = openers
+		now.nested = opened
 		nested := slices.DeleteFunc(slices.Clone(now.untracked), func(path string) bool { return !strings.HasSuffix(path, "/") })
 		if len(nested) == 0 {
 			return now, nil
 		}
-		declared := t.declaredSubmodules(ctx)
+		declared, err := t.declaredSubmodules(ctx)
+		if err != nil {
+			return now, err
+		}
 		entries := map[string]git.Entry{}
 		empty, err := repo.Store(ctx, "", "")
 		if err != nil {
 			return now, err
 		}
 		for _, dir := range nested {
-			if holder(declared, dir) == "" && !slices.Contains(openers, dir) {
+			if enclosing(declared, dir) == "" && !slices.Contains(opened, dir) {
 				entries[dir+".baton-opener"] = empty // there is no such file, so it is removed again
-				openers = append(openers, dir)
+				opened = append(opened, dir)
 			}
 		}
 		if len(entries) == 0 {
@@ -219,46 +225,45 @@ func (t *Tree) statusWithNested(ctx context.Context, repo *git.Repo) (status, er
 	}
 }
 
-// despiteIgnore returns what the author has told git about files that it ignores: those to add all the same,
+// ignoreOverrides returns what the author has told git about files that it ignores: those to add all the same,
 // and those to track no longer. The worktree's own index only names them, and no content is taken from it.
-func (t *Tree) despiteIgnore(ctx context.Context, repo *git.Repo, ignored []string) (forced []string, untracked map[string]git.Entry) {
+func (t *Tree) ignoreOverrides(ctx context.Context, repo *git.Repo, ignored []string) (forced []string, untracked map[string]git.Entry, _ error) {
 	own := filepath.Join(t.Root, ".git", "index")
 	if link := t.link(); t.Linked && link != nil {
 		own = filepath.Join(link.Dir, "index")
 	}
 	if info, err := os.Lstat(own); err != nil || !info.Mode().IsRegular() || !info.ModTime().After(t.Ready) {
-		return nil, nil
+		return nil, nil, nil //nolint:nilerr // a command may remove its own index
 	}
-	trackedThoughIgnored := []string{"ls-files", "-z", "--cached", "--ignored", "--exclude-standard"}
-	theirs, err := t.with(own).List(ctx, trackedThoughIgnored...)
-	if err != nil { // it is no index
-		return nil, nil
+	theirs, err := repo.Over(t.Root, own).Files(ctx, git.Tracked|git.OnlyIgnored)
+	if err != nil {
+		return nil, nil, ctx.Err() // unless the call was cancelled, the file is not a valid index
 	}
 	for _, path := range theirs {
 		info, err := os.Lstat(filepath.Join(t.Root, path))
-		if err == nil && !info.IsDir() && holder(ignored, path) != "" {
+		if err == nil && !info.IsDir() && enclosing(ignored, path) != "" {
 			forced = append(forced, path)
 		}
 	}
-	ours, _ := repo.List(ctx, trackedThoughIgnored...)
+	ours, err := repo.Files(ctx, git.Tracked|git.OnlyIgnored)
 	untracked = map[string]git.Entry{}
 	for _, path := range ours {
 		if !slices.Contains(theirs, path) {
 			untracked[path] = git.Entry{}
 		}
 	}
-	return forced, untracked
+	return forced, untracked, err
 }
 
-// sift returns the new files that are work, and adds the rest to what was found.
+// separateWork returns the new files that are work, and adds the rest to what was found.
 // A file that the author has forced into git is the author's, whoever made it.
-func (t *Tree) sift(untracked, forced, asked []string, tracked func(dir string) bool, found *survey) (work []string) {
+func (t *Tree) separateWork(untracked, forced, asked []string, tracked func(dir string) bool, found *scan) (work []string) {
 	files := slices.Concat(untracked, forced)
-	sieve := newSieve(files, tracked)
+	classifier := newClassifier(files, tracked)
 	seen := map[string]bool{}
 	for i, file := range files {
 		isForced := i >= len(untracked)
-		stray, byProduct := sieve.sort(file)
+		stray, byProduct := classifier.classify(file)
 		if t.IsCopied(file) {
 			stray = Stray{Path: file, Kind: CopiedFile}
 			byProduct = true
@@ -271,7 +276,7 @@ func (t *Tree) sift(untracked, forced, asked []string, tracked func(dir string) 
 			work = append(work, file)
 		case seen[stray.Path]:
 		case stray.Kind == "":
-			found.litter = append(found.litter, stray.Path)
+			found.caches = append(found.caches, stray.Path)
 		default:
 			found.strays = append(found.strays, stray)
 		}
@@ -280,9 +285,9 @@ func (t *Tree) sift(untracked, forced, asked []string, tracked func(dir string) 
 	return work
 }
 
-// untouched reports whether a file is setup's or a copy, and none of the author's doing.
+// untouched reports whether a file was made by setup or copied, and the author has not changed it.
 func (t *Tree) untouched(file string, byProduct bool) bool {
-	left := holder(t.Setup.Left, file)
+	left := enclosing(t.Setup.Left, file)
 	if byProduct && strings.HasSuffix(left, "/") {
 		return true
 	}
@@ -293,20 +298,8 @@ func (t *Tree) untouched(file string, byProduct bool) bool {
 	return err == nil && !info.ModTime().After(t.Ready)
 }
 
-// writtenSinceReady reports whether a file is newer than all that filling the worktree wrote.
+// writtenSinceReady reports whether a file is newer than all that preparation wrote.
 func (t *Tree) writtenSinceReady(file string) bool {
 	info, err := os.Lstat(filepath.Join(t.Root, file))
 	return err == nil && info.ModTime().After(t.Ready)
-}
-
-// tracksAnythingIn returns a test of whether the files, as they were laid out, had any in a folder.
-func (t *Tree) tracksAnythingIn(ctx context.Context) func(dir string) bool {
-	known := map[string]bool{}
-	return func(dir string) bool {
-		if _, asked := known[dir]; !asked {
-			files, _ := t.git().List(ctx, "ls-files", "-z", "--", dir)
-			known[dir] = len(files) > 0
-		}
-		return known[dir]
-	}
 }

@@ -32,22 +32,22 @@ func (t *Tree) CommitSubmoduleEdits(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer os.RemoveAll(originals)
-	found, err := t.surveyInto(ctx, survey{originals: originals}, nil)
+	found, err := t.scanInto(ctx, scan{originals: originals}, nil)
 	if err != nil {
 		return "", err
 	}
-	// A submodule within a submodule has been surveyed by itself.
+	// A submodule within a submodule has been scanned by itself.
 	paths := slices.DeleteFunc(found.inside, func(p string) bool { return slices.Contains(t.Submodules, p) })
-	before, err := storeFiles(ctx, t.home.repo, originals, paths)
+	before, err := storeFiles(ctx, t.manager.repo, originals, paths)
 	if err != nil {
 		return "", err
 	}
-	after, err := storeFiles(ctx, t.home.repo, t.Root, paths)
+	after, err := storeFiles(ctx, t.manager.repo, t.Root, paths)
 	if err != nil || before == after {
 		return "", err
 	}
 	date := fmt.Sprintf("DATE=@%d +0000", t.Job.Time)
-	repo := t.home.repo.As(t.Name).With("GIT_AUTHOR_"+date, "GIT_COMMITTER_"+date)
+	repo := t.manager.repo.As(t.Name).With("GIT_AUTHOR_"+date, "GIT_COMMITTER_"+date)
 	parent, err := repo.Commit(ctx, before, "Files of submodules, before "+t.Job.Task+"\n")
 	if err != nil {
 		return "", err
@@ -56,9 +56,9 @@ func (t *Tree) CommitSubmoduleEdits(ctx context.Context) (string, error) {
 }
 
 // RestoreSubmoduleEdits merges a commit of [Tree.CommitSubmoduleEdits] into the files. It returns the paths that
-// it has changed, and those of them that have conflict marks. The caller holds the worktree's lock.
+// it has changed, and those of them that have conflict markers. The caller holds the worktree's lock.
 func (t *Tree) RestoreSubmoduleEdits(ctx context.Context, commit string) (paths, conflicts []string, err error) {
-	repo := t.home.repo
+	repo := t.manager.repo
 	edits, err := repo.Deltas(ctx, commit+"^", commit)
 	if err != nil {
 		return nil, nil, err
@@ -78,7 +78,7 @@ func (t *Tree) RestoreSubmoduleEdits(ctx context.Context, commit string) (paths,
 	for _, d := range deltas {
 		paths = append(paths, d.Path)
 	}
-	return paths, conflicts, t.writeDeltas(ctx, deltas)
+	return paths, conflicts, t.writeDeltas(context.WithoutCancel(ctx), deltas) // it removes files before it writes them
 }
 
 // storeFilesOf returns a tree of the files that some edits touch, as they now are. A file that setup has
@@ -87,17 +87,17 @@ func (t *Tree) storeFilesOf(ctx context.Context, edits []git.Delta) (string, err
 	var paths []string
 	patched := map[string]git.Entry{}
 	for _, d := range edits {
-		if holder(t.Setup.Left, d.Path) != "" {
+		if enclosing(t.Setup.Left, d.Path) != "" {
 			patched[d.Path] = d.Old
 		} else {
 			paths = append(paths, d.Path)
 		}
 	}
-	tree, err := storeFiles(ctx, t.home.repo, t.Root, paths)
+	tree, err := storeFiles(ctx, t.manager.repo, t.Root, paths)
 	if err != nil {
 		return "", err
 	}
-	return t.home.repo.Amend(ctx, tree, patched)
+	return t.manager.repo.Amend(ctx, tree, patched)
 }
 
 // storeFiles returns a tree of the files at and under some paths of a directory, byte for byte.
@@ -112,7 +112,7 @@ func storeFiles(ctx context.Context, repo *git.Repo, dir string, paths []string)
 	for _, top := range paths {
 		err := walkFiles(root, top, func(name string, info fs.FileInfo) (err error) {
 			isContent := info.Mode().IsRegular() || info.Mode()&fs.ModeSymlink != 0
-			if isContent && through(name, []string{".git"}) == "" {
+			if isContent && prefixNamed(name, []string{".git"}) == "" {
 				entries[name], err = storeFile(ctx, repo, root, name, info.Mode())
 			}
 			return err
@@ -121,7 +121,7 @@ func storeFiles(ctx context.Context, repo *git.Repo, dir string, paths []string)
 			return "", fmt.Errorf("saving %s: %w", top, err)
 		}
 	}
-	empty, err := repo.Run(ctx, "mktree")
+	empty, err := repo.EmptyTree(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -173,7 +173,7 @@ func (t *Tree) writeDeltas(ctx context.Context, deltas []git.Delta) error {
 }
 
 func (t *Tree) writeEntry(ctx context.Context, root *os.Root, name string, e git.Entry) error {
-	content, err := t.home.repo.Pipe(ctx, "", "cat-file", "blob", e.Hash)
+	content, err := t.manager.repo.Blob(ctx, e.Hash)
 	if err != nil {
 		return err
 	}

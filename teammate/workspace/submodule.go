@@ -1,6 +1,6 @@
 package workspace
 
-// This file fills submodules from the person's clones of them.
+// This file checks out submodules from the user's clones of them.
 
 import (
 	"context"
@@ -17,14 +17,14 @@ import (
 
 const modulesFile = ".gitmodules"
 
-// clone returns the person's clone of the submodule at a path, or nil if they have not made one.
-func (h Home) clone(path string) *git.Repo {
-	if repo := repositoryAt(filepath.Join(h.repo.Root, path)); repo != nil {
+// clone returns the user's clone of the submodule at a path, or nil if they have not made one.
+func (m Home) clone(path string) *git.Repo {
+	if repo := repositoryAt(filepath.Join(m.repo.Root, path)); repo != nil {
 		return repo
 	}
-	kept := filepath.Join(h.repo.Common, "modules", path) // as when a sparse checkout leaves it out
+	kept := filepath.Join(m.repo.Common, "modules", path) // as when a sparse checkout leaves it out
 	if disk.Exists(filepath.Join(kept, "HEAD")) {
-		return &git.Repo{Root: h.repo.Root, Dir: kept, Common: kept}
+		return &git.Repo{Root: m.repo.Root, Dir: kept, Common: kept}
 	}
 	return nil
 }
@@ -41,49 +41,53 @@ func (t *Tree) submoduleIndex(path string) string {
 	return t.index() + "-" + schema.Sum([]byte(path))[:16]
 }
 
-// fillSubmodules checks out each submodule that the person has, at its recorded commit.
-func (f *filling) fillSubmodules(ctx context.Context) error {
-	f.Submodules = nil
-	f.Declared = f.declaredSubmodules(ctx)
-	if !disk.Exists(filepath.Join(f.Root, modulesFile)) {
-		return nil
+// checkOutSubmodules checks out each submodule that the user has, at its recorded commit.
+func (p *preparation) checkOutSubmodules(ctx context.Context) (err error) {
+	p.Submodules = nil
+	p.Declared, err = p.declaredSubmodules(ctx)
+	if err != nil || !disk.Exists(filepath.Join(p.Root, modulesFile)) {
+		return err
 	}
-	entries, err := f.list(ctx)
+	entries, err := p.list(ctx)
 	if err != nil {
 		return err
 	}
-	return f.fillAll(ctx, "", entries)
+	return p.checkOutAll(ctx, "", entries)
 }
 
-func (f *filling) fillAll(ctx context.Context, under string, entries map[string]git.Entry) error {
+func (p *preparation) checkOutAll(ctx context.Context, under string, entries map[string]git.Entry) error {
 	for path, e := range entries {
 		if !e.IsSubmodule() {
 			continue
 		}
-		f.Submodules = append(f.Submodules, under+path)
-		if err := f.fillSubmodule(ctx, under+path, e.Hash); err != nil {
+		p.Submodules = append(p.Submodules, under+path)
+		if err := p.checkOutSubmodule(ctx, under+path, e.Hash); err != nil {
 			return fmt.Errorf("the submodule %s: %w", under+path, err)
 		}
 	}
-	slices.Sort(f.Submodules)
+	slices.Sort(p.Submodules)
 	return nil
 }
 
-func (f *filling) fillSubmodule(ctx context.Context, path, commit string) error {
-	root := filepath.Join(f.Root, path)
-	clone := f.home.clone(path)
+func (p *preparation) checkOutSubmodule(ctx context.Context, path, commit string) error {
+	root := filepath.Join(p.Root, path)
+	clone := p.manager.clone(path)
 	if clone == nil {
-		return emptyFolder(root)
+		return emptyDir(root)
 	}
-	if err := obtain(ctx, clone, commit); err != nil {
+	if err := ensureCommit(ctx, clone, commit); err != nil {
 		return err
 	}
-	index := f.submoduleIndex(path)
-	_ = os.Remove(index + ".lock") // a git that was killed leaves it
-	if err := reset(ctx, clone.WithOwnFilters(ctx).Over(root, index), commit, true, f.leftIn(path)); err != nil {
+	index := p.submoduleIndex(path)
+	_ = os.Remove(index + ".lock") // a git that was killed leaves it; if it stays, the next call fails
+	filtered, err := clone.WithOwnFilters(ctx)
+	if err != nil {
 		return err
 	}
-	dir, err := borrow(ctx, clone, root, commit, f.Name)
+	if err := filtered.Over(root, index).Reset(ctx, commit, true, p.leftIn(path)); err != nil {
+		return err
+	}
+	dir, err := sharedClone(ctx, clone, root, commit, p.Name)
 	if err != nil {
 		return err
 	}
@@ -94,12 +98,12 @@ func (f *filling) fillSubmodule(ctx context.Context, path, commit string) error 
 	if err != nil {
 		return err
 	}
-	return f.fillAll(ctx, path+"/", entries)
+	return p.checkOutAll(ctx, path+"/", entries)
 }
 
 // leftIn lists what setup left in a submodule, from its top.
-func (f *filling) leftIn(submodule string) (paths []string) {
-	for _, left := range f.Setup.Left {
+func (p *preparation) leftIn(submodule string) (paths []string) {
+	for _, left := range p.Setup.Left {
 		if inside, ok := strings.CutPrefix(left, submodule+"/"); ok {
 			paths = append(paths, inside)
 		}
@@ -107,48 +111,46 @@ func (f *filling) leftIn(submodule string) (paths []string) {
 	return paths
 }
 
-// uncloned lists the submodules that the worktree gets empty, since the person has no clone of them.
+// uncloned lists the submodules that the worktree gets empty, since the user has no clone of them.
 func (t *Tree) uncloned() []string {
-	return slices.DeleteFunc(slices.Clone(t.Submodules), func(path string) bool { return t.home.clone(path) != nil })
+	return slices.DeleteFunc(slices.Clone(t.Submodules), func(path string) bool { return t.manager.clone(path) != nil })
 }
 
-// EmptySubmodules lists the submodules that neither the person nor setup has cloned.
+// EmptySubmodules lists the submodules that neither the user nor setup has cloned.
 func (t *Tree) EmptySubmodules() []string {
 	return slices.DeleteFunc(t.uncloned(), func(path string) bool { return repositoryAt(filepath.Join(t.Root, path)) != nil })
 }
 
-func emptyFolder(dir string) error {
+func emptyDir(dir string) error {
 	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
 	return os.Mkdir(dir, 0o755)
 }
 
-// obtain sees that the person's clone has a commit. It fetches only objects, and moves no ref.
-func obtain(ctx context.Context, clone *git.Repo, commit string) error {
+// ensureCommit fetches a commit, unless the user's clone has it.
+func ensureCommit(ctx context.Context, clone *git.Repo, commit string) error {
 	if clone.Resolve(ctx, commit) != "" {
 		return nil
 	}
-	_, err := clone.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "origin", commit)
-	if err != nil {
+	if err := clone.Fetch(ctx, commit); err != nil {
 		return fmt.Errorf("neither your clone of it nor its origin has the commit %.12s: %w", commit, err)
 	}
 	return nil
 }
 
 // declaredSubmodules lists the paths that the worktree's .gitmodules names.
-func (t *Tree) declaredSubmodules(ctx context.Context) (paths []string) {
+func (t *Tree) declaredSubmodules(ctx context.Context) (paths []string, _ error) {
 	file := filepath.Join(t.Root, modulesFile)
 	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
-		return nil
+		return nil, nil //nolint:nilerr // most projects have no such file
 	}
-	entries, err := t.home.repo.List(ctx, "config", "-z", "--file", file, "--get-regexp", `^submodule\..*\.path$`)
-	if err != nil && git.ExitCode(err) != 1 { // it cannot be read, as when it has conflict marks
-		return t.Declared
+	settings, err := t.manager.repo.ConfigInFile(ctx, file, `^submodule\..*\.path$`)
+	if err != nil {
+		return t.Declared, ctx.Err() // unless the call was cancelled, the file is malformed, as with conflict markers
 	}
-	for _, entry := range entries {
-		_, path, _ := strings.Cut(entry, "\n")
-		paths = append(paths, path)
+	for _, setting := range settings {
+		paths = append(paths, setting.Value)
 	}
-	return paths
+	return paths, nil
 }

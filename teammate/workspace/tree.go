@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,19 +18,19 @@ type Tree struct {
 	Name string
 	record
 
-	home     Home
-	onBranch bool // it has just been filled with a commit, and no work on top
+	manager  Home
+	onBranch bool // it has just been prepared with a commit, and no work on top
 }
 
 // A record is what baton keeps of a worktree from one command to the next.
 type record struct {
 	Root   string `json:"root"`
-	Linked bool   `json:"linked,omitempty"` // it is one of the person's repository, and has none of its own
-	Port   int    `json:"port,omitempty"`   // the first of its ten
+	Linked bool   `json:"linked,omitempty"` // it is a linked worktree of the user's repository, with no repository of its own
+	Port   int    `json:"port,omitempty"`   // the first of its ten ports
 	Job    Job    `json:"job,omitzero"`
 
-	Ready      time.Time   `json:"ready,omitzero"`       // when it was last filled
-	Copied     []string    `json:"copied,omitempty"`     // from the person's checkout
+	Ready      time.Time   `json:"ready,omitzero"`       // when it was last prepared
+	Copied     []string    `json:"copied,omitempty"`     // from the user's checkout
 	Submodules []string    `json:"submodules,omitempty"` // their paths
 	Declared   []string    `json:"declared,omitempty"`   // the paths that .gitmodules named
 	Setup      setupRecord `json:"setup,omitzero"`
@@ -44,13 +45,13 @@ type Job struct {
 	Time  int64  `json:"time,omitempty"`
 }
 
-func (t *Tree) recordPath() string { return filepath.Join(t.home.books(t.Name), "tree.json") }
+func (t *Tree) recordPath() string { return filepath.Join(t.manager.stateDir(t.Name), "tree.json") }
 
-func (t *Tree) index() string { return filepath.Join(t.home.books(t.Name), "index") }
+func (t *Tree) index() string { return filepath.Join(t.manager.stateDir(t.Name), "index") }
 
 func (t *Tree) load() bool {
-	data, _ := os.ReadFile(t.recordPath())
-	return json.Unmarshal(data, &t.record) == nil && t.Root != ""
+	data, err := os.ReadFile(t.recordPath())
+	return err == nil && json.Unmarshal(data, &t.record) == nil && t.Root != ""
 }
 
 func (t *Tree) save() error {
@@ -58,7 +59,10 @@ func (t *Tree) save() error {
 	if err != nil {
 		return err
 	}
-	return disk.WriteFile("job", t.recordPath(), data)
+	if err := disk.WriteFile("job", t.recordPath(), data); err != nil {
+		return fmt.Errorf("saving the worktree's record: %w", err)
+	}
+	return nil
 }
 
 // Gone reports whether the worktree's files have been deleted.
@@ -67,15 +71,19 @@ func (t *Tree) Gone() bool {
 	return err != nil || !info.IsDir()
 }
 
-// git returns the person's repository, turned on the worktree's files.
-func (t *Tree) git() *git.Repo { return t.with(t.index()) }
+// git returns the user's repository, working on the worktree's files with some index. All git that reads or
+// writes those files starts here, so that no filter script of the worktree's is run.
+func (t *Tree) git(index string) (*git.Repo, error) {
+	repo, err := t.manager.filtered()
+	if err != nil {
+		return nil, err
+	}
+	return repo.Over(t.Root, index), nil
+}
 
-// with is [Tree.git] with another index. All git that meets the files goes through here, so that no filter runs among them.
-func (t *Tree) with(index string) *git.Repo { return t.home.filtered().Over(t.Root, index) }
-
-// link returns the worktree as the person's repository lists it, or nil.
+// link returns the worktree as the user's repository lists it, or nil.
 func (t *Tree) link() *git.Repo {
-	for _, checkout := range t.home.repo.Checkouts() {
+	for _, checkout := range t.manager.repo.Checkouts() {
 		if checkout.Root == t.Root {
 			return checkout
 		}
@@ -85,14 +93,18 @@ func (t *Tree) link() *git.Repo {
 
 // Files lists the files that can be part of a change.
 func (t *Tree) Files(ctx context.Context) ([]string, error) {
-	return t.git().List(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	repo, err := t.git(t.index())
+	if err != nil {
+		return nil, err
+	}
+	return repo.Files(ctx, git.Tracked|git.Untracked|git.SkipIgnored)
 }
 
-// IsCopied reports whether a path is, or lies in, something that was copied from the person's checkout.
-func (t *Tree) IsCopied(path string) bool { return holder(t.Copied, path) != "" }
+// IsCopied reports whether a path is, or lies in, something that was copied from the user's checkout.
+func (t *Tree) IsCopied(path string) bool { return enclosing(t.Copied, path) != "" }
 
-// holder returns the first of the paths that is path, or a folder above it; or "".
-func holder(paths []string, path string) string {
+// enclosing returns the first of the paths that is path, or a directory above it; or "".
+func enclosing(paths []string, path string) string {
 	path = strings.TrimSuffix(path, "/")
 	for _, p := range paths {
 		if dir := strings.TrimSuffix(p, "/"); path == dir || strings.HasPrefix(path, dir+"/") {
@@ -102,7 +114,7 @@ func holder(paths []string, path string) string {
 	return ""
 }
 
-// copyIndex copies an index with its time, by which git knows which files it cannot take on trust.
+// copyIndex copies an index with its time, by which git knows which files it must read again.
 func copyIndex(from, to string) error {
 	info, err := os.Stat(from)
 	if err != nil {

@@ -16,16 +16,15 @@ import (
 	"time"
 
 	"baton/ledger/disk"
-	"baton/ledger/git"
 )
 
 const (
-	backups      = "_kept"   // the directory of a home for files that could not stay in a worktree; no member can have this name
-	movingSuffix = "-moving" // of a backup in it, while its worktree is being filled
+	backups      = "_kept"   // the directory, beside the worktrees, for files that could not stay in a worktree; no member can have this name
+	movingSuffix = "-moving" // of a backup in it, while its worktree is being prepared
 )
 
-// restoredPath lists, with NULs, the user's files that outlasted the last filling. Their times do not tell them from setup's.
-func (t *Tree) restoredPath() string { return filepath.Join(t.home.books(t.Name), "restored") }
+// restoredPath lists, with NULs, the user's files that were moved back after the last preparation. Their times do not tell them from setup's.
+func (t *Tree) restoredPath() string { return filepath.Join(t.manager.stateDir(t.Name), "restored") }
 
 // UserFiles lists the files and directories that would be lost with a linked worktree, although its work has been
 // saved. never are the globs that no change can touch. The caller holds the worktree's lock.
@@ -34,12 +33,17 @@ func (t *Tree) UserFiles(ctx context.Context, never []string) ([]string, error) 
 	return files, err
 }
 
+// canHoldUserFiles reports whether the worktree is the user's, and has been prepared at least once.
+func (t *Tree) canHoldUserFiles() bool {
+	return t.Linked && !t.Gone() && !t.Ready.IsZero() && disk.Exists(t.index())
+}
+
 // userFiles is [Tree.UserFiles], and also returns the paths that no change can have.
 func (t *Tree) userFiles(ctx context.Context, never []string) (files, excluded []string, err error) {
-	if !t.Linked || t.Gone() || t.Ready.IsZero() || !disk.Exists(t.index()) {
+	if !t.canHoldUserFiles() {
 		return nil, nil, nil
 	}
-	found, err := t.survey(ctx)
+	found, err := t.scan(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -61,16 +65,16 @@ func (t *Tree) userFiles(ctx context.Context, never []string) (files, excluded [
 }
 
 // excluded lists what git ignores, and the directories that setup made.
-func (t *Tree) excluded(found survey) []string {
+func (t *Tree) excluded(found scan) []string {
 	made := slices.DeleteFunc(slices.Clone(t.Setup.Left), func(p string) bool { return !strings.HasSuffix(p, "/") })
 	return outermost(slices.Concat(found.ignored, made))
 }
 
 // leftOut lists the paths that saving the work leaves out.
-func (t *Tree) leftOut(ctx context.Context, found survey, never []string) ([]string, error) {
+func (t *Tree) leftOut(ctx context.Context, found scan, never []string) ([]string, error) {
 	strays := found.strays
 	if t.Job.Base != "" {
-		change, err := Without(ctx, t.home.repo, t.Job.Base, found.tree, never, t.Setup.Changed...)
+		change, err := Without(ctx, t.manager.repo, t.Job.Base, found.tree, never, t.Setup.Changed...)
 		if err != nil {
 			return nil, err
 		}
@@ -92,19 +96,19 @@ func (t *Tree) byUser(root *os.Root, paths []string) (files []string, err error)
 		return nil, err
 	}
 	isRestored := map[string]bool{}
-	for _, name := range git.Split(string(restored)) {
+	for name := range strings.SplitSeq(string(restored), "\x00") {
 		isRestored[name] = true
 	}
 	collect := func(name string, info fs.FileInfo) error {
-		if litter(name) == "" && (info.ModTime().After(t.Ready) || isRestored[name]) {
+		if cacheOf(name) == "" && (info.ModTime().After(t.Ready) || isRestored[name]) {
 			files = append(files, name)
 		}
 		return nil
 	}
 	for _, top := range paths {
 		switch {
-		case litter(top) != "" || !exists(root, top):
-		case holder(t.Setup.Left, top) == "" && !t.IsCopied(top):
+		case cacheOf(top) != "" || !exists(root, top):
+		case enclosing(t.Setup.Left, top) == "" && !t.IsCopied(top):
 			files = append(files, path.Clean(top))
 		default:
 			if err := walkFiles(root, top, collect); err != nil {
@@ -116,7 +120,7 @@ func (t *Tree) byUser(root *os.Root, paths []string) (files []string, err error)
 }
 
 // histories lists the .git of each submodule and nested repository that may have commits or stashes of its own.
-func (t *Tree) histories(root *os.Root, found survey) (paths []string, _ error) {
+func (t *Tree) histories(root *os.Root, found scan) (paths []string, _ error) {
 	for _, dir := range found.repositories {
 		used := found.isUnpublished(dir)
 		err := walkFiles(root, dir+".git/objects", func(_ string, info fs.FileInfo) error {
@@ -137,30 +141,31 @@ func (t *Tree) histories(root *os.Root, found survey) (paths []string, _ error) 
 func outermost(paths []string) (tops []string) {
 	slices.SortFunc(paths, func(a, b string) int { return strings.Compare(a+"/", b+"/") })
 	for _, p := range paths {
-		if len(tops) == 0 || holder(tops[len(tops)-1:], p) == "" {
+		if len(tops) == 0 || enclosing(tops[len(tops)-1:], p) == "" {
 			tops = append(tops, p)
 		}
 	}
 	return tops
 }
 
-// Backup is where the user's files are while their worktree is filled again. The zero Backup has none.
+// Backup is where the user's files are while their worktree is prepared again. The zero Backup has none.
 type Backup struct {
 	Interrupted string // a directory with the files of an earlier backup, whose process died; or ""
 
+	source   *Tree // the worktree that the files came from
 	dir      string
 	paths    []string
 	excluded []string // what no change could have in the worktree
 }
 
 // BackUpUserFiles moves the [Tree.UserFiles] out of the worktree of that name, if there is one. The caller holds its lock.
-func (h Home) BackUpUserFiles(ctx context.Context, name string, never []string) (b Backup, err error) {
-	t := h.Find(name)
-	home := h.Dir
+func (m Home) BackUpUserFiles(ctx context.Context, name string, never []string) (b Backup, err error) {
+	t := m.Find(name)
+	parent := m.Dir
 	if t != nil {
-		home = filepath.Dir(t.Root) // on the same file system
+		parent = filepath.Dir(t.Root) // on the same file system
 	}
-	b.dir = filepath.Join(home, backups, name+movingSuffix)
+	b.dir = filepath.Join(parent, backups, name+movingSuffix)
 	if disk.Exists(b.dir) {
 		if b.Interrupted, err = b.keep(); err != nil {
 			return b, err
@@ -169,6 +174,7 @@ func (h Home) BackUpUserFiles(ctx context.Context, name string, never []string) 
 	if t == nil {
 		return b, nil
 	}
+	b.source = t
 	b.paths, b.excluded, err = t.userFiles(ctx, never)
 	if err != nil {
 		return b, err
@@ -188,14 +194,18 @@ func (b Backup) keep() (dir string, _ error) {
 }
 
 // Restore moves back the files whose place is free and that cannot become part of the next change.
-// It returns the other paths, and the directory that has them. A nil worktree, or a teammate's, gets none.
+// It returns the other paths, and the directory that has them. t is nil if the preparation failed or was
+// cancelled. A teammate's worktree gets no files. Restore finishes even if ctx has ended.
 func (b Backup) Restore(ctx context.Context, t *Tree) (dir string, left []string, err error) {
 	if len(b.paths) == 0 {
 		return "", nil, nil
 	}
+	if t == nil {
+		t = b.source.manager.Find(b.source.Name)
+	}
 	var restored []string
-	if t != nil && t.Linked {
-		restored, err = b.moveBack(ctx, t)
+	if t != nil && t.canHoldUserFiles() {
+		restored, err = b.moveBack(context.WithoutCancel(ctx), t)
 		if err != nil {
 			return "", nil, fmt.Errorf("moving your files from %s back into the worktree: %w", b.dir, err)
 		}
@@ -218,7 +228,7 @@ func (b Backup) Restore(ctx context.Context, t *Tree) (dir string, left []string
 func (b Backup) moveBack(ctx context.Context, t *Tree) (restored []string, err error) {
 	var moved []string
 	for _, p := range b.paths {
-		if holder(b.excluded, p) == "" || !isFree(t.Root, p) {
+		if enclosing(b.excluded, p) == "" || !isFree(t.Root, p) {
 			continue
 		}
 		if err := move(b.dir, t.Root, p); err != nil {
@@ -226,13 +236,12 @@ func (b Backup) moveBack(ctx context.Context, t *Tree) (restored []string, err e
 		}
 		moved = append(moved, p)
 	}
-	found, err := t.survey(ctx) // the rules for ignoring may have changed
-	if err != nil {
-		return nil, err
+	var excluded []string                      // if the worktree cannot be read, all files return to the backup
+	if found, err := t.scan(ctx); err == nil { // the rules for ignoring may have changed
+		excluded = t.excluded(found)
 	}
-	excluded := t.excluded(found)
 	for _, p := range moved {
-		if holder(excluded, p) != "" {
+		if enclosing(excluded, p) != "" {
 			restored = append(restored, p)
 		} else if err := move(t.Root, b.dir, p); err != nil {
 			return nil, err

@@ -1,6 +1,6 @@
 package workspace
 
-// This file points a worktree's commands at its own files, where they would find the person's.
+// This file points a worktree's commands at its own files, where they would find the user's checkout.
 
 import (
 	"os"
@@ -20,7 +20,7 @@ func (t *Tree) Shell(shell sandbox.Shell) sandbox.Shell {
 	return shell.In(t.Root)
 }
 
-// Variables returns what the worktree's commands are told, besides the variables that the person passes on.
+// Variables returns the variables that the worktree's commands get, besides those that the user passes on.
 func (t *Tree) Variables(passed []string) (env []string) {
 	if t.Port != 0 {
 		env = append(env, "BATON_PORT="+strconv.Itoa(t.Port))
@@ -30,7 +30,7 @@ func (t *Tree) Variables(passed []string) (env []string) {
 		env = append(env, "PORT="+strconv.Itoa(t.Port))
 	}
 	var imports []string
-	for _, dir := range t.home.imports() {
+	for _, dir := range t.manager.imports() {
 		imports = append(imports, filepath.Join(t.Root, dir))
 	}
 	env = append(env, t.searchPath("PATH", os.Getenv("PATH"))...)
@@ -50,11 +50,11 @@ func valueOf(passed []string, name string) (value string) {
 	return value
 }
 
-// searchPath sets a list of folders, if need be: the worktree's own goes before each of the checkout's.
+// searchPath sets a list of directories, if need be: the worktree's own goes before each of the checkout's.
 func (t *Tree) searchPath(name, value string, first ...string) []string {
 	dirs := first
 	for _, dir := range filepath.SplitList(value) {
-		if inside, ok := under(t.home.repo.Root, dir); ok {
+		if inside, ok := under(t.manager.repo.Root, dir); ok {
 			dirs = append(dirs, filepath.Join(t.Root, inside))
 		}
 		dirs = append(dirs, dir)
@@ -80,10 +80,10 @@ func under(checkout, path string) (string, bool) {
 	return under(checkout, resolved)
 }
 
-// editableInstalls lists the folders of a checkout, from its top, that the Python environments at hand import from.
+// editableInstalls lists the directories of a checkout, from its top, that the available Python environments import from.
 func editableInstalls(checkout string) (dirs []string) {
 	for _, prefix := range pythonPrefixes(checkout) {
-		sites, _ := filepath.Glob(filepath.Join(prefix, "lib", "python3*", "*-packages"))
+		sites, _ := filepath.Glob(filepath.Join(prefix, "lib", "python3*", "*-packages")) // a malformed pattern matches nothing
 		for _, site := range sites {
 			for _, dir := range importedFrom(site) {
 				inside, ok := under(checkout, dir)
@@ -96,14 +96,14 @@ func editableInstalls(checkout string) (dirs []string) {
 	return dirs
 }
 
-// pythonPrefixes lists the folders that may hold a Python environment in which commands run.
+// pythonPrefixes lists the directories that may hold a Python environment in which commands run.
 func pythonPrefixes(checkout string) []string {
-	home, _ := os.UserHomeDir()
+	home, _ := os.UserHomeDir() // with none, the path is relative and is dropped
 	prefixes := []string{os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX"), filepath.Join(home, ".local")}
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		prefixes = append(prefixes, filepath.Dir(dir))
 		if filepath.Base(dir) == "shims" {
-			versions, _ := filepath.Glob(filepath.Join(dir, "..", "versions", "*"))
+			versions, _ := filepath.Glob(filepath.Join(dir, "..", "versions", "*")) // a malformed pattern matches nothing
 			prefixes = append(prefixes, versions...)
 		}
 	}
@@ -114,16 +114,16 @@ func pythonPrefixes(checkout string) []string {
 	return slices.DeleteFunc(slices.Compact(prefixes), func(dir string) bool { return !filepath.IsAbs(dir) })
 }
 
-// importedFrom lists the folders that a site's path files and editable finders add.
+// importedFrom lists the directories that a site's path files and editable finders add.
 func importedFrom(site string) (dirs []string) {
-	entries, _ := os.ReadDir(site)
+	entries, _ := os.ReadDir(site) // Python cannot import from what cannot be read
 	for _, e := range entries {
 		pathFile := strings.HasSuffix(e.Name(), ".pth")
 		finder := strings.HasPrefix(e.Name(), "__editable__") && strings.HasSuffix(e.Name(), "finder.py")
 		if !pathFile && !finder {
 			continue
 		}
-		data, _ := os.ReadFile(filepath.Join(site, e.Name()))
+		data, _ := os.ReadFile(filepath.Join(site, e.Name())) // likewise
 		if finder {
 			dirs = append(dirs, mapped(string(data))...)
 			continue
@@ -135,7 +135,7 @@ func importedFrom(site string) (dirs []string) {
 	return dirs
 }
 
-// fromSite returns the folder that a line of a path file names, if it names one.
+// fromSite returns the directory that a line of a path file names, if it names one.
 func fromSite(site, line string) []string {
 	switch {
 	case filepath.IsAbs(line):
@@ -146,7 +146,7 @@ func fromSite(site, line string) []string {
 	return nil
 }
 
-// mapped lists the folders that hold the packages of one of setuptools' finders.
+// mapped lists the directories that hold the packages of one of setuptools' finders.
 func mapped(finder string) (dirs []string) {
 	for _, match := range regexp.MustCompile(`'\w+': '(/[^']+)'`).FindAllStringSubmatch(finder, -1) {
 		dirs = append(dirs, filepath.Dir(match[1]))

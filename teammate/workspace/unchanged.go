@@ -1,6 +1,6 @@
 package workspace
 
-// This file tells a file that was changed from one that git only says was.
+// This file tells a file that was changed from one that git only reports as changed.
 
 import (
 	"bytes"
@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"baton/ledger/git"
 )
@@ -30,21 +29,12 @@ func (t *Tree) touched(ctx context.Context, repo *git.Repo, now status) ([]strin
 		return nil, err
 	}
 	defer os.RemoveAll(fresh)
-	if err := export(ctx, repo, old, fresh); err != nil {
+	if err := repo.Export(ctx, old, fresh); err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(slices.Clone(now.changed), func(file string) bool {
 		return sameFile(filepath.Join(fresh, file), filepath.Join(repo.Root, file))
 	}), nil
-}
-
-// export writes some files of an index under a directory, as git would check them out.
-func export(ctx context.Context, repo *git.Repo, paths []string, dir string) error {
-	if len(paths) == 0 {
-		return nil
-	}
-	_, err := repo.Pipe(ctx, strings.Join(paths, "\x00")+"\x00", "checkout-index", "--prefix="+dir+"/", "-z", "--stdin")
-	return err
 }
 
 // sameFile reports whether two plain files have the same content, and can both be run or neither.

@@ -14,13 +14,16 @@ import (
 	"baton/ledger/git"
 )
 
-// dissolve takes out of an index the submodules that .gitmodules names no longer, so that what is in their
-// folders counts as files. It returns the others.
-func (t *Tree) dissolve(ctx context.Context, repo *git.Repo) (remaining []string, err error) {
+// removeUndeclared removes from an index the submodules that .gitmodules no longer names, so that their
+// contents count as ordinary files. It returns the others.
+func (t *Tree) removeUndeclared(ctx context.Context, repo *git.Repo) (remaining []string, err error) {
 	if len(t.Submodules) == 0 {
 		return nil, nil
 	}
-	declared := t.declaredSubmodules(ctx)
+	declared, err := t.declaredSubmodules(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var dissolved []string
 	entries := map[string]git.Entry{}
 	for _, path := range t.Declared {
@@ -29,27 +32,27 @@ func (t *Tree) dissolve(ctx context.Context, repo *git.Repo) (remaining []string
 			entries[path] = git.Entry{}
 		}
 	}
-	remaining = slices.DeleteFunc(slices.Clone(t.Submodules), func(path string) bool { return holder(dissolved, path) != "" })
+	remaining = slices.DeleteFunc(slices.Clone(t.Submodules), func(path string) bool { return enclosing(dissolved, path) != "" })
 	return remaining, repo.Stage(ctx, entries)
 }
 
-// surveySubmodules adds what differs inside some submodules, and inside the new ones among the untracked paths.
-func (t *Tree) surveySubmodules(ctx context.Context, paths, untracked []string, found *survey) error {
+// scanSubmodules adds what differs inside some submodules, and inside the new ones among the untracked paths.
+func (t *Tree) scanSubmodules(ctx context.Context, paths, untracked []string, found *scan) error {
 	for _, path := range untracked {
 		if dir, isRepository := strings.CutSuffix(path, "/"); isRepository {
 			paths = append(paths, dir)
 		}
 	}
 	for _, path := range paths {
-		if err := t.surveySubmodule(ctx, path, found); err != nil {
+		if err := t.scanSubmodule(ctx, path, found); err != nil {
 			return fmt.Errorf("the submodule %s: %w", path, err)
 		}
 	}
 	return nil
 }
 
-// surveySubmodule adds what differs, inside a submodule, from the commit that the change records for it.
-func (t *Tree) surveySubmodule(ctx context.Context, path string, found *survey) error {
+// scanSubmodule adds what differs, inside a submodule, from the commit that the change records for it.
+func (t *Tree) scanSubmodule(ctx context.Context, path string, found *scan) error {
 	root := filepath.Join(t.Root, path)
 	if !isRealDirectory(root) {
 		return nil // it has been removed or replaced, which the change itself shows
@@ -60,7 +63,7 @@ func (t *Tree) surveySubmodule(ctx context.Context, path string, found *survey) 
 	if own != nil {
 		head = own.Head()
 	}
-	source, published := t.home.sourceOf(ctx, path, own, head)
+	source, published := t.manager.sourceOf(ctx, path, own, head)
 	if source == nil {
 		files, err := filesIn(root)
 		t.addInside(path, status{untracked: files}, found)
@@ -71,11 +74,15 @@ func (t *Tree) surveySubmodule(ctx context.Context, path string, found *survey) 
 		head = t.recordedCommit(ctx, path, source)
 	}
 	index := t.submoduleIndex(path)
-	repo := source.WithOwnFilters(ctx).Over(root, index+".now")
+	filtered, err := source.WithOwnFilters(ctx)
+	if err != nil {
+		return err
+	}
+	repo := filtered.Over(root, index+".now")
 	defer os.Remove(index + ".now")
 	_ = copyIndex(index, index+".now") // without it, git only reads more
 	if head != "" {
-		if _, err := repo.Run(ctx, "read-tree", "--reset", head); err != nil {
+		if err := repo.ReadTree(ctx, head); err != nil {
 			return err
 		}
 	}
@@ -91,35 +98,35 @@ func (t *Tree) surveySubmodule(ctx context.Context, path string, found *survey) 
 	if found.originals == "" {
 		return nil
 	}
-	return export(ctx, repo, status.changed, filepath.Join(found.originals, path))
+	return repo.Export(ctx, status.changed, filepath.Join(found.originals, path))
 }
 
-// recordedCommit returns the commit at which a submodule was laid out, if source has that commit; or "".
+// recordedCommit returns the commit at which a submodule was checked out, if source has that commit; or "".
 func (t *Tree) recordedCommit(ctx context.Context, path string, source *git.Repo) string {
-	commit, err := t.git().Run(ctx, "rev-parse", "--verify", "--quiet", ":0:"+path)
-	if err != nil { // the submodule is new, or lies in another
+	commit := t.manager.repo.Over(t.Root, t.index()).StagedID(ctx, path)
+	if commit == "" { // the submodule is new, or lies in another
 		return ""
 	}
 	return source.Resolve(ctx, commit)
 }
 
-// sourceOf returns a repository of the person's that can read a submodule's commit, or nil, and whether others can get
+// sourceOf returns a repository of the user's that can read a submodule's commit, or nil, and whether others can get
 // that commit too. Of a clone that a command has made, only the objects are read, and the settings are not.
-func (h Home) sourceOf(ctx context.Context, path string, own *git.Repo, head string) (_ *git.Repo, published bool) {
-	if clone := h.clone(path); clone != nil {
-		return clone, head == "" || obtain(ctx, clone, head) == nil
+func (m Home) sourceOf(ctx context.Context, path string, own *git.Repo, head string) (_ *git.Repo, published bool) {
+	if clone := m.clone(path); clone != nil {
+		return clone, head == "" || ensureCommit(ctx, clone, head) == nil
 	}
 	if head == "" {
 		return nil, false
 	}
-	repo := h.repo.With("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(filepath.Join(own.Common, "objects")))
-	revisions := head + "\n"
+	repo := m.repo.With("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(filepath.Join(own.Common, "objects")))
+	revisions := []string{head}
 	for _, id := range own.Fetched() {
-		revisions += "^" + id + "\n"
+		revisions = append(revisions, "^"+id)
 	}
 	history := repo.With("GIT_SHALLOW_FILE=" + filepath.Join(own.Common, "shallow"))
-	unfetched, err := history.Pipe(ctx, revisions, "rev-list", "-1", "--ignore-missing", "--stdin")
-	return repo, err == nil && unfetched == ""
+	unfetched, err := history.Commits(ctx, git.Range{Revisions: revisions, Max: 1, IgnoreMissing: true})
+	return repo, err == nil && len(unfetched) == 0
 }
 
 // filesIn lists what has been put in a submodule that nobody has cloned.
@@ -133,12 +140,12 @@ func filesIn(root string) (names []string, err error) {
 	return names, err
 }
 
-func (s *survey) isUnpublished(path string) bool {
+func (s *scan) isUnpublished(path string) bool {
 	return slices.Contains(s.strays, Stray{Path: strings.TrimSuffix(path, "/"), Kind: Unpublished})
 }
 
 // addInside adds what differs in a submodule to what was found. Setup may have built or patched something there.
-func (t *Tree) addInside(submodule string, status status, found *survey) {
+func (t *Tree) addInside(submodule string, status status, found *scan) {
 	found.patched = found.patched || len(status.changed) > 0
 	for _, path := range status.ignored {
 		found.ignored = append(found.ignored, submodule+"/"+path)
@@ -146,8 +153,8 @@ func (t *Tree) addInside(submodule string, status status, found *survey) {
 	for i, path := range slices.Concat(status.changed, status.untracked) {
 		path = submodule + "/" + path
 		edited := i < len(status.changed) && t.writtenSinceReady(path)
-		bySetup := holder(t.Setup.Left, path) != "" && !edited
-		if litter(path) != "" || bySetup {
+		bySetup := enclosing(t.Setup.Left, path) != "" && !edited
+		if cacheOf(path) != "" || bySetup {
 			continue
 		}
 		if installed := i >= len(status.changed) && IsInstalled(strings.TrimPrefix(path, submodule)); !installed {

@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-// Full returns an error if the disk that holds a folder has next to no room.
+// Full returns an error if the disk that holds a directory has next to no room.
 func Full(dir string) error {
 	const room = 1 << 20
 	file, err := os.CreateTemp(dir, ".room-")
