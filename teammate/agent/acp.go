@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	watchInterval = 200 * time.Millisecond // between looks at the limits
-	partingWait   = 2 * time.Second        // for an agent that was told to stop, to say what it has used
+	watchInterval = 200 * time.Millisecond // between checks of the limits
+	cancelWait    = 2 * time.Second        // for a cancelled agent to report its usage
 )
 
 // Options is what a session needs.
@@ -27,7 +27,7 @@ type Options struct {
 	Dir        string
 	Server     []string // the command of the MCP server to give the agent
 	Permit     func(Request) error
-	Complaints func() string // what it has printed beside the protocol
+	Complaints func() string // returns the agent's standard error so far
 	Silence    time.Duration
 	MaxOutput  int // bytes in one session
 	MaxCalls   int // tool calls in one session
@@ -42,7 +42,7 @@ type Listener struct {
 
 // Session is one conversation with an agent.
 type Session struct {
-	unoffered
+	unsupported
 	Options
 	conn *acp.ClientSideConnection
 
@@ -50,20 +50,20 @@ type Session struct {
 	id         acp.SessionId
 	advice     string
 	lastOutput time.Time
-	complaint  complaint
+	stderr     stderrState
 	bytes      int              // of output, in the whole session
 	dollars    float64          // that the whole session has cost
 	calls      map[string]*call // of the whole session, by id
 	turn       turn
 }
 
-// counted is the agent's output, which ends when there has been too much.
-type counted struct {
+// limitedOutput reads the agent's output, and fails once the session's limit is passed.
+type limitedOutput struct {
 	output  io.Reader
 	session *Session
 }
 
-func (c counted) Read(p []byte) (int, error) {
+func (c limitedOutput) Read(p []byte) (int, error) {
 	n, err := c.output.Read(p)
 	s := c.session
 	s.mu.Lock()
@@ -80,15 +80,15 @@ func (c counted) Read(p []byte) (int, error) {
 func Start(ctx context.Context, in io.Writer, out io.Reader, o Options) (*Session, error) {
 	s := &Session{Options: o, calls: map[string]*call{}, lastOutput: time.Now()}
 	gate, opened := io.Pipe() // nothing may be read before the logger is set
-	s.conn = acp.NewClientSideConnection(s, in, io.MultiReader(gate, counted{output: out, session: s}))
+	s.conn = acp.NewClientSideConnection(s, in, io.MultiReader(gate, limitedOutput{output: out, session: s}))
 	s.conn.SetLogger(slog.New(slog.DiscardHandler))
-	_ = opened.Close()
+	_ = opened.Close() // closing a pipe cannot fail
 	done := make(chan error, 1)
 	go func() { done <- s.handshake(ctx) }()
 	return s, s.watch(ctx, done, func() {})
 }
 
-// watch waits for a call to the agent within the session's limits, and puts a failure into words.
+// watch waits for a call to the agent to return, enforces the session's limits, and explains a failure.
 func (s *Session) watch(ctx context.Context, done <-chan error, meanwhile func()) error {
 	tick := time.Tick(watchInterval)
 	for {
@@ -121,8 +121,8 @@ func (s *Session) overLimit() error {
 	return s.silence()
 }
 
-// Prompt runs one turn. If ctx ends, as it does when the agent hands its task
-// in, the agent is told to stop, and has a moment to say what it has used.
+// Prompt runs one turn. If ctx ends, as it does when the agent submits its task,
+// the agent is cancelled, and has a moment to report its usage.
 func (s *Session) Prompt(ctx context.Context, text string, l Listener) (Turn, error) {
 	alive := sync.OnceFunc(l.Alive)
 	s.beginTurn(text, alive)
@@ -134,10 +134,10 @@ func (s *Session) Prompt(ctx context.Context, text string, l Listener) (Turn, er
 		done <- s.ask(lasting, text)
 	}()
 	interrupt := sync.OnceFunc(func() {
-		go func() { _ = s.conn.Cancel(lasting, acp.CancelNotification{SessionId: s.id}) }() // it may have stopped reading
+		go func() { _ = s.conn.Cancel(lasting, acp.CancelNotification{SessionId: s.id}) }() // the agent may have stopped reading
 	})
 	err := s.watch(ctx, done, func() {
-		s.tellSteps(l.Step)
+		s.flushSteps(l.Step)
 		if l.Interrupt() {
 			interrupt()
 		}
@@ -146,13 +146,13 @@ func (s *Session) Prompt(ctx context.Context, text string, l Listener) (Turn, er
 		interrupt()
 		select {
 		case <-done:
-		case <-time.After(partingWait):
+		case <-time.After(cancelWait):
 		}
 	}
 	if err == nil {
 		alive()
 	}
-	s.tellSteps(l.Step)
+	s.flushSteps(l.Step)
 	return s.endTurn(), err
 }
 

@@ -52,7 +52,7 @@ func (c call) request() Request {
 		FilePath      string
 		SnakePath     string `json:"file_path"`
 	}
-	_ = json.Unmarshal(c.RawInput, &input)
+	_ = json.Unmarshal(c.RawInput, &input) // input of another shape has no command or path
 	request := Request{Kind: string(c.Kind), Command: cmp.Or(commandLine(input.Command), c.Title)}
 	for _, content := range c.Content {
 		if content.Type == "diff" {
@@ -68,7 +68,7 @@ func (c call) request() Request {
 	return request
 }
 
-// commandLine returns a command as a person would type it, which is what rules are written for.
+// commandLine returns a command as a user would type it, which is what rules are written for.
 func commandLine(command any) string {
 	list, isList := command.([]any)
 	if !isList {
@@ -86,8 +86,8 @@ func commandLine(command any) string {
 	return strings.Join(words, " ")
 }
 
-// told returns the call as a transcript holds it. A command or an edit in dir reads like one of a model's.
-func (c call) told(dir string) model.Call {
+// transcriptCall returns the call in a transcript's form. Commands and edits look like those of baton's own tools.
+func (c call) transcriptCall(dir string) model.Call {
 	request := c.request()
 	switch {
 	case request.Kind == string(acp.ToolKindExecute):
@@ -102,7 +102,7 @@ func (c call) told(dir string) model.Call {
 }
 
 func newCall(name string, args map[string]string) model.Call {
-	data, _ := json.Marshal(args)
+	data, _ := json.Marshal(args) // strings always encode
 	return model.Call{Name: name, Args: data}
 }
 

@@ -1,6 +1,6 @@
 package agent
 
-// This file tells whose fault a failure is: the agent's, or its provider's.
+// This file decides whether the agent or its provider caused a failure.
 
 import (
 	"cmp"
@@ -21,9 +21,9 @@ import (
 )
 
 const (
-	deathWait  = 100 * time.Millisecond // after a failure, to see whether the connection ends
-	lastLines  = 5                      // of an agent's output, in which it would say why it stopped
-	quotedRoom = 400                    // bytes of an agent's words in a reason
+	exitWait  = 100 * time.Millisecond // after a failure, to see whether the connection ends
+	lastLines = 5                      // of an agent's output, in which it would say why it stopped
+	maxQuoted = 400                    // bytes of an agent's output that an error quotes
 )
 
 // The kinds of error that the adapters of Claude Code and Codex name in an error's data.
@@ -33,9 +33,9 @@ var (
 	outageKinds = []string{"overloaded", "server_error"}
 )
 
-// Most agents have only words for these. The phrases are whole, since a task may well be about rate limits.
+// Most agents report these only in text. The patterns are whole phrases, since a task may be about rate limits.
 var (
-	limitWords = phrases(
+	limitPattern = phrases(
 		`(hit|reached|exceeded|exhausted) your [\w -]{0,30}(limit|quota|capacity)`,
 		`(usage|session|weekly|daily|monthly|spend|-hour) limit (has been |was |is )?(reached|exceeded)`,
 		`usage_limit_reached|insufficient_quota|resource_exhausted|rate_limit_(error|exceeded)|RateLimitError`,
@@ -43,7 +43,7 @@ var (
 		`credit balance is too low|insufficient (balance|credits)|out of (extra usage|credits)`,
 		`(429|error):? too many requests`,
 	)
-	loginWords = phrases(`^(error: )?not logged in|please run /login|(invalid|incorrect) (x-)?api[ _-]key|api key not valid`)
+	loginPattern = phrases(`^(error: )?not logged in|please run /login|(invalid|incorrect) (x-)?api[ _-]key|api key not valid`)
 )
 
 func phrases(all ...string) func() *regexp.Regexp {
@@ -52,23 +52,23 @@ func phrases(all ...string) func() *regexp.Regexp {
 
 func usageLimit(said string) error {
 	return schema.Refuse(schema.CodePaused, "run again when the limit has been lifted or raised, or use another agent",
-		"the agent has reached a usage limit: %s", schema.Line(said, quotedRoom))
+		"the agent has reached a usage limit: %s", schema.Line(said, maxQuoted))
 }
 
 func noLogin(said string) error {
 	return schema.Refuse(schema.CodePaused, "run it once by hand to log in, or export its key",
-		"the agent is not logged in: %s", schema.Line(said, quotedRoom))
+		"the agent is not logged in: %s", schema.Line(said, maxQuoted))
 }
 
-// Excuse returns a refusal that pauses the run, if the last words of an agent
-// that has failed tell of a usage limit or a missing login. Otherwise it returns nil.
+// Excuse returns a refusal that pauses the run, if the last lines of a failed agent's
+// output report a usage limit or a missing login. Otherwise it returns nil.
 func Excuse(output string) error {
 	lines := strings.FieldsFunc(output, func(r rune) bool { return r == '\n' })
 	for _, line := range slices.Backward(lines[max(0, len(lines)-lastLines):]) {
 		switch {
-		case limitWords().MatchString(line) && !strings.Contains(strings.ToLower(line), "disk quota"):
+		case limitPattern().MatchString(line) && !strings.Contains(strings.ToLower(line), "disk quota"):
 			return usageLimit(line)
-		case loginWords().MatchString(line):
+		case loginPattern().MatchString(line):
 			return noLogin(line)
 		}
 	}
@@ -80,20 +80,20 @@ func wantsLogin(err error) bool {
 	return ok && r.Code == acp.NewAuthRequired(nil).Code
 }
 
-// providerFault returns what an agent's error means if it is no fault of the task's, or else nil.
+// providerFault returns the usage limit, missing login or outage that an agent's error reports, or nil.
 func providerFault(r *acp.RequestError) error {
 	var data struct {
 		ErrorKind, Message, Details string
 		CodexErrorInfo              any
 	}
-	_ = json.Unmarshal(r.Data, &data) // it may be anything
+	_ = json.Unmarshal(r.Data, &data) // data of another shape names no kind
 	kind := cmp.Or(data.ErrorKind, fmt.Sprint(data.CodexErrorInfo))
 	said := cmp.Or(data.Message, data.Details, r.Message)
 	switch {
 	case r.Code == http.StatusTooManyRequests || slices.Contains(limitKinds, kind):
 		return usageLimit(said)
 	case slices.Contains(outageKinds, kind):
-		return fmt.Errorf("%w: %s", model.ErrOutage, schema.Line(said, quotedRoom))
+		return fmt.Errorf("%w: %s", model.ErrOutage, schema.Line(said, maxQuoted))
 	}
 	if err := Excuse(schema.Line(said, len(said))); err != nil {
 		return err
@@ -120,7 +120,7 @@ func (s *Session) explain(err error) error {
 	select {
 	case <-s.conn.Done():
 		return fmt.Errorf("the agent died, flooded its output or does not speak ACP: %w", err)
-	case <-time.After(deathWait):
+	case <-time.After(exitWait):
 		return fmt.Errorf("the agent failed: %w", err)
 	}
 }

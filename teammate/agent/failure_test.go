@@ -8,8 +8,8 @@ import (
 	"baton/schema"
 )
 
-func TestOnlyALimitOrALoginIsAnExcuse(t *testing.T) {
-	for said, excused := range map[string]bool{
+func TestOnlyALimitOrALoginPausesTheRun(t *testing.T) {
+	for said, pauses := range map[string]bool{
 		"You've hit your limit · resets 3pm":                      true,
 		"5-hour limit reached":                                    true,
 		"Credit balance is too low":                               true,
@@ -23,8 +23,8 @@ func TestOnlyALimitOrALoginIsAnExcuse(t *testing.T) {
 		"the page is blank for users who are not logged in":       false,
 		"Rate limit exceeded\nretried\nedited\nran\nfailed\noops": false,
 	} {
-		if got := Excuse(said) != nil; got != excused {
-			t.Errorf("%q: excused is %v", said, got)
+		if got := Excuse(said) != nil; got != pauses {
+			t.Errorf("%q: pauses is %v", said, got)
 		}
 	}
 }

@@ -14,8 +14,8 @@ import (
 	"baton/schema"
 )
 
-// ServerName is what an agent calls the MCP server of its seat. It is not "baton",
-// since a server of that name in the project's own settings would take its place.
+// ServerName is the name of baton's MCP server in an agent's session. It is not "baton",
+// because a server of that name in the project's own settings would replace it.
 const ServerName = "baton-seat"
 
 func (s *Session) handshake(ctx context.Context) error {
@@ -24,7 +24,7 @@ func (s *Session) handshake(ctx context.Context) error {
 		return err
 	}
 	preset := s.Preset
-	if preset.mark == "" && hello.AgentInfo != nil { // the person's own script may start a known agent
+	if preset.programPrefix == "" && hello.AgentInfo != nil { // the user's own script may start a known agent
 		preset = presetOf(path.Base(hello.AgentInfo.Name))
 	}
 	session, err := s.newSession(ctx, preset.login)
@@ -35,10 +35,10 @@ func (s *Session) handshake(ctx context.Context) error {
 	s.id = session.SessionId
 	s.advice = preset.advice
 	s.mu.Unlock()
-	return s.makeItAsk(ctx, session, preset.mode)
+	return s.requirePermissions(ctx, session, preset.mode)
 }
 
-// newSession logs in with a key only if it must, so that a login which the person has made stays in use.
+// newSession logs in with a key only if it must, so that a login which the user has made stays in use.
 func (s *Session) newSession(ctx context.Context, l login) (acp.NewSessionResponse, error) {
 	server := acp.McpServerStdio{Name: ServerName, Command: s.Server[0], Args: s.Server[1:], Env: []acp.EnvVariable{}}
 	request := acp.NewSessionRequest{Cwd: s.Dir, McpServers: []acp.McpServer{{Stdio: &server}}}
@@ -53,13 +53,13 @@ func (s *Session) newSession(ctx context.Context, l login) (acp.NewSessionRespon
 	return s.conn.NewSession(ctx, request)
 }
 
-// makeItAsk sets the mode in which the agent asks before it acts. In any other, the role and the rules would not hold.
-// An agent that baton does not know gets the usual mode, if it has one of that name.
-func (s *Session) makeItAsk(ctx context.Context, session acp.NewSessionResponse, known string) error {
+// requirePermissions selects the mode in which the agent asks before it acts. No other mode lets baton
+// enforce the role and the rules. An unknown agent gets the default mode, if it offers that.
+func (s *Session) requirePermissions(ctx context.Context, session acp.NewSessionResponse, known string) error {
 	if session.Modes == nil {
 		return s.chooseMode(ctx, session, known)
 	}
-	mode := acp.SessionModeId(cmp.Or(known, usualMode))
+	mode := acp.SessionModeId(cmp.Or(known, defaultMode))
 	offered := slices.ContainsFunc(session.Modes.AvailableModes, func(m acp.SessionMode) bool { return m.Id == mode })
 	switch {
 	case offered:

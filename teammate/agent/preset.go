@@ -17,18 +17,18 @@ type Preset struct {
 	Command  string
 	Protocol string // acp or stdin
 
-	names       []string
-	mark        string // by which a command of the person's own is known for this agent
-	directories []directory
-	provider    string   // a key of providers; "" for an agent that can use any
-	prefixes    []string // of its variables
-	set         []string // variables that it needs, unless the person has set them
-	prelude     string   // shell commands that come first, in the sandbox
-	mode        string   // in which it asks before it acts
-	login       login
-	advice      string // what its model has to know, to work inside the sandbox
+	names         []string
+	programPrefix string // the prefix by which a user's own command is recognised as this agent
+	directories   []directory
+	provider      string   // a key of providers; "" for an agent that can use any
+	prefixes      []string // of its variables
+	set           []string // variables that it needs, unless the user has set them
+	prelude       string   // shell commands that come first, in the sandbox
+	mode          string   // the mode in which the agent asks before it acts
+	login         login
+	advice        string // what its model has to know, to work inside the sandbox
 
-	retriesSilently bool // at a usage limit, it goes on trying without a word
+	retriesSilently bool // at a usage limit, the agent retries and prints nothing
 }
 
 // login is how an agent is made to use a key that it finds in the environment.
@@ -37,19 +37,19 @@ type login struct {
 	keys   []string // the variables that may hold one
 }
 
-// usualMode is what most agents call the mode that asks.
-const usualMode = "default"
+// defaultMode is what most agents call the mode that asks.
+const defaultMode = "default"
 
 var presets = []Preset{
 	{
-		names:   []string{"opencode"},
-		mark:    "opencode",
-		Command: "opencode acp",
+		names:         []string{"opencode"},
+		programPrefix: "opencode",
+		Command:       "opencode acp",
 		directories: []directory{
-			{usual: ".config/opencode", movedBy: "XDG_CONFIG_HOME", there: "opencode"},
-			{usual: ".local/share/opencode", movedBy: "XDG_DATA_HOME", there: "opencode"},
-			{usual: ".local/state/opencode", movedBy: "XDG_STATE_HOME", there: "opencode"},
-			{usual: ".cache/opencode", movedBy: "XDG_CACHE_HOME", there: "opencode", cache: true},
+			{defaultPath: ".config/opencode", variable: "XDG_CONFIG_HOME", subpath: "opencode"},
+			{defaultPath: ".local/share/opencode", variable: "XDG_DATA_HOME", subpath: "opencode"},
+			{defaultPath: ".local/state/opencode", variable: "XDG_STATE_HOME", subpath: "opencode"},
+			{defaultPath: ".cache/opencode", variable: "XDG_CACHE_HOME", subpath: "opencode", cache: true},
 		},
 		prefixes: []string{"OPENCODE_", "OPENAI_", "ANTHROPIC_", "OPENROUTER_", "DEEPSEEK_", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_"},
 		set: []string{
@@ -59,23 +59,23 @@ var presets = []Preset{
 		retriesSilently: true,
 	},
 	{
-		names:       []string{"claude", "claude-code"},
-		mark:        "claude",
-		provider:    "anthropic",
-		Command:     "npx -y @agentclientprotocol/claude-agent-acp",
-		directories: []directory{{usual: ".claude", movedBy: "CLAUDE_CONFIG_DIR"}, {usual: ".claude.json", movedBy: "CLAUDE_CONFIG_DIR"}},
-		prefixes:    []string{"ANTHROPIC_", "CLAUDE_", "CLOUD_ML_REGION"},
-		prelude:     `export CLAUDE_CODE_TMPDIR="$TMPDIR"`, // on macOS it would write under /tmp
-		mode:        usualMode,
+		names:         []string{"claude", "claude-code"},
+		programPrefix: "claude",
+		provider:      "anthropic",
+		Command:       "npx -y @agentclientprotocol/claude-agent-acp",
+		directories:   []directory{{defaultPath: ".claude", variable: "CLAUDE_CONFIG_DIR"}, {defaultPath: ".claude.json", variable: "CLAUDE_CONFIG_DIR"}},
+		prefixes:      []string{"ANTHROPIC_", "CLAUDE_", "CLOUD_ML_REGION"},
+		prelude:       `export CLAUDE_CODE_TMPDIR="$TMPDIR"`, // on macOS it would write under /tmp
+		mode:          defaultMode,
 	},
 	{
-		names:       []string{"codex"},
-		mark:        "codex",
-		provider:    "openai",
-		Command:     "npx -y @agentclientprotocol/codex-acp",
-		directories: []directory{{usual: ".codex", movedBy: "CODEX_HOME"}},
-		prefixes:    []string{"OPENAI_", "CODEX_"},
-		login:       login{method: "api-key", keys: []string{"CODEX_API_KEY", "OPENAI_API_KEY"}},
+		names:         []string{"codex"},
+		programPrefix: "codex",
+		provider:      "openai",
+		Command:       "npx -y @agentclientprotocol/codex-acp",
+		directories:   []directory{{defaultPath: ".codex", variable: "CODEX_HOME"}},
+		prefixes:      []string{"OPENAI_", "CODEX_"},
+		login:         login{method: "api-key", keys: []string{"CODEX_API_KEY", "OPENAI_API_KEY"}},
 		// Its own sandbox cannot start inside another, and the one mode that has none never asks.
 		// In this mode each edit and each escalated command is asked for, and then runs without it.
 		mode: "read-only",
@@ -83,11 +83,11 @@ var presets = []Preset{
 			"baton answers at once, for commands and for edits. The server's tools may not be listed: search your tools for baton_seat.",
 	},
 	{
-		names:       []string{"gemini", "gemini-cli"},
-		mark:        "gemini",
-		provider:    "google",
-		Command:     "gemini --acp",
-		directories: []directory{{usual: ".gemini", movedBy: "GEMINI_CLI_HOME", there: ".gemini"}},
+		names:         []string{"gemini", "gemini-cli"},
+		programPrefix: "gemini",
+		provider:      "google",
+		Command:       "gemini --acp",
+		directories:   []directory{{defaultPath: ".gemini", variable: "GEMINI_CLI_HOME", subpath: ".gemini"}},
 		prefixes: []string{
 			"GEMINI_", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_CLOUD_", "GOOGLE_GENAI_", "GOOGLE_VERTEX_", "GOOGLE_APPLICATION_CREDENTIALS",
 		},
@@ -95,16 +95,16 @@ var presets = []Preset{
 			"GEMINI_CLI_TRUST_WORKSPACE=true", // else it drops MCP servers, and says nothing
 			"GEMINI_PTY_INFO=child_process",   // the sandbox has no terminal for its commands
 		},
-		mode: usualMode,
+		mode: defaultMode,
 	},
 	{
-		names:       []string{"qwen", "qwen-code"},
-		mark:        "qwen",
-		Command:     "qwen --acp",
-		directories: []directory{{usual: ".qwen", movedBy: "QWEN_HOME"}},
-		prefixes:    []string{"QWEN_", "OPENAI_", "DASHSCOPE_"},
-		set:         []string{"QWEN_CODE_LEGACY_MCP_BLOCKING=1"}, // else its first request may lack baton's tools
-		mode:        usualMode,
+		names:         []string{"qwen", "qwen-code"},
+		programPrefix: "qwen",
+		Command:       "qwen --acp",
+		directories:   []directory{{defaultPath: ".qwen", variable: "QWEN_HOME"}},
+		prefixes:      []string{"QWEN_", "OPENAI_", "DASHSCOPE_"},
+		set:           []string{"QWEN_CODE_LEGACY_MCP_BLOCKING=1"}, // else its first request may lack baton's tools
+		mode:          defaultMode,
 		// The sandbox has no terminal for its commands, and only a file can tell it so.
 		prelude: `export QWEN_CODE_SYSTEM_DEFAULTS_PATH="$TMPDIR/qwen.json"; ` +
 			`echo '{"tools": {"shell": {"enableInteractiveShell": false}}}' > "$QWEN_CODE_SYSTEM_DEFAULTS_PATH"`,
@@ -134,7 +134,7 @@ func Find(nameOrCommand string) Preset {
 // presetOf returns the preset of the agent that a program is, or an empty one.
 func presetOf(program string) Preset {
 	for _, p := range presets {
-		if strings.HasPrefix(program, p.mark) {
+		if strings.HasPrefix(program, p.programPrefix) {
 			return p
 		}
 	}
@@ -163,7 +163,7 @@ func (p Preset) Installed() error {
 	if _, err := exec.LookPath(program); err != nil && !forShell {
 		return schema.Refuse(schema.CodePaused, "install it, or correct agent in team.yaml", "the agent %s is not on PATH", program)
 	}
-	if p.mark == "claude" && runtime.GOOS == "darwin" && !hasClaudeLogin() {
+	if p.programPrefix == "claude" && runtime.GOOS == "darwin" && !hasClaudeLogin() {
 		return schema.Refuse(schema.CodePaused, "run claude setup-token, and export CLAUDE_CODE_OAUTH_TOKEN",
 			"the agent's login is in your keychain, which no teammate may read")
 	}

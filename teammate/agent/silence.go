@@ -1,6 +1,6 @@
 package agent
 
-// This file tells an agent that hangs from one that is waiting out a usage limit.
+// This file distinguishes an agent that hangs from one that is waiting for a usage limit to reset.
 
 import (
 	"fmt"
@@ -11,27 +11,27 @@ import (
 )
 
 const (
-	limitSilence = 2 * time.Minute // after a complaint of a limit, beyond which that is no passing one
-	complaintLag = 2 * time.Second // by which a complaint may come before the last output, and still be the latest news
+	limitSilence = 2 * time.Minute // a usage limit that is followed by this much silence is not a brief one
+	stderrLag    = 2 * time.Second // standard error this much older than the last output still counts as current
 )
 
-// complaint is what an agent has printed beside the protocol, and when that last changed.
-type complaint struct {
+// stderrState is an agent's standard error, and when it last changed.
+type stderrState struct {
 	text string
 	at   time.Time
 }
 
 // silence returns why the agent has said nothing for too long, if it has. The caller holds the lock.
 func (s *Session) silence() error {
-	if text := s.Complaints(); text != s.complaint.text {
-		s.complaint = complaint{text: text, at: time.Now()}
+	if text := s.Complaints(); text != s.stderr.text {
+		s.stderr = stderrState{text: text, at: time.Now()}
 	}
 	quiet := time.Since(s.lastOutput)
 	waitsForModel := len(s.turn.open) == 0
-	complainedLast := s.complaint.at.After(s.lastOutput.Add(-complaintLag))
-	if waitsForModel && complainedLast && quiet > min(limitSilence, s.Silence) {
-		if excuse := Excuse(s.complaint.text); excuse != nil {
-			return excuse
+	stderrIsCurrent := s.stderr.at.After(s.lastOutput.Add(-stderrLag))
+	if waitsForModel && stderrIsCurrent && quiet > min(limitSilence, s.Silence) {
+		if err := Excuse(s.stderr.text); err != nil {
+			return err
 		}
 	}
 	switch {

@@ -14,12 +14,12 @@ import (
 	"baton/teammate/model"
 )
 
-// maxWords is how many bytes of an agent's words a step keeps, give or take a chunk.
-const maxWords = 1 << 16
+// maxText is how many bytes of an agent's words a step keeps, give or take a chunk.
+const maxText = 1 << 16
 
 // Turn is what an agent did between a prompt and its end.
 type Turn struct {
-	Rest     []model.Message // of its transcript, after the last step
+	Rest     []model.Message // the transcript after the last step
 	Words    string          // what it said last
 	Calls    int
 	Refused  string // what it was refused, and why
@@ -32,9 +32,9 @@ type Turn struct {
 type turn struct {
 	Turn
 	alive    func()
-	requests schema.Usage      // the sum of what it has said of each request to its model
+	requests schema.Usage      // the sum of the usage that the agent reported for each model request
 	open     []*call           // that have no result yet, in order
-	steps    [][]model.Message // that the listener has not been told of
+	steps    [][]model.Message // not yet passed to the listener
 }
 
 func (s *Session) beginTurn(prompt string, alive func()) {
@@ -44,7 +44,7 @@ func (s *Session) beginTurn(prompt string, alive func()) {
 	s.lastOutput = time.Now()
 }
 
-func (s *Session) tellSteps(tell func([]model.Message)) {
+func (s *Session) flushSteps(tell func([]model.Message)) {
 	s.mu.Lock()
 	steps := s.turn.steps
 	s.turn.steps = nil
@@ -63,7 +63,7 @@ func (s *Session) endTurn() Turn {
 	}
 	last := model.Message{Role: model.Assistant, Content: ended.Words}
 	for _, c := range s.turn.open {
-		last.Calls = append(last.Calls, c.told(s.Dir))
+		last.Calls = append(last.Calls, c.transcriptCall(s.Dir))
 	}
 	ended.Rest = slices.Concat(slices.Concat(s.turn.steps...), ended.Rest, []model.Message{last})
 	return ended
@@ -80,7 +80,7 @@ func (s *Session) SessionUpdate(_ context.Context, n acp.SessionNotification) er
 	case u.ToolCallUpdate != nil:
 		s.noteCall(u.ToolCallUpdate)
 	case u.AgentMessageChunk != nil:
-		s.noteWords(u.AgentMessageChunk.Content)
+		s.noteText(u.AgentMessageChunk.Content)
 		s.noteRequest(u.AgentMessageChunk.Meta["usage"])
 	case u.AgentThoughtChunk != nil: // not kept, but a sign of life
 	case u.UsageUpdate != nil:
@@ -97,9 +97,9 @@ func (s *Session) SessionUpdate(_ context.Context, n acp.SessionNotification) er
 
 // noteCall merges what an update says of a tool call, and returns the call so far.
 func (s *Session) noteCall(update any) call {
-	data, _ := json.Marshal(update)
+	data, _ := json.Marshal(update) // the update was just decoded from JSON
 	var news call
-	_ = json.Unmarshal(data, &news)
+	_ = json.Unmarshal(data, &news) // fields of an unexpected type are skipped
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -115,7 +115,7 @@ func (s *Session) noteCall(update any) call {
 	c.Locations = slices.Clone(c.Locations)
 	c.RawInput = slices.Clone(c.RawInput)
 	c.RawOutput = slices.Clone(c.RawOutput)
-	_ = json.Unmarshal(data, c)
+	_ = json.Unmarshal(data, c) // as above
 	if c.ended() {
 		s.finish(c)
 	}
@@ -130,17 +130,17 @@ func (s *Session) finish(c *call) {
 		return
 	}
 	t.open = slices.Delete(t.open, i, i+1)
-	told := c.told(s.Dir)
+	told := c.transcriptCall(s.Dir)
 	said := model.Message{Role: model.Assistant, Content: t.Words, Calls: []model.Call{told}}
 	t.steps = append(t.steps, append(t.Rest, said, model.Result(told, c.result(), c.Status == acp.ToolCallStatusFailed)))
 	t.Rest = nil
 	t.Words = ""
 }
 
-func (s *Session) noteWords(content acp.ContentBlock) {
+func (s *Session) noteText(content acp.ContentBlock) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if content.Text != nil && len(s.turn.Words) < maxWords {
+	if content.Text != nil && len(s.turn.Words) < maxText {
 		s.turn.Words += content.Text.Text
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"baton/schema"
 )
 
-// usageOf sorts the tokens of a turn. Agents differ in whether input includes
-// what was cached, and output what was thought, so the total settles both.
+// usageOf normalises the usage of a turn. Agents differ in whether input includes cached tokens,
+// and whether output includes thinking, so the total decides both.
 func usageOf(u *acp.Usage) schema.Usage {
 	if u == nil {
 		return schema.Usage{}
@@ -46,7 +46,7 @@ func (s *Session) noteRequest(raw json.RawMessage) {
 	s.turn.requests = s.turn.requests.Plus(usageOf(&u))
 }
 
-// noteCost takes what the session has cost so far, and adds the news to the turn.
+// noteCost records the session's total cost, and adds the increase to the turn.
 func (s *Session) noteCost(cost *acp.Cost) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

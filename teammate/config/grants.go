@@ -126,7 +126,7 @@ func (t *Team) dropGrants() {
 	}
 }
 
-// requireConsent takes a hosted model from a role, unless the user has agreed to it.
+// requireConsent removes a hosted model from a role, unless the user has agreed to it.
 func (t *Team) requireConsent(l *Library, name, file string) {
 	grantsIn := func(content []byte) []string {
 		r := &reader{file: file}
@@ -141,7 +141,7 @@ func (t *Team) requireConsent(l *Library, name, file string) {
 	role := l.Roles[name]
 	missing := []trust.Grant{{File: file, Setting: "model: " + role.Model}}
 	if content, err := disk.ReadFS(t.files(), file, disk.MaxSettings); err == nil {
-		missing, _ = trust.Missing(context.Background(), t.root, file, content, grantsIn) // with an error, the model waits too
+		missing, _ = trust.Missing(context.Background(), t.root, file, content, grantsIn) // on an error, Missing still returns the grants
 	}
 	if len(missing) > 0 {
 		role.Model = ""

@@ -20,7 +20,7 @@ type Guide struct {
 	Path, Text string
 }
 
-// Guides returns the instructions in a folder of the person's checkout. A file
+// Guides returns the instructions in a directory of the user's checkout. A file
 // that only repeats or includes another is left out.
 func (t *Team) Guides(folder string) (guides []Guide) {
 	for _, name := range guideNames {

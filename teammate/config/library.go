@@ -81,7 +81,7 @@ func (l *Library) missingRoles(t *Team) []schema.Finding {
 
 // readAll reads the Markdown files that match a glob, in the order of their names.
 func (l *Library) readAll(fsys fs.FS, glob string, read func(*reader, document)) {
-	files, _ := doublestar.Glob(fsys, glob, doublestar.WithFilesOnly())
+	files, _ := doublestar.Glob(fsys, glob, doublestar.WithFilesOnly()) // the patterns are valid
 	slices.Sort(files)
 	for _, file := range files {
 		if leftByEditor(file) {

@@ -95,7 +95,7 @@ func (r *reader) refuseWideComma(n *yaml.Node) {
 
 // failSyntax reports the parser's error, with its likely cause. The parser may name the line before a fault, or a later one.
 func (r *reader) failSyntax(text string, err error) {
-	at, what := placeSyntaxError(err)
+	at, what := splitSyntaxError(err)
 	lines := strings.Split(text, "\n")
 	lines = lines[:min(at+1, len(lines))]
 	for i, line := range lines {

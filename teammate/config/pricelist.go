@@ -48,7 +48,7 @@ func (l listing) priceAt(prompt int) Price {
 
 // listed returns what the price list says of PROVIDER/NAME, or of a NAME that its maker lists.
 func (t *Team) listed(model string) listing {
-	list, _ := t.priceList() // PriceFindings tells of one that cannot be read
+	list, _ := t.priceList() // PriceFindings reports a list that cannot be read
 	provider, name, _ := strings.Cut(model, "/")
 	if provider == "gemini" {
 		provider = "google"

@@ -51,10 +51,10 @@ type Price struct {
 	CacheWrite *Dollars `yaml:"cache_write" json:"cache_write"`
 }
 
-func (p Price) whole() bool { return p.Input != nil && p.Output != nil }
+func (p Price) complete() bool { return p.Input != nil && p.Output != nil }
 
-// of returns what a use costs at a whole price.
-func (p Price) of(u schema.Usage) float64 {
+// cost returns the cost of some usage. The price must be complete.
+func (p Price) cost(u schema.Usage) float64 {
 	const million = 1e6
 	charge := func(tokens int, rates ...*Dollars) float64 {
 		first := slices.IndexFunc(rates, func(rate *Dollars) bool { return rate != nil })
@@ -95,7 +95,7 @@ func (r *reader) price(name, n *yaml.Node, p *Prices) {
 	var price Price
 	before := len(r.findings)
 	r.value(n, reflect.ValueOf(&price).Elem(), "the price of "+name.Value)
-	if len(r.findings) == before && !price.whole() {
+	if len(r.findings) == before && !price.complete() {
 		r.fail(name.Line, "give dollars for a million tokens, as in {input: 3, output: 15}", "the price of %s lacks input or output", name.Value)
 	}
 	if p.Models == nil {
@@ -119,15 +119,15 @@ func (t *Team) priceOf(model string, prompt int) Price {
 }
 
 // HasPrice reports whether the use of a model can be priced.
-func (t *Team) HasPrice(model string) bool { return t.priceOf(model, 0).whole() }
+func (t *Team) HasPrice(model string) bool { return t.priceOf(model, 0).complete() }
 
 // IsFree reports whether a model's price is 0, so that its cost is known without a count of tokens.
 func (t *Team) IsFree(model string) bool {
 	price := t.priceOf(model, 0)
-	return price.whole() && *price.Input == 0 && *price.Output == 0
+	return price.complete() && *price.Input == 0 && *price.Output == 0
 }
 
-// Priced returns the usage of one turn with its cost, or marked as having none. A provider's own charge stands.
+// Priced returns the usage of one turn with its cost, or marked as unpriced. A charge that the provider reported takes precedence.
 func (t *Team) Priced(model string, u schema.Usage) schema.Usage {
 	charged := max(u.Dollars, 0)
 	u.Dollars = 0
@@ -137,8 +137,8 @@ func (t *Team) Priced(model string, u schema.Usage) schema.Usage {
 	}
 	price := t.priceOf(model, u.Prompt())
 	counted := u.Prompt()+u.Output > 0
-	if !price.whole() || !counted && !t.IsFree(model) {
+	if !price.complete() || !counted && !t.IsFree(model) {
 		return u.Plus(schema.Usage{Unpriced: 1})
 	}
-	return u.Plus(schema.Usage{Dollars: price.of(u)})
+	return u.Plus(schema.Usage{Dollars: price.cost(u)})
 }

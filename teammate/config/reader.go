@@ -26,7 +26,7 @@ func Fatal(findings []schema.Finding) error {
 // reader gathers the findings in one file.
 type reader struct {
 	file     string
-	lenient  bool           // it is another tool's file, with keys of its own
+	lenient  bool           // the file belongs to another tool, and may have unknown keys
 	lines    map[string]int // where each key first stands
 	findings []schema.Finding
 }
@@ -47,7 +47,7 @@ func (r *reader) warn(line int, fix, what string) {
 	r.findings = append(r.findings, schema.Finding{File: r.file, Line: line, What: what, Fix: fix})
 }
 
-// text turns the result of reading the file into UTF-8 with plain newlines, and reports whether it could.
+// text converts the result of reading the file to UTF-8 with plain newlines, and reports whether that worked.
 func (r *reader) text(raw []byte, err error) (string, bool) {
 	if err != nil {
 		r.fail(1, disk.Remedy(err), "%v", err)
@@ -104,7 +104,7 @@ func (r *reader) document(raw []byte, err error) (document, bool) {
 
 func isFence(line string) bool { return strings.TrimSpace(line) == "---" }
 
-// stem returns a file's name without its folder and its ending.
+// stem returns a file's name without its directory and extension.
 func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
 
 // names splits values that were written as "a, b".

@@ -29,8 +29,8 @@ func stampOf(root string) stamp {
 	return now
 }
 
-// Reread returns the settings as they now stand, or nil if team.yaml is as it was. One that
-// is being saved, or that git has taken away for now, counts as unchanged: no check may go missing so.
+// Reread returns the current settings, or nil if team.yaml has not changed. A file that is being
+// saved, or that git has removed for the moment, counts as unchanged, so that no check is dropped.
 func (s *Settings) Reread() *Settings {
 	now := stampOf(s.root)
 	if now == s.stamp || now == (stamp{}) {
@@ -46,7 +46,7 @@ func (s *Settings) Reread() *Settings {
 	if stampOf(s.root) != now {
 		return nil
 	}
-	if len(fresh.untrusted) > 0 { // asking git again at each look would be slow
+	if len(fresh.untrusted) > 0 { // asking git again on every call would be slow
 		s.refused.Store(fresh)
 	}
 	return fresh

@@ -80,7 +80,7 @@ func (l *Library) inherited(name string) schema.Role {
 }
 
 func (l *Library) validateRole(r *reader, role schema.Role, servers map[string]Server) {
-	if !fitsTeammate(role.Name) {
+	if !validTeammateName(role.Name) {
 		r.fail(r.lines["name"], "use letters, digits and dashes", "%q cannot be a role's name", role.Name)
 	}
 	for _, tool := range role.Tools {

@@ -39,8 +39,8 @@ func wellFormed(name string) bool {
 	return !strings.ContainsFunc(name, odd) && strings.Trim(name, namePunctuation) == name
 }
 
-// fitsTeammate reports whether a teammate or a role may have a name: any member's but the person's.
-func fitsTeammate(name string) bool { return CheckName(name) == nil && name != schema.Human }
+// validTeammateName reports whether a teammate or a role may have a name. The user's name is reserved.
+func validTeammateName(name string) bool { return CheckName(name) == nil && name != schema.Human }
 
 // Roster lists the teammates one by one. If workers is above 0, that is how
 // many coders there are.

@@ -47,7 +47,7 @@ func (l *Library) readRule(r *reader, doc document) {
 		Review:  names(f.Review),
 	}
 	for i, glob := range rule.Paths {
-		if !strings.Contains(glob, "/") { // as in .gitignore, a name with no folder is meant anywhere
+		if !strings.Contains(glob, "/") { // as in .gitignore, a name with no directory is meant anywhere
 			rule.Paths[i] = "**/" + glob
 		}
 	}
@@ -75,11 +75,11 @@ func findUnfenced(r *reader, body string) {
 	r.fail(line, `put it between two "---" lines at the top`, "this is outside the front matter, so it would not be enforced")
 }
 
-// validateReview checks that each entry is a number of approvals, a role or the person.
+// validateReview checks that each entry is a number of approvals, a role or the user.
 func (l *Library) validateReview(r *reader, review []string) {
 	approvers := append([]string{schema.Human}, l.RoleNames()...)
 	for _, name := range review {
-		approvals, _ := strconv.Atoi(name)
+		approvals, _ := strconv.Atoi(name) // a name gives 0
 		if approvals < 1 && !slices.Contains(approvers, name) {
 			r.fail(r.lines["review"], schema.Suggest(name, approvers), "%q cannot review", name)
 		}

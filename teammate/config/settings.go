@@ -64,8 +64,8 @@ func (s *Settings) Untrusted() []trust.Grant {
 // Consent refuses settings that wait for the user's consent.
 func (s *Settings) Consent() error { return trust.Refusal(s.Untrusted()) }
 
-// Usable returns the roles, skills and rules as they stand in the person's
-// checkout, or why the settings cannot be used.
+// Usable returns the roles, skills and rules in the user's checkout,
+// and an error if the settings cannot be used.
 func (s *Settings) Usable() (*Library, error) {
 	lib := s.Library()
 	return lib, cmp.Or(Fatal(slices.Concat(s.Findings, lib.Findings)), trust.Refusal(s.untrusted))

@@ -1,6 +1,6 @@
-// Package config reads a team's settings from the person's checkout: team.yaml,
-// roles, skills and rules. Anything that it cannot take at its word is a
-// finding with a file, a line and a remedy; nothing is skipped in silence.
+// Package config reads a team's settings from the user's checkout: team.yaml,
+// roles, skills and rules. Each problem becomes a finding with a file, a line
+// and a remedy. Nothing is skipped silently.
 package config
 
 import (
@@ -218,7 +218,7 @@ func findMisnamed(root string) []schema.Finding {
 	return r.findings
 }
 
-// Over returns m with what it leaves open taken from base.
+// Over returns m, with its unset fields taken from base.
 func (m Model) Over(base Model) Model {
 	if len(m.Hosts) == 0 {
 		m.Hosts = base.Hosts

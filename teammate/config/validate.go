@@ -96,7 +96,7 @@ func validateRoster(r *reader, roster []Teammate) {
 	for _, m := range roster {
 		validateHosts(r, m.Line, m.Model.Hosts)
 		switch {
-		case !fitsTeammate(m.Name):
+		case !validTeammateName(m.Name):
 			r.fail(m.Line, "use letters, digits and dashes", "%q cannot be a teammate's name", m.Name)
 		case seen[m.Name]:
 			r.fail(m.Line, "give each a name of its own", "two teammates are called %s", m.Name)

@@ -50,8 +50,8 @@ func (r *reader) parse(text string) *yaml.Node {
 	return first.Content[0]
 }
 
-// placeSyntaxError takes the line out of the parser's message, which is the only place that has it.
-func placeSyntaxError(err error) (line int, what string) {
+// splitSyntaxError extracts the line number from the parser's message. The error has no field for it.
+func splitSyntaxError(err error) (line int, what string) {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	place, rest, found := strings.Cut(message, ": ")
 	digits, isLine := strings.CutPrefix(place, "line ")
@@ -62,7 +62,7 @@ func placeSyntaxError(err error) (line int, what string) {
 	return line, rest
 }
 
-// root decodes a whole file into the struct v. Here no single value stands for the first field.
+// root decodes a whole file into the struct v. Unlike [reader.value], it accepts only a mapping.
 func (r *reader) root(n *yaml.Node, v reflect.Value) {
 	if n.Tag != nullTag && !r.refuseLookalike(n) {
 		r.mapping(n, v, "the file")

@@ -44,15 +44,15 @@ func (a *messagesAPI) describe(ctx context.Context, name string) (description, e
 			}
 		}
 	}
-	doubt, err := a.look(ctx, "/models/"+url.PathEscape(name), &info)
-	said := description{Size: config.Size{Window: info.Input, Reply: info.Reply}, doubt: doubt}
+	warning, err := a.lookup(ctx, "/models/"+url.PathEscape(name), &info)
+	desc := description{Size: config.Size{Window: info.Input, Reply: info.Reply}, warning: warning}
 	switch types := info.Capabilities.Thinking.Types; {
 	case types.Adaptive.Supported:
-		said.thinking = thinkingAdaptive
+		desc.thinking = thinkingAdaptive
 	case types.Enabled.Supported:
-		said.thinking = thinkingBudgeted
+		desc.thinking = thinkingBudgeted
 	}
-	return said, err
+	return desc, err
 }
 
 // messagesRequest has its messages last, so that each request starts with the one before.
@@ -89,7 +89,7 @@ func encodeMessages(req request) messagesRequest {
 		wire.Tools = append(wire.Tools, jsonObject{"name": t.Name, "description": t.Description, "input_schema": t.Schema})
 	}
 	if req.format != nil {
-		wire.OutputConfig = jsonObject{"format": jsonObject{"type": "json_schema", "schema": closed(req.format)}}
+		wire.OutputConfig = jsonObject{"format": jsonObject{"type": "json_schema", "schema": closedSchema(req.format)}}
 	}
 	for _, s := range steps {
 		role := User
@@ -105,7 +105,7 @@ func encodeMessages(req request) messagesRequest {
 	return wire
 }
 
-// thinkingFor lets a model that can judge for itself do so, and has an older one think only if the person asks.
+// thinkingFor enables adaptive thinking where the model supports it. An older model thinks only if the user asks.
 func thinkingFor(req request) jsonObject {
 	const leastBudget = 1024
 	asked := req.think != nil && *req.think
@@ -114,48 +114,49 @@ func thinkingFor(req request) jsonObject {
 		return jsonObject{"type": "disabled"}
 	case req.thinking == thinkingAdaptive, req.thinking == thinkingUnknown && asked:
 		return jsonObject{"type": "adaptive"}
-	case asked && req.maxReply/2 >= leastBudget && !lastTurnMoved(req.steps): // these refuse a last call that lacks its thinking
+	case asked && req.maxReply/2 >= leastBudget && !lastTurnStale(req.steps): // these models refuse a last call that lacks its thinking
 		return jsonObject{"type": "enabled", "budget_tokens": req.maxReply / 2}
 	}
 	return nil
 }
 
-func lastTurnMoved(steps []step) bool {
+func lastTurnStale(steps []step) bool {
 	for _, s := range slices.Backward(steps) {
 		if s.Role == Assistant {
-			return s.moved
+			return s.stale
 		}
 	}
 	return false
 }
 
-// closed forbids other properties in each object of a compact schema, as this API demands of a reply's.
-func closed(shape json.RawMessage) json.RawMessage {
+// closedSchema sets additionalProperties to false on each object of a compact schema, as this API requires.
+func closedSchema(shape json.RawMessage) json.RawMessage {
 	const object, noOthers = `"type":"object"`, `"additionalProperties":false`
 	open := strings.NewReplacer(","+noOthers, "", noOthers+",", "").Replace(string(shape))
 	return json.RawMessage(strings.ReplaceAll(open, object, object+","+noOthers))
 }
 
-// blocksOf returns a step's content. Thinking is signed for all that came before it, so it goes back only where nothing has moved.
+// blocksOf returns a step's content. The signature on thinking covers the conversation before it,
+// so the original blocks are sent only if that conversation is unchanged.
 func blocksOf(s step) (blocks []any) {
 	if s.Role == ToolResult {
-		return []any{jsonObject{"type": "tool_result", "tool_use_id": useID(s.Answers.ID), "content": someText(s.Content), "is_error": s.Failed}}
+		return []any{jsonObject{"type": "tool_result", "tool_use_id": toolUseID(s.Answers.ID), "content": orPlaceholder(s.Content), "is_error": s.Failed}}
 	}
 	var original []json.RawMessage
-	if !s.moved && json.Unmarshal(s.turn, &original) == nil {
+	if !s.stale && json.Unmarshal(s.turn, &original) == nil {
 		for _, block := range original {
 			blocks = append(blocks, block)
 		}
 		return blocks
 	}
 	if !blank(s.Content) || len(s.Calls) == 0 {
-		blocks = append(blocks, jsonObject{"type": "text", "text": someText(s.Content)})
+		blocks = append(blocks, jsonObject{"type": "text", "text": orPlaceholder(s.Content)})
 	}
 	for _, call := range s.Calls {
-		blocks = append(blocks, jsonObject{"type": "tool_use", "id": useID(call.ID), "name": call.Name, "input": object(call.Name, call.Args)})
+		blocks = append(blocks, jsonObject{"type": "tool_use", "id": toolUseID(call.ID), "name": call.Name, "input": argumentObject(call.Name, call.Args)})
 	}
 	return blocks
 }
 
-// useID keeps an id that another server made to the characters that this one takes.
-func useID(id string) string { return strings.NewReplacer(".", "_", ":", "_").Replace(id) }
+// toolUseID replaces the characters in another server's call id that this API refuses.
+func toolUseID(id string) string { return strings.NewReplacer(".", "_", ":", "_").Replace(id) }

@@ -5,6 +5,7 @@ package model
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 
 	"baton/schema"
@@ -34,7 +35,7 @@ type blockUsage struct {
 // A block is one part of a reply.
 type block struct {
 	fields
-	grown map[string][]byte // by the name that a delta gives it
+	deltas map[string][]byte // the accumulated deltas, by field name
 }
 
 // blockReader gathers a reply from its events.
@@ -48,7 +49,7 @@ type blockReader struct {
 func (r *blockReader) add(data []byte) error {
 	var event blockEvent
 	if err := json.Unmarshal(data, &event); err != nil {
-		return err
+		return fmt.Errorf("decoding the server's event: %w", err)
 	}
 	r.count(event.Message.Usage)
 	r.count(event.Usage)
@@ -56,12 +57,12 @@ func (r *blockReader) add(data []byte) error {
 	case "error":
 		return classify(http.StatusOK, nil, data)
 	case "content_block_start":
-		r.blocks = append(r.blocks, block{fields: event.Block, grown: map[string][]byte{}})
+		r.blocks = append(r.blocks, block{fields: event.Block, deltas: map[string][]byte{}})
 	case "content_block_delta":
 		if event.Index < 0 || event.Index >= len(r.blocks) {
 			return errUnfinished
 		}
-		r.blocks[event.Index].grow(event.Delta)
+		r.blocks[event.Index].addDelta(event.Delta)
 	case "message_delta":
 		r.stop = cmp.Or(event.Delta.text("stop_reason"), r.stop)
 	case "message_stop":
@@ -76,7 +77,7 @@ func (r *blockReader) add(data []byte) error {
 	return nil
 }
 
-// count takes in a running total, which may leave out what has not changed.
+// count records a running total, which may omit the counts that have not changed.
 func (r *blockReader) count(u blockUsage) {
 	r.usage.Input = cmp.Or(u.Input, r.usage.Input)
 	r.usage.Cached = cmp.Or(u.Cached, r.usage.Cached)
@@ -84,18 +85,18 @@ func (r *blockReader) count(u blockUsage) {
 	r.usage.Output = cmp.Or(u.Output, r.usage.Output)
 }
 
-func (b block) grow(delta fields) {
+func (b block) addDelta(delta fields) {
 	for _, key := range []string{"text", "thinking", "signature", "partial_json"} {
 		if _, ok := delta[key]; ok {
-			b.grown[key] = append(b.grown[key], delta.text(key)...)
+			b.deltas[key] = append(b.deltas[key], delta.text(key)...)
 		}
 	}
 }
 
-// finish puts what has grown into the block's fields, and adds the block to a message.
+// finish merges the deltas into the block's fields, and adds the block to a message.
 func (b block) finish(m *Message, cut bool) {
 	for _, key := range []string{"text", "thinking", "signature"} {
-		if more, ok := b.grown[key]; ok {
+		if more, ok := b.deltas[key]; ok {
 			b.setText(key, b.text(key)+string(more))
 		}
 	}
@@ -104,12 +105,12 @@ func (b block) finish(m *Message, cut bool) {
 	if b.text("type") != "tool_use" {
 		return
 	}
-	call := Call{ID: b.text("id"), Name: b.text("name"), Args: b.grown["partial_json"]}
+	call := Call{ID: b.text("id"), Name: b.text("name"), Args: b.deltas["partial_json"]}
 	if len(call.Args) == 0 && !cut {
 		call.Args = b.fields["input"]
 	}
 	m.Calls = append(m.Calls, call)
-	b.fields["input"] = object(call.Name, call.Args)
+	b.fields["input"] = argumentObject(call.Name, call.Args)
 }
 
 func (r *blockReader) answer() (answer, error) {

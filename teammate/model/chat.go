@@ -87,7 +87,7 @@ func (c *chat) encode(req request) chatRequest {
 		wire.ResponseFormat = jsonObject{"type": "json_schema", "json_schema": jsonObject{"name": "action", "schema": req.format}}
 	}
 	for _, s := range req.steps {
-		if routedToAnthropic && s.moved {
+		if routedToAnthropic && s.stale {
 			s.turn = nil
 		}
 		wire.Messages = append(wire.Messages, c.message(s))
@@ -114,25 +114,26 @@ func (c *chat) message(s step) chatMessage {
 	case Assistant:
 		return c.turn(s)
 	case ToolResult:
-		return chatMessage{Role: s.Role, Content: someText(s.Content), ToolCallID: s.Answers.ID}
+		return chatMessage{Role: s.Role, Content: orPlaceholder(s.Content), ToolCallID: s.Answers.ID}
 	}
 	return chatMessage{Role: s.Role, Content: s.Content}
 }
 
-// turn returns a model's turn. Its reasoning goes back even if it has been shortened, since these servers refuse a call without.
+// turn encodes a model's turn. It includes the reasoning even if the message was shortened,
+// because these servers refuse a call without reasoning.
 func (c *chat) turn(s step) chatMessage {
 	var original chatMessage
-	_ = json.Unmarshal(s.turn, &original) // it may have none
+	_ = json.Unmarshal(s.turn, &original) // a step without an original has no reasoning to send
 	wire := chatMessage{Role: Assistant, Content: s.Content, chatReasoning: original.chatReasoning}
 	for i, call := range s.Calls {
 		var came chatCall
 		if i < len(original.ToolCalls) {
 			came = original.ToolCalls[i]
 		}
-		wire.ToolCalls = append(wire.ToolCalls, callAgain(call, came, s.edited))
+		wire.ToolCalls = append(wire.ToolCalls, replayCall(call, came, s.edited))
 	}
 	if len(s.Calls) == 0 {
-		wire.Content = someText(s.Content)
+		wire.Content = orPlaceholder(s.Content)
 	}
 	if c.provider == deepSeek && wire.ReasoningContent == nil {
 		wire.ReasoningContent = &s.Thinking
@@ -144,8 +145,8 @@ func (c *chat) turn(s step) chatMessage {
 	return wire
 }
 
-// callAgain returns a call as it came, but for arguments that have been edited, or that a server could not read.
-func callAgain(call Call, came chatCall, edited bool) chatCall {
+// replayCall returns a call as the server sent it. It re-encodes arguments that were edited or are not a JSON object.
+func replayCall(call Call, came chatCall, edited bool) chatCall {
 	came.ID = call.ID
 	came.Type = "function"
 	came.Function.Name = call.Name

@@ -205,7 +205,7 @@ func TestACutReplyLosesItsUnfinishedCall(t *testing.T) {
 			t.Errorf("%s: got %+v", api, reply)
 		}
 		say(t, c, reply.Message)
-		holds(t, s.sent()[1], "!half", noText, goOn)
+		holds(t, s.sent()[1], "!half", noText, continueText)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -53,7 +54,7 @@ type chatUsage struct {
 	Details    inputDetails `json:"prompt_tokens_details"`
 	CacheHit   int          `json:"prompt_cache_hit_tokens"` // DeepSeek's
 
-	// OpenRouter's charge. With the person's own key for a provider, that one charges as well.
+	// OpenRouter's charge. If the user brings their own key, the upstream provider charges as well.
 	Cost        json.RawMessage
 	OwnKey      bool `json:"is_byok"`
 	CostDetails struct {
@@ -83,20 +84,20 @@ type completion struct {
 func (c *completion) add(data []byte) error {
 	var chunk chatChunk
 	if err := json.Unmarshal(data, &chunk); err != nil {
-		return err
+		return fmt.Errorf("decoding the server's event: %w", err)
 	}
-	if given(chunk.Error) && c.finish != "length" { // OpenRouter may follow a cut reply with an error that says the same
+	if isPresent(chunk.Error) && c.finish != "length" { // OpenRouter may follow a cut reply with an error that says the same
 		return classify(http.StatusOK, nil, chunk.Error)
 	}
 	if chunk.Usage != nil && chunk.Usage.Prompt > 0 {
 		c.usage = chunk.Usage.usage()
 	}
 	for _, choice := range chunk.Choices {
-		if given(choice.Error) {
+		if isPresent(choice.Error) {
 			return classify(http.StatusOK, nil, choice.Error)
 		}
-		c.grow(choice.Delta)
-		c.grow(choice.Message)
+		c.addDelta(choice.Delta)
+		c.addDelta(choice.Message)
 		if c.finish == "" || choice.FinishReason == "length" {
 			c.finish = choice.FinishReason
 		}
@@ -104,7 +105,7 @@ func (c *completion) add(data []byte) error {
 	return nil
 }
 
-func (c *completion) grow(delta chatDelta) {
+func (c *completion) addDelta(delta chatDelta) {
 	m := &c.message
 	m.Content += delta.Content
 	c.refusal += delta.Refusal
@@ -116,14 +117,14 @@ func (c *completion) grow(delta chatDelta) {
 	for _, detail := range delta.ReasoningDetails {
 		m.ReasoningDetails = addDetail(m.ReasoningDetails, detail)
 	}
-	if given(delta.ExtraContent) {
+	if isPresent(delta.ExtraContent) {
 		m.ExtraContent = delta.ExtraContent
 	}
 	for _, part := range delta.ToolCalls {
 		call := c.callOf(part)
 		call.Function.Name = cmp.Or(call.Function.Name, part.Function.Name)
 		call.Function.Arguments += part.Function.Arguments
-		if given(part.ExtraContent) {
+		if isPresent(part.ExtraContent) {
 			call.ExtraContent = part.ExtraContent
 		}
 	}
@@ -142,7 +143,7 @@ func addDetail(details []fields, part fields) []fields {
 	}
 	whole := last.text(key) + part.text(key)
 	for name, value := range part {
-		if !given(last[name]) || string(last[name]) == `""` {
+		if !isPresent(last[name]) || string(last[name]) == `""` {
 			last[name] = value
 		}
 	}
@@ -170,14 +171,14 @@ func (c *completion) callOf(part chatCallDelta) *chatCall {
 	return &c.message.ToolCalls[len(c.indexes)-1]
 }
 
-// ending returns why the reply cannot be used, or nil.
-func (c *completion) ending() error {
-	switch finish := words(strings.ToLower(c.finish)); {
+// endError returns why the reply cannot be used, or nil.
+func (c *completion) endError() error {
+	switch finish := errorText(strings.ToLower(c.finish)); {
 	case finish == "":
 		return errUnfinished
-	case c.refusal != "" || finish.mention(saysRefused...):
+	case c.refusal != "" || finish.containsAny(refusalPhrases...):
 		return declined(cmp.Or(c.refusal, "the provider's filter stopped the reply"))
-	case finish.mention(saysGarbled...):
+	case finish.containsAny(garbledPhrases...):
 		return failure{error: errors.New(c.finish), kind: ErrGarbled}
 	case finish == "error" || finish == "insufficient_system_resource":
 		return errors.New("the server broke off its reply: " + c.finish)
@@ -186,7 +187,7 @@ func (c *completion) ending() error {
 }
 
 func (c *completion) answer() (answer, error) {
-	if err := c.ending(); err != nil {
+	if err := c.endError(); err != nil {
 		return answer{}, err
 	}
 	m := c.message
@@ -197,10 +198,10 @@ func (c *completion) answer() (answer, error) {
 	for _, call := range m.ToolCalls {
 		reply.Calls = append(reply.Calls, Call{ID: call.ID, Name: call.Function.Name, Args: json.RawMessage(call.Function.Arguments)})
 	}
-	if len(m.ReasoningDetails) > 0 { // they hold the same words
+	if len(m.ReasoningDetails) > 0 { // the details hold the same text
 		m.Reasoning = ""
 	}
-	m.Content = "" // the message has it
+	m.Content = "" // the Message stores the content
 	turn, err := json.Marshal(m)
 	return answer{Reply: reply, turn: turn}, err
 }

@@ -1,6 +1,6 @@
 package model
 
-// This file sorts failures. Providers share no codes, so it is the one place that reads their words.
+// This file classifies failures. Providers share no error codes, so this is the one place that matches their text.
 
 import (
 	"bytes"
@@ -22,40 +22,40 @@ const maxErrorShown = 600
 
 var errUnfinished = errors.New("the reply ended before it was done")
 
-// failure is a backend's error, sorted by what to do about it.
+// failure is a backend's error, classified by how to handle it.
 type failure struct {
 	error
 	kind   error         // one of this package's errors
-	words  words         // all that the server said
+	body   errorText     // the server's whole response
 	status int           // of the server's answer, or 0
 	final  bool          // asking this host again would not help
-	after  time.Duration // how long the server asks to be left alone
-	setup  bool          // it lies in the settings, whatever its kind
+	after  time.Duration // how long the server asks the client to wait
+	setup  bool          // the settings are the cause, whatever the kind
 }
 
-// words is a server's complaint, in lower case.
-type words string
+// errorText is a server's error response, in lower case.
+type errorText string
 
-func (w words) mention(phrases ...string) bool {
+func (w errorText) containsAny(phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(string(w), phrase) })
 }
 
-// What servers say, by what they mean.
+// Phrases in error responses, by meaning.
 var (
-	saysQuota = []string{
+	quotaPhrases = []string{
 		"insufficient_quota", "credit balance is too low", "usage limit", "enforced_spend_limit_reached", "billing_error",
 		"billing_hard_limit", "insufficient balance", "key limit exceeded", "perday", "per-day", "limit: 0,",
 	}
-	saysOverflow = []string{
+	overflowPhrases = []string{
 		"context_length", "context length", "context window", "context size", "context_size", "context limit",
 		"prompt is too long", "input is too long", "input token count", "maximum prompt length", "request too large",
 	}
-	saysBadKey  = []string{"api key not valid", "api_key_invalid", "api key expired", "valid api key", "incorrect api key"}
-	saysRefused = []string{"content_filter", "content_policy", "content filtering", "invalid_prompt", "was flagged", "content exists risk"}
-	saysGarbled = []string{"tool_use_failed", "error parsing tool", "failed to parse tool", "malformed_function_call"}
+	badKeyPhrases  = []string{"api key not valid", "api_key_invalid", "api key expired", "valid api key", "incorrect api key"}
+	refusalPhrases = []string{"content_filter", "content_policy", "content filtering", "invalid_prompt", "was flagged", "content exists risk"}
+	garbledPhrases = []string{"tool_use_failed", "error parsing tool", "failed to parse tool", "malformed_function_call"}
 )
 
-// asFailure takes an error that no backend has sorted for an outage.
+// asFailure treats an unclassified error as an outage.
 func asFailure(err error) failure {
 	if f, ok := errors.AsType[failure](err); ok {
 		return f
@@ -68,14 +68,14 @@ func declined(why string) failure {
 	return failure{error: errors.New(schema.Line(why, maxErrorShown)), kind: ErrRefused, final: true}
 }
 
-// classify sorts a server's complaint. An error in mid-stream has no header, and the status 200.
+// classify classifies a server's error response. An error in mid-stream has no header, and the status 200.
 func classify(status int, header http.Header, body []byte) failure {
-	c := readComplaint(body)
-	said := words(strings.ToLower(string(body)))
+	c := parseAPIError(body)
+	text := errorText(strings.ToLower(string(body)))
 	if status == http.StatusOK {
-		status = c.status(said)
+		status = c.status(text)
 	}
-	f := failure{words: said, status: status, after: retryAfter(header, said), kind: kindOf(status, said)}
+	f := failure{body: text, status: status, after: retryAfter(header, text), kind: kindOf(status, text)}
 	f.error = fmt.Errorf("%d: %s", status, schema.Line(cmp.Or(c.text(), string(body), http.StatusText(status)), maxErrorShown))
 	if status == http.StatusPaymentRequired && f.after > 0 { // other requests hold the credit for now
 		f.kind = ErrRateLimit
@@ -90,24 +90,24 @@ func classify(status int, header http.Header, body []byte) failure {
 	return f
 }
 
-func kindOf(status int, said words) error {
+func kindOf(status int, text errorText) error {
 	switch {
-	case said.mention(saysQuota...), status == http.StatusPaymentRequired:
+	case text.containsAny(quotaPhrases...), status == http.StatusPaymentRequired:
 		return ErrQuota
-	case said.mention(saysOverflow...), status == http.StatusBadRequest && said.mention("context"):
+	case text.containsAny(overflowPhrases...), status == http.StatusBadRequest && text.containsAny("context"):
 		return ErrOverflow
-	case said.mention(saysBadKey...):
+	case text.containsAny(badKeyPhrases...):
 		return ErrCredentials
-	case said.mention(saysRefused...):
+	case text.containsAny(refusalPhrases...):
 		return ErrRefused
-	case said.mention(saysGarbled...), status == http.StatusInternalServerError && blamesOutput(said):
+	case text.containsAny(garbledPhrases...), status == http.StatusInternalServerError && blamesOutput(text):
 		return ErrGarbled
 	}
 	return kindOfStatus(status)
 }
 
 // blamesOutput reports whether a server that has failed blames what the model wrote.
-func blamesOutput(said words) bool { return said.mention("pars", "tool", "repeat", "syntax") }
+func blamesOutput(text errorText) bool { return text.containsAny("pars", "tool", "repeat", "syntax") }
 
 func kindOfStatus(status int) error {
 	switch status {
@@ -128,64 +128,65 @@ func kindOfStatus(status int) error {
 	return ErrBadRequest
 }
 
-// A complaint is the object that tells of an error.
-type complaint struct {
+// An apiError is the JSON object that describes an error.
+type apiError struct {
 	Message  string
 	Code     any                  // a word, or a status
-	Metadata struct{ Raw string } // what a gateway was told in its turn
+	Metadata struct{ Raw string } // the error that a gateway received from upstream
 }
 
-// readComplaint finds the complaint in a body: by itself, under "error", or as Gemini sends it, in a list.
-func readComplaint(body []byte) (c complaint) {
+// parseAPIError finds the error object in a body: at the top, under "error", or in a list, as Gemini sends it.
+func parseAPIError(body []byte) (c apiError) {
 	body = bytes.Trim(body, "[] \r\n")
 	var outer struct{ Error json.RawMessage }
 	if json.Unmarshal(body, &outer) == nil && outer.Error != nil {
 		body = outer.Error
 	}
 	if json.Unmarshal(body, &c.Message) != nil {
-		_ = json.Unmarshal(body, &c) // of any other body, the whole is shown
+		_ = json.Unmarshal(body, &c) // if this fails too, the caller shows the whole body
 	}
 	return c
 }
 
-func (c complaint) text() string { return strings.TrimSpace(c.Message + " " + c.Metadata.Raw) }
+func (c apiError) text() string { return strings.TrimSpace(c.Message + " " + c.Metadata.Raw) }
 
-// status returns what the server would have answered, had its reply not begun.
-func (c complaint) status(said words) int {
-	code, _ := strconv.Atoi(fmt.Sprint(c.Code))
+// status infers the HTTP status of an error that arrived in mid-stream.
+func (c apiError) status(text errorText) int {
+	code, _ := strconv.Atoi(fmt.Sprint(c.Code)) // a code that is a word gives 0
 	switch {
 	case http.StatusText(code) != "" && code >= http.StatusBadRequest:
 		return code
-	case said.mention("rate_limit"):
+	case text.containsAny("rate_limit"):
 		return http.StatusTooManyRequests
-	case said.mention("authentication_error", "permission_error"):
+	case text.containsAny("authentication_error", "permission_error"):
 		return http.StatusUnauthorized
-	case said.mention("invalid_request_error"):
+	case text.containsAny("invalid_request_error"):
 		return http.StatusBadRequest
 	}
 	return http.StatusInternalServerError
 }
 
-// retryAfter returns how long a server asks to be left alone, or 0.
-func retryAfter(header http.Header, said words) time.Duration {
+// retryAfter returns how long a server asks the client to wait, or 0.
+func retryAfter(header http.Header, text errorText) time.Duration {
 	value := header.Get("Retry-After")
 	if when, err := http.ParseTime(value); err == nil {
 		return time.Until(when)
 	}
-	inBody := regexp.MustCompile(`(?:"retrydelay": *"|(?:retry|try again) in )([\d.hms]*s)\b`).FindStringSubmatch(string(said))
+	inBody := regexp.MustCompile(`(?:"retrydelay": *"|(?:retry|try again) in )([\d.hms]*s)\b`).FindStringSubmatch(string(text))
 	candidates := []string{header.Get("Retry-After-Ms") + "ms", value + "s"}
 	if inBody != nil {
 		candidates = append(candidates, inBody[1])
 	}
-	for _, text := range candidates {
-		if wait, err := time.ParseDuration(text); err == nil {
+	for _, candidate := range candidates {
+		if wait, err := time.ParseDuration(candidate); err == nil {
 			return wait
 		}
 	}
 	return 0
 }
 
-// explain returns the error for a failure that stands. One that only the person can mend pauses the run, with the remedy.
+// explain returns the error for a failure that will not be retried.
+// A failure that only the user can fix becomes a refusal that pauses the run.
 func (c *Client) explain(h *host, f failure) error {
 	fact := c.Redact(schema.Mask(h.URL) + ": " + f.Error())
 	var remedy string
@@ -197,9 +198,9 @@ func (c *Client) explain(h *host, f failure) error {
 	case errors.Is(f.kind, ErrCredentials):
 		remedy = "put a key that may use " + c.Name + " in $" + h.KeyEnv + ", and start baton again"
 	case errors.Is(f.kind, ErrNoModel), f.setup:
-		remedy = "check the name " + c.Name + ", its settings, and " + h.named
+		remedy = "check the name " + c.Name + ", its settings, and " + h.urlSource
 	default:
 		return fmt.Errorf("%w: %s", f.kind, fact)
 	}
-	return pausing{refusal: schema.Refuse(schema.CodePaused, remedy, "%v: %s", f.kind, fact), kind: f.kind}
+	return pauseError{refusal: schema.Refuse(schema.CodePaused, remedy, "%v: %s", f.kind, fact), kind: f.kind}
 }

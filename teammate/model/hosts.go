@@ -17,22 +17,22 @@ import (
 
 const (
 	probeTimeout = time.Minute
-	downTime     = 30 * time.Second // how long a host that has failed is passed over
-	shortestKey  = 7                // a shorter one only fills the place, as "none" does, and is a word in other text
+	downTime     = 30 * time.Second // how long a failed host is skipped
+	shortestKey  = 7                // a shorter key is a placeholder such as "none", and masking it would damage other text
 )
 
 type host struct {
 	config.Host // with its API filled in
 	backend
 	provider  provider
-	named     string // where the person gave its URL
+	urlSource string // where the user gave its URL
 	key       string
 	downUntil time.Time
 }
 
 func (h *host) up() bool { return time.Now().After(h.downUntil) }
 
-func (h *host) passOver(d time.Duration) { h.downUntil = time.Now().Add(d) }
+func (h *host) markDown(d time.Duration) { h.downUntil = time.Now().Add(d) }
 
 // newHosts returns the model's hosts, or else Ollama's default one.
 func newHosts(m config.Model) ([]*host, error) {
@@ -59,7 +59,7 @@ func newHost(settings config.Host, p provider) (*host, error) {
 	base := strings.TrimRight(settings.URL, "/")
 	settings.API = cmp.Or(settings.API, suggestedAPI(base, p))
 	server, err := newBackend(settings.API, base, key, p)
-	return &host{Host: settings, backend: server, provider: p, named: "OLLAMA_HOST or hosts in team.yaml", key: key}, err
+	return &host{Host: settings, backend: server, provider: p, urlSource: "OLLAMA_HOST or hosts in team.yaml", key: key}, err
 }
 
 // suggestedAPI returns the API that a URL suggests, by its end or its provider.
@@ -102,7 +102,7 @@ func Open(ctx context.Context, m config.Model, limits config.Limits, locks strin
 		if err == nil {
 			return c, nil
 		}
-		h.passOver(downTime)
+		h.markDown(downTime)
 		if firstErr == nil {
 			firstErr = err
 		}
@@ -110,7 +110,7 @@ func Open(ctx context.Context, m config.Model, limits config.Limits, locks strin
 	return nil, firstErr
 }
 
-// probe asks a host about the model, and settles the client's name and window if it will do.
+// probe asks a host about the model. If the model is usable, probe sets the client's name and window.
 func (c *Client) probe(ctx context.Context, h *host) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
@@ -118,20 +118,20 @@ func (c *Client) probe(ctx context.Context, h *host) error {
 	if err != nil {
 		return c.explainProbe(h, err)
 	}
-	said, err := h.describe(ctx, name)
+	desc, err := h.describe(ctx, name)
 	if err != nil {
 		return c.explainProbe(h, err)
 	}
-	if said.noTools && !c.actsThroughSchema() {
+	if desc.noTools && !c.actsThroughSchema() {
 		return schema.Refuse(schema.BadInput, "choose one that does, or let it answer in constrained JSON with --actions schema",
 			"the model %s does not support tools", name)
 	}
 	c.Name = cmp.Or(c.Name, name)
 	c.served = name
-	c.thinking = said.thinking
-	c.size(h, said)
-	if said.doubt != nil {
-		c.Doubt = c.explain(h, asFailure(said.doubt))
+	c.thinking = desc.thinking
+	c.size(h, desc)
+	if desc.warning != nil {
+		c.Doubt = c.explain(h, asFailure(desc.warning))
 	}
 	return nil
 }
@@ -148,7 +148,7 @@ func (c *Client) nameOn(ctx context.Context, h *host) (string, error) {
 	return o.choose(ctx, c.actsThroughSchema())
 }
 
-// explainProbe calls a failed probe an outage, unless the fault lies in the settings.
+// explainProbe reports a failed probe as an outage, unless the settings are the cause.
 func (c *Client) explainProbe(h *host, err error) error {
 	if errors.Is(err, ErrNoModel) || schema.Code(err) != "" {
 		return err
@@ -156,9 +156,9 @@ func (c *Client) explainProbe(h *host, err error) error {
 	if f := asFailure(err); errors.Is(f.kind, ErrCredentials) {
 		return c.explain(h, f)
 	}
-	remedy := "start the server, or correct " + h.named
+	remedy := "start the server, or correct " + h.urlSource
 	if h.provider.name != "" {
-		remedy = "check the network, and " + h.named
+		remedy = "check the network, and " + h.urlSource
 	}
 	return fmt.Errorf("%w: %s; %s", ErrOutage, c.Redact(schema.Mask(h.URL)+": "+err.Error()), remedy)
 }

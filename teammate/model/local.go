@@ -56,7 +56,7 @@ func (h *host) local() bool {
 	return slices.Contains([]string{"", ".localhost", ".local", ".lan", ".internal", ".arpa"}, path.Ext(name)) || strings.HasSuffix(name, ".ts.net")
 }
 
-// Hosted reports whether a model's name is a provider's, and not that of one that Ollama has on disk.
+// Hosted reports whether a model's name starts with a provider, and Ollama has no model of that name on disk.
 func Hosted(m config.Model) bool {
 	_, _, named := providerNamed(m.Name)
 	return named && !installed(m.Name)
@@ -70,7 +70,7 @@ func Serve(ctx context.Context, m config.Model) (stop func(), err error) {
 	}
 	client, err := api.ClientFromEnvironment()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading OLLAMA_HOST: %w", err)
 	}
 	if client.Heartbeat(ctx) == nil {
 		return nil, nil

@@ -15,14 +15,14 @@ import (
 	"baton/teammate/config"
 )
 
-// A question is what the caller wants one reply to.
-type question struct {
+// A prompt is the input for one reply.
+type prompt struct {
 	messages []Message
 	tools    []Tool
 	format   json.RawMessage // if set, it asks for JSON of this schema instead of tool calls
 }
 
-// request is a question as it is put to one host.
+// request is a prompt, prepared for one host.
 type request struct {
 	model  string // as the host names it
 	steps  []step
@@ -38,16 +38,16 @@ type request struct {
 // answer is a reply as a backend has read it.
 type answer struct {
 	Reply
-	turn json.RawMessage // what to send back for it; nil if its message is all that there is
+	turn json.RawMessage // the provider's form of the reply, to send back later; nil if the message is enough
 }
 
 // description is what a host knows of a model.
 type description struct {
 	config.Size
-	affordable int // the window that Ollama has been given for it, or all of it if it runs elsewhere
-	thinking   thinking
-	noTools    bool
-	doubt      error // why the model may not work, where only a real request can tell
+	configuredWindow int // the num_ctx that the model is configured with, or its full window if it runs remotely
+	thinking         thinking
+	noTools          bool
+	warning          error // why the model may not work; only a real request can confirm this
 }
 
 // A backend is one server.
@@ -55,7 +55,7 @@ type backend interface {
 	// lacks reports whether the server is known not to have a model.
 	lacks(ctx context.Context, name string) (bool, error)
 	describe(ctx context.Context, name string) (description, error)
-	// chat calls alive at each sign of life.
+	// chat calls alive whenever data arrives.
 	chat(ctx context.Context, req request, alive func()) (answer, error)
 }
 
@@ -63,19 +63,19 @@ type backend interface {
 type Client struct {
 	config.Model
 	Window int   // tokens of context, the reply included
-	Doubt  error // why its first request may fail, such as a key that was refused for a look at the model
+	Doubt  error // why the first request may fail, such as a key that could not list the models
 
-	// Note, if set, hears of retries and changes of host.
+	// Note, if set, is called for each retry and change of host.
 	Note func(string)
 
 	served     string // its name on the hosts, which has no provider before it
 	replyLimit int    // the model's own, or 0
 	thinking   thinking
-	refused    map[string]bool // the digests of turns that a host would not take back as they came
+	refused    map[string]bool // the digests of turns whose originals a host has refused
 
 	hosts   []*host
 	sticky  *host  // the host that has this conversation in its cache
-	locks   string // the folder through which processes share slots
+	locks   string // the directory through which processes share slots
 	silence time.Duration
 	retries int
 }
@@ -86,31 +86,32 @@ func (c *Client) ReportsCost() bool { return c.hosts[0].provider.name == openRou
 // actsThroughSchema reports whether the model answers in constrained JSON, in place of tool calls.
 func (c *Client) actsThroughSchema() bool { return c.Actions == config.ActionsSchema }
 
-// Chat asks for the next message, and tries again where that may help. A model
-// that acts through a schema is held to one call of one of the tools.
+// Chat asks for the next message, and retries where that may help.
+// A model that acts through a schema must reply with exactly one tool call.
 func (c *Client) Chat(ctx context.Context, messages []Message, tools []Tool) (Reply, error) {
-	q := question{messages: mend(messages), tools: tools}
+	q := prompt{messages: pairResults(messages), tools: tools}
 	if c.actsThroughSchema() && len(tools) > 0 {
-		q = question{messages: inWords(q.messages, tools), format: oneOf(tools)}
+		q = prompt{messages: asPlainText(q.messages, tools), format: oneOf(tools)}
 	}
-	reply, err := c.insist(ctx, q)
+	reply, err := c.retry(ctx, q)
 	if err != nil {
 		return Reply{}, err
 	}
-	return tidy(reply, messages, c.CallsInText()), nil
+	return normalizeReply(reply, messages, c.CallsInText()), nil
 }
 
 // Dictate asks a model that acts through a schema for text, in place of an action.
 func (c *Client) Dictate(ctx context.Context, messages []Message) (Reply, error) {
-	reply, err := c.insist(ctx, question{messages: inWords(messages, nil)})
+	reply, err := c.retry(ctx, prompt{messages: asPlainText(messages, nil)})
 	reply.Message = Message{Role: Assistant, Content: afterThinking(reply.Content), Thinking: reply.Thinking}
 	return reply, err
 }
 
-// tidy makes each call usable, and with inText recovers those that came as text. It seals a reply that can go back as it came.
-func tidy(r Reply, earlier []Message, inText bool) Reply {
+// normalizeReply gives each call an id and object arguments. With inText, it also parses calls that came as text.
+// If the reply is unchanged, it records the digest that lets the original be sent back.
+func normalizeReply(r Reply, earlier []Message, inText bool) Reply {
 	r.Role = Assistant
-	asItCame := !r.Cut
+	unchanged := !r.Cut
 	if last := len(r.Calls) - 1; r.Cut && last >= 0 && !json.Valid(r.Calls[last].Args) {
 		r.Calls = r.Calls[:last]
 	}
@@ -119,7 +120,7 @@ func tidy(r Reply, earlier []Message, inText bool) Reply {
 			r.Calls = calls
 			r.Content = ""
 		}
-		asItCame = asItCame && len(r.Calls) == 0 && !blank(r.Content)
+		unchanged = unchanged && len(r.Calls) == 0 && !blank(r.Content)
 	}
 	nextID := freshIDs(earlier)
 	for i := range r.Calls {
@@ -127,9 +128,9 @@ func tidy(r Reply, earlier []Message, inText bool) Reply {
 		if call.ID == "" {
 			call.ID = nextID()
 		}
-		call.Args = object(call.Name, call.Args)
+		call.Args = argumentObject(call.Name, call.Args)
 	}
-	if r.Original != nil && asItCame {
+	if r.Original != nil && unchanged {
 		r.Original.Said = digest("", r.Message)
 	}
 	return r

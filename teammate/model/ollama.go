@@ -34,7 +34,7 @@ type ollama struct{ *api.Client }
 func newOllama(address, key string) (backend, error) {
 	base, err := url.Parse(address)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("parsing Ollama's address: %w", err)
 	}
 	client := &http.Client{Transport: bearer{host: base.Host, key: key}}
 	return &ollama{api.NewClient(base, client)}, nil
@@ -67,26 +67,26 @@ func (o *ollama) describe(ctx context.Context, name string) (description, error)
 	if err != nil {
 		return description{}, classifyOllama(err)
 	}
-	said := description{noTools: !slices.Contains(info.Capabilities, "tools")}
+	desc := description{noTools: !slices.Contains(info.Capabilities, "tools")}
 	for key, value := range info.ModelInfo {
 		if n, ok := value.(float64); ok && strings.HasSuffix(key, ".context_length") {
-			said.Window = max(said.Window, int(n))
+			desc.Window = max(desc.Window, int(n))
 		}
 	}
 	if match := regexp.MustCompile(`(?m)^num_ctx\s+(\d+)`).FindStringSubmatch(info.Parameters); match != nil {
-		said.affordable, _ = strconv.Atoi(match[1])
+		desc.configuredWindow, _ = strconv.Atoi(match[1]) // the pattern matches only digits
 	}
 	if info.RemoteHost != "" {
-		said.affordable = said.Window
+		desc.configuredWindow = desc.Window
 	}
-	return said, nil
+	return desc, nil
 }
 
 // choose returns the best installed model that runs locally and can act.
-func (o *ollama) choose(ctx context.Context, anyWillDo bool) (string, error) {
+func (o *ollama) choose(ctx context.Context, toolsOptional bool) (string, error) {
 	list, err := o.List(ctx)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("listing the installed models: %w", err)
 	}
 	slices.SortFunc(list.Models, func(a, b api.ListModelResponse) int {
 		return cmp.Or(
@@ -96,9 +96,9 @@ func (o *ollama) choose(ctx context.Context, anyWillDo bool) (string, error) {
 		)
 	})
 	for _, m := range list.Models {
-		said, err := o.describe(ctx, m.Name)
+		desc, err := o.describe(ctx, m.Name)
 		local := m.RemoteHost == ""
-		if err == nil && local && (!said.noTools || anyWillDo) {
+		if err == nil && local && (!desc.noTools || toolsOptional) {
 			return m.Name, nil
 		}
 	}
@@ -106,7 +106,7 @@ func (o *ollama) choose(ctx context.Context, anyWillDo bool) (string, error) {
 		"give --actions schema to use one all the same, or get one with: ollama pull %s", ErrNoModel, Default)
 }
 
-// rank returns the place of a model's family among the preferred. Any other comes last.
+// rank returns the index of a model's family in preferred. Other families come last.
 func rank(name string) int {
 	for i, family := range preferred {
 		if strings.HasPrefix(name, family) {
@@ -128,7 +128,7 @@ func (o *ollama) chat(ctx context.Context, req request, alive func()) (answer, e
 		reply.Content += chunk.Message.Content
 		reply.Thinking += chunk.Message.Thinking
 		for _, call := range chunk.Message.ToolCalls {
-			args, _ := json.Marshal(call.Function.Arguments)
+			args, _ := json.Marshal(call.Function.Arguments) // they were just decoded from JSON
 			reply.Calls = append(reply.Calls, Call{ID: call.ID, Name: call.Function.Name, Args: args})
 		}
 		if chunk.Done {
@@ -142,7 +142,7 @@ func (o *ollama) chat(ctx context.Context, req request, alive func()) (answer, e
 	if err != nil {
 		return answer{}, classifyOllama(err)
 	}
-	if !done { // the client reports neither this nor an error with no body
+	if !done { // Ollama's client reports no error for a truncated stream, or for an error response with no body
 		return answer{}, errUnfinished
 	}
 	return answer{Reply: reply}, nil
@@ -174,7 +174,7 @@ func ollamaRequest(req request) (*api.ChatRequest, error) {
 	for _, tool := range req.tools {
 		function := api.ToolFunction{Name: tool.Name, Description: tool.Description}
 		if err := json.Unmarshal(tool.Schema, &function.Parameters); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("reading the schema of the tool %s: %w", tool.Name, err)
 		}
 		wire.Tools = append(wire.Tools, api.Tool{Type: "function", Function: function})
 	}
@@ -190,14 +190,14 @@ func ollamaMessage(m Message) (api.Message, error) {
 	for _, call := range m.Calls {
 		function := api.ToolCallFunction{Name: call.Name}
 		if err := json.Unmarshal(call.Args, &function.Arguments); err != nil {
-			return api.Message{}, err
+			return api.Message{}, fmt.Errorf("reading the arguments of a call to %s: %w", call.Name, err)
 		}
 		wire.ToolCalls = append(wire.ToolCalls, api.ToolCall{ID: call.ID, Function: function})
 	}
 	return wire, nil
 }
 
-// classifyOllama sorts an error of Ollama's client. One in mid-stream has no status.
+// classifyOllama classifies an error from Ollama's client. An error in mid-stream has no status.
 func classifyOllama(err error) error {
 	if status, ok := errors.AsType[api.StatusError](err); ok {
 		return classify(status.StatusCode, nil, []byte(status.ErrorMessage))

@@ -27,8 +27,8 @@ const (
 	openRouter = "openrouter"
 )
 
-// lookTimeout bounds the wait for an Ollama that nobody may be running.
-const lookTimeout = 5 * time.Second
+// lookupTimeout bounds the wait for the default Ollama, which may not be running.
+const lookupTimeout = 5 * time.Second
 
 // A provider is a hosted service. The zero value stands for any other server.
 type provider struct {
@@ -126,7 +126,7 @@ func (p provider) host() (*host, error) {
 	if err != nil {
 		return nil, err
 	}
-	h.named = "$" + urlVariable
+	h.urlSource = "$" + urlVariable
 	return h, nil
 }
 
@@ -139,7 +139,8 @@ func geminiChatURL(address string) string {
 	return strings.TrimSuffix(address, "/v1beta") + "/v1beta/openai"
 }
 
-// route settles the client's hosts. A provider gets a model only if its name asks for that, and the person's own servers lack it.
+// route chooses the client's hosts. It uses a provider only if the model's name asks for one,
+// and the user's own servers lack the model.
 func (c *Client) route(ctx context.Context) error {
 	own, err := newHosts(c.Model)
 	if err != nil {
@@ -159,7 +160,8 @@ func (c *Client) route(ctx context.Context) error {
 	return nil
 }
 
-// ownHostsLack reports whether the model is on none of the person's servers. A configured one that cannot say may have it.
+// ownHostsLack reports whether the model is on none of the user's servers.
+// A configured server that does not answer is assumed to have the model.
 func (c *Client) ownHostsLack(ctx context.Context, p provider) bool {
 	if len(c.Hosts) == 0 {
 		return c.ollamaLacks(ctx)
@@ -179,9 +181,10 @@ func (c *Client) ownHostsLack(ctx context.Context, p provider) bool {
 	return true
 }
 
-// ollamaLacks asks the default Ollama. While that is down, a model is its own if it is on disk, or was there when last asked.
+// ollamaLacks asks the default Ollama about the model. While Ollama is down, the model counts
+// as local if it is on disk, or if Ollama had it when last asked.
 func (c *Client) ollamaLacks(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	h := c.hosts[0]
 	mark := filepath.Join(c.locks, "has-"+shortSum(h.URL+c.Name))
@@ -190,9 +193,9 @@ func (c *Client) ollamaLacks(ctx context.Context) bool {
 	case err != nil:
 		return !exists(mark) && !installed(c.Name)
 	case lacks:
-		_ = os.Remove(mark)
+		_ = os.Remove(mark) // usually there is none
 	case os.MkdirAll(c.locks, 0o755) == nil:
-		_ = os.WriteFile(mark, nil, 0o644) // where that fails, so does the run
+		_ = os.WriteFile(mark, nil, 0o644) // the run needs this directory too, and reports the failure
 	}
 	return lacks
 }

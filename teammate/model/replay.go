@@ -11,23 +11,24 @@ import (
 	"baton/schema"
 )
 
-// What stands in where providers refuse a gap.
+// Placeholders for content that providers require.
 const (
-	noResult = "This call has no result: the conversation broke off there."
-	noText   = "(nothing)"
-	goOn     = "Go on."
+	noResult     = "This call has no result: the conversation broke off there."
+	noText       = "(nothing)"
+	continueText = "Go on."
 )
 
 // A step is a message, with what may be sent back of its [Original].
 type step struct {
 	Message
-	turn   json.RawMessage // nil if it has none that this model can read
+	turn   json.RawMessage // nil if the message has no original that this model can read
 	edited bool            // the message no longer says what the turn says
-	moved  bool            // a signature that covers the conversation does not hold here, or in a later step
+	stale  bool            // the conversation changed, so the signature of this step or a later one is invalid
 }
 
-// mend puts one result right after each call, leaves out results that answer nothing, and lets the user speak last.
-func mend(messages []Message) []Message {
+// pairResults puts one result right after each call, drops results that answer no call,
+// and makes sure that the conversation does not end with the model's turn.
+func pairResults(messages []Message) []Message {
 	var out []Message
 	for i, m := range messages {
 		if m.Role == ToolResult {
@@ -37,7 +38,7 @@ func mend(messages []Message) []Message {
 		out = append(out, resultsOf(m.Calls, messages[i+1:])...)
 	}
 	if len(out) > 0 && out[len(out)-1].Role == Assistant {
-		out = append(out, Message{Role: User, Content: goOn})
+		out = append(out, Message{Role: User, Content: continueText})
 	}
 	return out
 }
@@ -63,9 +64,10 @@ func resultsOf(calls []Call, later []Message) (results []Message) {
 	return results
 }
 
-// stepsOf judges each turn of a question for a source. It also returns the digest of the whole, which is the next turn's context.
-func (c *Client) stepsOf(q question, source string) (steps []step, context string) {
-	head, _ := json.Marshal([]any{q.tools, q.format})
+// stepsOf decides which originals in a prompt can be sent back to a source.
+// It also returns the digest of the whole prompt, which is the next turn's context.
+func (c *Client) stepsOf(q prompt, source string) (steps []step, context string) {
+	head, _ := json.Marshal([]any{q.tools, q.format}) // an invalid schema fails when the request is encoded
 	context = schema.Sum(head)
 	broken := 0 // the steps up to the last turn whose signature does not hold
 	for _, m := range q.messages {
@@ -74,22 +76,22 @@ func (c *Client) stepsOf(q question, source string) (steps []step, context strin
 			s.turn = o.Turn
 			s.edited = o.Said != digest("", m)
 		}
-		s.moved = m.Role == Assistant && (s.turn == nil || s.edited || m.Original.Context != context)
+		s.stale = m.Role == Assistant && (s.turn == nil || s.edited || m.Original.Context != context)
 		steps = append(steps, s)
-		empty := blank(m.Content) && len(m.Calls) == 0 // such a reply never goes back as it came, so it moves nothing else
-		if s.moved && !empty {
+		empty := blank(m.Content) && len(m.Calls) == 0 // the original of an empty reply is never sent, so it invalidates no other step
+		if s.stale && !empty {
 			broken = len(steps)
 		}
 		context = digest(context, m)
 	}
 	for i := range broken {
-		steps[i].moved = true
+		steps[i].stale = true
 	}
 	return steps, context
 }
 
-// withdraw has each turn so far sent without its original from now on, and reports whether that changes any.
-func (c *Client) withdraw(messages []Message) (changed bool) {
+// dropOriginals stops sending the originals of these messages, and reports whether any was still being sent.
+func (c *Client) dropOriginals(messages []Message) (changed bool) {
 	for _, m := range messages {
 		if m.Original != nil && !c.refused[digest("", m)] {
 			c.refused[digest("", m)] = true
@@ -99,28 +101,28 @@ func (c *Client) withdraw(messages []Message) (changed bool) {
 	return changed
 }
 
-// digest names what a message says, after what went before. Storing the message as JSON does not change it.
+// digest hashes a message together with the digest before it. Storing the message as JSON does not change the result.
 func digest(before string, m Message) string {
 	const length = 24
-	said := Message{Role: m.Role, Content: string([]rune(m.Content)), Calls: m.Calls, Failed: m.Failed}
+	hashed := Message{Role: m.Role, Content: string([]rune(m.Content)), Calls: m.Calls, Failed: m.Failed}
 	if m.Answers != nil {
-		said.Answers = &Call{ID: m.Answers.ID}
+		hashed.Answers = &Call{ID: m.Answers.ID}
 	}
-	data, _ := json.Marshal(said) // a call's arguments have been made valid JSON
+	data, _ := json.Marshal(hashed) // a call's arguments have been made valid JSON
 	return schema.Sum(append(data, before...))[:length]
 }
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }
 
-// someText returns text, unless that is blank.
-func someText(text string) string {
+// orPlaceholder returns text, unless that is blank.
+func orPlaceholder(text string) string {
 	if blank(text) {
 		return noText
 	}
 	return text
 }
 
-// splitSystem parts the system prompt from the rest of a conversation.
+// splitSystem separates the system prompt from the rest of a conversation.
 func splitSystem(steps []step) (system string, rest []step) {
 	if len(steps) > 1 && steps[0].Role == System {
 		return steps[0].Content, steps[1:]
@@ -130,7 +132,7 @@ func splitSystem(steps []step) (system string, rest []step) {
 
 // argumentText returns a call's arguments as the same text, whether or not they have been stored.
 func argumentText(call Call) string {
-	text, err := json.Marshal(object(call.Name, call.Args))
+	text, err := json.Marshal(argumentObject(call.Name, call.Args))
 	if err != nil {
 		return "{}"
 	}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 )
@@ -50,7 +51,7 @@ func encodeResponses(req request) responsesRequest {
 		wire.Tools = append(wire.Tools, tool)
 	}
 	if req.format != nil {
-		wire.Text = jsonObject{"format": jsonObject{"type": "json_schema", "name": "action", "schema": ofAnObject(req.format), "strict": false}}
+		wire.Text = jsonObject{"format": jsonObject{"type": "json_schema", "name": "action", "schema": withObjectType(req.format), "strict": false}}
 	}
 	for _, s := range steps {
 		wire.Input = append(wire.Input, itemsOf(s)...)
@@ -58,8 +59,8 @@ func encodeResponses(req request) responsesRequest {
 	return wire
 }
 
-// ofAnObject says outright that a schema of choices is that of an object.
-func ofAnObject(choices json.RawMessage) json.RawMessage {
+// withObjectType adds "type": "object" to an anyOf schema.
+func withObjectType(choices json.RawMessage) json.RawMessage {
 	return json.RawMessage(`{"type":"object",` + string(choices[1:]))
 }
 
@@ -75,7 +76,7 @@ func itemsOf(s step) (items []any) {
 		return items
 	}
 	if !blank(s.Content) || len(s.Calls) == 0 {
-		items = append(items, jsonObject{"role": s.Role, "content": someText(s.Content)})
+		items = append(items, jsonObject{"role": s.Role, "content": orPlaceholder(s.Content)})
 	}
 	for _, call := range s.Calls {
 		items = append(items, jsonObject{"type": "function_call", "call_id": call.ID, "name": call.Name, "arguments": argumentText(call)})
@@ -116,7 +117,7 @@ func (r *responseReader) add(data []byte) error {
 		Item, Response, Error json.RawMessage
 	}
 	if err := json.Unmarshal(data, &event); err != nil {
-		return err
+		return fmt.Errorf("decoding the server's event: %w", err)
 	}
 	switch {
 	case event.Type == "response.output_item.done": // only now is its encrypted part whole
@@ -125,18 +126,18 @@ func (r *responseReader) add(data []byte) error {
 		return json.Unmarshal(event.Response, &r.end)
 	case event.Object == "response": // it was not streamed
 		return json.Unmarshal(data, &r.end)
-	case event.Type == "error", given(event.Error):
+	case event.Type == "error", isPresent(event.Error):
 		return classify(http.StatusOK, nil, data)
 	}
 	return nil
 }
 
-// ending returns why the reply cannot be used, or nil.
-func (r *responseReader) ending() error {
+// endError returns why the reply cannot be used, or nil.
+func (r *responseReader) endError() error {
 	switch {
 	case r.end == nil:
 		return errUnfinished
-	case given(r.end.Error):
+	case isPresent(r.end.Error):
 		return classify(http.StatusOK, nil, r.end.Error)
 	case r.end.Status == "failed":
 		return errors.New("the server broke off its reply")
@@ -147,7 +148,7 @@ func (r *responseReader) ending() error {
 }
 
 func (r *responseReader) answer() (answer, error) {
-	if err := r.ending(); err != nil {
+	if err := r.endError(); err != nil {
 		return answer{}, err
 	}
 	if len(r.items) == 0 {
@@ -159,7 +160,7 @@ func (r *responseReader) answer() (answer, error) {
 	for _, raw := range r.items {
 		var item outputItem
 		if err := json.Unmarshal(raw, &item); err != nil {
-			return answer{}, err
+			return answer{}, fmt.Errorf("decoding an item of the reply: %w", err)
 		}
 		if err := item.addTo(&reply.Message); err != nil {
 			return answer{}, err

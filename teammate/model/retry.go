@@ -24,8 +24,8 @@ const (
 
 var errSilent = errors.New("nothing came")
 
-// insist asks until there is a reply, or until asking again would not help.
-func (c *Client) insist(ctx context.Context, q question) (Reply, error) {
+// retry sends a prompt until there is a reply, or until another try would not help.
+func (c *Client) retry(ctx context.Context, q prompt) (Reply, error) {
 	q = c.masked(q)
 	for retried := 0; ; {
 		h, release, err := c.acquire(ctx)
@@ -46,8 +46,8 @@ func (c *Client) insist(ctx context.Context, q question) (Reply, error) {
 			c.note(h, "refused the request; asking again "+change, f)
 			continue
 		}
-		if f.isTheHosts() {
-			h.passOver(max(f.after, downTime))
+		if f.isHostSpecific() {
+			h.markDown(max(f.after, downTime))
 		}
 		wait, again := c.nextTry(f, retried)
 		if !again {
@@ -69,32 +69,32 @@ func (c *Client) note(h *host, what string, f failure) {
 	}
 }
 
-func (q question) hasReply() bool {
+func (q prompt) hasReply() bool {
 	return slices.ContainsFunc(q.messages, func(m Message) bool { return m.Role == Assistant })
 }
 
-// isTheHosts reports whether another host might do better.
-func (f failure) isTheHosts() bool {
+// isHostSpecific reports whether another host might succeed.
+func (f failure) isHostSpecific() bool {
 	is := func(kind error) bool { return errors.Is(f.kind, kind) }
 	return is(ErrOutage) || is(ErrQuota) || is(ErrCredentials) || is(ErrNoModel)
 }
 
-// adapt gives up, for good, the part of a request that a server objects to. It says what it changed, or "".
-func (c *Client) adapt(h *host, q question, f failure) string {
+// adapt permanently drops the part of a request that a server refuses. It describes the change, or returns "".
+func (c *Client) adapt(h *host, q prompt, f failure) string {
 	if !errors.Is(f.kind, ErrBadRequest) {
 		return ""
 	}
 	server, isChat := h.backend.(*chat)
-	switch said := f.words; {
-	case said.mention("signature", "different conversation", "encrypted", "reasoning_content", "reasoning_details") && c.withdraw(q.messages):
+	switch text := f.body; {
+	case text.containsAny("signature", "different conversation", "encrypted", "reasoning_content", "reasoning_details") && c.dropOriginals(q.messages):
 		return "without the model's earlier reasoning"
-	case said.mention("max_completion_tokens") && isChat && !server.newLimitName:
+	case text.containsAny("max_completion_tokens") && isChat && !server.newLimitName:
 		server.newLimitName = true
 		return "with max_completion_tokens"
-	case said.mention("max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens") && c.MaxReply() > leastReply:
+	case text.containsAny("max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens") && c.MaxReply() > leastReply:
 		c.replyLimit = max(c.MaxReply()/2, leastReply)
 		return fmt.Sprintf("for at most %d tokens", c.MaxReply())
-	case said.mention("reasoning", "thinking", "effort") && c.Think != nil:
+	case text.containsAny("reasoning", "thinking", "effort") && c.Think != nil:
 		c.Think = nil
 		return "without the setting think"
 	}
@@ -108,7 +108,7 @@ func (c *Client) nextTry(f failure, retried int) (wait time.Duration, again bool
 	switch {
 	case retried >= c.retries+otherHosts, dead && retried >= maxDeadRetries+otherHosts:
 		return 0, false
-	case f.isTheHosts() && c.anyHostUp(): // another takes over at once
+	case f.isHostSpecific() && c.anyHostUp(): // another takes over at once
 		return 0, true
 	case f.final:
 		return 0, false
@@ -130,9 +130,9 @@ func backoff(f failure, retried int) time.Duration {
 	return pause + rand.N(pause/2)
 }
 
-// ask makes one request. Waiting in a server's queue looks like silence, so the
-// limit on that is generous; it does not run while the machine sleeps.
-func (c *Client) ask(ctx context.Context, h *host, q question) (Reply, error) {
+// ask makes one request. Waiting in a server's queue looks like silence, so the silence
+// limit is generous. Its timer does not run while the machine sleeps.
+func (c *Client) ask(ctx context.Context, h *host, q prompt) (Reply, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	timer := time.AfterFunc(c.silence, func() { cancel(fmt.Errorf("%w for %s", errSilent, c.silence)) })

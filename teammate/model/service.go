@@ -9,6 +9,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -52,16 +53,16 @@ func (s service) do(ctx context.Context, method, path string, body []byte) (*htt
 		return res, nil
 	}
 	defer res.Body.Close()
-	text, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBytes))
+	text, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBytes)) // the status is enough without the body
 	return nil, classify(res.StatusCode, res.Header, text)
 }
 
-// look reads what a server tells of its models. Not every server tells, and a key may be good for chat
-// alone, so an answer that is of no use is only a doubt. An error means that nothing answered.
-func (s service) look(ctx context.Context, path string, into any) (doubt, _ error) {
+// lookup reads a server's information about its models. Some servers have none, and a key may
+// be valid only for chat, so a refusal is only a warning. An error means that the server did not answer.
+func (s service) lookup(ctx context.Context, path string, into any) (warning, _ error) {
 	res, err := s.do(ctx, http.MethodGet, path, nil)
 	if f, answered := errors.AsType[failure](err); answered {
-		if errors.Is(f.kind, ErrCredentials) || f.words.mention("not_found_error") {
+		if errors.Is(f.kind, ErrCredentials) || f.body.containsAny("not_found_error") {
 			return f, nil
 		}
 		return nil, nil
@@ -97,21 +98,21 @@ func (l listing) covers(name string) bool {
 
 func (s service) lacks(ctx context.Context, name string) (bool, error) {
 	var list struct{ Data []listing }
-	_, err := s.look(ctx, "/models", &list)
+	_, err := s.lookup(ctx, "/models", &list)
 	return len(list.Data) > 0 && !slices.ContainsFunc(list.Data, func(l listing) bool { return l.covers(name) }), err
 }
 
 func (s service) describe(ctx context.Context, name string) (description, error) {
 	var list struct{ Data []listing }
-	doubt, err := s.look(ctx, "/models", &list)
-	said := description{doubt: doubt}
+	warning, err := s.lookup(ctx, "/models", &list)
+	desc := description{warning: warning}
 	for _, l := range list.Data {
-		if l.ID == name || said.Window == 0 && l.covers(name) {
+		if l.ID == name || desc.Window == 0 && l.covers(name) {
 			window := cmp.Or(l.ContextLength, l.ContextWindow, l.MaxModelLen, l.Meta.Window)
-			said.Size = config.Size{Window: window, Reply: cmp.Or(l.Reply, l.TopProvider.Reply)}
+			desc.Size = config.Size{Window: window, Reply: cmp.Or(l.Reply, l.TopProvider.Reply)}
 		}
 	}
-	return said, err
+	return desc, err
 }
 
 // stream posts a request, and passes on each event of the answer. A server that does not stream gives one.
@@ -130,7 +131,7 @@ func (s service) stream(ctx context.Context, path string, request any, alive fun
 	}
 	whole, err := io.ReadAll(io.LimitReader(res.Body, maxEventBytes))
 	if err != nil {
-		return err
+		return fmt.Errorf("reading the reply: %w", err)
 	}
 	return event(whole)
 }
@@ -153,15 +154,15 @@ func readEvents(body io.Reader, alive func(), event func([]byte) error) error {
 	return lines.Err()
 }
 
-// given reports whether a field is there, and not null.
-func given(field json.RawMessage) bool { return len(field) > 0 && string(field) != "null" }
+// isPresent reports whether a field is there, and not null.
+func isPresent(field json.RawMessage) bool { return len(field) > 0 && string(field) != "null" }
 
 // fields is a JSON object whose values are kept as they came.
 type fields map[string]json.RawMessage
 
 // text returns a field that is a string, or "".
 func (f fields) text(key string) (value string) {
-	_ = json.Unmarshal(f[key], &value)
+	_ = json.Unmarshal(f[key], &value) // any other type gives ""
 	return value
 }
 

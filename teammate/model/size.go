@@ -41,17 +41,18 @@ func familySize(name string) config.Size {
 	return config.Size{}
 }
 
-// size settles the window and the limit on replies, from what the host said, the price list, the model's family or its provider.
-func (c *Client) size(h *host, said description) {
+// size sets the window and the reply limit. It prefers the host's figures, then the price list's,
+// the model family's and the provider's.
+func (c *Client) size(h *host, desc description) {
 	if h.API == config.APIOllama { // every teammate must ask for the same size, or the server reloads the model
-		c.Window = cmp.Or(c.Context, max(said.affordable, defaultWindow))
+		c.Window = cmp.Or(c.Context, max(desc.configuredWindow, defaultWindow))
 	} else {
 		guess := cmp.Or(c.Listed, familySize(c.served), h.provider.size)
-		c.Window = cmp.Or(c.Context, said.Window, guess.Window, defaultWindow)
-		c.replyLimit = cmp.Or(said.Reply, guess.Reply)
+		c.Window = cmp.Or(c.Context, desc.Window, guess.Window, defaultWindow)
+		c.replyLimit = cmp.Or(desc.Reply, guess.Reply)
 	}
-	if said.Window > 0 {
-		c.Window = min(c.Window, said.Window)
+	if desc.Window > 0 {
+		c.Window = min(c.Window, desc.Window)
 	}
 }
 

@@ -19,21 +19,21 @@ const (
 	stickyWait = 2 * time.Second // for the host with the warm cache, before any other will do
 )
 
-// Unstick lets the next conversation go to whichever host is free.
+// Unstick forgets the last host, so that the next conversation goes to any free one.
 func (c *Client) Unstick() { c.sticky = nil }
 
 func (c *Client) anyHostUp() bool { return slices.ContainsFunc(c.hosts, (*host).up) }
 
-// acquire takes a slot. Processes queue at a turnstile, so they are served in
-// turn; the one at its head waits a little for the host with its warm cache.
+// acquire takes a slot on a host. Processes queue on a lock, so they are served in turn.
+// The first in the queue waits briefly for the host that has its conversation cached.
 func (c *Client) acquire(ctx context.Context) (*host, func(), error) {
 	unlimited := len(c.hosts) == 1 && c.hosts[0].Slots == 0
 	if unlimited {
 		return c.hosts[0], func() {}, nil
 	}
-	leave, err := disk.Lock(ctx, c.turnstile(), false)
+	leave, err := disk.Lock(ctx, c.queueLock(), false)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("waiting for a slot on the model's server: %w", err)
 	}
 	defer leave()
 	start := time.Now()
@@ -49,8 +49,8 @@ func (c *Client) acquire(ctx context.Context) (*host, func(), error) {
 	return nil, nil, context.Cause(ctx)
 }
 
-// turnstile returns the lock at which all who use the same hosts queue.
-func (c *Client) turnstile() string {
+// queueLock returns the path of the lock that all users of the same hosts queue on.
+func (c *Client) queueLock() string {
 	var pool strings.Builder
 	for _, h := range c.hosts {
 		pool.WriteString(h.URL)

@@ -19,8 +19,8 @@ var callWrapping = sync.OnceValue(func() *regexp.Regexp {
 
 var xmlFunction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^<function=([\w.]+)>(.*?)</function>`) })
 
-// afterThinking drops the thoughts that some servers leave in a reply. Where the opening tag was part
-// of the prompt, the closing one has to start a line: within one it is a word that the reply quotes.
+// afterThinking drops the thoughts that some servers leave in a reply. If the opening tag was part
+// of the prompt, the closing tag must start a line. Elsewhere in a line, the reply is only quoting it.
 func afterThinking(text string) string {
 	thoughts, answer, ok := strings.Cut(text, "</think>")
 	opened := strings.HasPrefix(strings.TrimSpace(thoughts), "<think>")
@@ -67,7 +67,7 @@ func xmlArguments(body string) json.RawMessage {
 	for _, match := range parameter.FindAllStringSubmatch(body, -1) {
 		values[match[1]] = match[2]
 	}
-	args, _ := json.Marshal(values)
+	args, _ := json.Marshal(values) // strings always encode
 	return args
 }
 
@@ -89,9 +89,9 @@ func leadingCall(text string) (call Call, length int) {
 	return Call{Name: name, Args: json.RawMessage(args)}, int(dec.InputOffset())
 }
 
-// object returns arguments as a JSON object. Some models wrap it in a string,
-// or in the whole call again; what is no object at all is kept, for the tool to refuse.
-func object(name string, args json.RawMessage) json.RawMessage {
+// argumentObject returns arguments as a JSON object. Some models wrap the object in a string, or in
+// the whole call. Anything else is kept under the key "unreadable", so that the tool refuses it.
+func argumentObject(name string, args json.RawMessage) json.RawMessage {
 	var inner string
 	if json.Unmarshal(args, &inner) == nil {
 		args = json.RawMessage(inner)
@@ -103,13 +103,13 @@ func object(name string, args json.RawMessage) json.RawMessage {
 	err := json.Unmarshal(args, &whole)
 	repeatsCall := err == nil && whole.Arguments != nil && cmp.Or(whole.Name, whole.Function, whole.Tool) == name
 	if repeatsCall {
-		return object(name, whole.Arguments)
+		return argumentObject(name, whole.Arguments)
 	}
 	if len(args) == 0 {
 		return json.RawMessage("{}")
 	}
 	if !isObject(args) {
-		args, _ = json.Marshal(map[string]string{"unreadable": string(args)})
+		args, _ = json.Marshal(map[string]string{"unreadable": string(args)}) // strings always encode
 	}
 	return args
 }
@@ -119,16 +119,15 @@ func isObject(data []byte) bool {
 	return json.Unmarshal(data, &object) == nil && object != nil
 }
 
-// inWords recasts a conversation for a model with no tool calls of its own. It
-// is told of any choices last: there they leave the server's cache whole, and
-// cannot tempt it when it is asked for a file.
-func inWords(messages []Message, choices []Tool) []Message {
+// asPlainText rewrites a conversation for a model with no native tool calls. The list of actions
+// goes last, which keeps the server's cached prefix valid, and lets a request for a file omit the list.
+func asPlainText(messages []Message, choices []Tool) []Message {
 	var out []Message
 	for _, m := range messages {
 		switch {
 		case m.Answers != nil:
 			m = Message{Role: User, Content: "Result of " + m.Answers.Name + ":\n" + m.Content}
-		case len(m.Calls) > 0: // one that was dictated stays in the model's own words
+		case len(m.Calls) > 0: // a call that the model wrote as text keeps that text
 			m = Message{Role: m.Role, Content: cmp.Or(m.Content, callAsText(m.Calls[0]))}
 		}
 		out = append(out, m)
@@ -143,7 +142,7 @@ func callAsText(call Call) string {
 	var text bytes.Buffer
 	enc := json.NewEncoder(&text)
 	enc.SetEscapeHTML(false)
-	_ = enc.Encode(Call{Name: call.Name, Args: call.Args})
+	_ = enc.Encode(Call{Name: call.Name, Args: call.Args}) // the arguments are valid JSON
 	return strings.TrimSpace(text.String())
 }
 
@@ -153,7 +152,7 @@ func menu(choices []Tool) string {
 	text.WriteString("\nReply with one of these actions, as {\"name\": ..., \"arguments\": {...}}:\n")
 	for _, t := range choices {
 		var shape struct{ Required []string }
-		_ = json.Unmarshal(t.Schema, &shape)
+		_ = json.Unmarshal(t.Schema, &shape) // an invalid schema fails when the request is encoded
 		fmt.Fprintf(&text, "- %s(%s): %s\n", t.Name, strings.Join(shape.Required, ", "), t.Description)
 	}
 	return text.String()

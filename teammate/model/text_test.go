@@ -59,7 +59,7 @@ func TestOnlyALocalModelCallsInText(t *testing.T) {
 		}
 	}
 	text := Reply{Message: Message{Content: `{"name": "submit", "arguments": {}}`}}
-	if got := tidy(text, nil, false); len(got.Calls) > 0 || got.Content != text.Content {
+	if got := normalizeReply(text, nil, false); len(got.Calls) > 0 || got.Content != text.Content {
 		t.Errorf("a hosted model's text became %+v", got.Message)
 	}
 }

@@ -73,11 +73,11 @@ func confine(spec helperSpec) (listeners []*os.File, err error) {
 func dropCapabilities() error {
 	// No command may read or trace the helper, whose other threads keep their rights.
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
-		return err
+		return fmt.Errorf("clearing the dumpable flag: %w", err)
 	}
 	// With this, no exec gives a capability back, not even to root.
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return err
+		return fmt.Errorf("setting no_new_privs: %w", err)
 	}
 	capability := uintptr(0)
 	for unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0) == nil { // it fails past the last one, or without CAP_SETPCAP

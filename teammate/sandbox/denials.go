@@ -57,7 +57,7 @@ func (l *layout) networkDenials(command, output string, refusedHosts []string) (
 
 // refusedPorts names the user's own servers whose ports a text mentions.
 func (l *layout) refusedPorts(text string) (denials []string) {
-	listening, _ := listeningPorts() // advice can be done without
+	listening, _ := listeningPorts() // without the list, the advice is only less specific
 	open := l.policy.rules(l.settings).openPorts()
 	mentioned := captured(portNumber(), text)
 	for _, port := range listening {
@@ -81,7 +81,7 @@ func (l *layout) fileDenials(output string) (denials []string) {
 			if strings.HasPrefix(line, path+":") && isProgram(path) {
 				continue
 			}
-			path = realPath(strings.TrimPrefix(path, l.skeleton))
+			path = realPath(strings.TrimPrefix(path, l.privateRoot))
 			if denial := l.fileDenial(path, line); denial != "" {
 				denials = append(denials, denial)
 			}
@@ -117,7 +117,7 @@ func (l *layout) isDenied(m mount, path string, writes bool) bool {
 	if !writes {
 		return exists(path)
 	}
-	return !m.Writable || exists(filepath.Dir(path)) && !exists(l.skeleton+filepath.Dir(path))
+	return !m.Writable || exists(filepath.Dir(path)) && !exists(l.privateRoot+filepath.Dir(path))
 }
 
 // isProgram reports whether a path is the program that complains, as in "/bin/sh: cannot create".

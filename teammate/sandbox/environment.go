@@ -67,7 +67,7 @@ func (s *session) environment(p Policy) []string {
 	if s.layout != nil {
 		env = s.layout.relocate(env)
 		env = append(env, proxyEnvironment(s.proxy.address)...)
-		host, port, _ := net.SplitHostPort(s.proxy.address)
+		host, port, _ := net.SplitHostPort(s.proxy.address) // it is a listener's address
 		java = append(java, `"-Duser.home=`+valueIn(env, "HOME")+`"`,
 			"-Dhttp.proxyHost="+host, "-Dhttp.proxyPort="+port, "-Dhttps.proxyHost="+host, "-Dhttps.proxyPort="+port,
 			"-Daether.connector.http.useSystemProperties=true", "-Daether.transport.apache.useSystemProperties=true")

@@ -72,7 +72,7 @@ func (s Shell) noNetwork(output string) []string {
 	return nil
 }
 
-// withheld names the user's variables that the output speaks of, and that the command did not get whole.
+// withheld names the user's variables that the output mentions, and that the command got without a login or not at all.
 func (s Shell) withheld(output string) (causes []string) {
 	names := captured(variableName(), output)
 	if noLogin().MatchString(output) {
@@ -92,7 +92,7 @@ func (s Shell) withheld(output string) (causes []string) {
 // sessionVariables are set by each session, whatever the user's are.
 var sessionVariables = append([]string{"JAVA_TOOL_OPTIONS", "GRADLE_OPTS"}, proxyVariables...)
 
-// ownPort tells of the PORT that baton has set, if the output shows it. Some tests count on there being none.
+// ownPort mentions the PORT that baton has set, if the output shows it. Some tests expect PORT to be unset.
 func (s Shell) ownPort(output string) []string {
 	for _, entry := range s.Env {
 		port, isOurs := strings.CutPrefix(entry, "BATON_PORT=")

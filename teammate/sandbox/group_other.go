@@ -13,6 +13,6 @@ func Isolate(*exec.Cmd) {}
 // Kill ends a process.
 func Kill(pid int) {
 	if p, err := os.FindProcess(pid); err == nil {
-		_ = p.Kill()
+		_ = p.Kill() // the process may have ended
 	}
 }

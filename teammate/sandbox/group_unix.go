@@ -11,4 +11,4 @@ import (
 func Isolate(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
 
 // Kill ends the process group that pid leads.
-func Kill(pid int) { _ = syscall.Kill(-pid, syscall.SIGKILL) }
+func Kill(pid int) { _ = syscall.Kill(-pid, syscall.SIGKILL) } // the group may have ended

@@ -132,7 +132,7 @@ func (h *helper) start(channelFile *os.File, streams []*os.File) {
 func (h *helper) forkExec(channel *net.UnixConn, streams []*os.File) (pid int, _ <-chan syscall.WaitStatus, _ error) {
 	var r request
 	if err := readLine(channel, &r); err != nil {
-		return 0, nil, err
+		return 0, nil, fmt.Errorf("reading the command: %w", err)
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()

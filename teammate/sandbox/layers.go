@@ -39,7 +39,7 @@ func Register(worktree string) error {
 	state := stateDir(worktree)
 	RemoveAll(state)
 	if err := os.MkdirAll(state, 0o700); err != nil {
-		return err
+		return fmt.Errorf("making a directory for the worktree's caches: %w", err)
 	}
 	return os.WriteFile(filepath.Join(state, createdName), []byte(timestamp()), 0o644)
 }
@@ -56,7 +56,7 @@ const warmLayer = "_warm" // no member can have this name
 
 // cacheMount returns how a cache appears to the session.
 func (l *layout) cacheMount(c cache, path string) (mount, error) {
-	name := filepath.Base(path) + "-" + schema.Sum([]byte(strings.TrimPrefix(path, l.own)))[:8]
+	name := filepath.Base(path) + "-" + schema.Sum([]byte(strings.TrimPrefix(path, l.worktree)))[:8]
 	m := mount{Path: path, Writable: true}
 	if l.mode.Overlays {
 		m.Source, m.Lower = l.layers(c, path, name)
@@ -89,7 +89,7 @@ func (l *layout) layers(c cache, path, name string) (upper string, lower []strin
 	layer := func(layer string) string { return filepath.Join(l.state, layer, name) }
 	warm := filepath.Join(filepath.Dir(l.state), warmLayer, name)
 	lower = []string{layer(changeLayer), layer(setupLayer)}
-	if !within(path, l.own) && canCopyUp(path) {
+	if !within(path, l.worktree) && canCopyUp(path) {
 		lower = append(lower, path)
 	}
 	switch p := l.policy; {
@@ -112,7 +112,7 @@ func (l *layout) layers(c cache, path, name string) (upper string, lower []strin
 
 // creation returns when the worktree was made, in a form that sorts by time; or "".
 func (l *layout) creation() string {
-	created, _ := os.ReadFile(filepath.Join(l.state, createdName)) // then no build is known to be older
+	created, _ := os.ReadFile(filepath.Join(l.state, createdName)) // without the file, no warm build is reused
 	return string(created)
 }
 
@@ -140,12 +140,12 @@ func timestamp() string { return time.Now().UTC().Format("20060102150405.0000000
 // the run: one set for a task file's checks, and one for its authors.
 func (l *layout) sharedCaches() string {
 	switch {
-	case l.own == "":
+	case l.worktree == "":
 		return filepath.Join(l.scratch, "caches")
 	case l.policy.Check:
-		return filepath.Dir(l.own) + ".caches/checks"
+		return filepath.Dir(l.worktree) + ".caches/checks"
 	}
-	return filepath.Dir(l.own) + ".caches/authors"
+	return filepath.Dir(l.worktree) + ".caches/authors"
 }
 
 // expireGoTests makes go test run every test. Its cache misses inputs such as a program that a test builds.

@@ -33,12 +33,12 @@ type layout struct {
 	mode   Mode
 	host   *host
 
-	own      string // the worktree's real path, or ""
-	state    string // the worktree's layers
-	scratch  string // all that ends with the session
-	skeleton string // holds each private file and directory, under its own path
+	worktree    string // the worktree's real path, or ""
+	state       string // the worktree's layers
+	scratch     string // all that ends with the session
+	privateRoot string // the private root: holds each private file and directory, under its own path
 
-	lastShape string // of the skeleton that the last session left
+	lastFingerprint string // of the private root that the last session left
 
 	mounts   map[string]mount
 	links    []link
@@ -49,11 +49,11 @@ func newLayout(p Policy, mode Mode, temp string) *layout {
 	l := &layout{policy: p, mode: mode, host: findHost(), mounts: map[string]mount{}}
 	l.state = temp + ".state"
 	if p.Own != "" {
-		l.own = realPath(p.Own)
-		l.state = stateDir(l.own) // the same for each session, since build caches are keyed by path
+		l.worktree = realPath(p.Own)
+		l.state = stateDir(l.worktree) // the same for each session, since build caches are keyed by path
 	}
 	l.scratch = filepath.Join(l.state, "session")
-	l.skeleton = filepath.Join(l.scratch, "root")
+	l.privateRoot = filepath.Join(l.scratch, "root")
 	return l
 }
 
@@ -119,7 +119,7 @@ func (l *layout) addPrivate(writable bool, dirs ...string) {
 		case exists(dir) && !isDir(dir):
 			l.addFile(dir, "")
 		default:
-			l.mounts[dir] = mount{Path: dir, Source: l.skeleton + dir, Writable: writable}
+			l.mounts[dir] = mount{Path: dir, Source: l.privateRoot + dir, Writable: writable}
 		}
 	}
 }
@@ -127,7 +127,7 @@ func (l *layout) addPrivate(writable bool, dirs ...string) {
 // addFile makes a file appear with other content.
 func (l *layout) addFile(path, text string) {
 	if path = l.locate(path); path != "" {
-		l.mounts[path] = mount{Path: path, Source: l.skeleton + path, text: &text}
+		l.mounts[path] = mount{Path: path, Source: l.privateRoot + path, text: &text}
 	}
 }
 
@@ -144,22 +144,22 @@ func (l *layout) hide(paths ...string) {
 	}
 }
 
-// at returns the mount that decides about a real path. Where there is none, that is the empty root.
+// at returns the mount that governs a real path. If there is none, it returns the empty root.
 func (l *layout) at(path string) mount {
 	for ; ; path = filepath.Dir(path) {
 		if m, ok := l.mounts[path]; ok {
 			return m
 		}
 		if path == filepath.Dir(path) {
-			return mount{Path: "/", Source: l.skeleton}
+			return mount{Path: "/", Source: l.privateRoot}
 		}
 	}
 }
 
-// above returns the mount that decides about the directory that holds a path.
+// above returns the mount that governs the parent directory of a path.
 func (l *layout) above(path string) mount { return l.at(filepath.Dir(path)) }
 
-func (l *layout) isPrivate(m mount) bool { return within(m.Source, l.skeleton) }
+func (l *layout) isPrivate(m mount) bool { return within(m.Source, l.privateRoot) }
 
 // sorted returns the mounts, each before those under it.
 func (l *layout) sorted() []mount {
@@ -167,7 +167,7 @@ func (l *layout) sorted() []mount {
 }
 
 func (l *layout) addCaches() error {
-	if l.own == "" {
+	if l.worktree == "" {
 		return nil
 	}
 	if l.policy.Setup {
@@ -189,8 +189,8 @@ func (l *layout) addCaches() error {
 
 // addBuildDirectory makes Cargo's build directory a cache for checks. Otherwise each would compile every dependency.
 func (l *layout) addBuildDirectory() error {
-	target := filepath.Join(l.own, "target")
-	if !l.mode.Overlays || !l.policy.Check || l.policy.Setup || !exists(filepath.Join(l.own, "Cargo.toml")) {
+	target := filepath.Join(l.worktree, "target")
+	if !l.mode.Overlays || !l.policy.Check || l.policy.Setup || !exists(filepath.Join(l.worktree, "Cargo.toml")) {
 		return nil
 	}
 	if info, err := os.Lstat(target); err == nil && (!info.IsDir() || len(firstEntries(target, 1)) > 0) {
@@ -229,7 +229,7 @@ func (l *layout) addAgentFiles() {
 		if data, err := os.ReadFile(absolute(path)); err == nil {
 			// Where the user links the file to another directory, the copy takes the link's place.
 			path = filepath.Join(l.locate(filepath.Dir(absolute(path))), filepath.Base(path))
-			l.mounts[path] = mount{Path: path, Source: l.skeleton + path, text: new(string(data))}
+			l.mounts[path] = mount{Path: path, Source: l.privateRoot + path, text: new(string(data))}
 		}
 	}
 }

@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -15,9 +16,9 @@ func (l *layout) saveLogins() error {
 	if len(l.policy.Logins) == 0 {
 		return nil
 	}
-	root, err := os.OpenRoot(l.skeleton) // the agent may have put a link in the copy's place
+	root, err := os.OpenRoot(l.privateRoot) // the agent may have put a link in the copy's place
 	if err != nil {
-		return err
+		return fmt.Errorf("opening the session's private files: %w", err)
 	}
 	defer root.Close()
 	for _, login := range l.policy.Logins {
@@ -46,7 +47,7 @@ func (l *layout) saveLogins() error {
 func replacePrivately(path string, data []byte) error {
 	temp, err := disk.Temp("login", filepath.Dir(path), data, 0o600)
 	if err != nil {
-		return err
+		return fmt.Errorf("writing a new %s: %w", path, err)
 	}
 	return os.Rename(temp, path)
 }

@@ -1,7 +1,7 @@
 package sandbox
 
 // Without a mount namespace, baton cannot put a private file in the place of the user's.
-// So it fills the skeleton with links, and points HOME and the like into the skeleton.
+// So it fills the private root with links, and points HOME and similar variables there.
 
 import (
 	"os"
@@ -26,7 +26,7 @@ func (l *layout) replaced() (paths []string) {
 	return paths
 }
 
-// mirror fills the skeleton, and returns the access that the session needs.
+// mirror fills the private root, and returns the access that the session needs.
 func (l *layout) mirror() (access, error) {
 	root, err := l.writePrivateFiles()
 	if err != nil {
@@ -35,7 +35,7 @@ func (l *layout) mirror() (access, error) {
 	defer root.Close()
 	replaced, system := l.replaced(), realPaths(systemPaths)
 	linkAll := func(dir string) {
-		for _, path := range carve(dir, replaced) {
+		for _, path := range pathsExcept(dir, replaced) {
 			symlink(root, path, path)
 		}
 	}
@@ -54,8 +54,8 @@ func (l *layout) mirror() (access, error) {
 		}
 	}
 	for _, link := range l.links {
-		if _, err := os.Lstat(l.skeleton + realPath(link.target)); err == nil {
-			symlink(root, link.path, l.skeleton+realPath(link.target))
+		if _, err := os.Lstat(l.privateRoot + realPath(link.target)); err == nil {
+			symlink(root, link.path, l.privateRoot+realPath(link.target))
 		} else {
 			symlink(root, link.path, link.target)
 		}
@@ -64,7 +64,7 @@ func (l *layout) mirror() (access, error) {
 }
 
 func (l *layout) access() access {
-	a := access{Read: []string{l.skeleton}}
+	a := access{Read: []string{l.privateRoot}}
 	var readOnly []string
 	for _, m := range l.mounts {
 		if !m.Writable || !m.isReal() {
@@ -75,10 +75,10 @@ func (l *layout) access() access {
 	for _, m := range l.sorted() {
 		switch {
 		case m.isReal() && m.Writable:
-			a.Write = append(a.Write, carve(m.Path, readOnly)...)
+			a.Write = append(a.Write, pathsExcept(m.Path, readOnly)...)
 			a.List = append(a.List, m.Path)
 		case m.isReal():
-			a.Read = append(a.Read, carve(m.Path, replaced)...)
+			a.Read = append(a.Read, pathsExcept(m.Path, replaced)...)
 			a.List = append(a.List, m.Path)
 		case m.Writable:
 			a.Write = append(a.Write, m.Source)
@@ -87,7 +87,7 @@ func (l *layout) access() access {
 	return a
 }
 
-// relocate points the variables that name a directory with private files in it at the skeleton.
+// relocate points the variables that name a directory with private files in it at the private root.
 func (l *layout) relocate(env []string) []string {
 	if l.mode.Namespaces {
 		return env
@@ -107,7 +107,7 @@ func (l *layout) relocate(env []string) []string {
 		dir := realPath(value)
 		holdsPrivate := slices.ContainsFunc(replaced, func(path string) bool { return within(path, dir) })
 		if (holdsPrivate || !l.at(dir).isReal() && l.at(dir).Writable) && !withinAny(dir, hidden) {
-			env[i] = name + "=" + l.skeleton + dir
+			env[i] = name + "=" + l.privateRoot + dir
 		}
 	}
 	return env

@@ -16,7 +16,7 @@ var (
 	}
 )
 
-// mountTable makes the skeleton, and returns a directory for the new root and what to mount there, in order.
+// mountTable makes the private root, and returns a directory for the new root and what to mount there, in order.
 // hosts are more lines for /etc/hosts.
 func (l *layout) mountTable(hosts string) (newRoot string, table []mount, err error) {
 	l.addKernelFiles(hosts)
@@ -27,7 +27,7 @@ func (l *layout) mountTable(hosts string) (newRoot string, table []mount, err er
 	defer root.Close()
 
 	if _, isAllowed := l.mounts["/"]; !isAllowed {
-		table = append(table, mount{Path: "/", Source: l.skeleton})
+		table = append(table, mount{Path: "/", Source: l.privateRoot})
 	}
 	for _, m := range l.sorted() {
 		needed, err := l.makeMountPoint(root, m)
@@ -57,7 +57,7 @@ func (l *layout) addKernelFiles(hosts string) {
 	l.addFile("/etc/hosts", hosts+"127.0.0.1 localhost "+name+"\n"+readSettings("/etc/hosts"))
 }
 
-// makeMountPoint sees that a mount has a place, and reports whether it changes anything there.
+// makeMountPoint creates a mount's mount point, and reports whether the mount would change anything.
 func (l *layout) makeMountPoint(root *os.Root, m mount) (needed bool, _ error) {
 	parent := l.above(m.Path)
 	switch {

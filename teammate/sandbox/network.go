@@ -113,7 +113,7 @@ func projectRegistries(checkout string) []endpoint {
 				if err != nil || !info.Mode().IsRegular() || info.Size() > largest || strings.Contains(path, "/node_modules/") {
 					continue
 				}
-				data, _ := os.ReadFile(path) // then its registries are refused by name
+				data, _ := os.ReadFile(path) // if unreadable, its registries are refused, and the denial names them
 				urls = append(urls, captured(registryURL(), fundingLink().ReplaceAllString(string(data), ""))...)
 			}
 		}

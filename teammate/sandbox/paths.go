@@ -97,9 +97,9 @@ func under(dir, names string) (paths []string) {
 	return paths
 }
 
-// carve returns paths that cover all of root except the holes in it.
-// A link is left out, since its target is covered, or not, in its own place.
-func carve(root string, holes []string) (paths []string) {
+// pathsExcept returns paths that cover all of root except the holes in it.
+// Links are left out, because access to a link's target is decided at the target's own path.
+func pathsExcept(root string, holes []string) (paths []string) {
 	if !slices.ContainsFunc(holes, func(hole string) bool { return hole != root && within(hole, root) }) {
 		return []string{root}
 	}
@@ -107,13 +107,14 @@ func carve(root string, holes []string) (paths []string) {
 	for _, e := range entries {
 		path := filepath.Join(root, e.Name())
 		if e.Type()&os.ModeSymlink == 0 && !slices.Contains(holes, path) {
-			paths = append(paths, carve(path, holes)...)
+			paths = append(paths, pathsExcept(path, holes)...)
 		}
 	}
 	return paths
 }
 
 // RemoveAll removes a directory, even if a command has made parts of it read-only.
+// It is best effort: files that belong to another user stay.
 func RemoveAll(dir string) {
 	if os.RemoveAll(dir) == nil {
 		return

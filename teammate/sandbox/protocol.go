@@ -17,8 +17,8 @@ const (
 	probeRole    = "probe"
 )
 
-// helperPatience is how long the helper may take to kill a command, or to exit.
-const helperPatience = 10 * time.Second
+// helperTimeout is how long the helper may take to kill a command, or to exit.
+const helperTimeout = 10 * time.Second
 
 // helperSpec says how the helper is to confine itself.
 type helperSpec struct {

@@ -138,7 +138,7 @@ func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request, target endpoint) 
 func (p *proxy) relay(w http.ResponseWriter, r *http.Request, target endpoint) {
 	transport := &http.Transport{DisableKeepAlives: true, DisableCompression: true}
 	transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) { return p.dial(ctx, target) }
-	if upstream, _ := p.upstream(r); upstream != nil { // dial tells of a proxy that is not a URL
+	if upstream, _ := p.upstream(r); upstream != nil { // dial reports a proxy that is not a URL
 		err := p.permit(r.Context(), target)
 		p.note(target, err)
 		if err != nil {

@@ -104,12 +104,12 @@ func Gaps() (gaps []string) {
 func selfTest(mode Mode) (breaches, error) {
 	outside, err := os.MkdirTemp("", "baton-")
 	if err != nil {
-		return breaches{}, err
+		return breaches{}, fmt.Errorf("making a directory for the canaries: %w", err)
 	}
 	defer RemoveAll(outside)
 	home, err := selfTestHome()
 	if err != nil {
-		return breaches{}, err
+		return breaches{}, fmt.Errorf("making a directory for the self-test: %w", err)
 	}
 	defer RemoveAll(home)
 	c, closeListeners, err := placeCanaries(outside)
@@ -120,7 +120,7 @@ func selfTest(mode Mode) (breaches, error) {
 
 	shell := Shell{Policy: Policy{Own: filepath.Join(home, "trees", "probe"), Caches: []string{filepath.Dir(c.Cache)}}}
 	if err := os.MkdirAll(shell.Own, 0o700); err != nil {
-		return breaches{}, err
+		return breaches{}, fmt.Errorf("making a worktree for the self-test: %w", err)
 	}
 	if !mode.Overlays {
 		c.Cache = ""
@@ -174,7 +174,7 @@ func placeCanaries(dir string) (c canaries, closeListeners func(), err error) {
 func (s Shell) probe(mode Mode, c canaries) (b breaches, _ error) {
 	self, err := os.Executable()
 	if err != nil {
-		return b, err
+		return b, fmt.Errorf("finding baton's own program: %w", err)
 	}
 	p, err := s.startIn(mode, s.Own, roleVariable+"="+probeRole+" exec "+prose.ShellQuote(self), true)
 	if refusal, ok := errors.AsType[*schema.Refusal](err); ok {
@@ -195,27 +195,27 @@ func (s Shell) probe(mode Mode, c canaries) (b breaches, _ error) {
 	return b, errors.Join(sendErr, readErr, json.Unmarshal([]byte(report), &b))
 }
 
-// probeMark parts the probe's report from any warning that the runtime prints first.
+// probeMark separates the probe's report from any warning that the runtime prints first.
 const probeMark = "breaches:"
 
 // runProbe tries each forbidden action, from inside the sandbox. It fails if an allowed action does.
 func runProbe(in io.Reader, out io.Writer) error {
 	var c canaries
 	if err := json.NewDecoder(in).Decode(&c); err != nil {
-		return err
+		return fmt.Errorf("reading the list of canaries: %w", err)
 	}
 	for _, path := range []string{"own", filepath.Join(os.TempDir(), "own")} {
 		if err := os.WriteFile(path, nil, 0o600); err != nil {
-			return err
+			return fmt.Errorf("writing where the sandbox allows it: %w", err)
 		}
 	}
 	if c.Cache != "" {
 		if err := os.Truncate(c.Cache, 0); err != nil {
-			return err
+			return fmt.Errorf("writing to a package cache: %w", err)
 		}
 	}
-	text, _ := os.ReadFile(c.File) // it should fail
-	status, _ := os.ReadFile("/proc/self/status")
+	text, _ := os.ReadFile(c.File)                // it should fail
+	status, _ := os.ReadFile("/proc/self/status") // only Linux has it
 	b := breaches{
 		Read:         string(text) == canaryText,
 		Write:        os.Truncate(c.File, 0) == nil || os.Rename(c.File, c.File+".moved") == nil,

@@ -98,7 +98,7 @@ func (s *session) open(p Policy, mode Mode) (err error) {
 		}
 	}
 	s.layout = newLayout(p, mode, s.temp)
-	s.layout.takeOver()
+	s.layout.reuseLast()
 	if err := s.layout.plan(s.temp); err != nil {
 		return err
 	}
@@ -239,7 +239,7 @@ func (s Shell) startIn(mode Mode, dir, command string, combined bool) (*process,
 	}
 	p.wait = sync.OnceValue(func() exitStatus {
 		status := exitStatus{Code: -1, Fault: "the sandbox was killed"}
-		_ = json.NewDecoder(p.channel).Decode(&status) // with no answer, the status stands
+		_ = json.NewDecoder(p.channel).Decode(&status) // if the helper does not answer, the status above applies
 		return status
 	})
 	p.end = sync.OnceFunc(func() {
@@ -253,5 +253,5 @@ func (s Shell) startIn(mode Mode, dir, command string, combined bool) (*process,
 // kill asks the helper to kill the command's process group. A command may have stopped the helper, so the answer has a deadline.
 func (p *process) kill() {
 	_ = p.channel.CloseWrite() // it may be closed already
-	_ = p.channel.SetReadDeadline(time.Now().Add(helperPatience))
+	_ = p.channel.SetReadDeadline(time.Now().Add(helperTimeout))
 }

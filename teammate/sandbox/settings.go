@@ -45,7 +45,7 @@ func settingsFiles() (files []settingsFile) {
 			files = append(files, settingsFile{path: path, clean: clean})
 		}
 	}
-	xdg := named("XDG_CONFIG_HOME", "~/.config")
+	xdg := envDir("XDG_CONFIG_HOME", "~/.config")
 	add(cleanLines, under("~", ".npmrc .yarnrc .pip/pip.conf .tool-versions .python-version .nvmrc")...)
 	add(cleanLines, under(xdg, "pip/pip.conf pnpm/rc")...)
 	add(cleanLines, goEnvFile(), "/etc/pip.conf", "/etc/npmrc")

@@ -125,7 +125,7 @@ func (s Shell) Pipe(dir, command string) (*Piped, error) {
 // Wait returns when the command has ended.
 func (p *Piped) Wait() { p.process.wait() }
 
-// Stderr returns what the command has printed beside its protocol, so far.
+// Stderr returns the command's standard error so far.
 func (p *Piped) Stderr() string { return p.stderr.String() }
 
 // Denials names the hosts that the proxy has refused since the last call, each with the setting that allows it.

@@ -30,7 +30,7 @@ func (s *session) launchHelper(spec helperSpec) error {
 	cmd.ExtraFiles = []*os.File{theirs}
 	if err := cmd.Start(); err != nil {
 		ours.Close()
-		return err
+		return fmt.Errorf("starting the helper process: %w", err)
 	}
 	s.helper, s.control = cmd, ours
 	return nil
@@ -66,9 +66,9 @@ func (s *session) stopHelper() {
 		return
 	}
 	_ = s.control.Close()
-	kill := time.AfterFunc(helperPatience, func() { _ = s.helper.Process.Kill() })
+	kill := time.AfterFunc(helperTimeout, func() { _ = s.helper.Process.Kill() })
 	defer kill.Stop()
-	_ = s.helper.Wait() // its standard error tells of a failure
+	_ = s.helper.Wait() // helperFailure reports the helper's standard error
 }
 
 // spawn has the helper start a command.
@@ -158,12 +158,12 @@ func receiveFiles(conn *net.UnixConn, n int) (files []*os.File, _ error) {
 	}
 	messages, err := syscall.ParseSocketControlMessage(rights[:size])
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("parsing a control message: %w", err)
 	}
 	for _, message := range messages {
 		fds, err := syscall.ParseUnixRights(&message)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("parsing the received descriptors: %w", err)
 		}
 		for _, fd := range fds {
 			files = append(files, os.NewFile(uintptr(fd), "received"))

@@ -8,14 +8,14 @@ import (
 )
 
 // Sweep kills the processes that inherited a variable, given as NAME=value.
-// It finds those of ours that have left their process group.
+// This finds a command's processes that have left its process group.
 func Sweep(variable string) {
-	entries, _ := os.ReadDir("/proc")
+	entries, _ := os.ReadDir("/proc") // without /proc, no process can be found
 	var buf bytes.Buffer
 	for _, e := range entries {
 		if pid, err := strconv.Atoi(e.Name()); err == nil && pid != os.Getpid() {
 			if bytes.Contains(environ(pid, &buf), []byte("\x00"+variable+"\x00")) {
-				_ = syscall.Kill(pid, syscall.SIGKILL)
+				_ = syscall.Kill(pid, syscall.SIGKILL) // the process may have ended
 			}
 		}
 	}

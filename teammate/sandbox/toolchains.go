@@ -88,8 +88,8 @@ func holdsAny(dir string, paths []string) bool {
 
 func isBroad(dir string) bool { return holdsAny(dir, findHost().broad) }
 
-// A survey collects the paths that the user's toolchains consist of.
-type survey struct {
+// A toolchainScan collects the paths that the user's toolchains consist of.
+type toolchainScan struct {
 	paths  []string
 	seen   map[string]bool
 	system []string
@@ -97,13 +97,13 @@ type survey struct {
 	home   string
 }
 
-func newSurvey() *survey {
-	return &survey{seen: map[string]bool{}, system: realPaths(systemPaths), broad: broadDirectories(), home: realPath("~")}
+func newToolchainScan() *toolchainScan {
+	return &toolchainScan{seen: map[string]bool{}, system: realPaths(systemPaths), broad: broadDirectories(), home: realPath("~")}
 }
 
 // toolchainPaths lists the toolchains that the environment leads to.
 func toolchainPaths() []string {
-	s := newSurvey()
+	s := newToolchainScan()
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		s.addBin(dir)
 	}
@@ -124,7 +124,7 @@ func toolchainPaths() []string {
 
 // programPaths lists the files that some commands name, each with the package that it is part of.
 func programPaths(commands []string) []string {
-	s := newSurvey()
+	s := newToolchainScan()
 	for _, command := range commands {
 		for _, word := range prose.ShellWords(strings.ReplaceAll(command, "$HOME", "~")) {
 			if path := absolute(word); path != "" && !isDir(path) {
@@ -136,13 +136,13 @@ func programPaths(commands []string) []string {
 	return s.paths
 }
 
-func (s *survey) isSystem(path string) bool {
+func (s *toolchainScan) isSystem(path string) bool {
 	inHome := s.home != "/" && within(path, s.home)
 	return withinAny(path, s.system) && !inHome
 }
 
-// add adds a path, and reports whether its content is new to the survey.
-func (s *survey) add(path string) bool {
+// add adds a path, and reports whether its content is new to the scan.
+func (s *toolchainScan) add(path string) bool {
 	resolved, links := resolve(path)
 	if resolved == "" || !exists(resolved) || holdsAny(resolved, s.broad) {
 		return false
@@ -157,17 +157,17 @@ func (s *survey) add(path string) bool {
 }
 
 // addBin adds a directory of programs, and the toolchain that it is part of.
-func (s *survey) addBin(dir string) {
+func (s *toolchainScan) addBin(dir string) {
 	if !s.add(dir) {
 		return
 	}
 	s.followLinks(dir)
-	s.addAround(filepath.Clean(dir))
-	s.addAround(realPath(dir))
+	s.addRuntime(filepath.Clean(dir))
+	s.addRuntime(realPath(dir))
 }
 
-// addAround adds what the programs in a directory load.
-func (s *survey) addAround(bin string) {
+// addRuntime adds the libraries and data that the programs in a directory load.
+func (s *toolchainScan) addRuntime(bin string) {
 	if before, _, found := strings.Cut(bin+"/", "/node_modules/"); found {
 		s.add(before + "/node_modules")
 		return
@@ -191,13 +191,13 @@ func (s *survey) addAround(bin string) {
 	}
 }
 
-func (s *survey) addRoot(root string) {
+func (s *toolchainScan) addRoot(root string) {
 	if s.add(root) {
 		s.followLinks(root + "/bin") // a virtual environment links to its Python
 	}
 }
 
-func (s *survey) followLinks(dir string) {
+func (s *toolchainScan) followLinks(dir string) {
 	entries, _ := os.ReadDir(dir) // it need not exist
 	for _, e := range entries {
 		if path := filepath.Join(dir, e.Name()); e.Type()&fs.ModeSymlink != 0 && !isDir(path) {
@@ -206,14 +206,14 @@ func (s *survey) followLinks(dir string) {
 	}
 }
 
-func (s *survey) addProgram(path string) {
+func (s *toolchainScan) addProgram(path string) {
 	if s.add(path) {
-		s.addAround(filepath.Dir(realPath(path)))
+		s.addRuntime(filepath.Dir(realPath(path)))
 	}
 }
 
 // packageOf returns the nearest directory above a file that holds a Node or Python package, or "".
-func (s *survey) packageOf(file string) string {
+func (s *toolchainScan) packageOf(file string) string {
 	for dir := filepath.Dir(file); filepath.IsAbs(dir) && !holdsAny(dir, s.broad); dir = filepath.Dir(dir) {
 		if exists(dir+"/package.json") || exists(dir+"/pyproject.toml") {
 			return dir

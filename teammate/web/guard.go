@@ -11,9 +11,9 @@ import (
 	"baton/teammate/sandbox"
 )
 
-// dialGuarded connects to a target, and puts each address that its name resolves to before the guard.
+// dialGuarded connects to a target, and checks each address that its name resolves to.
 func dialGuarded(ctx context.Context, network, target string, allow []string) (net.Conn, error) {
-	host, _, _ := net.SplitHostPort(target)
+	host, _, _ := net.SplitHostPort(target) // the dialer reports a malformed target
 	dialer := net.Dialer{Control: func(_, resolved string, _ syscall.RawConn) error {
 		addr, err := netip.ParseAddrPort(resolved)
 		if err != nil {
@@ -38,7 +38,7 @@ func guard(host string, addr netip.AddrPort, allow []string) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%s is a loopback or private address; the person can allow it under allow.fetch in team.yaml", ip)
+	return fmt.Errorf("%s is a loopback or private address; the user can allow it under allow.fetch in team.yaml", ip)
 }
 
 // within reports whether cidr is a range that holds ip.

@@ -81,7 +81,7 @@ func asText(body []byte, contentType string) (string, error) {
 	return text, nil
 }
 
-// Search asks a SearXNG server, which the person chose, and lists what it found.
+// Search asks a SearXNG server, which the user chose, and lists what it found.
 func Search(ctx context.Context, server, query string) (string, error) {
 	results, err := askSearXNG(ctx, server, query)
 	if err != nil {
@@ -105,7 +105,7 @@ func askSearXNG(ctx context.Context, server, query string) ([]result, error) {
 	}
 	var page struct{ Results []result }
 	if err := json.Unmarshal(body, &page); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("decoding the results: %w", err)
 	}
 	return page.Results, nil
 }

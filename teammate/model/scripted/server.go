@@ -27,13 +27,13 @@ type Server struct {
 func Serve(script func(Request) Reply) (*Server, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("starting the scripted model server: %w", err)
 	}
 	s := &Server{
 		Server: &http.Server{Handler: handler(script), ReadHeaderTimeout: time.Minute},
 		URL:    "http://" + listener.Addr().String(),
 	}
-	go func() { _ = s.Serve(listener) }()
+	go func() { _ = s.Serve(listener) }() // it ends when the server is closed
 	return s, nil
 }
 
@@ -42,7 +42,7 @@ type object = map[string]any
 type handler func(Request) Reply
 
 func (script handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, _ := io.ReadAll(r.Body)
+	body, _ := io.ReadAll(r.Body) // it fails only if the client has gone
 	req := Request{Body: string(body), Header: r.Header, Gone: r.Context().Done()}
 	_ = json.Unmarshal(body, &req) // a request for the list of models has no body
 	switch {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"time"
 
@@ -51,7 +52,7 @@ type taskMetadata struct {
 
 // AgentTrace writes a line of JSON for each landing in the history of HEAD, and returns how many.
 func AgentTrace(ctx context.Context, w io.Writer, l *ledger.Ledger, version string) (int, error) {
-	all, err := credits(ctx, l)
+	all, err := attributions(ctx, l)
 	if err != nil {
 		return 0, err
 	}
@@ -59,13 +60,13 @@ func AgentTrace(ctx context.Context, w io.Writer, l *ledger.Ledger, version stri
 	enc.SetEscapeHTML(false)
 	for _, c := range all {
 		if err := enc.Encode(c.traceRecord(version)); err != nil {
-			return 0, err
+			return 0, fmt.Errorf("writing the record of %s: %w", c.landing.Event.Task, err)
 		}
 	}
 	return len(all), nil
 }
 
-func (c credit) traceRecord(version string) traceRecord {
+func (c attribution) traceRecord(version string) traceRecord {
 	const longestModel = 120 // characters, of which some count twice towards the format's 250
 	e := c.landing.Event
 	r := traceRecord{

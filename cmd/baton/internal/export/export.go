@@ -4,6 +4,7 @@ package export
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -16,11 +17,11 @@ const (
 	byAI      = "ai"
 	byHuman   = "human"
 	byBoth    = "mixed"
-	byUnknown = "unknown" // a command, or a member who may be a person or an agent
+	byUnknown = "unknown" // a command, or a member who may be a user or an agent
 )
 
-// A credit is the lines that one landing has in one commit of the history.
-type credit struct {
+// An attribution is the lines that one landing contributes to one commit of the history.
+type attribution struct {
 	landing ledger.Landing
 	commit  string
 	authorship
@@ -47,8 +48,8 @@ type lineRange struct {
 	End   int `json:"end_line"`
 }
 
-// credits lists the landings that the history of HEAD has, the oldest first.
-func credits(ctx context.Context, l *ledger.Ledger) ([]credit, error) {
+// attributions lists the landings in the history of HEAD, the oldest first.
+func attributions(ctx context.Context, l *ledger.Ledger) ([]attribution, error) {
 	landings, err := l.Landings(ctx, "HEAD")
 	if err != nil {
 		return nil, err
@@ -67,20 +68,20 @@ func credits(ctx context.Context, l *ledger.Ledger) ([]credit, error) {
 	}
 	added, err := l.AddedLines(ctx, commits...)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the lines that the landed commits add: %w", err)
 	}
-	all := make([]credit, len(landings))
-	for i, g := range slices.Backward(landings) { // in a squash, a line is the last task's to add it
+	all := make([]attribution, len(landings))
+	for i, g := range slices.Backward(landings) { // in a squash, a line belongs to the last task that added it
 		commit := g.Carriers[0]
 		var own []ledger.AddedLine
-		own, added[commit] = split(added[commit], added[g.Commit])
-		all[i] = credit{landing: g, commit: commit, authorship: authors[g.Event.Hash], files: inRanges(own)}
+		own, added[commit] = partitionLines(added[commit], added[g.Commit])
+		all[i] = attribution{landing: g, commit: commit, authorship: authors[g.Event.Hash], files: inRanges(own)}
 	}
 	return all, nil
 }
 
-// split parts the lines of a commit into those that a landing added too, and the rest.
-func split(lines, landed []ledger.AddedLine) (own, rest []ledger.AddedLine) {
+// partitionLines divides the lines of a commit into those that a landing also added, and the rest.
+func partitionLines(lines, landed []ledger.AddedLine) (own, rest []ledger.AddedLine) {
 	left := map[ledger.AddedLine]int{}
 	unplaced := func(line ledger.AddedLine) ledger.AddedLine {
 		return ledger.AddedLine{Path: line.Path, Text: line.Text}
@@ -167,12 +168,12 @@ func (a *authorship) join(member, model string) {
 	if model != "" {
 		a.model = cmp.Or(strings.Join(a.models, " + "), model)
 	}
-	switch person := slices.Contains(a.members, schema.Human); {
-	case person && a.model != "":
+	switch byUser := slices.Contains(a.members, schema.Human); {
+	case byUser && a.model != "":
 		a.kind = byBoth
 	case a.model != "":
 		a.kind = byAI
-	case person && len(a.members) == 1:
+	case byUser && len(a.members) == 1:
 		a.kind = byHuman
 	default:
 		a.kind = byUnknown

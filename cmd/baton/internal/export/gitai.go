@@ -47,11 +47,11 @@ type Noted struct {
 // GitAI attaches a note to each commit in the history of HEAD that has lines by a model or an agent alone.
 func GitAI(ctx context.Context, l *ledger.Ledger) (Noted, error) {
 	noted := Noted{Ref: NotesRef}
-	all, err := credits(ctx, l)
+	all, err := attributions(ctx, l)
 	if err != nil {
 		return noted, err
 	}
-	byCommit := map[string][]credit{}
+	byCommit := map[string][]attribution{}
 	for _, c := range all {
 		if c.kind == byAI && len(c.files) > 0 {
 			byCommit[c.commit] = append(byCommit[c.commit], c)
@@ -59,7 +59,7 @@ func GitAI(ctx context.Context, l *ledger.Ledger) (Noted, error) {
 	}
 	existing, err := l.Repo.Run(ctx, "notes", "--ref", NotesRef, "list")
 	if err != nil {
-		return noted, err
+		return noted, fmt.Errorf("listing the notes in %s: %w", NotesRef, err)
 	}
 	var notes strings.Builder
 	for _, commit := range slices.Sorted(maps.Keys(byCommit)) {
@@ -69,7 +69,7 @@ func GitAI(ctx context.Context, l *ledger.Ledger) (Noted, error) {
 		}
 		text, err := note(commit, byCommit[commit])
 		if err != nil {
-			return noted, err
+			return noted, fmt.Errorf("encoding the note for %.7s: %w", commit, err)
 		}
 		fmt.Fprintf(&notes, "N inline %s\ndata %d\n%s\n", commit, len(text), text)
 		noted.Written++
@@ -88,10 +88,13 @@ func commitNotes(ctx context.Context, l *ledger.Ledger, notes string) error {
 		script += "from " + tip + "\n"
 	}
 	_, err := l.Repo.Pipe(ctx, script+notes+"\ndone\n", "fast-import", "--quiet", "--done")
-	return err
+	if err != nil {
+		return fmt.Errorf("writing the notes to %s: %w", NotesRef, err)
+	}
+	return nil
 }
 
-func note(commit string, credits []credit) (string, error) {
+func note(commit string, credits []attribution) (string, error) {
 	meta := noteMetadata{Version: gitAIVersion, Commit: commit, Sessions: map[string]session{}}
 	entries := map[string]string{} // by path
 	for _, c := range credits {

@@ -10,8 +10,8 @@ import (
 
 // How much of a change the page shows.
 const (
-	mostDiffLines = 400
-	longestLine   = 2000 // in bytes
+	maxDiffLines = 400
+	maxLineBytes = 2000 // in bytes
 )
 
 // The classes of a diff's lines, as page.html styles them.
@@ -30,7 +30,7 @@ type diffBlock struct{ Class, Text string }
 func highlight(id, diff string) []diffBlock {
 	var blocks []diffBlock
 	lines := slices.Collect(strings.Lines(clean(diff)))
-	for _, line := range lines[:min(len(lines), mostDiffLines)] {
+	for _, line := range lines[:min(len(lines), maxDiffLines)] {
 		if isBoilerplate(line) {
 			continue
 		}
@@ -42,7 +42,7 @@ func highlight(id, diff string) []diffBlock {
 			blocks = append(blocks, block)
 		}
 	}
-	if more := len(lines) - mostDiffLines; more > 0 {
+	if more := len(lines) - maxDiffLines; more > 0 {
 		blocks = append(blocks, diffBlock{classHunk, fmt.Sprintf("%d more lines: baton show %s --diff", more, id)})
 	}
 	return blocks
@@ -63,8 +63,8 @@ func blockOf(line string) diffBlock {
 	if hasPath && strings.HasPrefix(line, "diff --git ") {
 		return diffBlock{classFile, path}
 	}
-	if len(line) > longestLine {
-		return diffBlock{classOf(line), strings.ToValidUTF8(line[:longestLine], "") + "…\n"}
+	if len(line) > maxLineBytes {
+		return diffBlock{classOf(line), strings.ToValidUTF8(line[:maxLineBytes], "") + "…\n"}
 	}
 	return diffBlock{classOf(line), line}
 }

@@ -58,12 +58,12 @@ func Write(w io.Writer, l *ledger.Ledger) error {
 	funcs := template.FuncMap{"clean": clean, "took": took, "share": share}
 	t, err := template.New("").Funcs(funcs).Parse(source)
 	if err != nil {
-		return err
+		return fmt.Errorf("parsing the report's template: %w", err)
 	}
 	return t.Execute(w, p)
 }
 
-// clean also masks what the journal holds exactly, such as a task's own words, since a report is made to be passed on.
+// clean makes text printable and masks secrets. The journal stores a task's text unmasked, and a report is meant to be shared.
 func clean(text string) string { return schema.Printable(schema.Mask(text)) }
 
 func newPage(l *ledger.Ledger) (*page, error) {
@@ -79,7 +79,7 @@ func newPage(l *ledger.Ledger) (*page, error) {
 	p.countEvents(events)
 	p.countTasks(b)
 
-	p.Tasks = tellTasks(l, b, events)
+	p.Tasks = describeTasks(l, b, events)
 	tasks := map[string]*task{}
 	for _, t := range p.Tasks {
 		tasks[t.Task] = t
@@ -140,8 +140,8 @@ func (p *page) countTasks(b *schema.Board) {
 	}
 }
 
-// tellTasks returns each task, with its story and its change.
-func tellTasks(l *ledger.Ledger, b *schema.Board, events []schema.Event) []*task {
+// describeTasks returns each task, with its story and its change.
+func describeTasks(l *ledger.Ledger, b *schema.Board, events []schema.Event) []*task {
 	byTask := map[string][]schema.Event{}
 	byRef := map[string]schema.Event{}
 	for _, e := range events {

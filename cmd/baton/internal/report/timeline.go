@@ -40,8 +40,8 @@ type tick struct {
 	Label string
 }
 
-// A timeline places events by a clock of its own. A long time in which nobody
-// holds a task is shortened, so that runs which are days apart share one picture.
+// A timeline positions events on its own clock. Long idle periods are shortened,
+// so that runs which are days apart fit in one picture.
 type timeline struct {
 	events []schema.Event
 	places []time.Duration // of each event

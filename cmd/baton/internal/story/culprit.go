@@ -1,6 +1,6 @@
 package story
 
-// This file tells what a search for the cause of a failure has found.
+// This file describes the result of a search for the commit that broke a command.
 
 import (
 	"context"
@@ -21,7 +21,7 @@ func Culprit(ctx context.Context, l *ledger.Ledger, f bisect.Finding) (*Story, e
 	if f.Undo() != "" {
 		landing := f.Landings[0]
 		var err error
-		s, err = about(landing.Record, landing.Event.Task, &origin{commit: landing.Commit, approval: landing.Approval})
+		s, err = taskStory(landing.Record, landing.Event.Task, &origin{commit: landing.Commit, approval: landing.Approval})
 		if err != nil {
 			return nil, err
 		}
@@ -44,7 +44,7 @@ func verdictOf(ctx context.Context, l *ledger.Ledger, f bisect.Finding) string {
 			"It may need something that a clean copy lacks; see setup and copy in team.yaml.", command, f.Tried)
 	case bisect.Flaky:
 		return fmt.Sprintf("%s is flaky: it both passed and failed on commit %.7s, so no commit can be blamed. "+
-			"Have it repeat itself until it fails surely, and ask again.", command, f.Commit)
+			"Make the command repeat until it fails reliably, and ask again.", command, f.Commit)
 	case bisect.Unclear:
 		text := command + " began to fail with one of these commits, and can be tried only on the first:"
 		for _, commit := range f.Suspects {
@@ -52,36 +52,39 @@ func verdictOf(ctx context.Context, l *ledger.Ledger, f bisect.Finding) string {
 		}
 		return text
 	}
-	return fmt.Sprintf("%s began to fail with commit %s\n%s", command, describeCommit(ctx, l, f.Commit), whoseCommit(ctx, l, f))
+	return fmt.Sprintf("%s began to fail with commit %s\n%s", command, describeCommit(ctx, l, f.Commit), attributeCommit(ctx, l, f))
 }
 
 func describeCommit(ctx context.Context, l *ledger.Ledger, commit string) string {
-	by, _ := l.Repo.Run(ctx, "log", "-1", "--no-show-signature", "--format=%h, by %an on %as: %s", commit, "--")
+	by, err := l.Repo.Run(ctx, "log", "-1", "--no-show-signature", "--format=%h, by %an on %as: %s", commit, "--")
+	if err != nil {
+		return fmt.Sprintf("%.7s, which git cannot read: %v", commit, err)
+	}
 	return by
 }
 
-func whoseCommit(ctx context.Context, l *ledger.Ledger, f bisect.Finding) string {
+func attributeCommit(ctx context.Context, l *ledger.Ledger, f bisect.Finding) string {
 	var tasks []string
 	for _, landing := range f.Landings {
 		tasks = append(tasks, landing.Event.Task)
 	}
 	switch {
 	case len(tasks) == 0:
-		return notOnRecord(ctx, l, f.Commit)
+		return describeUnrecorded(ctx, l, f.Commit)
 	case f.PassedAsLanded:
 		return fmt.Sprintf("That is a rewrite of %s. The command passes on the work as baton landed it, so look also at what the rewrite "+
 			"changed, and at what it was put on.", strings.Join(tasks, ", "))
 	case len(tasks) > 1:
-		return fmt.Sprintf("That holds %s, which cannot be told apart here; baton why tells of each.", strings.Join(tasks, ", "))
+		return fmt.Sprintf("That holds %s, which cannot be told apart here; run baton why on each.", strings.Join(tasks, ", "))
 	case f.Landings[0].Commit != f.Commit:
 		return fmt.Sprintf("That is a rewrite, and its fault came with %s, which baton landed as %.7s.", tasks[0], f.Landings[0].Commit)
 	}
 	return "That landed " + tasks[0] + "."
 }
 
-// notOnRecord says whose a commit is that holds no landing of the records at hand.
-func notOnRecord(ctx context.Context, l *ledger.Ledger, commit string) string {
-	named, _ := l.Repo.Landed(ctx, "--no-walk", commit)
+// describeUnrecorded describes a commit that matches no landing in the available records.
+func describeUnrecorded(ctx context.Context, l *ledger.Ledger, commit string) string {
+	named, _ := l.Repo.Landed(ctx, "--no-walk", commit) // describeCommit reports a commit that cannot be read
 	if len(named) == 0 {
 		return "That is a person's commit: baton did not land it."
 	}
@@ -109,14 +112,14 @@ func (s *Story) addBlame(landing ledger.Landing, command string) {
 		}
 	}
 	slices.Sort(checks)
-	s.Told = toldIn(landing.Record, brief)
+	s.Brief = briefLines(landing.Record, brief)
 	s.Missed = whyMissed(slices.Compact(checks), command, s.Grade)
 	s.Lost = landing.Lost
 }
 
-func toldIn(record *ledger.Ledger, brief string) []string {
+func briefLines(record *ledger.Ledger, brief string) []string {
 	const most = 20
-	data, _ := record.Object(brief) // verify tells of one that is missing
+	data, _ := record.Object(brief) // baton verify reports a missing object
 	lines := nonBlankLines(string(data))
 	if len(lines) > most {
 		lines = append(lines[:most], fmt.Sprintf("… and %d more lines: baton show %.10s", len(lines)-most, brief))

@@ -27,11 +27,11 @@ func (s *Story) appendices() []appendix {
 		}
 	}
 	add("Lost", nonBlankLines(s.Lost))
-	add("What its author was told", s.Told)
+	add("What its author was told", s.Brief)
 	if s.Grade != "" {
 		all = append(all, appendix{"Grade", s.Proof})
 	}
-	for _, output := range s.Red {
+	for _, output := range s.Failures {
 		all = append(all, appendix{"Without its code", strings.FieldsFunc(output, func(r rune) bool { return r == '\n' })})
 	}
 	if s.Usage != (schema.Usage{}) {

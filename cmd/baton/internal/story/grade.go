@@ -9,9 +9,9 @@ import (
 	"baton/schema"
 )
 
-func redOutput(l *ledger.Ledger, trial schema.Trial) string {
+func failingOutput(l *ledger.Ledger, trial schema.Trial) string {
 	const most = 12
-	data, _ := l.Object(trial.NewTests.Output) // verify tells of one that is missing
+	data, _ := l.Object(trial.NewTests.Output) // baton verify reports a missing object
 	lines := strings.Split(strings.TrimSpace(string(data)), "\n")
 	if len(lines) > most+2 {
 		lines = append([]string{lines[0], "…"}, lines[len(lines)-most:]...)
@@ -35,14 +35,14 @@ func (s *Story) addGrade(l *ledger.Ledger, events []schema.Event) {
 	}
 	s.Grade = g.Grade()
 	s.Proof = g.Explain()
-	s.Red = RedOutputs(l, g)
+	s.Failures = RedOutputs(l, g)
 }
 
 // RedOutputs returns, for each check that fails without a change's code, its command and the last lines that it printed.
 func RedOutputs(l *ledger.Ledger, g *schema.Grading) (outputs []string) {
 	for _, trial := range g.Trials {
 		if trial.Proves() {
-			outputs = append(outputs, redOutput(l, trial))
+			outputs = append(outputs, failingOutput(l, trial))
 		}
 	}
 	return outputs

@@ -15,18 +15,18 @@ import (
 	"baton/schema"
 )
 
-// Needle returns what the JSON of each event about a task holds.
+// Needle returns a substring that the JSON of every event about a task contains.
 func Needle(id string) string {
-	quoted, _ := json.Marshal(id)
+	quoted, _ := json.Marshal(id) // a string always encodes
 	asInTheJournal := strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
 	return `"task":` + asInTheJournal.Replace(string(quoted))
 }
 
-// hashNeedle returns what the JSON of an event holds, if it or one of its artifacts has that hash.
-func hashNeedle(hash string) string { return `"hash":"` + hash }
+// hashFilter returns a substring of the JSON of every event that has that hash, or has an artifact with it.
+func hashFilter(hash string) string { return `"hash":"` + hash }
 
-// mailNeedle is what the JSON of each mail event holds.
-const mailNeedle = `"kind":"` + string(schema.Mail) + `"`
+// mailFilter is a substring of the JSON of every mail event.
+const mailFilter = `"kind":"` + string(schema.Mail) + `"`
 
 func eventsOf(l *ledger.Ledger, id string) ([]schema.Event, error) {
 	var events []schema.Event
@@ -109,7 +109,7 @@ func mailEvents(l *ledger.Ledger, ids []string) map[string]schema.Event {
 	}
 	needles := ids
 	if len(ids) > mostNeedles {
-		needles = []string{mailNeedle}
+		needles = []string{mailFilter}
 	}
 	mail := map[string]schema.Event{}
 	for e := range l.Events(0, needles...) {

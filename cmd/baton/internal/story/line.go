@@ -79,7 +79,7 @@ func Notable(e schema.Event) bool {
 	case schema.Check:
 		failed := e.Meta[schema.MetaResult] != schema.Passed
 		repeats := e.Meta[schema.MetaAgain] != ""
-		return e.Meta[schema.MetaOn] == "" && failed != repeats // a second failure is no news, and a pass after a failure is
+		return e.Meta[schema.MetaOn] == "" && failed != repeats // a first failure is notable, and so is a pass on the retry
 	case schema.Notice:
 		return e.Text != ""
 	}
@@ -145,7 +145,7 @@ func circumstances(e schema.Event) string {
 	return text
 }
 
-// withOutcome completes the words for what was done to a task, with where that leaves it.
+// withOutcome appends the result of an event to the description of its action.
 func withOutcome(e schema.Event, did string) string {
 	commit := schema.Find(e.Artifacts, schema.Commit).Hash
 	switch {

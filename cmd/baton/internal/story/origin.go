@@ -35,7 +35,8 @@ func blame(ctx context.Context, repo *git.Repo, file string, n int) (*origin, er
 	return nil, schema.Refuse(schema.BadInput, "name a line of a file in the repository", "there is no line %d in %s", n, file)
 }
 
-// pathIn returns a file's path from the root. One that is not found from here is taken to be that already.
+// pathIn returns a file's path relative to the repository's root.
+// A path that does not exist from the current directory is assumed to be relative to the root already.
 func pathIn(repo *git.Repo, file string) string {
 	abs, err := filepath.Abs(file)
 	if err != nil {
@@ -45,7 +46,10 @@ func pathIn(repo *git.Repo, file string) string {
 	if err != nil {
 		return file
 	}
-	path, _ := filepath.Rel(repo.Root, resolved)
+	path, err := filepath.Rel(repo.Root, resolved)
+	if err != nil {
+		return file
+	}
 	return path
 }
 
@@ -93,11 +97,14 @@ func rewritten(ctx context.Context, l *ledger.Ledger, o *origin) ([]ledger.Landi
 		return held, nil
 	}
 	added, err := l.AddedLines(ctx, commits...)
+	if err != nil {
+		return nil, fmt.Errorf("reading the lines that the landed commits add: %w", err)
+	}
 	adding := func(matches func(ledger.AddedLine) bool) []ledger.Landing {
 		return slices.DeleteFunc(slices.Clone(held), func(g ledger.Landing) bool { return !slices.ContainsFunc(added[g.Commit], matches) })
 	}
 	if inPlace := adding(func(line ledger.AddedLine) bool { return line.Text == o.text && line.Path == o.path }); len(inPlace) > 0 {
-		return inPlace, err
+		return inPlace, nil
 	}
-	return adding(func(line ledger.AddedLine) bool { return line.Text == o.text }), err // the rewrite may have moved it
+	return adding(func(line ledger.AddedLine) bool { return line.Text == o.text }), nil // the rewrite may have moved it
 }

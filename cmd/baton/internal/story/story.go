@@ -16,25 +16,25 @@ import (
 
 // Story is the account of one task.
 type Story struct {
-	Subject string       `json:"subject,omitempty"` // the line or commit that was asked about
-	Ledger  string       `json:"ledger,omitempty"`
-	Task    string       `json:"task,omitempty"` // none, if baton did not land it
-	Title   string       `json:"title,omitempty"`
-	State   schema.State `json:"state,omitempty"`
-	Grade   string       `json:"grade,omitempty"`
-	Proof   []string     `json:"proof,omitempty"` // what the grade rests on
-	Red     []string     `json:"red,omitempty"`   // what the checks print without its code
-	Steps   []Step       `json:"steps"`
-	Weak    []string     `json:"weak"`
-	Impact  []string     `json:"impact,omitempty"`
-	Usage   schema.Usage `json:"usage,omitzero"`
-	Lost    string       `json:"lost,omitempty"` // how its work has gone from the branch
+	Subject  string       `json:"subject,omitempty"` // the line or commit that was asked about
+	Ledger   string       `json:"ledger,omitempty"`
+	Task     string       `json:"task,omitempty"` // none, if baton did not land it
+	Title    string       `json:"title,omitempty"`
+	State    schema.State `json:"state,omitempty"`
+	Grade    string       `json:"grade,omitempty"`
+	Proof    []string     `json:"proof,omitempty"` // what the grade rests on
+	Failures []string     `json:"red,omitempty"`   // what the checks print without its code
+	Steps    []Step       `json:"steps"`
+	Weak     []string     `json:"weak"`
+	Impact   []string     `json:"impact,omitempty"`
+	Usage    schema.Usage `json:"usage,omitzero"`
+	Lost     string       `json:"lost,omitempty"` // how its work has gone from the branch
 
 	// For the culprit of a failing command.
 	Check  *bisect.Finding `json:"check,omitempty"`
-	Told   []string        `json:"told,omitempty"`   // the start of its author's brief
-	Missed []string        `json:"missed,omitempty"` // why the checks let it through
-	Undo   string          `json:"undo,omitempty"`   // the command that takes it back
+	Brief  []string            `json:"told,omitempty"`   // the start of its author's brief
+	Missed []string            `json:"missed,omitempty"` // why the checks let it through
+	Undo   string              `json:"undo,omitempty"`   // the command that takes it back
 
 	board  *schema.Board // nil, if there is no task
 	record *ledger.Ledger
@@ -59,8 +59,8 @@ type Source struct {
 	Event  func(ref string) (schema.Event, bool) // by "e12", or by a message's id
 }
 
-// about tells a task's story from the journal, with the call that wrote a line if one is given.
-func about(l *ledger.Ledger, id string, line *origin) (*Story, error) {
+// taskStory builds a task's story from the journal. Given a line, it includes the call that wrote the line.
+func taskStory(l *ledger.Ledger, id string, line *origin) (*Story, error) {
 	b, err := l.Board()
 	if err != nil {
 		return nil, err
@@ -103,7 +103,7 @@ func tell(src Source, t *schema.Task, events []schema.Event, line *origin) *Stor
 		Task:   t.ID,
 		Title:  t.Title,
 		State:  src.Board.State(t),
-		Steps:  stepsOf(src, events, findWriting(src.Ledger, events, line)),
+		Steps:  stepsOf(src, events, findLineWrite(src.Ledger, events, line)),
 		Weak:   weaknesses(t, events),
 		Usage:  usageOf(events),
 		Lost:   t.Lost,
@@ -122,19 +122,19 @@ func usageOf(events []schema.Event) (sum schema.Usage) {
 	return sum
 }
 
-// A teller builds the steps of one story.
-type teller struct {
-	src   Source
-	own   map[string]schema.Event // the task's events, by ref
-	told  map[int]bool            // the events that have a step
-	steps []Step
+// A stepBuilder builds the steps of one story.
+type stepBuilder struct {
+	src     Source
+	own     map[string]schema.Event // the task's events, by ref
+	hasStep map[int]bool            // the events that have a step
+	steps   []Step
 
 	rejected   bool   // a rejection is waiting for its answer
 	submission string // the hash of the latest
 }
 
-func stepsOf(src Source, events []schema.Event, wrote writing) []Step {
-	s := &teller{src: src, own: map[string]schema.Event{}, told: map[int]bool{}, steps: []Step{}}
+func stepsOf(src Source, events []schema.Event, wrote lineWrite) []Step {
+	s := &stepBuilder{src: src, own: map[string]schema.Event{}, hasStep: map[int]bool{}, steps: []Step{}}
 	for _, e := range events {
 		s.own[schema.Ref(e.Seq)] = e
 	}
@@ -142,17 +142,17 @@ func stepsOf(src Source, events []schema.Event, wrote writing) []Step {
 		switch {
 		case e.Seq == wrote.turn:
 			s.step(e, e.Actor+" wrote this line, with "+e.Meta[schema.MetaModel], wrote.how)
-		case e.Kind == schema.Read: // the mail is told, and not its reading
+		case e.Kind == schema.Read: // the message gets a step, and reading it does not
 			s.causes(e, 0)
-		case worthTelling(e):
-			s.step(e, headline(e), s.particulars(e)...)
+		case needsStep(e):
+			s.step(e, headline(e), s.fullDetails(e)...)
 		}
 	}
 	slices.SortStableFunc(s.steps, func(a, b Step) int { return cmp.Compare(a.Seq, b.Seq) })
 	return s.steps
 }
 
-func worthTelling(e schema.Event) bool {
+func needsStep(e schema.Event) bool {
 	lostARace := e.Kind == schema.Refused && e.Meta[schema.MetaCode] == schema.CodeClaimed
 	if lostARace || claimsReview(e) {
 		return false
@@ -160,35 +160,35 @@ func worthTelling(e schema.Event) bool {
 	return Notable(e) || e.Kind == schema.Check
 }
 
-func (s *teller) step(e schema.Event, what string, details ...string) {
-	if s.told[e.Seq] {
+func (s *stepBuilder) step(e schema.Event, what string, details ...string) {
+	if s.hasStep[e.Seq] {
 		return
 	}
 	causes := s.causes(e, 0)
-	s.told[e.Seq] = true
+	s.hasStep[e.Seq] = true
 	s.steps = append(s.steps, Step{Seq: e.Seq, Time: e.Time, Kind: e.Kind, Actor: e.Actor, What: what, Details: details, Causes: causes})
 }
 
-// causes returns the steps that led to e. depth counts the untold events that have been passed through.
-func (s *teller) causes(e schema.Event, depth int) []int {
+// causes returns the steps that led to e. depth counts the events without a step that have been passed through.
+func (s *stepBuilder) causes(e schema.Event, depth int) []int {
 	var steps []int
 	for _, ref := range e.Causes {
 		if cause, own := s.own[ref]; own {
-			steps = append(steps, s.through(cause, depth)...)
+			steps = append(steps, s.nearestSteps(cause, depth)...)
 			continue
 		}
 		if cause, found := s.src.Event(ref); found && cause.Seq < e.Seq {
-			steps = append(steps, s.bringIn(cause, depth)...)
+			steps = append(steps, s.externalSteps(cause, depth)...)
 		}
 	}
 	slices.Sort(steps)
 	return slices.Compact(steps)
 }
 
-// through returns the step of a cause, or if it has none, those that led to it.
-func (s *teller) through(cause schema.Event, depth int) []int {
+// nearestSteps returns the step of a cause, or if the cause has none, the steps that led to it.
+func (s *stepBuilder) nearestSteps(cause schema.Event, depth int) []int {
 	const deepest = 200
-	if s.told[cause.Seq] {
+	if s.hasStep[cause.Seq] {
 		return []int{cause.Seq}
 	}
 	if depth >= deepest {
@@ -197,16 +197,16 @@ func (s *teller) through(cause schema.Event, depth int) []int {
 	return s.causes(cause, depth+1)
 }
 
-// bringIn returns the steps for a cause from outside the task, and tells it if it is worth that.
-func (s *teller) bringIn(cause schema.Event, depth int) []int {
+// externalSteps returns the steps for a cause outside the task, and adds a step for that cause if it matters.
+func (s *stepBuilder) externalSteps(cause schema.Event, depth int) []int {
 	upstream := s.src.Board.Task(cause.Task)
 	if onNoTask := cause.Kind == schema.Turn && upstream == nil; onNoTask { // as a lead's, which leads to the goal
-		return s.through(cause, depth)
+		return s.nearestSteps(cause, depth)
 	}
 	if cause.Kind == schema.Save || cause.Kind == schema.Turn {
 		return nil
 	}
-	cause.Causes = nil // what led to it is another story
+	cause.Causes = nil // its own causes belong to another task's story
 	if upstream != nil && cause.Kind != schema.Mail {
 		files := schema.Find(upstream.Artifacts, schema.Commit).Paths
 		s.step(cause, "upstream, "+headline(cause), join(upstream.Title, ": ", strings.Join(files, ", ")))
@@ -216,8 +216,8 @@ func (s *teller) bringIn(cause schema.Event, depth int) []int {
 	return []int{cause.Seq}
 }
 
-// particulars says more of an event than a line of the log does.
-func (s *teller) particulars(e schema.Event) []string {
+// fullDetails describes an event in more detail than a line of the log does.
+func (s *stepBuilder) fullDetails(e schema.Event) []string {
 	all := slices.Clone(details(e))
 	switch e.Kind {
 	case schema.Add:
@@ -247,7 +247,7 @@ func (s *teller) particulars(e schema.Event) []string {
 }
 
 // conditions says under what role, model, rules and brief a claim was worked on.
-func (s *teller) conditions(claim schema.Event) string {
+func (s *stepBuilder) conditions(claim schema.Event) string {
 	var parts []string
 	mention := func(name, value string) {
 		if value != "" {
@@ -262,7 +262,7 @@ func (s *teller) conditions(claim schema.Event) string {
 }
 
 // modelAfter returns the model of the first turn that a claim led to.
-func (s *teller) modelAfter(claim schema.Event) string {
+func (s *stepBuilder) modelAfter(claim schema.Event) string {
 	for _, e := range s.own {
 		if e.Kind == schema.Turn && e.Actor == claim.Actor && slices.Contains(e.Causes, schema.Ref(claim.Seq)) {
 			return e.Meta[schema.MetaModel]

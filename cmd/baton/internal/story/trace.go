@@ -28,7 +28,7 @@ func Why(ctx context.Context, l *ledger.Ledger, subject string) (*Story, error) 
 	return s, nil
 }
 
-// addLoss says if the task's work is gone by now, which its journal may not know yet.
+// addLoss records whether the task's work has left the branch. The journal may not show that yet.
 func (s *Story) addLoss(ctx context.Context, l *ledger.Ledger) {
 	if s.State != schema.Completed || l.Repo == nil {
 		return
@@ -38,7 +38,7 @@ func (s *Story) addLoss(ctx context.Context, l *ledger.Ledger) {
 		return
 	}
 	if s.record == l {
-		if view, err := l.Read(ctx); err == nil { // else the journal's word stands
+		if view, err := l.Read(ctx); err == nil { // otherwise the journal's value applies
 			s.Lost = view.Task(s.Task).Lost
 		}
 		return
@@ -47,7 +47,7 @@ func (s *Story) addLoss(ctx context.Context, l *ledger.Ledger) {
 	if l.Repo.Tip(ctx, branch) == "" {
 		branch = "HEAD"
 	}
-	landings, _ := l.Landings(ctx, branch)
+	landings, _ := l.Landings(ctx, branch) // on an error, the journal's value applies
 	if i := slices.IndexFunc(landings, func(g ledger.Landing) bool { return g.Commit == t.Landing }); i >= 0 {
 		s.Lost = landings[i].Lost
 	}
@@ -83,7 +83,7 @@ func find(ctx context.Context, l *ledger.Ledger, subject string) (*Story, error)
 func fullestStory(records []*ledger.Ledger, id string) (*Story, error) {
 	var first *Story
 	for _, record := range records {
-		s, err := about(record, id, nil)
+		s, err := taskStory(record, id, nil)
 		if lacksTask := schema.Code(err) != ""; lacksTask {
 			continue
 		}
@@ -128,7 +128,7 @@ func trace(ctx context.Context, l *ledger.Ledger, o *origin, subject string) (*S
 	if o.commit == "" {
 		return notLanded(subject, "it is not committed."), nil
 	}
-	named, _ := l.Repo.Landed(ctx, "--no-walk", o.commit) // one that cannot be read names nothing
+	named, _ := l.Repo.Landed(ctx, "--no-walk", o.commit) // a commit that cannot be read names no task
 	if len(named) > 0 && !filepath.IsLocal(named[0].Ledger) {
 		return notLanded(subject, "its trailers name no ledger of this repository."), nil
 	}
@@ -156,21 +156,21 @@ func ledgersFor(ctx context.Context, l *ledger.Ledger, named []git.Landed) []*le
 		if known || !filepath.IsLocal(c.Ledger) {
 			continue
 		}
-		if other, err := ledger.Open(ctx, filepath.Join(l.Root, c.Ledger)); err == nil { // its folder may have been renamed
+		if other, err := ledger.Open(ctx, filepath.Join(l.Root, c.Ledger)); err == nil { // its directory may have been renamed
 			all = append(all, other)
 		}
 	}
 	return all
 }
 
-// storyByTrailer tells of the task that a commit names, if that has yet to land: its pull request may have been merged
-// since its record was sealed. It returns nil for one that has landed, and so with other lines than this.
+// storyByTrailer returns the story of the task that a commit's trailers name, if that task is still in review: its pull
+// request may have been merged after the record was saved. It returns nil for a task that landed as other content.
 func storyByTrailer(ctx context.Context, ledgers []*ledger.Ledger, o *origin, named git.Landed, subject string) (*Story, error) {
 	for _, l := range ledgers {
-		records, _ := l.Records(ctx) // the search before has told of a failure
+		records, _ := l.Records(ctx) // storyByCommit has already reported any failure
 		for _, record := range records {
-			for e := range record.Events(0, hashNeedle(named.Approval)) {
-				s, err := about(record, e.Task, o)
+			for e := range record.Events(0, hashFilter(named.Approval)) {
+				s, err := taskStory(record, e.Task, o)
 				if err != nil || s.State != schema.Review {
 					return nil, err
 				}
@@ -183,14 +183,14 @@ func storyByTrailer(ctx context.Context, ledgers []*ledger.Ledger, o *origin, na
 		"commit %.7s says that it landed %s of %s, but that journal is not here", o.commit, named.Task, named.Ledger)
 }
 
-// storyByContent tells of the landing that a commit is a rewrite of. It returns nil if there is none.
+// storyByContent returns the story of the landing that a commit is a rewrite of, or nil.
 func storyByContent(ctx context.Context, l *ledger.Ledger, o *origin, subject string) (*Story, error) {
 	held, err := rewritten(ctx, l, o)
 	if err != nil || len(held) == 0 {
 		return nil, err
 	}
 	o.approval = held[0].Approval
-	s, err := about(held[0].Record, held[0].Event.Task, o)
+	s, err := taskStory(held[0].Record, held[0].Event.Task, o)
 	if err != nil {
 		return nil, err
 	}
@@ -201,25 +201,25 @@ func storyByContent(ctx context.Context, l *ledger.Ledger, o *origin, subject st
 	return s, nil
 }
 
-// storyByCommit tells of the task that submitted, landed or undid an origin's very commit. It returns nil if there is none.
+// storyByCommit returns the story of the task that submitted, landed or undid exactly the origin's commit, or nil.
 func storyByCommit(ctx context.Context, l *ledger.Ledger, o *origin, subject string) (*Story, error) {
 	records, err := l.Records(ctx)
 	if err != nil {
 		return nil, err
 	}
-	named, _ := l.Repo.Landed(ctx, "--no-walk", o.commit)
-	if len(named) > 1 { // a squash, in which only the content tells whose a line is
+	named, _ := l.Repo.Landed(ctx, "--no-walk", o.commit) // a commit that cannot be read names no task
+	if len(named) > 1 {                                   // in a squash, only the content shows which task added a line
 		return nil, nil
 	}
 	for _, record := range records {
-		for e := range record.Events(0, hashNeedle(o.commit)) {
+		for e := range record.Events(0, hashFilter(o.commit)) {
 			if !o.comesFrom(e) {
 				continue
 			}
 			if len(named) == 1 {
 				o.approval = named[0].Approval
 			}
-			s, err := about(record, e.Task, o)
+			s, err := taskStory(record, e.Task, o)
 			if err != nil {
 				return nil, err
 			}

@@ -73,7 +73,7 @@ func (h *history) weakEdit(e schema.Event) string {
 	case h.claimed && !sameBar:
 		return "its criteria or checks changed midway, at " + schema.Ref(e.Seq)
 	case !slices.Equal(h.spec.Review, e.Spec.Review):
-		return "the person changed who reviews it, at " + schema.Ref(e.Seq)
+		return "you changed who reviews it, at " + schema.Ref(e.Seq)
 	}
 	return ""
 }

@@ -18,22 +18,22 @@ import (
 // A directory is where an agent keeps its settings, its login or its sessions. Each teammate gets a private one,
 // with the settings and the login, and without the user's past sessions. Only a renewed login is written back.
 type directory struct {
-	usual   string // under the home directory
-	movedBy string // a variable that names another directory
-	there   string // its place in that one
-	cache   bool   // it holds only downloads
+	defaultPath string // the default, relative to the home directory
+	variable    string // a variable that names another directory
+	subpath     string // the path relative to that directory
+	cache       bool   // it holds only downloads
 }
 
 func (d directory) path() string {
-	if moved := os.Getenv(d.movedBy); filepath.IsAbs(moved) {
-		return filepath.Join(moved, d.there)
+	if moved := os.Getenv(d.variable); filepath.IsAbs(moved) {
+		return filepath.Join(moved, d.subpath)
 	}
-	return filepath.Join(os.Getenv("HOME"), d.usual)
+	return filepath.Join(os.Getenv("HOME"), d.defaultPath)
 }
 
 var (
-	// settingsEndings are those of the files that are copied from the top of an agent's directory.
-	settingsEndings = []string{".json", ".jsonc", ".toml", ".yaml", ".md", ".env", ".lock", ""}
+	// settingsExtensions are those of the files that are copied from the top of an agent's directory.
+	settingsExtensions = []string{".json", ".jsonc", ".toml", ".yaml", ".md", ".env", ".lock", ""}
 	// extensions are the directories in it that hold the user's additions to the agent, and are read-only.
 	extensions = strings.Fields(`agent agents bin command commands extensions hooks mode modes node_modules output-styles
 		plugin plugins policies prompts rules skill skills themes tool tools`)
@@ -54,7 +54,7 @@ var providerURL = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(?:base[_-]?url|api[_-]?(?:base|url)|endpoint)["']?\s*[:=]\s*["']?(https?://[^\s"',]+)`)
 })
 
-// Admit returns the shell with the agent's program, files, variables and provider, and with what the user allows this teammate.
+// Admit returns a shell that can use the agent's program, files, variables and provider, and what the user allows this teammate.
 func (p Preset) Admit(shell sandbox.Shell, allow config.Allow) sandbox.Shell {
 	shell.Programs = append(slices.Clip(shell.Programs), p.Command)
 	shell.Write = slices.Concat(shell.Write, allow.Write)
@@ -65,13 +65,13 @@ func (p Preset) Admit(shell sandbox.Shell, allow config.Allow) sandbox.Shell {
 		shell.Private = []string{"~"} // an agent saves ~/.claude.json, for one, by renaming a new file beside it
 	}
 	for _, d := range p.directories {
-		d.admit(&shell.Policy)
+		d.grant(&shell.Policy)
 	}
 	shell.Provider = p.providerHosts(shell.Policy)
 	return shell
 }
 
-func (d directory) admit(policy *sandbox.Policy) {
+func (d directory) grant(policy *sandbox.Policy) {
 	dir := d.path()
 	if d.cache {
 		policy.Caches = append(policy.Caches, dir)
@@ -91,7 +91,7 @@ func (d directory) admit(policy *sandbox.Policy) {
 		case err != nil:
 		case info.IsDir() && slices.Contains(extensions, e.Name()):
 			policy.Read = append(policy.Read, path)
-		case info.Mode().IsRegular() && info.Size() <= largest && slices.Contains(settingsEndings, filepath.Ext(path)):
+		case info.Mode().IsRegular() && info.Size() <= largest && slices.Contains(settingsExtensions, filepath.Ext(path)):
 			policy.Copy = append(policy.Copy, path)
 		}
 		if slices.Contains(logins, e.Name()) {
@@ -127,7 +127,7 @@ func (p Preset) providerHosts(policy sandbox.Policy) (hosts []string) {
 func (p Preset) variables() []string {
 	env := slices.Clone(p.set) // first, since a later one wins
 	for _, d := range p.directories {
-		env = append(env, d.movedBy)
+		env = append(env, d.variable)
 	}
 	for _, variable := range os.Environ() {
 		if p.owns(variable) {

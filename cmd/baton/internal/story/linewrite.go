@@ -12,19 +12,19 @@ import (
 	"baton/schema"
 )
 
-// A writing is the turn that wrote a line, or 0, and how it did.
-type writing struct {
+// A lineWrite is the turn that wrote a line, or 0, and the call that it used.
+type lineWrite struct {
 	turn int
 	how  string
 }
 
-// findWriting finds the turn that wrote a line. With no transcript at hand it
-// is the last turn that wrote to the file.
-func findWriting(l *ledger.Ledger, events []schema.Event, line *origin) writing {
+// findLineWrite finds the turn that wrote a line. Without a transcript,
+// it takes the last turn that wrote to the file.
+func findLineWrite(l *ledger.Ledger, events []schema.Event, line *origin) lineWrite {
 	if line == nil || line.text == "" {
-		return writing{}
+		return lineWrite{}
 	}
-	var found writing
+	var found lineWrite
 	for _, e := range events {
 		if e.Kind != schema.Turn {
 			continue
@@ -32,23 +32,23 @@ func findWriting(l *ledger.Ledger, events []schema.Event, line *origin) writing 
 		hash := schema.Find(e.Artifacts, schema.Transcript).Hash
 		transcript, err := l.Object(hash)
 		if err != nil && wroteTo(e, line.path) {
-			found = writing{turn: e.Seq, how: e.Text + " (its last write to that file; the transcript is not here)"}
+			found = lineWrite{turn: e.Seq, how: e.Text + " (its last write to that file; the transcript is not here)"}
 		}
 		for _, call := range callsIn(transcript, line.path) {
 			writes := call.writes(line.text)
 			switch {
 			case writes && (found.turn == 0 || call.introduces(line.text)):
-				found = writing{turn: e.Seq, how: fmt.Sprintf("%s %s; transcript: baton show %.10s", call.Name, line.path, hash)}
+				found = lineWrite{turn: e.Seq, how: fmt.Sprintf("%s %s; transcript: baton show %.10s", call.Name, line.path, hash)}
 			case !writes && call.overwrites(line.text): // it was taken out again
-				found = writing{}
+				found = lineWrite{}
 			}
 		}
 	}
 	return found
 }
 
-// wroteTo reports whether a turn wrote to a file, from its text. That lists its
-// calls as "TOOL PATH", and is all that travels to a clone.
+// wroteTo reports whether a turn wrote to a file, judging by the turn's text.
+// The text lists the calls as "TOOL PATH", and is all that a clone receives.
 func wroteTo(turn schema.Event, path string) bool {
 	return strings.Contains(turn.Text, "_file "+path) && !strings.HasPrefix(turn.Text, "read_file")
 }

@@ -33,7 +33,7 @@ const (
 	LimitMailReplies   Limit = "limits.mail.replies"   // messages in a chain of replies
 	LimitModelSilence  Limit = "limits.model.silence"  // time with no output from a model
 	LimitRunCost       Limit = "limits.run.cost"       // dollars in a run
-	LimitRunDepth      Limit = "limits.run.depth"      // tasks between an added one and the person's
+	LimitRunDepth      Limit = "limits.run.depth"      // tasks between an added one and the user's
 	LimitRunReplans    Limit = "limits.run.replans"    // new plans for one goal
 	LimitRunRestarts   Limit = "limits.run.restarts"   // deaths of one teammate
 	LimitRunTasks      Limit = "limits.run.tasks"      // tasks that teammates add in a run

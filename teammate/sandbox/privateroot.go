@@ -11,17 +11,17 @@ import (
 // This file keeps a session's private files. Making and removing a directory for each mount
 // would take longer than all else, so a session leaves the empty ones for the next.
 
-// writePrivateFiles creates the skeleton, with each private file and directory.
+// writePrivateFiles creates the private root, with each private file and directory.
 func (l *layout) writePrivateFiles() (*os.Root, error) {
-	if l.shape() != l.lastShape {
-		RemoveAll(l.skeleton)
+	if l.fingerprint() != l.lastFingerprint {
+		RemoveAll(l.privateRoot)
 	}
-	if err := os.MkdirAll(l.skeleton, 0o755); err != nil {
-		return nil, err
+	if err := os.MkdirAll(l.privateRoot, 0o755); err != nil {
+		return nil, fmt.Errorf("making the session's private root: %w", err)
 	}
-	root, err := os.OpenRoot(l.skeleton)
+	root, err := os.OpenRoot(l.privateRoot)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("opening the session's private root: %w", err)
 	}
 	for _, m := range l.sorted() {
 		if !l.isPrivate(m) {
@@ -53,10 +53,10 @@ func symlink(root *os.Root, path, target string) {
 	}
 }
 
-func (l *layout) shapePath() string { return filepath.Join(l.scratch, "shape") }
+func (l *layout) fingerprintPath() string { return filepath.Join(l.scratch, "shape") }
 
-// shape names all that the read-only part of the skeleton holds.
-func (l *layout) shape() string {
+// fingerprint hashes the contents of the read-only part of the private root.
+func (l *layout) fingerprint() string {
 	text := fmt.Appendln(nil, l.mode)
 	for _, m := range l.sorted() {
 		if parent := l.above(m.Path); !l.isPrivate(parent) || !parent.Writable {
@@ -66,20 +66,20 @@ func (l *layout) shape() string {
 	return schema.Sum(fmt.Appendln(text, l.links))
 }
 
-// takeOver starts from what the last session left. One that was killed has left all its files.
-func (l *layout) takeOver() {
-	shape, err := os.ReadFile(l.shapePath())
-	if err != nil || os.Remove(l.shapePath()) != nil {
+// reuseLast reuses what the last session left. A killed session leaves no fingerprint, and its files are removed.
+func (l *layout) reuseLast() {
+	shape, err := os.ReadFile(l.fingerprintPath())
+	if err != nil || os.Remove(l.fingerprintPath()) != nil {
 		RemoveAll(l.scratch)
 		return
 	}
-	l.lastShape = string(shape)
+	l.lastFingerprint = string(shape)
 }
 
 // clear removes all that the session has written, outside its worktree and its lasting layers.
 func (l *layout) clear() {
 	switch {
-	case l.own == "":
+	case l.worktree == "":
 		RemoveAll(l.state)
 		return
 	case !l.mode.Namespaces:
@@ -94,7 +94,7 @@ func (l *layout) clear() {
 			empty(m.Work)
 		}
 	}
-	_ = os.WriteFile(l.shapePath(), []byte(l.shape()), 0o644) // without it, the next session starts afresh
+	_ = os.WriteFile(l.fingerprintPath(), []byte(l.fingerprint()), 0o644) // without it, the next session starts afresh
 }
 
 func empty(dir string) {
