@@ -10,6 +10,7 @@ import (
 
 	"baton/schema"
 	"baton/teammate/config"
+	"baton/teammate/prose"
 )
 
 // Preset is how to start an agent, and what it needs inside the sandbox.
@@ -146,7 +147,7 @@ var launchers = []string{"npx", "bunx", "env", "exec"}
 
 // program returns the name of what a command runs, past any launcher.
 func program(command string) string {
-	for word := range strings.FieldsSeq(command) {
+	for _, word := range prose.ShellSplit(command) {
 		isFlag := strings.HasPrefix(word, "-")
 		isAssignment := strings.Contains(word, "=")
 		if !isFlag && !isAssignment && !slices.Contains(launchers, word) {
@@ -158,9 +159,8 @@ func program(command string) string {
 
 // Installed refuses a preset whose program is not installed.
 func (p Preset) Installed() error {
-	program, _, _ := strings.Cut(strings.TrimSpace(p.Command), " ")
-	forShell := strings.ContainsAny(program, `/="'$(;|&<>`) // only the shell knows what that means
-	if _, err := exec.LookPath(program); err != nil && !forShell {
+	program := prose.ShellProgram(p.Command)
+	if _, err := exec.LookPath(program); err != nil && program != "" {
 		return schema.Refuse(schema.CodePaused, "install it, or correct agent in team.yaml", "the agent %s is not on PATH", program)
 	}
 	if p.programPrefix == "claude" && runtime.GOOS == "darwin" && !hasClaudeLogin() {
