@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // PageSize is the size in bytes of one page of a long text.
@@ -54,6 +55,9 @@ func Paginate(text string, size int) []string {
 		end := strings.LastIndexByte(text[:size], '\n') + 1
 		if end < size/2 {
 			end = size
+		}
+		for end > max(1, size-utf8.UTFMax) && !utf8.RuneStart(text[end]) { // keep a character on one page
+			end--
 		}
 		pages = append(pages, strings.ToValidUTF8(text[:end], ""))
 		text = text[end:]
