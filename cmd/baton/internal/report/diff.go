@@ -1,6 +1,7 @@
 package report
 
-// This file colours a task's change.
+// This file colours a task's change. It goes line by line, and does not parse the diff:
+// masking a secret can remove lines from a hunk, and a parser refuses such a hunk.
 
 import (
 	"fmt"
@@ -23,6 +24,9 @@ const (
 	classFile    = "file"
 )
 
+// fileHeader starts the header of each file in a diff.
+const fileHeader = "diff --git "
+
 // A diffBlock is lines of one class.
 type diffBlock struct{ Class, Text string }
 
@@ -30,8 +34,10 @@ type diffBlock struct{ Class, Text string }
 func highlight(id, diff string) []diffBlock {
 	var blocks []diffBlock
 	lines := slices.Collect(strings.Lines(clean(diff)))
+	inHeader := false
 	for _, line := range lines[:min(len(lines), maxDiffLines)] {
-		if isBoilerplate(line) {
+		inHeader = strings.HasPrefix(line, fileHeader) || inHeader && classOf(line) != classHunk
+		if inHeader && isBoilerplate(line) {
 			continue
 		}
 		block := blockOf(line)
@@ -50,17 +56,17 @@ func highlight(id, diff string) []diffBlock {
 
 // isBoilerplate reports whether a line of a file's header says no more than the file's name does.
 func isBoilerplate(line string) bool {
-	for _, prefix := range []string{"index ", "new file mode 100644", "--- a/", "+++ b/"} {
+	for _, prefix := range []string{"index ", "new file mode 100644", "--- ", "+++ "} {
 		if strings.HasPrefix(line, prefix) {
 			return true
 		}
 	}
-	return strings.HasSuffix(line, " /dev/null\n") && classOf(line) != classContext
+	return false
 }
 
 func blockOf(line string) diffBlock {
 	_, path, hasPath := strings.Cut(line, " b/")
-	if hasPath && strings.HasPrefix(line, "diff --git ") {
+	if hasPath && strings.HasPrefix(line, fileHeader) {
 		return diffBlock{classFile, path}
 	}
 	if len(line) > maxLineBytes {

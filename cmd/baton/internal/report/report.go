@@ -158,15 +158,27 @@ func describeTasks(l *ledger.Ledger, b *schema.Board, events []schema.Event) []*
 	src := story.Source{Ledger: l, Board: b, Event: find}
 	var tasks []*task
 	for i, t := range b.Tasks {
-		diff, _ := l.Object(schema.Find(t.Artifacts, schema.Diff).Hash) // not every task has one
 		tasks = append(tasks, &task{
 			Story:  story.Tell(src, t, byTask[t.ID]),
 			cost:   cost{Tokens: t.Tokens},
 			Anchor: fmt.Sprint("t", i),
-			Diff:   highlight(t.ID, string(diff)),
+			Diff:   diffOf(l, t),
 		})
 	}
 	return tasks
+}
+
+// diffOf returns a task's change, or why that cannot be read.
+func diffOf(l *ledger.Ledger, t *schema.Task) []diffBlock {
+	hash := schema.Find(t.Artifacts, schema.Diff).Hash
+	if hash == "" {
+		return nil
+	}
+	diff, err := l.Object(hash)
+	if err != nil { // a clone has only the changes that have landed
+		return []diffBlock{{classHunk, "The change is not available here: baton show " + t.ID + " --diff says why."}}
+	}
+	return highlight(t.ID, string(diff))
 }
 
 // costsByRole returns each role's tokens and time, by name.
