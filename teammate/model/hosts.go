@@ -90,7 +90,7 @@ func newBackend(api, base, key string, p provider) (backend, error) {
 // Open checks that a model exists and can act, on at least one host. With no
 // name it takes a suitable installed one. Slots are shared through files in locks.
 func Open(ctx context.Context, m config.Model, limits config.Limits, locks string) (*Client, error) {
-	c := &Client{Model: m, served: m.Name, refused: map[string]bool{}, locks: locks}
+	c := &Client{Model: m, openedWith: m, served: m.Name, refused: map[string]bool{}, locks: locks}
 	c.silence = limits.Model.Silence
 	c.retries = limits.Model.Retries
 	if err := c.route(ctx); err != nil {

@@ -10,6 +10,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"time"
 
 	"baton/teammate/config"
@@ -68,8 +69,9 @@ type Client struct {
 	// Note, if set, is called for each retry and change of host.
 	Note func(string)
 
-	served     string // its name on the hosts, which has no provider before it
-	replyLimit int    // the model's own, or 0
+	openedWith config.Model // the settings before the client adapted them
+	served     string       // its name on the hosts, which has no provider before it
+	replyLimit int          // the model's own, or 0
 	thinking   thinking
 	refused    map[string]bool // the digests of turns whose originals a host has refused
 
@@ -78,6 +80,11 @@ type Client struct {
 	locks   string // the directory through which processes share slots
 	silence time.Duration
 	retries int
+}
+
+// Matches reports whether the client was opened with these settings and limits. If not, open a new client.
+func (c *Client) Matches(m config.Model, limits config.Limits) bool {
+	return reflect.DeepEqual(c.openedWith, m) && c.silence == limits.Model.Silence && c.retries == limits.Model.Retries
 }
 
 // ReportsCost reports whether each reply comes with its charge.
