@@ -22,9 +22,9 @@ type Guide struct {
 
 // Guides returns the instructions in a directory of the user's checkout. A file
 // that only repeats or includes another is left out.
-func (t *Team) Guides(folder string) (guides []Guide) {
+func (t *Team) Guides(dir string) (guides []Guide) {
 	for _, name := range guideNames {
-		file := path.Join(folder, name)
+		file := path.Join(dir, name)
 		raw, err := disk.ReadFS(t.files(), file, disk.MaxSettings)
 		if isRefused(err) {
 			guides = append(guides, Guide{Path: file, Text: "These instructions are left out: " + err.Error()})

@@ -70,7 +70,7 @@ func runHelper() error {
 	}
 	h.killAll()
 	RemoveAll(spec.Temp)
-	return nil
+	return nil //nolint:nilerr // the loop always ends with a failed read
 }
 
 // watchSignals reaps children, orphans included. It also outlives a command's pkill or kill -1.

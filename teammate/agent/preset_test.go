@@ -1,0 +1,59 @@
+package agent
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"baton/schema"
+	"baton/teammate/config"
+	"baton/teammate/sandbox"
+)
+
+func TestFindRecognisesAnAgentAndItsProtocol(t *testing.T) {
+	for command, want := range map[string][2]string{
+		"Codex":                       {"codex", config.ProtocolACP},
+		"env A=1 npx -y gemini --acp": {"gemini", config.ProtocolACP},
+		`"/my tools/qwen" -p`:         {"qwen", config.ProtocolStdin},
+		"./mine --like codex":         {"", config.ProtocolStdin},
+	} {
+		if p := Find(command); [2]string{p.programPrefix, p.Protocol} != want {
+			t.Errorf("%q is %q over %s", command, p.programPrefix, p.Protocol)
+		}
+	}
+}
+
+func TestOnlyAProgramThatIsKnownToBeMissingPausesTheRun(t *testing.T) {
+	for command, want := range map[string]string{"sh agent.sh": "", "$AGENT": "", "./agent": "", "no-such-agent --acp": schema.CodePaused} {
+		if got := schema.Code(Find(command).Installed()); got != want {
+			t.Errorf("%q gives %q", command, got)
+		}
+	}
+}
+
+func TestAnAgentGetsItsSettingsAndNotItsHistory(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("CODEX_HOME", dir)
+	t.Setenv("OPENAI_API_KEY", "made-up")
+	t.Setenv("ANTHROPIC_API_KEY", "made-up")
+	for name, text := range map[string]string{"auth.json": "{}", "config.toml": `base_url = "https://gateway.example/v1"`, "history.jsonl": "{}"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	shell := Find("codex").Admit(sandbox.Shell{}, config.Allow{})
+	login := filepath.Join(dir, "auth.json")
+	if !slices.Equal(shell.Copy, []string{login, filepath.Join(dir, "config.toml")}) || !slices.Equal(shell.Logins, []string{login}) {
+		t.Errorf("it gets %q, and writes back %q", shell.Copy, shell.Logins)
+	}
+	if !slices.Contains(shell.Provider, "https://gateway.example/v1") || slices.Contains(shell.Provider, "api.anthropic.com") {
+		t.Errorf("it may reach %q", shell.Provider)
+	}
+	foreign := func(entry string) bool { return strings.HasPrefix(entry, "ANTHROPIC_") }
+	if !slices.Contains(shell.Env, "OPENAI_API_KEY=made-up") || slices.ContainsFunc(shell.Env, foreign) {
+		t.Error("it must get its own provider's key, and no other")
+	}
+}
