@@ -105,7 +105,7 @@ func TestWhatCannotLandIsRefusedByName(t *testing.T) {
 		"`.baton/rules/new.md` is baton's own":         {command: "echo Be brief. > .baton/rules/new.md", files: "-- .baton/rules/old.md --\nBe kind.\n"},
 		"`tasks.md` is baton's own":                    {command: "echo >> tasks.md"},
 		"`tools/env/` is a virtual environment":        {command: "mkdir -p tools/env/bin; touch tools/env/pyvenv.cfg tools/env/bin/python"},
-		"`web/node_modules/` is a folder of depend":    {command: "mkdir -p web/node_modules/p; touch web/node_modules/p/index.js"},
+		"`web/node_modules/` is a directory of depend": {command: "mkdir -p web/node_modules/p; touch web/node_modules/p/index.js"},
 		"`.env.local` is a file for secrets":           {command: "echo TOKEN=abcdefgh1234 > .env.local"},
 		"`local.ini` was copied":                       {command: "sleep 0.1; echo b >> local.ini", files: "copy: [local.ini]\n", before: "echo a > local.ini"},
 	} {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"baton/ledger"
 	"baton/ledger/git"
@@ -101,8 +100,7 @@ func (s search) run(ctx context.Context) (Finding, error) {
 
 // line lists first parents, as git rev-list selects them.
 func (s search) line(ctx context.Context, revisions ...string) ([]string, error) {
-	out, err := s.repo.Run(ctx, slices.Concat([]string{"rev-list", "--first-parent"}, revisions, []string{"--"})...)
-	return strings.Fields(out), err
+	return s.repo.Commits(ctx, git.Range{Revisions: revisions, FirstParent: true})
 }
 
 // findPass returns the place in line of a commit on which the command passes, or -1.

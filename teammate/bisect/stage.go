@@ -88,14 +88,14 @@ func untrackedFiles(ctx context.Context, s *tasks.Service) (map[string]git.Entry
 		largest = 1 << 20
 	)
 	repo := s.Ledger.Repo
-	paths, err := repo.List(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--exclude=/.baton/")
+	paths, err := repo.Files(ctx, git.Untracked|git.SkipIgnored)
 	if err != nil {
 		return nil, err
 	}
 	entries := map[string]git.Entry{}
 	for _, path := range paths {
 		info, err := os.Lstat(filepath.Join(repo.Root, path))
-		if err != nil || !info.Mode().IsRegular() || info.Size() > largest || path == s.Ledger.Name {
+		if err != nil || !info.Mode().IsRegular() || info.Size() > largest || strings.HasPrefix(path, ".baton/") || path == s.Ledger.Name {
 			continue
 		}
 		if len(entries) == most {
@@ -131,7 +131,7 @@ func (s *stage) result(ctx context.Context, commit string) (result, error) {
 		return untried, err
 	}
 	s.results[commit] = r
-	subject, _ := s.repo.Run(ctx, "log", "-1", "--no-show-signature", "--format=%s", commit, "--") // it only helps the eye
+	subject, _ := s.repo.Describe(ctx, commit, "%s") // it only helps the eye
 	s.progress(fmt.Sprintf("%3d. %.7s %-7s %s", len(s.results), commit, words, schema.Line(subject, 70)))
 	return r, nil
 }

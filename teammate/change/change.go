@@ -142,7 +142,7 @@ func FromCommit(ctx context.Context, l *ledger.Ledger, team *config.Team, t *sch
 	if err != nil {
 		return Work{}, err
 	}
-	base, err := repo.Run(ctx, "merge-base", target.Tip, commit)
+	base, err := repo.MergeBase(ctx, target.Tip, commit)
 	if err != nil {
 		return Work{}, schema.Refuse(schema.CodeNoArtifact, "rebase it", "%s shares no history with %s", rev, t.Branch)
 	}

@@ -62,8 +62,7 @@ func (s Sorter) cutsOffFolder(ctx context.Context, base string, d git.Delta) boo
 	if d.Old.Exists() || dir == "." {
 		return false
 	}
-	_, err := s.repo.Run(ctx, "cat-file", "-e", base+":"+dir)
-	return err == nil
+	return s.repo.Has(ctx, base+":"+dir)
 }
 
 // IsManifest reports whether a file lists dependencies among other things.

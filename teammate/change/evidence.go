@@ -103,10 +103,10 @@ func versionsOf(ctx context.Context, l *ledger.Ledger, t *schema.Task, name stri
 
 func versionsAt(ctx context.Context, l *ledger.Ledger, rev, name string) (texts []string) {
 	const enough = 16
-	paths, _ := l.Repo.List(ctx, "ls-tree", "-r", "-z", "--name-only", rev)
+	paths, _ := l.Repo.Paths(ctx, rev)
 	paths = slices.DeleteFunc(paths, func(path string) bool { return !means(name, path) })
 	for _, path := range paths[:min(len(paths), enough)] {
-		if text, err := l.Repo.Pipe(ctx, "", "cat-file", "blob", rev+":"+path); err == nil {
+		if text, err := l.Repo.Blob(ctx, rev+":"+path); err == nil {
 			texts = append(texts, text)
 		}
 	}

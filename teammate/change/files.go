@@ -143,6 +143,6 @@ func inBase(ctx context.Context, l *ledger.Ledger, t *schema.Task, path string) 
 	if t.Base == "" {
 		return "", false
 	}
-	text, err := l.Repo.Pipe(ctx, "", "cat-file", "blob", t.Base+":"+path)
+	text, err := l.Repo.Blob(ctx, t.Base+":"+path)
 	return text, err == nil
 }

@@ -155,6 +155,6 @@ func (s Sorter) wasGenerated(ctx context.Context, d git.Delta) bool {
 	if regexp.MustCompile(`(?m)^\W*(Code generated .* DO NOT EDIT|@generated\b)`).MatchString(text[:min(len(text), head)]) {
 		return true
 	}
-	attribute, _ := s.repo.List(ctx, "check-attr", "-z", "linguist-generated", "--", d.Path)
-	return len(attribute) == 3 && (attribute[2] == "set" || attribute[2] == "true")
+	generated, _ := s.repo.Attribute(ctx, "", "linguist-generated", d.Path) // if git fails, the file is shown
+	return generated[d.Path] == "set" || generated[d.Path] == "true"
 }

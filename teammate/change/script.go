@@ -32,7 +32,7 @@ func (s Sorter) isCheckScript(ctx context.Context, base, file string) bool {
 		return false
 	}
 	return slices.ContainsFunc(slices.Concat(taskFiles, s.scripts), func(caller string) bool {
-		text, _ := s.repo.Run(ctx, "cat-file", "blob", base+":"+caller) // most are not there
+		text, _ := s.repo.Blob(ctx, base+":"+caller) // most are not there
 		return strings.Contains(text, file)
 	})
 }

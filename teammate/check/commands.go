@@ -105,9 +105,6 @@ func SetupFault(err error) error {
 
 // lacksProgram reports whether a command starts with the name of a program that this machine does not have.
 func lacksProgram(command string) bool {
-	words := strings.Fields(command)
-	if len(words) == 0 || !slices.Equal(prose.ShellWords(words[0]), words[:1]) || strings.ContainsAny(words[0], "/$") {
-		return false
-	}
-	return exec.Command("sh", "-c", `command -v -- "$1"`, "sh", words[0]).Run() != nil
+	program := prose.ShellProgram(command)
+	return program != "" && exec.Command("sh", "-c", `command -v -- "$1"`, "sh", program).Run() != nil
 }

@@ -48,7 +48,7 @@ func (c checkoutFS) mayFollow(name string) bool {
 		return true
 	}
 	if inside, err := filepath.Rel(c.root, target); err == nil && filepath.IsLocal(inside) && inside != "." {
-		if tracked, _ := repo.Run(context.Background(), "ls-files", "--", inside); tracked != "" && !strings.HasPrefix(inside, ".git/") {
+		if tracked, _ := repo.Files(context.Background(), git.Tracked, inside); len(tracked) > 0 && !strings.HasPrefix(inside, ".git/") {
 			return true
 		}
 	}

@@ -70,13 +70,12 @@ type collision struct {
 // collisions returns the first few of the paths in which the person has uncommitted work.
 func collisions(ctx context.Context, checkout *git.Repo, tree string, paths []string) (found []collision) {
 	const enough = 8
-	status := []string{"status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all", "--ignore-submodules=all", "--"}
 	for part := range slices.Chunk(paths, 500) {
-		dirty, _ := checkout.List(ctx, slices.Concat(status, part)...)
+		dirty, _ := checkout.Status(ctx, git.NoSubmodules, part...)
 		for _, c := range inTheWay(checkout, dirty, part) {
 			// A merge that was killed may have left its own files staged.
-			differs, err := checkout.Run(ctx, "diff-index", "--cached", "--name-only", tree, "--", c.path)
-			if c.status != ' ' || differs != "" || err != nil {
+			differs, err := checkout.Staged(ctx, tree, c.path)
+			if c.status != ' ' || len(differs) > 0 || err != nil {
 				found = append(found, c)
 			}
 			if len(found) == enough {
@@ -88,9 +87,9 @@ func collisions(ctx context.Context, checkout *git.Repo, tree string, paths []st
 }
 
 // inTheWay reads what git status says of some paths. It names an ignored folder even if they are not in it yet.
-func inTheWay(checkout *git.Repo, entries, paths []string) (found []collision) {
+func inTheWay(checkout *git.Repo, entries []git.FileStatus, paths []string) (found []collision) {
 	for _, entry := range entries {
-		c := collision{path: entry[len("XY "):], status: entry[1]}
+		c := collision{path: entry.Path, status: entry.Code}
 		folder, isFolder := strings.CutSuffix(c.path, "/")
 		if !isFolder || !slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path, folder+"/") }) {
 			found = append(found, c)
@@ -177,10 +176,9 @@ func complete(ctx context.Context, b *schema.Board, batch []*landing) (events []
 func (l *landing) move(ctx context.Context, commit string) error {
 	checkout := l.checkout(ctx)
 	if checkout == nil {
-		_, err := l.repo.Run(ctx, "update-ref", "-m", "baton: land "+l.task.ID, "refs/heads/"+l.task.Branch, commit, l.tip)
-		return err
+		return l.repo.MoveRef(ctx, "refs/heads/"+l.task.Branch, commit, l.tip, "baton: land "+l.task.ID)
 	}
-	_, err := checkout.Run(ctx, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", commit)
+	err := checkout.FastForward(ctx, commit)
 	if err == nil || checkout.Branch(ctx) != l.task.Branch || l.repo.Contains(ctx, l.repo.Tip(ctx, l.task.Branch), commit) {
 		return err
 	}

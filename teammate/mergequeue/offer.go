@@ -18,7 +18,7 @@ import (
 func (l *landing) offer(ctx context.Context) error {
 	merged := l.merged
 	branch := l.ownBranch(ctx, merged.Hash)
-	if _, err := l.repo.Run(ctx, "update-ref", "refs/heads/"+branch, merged.Hash); err != nil {
+	if err := l.repo.SetRef(ctx, "refs/heads/"+branch, merged.Hash); err != nil {
 		return err
 	}
 	if err := l.do(ctx, schema.NewLanding(l.task.ID, merged, branch).CausedBy(l.outcome.Events...)); err != nil {
@@ -42,7 +42,7 @@ func (l *landing) ownBranch(ctx context.Context, commit string) string {
 		return branch
 	}
 	branch := "baton/" + l.task.ID
-	_, err := l.repo.Run(ctx, "check-ref-format", "refs/heads/"+branch)
+	err := l.repo.CheckBranchName(ctx, branch)
 	tip := l.repo.Tip(ctx, branch)
 	taken := tip != "" && tip != commit
 	if err != nil || taken {
@@ -113,17 +113,17 @@ func (l *landing) findMerge(ctx context.Context) (string, error) {
 	if l.repo.Contains(ctx, l.tip, offered) {
 		return offered, nil
 	}
-	unseen := []string{"rev-list", "--reverse", "--ignore-missing", base + ".." + l.tip}
+	unseen := []string{base + ".." + l.tip}
 	if seen := l.compared(); seen != "" {
 		unseen = append(unseen, "^"+seen)
 	}
 	const enough = 100
 	paths := l.change.Paths[:min(len(l.change.Paths), enough)]
-	commits, err := l.repo.Run(ctx, slices.Concat(unseen, []string{"--"}, paths)...)
+	commits, err := l.repo.Commits(ctx, git.Range{Revisions: unseen, Paths: paths, Reverse: true, IgnoreMissing: true})
 	if err != nil {
 		return "", err
 	}
-	for commit := range strings.FieldsSeq(commits) {
+	for _, commit := range commits {
 		if merged, err := l.holdsChange(ctx, commit, base); merged || err != nil {
 			return commit, err
 		}
@@ -141,6 +141,6 @@ func (l *landing) holdsChange(ctx context.Context, commit, base string) (bool, e
 	if len(conflicts)+len(missing) == 0 {
 		return true, nil
 	}
-	named, _ := l.repo.Landed(ctx, commit+"^!")
+	named, _ := l.repo.Landed(ctx, git.Range{Revisions: []string{commit + "^!"}})
 	return slices.ContainsFunc(named, func(c git.Landed) bool { return c.Approval == approval(l.task) }), nil
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"baton/ledger/git"
 )
@@ -23,7 +22,7 @@ func undoHalf(ctx context.Context, checkout *git.Repo, tip, commit string) error
 	if err != nil {
 		return err
 	}
-	staged, err := checkout.List(ctx, "diff-index", "--cached", "-z", "--name-only", tip)
+	staged, err := checkout.Staged(ctx, tip)
 	if err != nil {
 		return err
 	}
@@ -63,7 +62,7 @@ func differing(ctx context.Context, checkout *git.Repo, deltas []git.Delta) (map
 	if err := scratch.Stage(ctx, after); err != nil {
 		return nil, err
 	}
-	paths, err := scratch.List(ctx, "ls-files", "-z", "--modified")
+	paths, err := scratch.Files(ctx, git.Modified)
 	differ := map[string]bool{}
 	for _, path := range paths {
 		differ[path] = true
@@ -80,14 +79,10 @@ func remove(root, path string) {
 
 // checkOutMissing writes from the index those of the files that are not there, unless a sparse checkout leaves them out.
 func checkOutMissing(ctx context.Context, checkout *git.Repo, paths []string) error {
-	missing, err := checkout.List(ctx, "ls-files", "-z", "--deleted")
+	missing, err := checkout.Files(ctx, git.Deleted)
 	if err != nil {
 		return err
 	}
 	missing = slices.DeleteFunc(missing, func(path string) bool { return !slices.Contains(paths, path) })
-	if len(missing) == 0 {
-		return nil
-	}
-	_, err = checkout.Pipe(ctx, strings.Join(missing, "\x00")+"\x00", "checkout-index", "--force", "--index", "-z", "--stdin")
-	return err
+	return checkout.CheckOut(ctx, missing)
 }

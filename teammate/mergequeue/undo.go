@@ -202,7 +202,7 @@ func (u *undoing) draft(ctx context.Context) string {
 // offerRevert leaves the commit on a branch of its own. The tasks stay completed until that is merged.
 func (u *undoing) offerRevert(ctx context.Context) error {
 	u.done.Awaiting = "baton/undo-" + u.done.Commit[:12]
-	if _, err := u.repo.Run(ctx, "update-ref", "refs/heads/"+u.done.Awaiting, u.done.Commit); err != nil {
+	if err := u.repo.SetRef(ctx, "refs/heads/"+u.done.Awaiting, u.done.Commit); err != nil {
 		return err
 	}
 	u.Journal.Log(ctx, u.task.ID, "its revert awaits the merge of the branch "+u.done.Awaiting+": "+u.Reason)

@@ -57,7 +57,7 @@ type project struct {
 func projectAt(ctx context.Context, root string, repo *git.Repo) project {
 	p := project{root: root}
 	if repo != nil {
-		p.files, _ = repo.List(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard") // with none, there are no checks
+		p.files, _ = repo.Files(ctx, git.Tracked|git.Untracked|git.SkipIgnored) // with none, there are no checks
 		return p
 	}
 	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, e fs.DirEntry, _ error) error {

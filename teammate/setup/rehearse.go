@@ -160,9 +160,9 @@ func quoted(output string) (text string) {
 // leftBehind names the files of the person's checkout that the output speaks of, and that no worktree has.
 func (r *rehearsal) leftBehind(ctx context.Context, output string) (causes []string) {
 	repo := r.service.Ledger.Repo
-	others := []string{"ls-files", "-z", "--others", "--exclude-standard", "--directory"}
-	untracked, _ := repo.List(ctx, others...) // a hint can be done without
-	ignored, _ := repo.List(ctx, append(others, "--ignored")...)
+	const others = git.Untracked | git.WholeDirs
+	untracked, _ := repo.Files(ctx, others|git.SkipIgnored) // a hint can be done without
+	ignored, _ := repo.Files(ctx, others|git.OnlyIgnored)
 	for _, entry := range slices.Concat(untracked, ignored) {
 		name := strings.TrimSuffix(entry, "/")
 		mention := regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `($|[^\w.-]|\.(\s|$))`)

@@ -71,8 +71,7 @@ func (k remoteWorkspace) snapshot(ctx context.Context, t *schema.Task) (change.W
 }
 
 func hasObject(ctx context.Context, repo *git.Repo, id string) bool {
-	_, err := repo.Run(ctx, "cat-file", "-e", id)
-	return err == nil
+	return repo.Has(ctx, id)
 }
 
 // Receive keeps what a member has sent for an order, whose objects have come. If the work needs

@@ -79,6 +79,9 @@ func (w *worker) step(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if w.client != nil && !w.client.Matches(settings.Model, settings.Limits) { // team.yaml has changed
+		w.client = nil
+	}
 	w.current = w.coordinator.Attempt(teammate.NoClaim)
 	job := &tool.Job{Attempt: w.current, Config: settings}
 	if kind == teammate.WorkMail {

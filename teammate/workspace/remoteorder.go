@@ -31,7 +31,7 @@ func (h Home) OrderFor(ctx context.Context, team *config.Team, branch, commit, f
 	if err != nil {
 		return order, err
 	}
-	order.Refs, err = Refs(ctx, repo, "refs/tags/")
+	order.Refs, err = repo.Refs(ctx, "refs/tags/")
 	if err != nil {
 		return order, fmt.Errorf("listing the tags: %w", err)
 	}

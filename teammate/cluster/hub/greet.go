@@ -96,7 +96,7 @@ func (h *Hub) startSession(name string, request remote.Packet, hello remote.Hell
 
 func (h *Hub) welcome(session string) ([]byte, error) {
 	s := h.service.Load()
-	format, err := s.Ledger.Repo.Run(h.life, "rev-parse", "--show-object-format")
+	format, err := s.Ledger.Repo.ObjectFormat(h.life)
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
@@ -90,10 +89,9 @@ func (f *directory) close() {
 }
 
 // initRepo makes the repository like the hub's.
-func (f *directory) initRepo(w remote.Welcome) error {
-	out, err := exec.Command("git", "init", "--quiet", "--bare", "--template=", "--object-format="+w.Format, f.repo.Dir).CombinedOutput()
-	if err != nil {
-		return fmt.Errorf("making a repository in %s: %s (%w)", f.repo.Dir, schema.Line(string(out), 500), err)
+func (f *directory) initRepo(ctx context.Context, w remote.Welcome) error {
+	if err := f.repo.Init(ctx, w.Format); err != nil {
+		return fmt.Errorf("creating a repository in %s: %w", f.repo.Dir, err)
 	}
 	for _, name := range remote.GitFiles {
 		path := filepath.Join(f.repo.Dir, name)

@@ -153,7 +153,7 @@ func (m *machine) attend(ctx context.Context) error {
 
 // work keeps the machine's teammates and its checks going, for as long as the session has work.
 func (m *machine) work(ctx context.Context, s *remote.Session) error {
-	if err := m.dir.initRepo(s.Welcome); err != nil {
+	if err := m.dir.initRepo(ctx, s.Welcome); err != nil {
 		return err
 	}
 	if err := m.readyModels(s); err != nil {

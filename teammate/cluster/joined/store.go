@@ -40,7 +40,7 @@ func openStore(ctx context.Context, f *directory, s *remote.Session) (*store, er
 	if err := s.Git.Apply(ctx, f.repo); err != nil {
 		return nil, fmt.Errorf("taking over the hub's git settings: %w", err)
 	}
-	refs, err := workspace.Refs(ctx, f.repo, branches, tags)
+	refs, err := f.repo.Refs(ctx, branches, tags)
 	if err != nil {
 		return nil, fmt.Errorf("reading the refs in %s: %w", f.repo.Dir, err)
 	}
@@ -138,7 +138,7 @@ func (s *store) setRefs(refs map[string]string, changed []string) error {
 		if commands == "" {
 			continue
 		}
-		if _, err := s.dir.repo.Pipe(s.session.Life, commands, "update-ref", "--stdin"); err != nil {
+		if err := s.dir.repo.UpdateRefs(s.session.Life, commands); err != nil {
 			return err
 		}
 	}

@@ -29,7 +29,7 @@ type GitSettings map[string]string
 func GitSettingsOf(ctx context.Context, repo *git.Repo) (GitSettings, error) {
 	settings := GitSettings{}
 	for key, standard := range gitValues {
-		value, err := repo.Run(ctx, "config", "--type=bool-or-str", "--default="+standard, "--get", key)
+		value, err := repo.TypedConfig(ctx, key, git.BoolOrString, standard)
 		if err != nil {
 			return nil, err
 		}
@@ -37,7 +37,7 @@ func GitSettingsOf(ctx context.Context, repo *git.Repo) (GitSettings, error) {
 	}
 	userDir := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config"))
 	for key, name := range gitPaths {
-		path, err := repo.Run(ctx, "config", "--type=path", "--default="+filepath.Join(userDir, "git", name), "--get", key)
+		path, err := repo.TypedConfig(ctx, key, git.Path, filepath.Join(userDir, "git", name))
 		if err != nil {
 			return nil, err
 		}
@@ -59,7 +59,7 @@ func GitSettingsOf(ctx context.Context, repo *git.Repo) (GitSettings, error) {
 // Apply puts the settings in a joined machine's repository, where they override that machine's own. It takes no other key.
 func (s GitSettings) Apply(ctx context.Context, repo *git.Repo) error {
 	for key, standard := range gitValues {
-		if _, err := repo.Run(ctx, "config", "--", key, cmp.Or(s[key], standard)); err != nil {
+		if err := repo.SetConfig(ctx, key, cmp.Or(s[key], standard)); err != nil {
 			return err
 		}
 	}
@@ -68,7 +68,7 @@ func (s GitSettings) Apply(ctx context.Context, repo *git.Repo) error {
 		if err := disk.WriteFile("job", path, []byte(s[key])); err != nil {
 			return err
 		}
-		if _, err := repo.Run(ctx, "config", "--", key, path); err != nil {
+		if err := repo.SetConfig(ctx, key, path); err != nil {
 			return err
 		}
 	}

@@ -3,15 +3,11 @@ package remote
 // This file carries commits and trees as git's packs. A pack is a bundle with no refs, so it can move none.
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"math"
-	"os/exec"
 	"strings"
 
 	"baton/ledger/git"
-	"baton/schema"
 )
 
 // maxWork bounds the pack of one change.
@@ -29,15 +25,8 @@ func (s BlobStore) Pack(ctx context.Context, repo *git.Repo, wanted, known []str
 		return Blob{}, err
 	}
 	defer done()
-	revisions := strings.Join(wanted, "\n") + "\n"
-	for _, id := range known {
-		revisions += "^" + id + "\n^" + id + "^{tree}\n"
-	}
-	cmd := repo.Command(ctx, "pack-objects", "--quiet", "--revs", "--delta-base-offset", "--stdout")
-	cmd.Stdin = strings.NewReader(revisions)
-	cmd.Stdout = file
-	if err := runGit(cmd); err != nil {
-		return Blob{}, fmt.Errorf("git pack-objects: %w", err)
+	if err := repo.WritePack(ctx, file, wanted, known); err != nil {
+		return Blob{}, err
 	}
 	info, err := file.Stat()
 	if err != nil {
@@ -49,32 +38,18 @@ func (s BlobStore) Pack(ctx context.Context, repo *git.Repo, wanted, known []str
 // Unpack adds the objects of a pack to a repository. The hub takes only those that are whole and well formed.
 func (s BlobStore) Unpack(ctx context.Context, repo *git.Repo, pack Blob) error {
 	limit := int64(math.MaxInt64 - 1)
-	args := []string{"unpack-objects", "-q"}
+	mode := git.Unpack
 	switch {
 	case s.hubs:
 		limit = maxWork
-		args = append(args, "--strict")
+		mode = git.UnpackStrict
 	case pack.Object != "": // a whole history is better left packed
-		args = []string{"index-pack", "--stdin"}
+		mode = git.KeepPacked
 	}
 	content, done, err := s.get(ctx, pack, limit)
 	if err != nil {
 		return err
 	}
 	defer done()
-	cmd := repo.Command(ctx, args...)
-	cmd.Stdin = content
-	if err := runGit(cmd); err != nil {
-		return fmt.Errorf("git %s: %w", args[0], err)
-	}
-	return nil
-}
-
-func runGit(cmd *exec.Cmd) error {
-	var problem bytes.Buffer
-	cmd.Stderr = &problem
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("%s (%w)", schema.Line(problem.String(), 500), err)
-	}
-	return nil
+	return repo.AddPack(ctx, content, mode)
 }

@@ -19,7 +19,10 @@ import (
 
 	"baton/ledger/disk"
 	"baton/schema"
+	"baton/teammate/plan/flow/internal/quietinit"
 )
+
+func init() { quietinit.Restore() }
 
 // Dir is where a repository keeps its flows.
 const Dir = ".baton/flows"

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"baton/teammate/model/scripted"
+	"baton/teammate/prose"
 )
 
 // Each write_file is a turn. What lies beyond these is checked out by one command.
@@ -76,7 +77,7 @@ func callsFor(clone repo, hash, dir string) ([]scripted.Reply, error) {
 		if err := os.WriteFile(list, []byte(strings.Join(step.items, "\x00")+"\x00"), 0o644); err != nil {
 			return nil, err
 		}
-		calls = append(calls, scripted.Call("run", "command", fmt.Sprintf(step.command, shellQuote(list))))
+		calls = append(calls, scripted.Call("run", "command", fmt.Sprintf(step.command, prose.ShellQuote(list))))
 	}
 	return append(calls, p.writes...), nil
 }
@@ -131,5 +132,3 @@ func (p *plan) addPlain(clone repo, d difference) error {
 func smallText(content string) bool {
 	return len(content) <= maxWriteSize && utf8.ValidString(content) && !strings.Contains(content, "\x00")
 }
-
-func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"baton/schema"
+	"baton/teammate/prose"
 )
 
 // program is baton, built once.
@@ -198,7 +199,7 @@ func TestOneCommitDoesNotHideTheRest(t *testing.T) {
 func TestTheCloneIsFittedOutAsThePersonsIs(t *testing.T) {
 	t.Parallel()
 	lib := makeHistory(t, "echo v > v.txt; save Start")
-	source := makeHistory(t, "git -c protocol.file.allow=always submodule -q add "+shellQuote(lib)+" lib; save Start; echo a > a; save Add")
+	source := makeHistory(t, "git -c protocol.file.allow=always submodule -q add "+prose.ShellQuote(lib)+" lib; save Start; echo a > a; save Add")
 	if err := os.RemoveAll(lib); err != nil {
 		t.Fatal(err)
 	}

@@ -57,13 +57,13 @@ func GitAI(ctx context.Context, l *ledger.Ledger) (Noted, error) {
 			byCommit[c.commit] = append(byCommit[c.commit], c)
 		}
 	}
-	existing, err := l.Repo.Run(ctx, "notes", "--ref", NotesRef, "list")
+	existing, err := l.Repo.Noted(ctx, NotesRef)
 	if err != nil {
 		return noted, fmt.Errorf("listing the notes in %s: %w", NotesRef, err)
 	}
 	var notes strings.Builder
 	for _, commit := range slices.Sorted(maps.Keys(byCommit)) {
-		if strings.Contains(existing, " "+commit) {
+		if existing[commit] {
 			noted.Kept++
 			continue
 		}
@@ -87,7 +87,7 @@ func commitNotes(ctx context.Context, l *ledger.Ledger, notes string) error {
 	if tip := l.Repo.Resolve(ctx, NotesRef); tip != "" {
 		script += "from " + tip + "\n"
 	}
-	_, err := l.Repo.Pipe(ctx, script+notes+"\ndone\n", "fast-import", "--quiet", "--done")
+	_, err := l.Repo.Import(ctx, strings.NewReader(script+notes+"\ndone\n"))
 	if err != nil {
 		return fmt.Errorf("writing the notes to %s: %w", NotesRef, err)
 	}

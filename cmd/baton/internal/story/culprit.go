@@ -11,6 +11,7 @@ import (
 
 	"baton/ledger"
 	"baton/ledger/disk"
+	"baton/ledger/git"
 	"baton/schema"
 	"baton/teammate/bisect"
 )
@@ -56,7 +57,7 @@ func verdictOf(ctx context.Context, l *ledger.Ledger, f bisect.Finding) string {
 }
 
 func describeCommit(ctx context.Context, l *ledger.Ledger, commit string) string {
-	by, err := l.Repo.Run(ctx, "log", "-1", "--no-show-signature", "--format=%h, by %an on %as: %s", commit, "--")
+	by, err := l.Repo.Describe(ctx, commit, "%h, by %an on %as: %s")
 	if err != nil {
 		return fmt.Sprintf("%.7s, which git cannot read: %v", commit, err)
 	}
@@ -84,7 +85,7 @@ func attributeCommit(ctx context.Context, l *ledger.Ledger, f bisect.Finding) st
 
 // describeUnrecorded describes a commit that matches no landing in the available records.
 func describeUnrecorded(ctx context.Context, l *ledger.Ledger, commit string) string {
-	named, _ := l.Repo.Landed(ctx, "--no-walk", commit) // describeCommit reports a commit that cannot be read
+	named, _ := l.Repo.Landed(ctx, git.Range{Revisions: []string{commit + "^!"}}) // describeCommit reports a commit that cannot be read
 	if len(named) == 0 {
 		return "That is a person's commit: baton did not land it."
 	}

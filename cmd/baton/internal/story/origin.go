@@ -25,7 +25,7 @@ type origin struct {
 // blame follows a line back through moves, copies and renames.
 func blame(ctx context.Context, repo *git.Repo, file string, n int) (*origin, error) {
 	path := pathIn(repo, file)
-	out, err := repo.Pipe(ctx, "", "blame", "--porcelain", "--no-textconv", "-w", "-M10", "-C20", fmt.Sprintf("-L%d,%d", n, n), "--", path)
+	out, err := repo.BlameLine(ctx, path, n)
 	if err == nil {
 		return parseBlame(out), nil
 	}

@@ -128,7 +128,7 @@ func trace(ctx context.Context, l *ledger.Ledger, o *origin, subject string) (*S
 	if o.commit == "" {
 		return notLanded(subject, "it is not committed."), nil
 	}
-	named, _ := l.Repo.Landed(ctx, "--no-walk", o.commit) // a commit that cannot be read names no task
+	named, _ := l.Repo.Landed(ctx, git.Range{Revisions: []string{o.commit + "^!"}}) // a commit that cannot be read names no task
 	if len(named) > 0 && !filepath.IsLocal(named[0].Ledger) {
 		return notLanded(subject, "its trailers name no ledger of this repository."), nil
 	}
@@ -207,8 +207,8 @@ func storyByCommit(ctx context.Context, l *ledger.Ledger, o *origin, subject str
 	if err != nil {
 		return nil, err
 	}
-	named, _ := l.Repo.Landed(ctx, "--no-walk", o.commit) // a commit that cannot be read names no task
-	if len(named) > 1 {                                   // in a squash, only the content shows which task added a line
+	named, _ := l.Repo.Landed(ctx, git.Range{Revisions: []string{o.commit + "^!"}}) // a commit that cannot be read names no task
+	if len(named) > 1 {                                                             // in a squash, only the content shows which task added a line
 		return nil, nil
 	}
 	for _, record := range records {
