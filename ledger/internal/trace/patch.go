@@ -4,13 +4,17 @@ package trace
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
 	"baton/ledger/git"
 )
@@ -92,102 +96,74 @@ type Addition struct {
 	Text   string // without the space around it
 }
 
-// A diff is one commit's, as it is being read.
+// A diff is what one commit changes.
 type diff struct {
 	patch patch
 	added []Addition
-
-	path   string
-	blobs  string // "OLD..NEW"
-	file   patch
-	inHunk bool
-	next   int // the number of the next line to be added
 }
 
-func (d *diff) read(text string) {
+func parseDiff(text io.Reader) (*diff, error) {
+	files, _, err := gitdiff.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	d := &diff{patch: patch{}}
+	for _, file := range files {
+		d.addFile(file)
+	}
+	return d, nil
+}
+
+// addFile adds the changes to one file. A file that is binary, or was only rearranged, counts by its blobs.
+func (d *diff) addFile(file *gitdiff.File) {
+	path := cmp.Or(file.NewName, file.OldName)
 	switch {
-	case strings.HasPrefix(text, "diff --git "):
-		d.endFile()
-		d.path = headerPath(text)
-	case strings.HasPrefix(text, "@@ "):
-		d.inHunk = true
-		_, after, _ := strings.Cut(text, " +")
-		_, _ = fmt.Sscanf(after, "%d", &d.next)
-	case d.inHunk:
-		d.readChange(text)
-	default:
-		d.readHeader(text)
+	case file.IsNew:
+		d.patch.add(line{path, markExists}, +1)
+	case file.IsDelete:
+		d.patch.add(line{path, markExists}, -1)
+	case file.NewMode != 0:
+		d.patch.add(line{path, fmt.Sprintf("%s%o", markMode, file.OldMode)}, -1)
+		d.patch.add(line{path, fmt.Sprintf("%s%o", markMode, file.NewMode)}, +1)
 	}
-}
-
-// headerPath returns the path in "diff --git a/PATH b/PATH".
-func headerPath(header string) string {
-	both := strings.TrimPrefix(header, "diff --git ")
-	return strings.TrimPrefix(unquoted(both[len(both)/2+1:]), "b/")
-}
-
-func unquoted(path string) string {
-	if plain, err := strconv.Unquote(path); err == nil && path[0] == '"' {
-		return plain
+	lines := patch{}
+	for _, hunk := range file.TextFragments {
+		d.addHunk(path, hunk, lines)
 	}
-	return path
-}
-
-func (d *diff) readHeader(text string) {
-	words := strings.Fields(text)
-	switch {
-	case strings.HasPrefix(text, "new file "):
-		d.patch.add(line{d.path, markExists}, +1)
-	case strings.HasPrefix(text, "deleted file "):
-		d.patch.add(line{d.path, markExists}, -1)
-	case strings.HasPrefix(text, "new mode "):
-		d.patch.add(line{d.path, markMode + words[2]}, +1)
-	case strings.HasPrefix(text, "old mode "):
-		d.patch.add(line{d.path, markMode + words[2]}, -1)
-	case strings.HasPrefix(text, "rename to "):
-		d.path = unquoted(strings.TrimPrefix(text, "rename to "))
-	case strings.HasPrefix(text, "index "):
-		d.blobs = words[1]
+	if len(lines) == 0 {
+		d.addBlob(path, file.OldOIDPrefix, -1)
+		d.addBlob(path, file.NewOIDPrefix, +1)
 	}
-}
-
-func (d *diff) readChange(text string) {
-	if text == "" {
-		return
-	}
-	content := strings.TrimSpace(text[1:])
-	n := 0
-	switch text[0] {
-	case '+':
-		d.added = append(d.added, Addition{Path: d.path, Number: d.next, Text: content})
-		d.next++
-		n = +1
-	case '-':
-		n = -1
-	}
-	if content != "" {
-		d.file.add(line{d.path, content}, n)
-	}
-}
-
-// endFile adds a file's lines to the patch. One that is binary, or was only rearranged, counts by its blobs.
-func (d *diff) endFile() {
-	before, after, changed := strings.Cut(d.blobs, "..")
-	if len(d.file) == 0 && changed {
-		d.addBlob(before, -1)
-		d.addBlob(after, +1)
-	}
-	for l, n := range d.file {
+	for l, n := range lines {
 		d.patch.add(l, n)
 	}
-	d.file = patch{}
-	d.blobs = ""
-	d.inHunk = false
 }
 
-func (d *diff) addBlob(id string, n int) {
+// addHunk notes a hunk's additions, and counts its lines, other than blank ones, in lines.
+func (d *diff) addHunk(path string, hunk *gitdiff.TextFragment, lines patch) {
+	number := int(hunk.NewPosition)
+	for _, l := range hunk.Lines {
+		text := strings.TrimSpace(l.Line)
+		change := 0
+		switch l.Op {
+		case gitdiff.OpAdd:
+			d.added = append(d.added, Addition{Path: path, Number: number, Text: text})
+			change = +1
+		case gitdiff.OpDelete:
+			change = -1
+		}
+		if l.New() {
+			number++
+		}
+		if text != "" {
+			lines.add(line{path, text}, change)
+		}
+	}
+}
+
+func (d *diff) addBlob(path, id string, n int) {
 	if exists := strings.Trim(id, "0") != ""; exists {
-		d.patch.add(line{d.path, markBlob + id}, n)
+		d.patch.add(line{path, markBlob + id}, n)
 	}
 }
 
@@ -210,31 +186,38 @@ func eachDiff(ctx context.Context, repo *git.Repo, commits []string, visit func(
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	readDiffs(out, commits, visit)
-	if err := cmd.Wait(); err != nil {
+	readErr := readDiffs(out, commits, visit)
+	_, _ = io.Copy(io.Discard, out) // after a failure, git cannot exit until its output is read
+	if err := cmp.Or(cmd.Wait(), readErr); err != nil {
 		return fmt.Errorf("git diff-tree: %w", err)
 	}
 	return nil
 }
 
-func readDiffs(out io.Reader, commits []string, visit func(commit string, d *diff)) {
+// readDiffs splits git's output at the line that has each commit's id.
+func readDiffs(out io.Reader, commits []string, visit func(commit string, d *diff)) error {
 	r := bufio.NewReader(out)
 	_, err := r.ReadString('\n') // the first commit's id
 	for i := 0; i < len(commits) && err == nil; i++ {
-		d := &diff{patch: patch{}, file: patch{}}
+		var text bytes.Buffer
 		for {
-			var text string
-			text, err = r.ReadString('\n')
-			text = strings.TrimSuffix(text, "\n")
-			nextBegins := i+1 < len(commits) && text == commits[i+1]
-			if err != nil || nextBegins {
+			var next string
+			next, err = r.ReadString('\n')
+			if err != nil || i+1 < len(commits) && next == commits[i+1]+"\n" {
 				break
 			}
-			d.read(text)
+			text.WriteString(next)
 		}
-		d.endFile()
+		d, parseErr := parseDiff(&text)
+		if parseErr != nil {
+			return fmt.Errorf("commit %.7s: %w", commits[i], parseErr)
+		}
 		visit(commits[i], d)
 	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }
 
 // Additions returns the lines that each commit adds. To rename a file adds none.

@@ -55,7 +55,7 @@ func newScan(repo *git.Repo, t Trace, landings []Landing, commits []commit, drop
 
 // run brings the trace's fates up to date.
 func (s *scan) run(ctx context.Context) error {
-	telling, err := s.prepare(ctx)
+	relevant, err := s.prepare(ctx)
 	if err != nil {
 		return err
 	}
@@ -67,9 +67,9 @@ func (s *scan) run(ctx context.Context) error {
 			}
 		}
 	}
-	err = eachDiff(ctx, s.repo, telling, func(id string, d *diff) {
+	err = eachDiff(ctx, s.repo, relevant, func(id string, d *diff) {
 		reach(id)
-		s.weigh(ctx, s.commits[next], d.patch)
+		s.updateFates(ctx, s.commits[next], d.patch)
 	})
 	reach("")
 	for id, sub := range s.byCommit {
@@ -78,9 +78,9 @@ func (s *scan) run(ctx context.Context) error {
 	return err
 }
 
-// prepare lists the commits that may bear on a landing, and reads the subjects that they may bear on.
+// prepare lists the commits that may affect a landing, and reads the subjects that they may affect.
 // Where baton has made every commit itself, that takes no work.
-func (s *scan) prepare(ctx context.Context) (telling []string, err error) {
+func (s *scan) prepare(ctx context.Context) (relevant []string, err error) {
 	foreign := slices.DeleteFunc(slices.Clone(s.commits), func(c commit) bool { return s.byCommit[c.id] != nil })
 	if len(foreign) == 0 || len(s.byCommit) == 0 {
 		return nil, nil
@@ -101,12 +101,12 @@ func (s *scan) prepare(ctx context.Context) (telling []string, err error) {
 		if len(c.approvals)+len(c.reverts) == 0 && !anyOf(paths[c.id], ours) {
 			continue
 		}
-		telling = append(telling, c.id)
+		relevant = append(relevant, c.id)
 		for _, path := range paths[c.id] {
 			theirs[path] = true
 		}
 	}
-	return telling, s.readPatches(ctx, func(sub *subject) bool { return sub.named || anyOf(sub.paths, theirs) })
+	return relevant, s.readPatches(ctx, func(sub *subject) bool { return sub.named || anyOf(sub.paths, theirs) })
 }
 
 func anyOf(paths []string, set map[string]bool) bool {
@@ -161,8 +161,8 @@ func (s *scan) readPatches(ctx context.Context, wanted func(*subject) bool) erro
 	return err
 }
 
-// weigh adds a commit to the fate of each subject that it carries, or takes out.
-func (s *scan) weigh(ctx context.Context, c commit, p patch) {
+// updateFates adds a commit to the fate of each subject that it carries, or takes out.
+func (s *scan) updateFates(ctx context.Context, c commit, p patch) {
 	var carried []*subject
 	for _, sub := range slices.Backward(s.subjects) {
 		if !sub.fate.Held() && sub.carriedBy(c, p, carried) && !s.predates(ctx, c, sub) {
