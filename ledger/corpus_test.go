@@ -25,7 +25,7 @@ var corpusDifferences = map[string]int{
 	"speckit-08.md":  +17, // the same, and its boxes are conditions
 }
 
-// TestCorpus runs on other people's task files, in the folder $BATON_CORPUS.
+// TestCorpus runs on other people's task files, in the directory $BATON_CORPUS.
 func TestCorpus(t *testing.T) {
 	dir := os.Getenv("BATON_CORPUS")
 	if dir == "" {

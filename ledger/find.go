@@ -59,7 +59,7 @@ func findIn(ctx context.Context, dir string) string {
 		return path
 	}
 	if l, err := Open(ctx, path); err == nil && l.Started() {
-		return l.whereItWent(ctx)
+		return l.currentPath(ctx)
 	}
 	return ""
 }
@@ -90,11 +90,11 @@ func listedName(dir fs.FS, name string) (found string) {
 
 // findBelow lists the ledgers under dir, by their paths from it.
 func findBelow(dir string) (found []string) {
-	const enough = 20000 // folders; a home folder has more than is worth waiting for
+	const enough = 20000 // directories; a home directory has more than is worth waiting for
 	seen := 0
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, e fs.DirEntry, _ error) error {
 		switch {
-		case e == nil: // a folder that cannot be read has no ledger to offer
+		case e == nil: // a directory that cannot be read has no ledger to offer
 		case e.IsDir():
 			seen++
 			if seen > enough {

@@ -10,14 +10,6 @@ import (
 	"baton/schema"
 )
 
-// The reasons with which a hand edit cancels a task. Undoing the edit reopens
-// only a task that has exactly that reason. Journals and files hold no other
-// mark of it, so these are part of the stored format: never reword them.
-const (
-	reasonDeleted   = "deleted from the file"
-	reasonCancelled = "cancelled in the file"
-)
-
 // follow adds, restores, revises, archives and reorders tasks to match the merged text.
 func (s *save) follow() {
 	// To put a task in its place takes a pass over the board. Many go to its end, and one event sorts them.
@@ -28,7 +20,7 @@ func (s *save) follow() {
 	above := ""
 	for _, it := range s.merged.Items {
 		if t := s.tx.Board.Task(it.ID); t == nil {
-			s.handSpec(schema.Event{Kind: schema.Add, Task: it.ID, Spec: &it.Spec, Below: above}, nil)
+			s.changeSpec(schema.Event{Kind: schema.Add, Task: it.ID, Spec: &it.Spec, Below: above}, nil)
 			added++
 		} else {
 			s.revise(t, it, saved[it.ID])
@@ -52,14 +44,14 @@ func (s *save) follow() {
 func (s *save) revise(t *schema.Task, it, saved *taskfile.Item) {
 	if t.Archived {
 		s.was[t.ID] = saved // its fields are old ones, not new wishes
-		s.hand(schema.Event{Kind: schema.Restore, Task: t.ID})
+		s.asUser(schema.Event{Kind: schema.Restore, Task: t.ID})
 	}
 	spec, changes := it.Revise(t.Spec)
 	switch {
 	case len(changes) > 0:
-		s.handSpec(schema.Event{Kind: schema.Edit, Task: t.ID, Spec: &spec, Text: strings.Join(changes, "\n")}, &t.Spec)
+		s.changeSpec(schema.Event{Kind: schema.Edit, Task: t.ID, Spec: &spec, Text: strings.Join(changes, "\n")}, &t.Spec)
 	case spec.Place != t.Place:
-		s.hand(schema.Event{Kind: schema.Move, Task: t.ID, Spec: &spec})
+		s.asUser(schema.Event{Kind: schema.Move, Task: t.ID, Spec: &spec})
 	}
 }
 
@@ -67,11 +59,11 @@ func (s *save) revise(t *schema.Task, it, saved *taskfile.Item) {
 func (s *save) reopenIfPutBack(t *schema.Task) {
 	cancelledByDeletion := t.Archived && t.State == schema.Cancelled && t.Reason == reasonDeleted
 	if cancelledByDeletion && s.trusted() {
-		s.hand(schema.Event{Kind: schema.Reopen, Task: t.ID, Text: "put back in the file"})
+		s.asUser(schema.Event{Kind: schema.Reopen, Task: t.ID, Text: "put back in the file"})
 	}
 }
 
-// archiveDeleted archives the tasks that the person deleted, and first cancels those that were open.
+// archiveDeleted archives the tasks that the user deleted, and first cancels those that were open.
 func (s *save) archiveDeleted(kept map[string]*taskfile.Item) {
 	b := s.tx.Board
 	for _, it := range slices.Backward(s.base.Items) { // children before their parents
@@ -81,9 +73,9 @@ func (s *save) archiveDeleted(kept map[string]*taskfile.Item) {
 			continue
 		}
 		if !b.State(t).Ended() {
-			s.hand(schema.Event{Kind: schema.Cancel, Task: t.ID, Text: reasonDeleted})
+			s.asUser(schema.Event{Kind: schema.Cancel, Task: t.ID, Text: reasonDeleted})
 		}
-		s.hand(schema.Event{Kind: schema.Archive, Task: t.ID})
+		s.asUser(schema.Event{Kind: schema.Archive, Task: t.ID})
 	}
 }
 
@@ -108,7 +100,7 @@ func (s *save) releaseAll(top *schema.Task, reason string) {
 	for len(queue) > 0 {
 		t := b.Task(queue[0].ID) // as it is now
 		if t.State == schema.InProgress {
-			s.hand(schema.Event{Kind: schema.Release, Task: t.ID, Text: reason})
+			s.asUser(schema.Event{Kind: schema.Release, Task: t.ID, Text: reason})
 		}
 		queue = append(queue[1:], b.Children(t)...)
 	}
@@ -126,7 +118,7 @@ func (s *save) reorder(kept map[string]*taskfile.Item) {
 		want = append(want, it.ID)
 	}
 	if moved := displaced(have, want); len(moved) > 0 {
-		s.hand(schema.Event{Kind: schema.Reorder, Items: moved})
+		s.asUser(schema.Event{Kind: schema.Reorder, Items: moved})
 	}
 }
 

@@ -98,7 +98,7 @@ func FuzzMerge(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if err := tx.fold([]byte(second), false); err != nil || tx.leave {
+		if err := tx.file.mergeEdit([]byte(second), false); err != nil || tx.file.leave {
 			return
 		}
 		agrees(t, tx)
@@ -141,7 +141,7 @@ func FuzzExcerpt(f *testing.F) {
 			tx.Board.ShownHash = anyHash
 			return string(doc.Render(tx.Board))
 		}
-		out := render(tx.text())
+		out := render(tx.file.text())
 		for _, move := range moves {
 			beginAgain(tx, out)
 			id := tx.Board.Tasks[int(move)/len(kinds)%len(tx.Board.Tasks)].ID
@@ -151,10 +151,10 @@ func FuzzExcerpt(f *testing.F) {
 			} else {
 				_, _ = tx.Try(request(tx.Board, kind, schema.Human, id))
 			}
-			got := render(tx.excerpt(""))
-			out = render(tx.text())
-			if got != out || context != tx.doc.Context(id) {
-				t.Fatalf("after a move of %s:\n%s\n%q\nwant:\n%s\n%q", id, got, context, out, tx.doc.Context(id))
+			got := render(tx.file.excerpt(""))
+			out = render(tx.file.text())
+			if got != out || context != tx.file.doc.Context(id) {
+				t.Fatalf("after a move of %s:\n%s\n%q\nwant:\n%s\n%q", id, got, context, out, tx.file.doc.Context(id))
 			}
 		}
 	})
@@ -162,11 +162,11 @@ func FuzzExcerpt(f *testing.F) {
 
 // beginAgain makes tx a new write, on a file that baton has just written.
 func beginAgain(tx *Tx, file string) {
-	tx.raw = []byte(file)
-	tx.shows = tx.Board.Shown
-	tx.began = tx.Board.Clone()
-	tx.doc = nil
-	tx.part = nil
+	tx.file.raw = []byte(file)
+	tx.file.shows = tx.Board.Shown
+	tx.file.began = tx.Board.Clone()
+	tx.file.doc = nil
+	tx.file.part = nil
 }
 
 // previewOf starts a ledger in memory.
@@ -175,9 +175,8 @@ func previewOf(text string) (*Tx, bool) {
 	if len(text) >= tooSlow {
 		return nil, false
 	}
-	l := &Ledger{Name: "tasks.md", Dir: os.DevNull, board: &schema.Board{}}
-	tx := &Tx{ctx: context.Background(), l: l, Board: &schema.Board{}, preview: true, objects: map[string][]byte{}}
-	err := tx.fold([]byte(text), false)
+	tx := newLedger(&taskFile{name: "tasks.md", dir: os.DevNull}).beginPreview(context.Background())
+	err := tx.file.mergeEdit([]byte(text), false)
 	return tx, err == nil
 }
 
@@ -185,7 +184,7 @@ func previewOf(text string) (*Tx, bool) {
 func agrees(t *testing.T, tx *Tx) {
 	t.Helper()
 	tx.Board.ShownHash = anyHash
-	doc, err := tx.present()
+	doc, err := tx.file.present()
 	if err != nil || doc.Broken != nil {
 		t.Fatalf("%v %v", err, doc)
 	}

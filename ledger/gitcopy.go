@@ -1,10 +1,11 @@
 package ledger
 
-// This file tells what git did to tasks.md from what the person did.
+// This file distinguishes git's changes to tasks.md from the user's.
 
 import (
 	"context"
 	"index/suffixarray"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,74 +28,74 @@ const indexLocked = "a command (index.lock)"
 
 // gitBusy names the operation that git is in the middle of, or "". It first
 // waits a moment for a command that has locked the index, since most take no longer.
-func (l *Ledger) gitBusy() string {
+func (f *taskFile) gitBusy() string {
 	const (
 		tries = 20
 		pause = 5 * time.Millisecond
 	)
-	if l.Repo == nil {
+	if f.repo == nil {
 		return ""
 	}
-	op := l.Repo.Busy()
+	op := f.repo.Busy()
 	for range tries {
 		if op != indexLocked {
 			break
 		}
 		time.Sleep(pause)
-		op = l.Repo.Busy()
+		op = f.repo.Busy()
 	}
 	return op
 }
 
-// age returns how long ago a file was changed. One that is missing is older than any other.
+// age returns how long ago a file was changed. A missing file is older than any other.
 func age(path string) time.Duration {
 	info, err := os.Stat(path)
 	if err != nil {
-		return unbounded
+		return math.MaxInt64
 	}
 	return time.Since(info.ModTime())
 }
 
 // justCommitted reports whether what last moved HEAD was a commit, by the verb in git's reflog.
-func (l *Ledger) justCommitted(ctx context.Context) bool {
-	action, _ := l.Repo.Run(ctx, "reflog", "-1", "--format=%gs")
+func (f *taskFile) justCommitted(ctx context.Context) bool {
+	action, _ := f.repo.Run(ctx, "reflog", "-1", "--format=%gs")
 	return strings.HasPrefix(action, "commit")
 }
 
 // fromGit reports whether git wrote the file: then the index matches it, down
 // to its inode. The exception is an edit of the newest version, which the
-// person has staged or committed before baton saw it.
-func (l *Ledger) fromGit(ctx context.Context, newest bool) bool {
-	if l.Repo == nil {
+// user has staged or committed before baton saw it.
+func (f *taskFile) fromGit(ctx context.Context, newest bool) bool {
+	if f.repo == nil {
 		return false
 	}
-	if touched, err := l.Repo.Run(ctx, "diff-files", "--name-only", "--", l.Name); err != nil || touched != "" {
+	if touched, err := f.repo.Run(ctx, "diff-files", "--name-only", "--", f.name); err != nil || touched != "" {
 		return false
 	}
-	if tracked, _ := l.Repo.Run(ctx, "ls-files", "--", l.Name); tracked == "" {
+	if tracked, _ := f.repo.Run(ctx, "ls-files", "--", f.name); tracked == "" {
 		return false
 	}
 	if !newest {
 		return true
 	}
-	staged, _ := l.Repo.Run(ctx, "diff-index", "--cached", "--name-only", "HEAD", "--", l.Name)
-	return staged == "" && !l.justCommitted(ctx)
+	staged, _ := f.repo.Run(ctx, "diff-index", "--cached", "--name-only", "HEAD", "--", f.name)
+	return staged == "" && !f.justCommitted(ctx)
 }
 
 // A pull is the file in git before and after the commits that git has just brought in. It is empty if there are none.
 type pull struct{ before, after *suffixarray.Index }
 
-func (l *Ledger) lastPull(ctx context.Context) pull {
-	if l.Repo == nil {
+func (f *taskFile) lastPull(ctx context.Context) pull {
+	if f.repo == nil {
 		return pull{}
 	}
-	sinceHeadMoved := age(filepath.Join(l.Repo.Dir, "logs", "HEAD"))
-	changedTogether := (sinceHeadMoved - age(l.file())).Abs() <= gitGrace
-	if !changedTogether || l.justCommitted(ctx) {
+	sinceHeadMoved := age(filepath.Join(f.repo.Dir, "logs", "HEAD"))
+	changedTogether := (sinceHeadMoved - age(f.target())).Abs() <= gitGrace
+	if !changedTogether || f.justCommitted(ctx) {
 		return pull{}
 	}
 	at := func(rev string) *suffixarray.Index {
-		text, _ := l.Repo.Run(ctx, "cat-file", "blob", rev+":"+l.Name)
+		text, _ := f.repo.Run(ctx, "cat-file", "blob", rev+":"+f.name)
 		return suffixarray.New([]byte(text))
 	}
 	return pull{before: at("ORIG_HEAD"), after: at("HEAD")}
@@ -108,12 +109,12 @@ func (s *save) pulledAway(t *schema.Task) bool {
 }
 
 // landedIn lists the ledger's landings in some history.
-func (l *Ledger) landedIn(ctx context.Context, revisions ...string) []git.Landed {
-	if l.Repo == nil {
+func (f *taskFile) landedIn(ctx context.Context, revisions ...string) []git.Landed {
+	if f.repo == nil {
 		return nil
 	}
-	all, _ := l.Repo.Landed(ctx, revisions...) // a branch with no commit has landed nothing
-	return slices.DeleteFunc(all, func(c git.Landed) bool { return !l.goesBy(c.Ledger) })
+	all, _ := f.repo.Landed(ctx, revisions...) // a branch with no commit has landed nothing
+	return slices.DeleteFunc(all, func(c git.Landed) bool { return !f.goesBy(c.Ledger) })
 }
 
 // A history is the ledger's landings on the present branch.
@@ -127,10 +128,10 @@ type history struct {
 	byTitle, byID map[string]int
 }
 
-func (l *Ledger) history(ctx context.Context) history {
-	h := history{repo: l.Repo, landed: l.landedIn(ctx, "HEAD"), byTitle: map[string]int{}, byID: map[string]int{}}
-	if l.Repo != nil {
-		h.branch = l.Repo.Branch(ctx)
+func (f *taskFile) history(ctx context.Context) history {
+	h := history{repo: f.repo, landed: f.landedIn(ctx, "HEAD"), byTitle: map[string]int{}, byID: map[string]int{}}
+	if f.repo != nil {
+		h.branch = f.repo.Branch(ctx)
 	}
 	var landings []trace.Landing
 	for i, c := range slices.Backward(h.landed) {
@@ -139,7 +140,7 @@ func (l *Ledger) history(ctx context.Context) history {
 		landings = append(landings, trace.Landing{Commit: c.Commit, Approval: c.Approval})
 	}
 	h.fates = sync.OnceValue(func() map[string]trace.Fate {
-		found, _ := trace.Trace{}.Follow(ctx, l.Repo, l.Repo.Resolve(ctx, "HEAD"), landings) // what cannot be traced ticks nothing
+		found, _ := trace.Trace{}.Follow(ctx, f.repo, f.repo.Resolve(ctx, "HEAD"), landings) // what cannot be traced ticks nothing
 		return found.Fates
 	})
 	return h

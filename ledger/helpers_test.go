@@ -1,16 +1,18 @@
 package ledger
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
+	"baton/ledger/journal"
 	"baton/schema"
 )
 
-// fixture is a ledger in a scratch folder, and a person with an editor.
+// fixture is a ledger in a scratch directory, and a user with an editor.
 type fixture struct {
 	testing.TB
 	*Ledger
@@ -123,16 +125,19 @@ func (f *fixture) add(spec schema.Spec) (id string) {
 	return id
 }
 
+// Faults audits a ledger. audit_test.go sets it, since the package audit imports this one.
+var Faults func(context.Context, *Ledger) ([]journal.Damage, error)
+
 func (f *fixture) verify() {
 	f.Helper()
-	audit, err := f.Verify(f.TB.Context(), nil, func(*Audit, schema.Event) {})
+	faults, err := Faults(f.TB.Context(), f.Ledger)
 	f.must(err)
-	if len(audit.Faults) > 0 {
-		f.Fatalf("verify: %v", audit.Faults)
+	if len(faults) > 0 {
+		f.Fatalf("verify: %v", faults)
 	}
 }
 
-// replace is a person's edit. It fails if there is nothing to replace.
+// replace is a user's edit. It fails if there is nothing to replace.
 func (f *fixture) replace(text, expr, with string) string {
 	f.Helper()
 	re := regexp.MustCompile("(?m)" + expr)

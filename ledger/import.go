@@ -15,7 +15,7 @@ import (
 func (s *save) importArchived() {
 	l := s.tx.l
 	written := s.theirs.ByID()
-	for _, c := range l.landedIn(s.tx.ctx, "HEAD") {
+	for _, c := range l.file.landedIn(s.tx.ctx, "HEAD") {
 		if written[c.Task] != nil {
 			continue
 		}
@@ -34,7 +34,7 @@ func (s *save) importArchived() {
 		if err != nil { // a task that was reopened has landed twice
 			continue
 		}
-		_, _ = s.tx.Try(schema.Event{Kind: schema.Archive, Actor: schema.Human, Task: c.Task})
+		_, _ = s.tx.Try(schema.Event{Kind: schema.Archive, Actor: schema.Human, Task: c.Task}) // a completed task can always be archived
 	}
 }
 
@@ -42,7 +42,7 @@ func (s *save) importArchived() {
 // since nothing may be imported after one.
 func (s *save) startJournal(saveRequest schema.Event) error {
 	l := s.tx.l
-	history := l.history(s.tx.ctx)
+	history := l.file.history(s.tx.ctx)
 	stamped := s.theirs.Stamp.Seq > 0
 	for _, it := range s.merged.Items {
 		request := s.firstEvent(it, history.landing(s.tx.ctx, it, stamped))

@@ -1,6 +1,6 @@
 package ledger
 
-// This file turns what a person did to boxes and to baton's fields into requests.
+// This file turns what a user did to boxes and to baton's fields into requests.
 
 import (
 	"slices"
@@ -17,8 +17,8 @@ const (
 	markCancelled = '-'
 )
 
-// A gesture is what the person did to one task's box and fields in one save.
-type gesture struct {
+// An editIntent is what the user did to one task's box and fields in one save.
+type editIntent struct {
 	save    *save
 	old, it *taskfile.Item // the task in their buffer, before and after
 	task    *schema.Task   // as it is now
@@ -28,8 +28,8 @@ type gesture struct {
 	notes   []string       // that they added
 }
 
-// obey acts on each task whose box or fields differ from what the person saw.
-func (s *save) obey() error {
+// applyIntents acts on each task whose box or fields differ from what the user saw.
+func (s *save) applyIntents() error {
 	b := s.tx.Board
 	for _, it := range s.theirs.Items {
 		t := b.Task(it.ID)
@@ -45,10 +45,10 @@ func (s *save) obey() error {
 		if err != nil {
 			return err
 		}
-		g := gesture{save: s, old: old, it: it, task: t, seen: seen, state: b.State(t)}
+		g := editIntent{save: s, old: old, it: it, task: t, seen: seen, state: b.State(t)}
 		g.issues = taskfile.Without(it.Issues, old.Issues, nil)
 		g.notes = taskfile.Without(it.Notes, old.Notes, nil)
-		g.intend()
+		g.apply()
 	}
 	return nil
 }
@@ -65,7 +65,7 @@ func (s *save) before(it *taskfile.Item) *taskfile.Item {
 	return old
 }
 
-// viewedTask returns a task as the person saw it. One that they have just typed was pending.
+// viewedTask returns a task as the user saw it. A task that they have just typed was pending.
 func (s *save) viewedTask(id string) (*schema.Task, error) {
 	b, err := s.viewed()
 	if err != nil {
@@ -77,21 +77,21 @@ func (s *save) viewedTask(id string) (*schema.Task, error) {
 	return &schema.Task{State: schema.Pending}, nil
 }
 
-// intend acts on the first of these meanings that the gesture has, and on no other.
-func (g *gesture) intend() {
+// apply acts on the first of these meanings that the edit has, and on no other.
+func (g *editIntent) apply() {
 	switch {
 	case g.marked(markCancelled) || g.typed(schema.Cancelled):
 		g.save.cancel(g.task, g.reason(reasonCancelled))
-	case g.faultsTheWork():
+	case g.addsIssues():
 		g.sendBack()
 	case g.marked(markDone) || g.typed(schema.Completed):
 		g.tick()
 	case g.takesBackCompletion():
 		g.ask(schema.Reopen, g.reason("unticked in the file"))
 	case g.takesBackApproval():
-		g.ask(schema.Reject, "", "the person took their approval back")
+		g.ask(schema.Reject, "", "the user took their approval back")
 	case g.holds():
-		g.ask(schema.Block, g.reason("held by the person"))
+		g.ask(schema.Block, g.reason("held by the user"))
 	case g.marksForAnotherTool():
 		g.ask(schema.Block, foreignMark(g.it))
 	case g.answers():
@@ -103,77 +103,79 @@ func (g *gesture) intend() {
 	case g.dropsOwner():
 		g.ask(schema.Release, g.reason("released in the file"))
 	default:
-		g.tidy()
+		g.dismissOrUndo()
 	}
 }
 
-// marked reports whether the person put mark in the box.
-func (g *gesture) marked(mark rune) bool { return g.it.Mark == mark && g.old.Mark != mark }
+// marked reports whether the user put mark in the box.
+func (g *editIntent) marked(mark rune) bool { return g.it.Mark == mark && g.old.Mark != mark }
 
-// typed reports whether the person wrote state in the state field.
-func (g *gesture) typed(state schema.State) bool { return g.it.State == state && g.old.State != state }
+// typed reports whether the user wrote state in the state field.
+func (g *editIntent) typed(state schema.State) bool {
+	return g.it.State == state && g.old.State != state
+}
 
-// erased reports whether the person took state away, or cleared a box with another tool's mark.
-func (g *gesture) erased(state schema.State) bool {
+// erased reports whether the user took state away, or cleared a box with another tool's mark.
+func (g *editIntent) erased(state schema.State) bool {
 	fieldCleared := g.old.State == state && (g.it.State == "" || g.it.State == schema.Pending)
 	boxCleared := g.old.Foreign() && g.it.Mark == markOpen
 	return fieldCleared || boxCleared
 }
 
-// unticked reports whether the person cleared a tick, or wrote pending over completed.
-func (g *gesture) unticked() bool {
+// unticked reports whether the user cleared a tick, or wrote pending over completed.
+func (g *editIntent) unticked() bool {
 	boxCleared := g.old.Mark == markDone && g.it.Mark == markOpen
 	retyped := g.old.State == schema.Completed && g.typed(schema.Pending)
 	return boxCleared || retyped
 }
 
-func (g *gesture) onGroup() bool { return g.save.tx.Board.Group(g.task) }
+func (g *editIntent) onGroup() bool { return g.save.tx.Board.Group(g.task) }
 
-func (g *gesture) byApprover() bool {
+func (g *editIntent) byApprover() bool {
 	return slices.ContainsFunc(g.task.Approvals, func(a schema.Approval) bool { return a.By == schema.Human })
 }
 
-func (g *gesture) faultsTheWork() bool {
+func (g *editIntent) addsIssues() bool {
 	return len(g.issues) > 0 && (g.state == schema.Review || g.state == schema.Completed)
 }
 
 // takesBackCompletion holds only if the tick that is gone stood for the present completion.
-func (g *gesture) takesBackCompletion() bool {
+func (g *editIntent) takesBackCompletion() bool {
 	if !g.unticked() || g.state != schema.Completed {
 		return false
 	}
 	return g.seen.State == schema.Completed || g.byApprover() || g.onGroup()
 }
 
-func (g *gesture) takesBackApproval() bool {
+func (g *editIntent) takesBackApproval() bool {
 	return g.unticked() && g.state == schema.Review && g.byApprover()
 }
 
-func (g *gesture) holds() bool { return g.typed(schema.Blocked) && g.state != schema.Blocked }
+func (g *editIntent) holds() bool { return g.typed(schema.Blocked) && g.state != schema.Blocked }
 
-func (g *gesture) marksForAnotherTool() bool {
+func (g *editIntent) marksForAnotherTool() bool {
 	return g.it.Foreign() && g.it.Mark != g.old.Mark && g.state == schema.Pending
 }
 
-func (g *gesture) answers() bool {
+func (g *editIntent) answers() bool {
 	sawQuestion := g.seen.State == schema.Blocked || g.old.State == schema.Blocked
 	return len(g.notes) > 0 && g.state == schema.Blocked && sawQuestion
 }
 
-func (g *gesture) unblocks() bool { return g.erased(schema.Blocked) && g.state == schema.Blocked }
+func (g *editIntent) unblocks() bool { return g.erased(schema.Blocked) && g.state == schema.Blocked }
 
-func (g *gesture) uncancels() bool {
+func (g *editIntent) uncancels() bool {
 	return g.erased(schema.Cancelled) && (g.state == schema.Cancelled || g.onGroup())
 }
 
-func (g *gesture) dropsOwner() bool {
+func (g *editIntent) dropsOwner() bool {
 	sawOwner := g.old.Owner != "" && g.old.Owner == g.task.Owner
 	madePending := g.typed(schema.Pending) && g.state != schema.Review
 	return sawOwner && (g.it.Owner == "" || madePending)
 }
 
 // sendBack acts on issues that were added to a task in review, or completed.
-func (g *gesture) sendBack() {
+func (g *editIntent) sendBack() {
 	replaced := schema.Digest(g.seen.Artifacts) != schema.Digest(g.task.Artifacts)
 	switch {
 	case replaced:
@@ -186,13 +188,13 @@ func (g *gesture) sendBack() {
 	}
 }
 
-// tick takes a tick as an approval of what the person saw, or else undoes it.
-func (g *gesture) tick() {
+// tick takes a tick as an approval of what the user saw, or else undoes it.
+func (g *editIntent) tick() {
 	switch {
 	case g.state == schema.Completed: // it is true already
 	case g.it.Steps() < g.old.Steps(): // what was open has been deleted, not ticked
 	case g.state == schema.Review && g.seen.State == schema.Review:
-		g.save.hand(schema.Event{
+		g.save.asUser(schema.Event{
 			Kind:      schema.Approve,
 			Task:      g.task.ID,
 			Items:     slices.Repeat([]string{"ticked in the file"}, len(g.task.Criteria())),
@@ -207,8 +209,8 @@ func (g *gesture) tick() {
 	}
 }
 
-// tidy deals with a gesture that asks for no transition: it dismisses a notice, or is undone.
-func (g *gesture) tidy() {
+// dismissOrUndo deals with an edit that asks for no transition: it dismisses a notice, or is undone.
+func (g *editIntent) dismissOrUndo() {
 	old, it, t := g.old, g.it, g.task
 	switch {
 	case len(g.issues) > 0:
@@ -227,7 +229,7 @@ func (g *gesture) tidy() {
 }
 
 // dismiss acts on a notice that was deleted. To delete that of a loss is to accept it.
-func (g *gesture) dismiss() {
+func (g *editIntent) dismiss() {
 	if g.task.Lost != "" && g.seen.Lost != "" {
 		g.ask(schema.Accepted, "its notice was deleted in the file")
 		return
@@ -240,33 +242,33 @@ func overwrote[T ~string](before, after, truth T) bool {
 	return after != "" && after != before && after != truth
 }
 
-// altersOtherFields reports whether the person changed a field besides the
+// altersOtherFields reports whether the user changed a field besides the
 // state and the owner, or deleted a state that still holds.
-func (g *gesture) altersOtherFields() bool {
+func (g *editIntent) altersOtherFields() bool {
 	old, it := g.old, g.it
 	changedTheRest := it.State == old.State && it.Owner == old.Owner && !old.Equal(it.Status)
 	deletedState := it.State == "" && old.State == g.task.State
 	return changedTheRest || deletedState
 }
 
-// reason returns the reason that the person wrote, or else the fallback.
-func (g *gesture) reason(fallback string) string {
+// reason returns the reason that the user wrote, or else the fallback.
+func (g *editIntent) reason(fallback string) string {
 	if g.it.Reason != "" && g.it.Reason != g.old.Reason {
 		return g.it.Reason
 	}
 	return fallback
 }
 
-// ask requests a transition of the task in the person's name.
-func (g *gesture) ask(kind schema.Kind, text string, items ...string) {
-	g.save.hand(schema.Event{Kind: kind, Task: g.task.ID, Text: text, Items: items})
+// ask requests a transition of the task in the user's name.
+func (g *editIntent) ask(kind schema.Kind, text string, items ...string) {
+	g.save.asUser(schema.Event{Kind: kind, Task: g.task.ID, Text: text, Items: items})
 }
 
-// undo refuses the gesture, in the journal and under the task. The next write of the file takes it out.
-func (g *gesture) undo(fact, remedy string) {
+// undo refuses the edit, in the journal and under the task. The next write of the file takes it out.
+func (g *editIntent) undo(fact, remedy string) {
 	refusal := &schema.Refusal{Code: schema.CodeNoSkip, Message: fact, Remedy: remedy}
 	request := schema.Event{Kind: schema.Edit, Actor: schema.Human, Task: g.task.ID}
-	_ = g.save.tx.Refuse(request, refusal)
+	_ = g.save.tx.Refuse(request, refusal) // it returns the refusal
 	g.save.notice(g.task.ID, refusal.Error())
 }
 
@@ -275,7 +277,7 @@ func (s *save) cancel(t *schema.Task, reason string) {
 	b := s.tx.Board
 	if !b.Group(t) {
 		if t.State != schema.Cancelled {
-			s.hand(schema.Event{Kind: schema.Cancel, Task: t.ID, Text: reason})
+			s.asUser(schema.Event{Kind: schema.Cancel, Task: t.ID, Text: reason})
 		}
 		return
 	}
@@ -290,7 +292,7 @@ func (s *save) cancel(t *schema.Task, reason string) {
 func (s *save) uncancel(t *schema.Task) {
 	b := s.tx.Board
 	if !b.Group(t) {
-		s.hand(schema.Event{Kind: schema.Reopen, Task: t.ID, Text: "brought back in the file"})
+		s.asUser(schema.Event{Kind: schema.Reopen, Task: t.ID, Text: "brought back in the file"})
 		return
 	}
 	for _, child := range b.Children(t) {

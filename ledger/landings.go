@@ -1,18 +1,19 @@
 package ledger
 
-// This file lists what has landed, by every record at hand, and where that is now.
+// This file lists what has landed, by every available record, and where that is now.
 
 import (
 	"context"
 	"fmt"
 	"slices"
 
+	"baton/ledger/git"
+	"baton/ledger/internal/branch"
+	"baton/ledger/internal/object"
 	"baton/ledger/internal/trace"
+	"baton/ledger/journal"
 	"baton/schema"
 )
-
-// landNeedle is what the JSON of each land event holds.
-const landNeedle = `"kind":"` + string(schema.Land) + `"`
 
 // Landing is a commit that landed a task, as some history has it.
 type Landing struct {
@@ -37,8 +38,8 @@ func (l *Ledger) Landings(ctx context.Context, revision string) ([]Landing, erro
 		switch {
 		case err == nil:
 			all = more
-		case record.foreign: // its damage is no other record's
-			l.tell(fmt.Errorf("going on without %s: %w", record.fetchedAs, err))
+		case record.Archive.Fetched(): // the other records stay usable
+			l.warn(fmt.Errorf("going on without %s: %w", record.Archive.FetchedAs, err))
 		default:
 			return nil, err
 		}
@@ -54,17 +55,17 @@ func (l *Ledger) Landings(ctx context.Context, revision string) ([]Landing, erro
 	}
 	found, err := trace.Trace{}.Follow(ctx, l.Repo, tip, commits)
 	for i := range all {
-		all[i].meet(found.Fates[all[i].Commit], revision)
+		all[i].setFate(found.Fates[all[i].Commit], revision)
 	}
 	return all, err
 }
 
-func (g *Landing) meet(fate trace.Fate, revision string) {
+func (g *Landing) setFate(fate trace.Fate, revision string) {
 	for i := 0; i < len(fate); i += 2 {
 		g.Carriers = append(g.Carriers, fate[i])
 	}
 	if !fate.Held() {
-		g.Lost = lossOf(g.Commit, revision, fate)
+		g.Lost = branch.DescribeLoss(g.Commit, revision, fate)
 	}
 }
 
@@ -75,7 +76,7 @@ func (l *Ledger) addLandings(all []Landing) ([]Landing, error) {
 		known[landing.Event.Hash] = true
 	}
 	approvals := map[string]string{}
-	for e, err := range l.Events(0, landNeedle, `"kind":"`+string(schema.Approve)+`"`) {
+	for e, err := range l.Events(0, journal.KindNeedle(schema.Land), journal.KindNeedle(schema.Approve)) {
 		if err != nil {
 			return nil, err
 		}
@@ -83,11 +84,16 @@ func (l *Ledger) addLandings(all []Landing) ([]Landing, error) {
 		switch {
 		case e.Kind == schema.Approve:
 			approvals[e.Task] = e.Hash
-		case e.Kind == schema.Land && commit != "" && isHex(commit) && !known[e.Hash]:
+		case e.Kind == schema.Land && commit != "" && object.IsHex(commit) && !known[e.Hash]:
 			all = append(all, Landing{Record: l, Event: e, Commit: commit, Approval: approvals[e.Task]})
 		}
 	}
 	return all, nil
+}
+
+// Landed lists the commits in the history of some revisions whose trailers say that they landed a task of this ledger.
+func (l *Ledger) Landed(ctx context.Context, revisions ...string) []git.Landed {
+	return l.file.landedIn(ctx, revisions...)
 }
 
 // AddedLine is a line that a commit adds.

@@ -4,6 +4,8 @@ package ledger
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -16,27 +18,27 @@ import (
 )
 
 // namesPath lists the names that the file has had with this journal, one a line.
-func (l *Ledger) namesPath() string { return filepath.Join(l.Dir, "names") }
+func (f *taskFile) namesPath() string { return filepath.Join(f.dir, "names") }
 
-// findFormerNames lists what the file was once called, as the state folder or git has it.
-func (l *Ledger) findFormerNames() []string {
-	noted, _ := os.ReadFile(l.namesPath())
+// findFormerNames lists what the file was once called, as the state directory or git has it.
+func (f *taskFile) findFormerNames() []string {
+	noted, _ := os.ReadFile(f.namesPath()) // a file that was never renamed has no such list
 	names := strings.Split(string(noted), "\n")
-	if l.Repo == nil {
+	if f.repo == nil {
 		return names
 	}
 	// It fails on a branch with no commit. Its statuses, such as R100, do no harm among the names.
-	renames, _ := l.Repo.List(context.Background(), "log", "-z", "--no-show-signature", "--format=", "--follow", "--diff-filter=R", "--name-status", "--", l.Name)
+	renames, _ := f.repo.List(context.Background(), "log", "-z", "--no-show-signature", "--format=", "--follow", "--diff-filter=R", "--name-status", "--", f.name)
 	return append(names, renames...)
 }
 
 // goesBy reports whether a record or a commit that gives that name means this ledger.
-func (l *Ledger) goesBy(name string) bool {
-	if name == l.Name || strings.EqualFold(name, l.Name) && AsListed(filepath.Join(l.Root, name)) == filepath.Join(l.Root, l.Name) {
+func (f *taskFile) goesBy(name string) bool {
+	if name == f.name || strings.EqualFold(name, f.name) && AsListed(filepath.Join(f.root, name)) == filepath.Join(f.root, f.name) {
 		return true
 	}
-	vacated := name != "" && !disk.Exists(filepath.Join(l.Root, name))
-	return vacated && slices.Contains(l.formerNames(), name)
+	vacated := name != "" && !disk.Exists(filepath.Join(f.root, name))
+	return vacated && slices.Contains(f.formerNames(), name)
 }
 
 // followMove takes over the journal of a file that is gone, if this file is that one under a new name.
@@ -45,14 +47,14 @@ func (l *Ledger) followMove(ctx context.Context) error {
 		return nil
 	}
 	checkout := strings.TrimPrefix(filepath.Base(l.Dir), url.PathEscape(l.Name))
-	entries, _ := os.ReadDir(filepath.Dir(l.Dir))
+	entries, _ := os.ReadDir(filepath.Dir(l.Dir)) // with no such directory, there is no other journal
 	for _, entry := range entries {
 		key, sameCheckout := strings.CutSuffix(entry.Name(), checkout)
 		name, err := url.PathUnescape(key)
 		if err != nil || !sameCheckout || strings.Contains(key, "@") {
 			continue
 		}
-		old := &Ledger{Name: name, Root: l.Root, Repo: l.Repo, Dir: filepath.Join(filepath.Dir(l.Dir), entry.Name())}
+		old := l.withState(name, filepath.Join(filepath.Dir(l.Dir), entry.Name()))
 		if old.Started() && !disk.Exists(filepath.Join(l.Root, name)) && l.continues(old) {
 			return l.takeOver(ctx, old)
 		}
@@ -62,13 +64,13 @@ func (l *Ledger) followMove(ctx context.Context) error {
 
 // continues reports whether the file's closing comment is of another ledger's journal, or git has seen it renamed from that.
 func (l *Ledger) continues(old *Ledger) bool {
-	raw, _ := readFile(l.file()) // one that cannot be read has no comment
+	raw, _ := readFile(l.file.target()) // one that cannot be read has no comment
 	if doc, problem := taskfile.Parse(raw); problem == nil && doc.Stamp.Seq > 0 {
-		for e := range old.events(doc.Stamp.Seq-1, old.size(), nil) {
-			return strings.HasPrefix(e.Hash, doc.Stamp.Hash)
+		if same, found := old.Journal.Has(doc.Stamp.Seq, doc.Stamp.Hash, old.Journal.Size()); found {
+			return same
 		}
 	}
-	return l.goesBy(old.Name)
+	return l.file.goesBy(old.Name)
 }
 
 func (l *Ledger) takeOver(ctx context.Context, old *Ledger) error {
@@ -76,31 +78,20 @@ func (l *Ledger) takeOver(ctx context.Context, old *Ledger) error {
 		return schema.Refuse(schema.CodeAlreadyRunning, "end it with baton stop --file "+old.Name+", and the journal will follow the file",
 			"%s was %s, on which a team is still running", l.Name, old.Name)
 	}
-	unlock, err := l.lockRefs()
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	if l.Started() { // another process was first
-		return nil
-	}
-	if err := old.moveState(l.Dir); err != nil {
-		return err
-	}
-	if l.ownRecord() == "" {
-		return nil
-	}
-	return l.moveRefs(ctx, old.refName(), l.refName())
+	return l.Archive.TakeOver(ctx, old.Archive, func() error { return old.moveState(l.Dir) })
 }
 
 func (l *Ledger) moveState(dir string) error {
-	release, err := l.lockFile(false)
+	release, err := l.Journal.LockFile(false)
 	if err != nil {
 		return err
 	}
 	defer release()
-	names, _ := os.ReadFile(l.namesPath())
-	if err := disk.WriteFile("names", l.namesPath(), append(names, l.Name+"\n"...)); err != nil {
+	names, err := os.ReadFile(l.file.namesPath())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := disk.WriteFile("names", l.file.namesPath(), append(names, l.Name+"\n"...)); err != nil {
 		return err
 	}
 	if err := os.RemoveAll(dir); err != nil { // with no journal, it has only locks and caches
@@ -109,8 +100,8 @@ func (l *Ledger) moveState(dir string) error {
 	return os.Rename(l.Dir, dir)
 }
 
-// whereItWent returns the path of a ledger whose file is missing: its own, unless another file has taken its journal over.
-func (l *Ledger) whereItWent(ctx context.Context) string {
+// currentPath returns the path of a ledger whose file is missing: its own, unless another file has taken its journal over.
+func (l *Ledger) currentPath(ctx context.Context) string {
 	for _, name := range findBelow(l.Root) {
 		if other, err := Open(ctx, filepath.Join(l.Root, name)); err == nil && !l.Started() {
 			return other.Path

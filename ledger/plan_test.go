@@ -305,7 +305,7 @@ func TestAnyPlanReadsBack(t *testing.T) {
 			}
 			_, _ = tx.Add(schema.Event{Actor: schema.Human, Spec: &schema.Spec{Title: "added"}})
 			agrees(t, tx)
-			if err := tx.fold([]byte(second), false); err == nil && !tx.leave {
+			if err := tx.file.mergeEdit([]byte(second), false); err == nil && !tx.file.leave {
 				agrees(t, tx)
 			}
 		})
@@ -315,7 +315,7 @@ func TestAnyPlanReadsBack(t *testing.T) {
 func TestAJournalThatNamesNoReadingTakesEveryBox(t *testing.T) {
 	f := open(t, "### Task 1: a\n- [ ] T1 x\n- [ ] T2 y\n\n## Definition of Done\n")
 	f.must(f.Sync(t.Context()))
-	f.board.Unit = "" // as its Save would have left it
+	f.now().Unit = "" // as its Save would have left it
 	f.save(f.replace(f.read(), `Done\n`, "$0- [ ] z\n"))
 	if got := f.outline(); got != "T1 pend x!|T2 pend y!|T3 pend z!" {
 		t.Fatal(got)

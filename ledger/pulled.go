@@ -121,15 +121,15 @@ func (s *save) fetchedChange(spec, old *schema.Spec) (_ git.BlamedLine, fetched 
 	return git.BlamedLine{Commit: commit, Author: author}, !s.commits.madeHere()(commit)
 }
 
-// handSpec makes a request that adds or edits a task. old is nil for a new task. If git brought the
+// changeSpec makes a request that adds or edits a task. old is nil for a new task. If git brought the
 // change, the record credits the commit's author, and beside a running team the task waits for the user.
-func (s *save) handSpec(e schema.Event, old *schema.Spec) {
+func (s *save) changeSpec(e schema.Event, old *schema.Spec) {
 	origin, fetched := s.fetchedChange(e.Spec, old)
 	if fetched {
 		e.User = origin.Author
 		e.Meta = map[string]string{schema.MetaCommit: origin.Commit}
 	}
-	s.hand(e)
+	s.asUser(e)
 	b := s.tx.Board
 	checkedOut := s.stamp == byGit && old == nil
 	if running := b.Started > 0 && !b.Stopped; running && (fetched || checkedOut) {

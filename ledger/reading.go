@@ -9,26 +9,23 @@ import (
 	"baton/schema"
 )
 
-func (tx *Tx) reading() taskfile.Reading { return taskfile.ReadingOf(tx.Board.Unit) }
+func (f *fileState) reading() taskfile.Reading { return taskfile.ReadingOf(f.tx.Board.Unit) }
 
 // keepsReading reports whether the reading is settled, as it is once the journal has a task.
-func (tx *Tx) keepsReading() bool { return len(tx.Board.Tasks) > 0 }
+func (f *fileState) keepsReading() bool { return len(f.tx.Board.Tasks) > 0 }
 
-// vetUnit refuses a unit that does not exist, or that the journal does not have.
-func (tx *Tx) vetUnit() error {
-	asked := tx.l.Unit
-	kept := tx.reading().Unit
-	if kept == "" {
-		kept = taskfile.ByBox
-	}
+// checkUnit refuses a unit that does not exist, or that the journal does not have.
+func (f *fileState) checkUnit() error {
+	asked := f.tx.l.Unit
+	kept := storedUnit(f.tx.Board)
 	switch {
 	case asked == "":
 		return nil
 	case asked != taskfile.ByBox && asked != taskfile.ByHeading:
 		return schema.Refuse(schema.BadInput, "use box or heading", "%q is not a unit", asked)
-	case tx.keepsReading() && asked != kept:
+	case f.keepsReading() && asked != kept:
 		const remedy = "leave --unit out, or copy the file to a new name, and give that with --file"
-		return schema.Refuse(schema.BadInput, remedy, "%s has a journal, in which %s", tx.l.Name, describeUnit(kept))
+		return schema.Refuse(schema.BadInput, remedy, "%s has a journal, in which %s", f.name, describeUnit(kept))
 	}
 	return nil
 }
@@ -43,7 +40,7 @@ func describeUnit(unit string) string {
 	return "the tasks are boxes"
 }
 
-// WithUnitRead adds to some words on the file's order what its tasks are, unless it is a plain list of them.
+// WithUnitRead extends a description of the file's order with what counts as a task, unless the file is a plain list.
 func (v *View) WithUnitRead(order string) string {
 	doc := v.file()
 	if doc.Reading().HasSteps() || v.l.Unit != "" {

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -152,7 +153,7 @@ func TestASaveJustBeforeTheSwapSurvivesACrashJustAfter(t *testing.T) {
 
 func TestLastWriteCutAtEveryByte(t *testing.T) {
 	f := start(t, two)
-	before, _ := os.ReadFile(f.journalPath())
+	before, _ := os.ReadFile(f.Journal.Path())
 	file := f.read()
 	f.must(f.Update(t.Context(), func(tx *Tx) error { // one write of two events
 		if _, err := tx.Do(request(tx.Board, schema.Block, schema.Human, "T1")); err != nil {
@@ -161,9 +162,9 @@ func TestLastWriteCutAtEveryByte(t *testing.T) {
 		_, err := tx.Do(request(tx.Board, schema.Block, schema.Human, "T2"))
 		return err
 	}))
-	whole, _ := os.ReadFile(f.journalPath())
+	whole, _ := os.ReadFile(f.Journal.Path())
 	for n := len(before); n < len(whole); n++ {
-		f.must(os.WriteFile(f.journalPath(), whole[:n], 0o644))
+		f.must(os.WriteFile(f.Journal.Path(), whole[:n], 0o644))
 		f.must(os.WriteFile(f.Path, []byte(file), 0o644))
 		f.must(os.RemoveAll(f.Dir + "/swap"))
 		if err := f.try(schema.Cancel, schema.Human, "T2"); err != nil || f.now().Task("T1").State != schema.Pending {
@@ -176,23 +177,25 @@ func TestLastWriteCutAtEveryByte(t *testing.T) {
 func TestCheckpointsAreOnlyACache(t *testing.T) {
 	f := start(t, two)
 	stale := f.read()
-	for range checkpointEvery {
+	dir := filepath.Join(f.Dir, "cache", "boards-1")
+	for range 64 {
 		f.bring("T1", schema.InProgress)
 		f.must(f.try(schema.Release, "ada", "T1"))
 	}
 	f.bring("T1", schema.Review)
 	want := fmt.Sprintf("%+v", *f.now().Task("T1"))
-	entries, _ := os.ReadDir(f.checkpointDir())
+	entries, err := os.ReadDir(dir)
+	f.must(err)
 	for _, entry := range slices.Backward(entries) {
 		if got := fmt.Sprintf("%+v", *f.another().now().Task("T1")); got != want {
 			t.Fatalf("got  %s\nwant %s", got, want)
 		}
-		f.must(os.WriteFile(f.checkpointDir()+"/"+entry.Name(), []byte("damaged"), 0o644))
+		f.must(os.WriteFile(dir+"/"+entry.Name(), []byte("damaged"), 0o644))
 	}
 	writer := f.another()
 	f.must(writer.Sync(t.Context()))
-	if b, _ := writer.checkpoint(unbounded); b.Seq != f.now().Seq {
-		t.Fatalf("after a write, the latest good checkpoint is at %d of %d", b.Seq, f.now().Seq)
+	if latest := fmt.Sprintf("%s/%012d", dir, f.now().Seq); !disk.Exists(latest) {
+		t.Fatalf("after a write, there is no checkpoint %s", latest)
 	}
 	f.save(f.replace(stale, "Second", "Later"))
 	f.has("T2 Later thing", "state: review")

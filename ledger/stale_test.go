@@ -9,14 +9,14 @@ import (
 	"baton/schema"
 )
 
-// A rivalry is a team that moves tasks, and a person whose buffer is reloaded only now and then.
+// A rivalry is a team that moves tasks, and a user whose buffer is reloaded only now and then.
 type rivalry struct {
 	*fixture
 	r       *rand.Rand
 	seed    uint64
 	buffer  string
 	typed   []string        // by either side, each once
-	deleted map[string]bool // the tasks that the person deleted
+	deleted map[string]bool // the tasks that the user deleted
 }
 
 // step has one side do one thing, to a task picked at random.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"baton/ledger/internal/object"
 	"baton/schema"
 )
 
@@ -19,7 +20,7 @@ func longList(tasks int) string {
 }
 
 func (f *fixture) objectBytes() (n int) {
-	entries, err := os.ReadDir(filepath.Join(f.Dir, objectsDir))
+	entries, err := os.ReadDir(filepath.Join(f.Dir, object.DirName))
 	f.must(err)
 	for _, entry := range entries {
 		info, err := entry.Info()
@@ -51,7 +52,7 @@ func TestADamagedVersionIsFoundAndCostsNoLaterOne(t *testing.T) {
 	f := start(t, longList(50))
 	first := f.now().Text
 	f.save(strings.Replace(f.read(), "T1 R", "T1 Now r", 1))
-	path := f.objectPath(f.now().Text) + deltaSuffix
+	path := f.objects.Path(f.now().Text) + object.DeltaSuffix
 	sound, err := os.ReadFile(path)
 	f.must(err)
 	if _, err := f.Object(f.now().Text[:12]); err != nil {
@@ -69,7 +70,7 @@ func TestADamagedVersionIsFoundAndCostsNoLaterOne(t *testing.T) {
 		}
 	}
 	f.must(os.WriteFile(path, sound, 0o644))
-	f.must(os.WriteFile(f.objectPath(first), nil, 0o644))
+	f.must(os.WriteFile(f.objects.Path(first), nil, 0o644))
 	text := longList(51)
 	f.must(f.Update(t.Context(), func(tx *Tx) error {
 		a, err := tx.putVersion(schema.Saved, []byte(text), tx.Board.Text)

@@ -11,7 +11,7 @@ import (
 	"baton/schema"
 )
 
-// View is the ledger as a reader sees it: with any hand edit folded in, and
+// View is the ledger as a reader sees it: with any hand edit merged, and
 // nothing stored.
 type View struct {
 	*schema.Board
@@ -32,21 +32,21 @@ func (l *Ledger) Read(ctx context.Context) (*View, error) {
 	if err := l.restore(ctx); err != nil {
 		return nil, err
 	}
-	unlock, err := l.lock(true)
+	unlock, err := l.Journal.Lock(true)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	tx := &Tx{ctx: context.WithoutCancel(ctx), l: l, Board: l.board.Clone(), preview: true, objects: map[string][]byte{}}
-	if err := tx.load(); err != nil {
+	tx := l.beginPreview(ctx)
+	if err := tx.file.load(); err != nil {
 		return nil, err
 	}
 	tx.followBranches()
-	l.warn(tx.problem)
-	return &View{Board: tx.Board, Problem: tx.problem, l: l, raw: tx.raw, doc: tx.theirs}, nil
+	l.warnOnce(tx.problem)
+	return &View{Board: tx.Board, Problem: tx.problem, l: l, raw: tx.file.raw, doc: tx.file.theirs}, nil
 }
 
-// file returns the file as it is, parsed. One that cannot be read counts as empty.
+// file returns the file as it is, parsed. A file that cannot be read counts as empty.
 func (v *View) file() *taskfile.Doc {
 	if v.doc != nil {
 		return v.doc
@@ -77,7 +77,7 @@ func (v *View) Unlisted() error {
 		return nil
 	}
 	if p := v.file().Unlisted(); p != nil {
-		return v.l.at(p)
+		return v.l.file.at(p)
 	}
 	return nil
 }
@@ -114,16 +114,10 @@ func (v *View) OrderRead() string {
 	return v.WithUnitRead(strings.Join(parts, ", "))
 }
 
-// Decode returns the text of a settings file, in any encoding that tasks.md may have.
-func Decode(raw []byte) (string, *Finding) {
-	text, _, finding := disk.Decode(raw)
-	return text, finding
-}
-
 // Line returns the line of a task in the file, or 0.
 func (l *Ledger) Line(ctx context.Context, id string) int {
 	// Most ids open their task's text and nothing else, which saves parsing the file.
-	raw, _ := disk.ReadFile(l.file(), disk.MaxData)
+	raw, _ := disk.ReadFile(l.file.target(), disk.MaxData) // if this fails, Read decides
 	if opening := []byte("] " + id + " "); bytes.Count(raw, opening) == 1 {
 		above, _, _ := bytes.Cut(raw, opening)
 		return 1 + bytes.Count(above, []byte("\n"))

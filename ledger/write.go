@@ -3,13 +3,13 @@ package ledger
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"baton/ledger/disk"
+	"baton/ledger/journal"
 	"baton/ledger/taskfile"
 	"baton/schema"
 )
@@ -22,22 +22,27 @@ type Tx struct {
 	ctx       context.Context // for the write's own calls to git, which a cancellation must not cut short
 	cancelled func() error    // the caller's context.Err
 	l         *Ledger
-	began     *schema.Board     // before any of them
+	file      *fileState
+	pending   journal.Batch     // the events that are not yet in the journal
 	preview   bool              // nothing is to be stored
 	objects   map[string][]byte // what a preview would have stored
-	pending   []byte            // lines not yet in the journal
-	count     int               // how many
+	problem   error             // what to warn the user of at the end, if anything
+}
 
-	raw      []byte        // the file, as it was read
-	sum      string        // its hash
-	shows    int           // the event that raw shows, if baton wrote it; else 0
-	doc      *taskfile.Doc // the present text, once it has been needed
-	part     *taskfile.Doc // or as much of it as has
-	theirs   *taskfile.Doc // the file, if it is a save that has been folded in
-	leave    bool          // the file must not be replaced now
-	problem  error         // why, if the person should hear of it
-	textLost bool          // an earlier save is damaged, and the file stands in for it
-	force    bool          // replace it even if git has only just written it
+// begin starts a write. The caller holds the journal's lock.
+func (l *Ledger) begin(ctx context.Context) *Tx {
+	board := l.Journal.Current()
+	tx := &Tx{Board: board.Clone(), ctx: context.WithoutCancel(ctx), cancelled: ctx.Err, l: l}
+	tx.file = &fileState{taskFile: l.file, tx: tx, began: board}
+	return tx
+}
+
+// beginPreview starts a write that is never stored.
+func (l *Ledger) beginPreview(ctx context.Context) *Tx {
+	tx := l.begin(ctx)
+	tx.preview = true
+	tx.objects = map[string][]byte{}
+	return tx
 }
 
 // Update runs fn as one write, after any hand edit. The events that fn has
@@ -46,7 +51,7 @@ func (l *Ledger) Update(ctx context.Context, fn func(*Tx) error) error {
 	return l.update(ctx, false, fn)
 }
 
-// Sync folds in any hand edit, and brings the file up to date.
+// Sync merges any hand edit, and brings the file up to date.
 func (l *Ledger) Sync(ctx context.Context) error {
 	return l.update(ctx, false, func(*Tx) error { return nil })
 }
@@ -68,18 +73,19 @@ func (l *Ledger) update(ctx context.Context, force bool, fn func(*Tx) error) err
 	if !l.Started() && !disk.Exists(l.Path) {
 		return l.missing()
 	}
-	l.tell(l.leaveOriginal(ctx))
-	unlock, err := l.lock(false)
+	l.warn(l.Archive.SeparateFromOriginal(ctx))
+	unlock, err := l.Journal.Lock(false)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	tx := &Tx{ctx: context.WithoutCancel(ctx), cancelled: ctx.Err, l: l, began: l.board, Board: l.board.Clone(), force: force}
+	tx := l.begin(ctx)
+	tx.file.force = force
 	tx.recoverLandings()
-	if err := tx.recoverSwaps(); err != nil {
+	if err := tx.file.recoverSwaps(); err != nil {
 		return err
 	}
-	if err := tx.load(); err != nil {
+	if err := tx.file.load(); err != nil {
 		return err
 	}
 	tx.followBranches()
@@ -87,30 +93,14 @@ func (l *Ledger) update(ctx context.Context, force bool, fn func(*Tx) error) err
 	if err := tx.Commit(); err != nil {
 		return err
 	}
-	_ = disk.Step("journal.done", l.journalPath())
-	if err := tx.publish(); err != nil {
+	_ = disk.Step("journal.done", l.Journal.Path()) // a point for tests to crash at; nothing here can fail
+	if err := tx.file.publish(); err != nil {
 		const complaint = "the change is in the journal, but %s could not be rewritten, and the next command will try again: %w"
 		tx.problem = fmt.Errorf(complaint, l.Name, err)
 	}
-	l.warn(tx.problem)
-	l.saveCheckpoint()
+	l.warnOnce(tx.problem)
+	l.warn(l.Journal.SaveCheckpoint())
 	return result
-}
-
-// recoverLandings completes the tasks whose lander died after moving the branch.
-func (tx *Tx) recoverLandings() {
-	repo := tx.l.Repo
-	if repo == nil {
-		return
-	}
-	for _, t := range tx.Board.Tasks {
-		wasLanding := t.State == schema.Review && t.Landing != "" && t.Awaiting == ""
-		if !wasLanding || !repo.Contains(tx.ctx, repo.Tip(tx.ctx, t.Branch), t.Landing) {
-			continue
-		}
-		landed := schema.Artifact{Kind: schema.Commit, Hash: t.Landing, Paths: schema.Find(t.Artifacts, schema.Commit).Paths}
-		_, _ = tx.Try(schema.Event{Kind: schema.Land, Actor: schema.Baton, Task: t.ID, Branch: t.Branch, Artifacts: []schema.Artifact{landed}})
-	}
 }
 
 // Do decides on a request, and adds its event to the write. A refusal by a
@@ -139,7 +129,7 @@ func (tx *Tx) Refuse(request schema.Event, refusal error) error {
 	if t := tx.Board.Task(request.Task); t != nil {
 		e.Task = t.ID
 	}
-	_, _ = tx.Try(e)
+	_, _ = tx.Try(e) // the caller needs the first refusal, even if it cannot be recorded
 	return refusal
 }
 
@@ -152,7 +142,6 @@ func (tx *Tx) Try(request schema.Event) (schema.Event, error) {
 	e.Seq = tx.Board.Seq + 1
 	e.Time = time.Now().UTC().Truncate(time.Millisecond)
 	e.Prev = tx.Board.Hash
-	e.Version = format
 	if !tx.preview {
 		if err := tx.queue(&e); err != nil {
 			return e, err
@@ -162,7 +151,7 @@ func (tx *Tx) Try(request schema.Event) (schema.Event, error) {
 	return e, nil
 }
 
-// queue makes e fit to be stored, gives it its hash, and adds its line to those pending.
+// queue masks the secrets in e, and adds e to the pending batch, which sets its hash.
 func (tx *Tx) queue(e *schema.Event) error {
 	if e.Actor == schema.Human && e.User == "" {
 		e.User = tx.l.user()
@@ -172,16 +161,7 @@ func (tx *Tx) queue(e *schema.Event) error {
 	for i := range e.Items {
 		e.Items[i] = clean(e.Items[i])
 	}
-	line, err := encodeLine(e)
-	if err != nil {
-		return err
-	}
-	if tx.count > 0 { // the line before is no longer the last of its write
-		tx.pending = append(tx.pending[:len(tx.pending)-len(lastEnd)], moreEnd...)
-	}
-	tx.pending = append(tx.pending, line...)
-	tx.count++
-	return nil
+	return tx.pending.Add(e)
 }
 
 func clean(s string) string { return schema.Mask(strings.ToValidUTF8(s, "\ufffd")) }
@@ -197,37 +177,29 @@ func (tx *Tx) Add(request schema.Event) (schema.Event, error) {
 	return tx.Do(request)
 }
 
-// Commit makes the write's events so far durable.
+// Commit makes the write's events so far durable. It stores nothing once the caller's context is cancelled.
 func (tx *Tx) Commit() error {
-	if tx.count == 0 {
+	if tx.pending.Empty() {
 		return nil
 	}
-	l := tx.l
-	defer tx.clearPending()
+	batch := tx.pending
+	tx.pending = journal.Batch{}
 	if err := tx.cancelled(); err != nil { // the events may rest on a call to git that was cut short
-		tx.Board = l.board.Clone()
-		tx.leave = true
+		tx.rollBack()
 		return fmt.Errorf("nothing was changed: %w", err)
 	}
-	if err := disk.Append("journal", l.journalPath(), l.end, tx.pending); err != nil {
-		tx.Board = l.board.Clone()
-		tx.leave = true
+	if err := tx.l.Journal.Append(&batch, tx.Board); err != nil {
+		tx.rollBack()
 		return fmt.Errorf("nothing was changed, since the journal could not be written: %w", err)
 	}
-	l.board = tx.Board.Clone()
-	l.end += int64(len(tx.pending))
-	l.behind += tx.count
-	disk.Note(l.headPath(), fmt.Sprint(l.board.Seq, " ", l.board.Hash))
 	return nil
 }
 
-func (tx *Tx) clearPending() {
-	tx.pending = nil
-	tx.count = 0
+// rollBack forgets the events that are not in the journal.
+func (tx *Tx) rollBack() {
+	tx.Board = tx.l.Journal.Current().Clone()
+	tx.file.leave = true
 }
-
-// headPath holds the last event that was written, so that a cut tail shows.
-func (l *Ledger) headPath() string { return filepath.Join(l.Dir, "cache", "head") }
 
 // Put is [Ledger.Put].
 func (tx *Tx) Put(kind string, data []byte) (schema.Artifact, error) {
@@ -239,6 +211,14 @@ func (tx *Tx) Put(kind string, data []byte) (schema.Artifact, error) {
 	return a, nil
 }
 
+// putVersion is [Tx.Put] for a text that is much like the object with the hash like.
+func (tx *Tx) putVersion(kind string, text []byte, like string) (schema.Artifact, error) {
+	if tx.preview {
+		return tx.Put(kind, text)
+	}
+	return tx.l.objects.PutVersion(kind, text, like)
+}
+
 func (tx *Tx) object(hash string) ([]byte, error) {
 	if data, ok := tx.objects[hash]; ok {
 		return data, nil
@@ -248,7 +228,7 @@ func (tx *Tx) object(hash string) ([]byte, error) {
 
 // Preamble returns the prose at the head of the file and in a task's section.
 func (tx *Tx) Preamble(id string) string {
-	doc, err := tx.excerpt(id)
+	doc, err := tx.file.excerpt(id)
 	if err != nil {
 		return ""
 	}

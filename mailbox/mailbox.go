@@ -46,7 +46,7 @@ type record struct {
 	schema.Message
 }
 
-// Open returns a member's mailbox under a state folder. It creates nothing.
+// Open returns a member's mailbox under a state directory. It creates nothing.
 func Open(state, member string) Box { return Box{dir: filepath.Join(state, "mail"), member: member} }
 
 // Path returns the file that changes when mail arrives.
@@ -76,7 +76,7 @@ func (b Box) Send(m schema.Message) (schema.Message, error) {
 		return m, err
 	}
 	if err := os.MkdirAll(b.dir, 0o755); err != nil {
-		return m, err
+		return m, fmt.Errorf("the message to %s was not sent: %w", b.member, err)
 	}
 	unlock, err := b.lock(false)
 	if err != nil {
@@ -159,13 +159,14 @@ func (b Box) read(offset int64, f func(m schema.Message, end int64)) error {
 			f(rec.Message, end)
 		case bytes.IndexByte(line, 0) >= 0: // what a power cut leaves, and no message
 		default:
-			return fmt.Errorf("%s is damaged at byte %d; mend or delete that line: %w", b.Path(), offset, err)
+			return fmt.Errorf("%s is damaged at byte %d; fix or delete that line: %w", b.Path(), offset, err)
 		}
 		offset = end
 	}
 }
 
 // cursor returns the offset up to which mail has been acknowledged.
+// If that cannot be read, all mail counts as unread, so that none is lost.
 func (b Box) cursor() int64 {
 	data, _ := os.ReadFile(b.file(cursorExt))
 	offset, _ := strconv.ParseInt(strings.TrimSpace(string(data)), 10, 64)

@@ -20,7 +20,7 @@ import (
 const tempPrefix = ".tmp-"
 
 // Fault is called, when a test has set it, before each named step that changes
-// a file. Its error stands in for the step's.
+// a file. If it returns an error, the step fails with that error.
 var Fault func(step, path string) error
 
 // Step names a point at which a process can die or a disk can fail.
@@ -80,7 +80,7 @@ func fill(what string, f *os.File, data []byte, mode fs.FileMode) error {
 }
 
 // WriteFile publishes a whole file: temporary file, sync, rename, sync the
-// folder, which it creates if need be.
+// directory, which it creates if need be.
 func WriteFile(what, path string, data []byte) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -101,6 +101,9 @@ func WriteFile(what, path string, data []byte) error {
 // Cache writes a whole file whose loss does no harm, so without a sync. Its
 // readers must expect it to be missing, old or damaged.
 func Cache(path string, data []byte) {
+	if os.MkdirAll(filepath.Dir(path), 0o755) != nil {
+		return
+	}
 	f, err := os.CreateTemp(filepath.Dir(path), tempPrefix)
 	if err != nil {
 		return
@@ -117,7 +120,7 @@ func Cache(path string, data []byte) {
 	}
 }
 
-// syncDir is best effort: some file systems cannot sync a folder.
+// syncDir is best effort: some file systems cannot sync a directory.
 func syncDir(dir string) {
 	if d, err := os.Open(dir); err == nil {
 		_ = d.Sync()
@@ -137,7 +140,7 @@ func Append(what, path string, end int64, data []byte) error {
 		_ = os.Truncate(path, end)
 		return err
 	}
-	if end == 0 { // the file is new, and so may its folder be
+	if end == 0 { // the file is new, and so may its directory be
 		dir := filepath.Dir(path)
 		syncDir(dir)
 		syncDir(filepath.Dir(dir))
@@ -179,7 +182,7 @@ func Note(path, text string) {
 	_ = write("cache", f, fmt.Appendf(nil, "%-*.*s\n", width, width, text))
 }
 
-// openOrCreate opens a file for writing, and makes its folder only if that turns out to be missing.
+// openOrCreate opens a file for writing, and makes its directory only if that turns out to be missing.
 func openOrCreate(path string) (*os.File, error) {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
 	if !errors.Is(err, fs.ErrNotExist) {

@@ -17,7 +17,7 @@ const Patience = time.Minute
 // The lock lasts until unlock is called, or the process dies.
 func Lock(ctx context.Context, path string, shared bool) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot create a lock: %w", err)
 	}
 	l := flock.New(path, flock.SetPermissions(0o644)) // one object excludes no goroutine from itself
 	release := func() { _ = l.Unlock() }

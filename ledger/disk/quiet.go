@@ -85,7 +85,7 @@ func ifQuiet(path string, read func(r io.Reader, size int64) error) error {
 	return nil
 }
 
-// settled stands in for a lease: it waits until f's last change is a moment
+// settled is used where there is no lease: it waits until f's last change is a moment
 // old, and reports whether f is still as it was before.
 func settled(f *os.File, before os.FileInfo) bool {
 	const moment = 20 * time.Millisecond

@@ -14,7 +14,7 @@ const Poll = 2 * time.Second
 
 // Watch signals whenever one of the files may have changed, and every poll
 // besides, until ctx ends. A path that ends in "*" stands for all the
-// files in its folder.
+// files in its directory.
 func Watch(ctx context.Context, poll time.Duration, paths ...string) <-chan struct{} {
 	changed := make(chan struct{}, 1)
 	var events <-chan fsnotify.Event

@@ -1,6 +1,6 @@
 package ledger
 
-// This file takes in a person's save: it finds what the save began as, and merges it with the present text.
+// This file merges a user's save: it finds what the save began as, and merges it with the present text.
 
 import (
 	"slices"
@@ -10,19 +10,21 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"baton/ledger/internal/object"
 	"baton/ledger/taskfile"
 	"baton/schema"
 )
 
 // The stamps under which saves with no usable comment are remembered.
 const (
-	unstamped = 0  // the person's, with no comment that this journal knows
+	unstamped = 0  // the user's, with no comment that this journal knows
 	byGit     = -1 // a copy that git put in place
 )
 
 // A save is a version of the file that baton did not write.
 type save struct {
 	tx    *Tx
+	file  *fileState
 	raw   []byte
 	stamp int // the event that its writer saw, or unstamped, or byGit
 
@@ -43,52 +45,51 @@ type save struct {
 // trusted reports whether the save shows what its writer saw.
 func (s *save) trusted() bool { return s.stamp > 0 }
 
-// fold takes in a save. inPlace says that it is the file, not a displaced one.
-func (tx *Tx) fold(raw []byte, inPlace bool) error {
-	l := tx.l
-	theirs, err := tx.parseSave(raw)
+// mergeEdit merges a save into the board and the present text. inPlace says that raw is the task file, and not a displaced file.
+func (f *fileState) mergeEdit(raw []byte, inPlace bool) error {
+	theirs, err := f.parseSave(raw)
 	if err != nil {
-		if l.Strict && inPlace {
+		if f.tx.l.Strict && inPlace {
 			return err
 		}
-		return tx.hold(err)
+		return f.leaveAlone(err)
 	}
 	if theirs.Broken != nil {
-		return tx.hold(l.at(theirs.Broken))
+		return f.leaveAlone(f.at(theirs.Broken))
 	}
-	ours, err := tx.present()
+	ours, err := f.present()
 	if err != nil {
 		return err
 	}
-	s := &save{tx: tx, raw: raw, theirs: theirs, ours: ours, pulled: sync.OnceValue(func() pull { return l.lastPull(tx.ctx) })}
+	s := &save{tx: f.tx, file: f, raw: raw, theirs: theirs, ours: ours, pulled: sync.OnceValue(func() pull { return f.lastPull(f.tx.ctx) })}
 	s.commits = s.readCommits()
-	if err := s.trace(inPlace); err != nil {
+	if err := s.findOrigin(inPlace); err != nil {
 		return err
 	}
-	if why := l.incomplete(theirs, ours); why != nil && !s.knownWhole() {
-		return tx.hold(why)
+	if why := s.incomplete(); why != nil && !s.knownWhole() {
+		return f.leaveAlone(why)
 	}
-	gitMayGoOn := s.stamp == byGit && len(ours.Items) > 0 && age(l.file()) < gitGrace
-	if gitMayGoOn && !tx.force {
-		tx.leave = true
+	gitMayGoOn := s.stamp == byGit && len(ours.Items) > 0 && age(f.target()) < gitGrace
+	if gitMayGoOn && !f.force {
+		f.leave = true
 	}
 	if s.nothingNew() {
 		return nil
 	}
-	return s.takeIn()
+	return s.apply()
 }
 
 // parseSave reads a file that baton did not write.
-func (tx *Tx) parseSave(raw []byte) (*taskfile.Doc, error) {
-	parse := tx.reading().Parse
-	if !tx.keepsReading() {
-		parse = func(raw []byte) (*taskfile.Doc, *taskfile.Problem) { return taskfile.Guess(raw, tx.l.Unit) }
+func (f *fileState) parseSave(raw []byte) (*taskfile.Doc, error) {
+	parse := f.reading().Parse
+	if !f.keepsReading() {
+		parse = func(raw []byte) (*taskfile.Doc, *taskfile.Problem) { return taskfile.Guess(raw, f.tx.l.Unit) }
 	}
 	doc, problem := parse(raw)
 	if problem != nil {
-		return nil, tx.l.at(problem)
+		return nil, f.at(problem)
 	}
-	return doc, tx.l.wrongContent(doc)
+	return doc, f.wrongContent(doc)
 }
 
 // knownWhole reports whether the save is an older version, though it may look like the start of the present one.
@@ -99,7 +100,8 @@ func (s *save) knownWhole() bool {
 }
 
 // incomplete returns a refusal if theirs is empty or half written, where ours has tasks.
-func (l *Ledger) incomplete(theirs, ours *taskfile.Doc) error {
+func (s *save) incomplete() error {
+	l, theirs, ours := s.tx.l, s.theirs, s.ours
 	if len(ours.Items) == 0 {
 		return nil
 	}
@@ -107,7 +109,7 @@ func (l *Ledger) incomplete(theirs, ours *taskfile.Doc) error {
 		return l.missing()
 	}
 	if theirs.Cut(ours) {
-		return l.at(&taskfile.Problem{
+		return l.file.at(&taskfile.Problem{
 			Line: strings.Count(theirs.String(), "\n") + 1,
 			What: "the file stops here, as if half written",
 			Fix:  "save it again, or run baton init to write it again from the journal",
@@ -116,14 +118,14 @@ func (l *Ledger) incomplete(theirs, ours *taskfile.Doc) error {
 	return nil
 }
 
-// trace works out where the save comes from: its stamp and its base.
-func (s *save) trace(inPlace bool) error {
+// findOrigin works out where the save comes from: its stamp and its base.
+func (s *save) findOrigin(inPlace bool) error {
 	b := s.tx.Board
-	if s.tx.knows(s.theirs.Stamp) {
+	if s.file.knows(s.theirs.Stamp) {
 		s.stamp = s.theirs.Stamp.Seq
 	}
 	newest := s.stamp == b.Shown
-	fromGit := inPlace && b.Seq > 0 && s.tx.l.fromGit(s.tx.ctx, newest)
+	fromGit := inPlace && b.Seq > 0 && s.file.fromGit(s.tx.ctx, newest)
 	base, err := s.findBase(fromGit)
 	if err != nil {
 		return err
@@ -136,24 +138,22 @@ func (s *save) trace(inPlace bool) error {
 }
 
 // knows reports whether a file's comment names an event of this journal.
-func (tx *Tx) knows(stamp taskfile.Stamp) bool {
+func (f *fileState) knows(stamp taskfile.Stamp) bool {
 	if stamp.Seq <= 0 {
 		return false
 	}
-	if stamp.Seq == tx.Board.Shown {
-		return strings.HasPrefix(tx.Board.ShownHash, stamp.Hash)
+	if stamp.Seq == f.tx.Board.Shown {
+		return strings.HasPrefix(f.tx.Board.ShownHash, stamp.Hash)
 	}
-	for e := range tx.l.events(stamp.Seq-1, tx.l.end, nil) {
-		return strings.HasPrefix(e.Hash, stamp.Hash)
-	}
-	return false
+	same, _ := f.tx.l.Journal.Has(stamp.Seq, stamp.Hash, f.tx.l.Journal.End())
+	return same
 }
 
 // findBase finds what the save began as: the last save with its comment, else
 // the version that the comment names, else the present text.
 func (s *save) findBase(fromGit bool) (*taskfile.Doc, error) {
 	if last := s.predecessor(fromGit); last != nil {
-		if doc, err := s.tx.savedText(last); !isDamage(err) { // without it, the next best will do
+		if doc, err := s.file.savedText(last); !object.IsDamage(err) { // without it, the next best will do
 			return doc, err
 		}
 	}
@@ -165,11 +165,11 @@ func (s *save) findBase(fromGit bool) (*taskfile.Doc, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := s.tx.textOf(seen)
+	text, err := s.file.textOf(seen)
 	if err != nil {
 		return nil, err
 	}
-	return s.tx.parse(text.Render(seen), seen)
+	return s.file.parse(text.Render(seen), seen)
 }
 
 // predecessor returns the earlier save that this one carries on from, or nil.
@@ -193,16 +193,16 @@ func (s *save) predecessor(fromGit bool) *schema.LastSave {
 }
 
 // savedText returns an earlier save, with the ids that its tasks were given.
-func (tx *Tx) savedText(last *schema.LastSave) (*taskfile.Doc, error) {
-	text, err := tx.object(last.Text)
+func (f *fileState) savedText(last *schema.LastSave) (*taskfile.Doc, error) {
+	text, err := f.tx.object(last.Text)
 	if err != nil {
 		return nil, err
 	}
-	ids, err := tx.object(last.IDs)
+	ids, err := f.tx.object(last.IDs)
 	if err != nil {
 		return nil, err
 	}
-	doc, err := tx.parse(text, &schema.Board{})
+	doc, err := f.parse(text, &schema.Board{})
 	if err != nil {
 		return nil, err
 	}
@@ -210,17 +210,17 @@ func (tx *Tx) savedText(last *schema.LastSave) (*taskfile.Doc, error) {
 	return doc, nil
 }
 
-// viewed returns the board that the person was looking at.
+// viewed returns the board that the user was looking at.
 func (s *save) viewed() (*schema.Board, error) {
 	if s.seen != nil {
 		return s.seen, nil
 	}
-	l := s.tx.l
-	if s.stamp == l.board.Shown {
-		s.seen = l.board
+	j := s.tx.l.Journal
+	if s.stamp == j.Current().Shown {
+		s.seen = j.Current()
 		return s.seen, nil
 	}
-	seen, err := l.BoardAt(s.stamp)
+	seen, err := j.BoardAt(s.stamp)
 	if err != nil {
 		return nil, err
 	}
@@ -228,7 +228,7 @@ func (s *save) viewed() (*schema.Board, error) {
 	return seen, nil
 }
 
-// latest returns the last save that the board has taken in, or nil.
+// latest returns the last save that the board has merged, or nil.
 func (s *save) latest() *schema.LastSave {
 	saves := s.tx.Board.Saves
 	if len(saves) == 0 {
@@ -245,33 +245,33 @@ func (s *save) afterGit() bool {
 
 // nothingNew reports whether the save is the last one again, or an older one that git has put back.
 func (s *save) nothingNew() bool {
-	if len(s.theirs.Items) > 0 && !s.tx.keepsReading() { // it had no tasks as it was read before
+	if len(s.theirs.Items) > 0 && !s.file.keepsReading() { // it had no tasks as it was read before
 		return false
 	}
 	sum := schema.Sum(s.raw)
 	if last := s.latest(); last != nil && last.Text == sum {
 		return true
 	}
-	return s.stamp == byGit && !s.afterGit() && s.tx.l.hasObject(sum)
+	return s.stamp == byGit && !s.afterGit() && s.tx.l.objects.Has(sum)
 }
 
-// takeIn merges the save, records it, and makes the board follow it.
-func (s *save) takeIn() error {
+// apply merges the save, records it, and makes the board follow it.
+func (s *save) apply() error {
 	tx := s.tx
 	creating := tx.Board.Seq == 0
 	if creating && s.theirs.Stamp.Seq > 0 {
 		s.importArchived()
 	}
 	if problem := s.merge(); problem != nil {
-		return tx.hold(tx.l.at(problem))
+		return s.file.leaveAlone(s.file.at(problem))
 	}
-	tx.doc = s.merged
-	tx.theirs = s.theirs
+	s.file.doc = s.merged
+	s.file.theirs = s.theirs
 	original, err := tx.putVersion(schema.Saved, s.raw, tx.Board.Text)
 	if err != nil {
 		return err
 	}
-	if !creating && !tx.textLost && s.theirs.Same(s.base) {
+	if !creating && !s.file.textLost && s.theirs.Same(s.base) {
 		return nil
 	}
 	request, err := s.event(original)
@@ -281,10 +281,10 @@ func (s *save) takeIn() error {
 	if creating {
 		return s.startJournal(request)
 	}
-	return s.act(request)
+	return s.record(request)
 }
 
-// merge tells which task each item is, and works out the merged text.
+// merge works out which task each item is, and works out the merged text.
 func (s *save) merge() *taskfile.Problem {
 	b := s.tx.Board
 	s.theirs.Identify(s.base, s.ours, b, s.trusted())
@@ -340,7 +340,7 @@ func (s *save) event(original schema.Artifact) (schema.Event, error) {
 		return schema.Event{}, err
 	}
 	meta := map[string]string{schema.MetaStamp: strconv.Itoa(s.stamp)}
-	if reading := s.theirs.Reading(); reading != s.tx.reading() {
+	if reading := s.theirs.Reading(); reading != s.file.reading() {
 		meta[schema.MetaUnit] = reading.String()
 	}
 	return schema.Event{
@@ -351,8 +351,8 @@ func (s *save) event(original schema.Artifact) (schema.Event, error) {
 	}, nil
 }
 
-// act records the save, and then all that follows from it.
-func (s *save) act(request schema.Event) error {
+// record records the save, and then all that follows from it.
+func (s *save) record(request schema.Event) error {
 	request.Text = s.difference()
 	if s.stamp == byGit {
 		request.Meta[schema.MetaBy] = schema.ByGit
@@ -365,13 +365,13 @@ func (s *save) act(request schema.Event) error {
 	s.follow()
 	defer s.holdBrought() // last, since one that has landed elsewhere is completed
 	if !s.trusted() {
-		s.distrust()
+		s.ignoreMarks()
 		return nil
 	}
-	return s.obey()
+	return s.applyIntents()
 }
 
-// difference returns what the person changed, as a short patch.
+// difference returns what the user changed, as a short patch.
 func (s *save) difference() string {
 	const (
 		headerLines = 2
@@ -379,7 +379,7 @@ func (s *save) difference() string {
 		enough      = 2000 // bytes
 	)
 	before, after := s.base.String(), s.theirs.String()
-	patch, _ := udiff.ToUnified("", "", before, udiff.Lines(before, after), 0)
+	patch, _ := udiff.ToUnified("", "", before, udiff.Lines(before, after), 0) // edits that Lines made always apply
 	var out strings.Builder
 	for i, line := range slices.Collect(strings.Lines(patch)) {
 		sign, text := line[:1], line[1:]
@@ -391,8 +391,8 @@ func (s *save) difference() string {
 	return strings.TrimSpace(out.String())
 }
 
-// hand makes a request in the person's name. If it is refused, the task says so.
-func (s *save) hand(e schema.Event) {
+// asUser makes a request in the user's name. If it is refused, the task says so.
+func (s *save) asUser(e schema.Event) {
 	e.Actor = schema.Human
 	e.Hand = e.Kind != schema.Move
 	e.Causes = s.causes
@@ -401,7 +401,8 @@ func (s *save) hand(e schema.Event) {
 	}
 }
 
-// notice has the file tell the person something under a task. An empty text clears that.
+// notice has the file tell the user something under a task. An empty text clears that.
 func (s *save) notice(id, text string) {
+	// A notice is refused only if there is no such task, and then there is nowhere to show it.
 	_, _ = s.tx.Try(schema.Event{Kind: schema.Notice, Actor: schema.Baton, Task: id, Text: text, Causes: s.causes})
 }

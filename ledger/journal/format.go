@@ -1,10 +1,11 @@
-package ledger
+package journal
 
 // This file holds the journal's format, and replays it.
 
 import (
 	"bufio"
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,15 +20,16 @@ import (
 // format is the version of the journal that this program writes, and the newest that it reads.
 const format = 1
 
-// unbounded is larger than any offset, event number or age.
-const unbounded = 1 << 62
+// Unbounded is larger than any offset or event number.
+const Unbounded = 1 << 62
 
 // readChunk is how many bytes of the journal are read at once.
 const readChunk = 32 << 10
 
-// A line ends in its hash, which covers every byte before hashKey. One that is
-// not the last of its write says so after that.
+// A line ends in its hash, which covers every byte before hashKey. A line that is
+// not the last of its write says so after the hash.
 const (
+	hashLen  = 2 * sha256.Size
 	hashKey  = `,"hash":"`
 	lastEnd  = "}\n"
 	moreEnd  = `,"more":true}` + "\n"
@@ -58,11 +60,35 @@ func encodeLine(e *schema.Event) ([]byte, error) {
 	return append(body, hashEnd(e.Hash)...), nil
 }
 
+// A Batch is the events of one write, not yet in the journal. The zero Batch is empty.
+type Batch struct {
+	lines []byte
+	count int
+}
+
+// Empty reports whether the batch has no event.
+func (b *Batch) Empty() bool { return b.count == 0 }
+
+// Add gives e its format version and its hash, and adds its line to the batch.
+func (b *Batch) Add(e *schema.Event) error {
+	e.Version = format
+	line, err := encodeLine(e)
+	if err != nil {
+		return fmt.Errorf("encoding event %d: %w", e.Seq, err)
+	}
+	if b.count > 0 { // the previous line is no longer the last of its write
+		b.lines = append(b.lines[:len(b.lines)-len(lastEnd)], moreEnd...)
+	}
+	b.lines = append(b.lines, line...)
+	b.count++
+	return nil
+}
+
 // lines yields the whole lines of the journal between two offsets. A line is
 // valid only until the next.
-func (l *Ledger) lines(from, to int64) iter.Seq2[[]byte, error] {
+func (j *Journal) lines(from, to int64) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		f, err := os.Open(l.journalPath())
+		f, err := os.Open(j.Path())
 		if errors.Is(err, fs.ErrNotExist) {
 			return
 		}
@@ -112,11 +138,11 @@ func (d *Damage) Error() string {
 // writes yields the journal's whole writes, each with the offset of its end,
 // from the one at offset that follows the event seq. It checks the chain. A
 // write whose last event is missing never happened.
-func (l *Ledger) writes(offset int64, seq int, prev string, yield func(events []schema.Event, end int64) bool) error {
-	size := l.size()
+func (j *Journal) writes(offset int64, seq int, prev string, yield func(events []schema.Event, end int64) bool) error {
+	size := j.Size()
 	var batch []schema.Event
 	var torn error // unreadable; a fault only if a whole write follows
-	for line, err := range l.lines(offset, size) {
+	for line, err := range j.lines(offset, size) {
 		if err != nil {
 			return err
 		}
@@ -125,7 +151,7 @@ func (l *Ledger) writes(offset int64, seq int, prev string, yield func(events []
 		var e schema.Event
 		unreadable := json.Unmarshal(line, &e)
 		if e.Version > format {
-			return l.tooNew(e.Version)
+			return j.tooNew(e.Version)
 		}
 		if unreadable != nil && bytes.IndexByte(line, 0) >= 0 { // what a power cut leaves of a write
 			if torn == nil {
@@ -158,9 +184,9 @@ func (l *Ledger) writes(offset int64, seq int, prev string, yield func(events []
 	return nil
 }
 
-func (l *Ledger) tooNew(version int) error {
+func (j *Journal) tooNew(version int) error {
 	const fact = "%s is in format %d, and this baton reads up to %d"
-	return schema.Refuse(schema.BadInput, "upgrade baton", fact, l.journalPath(), version, format)
+	return schema.Refuse(schema.BadInput, "upgrade baton", fact, j.Path(), version, format)
 }
 
 // endsWrite reports whether a line is the last of its write.
@@ -181,59 +207,19 @@ func checkLink(line []byte, e *schema.Event, seq int, prev string) error {
 	return nil
 }
 
-// size returns the journal's length. If that cannot be told, reading will say why.
-func (l *Ledger) size() int64 {
-	info, err := os.Stat(l.journalPath())
+// Size returns the journal's length. If the length is unknown, a read of the file reports why.
+func (j *Journal) Size() int64 {
+	info, err := os.Stat(j.Path())
 	if err != nil {
-		return unbounded
+		return Unbounded
 	}
 	return info.Size()
 }
 
-// endsWith reports whether the event with that hash ends at offset.
-func (l *Ledger) endsWith(offset int64, hash string) bool {
-	for line, err := range l.lines(max(0, offset-int64(hashTail)), offset) {
+// EndsWith reports whether the event with that hash ends at offset.
+func (j *Journal) EndsWith(offset int64, hash string) bool {
+	for line, err := range j.lines(max(0, offset-int64(hashTail)), offset) {
 		return err == nil && string(line) == hashEnd(hash)
 	}
 	return offset == 0
-}
-
-// refresh brings l.board up to the journal's end. The caller holds the lock.
-func (l *Ledger) refresh() error {
-	switch {
-	case l.board == nil || !l.endsWith(l.end, l.board.Hash): // it was never read, or has been replaced
-		l.board, l.end = l.checkpoint(unbounded)
-		l.behind = 0
-	case l.size() == l.end:
-		return nil
-	default:
-		l.board = l.board.Clone() // the old one has been handed out
-	}
-	err := l.writes(l.end, l.board.Seq, l.board.Hash, func(events []schema.Event, end int64) bool {
-		for _, e := range events {
-			l.board.Apply(e)
-		}
-		l.end = end
-		l.behind += len(events)
-		return true
-	})
-	if damage, ok := errors.AsType[*Damage](err); ok {
-		const remedy = "run baton verify, and see docs/audit.md for how to restore it"
-		return fmt.Errorf("the journal %s is damaged at %w; %s", l.journalPath(), damage, remedy)
-	}
-	return err
-}
-
-// BoardAt returns the board as it was after the event seq.
-func (l *Ledger) BoardAt(seq int) (*schema.Board, error) {
-	b, offset := l.checkpoint(seq)
-	err := l.writes(offset, b.Seq, b.Hash, func(events []schema.Event, _ int64) bool {
-		for _, e := range events {
-			if e.Seq <= seq {
-				b.Apply(e)
-			}
-		}
-		return b.Seq < seq
-	})
-	return b, err
 }

@@ -1,4 +1,4 @@
-package ledger
+package journal
 
 // This file looks events up in the journal, without replaying it.
 
@@ -7,46 +7,34 @@ import (
 	"encoding/json"
 	"iter"
 	"strconv"
+	"strings"
 
 	"baton/schema"
 )
 
+// KindNeedle returns a needle that selects the events of a kind, or those with an artifact of that kind.
+func KindNeedle[K ~string](kind K) string { return `"kind":"` + string(kind) + `"` }
+
+// HashNeedle returns a needle that selects the event with a hash.
+func HashNeedle(hash string) string { return hashKey + hash }
+
 // Events yields the events after seq, in order. Given any needles, it yields
 // only those whose JSON holds one of them, which is much quicker.
-func (l *Ledger) Events(after int, needles ...string) iter.Seq2[schema.Event, error] {
+func (j *Journal) Events(after int, needles ...string) iter.Seq2[schema.Event, error] {
 	return func(yield func(schema.Event, error) bool) {
-		end, _, err := l.tip()
+		end, _, err := j.Tip()
 		if err != nil {
 			yield(schema.Event{}, err)
 			return
 		}
-		l.events(after, end, needles)(yield)
+		j.Scan(after, end, needles...)(yield)
 	}
 }
 
-// Event returns the event seq.
-func (l *Ledger) Event(seq int) (schema.Event, error) {
-	for e, err := range l.Events(seq - 1) {
-		return e, err
-	}
-	return schema.Event{}, schema.Refuse(schema.BadInput, "see baton log", "there is no event %d", seq)
-}
-
-// tip returns the offset at which the journal's last whole write ends, and its
-// last event. What lies before that never changes, and can be read with no lock.
-func (l *Ledger) tip() (end int64, seq int, err error) {
-	unlock, err := l.lock(true)
-	if err != nil {
-		return 0, 0, err
-	}
-	defer unlock()
-	return l.end, l.board.Seq, nil
-}
-
-// events is [Ledger.Events] up to the offset end. It takes no lock.
-func (l *Ledger) events(after int, end int64, needles []string) iter.Seq2[schema.Event, error] {
+// Scan is [Journal.Events] up to the offset end. It takes no lock.
+func (j *Journal) Scan(after int, end int64, needles ...string) iter.Seq2[schema.Event, error] {
 	return func(yield func(schema.Event, error) bool) {
-		for line, err := range l.lines(l.seek(after+1, end), end) {
+		for line, err := range j.lines(j.seek(after+1, end), end) {
 			if err != nil {
 				yield(schema.Event{}, err)
 				return
@@ -84,11 +72,11 @@ func seqOf(line []byte) int {
 }
 
 // seek returns the offset of a line at or shortly before the event seq.
-func (l *Ledger) seek(seq int, end int64) int64 {
+func (j *Journal) seek(seq int, end int64) int64 {
 	low, high := int64(0), end
 	for high-low > readChunk {
 		mid := low + (high-low)/2
-		start, found := l.lineAfter(mid, end)
+		start, found := j.lineAfter(mid, end)
 		if found == 0 || found > seq || start >= high {
 			high = mid
 		} else {
@@ -99,13 +87,22 @@ func (l *Ledger) seek(seq int, end int64) int64 {
 }
 
 // lineAfter returns the offset and the event of the first line that starts after offset. If there is none, seq is 0.
-func (l *Ledger) lineAfter(offset, end int64) (start int64, seq int) {
+func (j *Journal) lineAfter(offset, end int64) (start int64, seq int) {
 	start = offset
-	for line := range l.lines(offset, end) {
+	for line := range j.lines(offset, end) {
 		if start > offset {
 			return start, seqOf(line)
 		}
 		start += int64(len(line)) // the rest of the line that offset falls in
 	}
 	return start, 0
+}
+
+// Has reports whether the event seq has a hash that starts with prefix. It reads up to the offset end, and takes no lock.
+// found is false if there is no such event.
+func (j *Journal) Has(seq int, prefix string, end int64) (same, found bool) {
+	for e, err := range j.Scan(seq-1, end) {
+		return err == nil && strings.HasPrefix(e.Hash, prefix), true
+	}
+	return false, false
 }

@@ -1,6 +1,6 @@
 package ledger
 
-// This file tells a task list from a file that writing to would damage.
+// This file refuses files that are not task lists, since writing to them would damage them.
 
 import (
 	"bytes"
@@ -21,44 +21,44 @@ const (
 		".sh .ps1 .go .py .rb .php .js .jsx .mjs .ts .tsx .rs .java .kt .swift .c .h .cc .cpp .cs .lua"
 )
 
-func (l *Ledger) hasExtension(list string) bool {
-	return slices.Contains(strings.Fields(list), strings.ToLower(path.Ext(l.Name)))
+func (f *taskFile) hasExtension(list string) bool {
+	return slices.Contains(strings.Fields(list), strings.ToLower(path.Ext(f.name)))
 }
 
 // wrongName returns a refusal if the file's name is that of data or of code, whatever it holds.
-func (l *Ledger) wrongName() error {
+func (f *taskFile) wrongName() error {
 	switch {
-	case l.hasExtension(jsonExtensions):
-		return l.isJSON()
-	case l.hasExtension(programExtensions):
-		return l.isNoTaskList()
+	case f.hasExtension(jsonExtensions):
+		return f.isJSON()
+	case f.hasExtension(programExtensions):
+		return f.isNoTaskList()
 	}
 	return nil
 }
 
 // wrongContent returns a refusal if the file holds something else than a task list.
-// Only one that is named as Markdown may have text and no tasks.
-func (l *Ledger) wrongContent(doc *taskfile.Doc) error {
+// Only a file that is named as Markdown may have text and no tasks.
+func (f *taskFile) wrongContent(doc *taskfile.Doc) error {
 	text := bytes.TrimSpace([]byte(doc.String()))
 	opensAsJSON := bytes.HasPrefix(text, []byte("{")) || bytes.HasPrefix(text, []byte("["))
 	onlyText := len(text) > 0 && len(doc.Items) == 0 && doc.Stamp.Seq == 0
 	switch {
 	case opensAsJSON && json.Valid(text):
-		return l.isJSON()
+		return f.isJSON()
 	case bytes.HasPrefix(text, []byte("#!/")):
-		return l.isNoTaskList()
-	case onlyText && !l.hasExtension(markdownExtensions):
-		return l.isNoTaskList()
+		return f.isNoTaskList()
+	case onlyText && !f.hasExtension(markdownExtensions):
+		return f.isNoTaskList()
 	}
 	return nil
 }
 
-func (l *Ledger) isJSON() error {
-	remedy := "baton import " + l.Name + " adds its stories to tasks.md, and leaves it as it is"
-	return schema.Refuse(schema.BadInput, remedy, "%s is JSON, not a Markdown task list", l.Name)
+func (f *taskFile) isJSON() error {
+	remedy := "baton import " + f.name + " adds its stories to tasks.md, and leaves it as it is"
+	return schema.Refuse(schema.BadInput, remedy, "%s is JSON, not a Markdown task list", f.name)
 }
 
-func (l *Ledger) isNoTaskList() error {
+func (f *taskFile) isNoTaskList() error {
 	const remedy = `name a .md file, with lines such as "- [ ] Fix the login bug"`
-	return schema.Refuse(schema.BadInput, remedy, "%s is not a Markdown task list", l.Name)
+	return schema.Refuse(schema.BadInput, remedy, "%s is not a Markdown task list", f.name)
 }

@@ -1,6 +1,6 @@
 package ledger
 
-// This file deals with the boxes of a save that cannot show what its writer saw.
+// This file deals with the boxes of a save with no usable closing comment, which cannot show what its writer saw.
 
 import (
 	"baton/ledger/taskfile"
@@ -10,11 +10,11 @@ import (
 // unknownCopy is why such a save's ticks, marks and deletions are not obeyed.
 const unknownCopy = "this copy of the file has no comment that baton knows"
 
-// distrust takes no box at its word. Only a commit on this branch counts: it
+// ignoreMarks obeys no box. Only a commit on this branch counts: it
 // may have landed a task elsewhere.
-func (s *save) distrust() {
+func (s *save) ignoreMarks() {
 	b := s.tx.Board
-	history := s.tx.l.history(s.tx.ctx)
+	history := s.file.history(s.tx.ctx)
 	ours := s.ours.ByID()
 	for _, it := range s.theirs.Items {
 		t := b.Task(it.ID)
@@ -27,9 +27,9 @@ func (s *save) distrust() {
 		isNew := ours[it.ID] == nil
 		doneElsewhere := it.Done() && s.stamp == byGit
 		switch {
-		case isNew && (parked(it) || doneElsewhere):
+		case isNew && (postponed(it) || doneElsewhere):
 			const reason = "it came marked as not to be done: add a note to have it done, or cancel it"
-			s.hand(schema.Event{Kind: schema.Block, Task: t.ID, Text: reason})
+			s.asUser(schema.Event{Kind: schema.Block, Task: t.ID, Text: reason})
 		case s.stamp != byGit:
 			s.explainIgnoredMark(t, it)
 		}
@@ -39,8 +39,8 @@ func (s *save) distrust() {
 	}
 }
 
-// parked reports whether an item is marked as not to be done now.
-func parked(it *taskfile.Item) bool {
+// postponed reports whether an item is marked as not to be done now.
+func postponed(it *taskfile.Item) bool {
 	return it.Foreign() || it.State == schema.Blocked || it.State == schema.Cancelled
 }
 
@@ -61,7 +61,7 @@ func (s *save) importLanding(t *schema.Task, it *taskfile.Item, h history) bool 
 	return err == nil
 }
 
-// explainIgnoredMark tells the person why a new tick, mark or state has had no effect.
+// explainIgnoredMark tells the user why a new tick, mark or state has had no effect.
 func (s *save) explainIgnoredMark(t *schema.Task, it *taskfile.Item) {
 	old := s.was[it.ID]
 	wasDone := old != nil && old.Done()
@@ -69,12 +69,12 @@ func (s *save) explainIgnoredMark(t *schema.Task, it *taskfile.Item) {
 	switch {
 	case it.Done() && !wasDone:
 		s.notice(t.ID, "unticked, since "+unknownCopy+"; submit it, or reload the file and try again")
-	case parked(it) && t.State != schema.Blocked && !unchanged:
+	case postponed(it) && t.State != schema.Blocked && !unchanged:
 		s.notice(t.ID, "left open, since "+unknownCopy+"; reload the file and try again")
 	}
 }
 
-// explainIgnoredDeletions tells the person why the open tasks that the save lacks are back.
+// explainIgnoredDeletions tells the user why the open tasks that the save lacks are back.
 func (s *save) explainIgnoredDeletions() {
 	saved := s.theirs.ByID()
 	for _, it := range s.base.Items {

@@ -1,12 +1,13 @@
-package ledger
+package audit
 
-// This file holds each grade against the runs that it rests on.
+// This file checks each grade against the runs that it rests on.
 
 import (
 	"context"
 	"strings"
 
 	"baton/ledger/git"
+	"baton/ledger/internal/object"
 	"baton/schema"
 )
 
@@ -53,7 +54,7 @@ func (a *Audit) checkGrading(e schema.Event, commit string) {
 	}
 	for _, trial := range e.Grading.Trials {
 		for _, run := range []schema.Run{trial.Base, trial.NewTests, trial.OldTests, trial.Change} {
-			if !a.grades.bearsOut(trial.Check, run) {
+			if !a.grades.confirms(trial.Check, run) {
 				a.Fault(e.Seq, "its grade has `%s` %s on the tree %.7s, which e%d does not show", trial.Check, run.Verdict, run.Tree, run.Event)
 			}
 		}
@@ -66,8 +67,8 @@ func (a *Audit) checkGrading(e schema.Event, commit string) {
 	}
 }
 
-// bearsOut reports whether the journal has a check that ended as a run says.
-func (g gradeAudit) bearsOut(check string, run schema.Run) bool {
+// confirms reports whether the journal has a check that ended as a run says.
+func (g gradeAudit) confirms(check string, run schema.Run) bool {
 	if run.Verdict != schema.Green && run.Verdict != schema.Red { // nothing rests on it
 		return true
 	}
@@ -86,9 +87,9 @@ func (a *Audit) checkGradedTrees(ctx context.Context) {
 	}
 	var names strings.Builder
 	for _, t := range a.grades.trees {
-		names.WriteString(schema.Line(t.commit, hashLen) + "^{tree}\n")
+		names.WriteString(schema.Line(t.commit, object.HashLen) + "^{tree}\n")
 	}
-	out, _ := a.l.Repo.Pipe(ctx, names.String(), "cat-file", "--batch-check=%(objectname)") // checkCommits tells of a failure
+	out, _ := a.l.Repo.Pipe(ctx, names.String(), "cat-file", "--batch-check=%(objectname)") // checkCommits reports a failure
 	for i, tree := range strings.Split(strings.TrimSpace(out), "\n") {
 		if t := a.grades.trees[min(i, len(a.grades.trees)-1)]; tree != t.value && !strings.HasSuffix(tree, " missing") {
 			a.Fault(t.seq, "its checks passed on the tree %.7s, and its commit has %.7s", t.value, tree)

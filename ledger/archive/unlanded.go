@@ -1,4 +1,4 @@
-package ledger
+package archive
 
 // This file keeps work that has not landed, and secrets, out of the refs that users push.
 
@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"baton/ledger/internal/object"
+	"baton/ledger/journal"
 	"baton/schema"
 )
 
@@ -18,16 +20,16 @@ import (
 // Its tree is laid out as a record's objects are. All of the repository's ledgers share it.
 const keptObjects = "refs/baton-local/kept-objects"
 
-// isWork reports whether an object holds a change itself.
-func isWork(a schema.Artifact) bool { return a.Kind == schema.Diff || a.Kind == schema.File }
+// IsWork reports whether an object holds a change itself.
+func IsWork(a schema.Artifact) bool { return a.Kind == schema.Diff || a.Kind == schema.File }
 
-// landsCommit reports whether the commit that an event carries is on a branch.
-func landsCommit(e schema.Event) bool { return e.Kind == schema.Land || e.Kind == schema.Imported }
+// LandsCommit reports whether the commit that an event carries is on a branch.
+func LandsCommit(e schema.Event) bool { return e.Kind == schema.Land || e.Kind == schema.Imported }
 
 // landedWork returns the artifacts of the submissions that land after the event after, up to the offset end.
-func (l *Ledger) landedWork(after int, end int64) (work []schema.Artifact, _ error) {
+func (a *Archive) landedWork(after int, end int64) (work []schema.Artifact, _ error) {
 	landings := map[string][]int{} // by task
-	for e, err := range l.events(after, end, []string{landNeedle}) {
+	for e, err := range a.journal.Scan(after, end, landNeedle) {
 		if err != nil {
 			return nil, err
 		}
@@ -37,7 +39,7 @@ func (l *Ledger) landedWork(after int, end int64) (work []schema.Artifact, _ err
 		return nil, nil
 	}
 	submitted := map[int][]schema.Artifact{} // by landing: the last submission before it
-	for e, err := range l.events(0, end, submitNeedles(landings)) {
+	for e, err := range a.journal.Scan(0, end, submitNeedles(landings)...) {
 		if err != nil {
 			return nil, err
 		}
@@ -55,10 +57,8 @@ func (l *Ledger) landedWork(after int, end int64) (work []schema.Artifact, _ err
 
 // submitNeedles selects the submissions of some tasks. For many tasks, it is quicker to select all.
 func submitNeedles(tasks map[string][]int) (needles []string) {
-	const (
-		anySubmit = `"kind":"` + string(schema.Submit) + `"`
-		many      = 16
-	)
+	const many = 16
+	anySubmit := journal.KindNeedle(schema.Submit)
 	if len(tasks) > many {
 		return []string{anySubmit}
 	}
@@ -69,10 +69,10 @@ func submitNeedles(tasks map[string][]int) (needles []string) {
 }
 
 // keepObjects adds objects to [keptObjects]. The caller holds lockRefs.
-func (l *Ledger) keepObjects(ctx context.Context, hashes []string) error {
+func (a *Archive) keepObjects(ctx context.Context, hashes []string) error {
 	var files strings.Builder
 	for _, hash := range hashes {
-		if data, err := l.Object(hash); err == nil { // verify tells of one that is damaged
+		if data, err := a.Object(ctx, hash); err == nil { // an audit reports a damaged object
 			fmt.Fprintf(&files, "M 644 inline %s\ndata %d\n%s\n", objectInRecord(hash), len(data), data)
 		}
 	}
@@ -81,44 +81,44 @@ func (l *Ledger) keepObjects(ctx context.Context, hashes []string) error {
 	}
 	const message = "Work that has not landed\n"
 	script := fmt.Sprintf("commit %s\ncommitter baton <baton@baton.invalid> %d +0000\ndata %d\n%s", keptObjects, time.Now().Unix(), len(message), message)
-	if tip := l.Repo.Resolve(ctx, keptObjects); tip != "" {
+	if tip := a.repo.Resolve(ctx, keptObjects); tip != "" {
 		script += "from " + tip + "\n"
 	}
-	l.unlockRef(keptObjects)
-	if _, err := l.Repo.Pipe(ctx, script+files.String()+"\ndone\n", "fast-import", "--quiet", "--done"); err != nil {
+	a.unlockRef(keptObjects)
+	if _, err := a.repo.Pipe(ctx, script+files.String()+"\ndone\n", "fast-import", "--quiet", "--done"); err != nil {
 		return fmt.Errorf("keeping the work that has not landed: %w", err)
 	}
 	return nil
 }
 
 // objectInRecord returns the path in a record's tree of an object's file.
-func objectInRecord(name string) string { return objectsDir + "/" + name[:2] + "/" + name }
+func objectInRecord(name string) string { return object.DirName + "/" + name[:2] + "/" + name }
 
 // restoreKept restores one object from [keptObjects], and reports whether it did.
-func (l *Ledger) restoreKept(ctx context.Context, hash string) bool {
-	if l.Repo == nil || l.foreign {
+func (a *Archive) restoreKept(ctx context.Context, hash string) bool {
+	if a.repo == nil || a.Fetched() {
 		return false
 	}
-	data, err := l.Repo.Pipe(ctx, "", "cat-file", "blob", keptObjects+":"+objectInRecord(hash))
-	return err == nil && l.replaceObject(hash, "", []byte(data)) == nil
+	data, err := a.repo.Pipe(ctx, "", "cat-file", "blob", keptObjects+":"+objectInRecord(hash))
+	return err == nil && a.objects.Replace(hash, "", []byte(data)) == nil
 }
 
 // refuseSecret stops a seal that would publish a secret in the task file, which the record has to hold exactly.
-func (l *Ledger) refuseSecret(e schema.Event) error {
+func (a *Archive) refuseSecret(ctx context.Context, e schema.Event) error {
 	var texts []string
 	if e.Spec != nil {
 		texts = append(texts, e.Spec.Words())
 	}
-	for _, a := range e.Artifacts {
-		if slices.Contains([]string{schema.Saved, schema.Merged}, a.Kind) {
-			data, _ := l.Object(a.Hash) // one that is damaged is not sealed
+	for _, artifact := range e.Artifacts {
+		if artifact.Kind == schema.Saved || artifact.Kind == schema.Merged {
+			data, _ := a.Object(ctx, artifact.Hash) // a damaged object is not sealed
 			texts = append(texts, string(data))
 		}
 	}
 	for _, text := range texts {
 		if found := schema.FindKnown(text); len(found) > 0 {
 			return fmt.Errorf("the record is not sealed, since %s has held a secret from %s (event %d), which a push of refs/baton/ would publish; "+
-				"change the secret, or commit the value if it is none, and the next run seals it", l.Name, found[0].Source, e.Seq)
+				"change the secret, or commit the value if it is none, and the next run seals it", a.name, found[0].Source, e.Seq)
 		}
 	}
 	return nil

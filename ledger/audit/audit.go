@@ -1,69 +1,72 @@
-package ledger
+// Package audit checks a ledger's journal against the rules, the objects, the task file and git. It changes nothing.
+package audit
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	"baton/ledger"
+	"baton/ledger/archive"
 	"baton/ledger/git"
+	"baton/ledger/internal/object"
+	"baton/ledger/journal"
 	"baton/schema"
 )
 
-// Audit is what [Ledger.Verify] found.
+// Audit is what [Verify] found.
 type Audit struct {
-	Events  int         `json:"events"`
-	Objects int         `json:"objects"`
-	Landed  int         `json:"landed"`
-	Faults  []Damage    `json:"faults"`           // the earliest first
-	Doubts  []string    `json:"doubts,omitempty"` // what a crash could explain as well as tampering
-	Lost    []string    `json:"lost,omitempty"`   // each completed task whose work is gone from its branch, in words
-	Signed  []Signature `json:"signed,omitempty"`
+	Events  int              `json:"events"`
+	Objects int              `json:"objects"`
+	Landed  int              `json:"landed"`
+	Faults  []journal.Damage `json:"faults"`           // the earliest first
+	Doubts  []string         `json:"doubts,omitempty"` // what a crash could explain as well as tampering
+	Lost    []string         `json:"lost,omitempty"`   // each completed task whose work is gone from its branch, in words
+	Signed  []Signature      `json:"signed,omitempty"`
 
-	l         *Ledger
+	l         *ledger.Ledger
 	board     *schema.Board
+	store     object.Store
 	objects   map[string]bool   // those checked so far
 	commits   map[string]int    // to the first event that names each
 	approvals map[string]bool   // the hashes of the approving events
 	landings  map[string]string // commit to task, or to "" if it landed elsewhere and was imported
 	grades    gradeAudit
-	sealed    seal // the latest
+	sealed    archive.Seal // the latest
 }
 
 // Fault adds a finding about the event seq, or about none if that is 0.
 func (a *Audit) Fault(seq int, format string, args ...any) {
 	const enough = 50
 	if len(a.Faults) < enough {
-		a.Faults = append(a.Faults, Damage{Seq: seq, What: fmt.Sprintf(format, args...)})
+		a.Faults = append(a.Faults, journal.Damage{Seq: seq, What: fmt.Sprintf(format, args...)})
 	}
 }
 
 // Verify replays the journal through [schema.Decide], and checks it against the
 // objects, tasks.md and git. It calls each with every event, and changes nothing.
 // others are the ledger's other records, whose commits are not this one's to explain.
-func (l *Ledger) Verify(ctx context.Context, others []*Ledger, each func(*Audit, schema.Event)) (*Audit, error) {
+func Verify(ctx context.Context, l *ledger.Ledger, others []*ledger.Ledger, each func(*Audit, schema.Event)) (*Audit, error) {
 	a := newAudit(l)
 	if !l.Started() {
 		a.faultNoJournal()
 		return a, nil
 	}
 	// What points into the journal is read first, since a team may be adding to both.
-	anchors := l.anchors(ctx)
+	a.sealed = l.Archive.LastSeal(ctx)
+	anchors := a.anchors(ctx)
 	a.checkSignature(ctx)
-	landed := l.landedIn(ctx, "--branches", "--glob="+pinRefs, "--glob="+git.LoosePins)
-	err := l.writes(0, 0, "", func(events []schema.Event, _ int64) bool {
-		for _, e := range events {
-			a.replay(e)
-			a.checkArtifacts(ctx, e)
-			a.tally(e)
-			a.checkGrade(e)
-			each(a, e)
-			a.checkAnchors(e, anchors)
-		}
-		return true
+	landed := l.Landed(ctx, "--branches", "--glob="+archive.PinRefs, "--glob="+git.LoosePins)
+	err := l.Journal.Replay(func(e schema.Event) {
+		a.replay(e)
+		a.checkArtifacts(ctx, e)
+		a.tally(e)
+		a.checkGrade(e)
+		each(a, e)
+		a.checkAnchors(e, anchors)
 	})
-	if damage, ok := errors.AsType[*Damage](err); ok {
+	if damage, ok := errors.AsType[*journal.Damage](err); ok {
 		a.Faults = append(a.Faults, *damage)
 		return a, nil
 	}
@@ -76,23 +79,24 @@ func (l *Ledger) Verify(ctx context.Context, others []*Ledger, each func(*Audit,
 	a.checkGradedTrees(ctx)
 	a.checkGradeTrailers(landed)
 	a.checkTrailers(landed, others)
-	slices.SortStableFunc(a.Faults, func(x, y Damage) int { return x.Seq - y.Seq })
+	slices.SortStableFunc(a.Faults, func(x, y journal.Damage) int { return x.Seq - y.Seq })
 	return a, nil
 }
 
 func (a *Audit) faultNoJournal() {
-	if a.l.unreadable != nil {
-		a.Fault(0, "the record in %s cannot be read; fetch it again: %v", a.l.fetchedAs, a.l.unreadable)
+	if a.l.Archive.Unreadable != nil {
+		a.Fault(0, "the record in %s cannot be read; fetch it again: %v", a.l.Archive.FetchedAs, a.l.Archive.Unreadable)
 		return
 	}
 	const remedy = "in a clone, run: git fetch origin 'refs/baton/*:refs/baton/*'"
 	a.Fault(0, "%s has no journal, so there is nothing to vouch for it; %s", a.l.Name, remedy)
 }
 
-func newAudit(l *Ledger) *Audit {
+func newAudit(l *ledger.Ledger) *Audit {
 	return &Audit{
-		Faults:    []Damage{},
+		Faults:    []journal.Damage{},
 		l:         l,
+		store:     object.In(l.Dir),
 		board:     &schema.Board{},
 		objects:   map[string]bool{},
 		commits:   map[string]int{},
@@ -115,37 +119,6 @@ func (a *Audit) replay(e schema.Event) {
 	}
 }
 
-// checkArtifacts checks the objects that e is the first to carry, and notes its commits for checkCommits.
-// Another clone's record has to hold a change only once that has landed.
-func (a *Audit) checkArtifacts(ctx context.Context, e schema.Event) {
-	for _, artifact := range e.Artifacts {
-		local := !stored(artifact) && !landsCommit(e) || isWork(artifact) && !a.l.hasObject(artifact.Hash)
-		if !local || !a.l.foreign {
-			a.checkArtifact(ctx, e.Seq, artifact)
-		}
-	}
-	if t := a.board.Task(e.Task); t != nil && e.Kind == schema.Land {
-		for _, artifact := range t.Artifacts {
-			if artifact.Kind != schema.File { // one with a secret in it never travels
-				a.checkArtifact(ctx, e.Seq, artifact)
-			}
-		}
-	}
-}
-
-func (a *Audit) checkArtifact(ctx context.Context, seq int, artifact schema.Artifact) {
-	seen := a.objects[artifact.Hash] || a.commits[artifact.Hash] > 0
-	switch {
-	case seen || artifact.Kind == schema.Submission:
-	case stored(artifact):
-		a.objects[artifact.Hash] = true
-		a.Objects++
-		a.checkObject(ctx, seq, artifact)
-	default:
-		a.commits[artifact.Hash] = seq
-	}
-}
-
 // tally counts e, and notes an approval or a landing for checkTrailers.
 func (a *Audit) tally(e schema.Event) {
 	a.Events = e.Seq
@@ -160,32 +133,12 @@ func (a *Audit) tally(e schema.Event) {
 	}
 }
 
-// checkCommits checks that git has every commit that an event names.
-func (a *Audit) checkCommits(ctx context.Context) {
-	if a.l.Repo == nil || len(a.commits) == 0 {
-		return
-	}
-	var ids strings.Builder
-	for id := range a.commits {
-		ids.WriteString(schema.Line(id, hashLen) + "\n")
-	}
-	out, err := a.l.Repo.Pipe(ctx, ids.String(), "cat-file", "--batch-check")
-	if err != nil {
-		a.Fault(0, "the commits could not be checked: %v", err)
-	}
-	for line := range strings.Lines(out) {
-		if id, ok := strings.CutSuffix(line, " missing\n"); ok {
-			a.Fault(a.commits[id], "its commit %.7s is not in the repository", id)
-		}
-	}
-}
-
 // checkTrailers checks that each landed commit names an approval on record.
-func (a *Audit) checkTrailers(landed []git.Landed, others []*Ledger) {
-	vouched := map[string]bool{} // the tasks of which some commit names an approval of this journal
+func (a *Audit) checkTrailers(landed []git.Landed, others []*ledger.Ledger) {
+	approved := map[string]bool{} // the tasks of which some commit names an approval of this journal
 	for _, c := range landed {
 		if a.approvals[c.Approval] {
-			vouched[c.Task] = true
+			approved[c.Task] = true
 		}
 	}
 	for _, c := range landed {
@@ -196,7 +149,7 @@ func (a *Audit) checkTrailers(landed []git.Landed, others []*Ledger) {
 		}
 		// Work that was landed in another clone has no part in this journal.
 		t := a.board.Task(c.Task)
-		ours := named || (t != nil && !vouched[t.ID] && looksLikeLanding(c, t))
+		ours := named || (t != nil && !approved[t.ID] && looksLikeLanding(c, t))
 		if !ours || approvedIn(others, c.Approval) {
 			continue
 		}
@@ -216,9 +169,9 @@ func looksLikeLanding(c git.Landed, t *schema.Task) bool {
 }
 
 // approvedIn reports whether one of the records has an approval with that hash.
-func approvedIn(records []*Ledger, hash string) bool {
-	return slices.ContainsFunc(records, func(record *Ledger) bool {
-		for e := range record.events(0, unbounded, []string{hashKey + hash}) {
+func approvedIn(records []*ledger.Ledger, hash string) bool {
+	return slices.ContainsFunc(records, func(record *ledger.Ledger) bool {
+		for e := range record.Journal.Scan(0, journal.Unbounded, journal.HashNeedle(hash)) {
 			return e.Kind == schema.Approve
 		}
 		return false

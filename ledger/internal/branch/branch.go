@@ -1,0 +1,154 @@
+// Package branch finds out whether the branches that tasks landed on still exist, and still hold their work.
+package branch
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"baton/ledger/disk"
+	"baton/ledger/git"
+	"baton/ledger/internal/trace"
+	"baton/schema"
+)
+
+// A Scan is what was found on the branches. In its cache file the traces follow it, and they are read only if a branch has moved.
+type Scan struct {
+	Stamp string            `json:"stamp"`
+	Lost  map[string]string `json:"lost"` // by task, what has become of its work
+	Gone  []string          `json:"gone"` // branches that were deleted, not renamed
+}
+
+// A Watcher reads the branches that a board's tasks are on.
+type Watcher struct {
+	repo  *git.Repo
+	cache string // the file that holds the last scan
+	board *schema.Board
+	tips  map[string]string // "" for a branch that is gone
+	stamp string            // differs whenever a scan might
+}
+
+func isFollowed(t *schema.Task) bool {
+	return t.State == schema.Completed && t.Landing != "" && t.Branch != ""
+}
+
+// Watch returns a watcher for the ledger with the state directory dir. It runs no git command, and reads only a small file for each branch.
+func Watch(ctx context.Context, repo *git.Repo, dir string, b *schema.Board) Watcher {
+	w := Watcher{repo: repo, cache: filepath.Join(dir, "cache", "branches"), board: b, tips: map[string]string{}}
+	watch := func(branch string) {
+		if _, known := w.tips[branch]; !known && branch != "" {
+			w.tips[branch] = repo.Tip(ctx, branch)
+		}
+	}
+	landings := 0
+	for _, t := range b.Tasks {
+		if isFollowed(t) {
+			landings += t.Last
+		}
+		if isFollowed(t) || t.Held() || t.State == schema.Review {
+			watch(t.Branch)
+		}
+	}
+	here := ""
+	if len(w.Gone()) > 0 {
+		here = repo.Branch(ctx)
+		watch(here)
+	}
+	if landings > 0 || here != "" {
+		w.stamp = fmt.Sprint(w.tips, here, landings)
+	}
+	return w
+}
+
+// Idle reports whether there is nothing to scan.
+func (w Watcher) Idle() bool { return w.stamp == "" }
+
+// UpToDate reports whether a new scan would find the same as an earlier one.
+func (w Watcher) UpToDate(last Scan) bool { return last.Stamp == w.stamp }
+
+// Gone lists the branches that no longer exist.
+func (w Watcher) Gone() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(w.tips)), func(branch string) bool { return w.tips[branch] != "" })
+}
+
+// BranchOf returns where a task's work should be: on its branch, or once that is deleted, on the one checked out.
+func (w Watcher) BranchOf(ctx context.Context, t *schema.Task) string {
+	if w.tips[t.Branch] == "" {
+		return w.repo.Branch(ctx)
+	}
+	return t.Branch
+}
+
+// Last returns the last scan, and a way to read its traces. A cache that cannot be read is an empty one.
+func (w Watcher) Last() (last Scan, traces func() map[string]trace.Trace) {
+	data, _ := os.ReadFile(w.cache)
+	head, rest, _ := bytes.Cut(data, []byte("\n"))
+	if json.Unmarshal(head, &last) != nil {
+		last = Scan{}
+	}
+	return last, func() (traces map[string]trace.Trace) {
+		if json.Unmarshal(rest, &traces) != nil {
+			return nil
+		}
+		return traces
+	}
+}
+
+// Scan follows each completed task from its earlier trace to the tip of its branch.
+func (w Watcher) Scan(ctx context.Context, before map[string]trace.Trace) (Scan, map[string]trace.Trace, error) {
+	found := Scan{Stamp: w.stamp, Lost: map[string]string{}, Gone: w.Gone()}
+	tasks := slices.DeleteFunc(slices.Clone(w.board.Tasks), func(t *schema.Task) bool { return !isFollowed(t) })
+	slices.SortStableFunc(tasks, func(t, u *schema.Task) int { return t.Since.Compare(u.Since) })
+	landings := map[string][]trace.Landing{}
+	for _, t := range tasks {
+		branch := w.BranchOf(ctx, t)
+		landings[branch] = append(landings[branch], trace.Landing{Commit: t.Landing, Approval: lastApproval(t)})
+	}
+	traces := map[string]trace.Trace{}
+	for branch, all := range landings {
+		if w.tips[branch] == "" {
+			continue
+		}
+		next, err := before[branch].Follow(ctx, w.repo, w.tips[branch], all)
+		if err != nil {
+			return found, nil, fmt.Errorf("cannot tell whether landed work is still on %s: %w", branch, err)
+		}
+		traces[branch] = next
+	}
+	for _, t := range tasks {
+		branch := w.BranchOf(ctx, t)
+		if fate, traced := traces[branch].Fates[t.Landing]; traced && !fate.Held() {
+			found.Lost[t.ID] = DescribeLoss(t.Landing, branch, fate)
+		}
+	}
+	return found, traces, nil
+}
+
+func lastApproval(t *schema.Task) string {
+	if len(t.Approvals) == 0 {
+		return ""
+	}
+	return t.Approvals[len(t.Approvals)-1].Hash
+}
+
+// DescribeLoss says how a branch has lost the work of a landing.
+func DescribeLoss(landing, branch string, fate trace.Fate) string {
+	if len(fate) == 0 {
+		return fmt.Sprintf("its work is gone from %s, which no longer has commit %.7s, as after a reset", branch, landing)
+	}
+	return fmt.Sprintf("its work is gone from %s: it was reverted by commit %.7s", branch, fate.Last())
+}
+
+// Keep caches a scan and its traces, for [Watcher.Last].
+func (w Watcher) Keep(found Scan, traces map[string]trace.Trace) {
+	var data bytes.Buffer
+	enc := json.NewEncoder(&data)
+	if enc.Encode(found) == nil && enc.Encode(traces) == nil {
+		disk.Cache(w.cache, data.Bytes())
+	}
+}
