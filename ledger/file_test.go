@@ -13,7 +13,7 @@ import (
 
 // outline says what was read: each task's id, state and title, and "!" if it is ready.
 func (f *fixture) outline() string {
-	view, err := f.Read(f.TB.Context())
+	view, err := f.Read(f.Context())
 	if err != nil {
 		return err.Error()
 	}

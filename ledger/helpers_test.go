@@ -41,7 +41,7 @@ func start(t testing.TB, text string) *fixture {
 // another opens the same ledger afresh, as a second process would.
 func (f *fixture) another() *fixture {
 	f.Helper()
-	l, err := Open(f.TB.Context(), f.Path)
+	l, err := Open(f.Context(), f.Path)
 	f.must(err)
 	return &fixture{TB: f.TB, Ledger: l}
 }
@@ -62,7 +62,7 @@ func (f *fixture) read() string {
 func (f *fixture) save(text string) {
 	f.Helper()
 	f.must(os.WriteFile(f.Path, []byte(text), 0o644))
-	f.must(f.Sync(f.TB.Context()))
+	f.must(f.Sync(f.Context()))
 }
 
 func (f *fixture) now() *schema.Board {
@@ -85,7 +85,7 @@ func request(b *schema.Board, kind schema.Kind, actor, id string) schema.Event {
 var mustCarry = map[schema.Kind]string{schema.Claim: schema.Brief, schema.Submit: schema.Report}
 
 func (f *fixture) try(kind schema.Kind, actor, id string) error {
-	return f.Update(f.TB.Context(), func(tx *Tx) error {
+	return f.Update(f.Context(), func(tx *Tx) error {
 		e := request(tx.Board, kind, actor, id)
 		if what := mustCarry[kind]; what != "" {
 			a, err := tx.Put(what, []byte(tx.Board.Hash))
@@ -117,7 +117,7 @@ func (f *fixture) bring(id string, state schema.State) {
 
 func (f *fixture) add(spec schema.Spec) (id string) {
 	f.Helper()
-	f.must(f.Update(f.TB.Context(), func(tx *Tx) error {
+	f.must(f.Update(f.Context(), func(tx *Tx) error {
 		e, err := tx.Add(schema.Event{Actor: schema.Human, Spec: &spec})
 		id = e.Task
 		return err
@@ -130,7 +130,7 @@ var Faults func(context.Context, *Ledger) ([]journal.Damage, error)
 
 func (f *fixture) verify() {
 	f.Helper()
-	faults, err := Faults(f.TB.Context(), f.Ledger)
+	faults, err := Faults(f.Context(), f.Ledger)
 	f.must(err)
 	if len(faults) > 0 {
 		f.Fatalf("verify: %v", faults)

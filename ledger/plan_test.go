@@ -134,7 +134,7 @@ func TestALandingTicksTheStepsAndChangesNoOtherLine(t *testing.T) {
 
 func TestAHeadingsBriefHasItsStepsAndThePlansProse(t *testing.T) {
 	context := func(f *fixture, id string) (text string) {
-		f.must(f.Update(f.TB.Context(), func(tx *Tx) error { text = tx.Preamble(id); return nil }))
+		f.must(f.Update(f.Context(), func(tx *Tx) error { text = tx.Preamble(id); return nil }))
 		return text
 	}
 	f := start(t, stepPlan)
