@@ -58,7 +58,7 @@ func age(path string) time.Duration {
 
 // justCommitted reports whether what last moved HEAD was a commit, by the verb in git's reflog.
 func (f *taskFile) justCommitted(ctx context.Context) bool {
-	action, _ := f.repo.Run(ctx, "reflog", "-1", "--format=%gs")
+	action, _ := f.repo.LastAction(ctx)
 	return strings.HasPrefix(action, "commit")
 }
 
@@ -69,17 +69,17 @@ func (f *taskFile) fromGit(ctx context.Context, newest bool) bool {
 	if f.repo == nil {
 		return false
 	}
-	if touched, err := f.repo.Run(ctx, "diff-files", "--name-only", "--", f.name); err != nil || touched != "" {
+	if touched, err := f.repo.Touched(ctx, f.name); err != nil || len(touched) > 0 {
 		return false
 	}
-	if tracked, _ := f.repo.Run(ctx, "ls-files", "--", f.name); tracked == "" {
+	if tracked, _ := f.repo.Files(ctx, git.Tracked, f.name); len(tracked) == 0 {
 		return false
 	}
 	if !newest {
 		return true
 	}
-	staged, _ := f.repo.Run(ctx, "diff-index", "--cached", "--name-only", "HEAD", "--", f.name)
-	return staged == "" && !f.justCommitted(ctx)
+	staged, _ := f.repo.Staged(ctx, "HEAD", f.name)
+	return len(staged) == 0 && !f.justCommitted(ctx)
 }
 
 // A pull is the file in git before and after the commits that git has just brought in. It is empty if there are none.
@@ -95,7 +95,7 @@ func (f *taskFile) lastPull(ctx context.Context) pull {
 		return pull{}
 	}
 	at := func(rev string) *suffixarray.Index {
-		text, _ := f.repo.Run(ctx, "cat-file", "blob", rev+":"+f.name)
+		text, _ := f.repo.Blob(ctx, rev+":"+f.name)
 		return suffixarray.New([]byte(text))
 	}
 	return pull{before: at("ORIG_HEAD"), after: at("HEAD")}
@@ -109,11 +109,11 @@ func (s *save) pulledAway(t *schema.Task) bool {
 }
 
 // landedIn lists the ledger's landings in some history.
-func (f *taskFile) landedIn(ctx context.Context, revisions ...string) []git.Landed {
+func (f *taskFile) landedIn(ctx context.Context, commits git.Range) []git.Landed {
 	if f.repo == nil {
 		return nil
 	}
-	all, _ := f.repo.Landed(ctx, revisions...) // a branch with no commit has landed nothing
+	all, _ := f.repo.Landed(ctx, commits) // a branch with no commit has landed nothing
 	return slices.DeleteFunc(all, func(c git.Landed) bool { return !f.goesBy(c.Ledger) })
 }
 
@@ -129,7 +129,7 @@ type history struct {
 }
 
 func (f *taskFile) history(ctx context.Context) history {
-	h := history{repo: f.repo, landed: f.landedIn(ctx, "HEAD"), byTitle: map[string]int{}, byID: map[string]int{}}
+	h := history{repo: f.repo, landed: f.landedIn(ctx, git.Range{Revisions: []string{"HEAD"}}), byTitle: map[string]int{}, byID: map[string]int{}}
 	if f.repo != nil {
 		h.branch = f.repo.Branch(ctx)
 	}

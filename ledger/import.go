@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"baton/ledger/git"
 	"baton/ledger/taskfile"
 	"baton/schema"
 )
@@ -15,7 +16,7 @@ import (
 func (s *save) importArchived() {
 	l := s.tx.l
 	written := s.theirs.ByID()
-	for _, c := range l.file.landedIn(s.tx.ctx, "HEAD") {
+	for _, c := range l.file.landedIn(s.tx.ctx, git.Range{Revisions: []string{"HEAD"}}) {
 		if written[c.Task] != nil {
 			continue
 		}

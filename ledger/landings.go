@@ -92,8 +92,8 @@ func (l *Ledger) addLandings(all []Landing) ([]Landing, error) {
 }
 
 // Landed lists the commits in the history of some revisions whose trailers say that they landed a task of this ledger.
-func (l *Ledger) Landed(ctx context.Context, revisions ...string) []git.Landed {
-	return l.file.landedIn(ctx, revisions...)
+func (l *Ledger) Landed(ctx context.Context, commits git.Range) []git.Landed {
+	return l.file.landedIn(ctx, commits)
 }
 
 // AddedLine is a line that a commit adds.

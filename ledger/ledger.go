@@ -109,7 +109,7 @@ func (l *Ledger) gitUser() string {
 	if l.Repo == nil {
 		return ""
 	}
-	name, _ := l.Repo.Run(context.Background(), "config", "user.name") // it fails if no name is set
+	name, _ := l.Repo.Config(context.Background(), "user.name") // it fails if no name is set
 	return name
 }
 

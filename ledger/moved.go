@@ -27,8 +27,8 @@ func (f *taskFile) findFormerNames() []string {
 	if f.repo == nil {
 		return names
 	}
-	// It fails on a branch with no commit. Its statuses, such as R100, do no harm among the names.
-	renames, _ := f.repo.List(context.Background(), "log", "-z", "--no-show-signature", "--format=", "--follow", "--diff-filter=R", "--name-status", "--", f.name)
+	// It fails on a branch with no commit.
+	renames, _ := f.repo.FormerPaths(context.Background(), f.name)
 	return append(names, renames...)
 }
 

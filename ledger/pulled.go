@@ -30,7 +30,7 @@ func (s *save) readCommits() commits {
 		return sync.OnceValue(func() map[string][]string {
 			byTitle := map[string][]string{}
 			for _, revision := range revisions {
-				text, _ := l.Repo.Pipe(s.tx.ctx, "", "cat-file", "blob", revision+":"+l.Name)
+				text, _ := l.Repo.Blob(s.tx.ctx, revision+":"+l.Name)
 				doc, problem := s.theirs.Reading().Parse([]byte(text))
 				if problem != nil {
 					continue
@@ -116,7 +116,7 @@ func (s *save) fetchedChange(spec, old *schema.Spec) (_ git.BlamedLine, fetched 
 	if line, fetched := s.commits.origin(spec, old); fetched || !s.commits.removed(spec, old) {
 		return line, fetched
 	}
-	latest, _ := l.Repo.Run(s.tx.ctx, "log", "-1", "--no-show-signature", "--format=%H %an", "--", l.Name) // without it, nobody is credited
+	latest, _ := l.Repo.Describe(s.tx.ctx, "HEAD", "%H %an", l.Name) // without it, nobody is credited
 	commit, author, _ := strings.Cut(latest, " ")
 	return git.BlamedLine{Commit: commit, Author: author}, !s.commits.madeHere()(commit)
 }

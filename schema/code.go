@@ -37,7 +37,7 @@ const (
 	CodeNoSubscriber   = "no_subscriber"   // nobody subscribes to the topic
 	CodeNoTool         = "no_tool"         // the role lacks the tool
 	CodeOutside        = "outside"         // the path leaves the worktree
-	CodePaused         = "paused"          // the fault is the machine's or a provider's, and no task's
+	CodePaused         = "paused"          // no refusal has this: it is how an [InfrastructureError] is shown
 	CodeRule           = "rule"            // one of the team's rules, or the role, forbids it
 	CodeSetupFailed    = "setup_failed"    // the team's setup command failed
 	CodeStray          = "stray"           // something in the worktree cannot be part of a change

@@ -13,6 +13,7 @@ import (
 	"baton/cmd/baton/internal/report"
 	"baton/cmd/baton/internal/story"
 	"baton/ledger"
+	"baton/ledger/audit"
 	"baton/schema"
 	"baton/teammate/bisect"
 	"baton/teammate/status"
@@ -123,30 +124,30 @@ func verify(c *call) error {
 	return nil
 }
 
-func (c *call) printAudit(audit *ledger.Audit) {
-	for _, fault := range audit.Faults {
+func (c *call) printAudit(found *audit.Audit) {
+	for _, fault := range found.Faults {
 		c.say("fault: %s", fault.Error())
 	}
-	for _, doubt := range audit.Doubts {
+	for _, doubt := range found.Doubts {
 		c.say("doubt: %s", doubt)
 	}
-	for _, s := range audit.Signed {
+	for _, s := range found.Signed {
 		by := fmt.Sprintf("by %s, with the key %s", s.Signer, s.Key)
 		if !s.Trusted {
 			by = fmt.Sprintf("with the key %s, which git here does not trust", s.Key)
 		}
 		c.say("signed: events 1 to %d of %s, %s", s.Events, s.Record, by)
 	}
-	for _, loss := range audit.Lost {
+	for _, loss := range found.Lost {
 		c.say("lost: %s; reopen or accept it", loss)
 	}
 	switch {
-	case len(audit.Faults) > 0:
-	case len(audit.Lost) > 0:
-		c.say("The record of %d events is sound, but the branch lacks work that it landed.", audit.Events)
+	case len(found.Faults) > 0:
+	case len(found.Lost) > 0:
+		c.say("The record of %d events is sound, but the branch lacks work that it landed.", found.Events)
 	default:
 		c.say("ok: %d events, %d objects and %d landed commits agree with the rules and with each other",
-			audit.Events, audit.Objects, audit.Landed)
+			found.Events, found.Objects, found.Landed)
 	}
 }
 

@@ -68,7 +68,7 @@ type failure struct {
 }
 
 func failureOf(err error) failure {
-	if refusal, ok := errors.AsType[*schema.Refusal](err); ok {
+	if refusal := schema.Explain(err); refusal != nil {
 		return failure{refusal: refusal, text: err.Error(), exit: exitFor(refusal)}
 	}
 	refusal := &schema.Refusal{Code: codeFailed, Message: err.Error()}

@@ -89,7 +89,7 @@ func (c *call) pastBoard(at string) (*schema.Board, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.BoardAt(seq)
+	return l.Journal.BoardAt(seq)
 }
 
 // seqAt returns the event that at names: by its number, or as the last before a time.

@@ -6,8 +6,10 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -100,11 +102,12 @@ func (a *Archive) nameClone(ctx context.Context) error {
 }
 
 func (a *Archive) renameRecords(ctx context.Context, old, id string) error {
-	keys, err := a.repo.Run(ctx, "for-each-ref", "--format=%(refname:lstrip=3)", recordRefs+"*/"+old)
+	keys, err := a.repo.Refs(ctx, recordRefs+"*/"+old)
 	if err != nil {
 		return fmt.Errorf("listing the records of this clone: %w", err)
 	}
-	for name := range strings.FieldsSeq(keys) {
+	for _, ref := range slices.Sorted(maps.Keys(keys)) {
+		name := strings.TrimPrefix(ref, recordRefs)
 		from := refName{key: strings.TrimSuffix(name, "/"+old), clone: old}
 		if from == a.refName() && a.BehindOriginal(a.lastSeal(ctx, from.record())) {
 			continue
@@ -124,7 +127,7 @@ func (a *Archive) moveRefs(ctx context.Context, from, to refName) error {
 			fmt.Fprintf(&script, "update %s %s\ndelete %s\n", name, commit, old)
 		}
 	}
-	if _, err := a.repo.Pipe(ctx, script.String(), "update-ref", "--stdin"); err != nil {
+	if err := a.repo.UpdateRefs(ctx, script.String()); err != nil {
 		return fmt.Errorf("renaming %s: %w", from.record(), err)
 	}
 	return nil

@@ -22,7 +22,7 @@ import (
 // under the ref that is pushed with the record. Every other commit goes under a ref that is not pushed.
 func (a *Archive) gatherPins(ctx context.Context, after int, end int64, landed []schema.Artifact) error {
 	sharedRef := a.refName().pins()
-	refs, err := a.refsUnder(ctx, git.LoosePins, git.KeptPins, PinRefs)
+	refs, err := a.repo.Refs(ctx, git.LoosePins, git.KeptPins, PinRefs)
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (a *Archive) gatherPins(ctx context.Context, after int, end int64, landed [
 		return err
 	}
 	if gathered != "" {
-		_, _ = a.repo.Pipe(ctx, gathered, "update-ref", "--stdin") // if the user's git is in the way, the next seal does it
+		_ = a.repo.UpdateRefs(ctx, gathered) // if the user's git is in the way, the next seal does it
 	}
 	return nil
 }
@@ -73,17 +73,6 @@ func gatherLoose(refs map[string]string, pushed map[string]bool) string {
 		}
 	}
 	return commands.String()
-}
-
-// refsUnder maps each ref under the prefixes to its commit.
-func (a *Archive) refsUnder(ctx context.Context, prefixes ...string) (map[string]string, error) {
-	out, err := a.repo.Run(ctx, append([]string{"for-each-ref", "--format=%(refname) %(objectname)"}, prefixes...)...)
-	refs := map[string]string{}
-	for line := range strings.Lines(out) {
-		ref, commit, _ := strings.Cut(strings.TrimSpace(line), " ")
-		refs[ref] = commit
-	}
-	return refs, err
 }
 
 // commitsNamed maps each commit that some events name, or that was submitted for landed work, to whether it is pushed.
@@ -132,7 +121,7 @@ func (a *Archive) extendPins(ctx context.Context, ref, tip string, commits []str
 }
 
 func startPins(ctx context.Context, repo *git.Repo) (string, error) {
-	empty, err := repo.Run(ctx, "mktree")
+	empty, err := repo.EmptyTree(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -142,8 +131,7 @@ func startPins(ctx context.Context, repo *git.Repo) (string, error) {
 // setRef moves one of baton's own refs. The caller holds lockRefs.
 func (a *Archive) setRef(ctx context.Context, ref, commit string) error {
 	a.unlockRef(ref)
-	_, err := a.repo.Run(ctx, "update-ref", ref, commit)
-	return err
+	return a.repo.SetRef(ctx, ref, commit)
 }
 
 // unlockRef removes a lock that only a killed git process can have left. Usually there is none.

@@ -16,7 +16,7 @@ func (a *Archive) sealedObject(ctx context.Context, hash string) (data []byte, s
 		return nil, "", false
 	}
 	for _, suffix := range []string{"", object.DeltaSuffix} {
-		text, err := a.repo.Pipe(ctx, "", "cat-file", "blob", record+":"+objectInRecord(hash+suffix))
+		text, err := a.repo.Blob(ctx, record+":"+objectInRecord(hash+suffix))
 		if err == nil {
 			return []byte(text), suffix, true
 		}

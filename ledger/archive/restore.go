@@ -46,7 +46,7 @@ func (a *Archive) Restore(ctx context.Context) (restored bool, _ error) {
 
 // unpack writes a record out as a state directory, the journal last.
 func (a *Archive) unpack(ctx context.Context, commit, dir string) error {
-	tarball, err := a.repo.Pipe(ctx, "", "-c", "core.autocrlf=false", "archive", commit)
+	tarball, err := a.repo.Archive(ctx, commit)
 	if err != nil {
 		return err
 	}
@@ -140,17 +140,16 @@ type sealedRecord struct{ ref, commit, name string }
 
 // otherRecords lists the ledger's records other than its own, the newest first. A record that is an ancestor of another is left out.
 func (a *Archive) otherRecords(ctx context.Context, wanted func(name string) bool) ([]sealedRecord, error) {
-	refs, err := a.repo.Run(ctx, "for-each-ref", "--sort=-committerdate", "--format=%(refname) %(objectname) %(contents:subject)", recordRefs)
+	refs, err := a.repo.RefsByDate(ctx, recordRefs)
 	if err != nil {
 		return nil, fmt.Errorf("listing the records: %w", err)
 	}
 	var all []sealedRecord
 	var commits []string
 	own := ""
-	for line := range strings.Lines(refs) {
-		var r sealedRecord
-		_, _ = fmt.Sscan(line, &r.ref, &r.commit) // git prints both on every line
-		_, r.name, _ = strings.Cut(strings.TrimSpace(line), sealSubject)
+	for _, ref := range refs {
+		r := sealedRecord{ref: ref.Name, commit: ref.ID}
+		_, r.name, _ = strings.Cut(ref.Subject, sealSubject)
 		switch {
 		case r.ref == a.Ref():
 			own = r.commit
@@ -162,11 +161,11 @@ func (a *Archive) otherRecords(ctx context.Context, wanted func(name string) boo
 	if len(all) == 0 {
 		return nil, nil
 	}
-	latest, err := a.repo.Run(ctx, slices.Concat([]string{"merge-base", "--independent"}, commits, strings.Fields(own))...)
+	latest, err := a.repo.Independent(ctx, append(commits, strings.Fields(own)...)...)
 	if err != nil { // a record is damaged, which is reported when it is unpacked
-		latest = strings.Join(commits, " ")
+		latest = commits
 	}
-	return slices.DeleteFunc(all, func(r sealedRecord) bool { return r.commit == own || !strings.Contains(latest, r.commit) }), nil
+	return slices.DeleteFunc(all, func(r sealedRecord) bool { return r.commit == own || !slices.Contains(latest, r.commit) }), nil
 }
 
 // keepOnly removes all but the named entries from a cache. What cannot be removed only takes room.

@@ -52,13 +52,13 @@ func (a *Archive) LastSeal(ctx context.Context) Seal {
 
 // lastSeal reads the newest commit at ref. A ref that cannot be read counts as missing.
 func (a *Archive) lastSeal(ctx context.Context, ref string) Seal {
-	out, _ := a.repo.Run(ctx, "for-each-ref", "--format=%(objectname)%0a%(contents:body)", ref)
+	out, _ := a.repo.Describe(ctx, ref, "%H%n%b")
 	return parseSeal(out)
 }
 
 // SealAt reads any commit of a record. A commit that cannot be read covers no event.
 func (a *Archive) SealAt(ctx context.Context, commit string) Seal {
-	out, _ := a.repo.Run(ctx, "log", "-1", "--no-show-signature", "--format=%H%n%b", commit, "--")
+	out, _ := a.repo.Describe(ctx, commit, "%H%n%b")
 	return parseSeal(out)
 }
 
@@ -287,15 +287,7 @@ func (s *sealer) importAs(ctx context.Context, ref, message, commands string) (s
 	if err := s.files.Flush(); err != nil {
 		return "", fmt.Errorf("sealing the record: %w", err)
 	}
-	var problem bytes.Buffer
-	cmd := s.archive.repo.Command(ctx, "fast-import", "--quiet", "--done")
-	cmd.Stdin = io.MultiReader(strings.NewReader(script.String()), io.NewSectionReader(s.spool, 0, journal.Unbounded))
-	cmd.Stderr = &problem
-	out, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("git fast-import: %w: %s", err, bytes.TrimSpace(problem.Bytes()))
-	}
-	return strings.TrimSpace(string(out)), nil
+	return s.archive.repo.Import(ctx, io.MultiReader(strings.NewReader(script.String()), io.NewSectionReader(s.spool, 0, journal.Unbounded)))
 }
 
 // wholeLines returns the whole lines of a file between two offsets, up to the first that makes them enough bytes.

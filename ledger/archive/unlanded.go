@@ -85,7 +85,7 @@ func (a *Archive) keepObjects(ctx context.Context, hashes []string) error {
 		script += "from " + tip + "\n"
 	}
 	a.unlockRef(keptObjects)
-	if _, err := a.repo.Pipe(ctx, script+files.String()+"\ndone\n", "fast-import", "--quiet", "--done"); err != nil {
+	if _, err := a.repo.Import(ctx, strings.NewReader(script+files.String()+"\ndone\n")); err != nil {
 		return fmt.Errorf("keeping the work that has not landed: %w", err)
 	}
 	return nil
@@ -99,7 +99,7 @@ func (a *Archive) restoreKept(ctx context.Context, hash string) bool {
 	if a.repo == nil || a.Fetched() {
 		return false
 	}
-	data, err := a.repo.Pipe(ctx, "", "cat-file", "blob", keptObjects+":"+objectInRecord(hash))
+	data, err := a.repo.Blob(ctx, keptObjects+":"+objectInRecord(hash))
 	return err == nil && a.objects.Replace(hash, "", []byte(data)) == nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 
 	"baton/ledger/archive"
 	"baton/ledger/internal/branch"
@@ -75,16 +74,16 @@ func (a *Audit) checkCommits(ctx context.Context) {
 	if a.l.Repo == nil || len(a.commits) == 0 {
 		return
 	}
-	var ids strings.Builder
+	var ids []string
 	for id := range a.commits {
-		ids.WriteString(schema.Line(id, object.HashLen) + "\n")
+		ids = append(ids, schema.Line(id, object.HashLen))
 	}
-	out, err := a.l.Repo.Pipe(ctx, ids.String(), "cat-file", "--batch-check")
+	objects, err := a.l.Repo.Objects(ctx, ids)
 	if err != nil {
 		a.Fault(0, "the commits could not be checked: %v", err)
 	}
-	for line := range strings.Lines(out) {
-		if id, ok := strings.CutSuffix(line, " missing\n"); ok {
+	for i, object := range objects {
+		if id := ids[i]; object.ID == "" {
 			a.Fault(a.commits[id], "its commit %.7s is not in the repository", id)
 		}
 	}

@@ -57,7 +57,7 @@ func Verify(ctx context.Context, l *ledger.Ledger, others []*ledger.Ledger, each
 	a.sealed = l.Archive.LastSeal(ctx)
 	anchors := a.anchors(ctx)
 	a.checkSignature(ctx)
-	landed := l.Landed(ctx, "--branches", "--glob="+archive.PinRefs, "--glob="+git.LoosePins)
+	landed := l.Landed(ctx, git.Range{Globs: []string{"refs/heads/", archive.PinRefs, git.LoosePins}})
 	err := l.Journal.Replay(func(e schema.Event) {
 		a.replay(e)
 		a.checkArtifacts(ctx, e)

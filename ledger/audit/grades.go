@@ -4,7 +4,6 @@ package audit
 
 import (
 	"context"
-	"strings"
 
 	"baton/ledger/git"
 	"baton/ledger/internal/object"
@@ -85,13 +84,13 @@ func (a *Audit) checkGradedTrees(ctx context.Context) {
 	if a.l.Repo == nil || len(a.grades.trees) == 0 {
 		return
 	}
-	var names strings.Builder
+	var names []string
 	for _, t := range a.grades.trees {
-		names.WriteString(schema.Line(t.commit, object.HashLen) + "^{tree}\n")
+		names = append(names, schema.Line(t.commit, object.HashLen)+"^{tree}")
 	}
-	out, _ := a.l.Repo.Pipe(ctx, names.String(), "cat-file", "--batch-check=%(objectname)") // checkCommits reports a failure
-	for i, tree := range strings.Split(strings.TrimSpace(out), "\n") {
-		if t := a.grades.trees[min(i, len(a.grades.trees)-1)]; tree != t.value && !strings.HasSuffix(tree, " missing") {
+	trees, _ := a.l.Repo.Objects(ctx, names) // checkCommits reports a failure
+	for i, object := range trees {
+		if t, tree := a.grades.trees[i], object.ID; tree != "" && tree != t.value {
 			a.Fault(t.seq, "its checks passed on the tree %.7s, and its commit has %.7s", t.value, tree)
 		}
 	}

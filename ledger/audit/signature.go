@@ -30,7 +30,7 @@ func (a *Audit) checkSignature(ctx context.Context) {
 	if a.sealed.Commit == "" {
 		return
 	}
-	found, err := a.l.Archive.Signatures(ctx, "-1", a.sealed.Commit)
+	found, err := a.l.Repo.Signatures(ctx, git.Range{Revisions: []string{a.sealed.Commit}, Max: 1})
 	if err != nil {
 		a.Doubts = append(a.Doubts, fmt.Sprintf("the signature of %s could not be checked: %v", ref, err))
 	}
@@ -52,28 +52,28 @@ func (a *Audit) RequireSigned(ctx context.Context) {
 		a.Fault(0, unsigned, a.l.Name)
 		return
 	}
-	seals, err := a.l.Archive.Signatures(ctx, "--first-parent", "--reverse", a.sealed.Commit)
+	seals, err := a.l.Repo.Signatures(ctx, git.Range{Revisions: []string{a.sealed.Commit}, FirstParent: true, Reverse: true})
 	if err != nil {
 		a.Fault(0, "the signatures of the record could not be checked: %v", err)
 		return
 	}
-	first := slices.IndexFunc(seals, func(c archive.SignedCommit) bool { return c.Status != archive.SignatureNone })
+	first := slices.IndexFunc(seals, func(c git.Signature) bool { return c.Status != archive.SignatureNone })
 	if first < 0 {
 		a.Fault(0, unsigned, a.l.Name)
 		return
 	}
-	if i := slices.IndexFunc(seals[first:], func(c archive.SignedCommit) bool { return c.Status != archive.SignatureGood }); i >= 0 {
-		a.Fault(0, "the seal %.7s of %s %s", seals[first+i].ID, a.l.Archive.Ref(), flaw(seals[first+i]))
+	if i := slices.IndexFunc(seals[first:], func(c git.Signature) bool { return c.Status != archive.SignatureGood }); i >= 0 {
+		a.Fault(0, "the seal %.7s of %s %s", seals[first+i].Commit, a.l.Archive.Ref(), flaw(seals[first+i]))
 	}
 	if first > 0 {
-		a.checkSignedLate(ctx, a.l.Archive.SealAt(ctx, seals[first-1].ID).Seq)
+		a.checkSignedLate(ctx, a.l.Archive.SealAt(ctx, seals[first-1].Commit).Seq)
 	}
 	for e := range a.l.Journal.Scan(a.sealed.Seq, a.l.Journal.Size(), journal.KindNeedle(schema.Land)) {
 		a.Fault(e.Seq, "it lands %s, and no signed seal covers it; baton run seals it, if it is your own", e.Task)
 	}
 }
 
-func flaw(c archive.SignedCommit) string {
+func flaw(c git.Signature) string {
 	switch c.Status {
 	case archive.SignatureNone:
 		return "is not signed, though earlier ones are: it was written without the key"
@@ -92,7 +92,7 @@ func (a *Audit) checkSignedLate(ctx context.Context, last int) {
 		if e.Seq > last || commit == "" {
 			continue
 		}
-		raw, _ := a.l.Repo.Run(ctx, "cat-file", "commit", "--end-of-options", commit) // checkCommits reports a missing commit
+		raw, _ := a.l.Repo.RawCommit(ctx, commit) // checkCommits reports a missing commit
 		header, message, _ := strings.Cut(raw, "\n\n")
 		if strings.Contains(header, "\ngpgsig") && strings.Contains(message, git.ApprovalTrailer) {
 			a.Fault(e.Seq, "its commit %.7s is signed and its seal is not, so the record was rewritten without the key", commit)

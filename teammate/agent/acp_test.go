@@ -175,7 +175,7 @@ func TestSilenceIsAHangUnlessTheAgentReportedAUsageLimit(t *testing.T) {
 		t.Errorf("got %v", s.silence())
 	}
 	s.Complaints = func() string { return "Rate limit exceeded" }
-	if err := s.silence(); schema.Code(err) != schema.CodePaused {
+	if err := s.silence(); !schema.IsInfrastructure(err) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -183,7 +183,7 @@ func TestSilenceIsAHangUnlessTheAgentReportedAUsageLimit(t *testing.T) {
 func TestAKnownAgentWithoutItsAskingModeIsRefused(t *testing.T) {
 	o := testOptions()
 	o.Preset = Find("codex")
-	if _, _, err := runTurn(t, o, func(fakeAgent) string { return endTurn }); schema.Code(err) != schema.CodePaused {
+	if _, _, err := runTurn(t, o, func(fakeAgent) string { return endTurn }); !schema.IsInfrastructure(err) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -51,12 +51,12 @@ func phrases(all ...string) func() *regexp.Regexp {
 }
 
 func usageLimit(said string) error {
-	return schema.Refuse(schema.CodePaused, "run again when the limit has been lifted or raised, or use another agent",
+	return schema.InfrastructureFault("run again when the limit has been lifted or raised, or use another agent",
 		"the agent has reached a usage limit: %s", schema.Line(said, maxQuoted))
 }
 
 func noLogin(said string) error {
-	return schema.Refuse(schema.CodePaused, "run it once by hand to log in, or export its key",
+	return schema.InfrastructureFault("run it once by hand to log in, or export its key",
 		"the agent is not logged in: %s", schema.Line(said, maxQuoted))
 }
 
@@ -106,7 +106,7 @@ func providerFault(r *acp.RequestError) error {
 
 // explain says why a call to the agent failed, if it did.
 func (s *Session) explain(err error) error {
-	if err == nil || schema.Code(err) != "" {
+	if err == nil || schema.HasRemedy(err) {
 		return err
 	}
 	if limit := s.overLimit(); limit != nil {

@@ -66,7 +66,7 @@ func (s *Session) requirePermissions(ctx context.Context, session acp.NewSession
 		_, err := s.conn.SetSessionMode(ctx, acp.SetSessionModeRequest{SessionId: session.SessionId, ModeId: mode})
 		return err
 	case known != "":
-		return schema.Refuse(schema.CodePaused, "use a version of it that has", "the agent has no mode %q, in which it asks before it acts", mode)
+		return schema.InfrastructureFault("use a version of it that has", "the agent has no mode %q, in which it asks before it acts", mode)
 	}
 	return nil
 }

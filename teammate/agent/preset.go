@@ -161,10 +161,10 @@ func program(command string) string {
 func (p Preset) Installed() error {
 	program := prose.ShellProgram(p.Command)
 	if _, err := exec.LookPath(program); err != nil && program != "" {
-		return schema.Refuse(schema.CodePaused, "install it, or correct agent in team.yaml", "the agent %s is not on PATH", program)
+		return schema.InfrastructureFault("install it, or correct agent in team.yaml", "the agent %s is not on PATH", program)
 	}
 	if p.programPrefix == "claude" && runtime.GOOS == "darwin" && !hasClaudeLogin() {
-		return schema.Refuse(schema.CodePaused, "run claude setup-token, and export CLAUDE_CODE_OAUTH_TOKEN",
+		return schema.InfrastructureFault("run claude setup-token, and export CLAUDE_CODE_OAUTH_TOKEN",
 			"the agent's login is in your keychain, which no teammate may read")
 	}
 	return nil

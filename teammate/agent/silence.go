@@ -38,7 +38,7 @@ func (s *Session) silence() error {
 	case quiet <= s.Silence:
 		return nil
 	case waitsForModel && s.Preset.retriesSilently:
-		return schema.Refuse(schema.CodePaused, "run it by hand to see why",
+		return schema.InfrastructureFault("run it by hand to see why",
 			"the agent has had no answer from its model for %s (%s), as happens at a usage limit", s.Silence, config.LimitModelSilence)
 	}
 	return LimitError{config.LimitModelSilence, fmt.Sprintf("the agent hung: nothing came for %s", s.Silence)}

@@ -55,10 +55,10 @@ func (s *Session) machineFault(ctx context.Context, on subject, command string, 
 	teams := slices.Contains(s.runner.Team.Commands(), command)
 	what := "the check `" + command + "`"
 	if r.ran.ExitCode == notFound && (teams || s.task.AddedBy == schema.Human) && lacksProgram(command) {
-		return schema.Refuse(schema.CodePaused, "install that program, or change the check", "%s", r.failure(what))
+		return schema.InfrastructureFault("install that program, or change the check", "%s", r.failure(what))
 	}
 	if err := workspace.Full(s.runner.Worktrees.Dir); err != nil {
-		return schema.Refuse(schema.CodePaused, "free some space there", "%s failed, and %v", what, err)
+		return schema.InfrastructureFault("free some space there", "%s failed, and %v", what, err)
 	}
 	// A run starts only if setup and the team's checks pass, so if they now fail with no change, something else has.
 	suspect := r.setupErr != nil || teams && r.advice != "" && s.cache.lasts()
@@ -82,7 +82,7 @@ func (s *Session) failsAnyway(ctx context.Context, on subject, p probe, what str
 	if err != nil || before.Verdict == schema.Green {
 		return err
 	}
-	return schema.Refuse(schema.CodePaused, "mend that; baton doctor tries it again", "with no change at all, %s", before.failure(what))
+	return schema.InfrastructureFault("fix that; baton doctor tries it again", "with no change at all, %s", before.failure(what))
 }
 
 // emptySubmodules tells of the submodules that the session's checks have had to do without.
@@ -100,7 +100,7 @@ func SetupFault(err error) error {
 	if schema.Code(err) != schema.CodeSetupFailed {
 		return err
 	}
-	return schema.Refuse(schema.CodePaused, "baton doctor tries it again", "%v", err)
+	return schema.InfrastructureFault("baton doctor tries it again", "%v", err)
 }
 
 // lacksProgram reports whether a command starts with the name of a program that this machine does not have.

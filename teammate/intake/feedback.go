@@ -189,7 +189,7 @@ func (f *feedback) log(ctx context.Context, c check) (string, error) {
 	}
 	out, err := f.run(ctx, "run", "view", "--job", job[1], "--log-failed")
 	switch {
-	case schema.Code(err) != "" || ctx.Err() != nil: // a later import would get the log, and this check would not come in again
+	case schema.HasRemedy(err) || ctx.Err() != nil: // a later import would get the log, and this check would not come in again
 		return "", err
 	case err != nil:
 		return "Its log could not be read: " + err.Error(), nil //nolint:nilerr // the check has failed all the same

@@ -60,9 +60,9 @@ func failure(command string, exit *exec.ExitError) error {
 	}
 	switch {
 	case exit.ExitCode() == ghNoLogin || strings.Contains(said, "HTTP 401"):
-		return schema.Refuse(schema.CodePaused, "run gh auth login, or set GH_TOKEN", "gh is not logged in, or GitHub does not take its login")
+		return schema.InfrastructureFault("run gh auth login, or set GH_TOKEN", "gh is not logged in, or GitHub does not take its login")
 	case strings.Contains(strings.ToLower(said), "rate limit"):
-		return schema.Refuse(schema.CodePaused, "import again later; nothing comes in twice", "GitHub's rate limit is reached: %s", said)
+		return schema.InfrastructureFault("import again later; nothing comes in twice", "GitHub's rate limit is reached: %s", said)
 	}
 	return fmt.Errorf("gh %s failed (%w): %s", command, exit, said)
 }

@@ -23,7 +23,7 @@ func (r *rights) confirmed(ctx context.Context, u user) (bool, error) {
 	}
 	var answer struct{ Permission string } // the role maintain is given as write, and triage as read
 	err := r.read(ctx, &answer, "api", "repos/{owner}/{repo}/collaborators/"+url.PathEscape(u.Login)+"/permission")
-	if schema.Code(err) != "" || ctx.Err() != nil {
+	if schema.HasRemedy(err) || ctx.Err() != nil {
 		return false, err
 	}
 	// GitHub has no answer for a bot, and gives none to a login that cannot push.

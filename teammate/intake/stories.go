@@ -22,7 +22,6 @@ import (
 
 const (
 	maxCriterion = 2000 // characters
-	maxStories   = 10_000
 	storiesShape = `write it as {"userStories": [{"id": "US-001", "title": "…", "acceptanceCriteria": ["…"], "passes": false}]}`
 )
 
@@ -119,22 +118,39 @@ func fromStories(ctx context.Context, s *tasks.Service, user teammate.Actor, fil
 }
 
 // inOrder puts each story after those that it depends on, and otherwise keeps their order.
-func inOrder(file string, left []story) (ordered []story, _ error) {
-	unplaced := map[text]bool{}
-	for _, s := range left {
-		unplaced[s.ID] = true
-	}
-	waits := func(s story) bool {
-		return slices.ContainsFunc(s.needs(), func(id text) bool { return unplaced[id] })
-	}
-	for len(left) > 0 {
-		next := slices.IndexFunc(left, func(s story) bool { return !waits(s) })
-		if next < 0 {
-			return nil, schema.Refuse(schema.BadInput, "take one of them out of dependsOn", "%s: %s waits for stories that wait for each other", file, left[0].name())
+func inOrder(file string, stories []story) (ordered []story, _ error) {
+	dependents := map[text][]int{} // by id, the indexes of the stories that wait for it
+	for i, s := range stories {
+		for _, id := range s.needs() {
+			dependents[id] = append(dependents[id], i)
 		}
-		ordered = append(ordered, left[next])
-		delete(unplaced, left[next].ID)
-		left = slices.Delete(left, next, next+1)
+	}
+	delete(dependents, "")             // nothing can depend on a story that has no id
+	waits := make([]int, len(stories)) // for how many stories each one still waits
+	for _, s := range stories {
+		for _, i := range dependents[s.ID] {
+			waits[i]++
+		}
+	}
+	for next := range stories {
+		if waits[next] > 0 {
+			continue
+		}
+		for ready := []int{next}; len(ready) > 0; {
+			s := stories[ready[0]]
+			ready = ready[1:]
+			ordered = append(ordered, s)
+			for _, i := range dependents[s.ID] {
+				waits[i]--
+				if waits[i] == 0 && i < next { // the outer loop has already passed it
+					at, _ := slices.BinarySearch(ready, i)
+					ready = slices.Insert(ready, at, i)
+				}
+			}
+		}
+	}
+	if stuck := slices.IndexFunc(waits, func(n int) bool { return n > 0 }); stuck >= 0 {
+		return nil, schema.Refuse(schema.BadInput, "take one of them out of dependsOn", "%s: %s waits for stories that wait for each other", file, stories[stuck].name())
 	}
 	return ordered, nil
 }
@@ -206,9 +222,6 @@ func notStories(file, content string, err error) error {
 }
 
 func vetStories(file string, stories []story) error {
-	if len(stories) > maxStories {
-		return schema.Refuse(schema.BadInput, "split the file", "%s has %d stories, and the limit is %d", file, len(stories), maxStories)
-	}
 	seen := map[string]bool{}
 	for i, s := range stories {
 		switch {

@@ -82,7 +82,7 @@ type Conversation struct {
 // Open opens a charter's model. Whatever keeps it from opening is an outage, unless it pauses the run.
 func Open(ctx context.Context, settings teammate.WorkerConfig) (*model.Client, error) {
 	client, err := model.Open(ctx, settings.Model, settings.Limits, settings.LockDir)
-	if err != nil && !errors.Is(err, model.ErrOutage) && schema.Code(err) != schema.CodePaused {
+	if err != nil && !errors.Is(err, model.ErrOutage) && !schema.IsInfrastructure(err) {
 		return nil, fmt.Errorf("%w: %s", model.ErrOutage, err.Error())
 	}
 	return client, err
@@ -306,7 +306,7 @@ func (c *Conversation) judge(ctx context.Context, call model.Call, refusal error
 	strikes := c.tally.refused(call, refusal)
 	plans := call.Name == tool.AddTask || call.Name == tool.WriteFlow
 	switch code := schema.Code(refusal); {
-	case code == schema.CodeLimit || code == schema.CodePaused:
+	case code == schema.CodeLimit || schema.IsInfrastructure(refusal):
 		return refusal
 	case code == schema.CodeUnchanged && strikes > 1:
 		return c.Job.Attempt.Stop(ctx, teammate.Exceeded("", "the artifact that was rejected keeps being submitted unchanged"))

@@ -56,7 +56,7 @@ func (p policy) sign(ctx context.Context, repo *git.Repo, tree, message, parent 
 	}
 	commit, err := repo.SignedCommit(ctx, tree, message, parent)
 	if err != nil {
-		return "", schema.Refuse(schema.CodePaused, "unlock your key, or mend user.signingkey", "its commit cannot be signed: %v", err)
+		return "", schema.InfrastructureFault("unlock your key, or mend user.signingkey", "its commit cannot be signed: %v", err)
 	}
 	return commit, nil
 }
@@ -75,7 +75,7 @@ func (l *landing) message(ctx context.Context, hooks git.Hooks, merged schema.Ar
 		return "", errRejected
 	}
 	if !slices.Equal(ownTrailers(message), ownTrailers(draft)) {
-		return "", schema.Refuse(schema.CodePaused, "have it leave them alone", "the commit-msg hook changes the Baton- lines of the message")
+		return "", schema.InfrastructureFault("have it leave them alone", "the commit-msg hook changes the Baton- lines of the message")
 	}
 	return message, nil
 }

@@ -112,7 +112,7 @@ func (q Queue) settle(ctx context.Context, l *landing, err error) error {
 	switch {
 	case errors.Is(err, errRejected), errors.Is(err, errMoved): // what still is approved has its turn in the next round
 		return nil
-	case schema.Code(err) == schema.CodePaused || errors.Is(err, errStuck):
+	case schema.IsInfrastructure(err) || errors.Is(err, errStuck):
 		q.Backoff.start(l.task.ID)
 		return l.wait(ctx, "approved, but it could not land, and will once this is mended: %v", err)
 	case err != nil && ctx.Err() == nil:

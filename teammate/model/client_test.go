@@ -137,7 +137,7 @@ func TestFailuresAreTyped(t *testing.T) {
 		{config.APIOllama, canned{429, `{"error":"you have reached your weekly usage limit"}`}, ErrQuota, true},
 	} {
 		_, err := serve(t, c.answer).open(t, c.api, config.Model{}).Chat(t.Context(), []Message{{Role: User, Content: "Go."}}, nil)
-		if !errors.Is(err, c.kind) || c.pauses != (schema.Code(err) == schema.CodePaused) {
+		if !errors.Is(err, c.kind) || c.pauses != (schema.IsInfrastructure(err)) {
 			t.Errorf("%s %v: got %v, with the code %q", c.api, c.answer, err, schema.Code(err))
 		}
 	}

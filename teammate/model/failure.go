@@ -202,5 +202,5 @@ func (c *Client) explain(h *host, f failure) error {
 	default:
 		return fmt.Errorf("%w: %s", f.kind, fact)
 	}
-	return pauseError{refusal: schema.Refuse(schema.CodePaused, remedy, "%v: %s", f.kind, fact), kind: f.kind}
+	return pauseError{refusal: schema.InfrastructureFault(remedy, "%v: %s", f.kind, fact), kind: f.kind}
 }

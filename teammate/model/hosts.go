@@ -150,7 +150,7 @@ func (c *Client) nameOn(ctx context.Context, h *host) (string, error) {
 
 // explainProbe reports a failed probe as an outage, unless the settings are the cause.
 func (c *Client) explainProbe(h *host, err error) error {
-	if errors.Is(err, ErrNoModel) || schema.Code(err) != "" {
+	if errors.Is(err, ErrNoModel) || schema.HasRemedy(err) {
 		return err
 	}
 	if f := asFailure(err); errors.Is(f.kind, ErrCredentials) {

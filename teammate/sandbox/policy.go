@@ -98,7 +98,7 @@ func (p Policy) mode() (Mode, error) {
 	if err != nil {
 		const remedy = "use Linux 5.12 or later with user namespaces, Linux 6.2 or later with Landlock, or macOS. " +
 			"If this machine has nothing to lose, put `sandbox: off` in .baton/team.yaml"
-		return m, schema.Refuse(schema.CodePaused, remedy, "baton runs no commands, since it cannot confine them: %v", err)
+		return m, schema.InfrastructureFault(remedy, "baton runs no commands, since it cannot confine them: %v", err)
 	}
 	return m, nil
 }

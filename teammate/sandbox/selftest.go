@@ -177,7 +177,7 @@ func (s Shell) probe(mode Mode, c canaries) (b breaches, _ error) {
 		return b, fmt.Errorf("finding baton's own program: %w", err)
 	}
 	p, err := s.startIn(mode, s.Own, roleVariable+"="+probeRole+" exec "+prose.ShellQuote(self), true)
-	if refusal, ok := errors.AsType[*schema.Refusal](err); ok {
+	if refusal := schema.Explain(err); refusal != nil {
 		return b, errors.New(strings.TrimPrefix(refusal.Message, "the sandbox did not start: "))
 	}
 	if err != nil {

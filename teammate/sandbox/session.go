@@ -230,7 +230,7 @@ func (s Shell) start(dir, command string, combined bool) (*process, error) {
 func (s Shell) startIn(mode Mode, dir, command string, combined bool) (*process, error) {
 	session, err := join(s.Policy, mode)
 	if err != nil {
-		return nil, schema.Refuse(schema.CodePaused, "fix that; baton doctor tries it again", "the sandbox did not start: %v", err)
+		return nil, schema.InfrastructureFault("fix that; baton doctor tries it again", "the sandbox did not start: %v", err)
 	}
 	p, err := session.spawn(request{Dir: dir, Command: command, Env: session.environment(s.Policy)}, combined)
 	if err != nil {

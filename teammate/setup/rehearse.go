@@ -4,7 +4,6 @@ package setup
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -111,7 +110,7 @@ func (r *rehearsal) cues(ctx context.Context) (all []cue) {
 func (r *rehearsal) setUp(ctx context.Context) bool {
 	began := time.Now()
 	err := r.stage.SetUp(ctx)
-	refusal, _ := errors.AsType[*schema.Refusal](err)
+	refusal := schema.Explain(err)
 	switch command := r.service.Team.Setup; {
 	case schema.Code(err) == schema.CodeSetupFailed:
 		lines := slices.Concat([]string{refusal.Message}, r.leftBehind(ctx, refusal.Message), []string{"Mend that, or setup in team.yaml."})

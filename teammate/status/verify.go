@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"baton/ledger"
+	"baton/ledger/audit"
+	"baton/ledger/journal"
 	"baton/mailbox"
 	"baton/schema"
 )
@@ -13,7 +15,7 @@ import (
 // Verify checks the whole record: the journal against the rules, the objects,
 // the mailboxes, the file and the landed commits. With no journal of its own
 // it checks those fetched from other clones. With signed, each has to be signed by a key that git trusts.
-func Verify(ctx context.Context, own *ledger.Ledger, members []string, signed bool) (*ledger.Audit, error) {
+func Verify(ctx context.Context, own *ledger.Ledger, members []string, signed bool) (*audit.Audit, error) {
 	records, err := own.Records(ctx)
 	if err != nil {
 		return nil, err
@@ -22,24 +24,24 @@ func Verify(ctx context.Context, own *ledger.Ledger, members []string, signed bo
 		records = append(records, own)
 	}
 	began := time.Now().Add(-time.Second) // a send may be under way
-	total := &ledger.Audit{Faults: []ledger.Damage{}}
+	total := &audit.Audit{Faults: []journal.Damage{}}
 	for _, l := range records {
 		mail := mailAudit{state: l.Dir, sums: map[string]string{}, journalled: map[string]bool{}}
-		audit, err := l.Verify(ctx, records, mail.check)
+		found, err := audit.Verify(ctx, l, records, mail.check)
 		if err != nil {
 			return nil, err
 		}
-		if signed && len(audit.Faults) == 0 {
-			audit.RequireSigned(ctx)
+		if signed && len(found.Faults) == 0 {
+			found.RequireSigned(ctx)
 		}
-		total.Signed = append(total.Signed, audit.Signed...)
-		total.Events += audit.Events
-		total.Objects += audit.Objects
-		total.Landed += audit.Landed
-		total.Faults = append(total.Faults, audit.Faults...)
-		total.Lost = append(total.Lost, audit.Lost...)
-		total.Doubts = append(total.Doubts, audit.Doubts...)
-		if len(audit.Faults) == 0 {
+		total.Signed = append(total.Signed, found.Signed...)
+		total.Events += found.Events
+		total.Objects += found.Objects
+		total.Landed += found.Landed
+		total.Faults = append(total.Faults, found.Faults...)
+		total.Lost = append(total.Lost, found.Lost...)
+		total.Doubts = append(total.Doubts, found.Doubts...)
+		if len(found.Faults) == 0 {
 			total.Doubts = append(total.Doubts, mail.strays(members, began)...)
 		}
 	}
@@ -53,21 +55,21 @@ type mailAudit struct {
 	journalled map[string]bool
 }
 
-func (m mailAudit) check(audit *ledger.Audit, e schema.Event) {
+func (m mailAudit) check(found *audit.Audit, e schema.Event) {
 	const enoughFaults = 10
 	if e.Kind != schema.Mail {
 		return
 	}
 	id := e.Meta[schema.MetaID]
 	m.journalled[id] = true
-	if m.sums[id] == "" && len(audit.Faults) < enoughFaults { // it may have been sent since the last look
+	if m.sums[id] == "" && len(found.Faults) < enoughFaults { // it may have been sent since the last look
 		all, _ := mailbox.Open(m.state, e.Member).All()
 		for _, message := range all {
 			m.sums[message.ID] = message.From + " " + schema.Sum([]byte(message.Text))
 		}
 	}
 	if m.sums[id] != e.Actor+" "+e.Meta[schema.MetaSum] {
-		audit.Fault(e.Seq, "its message %s is missing from %s's mailbox, or was changed", id, e.Member)
+		found.Fault(e.Seq, "its message %s is missing from %s's mailbox, or was changed", id, e.Member)
 	}
 }
 

@@ -192,7 +192,7 @@ func (c *Coordinator) Pause(ctx context.Context, reason string) error {
 		return err
 	}
 	release := schema.NewFreeRelease(a.claim.ID, "the run was paused")
-	if _, err := s.endClaim(ctx, actor, release); err == nil || schema.Code(err) != "" && schema.Code(err) != schema.CodePaused {
+	if _, err := s.endClaim(ctx, actor, release); err == nil || schema.Code(err) != "" {
 		return err
 	}
 	_, err = s.do(ctx, actor, release) // the fault keeps the work from being saved, so it stays in its worktree

@@ -33,7 +33,7 @@ func (s *Service) queue(backoff mergequeue.Backoff) mergequeue.Queue {
 
 // Seal copies the record into git, under refs/baton/.
 func (s *Service) Seal(ctx context.Context) error {
-	return s.Ledger.Seal(ctx, s.Team.Transcripts == config.ShareTranscripts)
+	return s.Ledger.Archive.Seal(ctx, s.Team.Transcripts == config.ShareTranscripts)
 }
 
 // Target returns the branch that work lands on: into, or else the team's, or else the one that is checked out.

@@ -21,7 +21,7 @@ func isStranded(tree *workspace.Tree, t *schema.Task) bool {
 
 // unsaved returns a failure to read a worktree as one that pauses the run. The work stays where it is.
 func unsaved(tree *workspace.Tree, err error) error {
-	return schema.Refuse(schema.CodePaused, "mend that; the work stays there until then", "the work in %s cannot be saved: %v", tree.Root, err)
+	return schema.InfrastructureFault("fix that; the work stays there until then", "the work in %s cannot be saved: %v", tree.Root, err)
 }
 
 // rescue keeps what is in a stranded worktree, unless that is kept already. The task may be nil.

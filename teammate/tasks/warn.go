@@ -43,7 +43,7 @@ const unreadable = "unreadable"
 
 // warnOfUnreadable turns a failure to read the change into a warning. It would pause the run, but may be the author's doing.
 func (h *submission) warnOfUnreadable(err error) error {
-	if schema.Code(err) != schema.CodePaused || h.task.Exec != "" {
+	if !schema.IsInfrastructure(err) || h.task.Exec != "" {
 		return err
 	}
 	return cmp.Or(h.warnOnce([]string{unreadable}, "then submit again", err.Error()), err)

@@ -32,7 +32,7 @@ func (k *Toolset) Connect(ctx context.Context) error {
 			continue
 		}
 		if err := k.connect(ctx, name); err != nil {
-			return schema.Refuse(schema.CodePaused, "check it under mcp in team.yaml", "the MCP server %s did not start: %v", name, err)
+			return schema.InfrastructureFault("check it under mcp in team.yaml", "the MCP server %s did not start: %v", name, err)
 		}
 	}
 	return nil

@@ -88,7 +88,7 @@ func (p *proxy) runACP(ctx context.Context, prompt string, serve Serve) error {
 		err = fmt.Errorf("%w. %s", err, strings.TrimSuffix(denials, "."))
 	}
 	_, setback := errors.AsType[loop.AttemptError](err)
-	explained := setback || schema.Code(err) != "" || ctx.Err() != nil
+	explained := setback || schema.HasRemedy(err) || ctx.Err() != nil
 	if err == nil || explained || lastWords == "" {
 		return err
 	}
@@ -149,7 +149,7 @@ func (p *proxy) accept(ctx context.Context, listener net.Listener, serve Serve, 
 		}
 		go func() {
 			defer conn.Close() // the agent sees its server end
-			if err := serve(ctx, p.job.Attempt, p.job.Config, conn); schema.Code(err) == schema.CodePaused {
+			if err := serve(ctx, p.job.Attempt, p.job.Config, conn); schema.IsInfrastructure(err) {
 				pause(err)
 			}
 		}()

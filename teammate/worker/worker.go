@@ -46,7 +46,7 @@ func Work(ctx context.Context, coordinator teammate.Coordinator, serve Serve) er
 	w := &worker{coordinator: coordinator, serve: serve}
 	for {
 		err := w.step(ctx)
-		if schema.Code(err) == schema.CodePaused { // as when work cannot be saved
+		if schema.IsInfrastructure(err) { // as when work cannot be saved
 			err = w.coordinator.Pause(ctx, err.Error())
 		}
 		switch {
@@ -192,7 +192,7 @@ func (w *worker) giveUp(ctx context.Context, id string, why error) (err error) {
 	_, setback := errors.AsType[loop.AttemptError](why)
 	outage := errors.Is(why, model.ErrOutage)
 	switch {
-	case schema.Code(why) == schema.CodePaused:
+	case schema.IsInfrastructure(why):
 		err = w.coordinator.Pause(ctx, why.Error())
 	case setback:
 		_, err = w.current.Release(ctx, id, why.Error())
@@ -201,7 +201,7 @@ func (w *worker) giveUp(ctx context.Context, id string, why error) (err error) {
 	default:
 		_, err = w.current.Block(ctx, id, why.Error())
 	}
-	takenMeanwhile := schema.Code(err) != "" && schema.Code(err) != schema.CodePaused
+	takenMeanwhile := schema.Code(err) != ""
 	if err != nil && !takenMeanwhile {
 		return err
 	}
@@ -237,7 +237,7 @@ func execute(ctx context.Context, job *tool.Job) error {
 		return submitFor(ctx, job, fmt.Sprintf("Ran `%s`.\n%s", command, prose.Tail(result.Output, 8000)))
 	}
 	if err := workspace.Full(job.Dir); err != nil {
-		return schema.Refuse(schema.CodePaused, "free some space there", "`%s` failed, and %v", command, err)
+		return schema.InfrastructureFault("free some space there", "`%s` failed, and %v", command, err)
 	}
 	said := strings.TrimSpace(prose.Tail(result.Output, 1000) + "\n" + job.Shell().Explain(result))
 	return loop.AttemptError(fmt.Sprintf("`%s` failed (%s): %s", command, result.Fault, said))
@@ -254,7 +254,7 @@ func submitFor(ctx context.Context, job *tool.Job, summary string) error {
 	}
 	_, err = job.Attempt.Submit(ctx, job.Task.ID, teammate.Submission{Summary: summary})
 	switch schema.Code(err) {
-	case "", schema.CodePaused:
+	case "":
 		return err
 	case schema.CodeTold: // its next brief has that
 		return job.Attempt.Requeue(ctx, err.Error())

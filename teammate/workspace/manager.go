@@ -158,7 +158,7 @@ func (m Home) create(ctx context.Context, name string, order Order) (*Tree, erro
 	sandbox.RemoveAll(t.Root)
 	sandbox.RemoveAll(m.stateDir(name))
 	if err := cmp.Or(os.MkdirAll(t.Root, 0o700), sandbox.Register(t.Root)); err != nil {
-		return nil, schema.Refuse(schema.CodePaused, "mend that, or set XDG_CACHE_HOME to a directory that you can write",
+		return nil, schema.InfrastructureFault("fix that, or set XDG_CACHE_HOME to a directory that you can write",
 			"no worktree can be made: %v", err)
 	}
 	if err := m.mark(m.Dir); err != nil {

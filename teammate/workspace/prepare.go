@@ -71,10 +71,10 @@ const cannotPrepare = "cannot prepare a worktree"
 
 // MachineFault returns an error that is not a refusal as one that pauses the run.
 func MachineFault(what string, err error) error {
-	if err == nil || schema.Code(err) != "" {
+	if err == nil || schema.HasRemedy(err) {
 		return err
 	}
-	return schema.Refuse(schema.CodePaused, "mend that; baton doctor tries it again", "%s: %v", what, err)
+	return schema.InfrastructureFault("fix that; baton doctor tries it again", "%s: %v", what, err)
 }
 
 // start writes the files. If that fails in a used worktree, a command may have left an obstacle, so it tries again in a new worktree.

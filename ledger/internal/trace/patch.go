@@ -167,31 +167,12 @@ func (d *diff) addBlob(path, id string, n int) {
 	}
 }
 
-// compareEach is how each commit on git's input is compared with its parent. A merge shows nothing.
-func compareEach(flags ...string) []string {
-	return append([]string{"diff-tree", "--stdin", "--always", "--root", "-r", "--no-renames", "--ignore-submodules=none"}, flags...)
-}
-
 // eachDiff calls visit for each commit, in order. It holds one diff at a time.
 func eachDiff(ctx context.Context, repo *git.Repo, commits []string, visit func(commit string, d *diff), flags ...string) error {
 	if len(commits) == 0 {
 		return nil
 	}
-	cmd := repo.Command(ctx, append(compareEach("-p", "-U0", "--full-index", "--no-color", "--no-ext-diff", "--no-textconv"), flags...)...)
-	cmd.Stdin = strings.NewReader(strings.Join(commits, "\n") + "\n")
-	out, err := cmd.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	readErr := readDiffs(out, commits, visit)
-	_, _ = io.Copy(io.Discard, out) // after a failure, git cannot exit until its output is read
-	if err := cmp.Or(cmd.Wait(), readErr); err != nil {
-		return fmt.Errorf("git diff-tree: %w", err)
-	}
-	return nil
+	return repo.ReadPatches(ctx, commits, func(out io.Reader) { readDiffs(out, commits, visit) }, flags...)
 }
 
 // readDiffs splits git's output at the line that has each commit's id.
@@ -229,20 +210,4 @@ func Additions(ctx context.Context, repo *git.Repo, commits []string) (map[strin
 	all := map[string][]Addition{}
 	err = eachDiff(ctx, repo, slices.Collect(maps.Keys(present)), func(commit string, d *diff) { all[commit] = d.added }, git.Renames)
 	return all, err
-}
-
-// pathsOf returns the paths that each commit changes.
-func pathsOf(ctx context.Context, repo *git.Repo, commits []string) (map[string][]string, error) {
-	out, err := repo.Pipe(ctx, strings.Join(commits, "\n")+"\n", compareEach("-z", "--name-only")...)
-	paths := map[string][]string{}
-	next := 0
-	for _, word := range git.Split(out) {
-		switch {
-		case next < len(commits) && word == commits[next]:
-			next++
-		case next > 0:
-			paths[commits[next-1]] = append(paths[commits[next-1]], word)
-		}
-	}
-	return paths, err
 }

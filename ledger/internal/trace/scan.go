@@ -126,7 +126,7 @@ func (s *scan) changedPaths(ctx context.Context, others []commit) (map[string][]
 	if err != nil {
 		return nil, err
 	}
-	return pathsOf(ctx, s.repo, slices.DeleteFunc(ids, func(id string) bool { return !present[id] }))
+	return s.repo.ChangedBy(ctx, slices.DeleteFunc(ids, func(id string) bool { return !present[id] }))
 }
 
 func (s *scan) readPatches(ctx context.Context, wanted func(*subject) bool) error {

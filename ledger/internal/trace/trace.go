@@ -124,7 +124,7 @@ func (t Trace) fromScratch(ctx context.Context, repo *git.Repo, landings []Landi
 	}
 	revisions := []string{t.Tip}
 	if base := commonBase(ctx, repo, t.Tip, slices.DeleteFunc(ids, func(id string) bool { return !present[id] })); base != "" {
-		revisions = append(revisions, "--not", base+"^@")
+		revisions = append(revisions, "^"+base+"^@")
 	}
 	commits, err := log(ctx, repo, revisions...)
 	if err != nil {
@@ -138,7 +138,7 @@ func commonBase(ctx context.Context, repo *git.Repo, tip string, others []string
 	const perCommand = 500
 	base := tip
 	for part := range slices.Chunk(others, perCommand) {
-		base, _ = repo.Run(ctx, append([]string{"merge-base", "--octopus", base}, part...)...) // it fails if there is none
+		base, _ = repo.MergeBase(ctx, append([]string{base}, part...)...) // it fails if there is none
 		if base == "" {
 			break
 		}
@@ -152,10 +152,10 @@ func Present(ctx context.Context, repo *git.Repo, ids []string) (map[string]bool
 	if len(ids) == 0 {
 		return present, nil
 	}
-	out, err := repo.Pipe(ctx, strings.Join(ids, "\n")+"\n", "cat-file", "--batch-check=%(objecttype) %(objectname)")
-	for text := range strings.Lines(out) {
-		if id, ok := strings.CutPrefix(strings.TrimSpace(text), "commit "); ok {
-			present[id] = true
+	objects, err := repo.Objects(ctx, ids)
+	for _, object := range objects {
+		if object.Type == "commit" {
+			present[object.ID] = true
 		}
 	}
 	return present, err
@@ -179,8 +179,7 @@ func idsOf(commits []commit) map[string]bool {
 
 // log lists commits, the oldest first.
 func log(ctx context.Context, repo *git.Repo, revisions ...string) ([]commit, error) {
-	args := []string{"log", "-z", "--no-show-signature", "--topo-order", "--reverse", "--format=%m%H%n%B"}
-	entries, err := repo.List(ctx, slices.Concat(args, revisions, []string{"--"})...)
+	entries, err := repo.Log(ctx, "%m%H%n%B", git.Range{Revisions: revisions, TopoOrder: true, Reverse: true})
 	mention := regexp.MustCompile(`(?m)^\s*(?:` + git.ApprovalTrailer + `: (\w+)|This reverts commit ([0-9a-f]{7,}))`)
 	var commits []commit
 	for _, entry := range entries {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,9 +27,9 @@ func (h *Hub) greet(name string, request remote.Packet) {
 		h.link.Answer(name, request, remote.Packet{Body: m.welcome})
 		return
 	}
-	refusal, ok := errors.AsType[*schema.Refusal](err)
-	if !ok {
-		refusal = &schema.Refusal{Code: schema.CodePaused, Message: "the hub failed: " + err.Error(), Remedy: "mend that, and join again"}
+	refusal := schema.Explain(err)
+	if refusal == nil {
+		refusal = &schema.Refusal{Code: schema.CodePaused, Message: "the hub failed: " + err.Error(), Remedy: "fix that, and join again"}
 	}
 	if h.life.Err() == nil {
 		h.link.Answer(name, request, remote.Packet{Refusal: refusal})

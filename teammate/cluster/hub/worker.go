@@ -104,7 +104,7 @@ func (w *remoteWorker) deposit(s *tasks.Service, job workspace.Job, files worksp
 
 // noteFault remembers a fault of the hub's. Only for such a fault may the member pause the team.
 func (w *remoteWorker) noteFault(err error) error {
-	if schema.Code(err) == schema.CodePaused {
+	if schema.IsInfrastructure(err) {
 		w.hubFault.Store(true)
 	}
 	return err

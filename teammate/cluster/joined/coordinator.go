@@ -74,7 +74,7 @@ func (c *coordinator) Take(ctx context.Context, kind teammate.WorkKind, model st
 
 // noteFault remembers that a fault is the hub's, and no reason for this machine to leave.
 func (c *coordinator) noteFault(err error) error {
-	if schema.Code(err) == schema.CodePaused {
+	if schema.IsInfrastructure(err) {
 		c.hubFault.Store(true)
 	}
 	return err
@@ -110,7 +110,7 @@ func (c *coordinator) fill(ctx context.Context, ordered teammate.Workspace) (tea
 	prepared := teammate.Workspace{Dir: tree.Root, Note: ordered.Note, Env: tree.Variables(f.team.Allow.Env)}
 	if err != nil {
 		if base, _ := f.repo.TreeOf(ctx, c.order.Commit); base == c.order.Tree {
-			return teammate.Workspace{}, schema.Refuse(schema.CodePaused, "the hub's setup has to work on this machine too", "%v", err)
+			return teammate.Workspace{}, schema.InfrastructureFault("the hub's setup has to work on this machine too", "%v", err)
 		}
 		prepared.Note += "\n## Setup fails with this work\n" + err.Error() + "\n"
 	}
@@ -165,7 +165,7 @@ func (c *coordinator) keepSending(ctx context.Context) {
 func (c *coordinator) Pause(ctx context.Context, why string) error {
 	c.trySending(ctx)
 	if !c.hubFault.Load() {
-		defer c.store.session.Wind(schema.Refuse(schema.CodePaused, "no attempt was spent on that", "%s", why))
+		defer c.store.session.Wind(schema.InfrastructureFault("no attempt was spent on that", "%s", why))
 	}
 	return c.Coordinator.Pause(ctx, why)
 }

@@ -124,7 +124,7 @@ func (m *machine) stay(ctx context.Context) error {
 			return nil
 		case over || errors.Is(err, remote.ErrClosing) || errors.Is(err, remote.ErrLapsed):
 			m.say("Joining again: %v.", err)
-		case m.options.Watch && schema.Code(err) == schema.CodePaused:
+		case m.options.Watch && schema.IsInfrastructure(err):
 			m.say("Paused: %v. No attempt was spent on that, and this machine goes on once it is mended.", err)
 			sleep(ctx, faultPause)
 		default:

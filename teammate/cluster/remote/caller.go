@@ -104,7 +104,7 @@ func (c *Caller) exchange(ctx, life context.Context, request Packet) (Packet, er
 		select {
 		case answer := <-answers:
 			if answer.Refusal != nil {
-				return answer, answer.Refusal
+				return answer, answer.Refusal.Err()
 			}
 			return answer, nil
 		case <-life.Done():

@@ -66,7 +66,7 @@ func (f *failure) Error() string { return f.Text }
 func (f *failure) Unwrap() error {
 	switch {
 	case f.Refusal != nil:
-		return f.Refusal
+		return f.Refusal.Err()
 	case f.Full:
 		return syscall.ENOSPC
 	}
@@ -105,7 +105,7 @@ func Invoke[Interface any](ctx context.Context, target Interface, req Request) (
 func encodeResults(results []reflect.Value) ([]byte, error) {
 	var res response
 	if err, failed := results[len(results)-1].Interface().(error); failed {
-		refusal, _ := errors.AsType[*schema.Refusal](err)
+		refusal := schema.Explain(err)
 		res.Error = &failure{Text: err.Error(), Refusal: refusal, Full: errors.Is(err, syscall.ENOSPC)}
 	}
 	if len(results) > 1 {

@@ -58,7 +58,7 @@ func ServeTeammate(ctx context.Context, attempt teammate.Attempt, settings teamm
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	err := serve(ctx, attempt, settings.Role, settings.Guide, conn, stop)
-	if fault := context.Cause(ctx); schema.Code(fault) == schema.CodePaused {
+	if fault := context.Cause(ctx); schema.IsInfrastructure(fault) {
 		return fault
 	}
 	return err
@@ -121,7 +121,7 @@ func offer[In any](s *server, name, needs string, run func(context.Context, In) 
 		stop := reportProgress(ctx, req)
 		value, err := run(ctx, in)
 		stop()
-		if schema.Code(err) == schema.CodePaused {
+		if schema.IsInfrastructure(err) {
 			s.paused(err)
 		}
 		content := []mcp.Content{
