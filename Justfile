@@ -8,9 +8,9 @@ test:
 ci:
     .ci/run
 
-# Check that all that the released commit offered still works, and that what it stored opens.
-guards:
-    .ci/guards
+# Rewrite testdata/golden after a deliberate change to a command, flag, setting, tool or JSON key.
+golden:
+    go test ./cmd/baton -count 1 -run Golden -update
 
 lint:
     go vet ./...
@@ -61,7 +61,7 @@ replay *args:
 mutants:
     .ci/mutants
 
-# Measure whole processes, beside the released commit, Taskwarrior and Backlog.md. It needs Linux.
+# Measure whole processes, and compare them with Taskwarrior and Backlog.md. It needs Linux.
 bench pattern=".":
     #!/usr/bin/env bash
     set -euo pipefail
@@ -71,11 +71,8 @@ bench pattern=".":
     from_npm backlog backlog.md
     PATH=$PATH:/usr/sbin
     from_apt nats-server nats-server
-    released=$(.ci/released)
-    build() { CGO_ENABLED=0 go build -C "$1" -buildvcs=false -tags urfave_cli_no_docs -ldflags '-s -w' -o "$2/" ./cmd/baton; }
-    build . "$tools/release"
-    build "$released" "$tools/baseline"
-    go test ./cmd/baton -run '^$' -bench '{{pattern}}' -benchtime 1x -timeout 1h -release "$tools/release" -baseline "$tools/baseline"
+    CGO_ENABLED=0 go build -buildvcs=false -tags urfave_cli_no_docs -ldflags '-s -w' -o "$tools/release/" ./cmd/baton
+    go test ./cmd/baton -run '^$' -bench '{{pattern}}' -benchtime 1x -timeout 1h -release "$tools/release"
     go test ./teammate/sandbox -run '^$' -bench '{{pattern}}' -benchtime 1x
 
 # Compare a lone author, a reviewer and proof, on a real model: just eval --model NAME

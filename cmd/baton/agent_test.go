@@ -57,7 +57,7 @@ func TestAnMCPClientDrivesATask(t *testing.T) {
 	for _, tool := range tools.Tools {
 		names = append(names, tool.Name)
 	}
-	p.equal(names, "[approve block claim inbox list reject release send show why]")
+	p.equal(names, []string{"approve", "block", "claim", "inbox", "list", "reject", "release", "send", "show", "why"})
 
 	var claimed struct{ ID, Brief, Worktree string }
 	p.must(json.NewDecoder(strings.NewReader(author.call("claim", "wait", 30))).Decode(&claimed))
@@ -151,7 +151,7 @@ tools: [submit, inner.list]
 `)
 	p.script(func(r request) reply { return r.Steps(use("inner__claim"), use("inner__list"), done) })
 	p.holds(p.run(0), `no tool "inner__claim"`)
-	p.equal(toolsOf(p.asked()[0]), "[submit inner__list]")
+	p.equal(toolsOf(p.asked()[0]), []string{"submit", "inner__list"})
 	p.holds(p.asked()[2].Last(), "Inner task")
 }
 
@@ -213,5 +213,5 @@ func TestHostsShareSlotsAndFailOver(t *testing.T) {
 	p.write(".baton/team.yaml", "model: scripted\nhosts: "+hosts+"\n")
 	p.holds(p.run(0, "--workers", "4"), first.URL+" failed")
 	p.equal(len(p.events("release")), 0)
-	p.equal(served[0].Load(), 3)
+	p.equal(served[0].Load(), int32(3))
 }

@@ -114,7 +114,9 @@ func TestLogFollows(t *testing.T) {
 	cmd.Stdout = out
 	p.must(cmd.Start())
 	p.baton("send", "ada", "Hello", "--as", "ben")
-	p.eventually("it prints", func() bool { return strings.Contains(p.read("../home/followed"), "ben wrote to ada: Hello") })
+	p.eventually("it prints", func() bool {
+		return p.exists("../home/followed") && strings.Contains(p.read("../home/followed"), "ben wrote to ada: Hello")
+	})
 	p.must(cmd.Process.Signal(os.Interrupt))
 	p.must(cmd.Wait())
 	p.holds(p.read("../home/followed")+p.baton("log", "--until", "2001-01-01"), "!claimed")

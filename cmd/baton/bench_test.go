@@ -7,12 +7,10 @@ package main
 
 import (
 	"bufio"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -22,10 +20,7 @@ import (
 	"baton/schema"
 )
 
-var (
-	release  = flag.String("release", "", "the folder of the release build to measure")
-	baseline = flag.String("baseline", "", "the folder of the same build of the released commit")
-)
+var release = flag.String("release", "", "the directory of the release build to measure")
 
 func measured(b *testing.B, files string) *project {
 	if *release == "" {
@@ -123,59 +118,6 @@ func peers(b *testing.B, n, chain int) {
 		}
 	}
 	b.ReportMetric(max(p.peak("claim --as ada"), p.peak("list --ready")), "MB")
-}
-
-// A contender is one edition of baton, in a project of its own.
-type contender struct {
-	*project
-	binary string
-}
-
-// contenders returns today's build and the released commit's, with the same files.
-func contenders(b *testing.B, files string) (today, released contender) {
-	if *baseline == "" {
-		b.Fatal("give -baseline, as just bench does")
-	}
-	enter := func(folder string) contender {
-		c := contender{measured(b, files), filepath.Join(folder, "baton")}
-		edition(c.binary).install(c.project)
-		return c
-	}
-	return enter(*release), enter(*baseline)
-}
-
-func reportRatio(b *testing.B, what string, today, released float64) {
-	b.ReportMetric(today, what+"-ms")
-	b.ReportMetric(released, what+"-released-ms")
-	b.ReportMetric(today/released, what+"-ratio")
-}
-
-// BenchmarkAgainstRelease times today's claim and list in turns with the released commit's.
-func BenchmarkAgainstRelease(b *testing.B) {
-	for _, n := range []int{1000, 10000} {
-		b.Run(fmt.Sprint(n, "-independent"), func(b *testing.B) { againstRelease(b, n, 1) })
-		b.Run(fmt.Sprint(n, "-chained"), func(b *testing.B) { againstRelease(b, n, 4) })
-	}
-}
-
-func againstRelease(b *testing.B, n, chain int) {
-	var tasks strings.Builder
-	for i := range n {
-		fmt.Fprintf(&tasks, "- [ ] T%d %s\n", i+1, chore)
-		if i%chain > 0 {
-			fmt.Fprintf(&tasks, "  - after: T%d\n", i)
-		}
-	}
-	today, released := contenders(b, tasks.String())
-	for _, c := range []contender{today, released} {
-		c.sh("baton claim --as ada") // the import
-		c.equal(c.sh("baton list --ready | wc -l"), n/chain-1)
-	}
-	for _, args := range [][]string{{"claim", "--as", "ada"}, {"list", "--ready"}} {
-		medians, err := inTurns(101, today.always(today.binary, args...), released.always(released.binary, args...))
-		today.must(err)
-		reportRatio(b, args[0], medians[0], medians[1])
-	}
 }
 
 // longJournal returns a ledger of 1,000 tasks, of which 900 have been through review again and again.
@@ -303,48 +245,34 @@ func cpuTime(pids []int) (total time.Duration) {
 	return total
 }
 
-// BenchmarkLargeRepository times baton's own cost for a task among 20,000 files. Runs of today's build take turns with the released one's.
+// BenchmarkLargeRepository times baton's own cost for a task among 20,000 files.
 func BenchmarkLargeRepository(b *testing.B) {
-	today, released := contenders(b, "")
-	both := []contender{today, released}
-	for _, c := range both {
-		for i := range 20000 {
-			c.write(fmt.Sprintf("src/%d/%d.txt", i/100, i), fmt.Sprintln(chore, i))
-		}
-		c.sh("git add -A; git -c gc.auto=0 commit -qm more; git gc -q; sleep 1; git status")
+	p := measured(b, "")
+	for i := range 20000 {
+		p.write(fmt.Sprintf("src/%d/%d.txt", i/100, i), fmt.Sprintln(chore, i))
 	}
-	var first, later [2][]time.Duration
+	p.sh("git add -A; git -c gc.auto=0 commit -qm more; git gc -q; sleep 1; git status")
+	var first, later []time.Duration
 	for round := range 3 {
-		for i, c := range both {
-			took := c.timeTasks(round, 11)
-			first[i] = append(first[i], took[0])
-			later[i] = append(later[i], took[1:]...)
-		}
+		took := p.timeTasks(round, 11)
+		first = append(first, took[0])
+		later = append(later, took[1:]...)
 	}
-	reportRatio(b, "first-task", median(first[0]), median(first[1]))
-	reportRatio(b, "later-task", median(later[0]), median(later[1]))
+	b.ReportMetric(median(first), "first-task-ms")
+	b.ReportMetric(median(later), "later-task-ms")
 }
 
-// timeTasks runs n new tasks, and returns the time to each landing from the one before, or from the first claim.
-func (c contender) timeTasks(round, n int) (took []time.Duration) {
+// timeTasks runs n new tasks, and returns the time to each landing from the previous landing, or from the first claim.
+func (p *project) timeTasks(round, n int) (took []time.Duration) {
 	for i := range n {
-		c.sh(fmt.Sprintf("baton add Task --exec 'echo > made-%d-%d' --check true", round, i))
+		p.sh(fmt.Sprintf("baton add Task --exec 'echo > made-%d-%d' --check true", round, i))
 	}
-	c.sh("baton run")
-	previous := c.eventTimes("claim")[round*n]
-	for _, landed := range c.eventTimes("land")[round*n:] {
-		took = append(took, landed.Sub(previous))
-		previous = landed
+	p.baton("run")
+	previous := p.events("claim")[round*n].Time
+	for _, landed := range p.events("land")[round*n:] {
+		took = append(took, landed.Time.Sub(previous))
+		previous = landed.Time
 	}
-	c.equal(len(took), n)
+	p.equal(len(took), n)
 	return took
-}
-
-func (c contender) eventTimes(kind string) (times []time.Time) {
-	for line := range strings.Lines(c.sh("baton log --json --kind " + kind)) {
-		var e schema.Event
-		c.must(json.Unmarshal([]byte(line), &e))
-		times = append(times, e.Time)
-	}
-	return times
 }

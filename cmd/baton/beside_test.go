@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"baton/schema"
-	"baton/teammate"
 )
 
 // takeOver takes a task, and returns its worktree.
@@ -34,7 +33,8 @@ func TestWatchReadsLikeAConversation(t *testing.T) {
 	watcher := p.command("sh", "-c", `baton watch t2 > ../task & baton watch reviewer-1 --json > ../member; wait`)
 	p.must(watcher.Start())
 	p.eventually("it is told of", func() bool {
-		return strings.Contains(p.read("../task"), "checking T2: until test") && p.read("../member") != ""
+		return p.exists("../task") && p.exists("../member") &&
+			strings.Contains(p.read("../task"), "checking T2: until test") && p.read("../member") != ""
 	})
 	p.write("../home/open", "")
 	team.ends(0)
@@ -75,7 +75,7 @@ func TestTakingATaskOver(t *testing.T) {
 	p.baton("stop")
 	team.ends(4)
 	p.equal(p.read("begun.md"), "x\ny\n")
-	p.equal(p.task("T1").Authors, "[coder-1 human]")
+	p.equal(p.task("T1").Authors, []string{"coder-1", "human"})
 	p.holds(p.exits(3, "take", "T1")+p.baton("verify"), "it is completed")
 }
 
@@ -94,7 +94,7 @@ func TestTakingATaskFromWhereverItStands(t *testing.T) {
 			p.holds(p.exits(3, "take", "T2"), "in use for T1")
 			p.equal(p.sh("cat "+dir+"/a.md"), "x")
 			p.sh("cd " + dir + "; echo y > b.md; baton release T1 --reason 'Go on'")
-			p.equal(schema.Find(p.task("T1").Work, schema.Commit).Paths, "[a.md b.md]")
+			p.equal(schema.Find(p.task("T1").Work, schema.Commit).Paths, []string{"a.md", "b.md"})
 			p.equal(len(p.task("T1").Notes), 0)
 			p.baton("verify")
 		})
@@ -125,10 +125,10 @@ func TestUndo(t *testing.T) {
 	p.equal(len(p.events("check")) > checks, true)
 	p.holds(p.baton("why", "HEAD"), "undid T4", "Wrong.")
 
-	undone := decode[teammate.Undone](p, "undo", "T1", "--reason", "bad", "--with-dependents")[0]
-	p.equal(undone.Reopened, "[T1 T2 T3]")
+	undone := decode[undoJSON](p, "undo", "T1", "--reason", "bad", "--with-dependents")[0]
+	p.equal(undone.Reopened, []string{"T1", "T2", "T3"})
 	p.equal(p.sh("ls; git rev-parse HEAD"), "tasks.md\n"+undone.Commit)
-	p.equal(p.states("T1", "T2", "T3", "T4", "T5"), "[pending pending pending pending pending]")
+	p.equal(p.states("T1", "T2", "T3", "T4", "T5"), []schema.State{schema.Pending, schema.Pending, schema.Pending, schema.Pending, schema.Pending})
 	p.holds(p.read("tasks.md"), "[ ] T1", "reason: bad", "undone with T1", "T1, which it comes after, was undone")
 	p.run(4)
 	p.baton("undo", "T4", "--reason", "Still wrong") // only what it has landed since
@@ -146,18 +146,20 @@ func TestAnUndoThatCannotLandChangesNothing(t *testing.T) {
 	p.holds(p.exits(3, "undo", "T2", "--reason", "x"), "b is missed")
 	p.holds(p.exits(3, "undo", "T3", "--reason", "x"), "your uncommitted `c`", "git stash push -- c")
 	p.equal(p.sh("git rev-parse HEAD; cat c"), tip+"\nc\nmine")
-	p.equal(p.states("T1", "T2", "T3"), "[completed completed completed]")
+	p.equal(p.states("T1", "T2", "T3"), []schema.State{schema.Completed, schema.Completed, schema.Completed})
 }
 
 func TestAnUndoByPullRequest(t *testing.T) {
 	p := parallel(t, step("A", "echo a > a"))
 	p.run(0)
 	p.write(".baton/team.yaml", "land: branch\n")
-	undone := decode[teammate.Undone](p, "undo", "T1", "--reason", "x")[0]
-	p.equal(p.read("a")+string(p.task("T1").State), "a\ncompleted")
+	undone := decode[undoJSON](p, "undo", "T1", "--reason", "x")[0]
+	p.equal(p.read("a"), "a\n")
+	p.equal(p.task("T1").State, schema.Completed)
 	p.sh("git merge -q " + undone.Awaiting)
 	p.holds(p.baton("undo", "T1", "--reason", "x"), "nothing of that work", "Pending again")
-	p.equal(p.read("a")+string(p.task("T1").State), "pending")
+	p.equal(p.exists("a"), false)
+	p.equal(p.task("T1").State, schema.Pending)
 }
 
 func TestStatusAnswersTheMorningsQuestions(t *testing.T) {
@@ -205,7 +207,7 @@ func TestTheBoardWatchesTakesUndoesAndRuns(t *testing.T) {
 	s.shows("g run")
 	s.press("g")
 	s.shows("1 landed, 0 unfinished")
-	p.equal(p.states("T1", "T2"), "[completed pending]")
+	p.equal(p.states("T1", "T2"), []schema.State{schema.Completed, schema.Pending})
 
 	s = p.terminal(120, "baton run --watch")
 	s.shows("in_progress Second")
@@ -228,4 +230,11 @@ func TestTheBoardWatchesTakesUndoesAndRuns(t *testing.T) {
 	p.holds(p.sh("git log --format=%B"), `Revert "T1: First"`, "not wanted")
 	s.press("q")
 	s.shows("ended with")
+}
+
+// An undoJSON is what undo --json prints.
+type undoJSON struct {
+	Commit   string
+	Reopened []string
+	Awaiting string `json:"awaiting_merge"`
 }

@@ -34,7 +34,7 @@ func (p *project) landedPaths() string {
 
 // claimed has ada claim T1 with a worktree, and returns that.
 func (p *project) claimed() string {
-	return decode[output.Detail](p, "claim", "T1", "--as", "ada", "--worktree")[0].Worktree
+	return decode[struct{ Worktree string }](p, "claim", "T1", "--as", "ada", "--worktree")[0].Worktree
 }
 
 func (p *project) approveAsBo() string {
@@ -114,7 +114,7 @@ func TestWhatCannotLandIsRefusedByName(t *testing.T) {
 			p.sh(c.before)
 			p.holds(p.run(4), want)
 			p.equal(p.task("T1").State, schema.Blocked)
-			p.equal(p.read("a.txt"), "")
+			p.equal(p.exists("a.txt"), false)
 		})
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -17,7 +18,6 @@ import (
 	"time"
 
 	"baton/schema"
-	"baton/teammate"
 	"baton/teammate/model/scripted"
 )
 
@@ -83,10 +83,10 @@ func TestChaos(t *testing.T) {
 	}
 	t.Log(p.baton("verify")) // which finds a double claim or a skipped review
 	count := func(script string) string { return p.sh(script + " | wc -l") }
-	p.equal(count("git log --format=%s --grep Baton-Task | sort -u"), c.tasks())
-	p.equal(count("git rev-list --grep Baton-Task HEAD"), c.tasks())
-	p.equal(count("git ls-files '*.txt'"), c.tasks())
-	p.equal(count("git worktree list"), 1)
+	p.equal(count("git log --format=%s --grep Baton-Task | sort -u"), strconv.Itoa(c.tasks()))
+	p.equal(count("git rev-list --grep Baton-Task HEAD"), strconv.Itoa(c.tasks()))
+	p.equal(count("git ls-files '*.txt'"), strconv.Itoa(c.tasks()))
+	p.equal(count("git worktree list"), "1")
 	p.equal(processesUnder(filepath.Dir(p.dir)), 0)
 	p.sh("git commit -qm ledger tasks.md || true; git clone -q . ../clone")
 	p.dir += "/../clone"
@@ -136,7 +136,7 @@ type chaos struct {
 
 func (c *chaos) tasks() int { return c.planned + c.typed }
 
-func (c *chaos) measure(st teammate.Status) {
+func (c *chaos) measure(st statusJSON) {
 	half := min(1, 2*st.Counts[schema.Completed]/c.planned)
 	for _, m := range st.Members {
 		mb, open := footprint(m.PID)
@@ -148,7 +148,7 @@ func (c *chaos) measure(st teammate.Status) {
 func (c *chaos) oneOf(choices ...string) string { return choices[c.random.IntN(len(choices))] }
 
 // strike picks some mischief, and does it if the time is right.
-func (c *chaos) strike(st teammate.Status) {
+func (c *chaos) strike(st statusJSON) {
 	victim := st.Members[c.random.IntN(len(st.Members))].PID
 	running := victim > 1
 	kind := c.oneOf("kill", "kill", "pause", "pause", "save", "reload", "git", "git", "kill the run")

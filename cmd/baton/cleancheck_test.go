@@ -78,7 +78,7 @@ func TestSetupRunsAgainOnlyForAManifest(t *testing.T) {
 				p.baton("add", name, "--after", "T1", "--exec", "touch "+name, "--check", "cmp "+file+" installed")
 			}
 			p.run(0)
-			p.equal(p.sh("wc -l < ../count/coder-1"), 2)
+			p.equal(p.sh("wc -l < ../count/coder-1"), "2")
 		})
 	}
 }

@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -140,7 +141,7 @@ func grows(p *project, before, r request) bool {
 	p.must(json.Unmarshal([]byte(before.Body), &old))
 	p.must(json.Unmarshal([]byte(r.Body), &now))
 	head := now.Messages[:min(len(old.Messages), len(now.Messages))]
-	return fmt.Sprintf("%s", head) == fmt.Sprintf("%s", old.Messages) && string(old.Tools) == string(now.Tools)
+	return reflect.DeepEqual(head, old.Messages) && string(old.Tools) == string(now.Tools)
 }
 
 func TestOldResultsGoBeforeNotesAndRarely(t *testing.T) {

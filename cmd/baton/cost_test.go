@@ -39,7 +39,7 @@ func TestCostIsShownForEachTaskAndRun(t *testing.T) {
 	p.baton("add", "Another")
 	p.holds(p.run(0), "Cost: $3.00")
 	p.holds(p.baton("status"), "Cost: $6.00", "latest run: $3.00", "T1 $3.00, T2 $3.00")
-	p.equal(p.status().Usage.ByTask["T2"].Dollars, 3)
+	p.equal(p.status().Usage.ByTask["T2"].Dollars, 3.0)
 	p.holds(p.baton("why", "T1"), "Cost:", "$3.00")
 	p.holds(p.baton("why", "T1", "--json"), `"dollars":3`)
 	p.baton("report", "-o", "report.html")
@@ -86,9 +86,9 @@ func TestARunStopsAfterThreeTasksReachALimit(t *testing.T) {
 		return shell(fmt.Sprint("echo ", len(r.Messages)))
 	})
 	p.holds(p.run(4), "T4, T5, T6 each reached a limit")
-	p.equal(p.states("T2", "T3", "T6", "T7", "T8"), "[blocked completed blocked pending pending]")
+	p.equal(p.states("T2", "T3", "T6", "T7", "T8"), []schema.State{schema.Blocked, schema.Completed, schema.Blocked, schema.Pending, schema.Pending})
 	p.holds(p.run(4), "!each reached a limit")
-	p.equal(p.states("T7", "T8"), "[blocked blocked]")
+	p.equal(p.states("T7", "T8"), []schema.State{schema.Blocked, schema.Blocked})
 }
 
 func TestAnAgentsLimitsStopARunToo(t *testing.T) {
@@ -110,7 +110,7 @@ func TestATaskStopsAtItsCost(t *testing.T) {
 	p.equal(p.task("T2").State, schema.Completed)
 	p.baton("answer", "T1", "Go on")
 	p.run(4)
-	p.equal(p.task("T1").Usage.Dollars, 8)
+	p.equal(p.task("T1").Usage.Dollars, 8.0)
 }
 
 func TestARunStopsAtItsCost(t *testing.T) {

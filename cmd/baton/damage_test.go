@@ -40,7 +40,7 @@ func TestADamagedSaveThatWasNeverSealedIsDoneWithout(t *testing.T) {
 	p.holds(p.baton("list"), "Make an a", "Make d")
 	p.baton("release", "T1", "--as", "bob", "--reason", "no time")
 	p.baton("run")
-	p.equal(p.standing(p.sh("baton list --json")), "T1 completed, T2 completed, T3 cancelled, T4 completed")
+	p.equal(p.summarize(p.sh("baton list --json")), "T1 completed, T2 completed, T3 cancelled, T4 completed")
 	p.holds(p.read("tasks.md"), "Some prose.", "[x] T1 Make an a", "[x] T4 Make d")
 	p.holds(p.exits(3, "verify"), hash, "goes on without it")
 }

@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"baton/schema"
-	"baton/teammate"
 )
 
 // patient is a project whose model is well, so that the doctor's exit code is about the rest.
@@ -36,7 +35,7 @@ func TestDoctorRehearsesAndLeavesNothing(t *testing.T) {
 	lengthy(t)
 	p := patient(t, one+"-- .baton/team.yaml --\nsetup: echo ready > made\nchecks: [grep -q ready made, test -f tasks.md]\n")
 	p.holds(p.baton("doctor"), "`echo ready > made` passed", "`grep -q ready made` passed", "`test -f tasks.md` passed", "!fail")
-	p.equal(p.sh("git status --porcelain; git worktree list | wc -l"), 1)
+	p.equal(p.sh("git status --porcelain; git worktree list | wc -l"), "1")
 	p.equal(p.sh(`find "$HOME" -name made`), "")
 	p.equal(len(p.events("check")), 0)
 }
@@ -174,7 +173,7 @@ func TestDoctorListsWhatTheSandboxCannotEnforce(t *testing.T) {
 }
 
 func TestWithNoSandboxNothingRunsUnasked(t *testing.T) {
-	if teammate.CanConfine() == nil {
+	if sandboxError() == nil {
 		t.Skip("this machine has a sandbox")
 	}
 	p := patient(t, execTask("touch ran"))

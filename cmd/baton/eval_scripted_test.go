@@ -49,8 +49,8 @@ func TestTheEvalTellsItsArmsApart(t *testing.T) {
 			})
 			v := eval{model: scripted.Model, host: server.URL + "/v1", actions: "tools", programs: programs}
 			results := v.do(t, c.task)
-			p.equal(results["lone"], c.lone)
-			p.equal(results["reviewer"], c.reviewer)
+			p.equal(results["lone"].String(), c.lone)
+			p.equal(results["reviewer"].String(), c.reviewer)
 			p.holds(results["proof"].String(), c.proof)
 			p.equal(results["lone"].tokens < results["reviewer"].tokens, true)
 

@@ -128,7 +128,7 @@ func TestEveryStepCanFail(t *testing.T) {
 			stored: func(p *project) bool {
 				approved := len(p.events("approve"))
 				p.equal(len(p.events("land")), approved)
-				p.equal(p.sh("git rev-list --count main --grep T1:"), approved)
+				p.equal(p.sh("git rev-list --count main --grep T1:"), strconv.Itoa(approved))
 				return approved == 1
 			},
 		},

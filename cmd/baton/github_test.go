@@ -61,7 +61,7 @@ func TestAStrangersIssueWaits(t *testing.T) {
 		})
 		p.holds(p.exits(2, "import", "github", "--label", ""), "cannot be empty")
 		p.baton("import", "github", "--label", "ready")
-		p.equal(p.states("T2", "T3", "T4", "T5", "T6"), "[pending pending blocked pending pending]")
+		p.equal(p.states("T2", "T3", "T4", "T5", "T6"), []schema.State{schema.Pending, schema.Pending, schema.Blocked, schema.Pending, schema.Pending})
 	})
 }
 

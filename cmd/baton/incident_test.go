@@ -5,8 +5,6 @@ package main
 import (
 	"strings"
 	"testing"
-
-	"baton/cmd/baton/internal/story"
 )
 
 // incident has T3 break what no check covers.
@@ -61,7 +59,7 @@ func TestTheCulpritIsFoundInASquashAndInAMerge(t *testing.T) {
 	p.write("repro.sh", symptom+"\n")
 	for _, rewrite := range []string{"git merge -q --no-edit main", "git merge -q --squash main; git commit -qm 'All of it'"} {
 		p.sh("git checkout -qB trunk up; " + rewrite)
-		p.equal(decode[story.Story](p, "why", "--check", "sh repro.sh")[0].Task, "T3")
+		p.equal(decode[struct{ Task string }](p, "why", "--check", "sh repro.sh")[0].Task, "T3")
 		p.holds(p.baton("why", "rates:1")+p.baton("why", "T4.txt:1"), "T3 Tidy", "T4 Add four")
 	}
 }

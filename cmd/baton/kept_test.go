@@ -21,7 +21,7 @@ func TestTheUsersClaimNeverLapses(t *testing.T) {
 	p.baton("claim", "T2", "--as", "human")
 	p.baton("claim", "T3", "--as", "ada")
 	p.baton("stop")
-	p.equal([]string{p.task("T1").Owner, p.task("T2").Owner, p.task("T3").Owner}, "[human human ]")
+	p.equal([]string{p.task("T1").Owner, p.task("T2").Owner, p.task("T3").Owner}, []string{"human", "human", ""})
 }
 
 func TestTheUsersIgnoredFilesStayInTheirWorktree(t *testing.T) {

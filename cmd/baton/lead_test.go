@@ -251,7 +251,7 @@ func TestNotesAndFilesStayWithTheirTeammate(t *testing.T) {
 		return r.Steps(use("remember", "text", "learnt in "+r.Task()), write("T1.txt", r.Task()), done)
 	})
 	p.run(0, "--workers", "3")
-	p.equal(p.task("T2").Authors, "[coder-3]")
+	p.equal(p.task("T2").Authors, []string{"coder-3"})
 	p.holds(p.asked("Do task T2")[0].Text(), "learnt in T1")
 	p.holds(p.asked("Do task T3")[0].Text(), "!learnt in")
 }
@@ -377,5 +377,5 @@ func TestAModelWithNoToolsIsToldThatItsFileWasRefused(t *testing.T) {
 	})
 	p.run(0)
 	p.equal(p.read("a.txt"), "right\n")
-	p.equal(len(p.asked()), "4") // the first draft is not called refused, and the second comes at once
+	p.equal(len(p.asked()), 4) // the first draft is not called refused, and the second comes at once
 }

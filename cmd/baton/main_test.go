@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,8 +26,8 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"baton/schema"
-	"baton/teammate"
 	"baton/teammate/model/scripted"
+	"baton/teammate/sandbox"
 )
 
 // The test binary is also baton, so every test runs real processes.
@@ -90,14 +91,20 @@ var goCache = sync.OnceValue(func() string {
 	return strings.TrimSpace(string(out))
 })
 
+// sandboxError returns why this machine cannot confine commands, or nil.
+var sandboxError = sync.OnceValue(func() error {
+	_, err := sandbox.Detect()
+	return err
+})
+
 // environment has no model server, and nothing of the person who runs the tests.
 func environment(home string) []string {
-	sandbox := ""
-	if teammate.CanConfine() != nil { // the commands of these tests are our own
-		sandbox = "off"
+	confinement := ""
+	if sandboxError() != nil { // the commands of these tests are our own
+		confinement = "off"
 	}
 	return []string{
-		"BATON_SANDBOX=" + sandbox,
+		"BATON_SANDBOX=" + confinement,
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GOCACHE=" + goCache(), "OLLAMA_HOST=127.0.0.1:1", "TZ=UTC", "LANG=C.UTF-8",
 		"BATON_DESK=" + *deskFace, "GORACE=atexit_sleep_ms=0 log_path=" + raceReports + "/race",
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=3", "GIT_CONFIG_KEY_0=user.name", "GIT_CONFIG_VALUE_0=tester",
@@ -152,7 +159,13 @@ type model struct {
 // newProject commits tasks.md, and the files that follow it as in a txtar archive.
 func newProject(t testing.TB, files string) *project {
 	t.Helper()
-	root, err := filepath.EvalSymlinks(t.TempDir())
+	return newProjectIn(t, t.TempDir(), files)
+}
+
+// newProjectIn is newProject with the repository and the home directory under root.
+func newProjectIn(t testing.TB, root, files string) *project {
+	t.Helper()
+	root, err := filepath.EvalSymlinks(root)
 	p := &project{TB: t, dir: filepath.Join(root, "repo"), home: filepath.Join(root, "home"), model: &model{}}
 	p.must(errors.Join(err, os.Mkdir(p.home, 0o755)))
 	p.env = environment(p.home)
@@ -183,9 +196,28 @@ func (p *project) write(name, text string) {
 	p.must(errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)))
 }
 
+// read returns a file's text. The file must exist.
 func (p *project) read(name string) string {
-	data, _ := os.ReadFile(filepath.Join(p.dir, name))
+	p.Helper()
+	data, err := os.ReadFile(filepath.Join(p.dir, name))
+	p.must(err)
 	return string(data)
+}
+
+func (p *project) exists(name string) bool {
+	p.Helper()
+	_, err := os.Lstat(filepath.Join(p.dir, name))
+	if errors.Is(err, os.ErrNotExist) {
+		return false
+	}
+	p.must(err)
+	return true
+}
+
+// describe returns the log and the task file, for the message of a test that has already failed.
+func (p *project) describe() string {
+	out, _ := p.command("sh", "-c", "baton log; cat tasks.md").CombinedOutput() // any error is part of the output
+	return string(out)
 }
 
 // recording returns a script that also keeps each request, for asked.
@@ -289,7 +321,7 @@ func (p *project) exits(code int, args ...string) string {
 	p.Helper()
 	out, err := p.command("baton", args...).CombinedOutput()
 	if codeOf(err) != code {
-		p.Fatalf("baton %s: %v, want exit code %d\n%s\n%s", strings.Join(args, " "), err, code, out, p.read("tasks.md"))
+		p.Fatalf("baton %s: %v, want exit code %d\n%s\n%s", strings.Join(args, " "), err, code, out, p.describe())
 	}
 	return string(out)
 }
@@ -346,13 +378,32 @@ func decode[T any](p *project, args ...string) (all []T) {
 
 func (p *project) task(id string) schema.Task { return decode[schema.Task](p, "show", id)[0] }
 
-func (p *project) status() teammate.Status { return decode[teammate.Status](p, "status")[0] }
+// A statusJSON is the part of status --json that the tests read.
+type statusJSON struct {
+	Counts   map[schema.State]int
+	Needs    []struct{ ID, Why, Command string }
+	Paused   string
+	Checking []struct{ Task string }
+	Members  []memberJSON
+	Kept     []struct{ ID, Commit string }
+	Usage    struct {
+		ByTask map[string]struct{ Dollars float64 } `json:"by_task"`
+	}
+}
+
+// A memberJSON is one of the members in status --json.
+type memberJSON struct {
+	Name, State, Task, Detail, Machine string
+	PID, Unread                        int
+}
+
+func (p *project) status() statusJSON { return decode[statusJSON](p, "status")[0] }
 
 func (p *project) events(kind string) []schema.Event {
 	return decode[schema.Event](p, "log", "--kind", kind)
 }
 
-func (p *project) member(name string) (found teammate.Presence) {
+func (p *project) member(name string) (found memberJSON) {
 	for _, m := range p.status().Members {
 		if m.Name == name {
 			found = m
@@ -366,7 +417,7 @@ func (p *project) eventually(what string, ok func() bool) {
 	p.Helper()
 	for deadline := time.Now().Add(*patience / 2); !ok(); time.Sleep(30 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			p.Fatalf("never: %s\n%s\n%s", what, p.baton("log"), p.read("tasks.md"))
+			p.Fatalf("timed out waiting until %s\n%s", what, p.describe())
 		}
 	}
 }
@@ -386,10 +437,11 @@ func (p *project) holds(text string, parts ...string) {
 	}
 }
 
+// equal checks that two values have the same type and the same contents.
 func (p *project) equal(got, want any) {
 	p.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		p.Fatalf("got %v, want %v\n%s", got, want, p.baton("log"))
+	if !reflect.DeepEqual(got, want) {
+		p.Fatalf("got %#v (%[1]T), want %#v (%[2]T)\n%s", got, want, p.describe())
 	}
 }
 
@@ -433,7 +485,7 @@ func (p *project) inWorktree(arguments string) (pid int) {
 func (p *project) gate() string {
 	dir := filepath.Join(filepath.Dir(p.dir), "gate")
 	p.must(os.Mkdir(dir, 0o755))
-	p.write(".baton/team.yaml", p.read(".baton/team.yaml")+"allow: {read: ["+dir+"]}\n")
+	p.sh("mkdir -p .baton; echo 'allow: {read: [" + dir + "]}' >> .baton/team.yaml")
 	return filepath.Join(dir, "open")
 }
 

@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"strings"
 	"sync/atomic"
@@ -14,7 +15,7 @@ import (
 )
 
 func TestEveryPublishedPropertyHasOneType(t *testing.T) {
-	p := parallel(t, one+everyTool(t)+"teammates: [handy]\n")
+	p := parallel(t, one+everyTool()+"teammates: [handy]\n")
 	member := p.connect("handy-1")
 	for range 2 { // listing changes nothing
 		for tool, err := range member.Tools(t.Context(), nil) {
@@ -68,7 +69,7 @@ func TestALongSubmitReportsProgressAndOutlivesItsCall(t *testing.T) {
 	impatient, giveUp := context.WithCancel(t.Context())
 	first := submit(impatient, "The first call.")
 	giveUp()
-	p.equal(<-first, context.Canceled)
+	p.equal(errors.Is(<-first, context.Canceled), true)
 	second := submit(t.Context(), "The second call.")
 	p.must(os.WriteFile(gate, nil, 0o644))
 	p.must(<-second)

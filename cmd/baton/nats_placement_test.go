@@ -68,7 +68,7 @@ func TestNATSAChangeThatNeedsAFilterMovesToTheHub(t *testing.T) {
 	c.join("box")
 	c.holds(hub.ends(4), "it stays on the hub", "`a.secret` needs one")
 	c.equal(c.sh("git cat-file blob HEAD:a.secret"), "cynva")
-	c.equal(c.task("T1").Authors, "[coder-1@box coder-1]")
+	c.equal(c.task("T1").Authors, []string{"coder-1@box", "coder-1"})
 	c.holds(c.task("T2").Notice, "it is for coder-1@box", "remove its for")
 	c.baton("verify")
 }

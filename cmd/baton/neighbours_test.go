@@ -107,7 +107,7 @@ func TestWorkByHandOutsideAClaimIsKept(t *testing.T) {
 	t.Run("a reviewer's", func(t *testing.T) {
 		p := parallel(t, one)
 		p.sh("cd " + p.claimed() + "; echo a > a.txt; baton submit T1")
-		worktree := decode[output.Detail](p, "claim", "T1", "--as", "bo", "--review", "--worktree")[0].Worktree
+		worktree := decode[struct{ Worktree string }](p, "claim", "T1", "--as", "bo", "--review", "--worktree")[0].Worktree
 		p.holds(p.baton("stop"), "!kept")
 		p.approveAsBo()
 		keeps(p, worktree)

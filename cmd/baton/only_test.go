@@ -33,10 +33,10 @@ func TestARunOfSomeTasks(t *testing.T) {
 	p.holds(p.exits(2, "run", "T33"), `there is no task "T33"`)
 	p.holds(p.baton("run", "t3", "--dry-run"), "1. T1", "2. T3", "!T2", "!T4", "!T6")
 	p.holds(p.run(0, "t3"), "2 landed, 0 unfinished")
-	p.equal(p.states("T1", "T2", "T3", "T4", "T6"), "[completed review completed pending pending]")
+	p.equal(p.states("T1", "T2", "T3", "T4", "T6"), []schema.State{schema.Completed, schema.Review, schema.Completed, schema.Pending, schema.Pending})
 	p.holds(p.run(0, "T3"), "0 landed")
 	p.run(0, "T5,T2")
-	p.equal(p.states("T2", "T4", "T6", "T7"), "[completed pending completed completed]")
+	p.equal(p.states("T2", "T4", "T6", "T7"), []schema.State{schema.Completed, schema.Pending, schema.Completed, schema.Completed})
 	p.holds(p.run(0), "1 landed")
 }
 
@@ -49,7 +49,7 @@ func TestARunOfOneStepDoesThoseBeforeIt(t *testing.T) {
 		return diligent(r)
 	})
 	p.holds(p.run(4, "T3"), "2 landed, 1 unfinished")
-	p.equal(p.states("T1", "T2", "T3", "T4"), "[completed completed blocked pending]")
+	p.equal(p.states("T1", "T2", "T3", "T4"), []schema.State{schema.Completed, schema.Completed, schema.Blocked, schema.Pending})
 }
 
 func TestAGoalRunsOnlyItsOwnTasks(t *testing.T) {
@@ -60,7 +60,7 @@ func TestAGoalRunsOnlyItsOwnTasks(t *testing.T) {
 	p.equal(len(p.asked()), 0)
 	p.holds(p.baton("run", "Add export", "--dry-run"), "!T1")
 	p.holds(p.run(0, "Add export"), "1 landed, 0 unfinished")
-	p.equal(p.states("T1", "T2"), "[pending completed]")
+	p.equal(p.states("T1", "T2"), []schema.State{schema.Pending, schema.Completed})
 	p.holds(p.run(0), "1 landed")
 }
 
@@ -75,5 +75,5 @@ func TestAFlowRunsOnlyItsOwnTasks(t *testing.T) {
 	p.holds(p.exits(4, "flow", "mine"), "1 landed, 1 unfinished")
 	p.baton("answer", "T3", "Like this")
 	p.holds(p.baton("flow", "mine"), "1 landed, 0 unfinished")
-	p.equal(p.states("T1", "T2", "T3"), "[pending completed completed]")
+	p.equal(p.states("T1", "T2", "T3"), []schema.State{schema.Pending, schema.Completed, schema.Completed})
 }

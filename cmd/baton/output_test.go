@@ -13,7 +13,6 @@ import (
 	"syscall"
 	"testing"
 
-	"baton/cmd/baton/internal/listing"
 	"baton/schema"
 )
 
@@ -48,7 +47,7 @@ func TestARunThatFailsEndsWithOneDocument(t *testing.T) {
 			p := parallel(t, failingBase)
 			p.script(diligent)
 			closing := p.closingDocument(exitFailed, strings.Fields(command)...)
-			p.equal(closing.keys(), "[error landed needs tokens unfinished usage]")
+			p.equal(closing.keys(), []string{"error", "landed", "needs", "tokens", "unfinished", "usage"})
 			p.holds(string(closing["error"]), `"code":"failed"`, "fails already", `"remedy":`)
 			p.holds(p.exits(exitFailed, strings.Fields(command)...), "0 landed, "+left, "\nbaton: ")
 		})
@@ -59,27 +58,27 @@ func TestADemoThatFailsEndsWithOneDocument(t *testing.T) {
 	p := parallel(t, "-- ../bin/go --\n#!/bin/sh\nexit 1\n") // so the demo's check fails on its first commit
 	p.sh("chmod +x ../bin/go")
 	p.env = append(p.env, "TMPDIR="+t.TempDir(), "PATH="+filepath.Join(p.dir, "../bin")+":"+os.Getenv("PATH"))
-	p.equal(p.closingDocument(exitFailed, "demo", "--scripted").keys(), "[error landed needs tokens unfinished usage]")
+	p.equal(p.closingDocument(exitFailed, "demo", "--scripted").keys(), []string{"error", "landed", "needs", "tokens", "unfinished", "usage"})
 }
 
 func TestARunThatSucceedsHasNoError(t *testing.T) {
 	p := parallel(t, one)
 	p.script(diligent)
-	p.equal(p.closingDocument(exitOK, "run").keys(), "[landed needs tokens unfinished usage]")
+	p.equal(p.closingDocument(exitOK, "run").keys(), []string{"landed", "needs", "tokens", "unfinished", "usage"})
 }
 
 func TestAnErrorComesWithNoEmptyResult(t *testing.T) {
 	p := parallel(t, one)
 	p.baton("add", "Another")
 	for _, command := range []string{"show T1 --brief", "show T1 --transcript", "show T1 --diff", "flow nosuch --print"} {
-		p.equal(p.closingDocument(exitUsage, strings.Fields(command)...).keys(), "[error]")
+		p.equal(p.closingDocument(exitUsage, strings.Fields(command)...).keys(), []string{"error"})
 	}
 
 	p.sh(submitted)
 	diff := schema.Find(p.task("T1").Artifacts, schema.Diff).Hash
 	p.sh("rm -f " + state + "objects/" + diff + "; mkdir " + state + "objects/" + diff) // it cannot be read
-	p.equal(p.closingDocument(exitFailed, "show", diff).keys(), "[error]")
-	p.equal(p.closingDocument(exitFailed, "show", "T1", "--diff").keys(), "[error]")
+	p.equal(p.closingDocument(exitFailed, "show", diff).keys(), []string{"error"})
+	p.equal(p.closingDocument(exitFailed, "show", "T1", "--diff").keys(), []string{"error"})
 }
 
 func TestMCPListsAsTheCommandDoes(t *testing.T) {
@@ -103,17 +102,17 @@ func TestMCPListsAsTheCommandDoes(t *testing.T) {
 	p.equal(ready, p.baton("list", "--ready", "--json"))
 	p.equal(overMCP(), p.baton("list", "--json"))
 
-	var rows []listing.Row
+	var rows []struct{ ID, Priority string }
 	p.must(json.Unmarshal([]byte(ready), &rows))
 	var order []string
 	for _, r := range rows {
 		order = append(order, r.ID+":"+r.Priority)
 	}
-	p.equal(order, "[T6:P0 T2:high T3: T1:low]")
+	p.equal(order, []string{"T6:P0", "T2:high", "T3:", "T1:low"})
 
 	var documents []jsonDocument
 	p.must(json.Unmarshal([]byte(ready), &documents))
-	p.equal(documents[2].keys(), "[after id line owner ready state title]")
+	p.equal(documents[2].keys(), []string{"after", "id", "line", "owner", "ready", "state", "title"})
 }
 
 // stalled starts baton, and returns once it hangs where no context reaches: on

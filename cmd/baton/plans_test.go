@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"baton/teammate"
 )
 
 const headingPlan = `# Slug plan
@@ -26,9 +24,18 @@ const headingPlan = `# Slug plan
 - [ ] A colleague has read the code
 `
 
+// A dryRunJSON is the part of run --dry-run --json that the tests read.
+type dryRunJSON struct {
+	Order string
+	Steps []struct {
+		ID    string
+		Round int
+	}
+}
+
 // rounds returns what a dry run would start together, and how it read the file.
 func (p *project) rounds(args ...string) (rounds, read string) {
-	outline := decode[teammate.Outline](p, append([]string{"run", "--dry-run"}, args...)...)[0]
+	outline := decode[dryRunJSON](p, append([]string{"run", "--dry-run"}, args...)...)[0]
 	for _, step := range outline.Steps {
 		rounds += fmt.Sprint(step.Round, ":", step.ID, " ")
 	}

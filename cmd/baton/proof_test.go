@@ -217,9 +217,9 @@ func TestTestsComeFirst(t *testing.T) {
 				return r.Steps(shell("rm tests/add_test.sh; "+touchCode), done, shell(testAdd+mendAdd), done)
 			})
 			p.holds(p.run(0), "no check fails with these tests", "was changed, not satisfied", "Mend add (proven)")
-			p.equal(p.task("T1").Authors, "[tester-1 coder-1]")
+			p.equal(p.task("T1").Authors, []string{"tester-1", "coder-1"})
 			p.equal(p.landedPaths(), "calc.sh tests/add_test.sh")
-			p.equal(p.sh("git rev-list --count HEAD"), 2)
+			p.equal(p.sh("git rev-list --count HEAD"), "2")
 			p.holds(p.asked("You are coder-1")[0].Text(), "A tester wrote these before the code: tests/add_test.sh")
 		})
 	}
@@ -232,8 +232,8 @@ func TestOnlyThePersonLowersProof(t *testing.T) {
 	p.baton("add", "Mine", "--proof", "required")
 	p.script(func(request) reply { return use("block", "reason", "seen") })
 	p.run(4)
-	p.equal(p.task("T1").Authors, "[tester-1]")
-	p.equal(p.task("T2").Authors, "[coder-1]")
+	p.equal(p.task("T1").Authors, []string{"tester-1"})
+	p.equal(p.task("T2").Authors, []string{"coder-1"})
 }
 
 func TestAFlakeIsNeverRed(t *testing.T) {

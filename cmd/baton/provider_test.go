@@ -117,7 +117,7 @@ func TestATaskWithARejectionAQuestionAndAnOverflowLandsEverywhere(t *testing.T) 
 		if server == nil {
 			return
 		}
-		p.equal(server.Refused(), "[]")
+		p.equal(server.Refused(), []string(nil))
 		p.equal(server.Signed() > 10, true)
 		if service == hosted.Gemini {
 			p.holds(resumed[0].Body, "!skip_thought_signature_validator")
@@ -217,7 +217,7 @@ func TestAModelThatActsThroughASchemaIsAskedInEachAPIsWay(t *testing.T) {
 		func(p *project, service string) {
 			server := p.provide(service, "actions: schema\n", inTurn(reply{Text: `{"name": "submit", "arguments": {"summary": "It is said."}}`}))
 			p.run(4)
-			p.equal(server.Refused(), "[]")
+			p.equal(server.Refused(), []string(nil))
 			p.holds(p.asked()[0].Body, `"type":"json_schema"`, `!"tools"`)
 			p.equal(p.task("T1").Summary, "It is said.")
 		})

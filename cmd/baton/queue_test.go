@@ -42,7 +42,7 @@ func TestABatchIsCheckedOnce(t *testing.T) {
 			p.equal(p.runsOf("ls", since), runs)
 			p.equal(p.runsOf("test -e T3", since), 1)
 			p.equal(p.sh("git log --format= --name-only --reverse HEAD~6.. | xargs"), "T1 T2 T3 T4 T5 T6")
-			p.equal(p.sh("git log --format=%B | grep -c 'Baton-Grade: proven'"), 6)
+			p.equal(p.sh("git log --format=%B | grep -c 'Baton-Grade: proven'"), "6")
 			p.equal(p.events("land")[5].Meta[schema.MetaTree], p.sh("git rev-parse HEAD^{tree}"))
 			p.baton("verify")
 		})
@@ -141,7 +141,7 @@ func TestReviewersGrowWithTheBacklog(t *testing.T) {
 
 func TestSeveralAuthorsTakeTheLongestChainFirst(t *testing.T) {
 	const tasks = "- [ ] T1 a\n- [ ] T2 b\n- [ ] T3 c\n- [ ] T4 d\n  - after: T3\n- [ ] T5 e\n  - after: T4\n- [ ] T6 f\n  - priority: high\n"
-	for workers, first := range map[string]string{"1": "[T6 T1]", "2": "[T6 T3]"} {
+	for workers, first := range map[string][]string{"1": {"T6", "T1"}, "2": {"T6", "T3"}} {
 		p := newProject(t, tasks)
 		p.script(func(request) reply { return use("block", "reason", "seen") })
 		p.run(4, "--workers", workers)
@@ -167,9 +167,9 @@ func TestAWaitingBranchIsComparedWithEachCommitOnce(t *testing.T) {
 		return p.sh(script + "; rm -f ../trace; GIT_TRACE=$PWD/../trace baton send human go >/dev/null; cat ../trace 2>/dev/null | grep -c merge-tree || true")
 	}
 	const commit = "git add f; git commit -qm other"
-	p.equal(comparisons("echo 1 > f; "+commit+"; echo 2 > f; "+commit), 2)
-	p.equal(comparisons("true"), 0)
-	p.equal(comparisons("echo 3 > f; "+commit), 1)
+	p.equal(comparisons("echo 1 > f; "+commit+"; echo 2 > f; "+commit), "2")
+	p.equal(comparisons("true"), "0")
+	p.equal(comparisons("echo 3 > f; "+commit), "1")
 	p.sh("git rm -q f; git commit -qm gone; git merge -q --squash baton/T1; git commit -qm merged; baton send human go")
 	p.equal(p.task("T1").State, schema.Completed)
 }
@@ -191,6 +191,6 @@ func TestProofsGoSideBySideIfTheCheckBearsCompany(t *testing.T) {
 	p.holds(p.run(0, "--workers", "2"), "!again, alone")
 	repeats := slices.DeleteFunc(p.events("check"), func(e schema.Event) bool { return e.Meta[schema.MetaBeside] == "" })
 	p.equal(len(repeats), 2)
-	p.equal(p.sh("git log --format=%B | grep -c 'Baton-Grade: proven'"), 2)
+	p.equal(p.sh("git log --format=%B | grep -c 'Baton-Grade: proven'"), "2")
 	p.baton("verify")
 }

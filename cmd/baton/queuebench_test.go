@@ -37,19 +37,17 @@ func BenchmarkQueue(b *testing.B) {
 	b.ReportMetric(float64(survived), "broken-landed")
 }
 
-// BenchmarkTeamCPU compares the CPU time of 24 tasks on 4 workers, with a model that answers at once.
+// BenchmarkTeamCPU reports the CPU time of 24 tasks on 4 workers, with a model that answers at once.
 func BenchmarkTeamCPU(b *testing.B) {
-	var spent [2][]time.Duration
+	var spent []time.Duration
 	for range 3 {
-		today, released := contenders(b, bulleted(24, "Task"))
-		for i, c := range []contender{today, released} {
-			c.script(diligent)
-			run := c.command(c.binary, "run", "--workers", "4")
-			c.must(run.Run())
-			spent[i] = append(spent[i], run.ProcessState.UserTime()+run.ProcessState.SystemTime())
-		}
+		p := measured(b, bulleted(24, "Task"))
+		p.script(diligent)
+		run := p.command("baton", "run", "--workers", "4")
+		p.must(run.Run())
+		spent = append(spent, run.ProcessState.UserTime()+run.ProcessState.SystemTime())
 	}
-	reportRatio(b, "cpu", median(spent[0]), median(spent[1]))
+	b.ReportMetric(median(spent), "cpu-ms")
 }
 
 // BenchmarkIdleWithBranches watches a team while 20 branches wait for a merge, after commits that touch all their files.

@@ -268,6 +268,6 @@ func TestTwentyWritersAndAStaleEditor(t *testing.T) {
 	for i := range 60 {
 		p.equal(strings.Count(p.read("tasks.md"), fmt.Sprintf("Added %d.%d.", 1+i/3, i%3)), 1)
 	}
-	p.equal(p.task("T1").Notes, "[typed 2. typed 1. typed 0.]")
+	p.equal(p.task("T1").Notes, []string{"typed 2.", "typed 1.", "typed 0."})
 	p.equal(p.task("T1").Owner, "ada")
 }

@@ -14,7 +14,6 @@ import (
 	"testing"
 
 	"baton/schema"
-	"baton/teammate"
 )
 
 const payments = "- [ ] Speed up the fee\n-- pay/fee.go --\nvar fee Decimal\n-- .baton/rules/money.md --\n---\npaths: [pay/**]\n"
@@ -138,10 +137,10 @@ Never push.
 	p.holds(p.run(0), `a scribe has no tool "run"`, "a scribe may not change main.go", "a tester may not change main.go",
 		"the rule history denies", "grep -r color docs → exit status 1")
 	first := p.asked("You write prose")[0]
-	p.equal(toolsOf(first), "[read_file write_file submit skill]")
+	p.equal(toolsOf(first), []string{"read_file", "write_file", "submit", "skill"})
 	p.holds(first.Text(), "spelling: How we spell", "!Write colour", "Use tabs", "Never push")
 	p.equal(len(p.asked("Write colour")) > 0, true)
-	p.equal(toolsOf(p.asked("You look around")[0]), "[read_file search submit block send]")
+	p.equal(toolsOf(p.asked("You look around")[0]), []string{"read_file", "search", "submit", "block", "send"})
 	p.holds(strings.Join(toolsOf(p.asked("Review this now")[0]), " "), "approve", "!write_file", "!edit_file", "!submit")
 }
 
@@ -269,7 +268,7 @@ func TestChecksAreReusedAndTheHookRuns(t *testing.T) {
 
 // confined skips a test of what only a sandbox does.
 func (p *project) confined() {
-	if err := teammate.CanConfine(); err != nil {
+	if err := sandboxError(); err != nil {
 		tier(p, "sandbox")
 		p.Fatal(err)
 	}

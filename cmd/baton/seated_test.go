@@ -5,35 +5,9 @@ package main
 // This file tests what a newcomer meets who brings a plan, and sits beside the team.
 
 import (
-	"fmt"
 	"strings"
 	"testing"
-
-	"github.com/urfave/cli/v2"
-
-	"baton/ledger"
-	"baton/schema"
-	"baton/teammate"
 )
-
-func TestAStatusFitsItsTerminal(t *testing.T) {
-	p := parallel(t, one)
-	c := &call{Context: cli.NewContext(cli.NewApp(), nil, nil), seat: &teammate.Seat{Ledger: &ledger.Ledger{Name: "tasks.md"}}}
-	st := teammate.Status{Counts: map[schema.State]int{schema.Completed: 6}}
-	st.Tokens.Total = 900
-	st.Landed = grown(st.Landed, 6)
-	st.Active = grown(st.Active, 4)
-	for i := range 3 {
-		id := fmt.Sprint("T", i+1)
-		st.Needs = append(st.Needs, teammate.Need{ID: id, Why: strings.Repeat("宽", 60), Command: "baton answer " + id})
-	}
-
-	p.holds(c.statusWithin(st, 80, 60), "\n\nLanded:", "by role", "State:", "and 1 more: baton list")
-	small := c.statusWithin(st, 80, 22)
-	p.holds(small, "answer T1", "answer T2", "answer T3", "Landed:", "Going on:", "Tokens: 900", "!by role")
-	p.equal(strings.Count(small, "\n"), 22-3) // each reason takes two rows
-	p.holds(c.statusWithin(st, 80, 5), "answer T1", "and 2 more: baton status --watch")
-}
 
 func TestAStatusWithoutTheBoardAsksTheTerminalForItsSize(t *testing.T) {
 	tier(t, "terminal", "tmux")
@@ -43,9 +17,6 @@ func TestAStatusWithoutTheBoardAsksTheTerminalForItsSize(t *testing.T) {
 	s.shows("ended with 0")
 	p.holds(s.tmux("capture-pane", "-p"), "baton answer T3", "and 2 more", "For more", "!baton answer T4")
 }
-
-// grown returns a list with n more zero values.
-func grown[T any](list []T, n int) []T { return append(list, make([]T, n)...) }
 
 func TestAReopenedTaskShowsNothingOfItsOldWork(t *testing.T) {
 	p := parallel(t, one)

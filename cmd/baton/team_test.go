@@ -28,7 +28,7 @@ func TestThreeBulletsBecomeThreeReviewedCommits(t *testing.T) {
 	p.script(diligent)
 	p.holds(p.run(0), "Using the model scripted", "There are no checks", "reviewer-1 approved T3", "3 landed, 0 unfinished")
 	p.equal(p.sh("git log --format=%s; git status --short"), "T3: Three\nT2: Two\nT1: One\nstart\n M tasks.md")
-	p.equal(p.sh("git worktree list | wc -l"), 1)
+	p.equal(p.sh("git worktree list | wc -l"), "1")
 	p.holds(p.sh("git log -1"), "Baton-Ledger: tasks.md", "Baton-Task: T3", "Baton-Approval: "+p.events("approve")[2].Hash)
 	p.holds(p.asked()[0].Body, `"num_ctx":32768`, `"truncate":false`, `"shift":false`, "Keep it short.", "spec.md")
 	secondTask := p.events("claim")[2] // the one between is for a review
@@ -382,7 +382,7 @@ checks: ['test $(cat .env prepared | wc -l) = 2']
 	})
 	p.run(0, "--workers", "3")
 	p.sh("git gc -q --prune=now")
-	p.equal(p.sh("git worktree list | wc -l"), 1)
+	p.equal(p.sh("git worktree list | wc -l"), "1")
 	p.equal(p.sh("find ../home -name '*.txt'; git ls-files prepared"), "")
 	kept := p.status().Kept
 	p.equal(len(kept), 5)

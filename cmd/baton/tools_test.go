@@ -212,5 +212,5 @@ func TestASmallTaskCostsFewBytes(t *testing.T) {
 	if empty > released/2 {
 		t.Errorf("%d bytes, where the most is %d", empty, released/2)
 	}
-	p.equal(toolsOf(p.asked()[0]), "[read_file search write_file edit_file run submit block send remember]")
+	p.equal(toolsOf(p.asked()[0]), []string{"read_file", "search", "write_file", "edit_file", "run", "submit", "block", "send", "remember"})
 }

@@ -50,7 +50,7 @@ for c in $(git log -1 --format=%P $chain | cut -d' ' -f2-); do git update-ref re
 git update-ref -d $chain; rm .git/baton-clone-place
 c=$(git commit-tree -m "another record's" HEAD^{tree}); git update-ref refs/baton/pins/$c $c; echo $c`)
 	p.run(0)
-	p.equal(p.sh("git for-each-ref refs/baton | wc -l"), 3)
+	p.equal(p.sh("git for-each-ref refs/baton | wc -l"), "3")
 	p.holds(p.sh("git for-each-ref refs/baton/pins"), others)
 	p.holds(p.cloned().baton("verify"), "ok: ", "1 landed")
 }
@@ -121,7 +121,7 @@ func TestTheJournalFollowsAMovedFile(t *testing.T) {
 			p.holds(p.cloned().sh(look), want...) // whose record has the old name
 			p.sh("baton run" + file)
 			p.holds(p.sh(look), want...)
-			p.equal(p.sh("git for-each-ref refs/baton/records | wc -l"), 1)
+			p.equal(p.sh("git for-each-ref refs/baton/records | wc -l"), "1")
 		})
 	}
 }

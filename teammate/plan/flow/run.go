@@ -80,7 +80,7 @@ func (s *Script) run(ctx context.Context, host Host, args map[string]string, ste
 // explain turns a script's own failure into a refusal with its place. A rule's refusal stays as it is.
 func explain(err error, remedy string) error {
 	failure, failed := errors.AsType[*starlark.EvalError](err)
-	byRule := schema.Code(err) != "" && schema.Code(err) != schema.BadInput
+	byRule := schema.HasRemedy(err) && schema.Code(err) != schema.BadInput
 	if !failed || byRule {
 		return err
 	}

@@ -3,11 +3,7 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -15,39 +11,22 @@ import (
 	"baton/teammate/model/scripted"
 )
 
-// releasedMatches returns what the first group of expr matches in the released files that match a glob.
-func releasedMatches(t *testing.T, glob, expr string) (found []string) {
-	t.Helper()
-	paths, _ := filepath.Glob(filepath.Join(releasedSource(t), glob))
-	for _, path := range paths {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, match := range regexp.MustCompile(expr).FindAllStringSubmatch(string(text), -1) {
-			found = append(found, match[1])
-		}
+// allCommands returns the name of every command, including the hidden ones.
+func allCommands() (names []string) {
+	for _, command := range newApp().Commands {
+		names = append(names, command.Name)
 	}
-	if len(found) == 0 {
-		t.Fatalf("nothing in the released %s matches %s", glob, expr)
-	}
-	return found
+	return names
 }
 
-func releasedCommands(t *testing.T) []string {
-	t.Helper()
-	return releasedMatches(t, "cmd/baton/commands.go", `\{use: "(\w+)`)
-}
-
-func TestReleasedCommandsKeepTheirFlags(t *testing.T) {
-	names := append(releasedCommands(t), "") // the last is baton itself
-	promised := compareEditions(t, "", func(p *project, _ edition, s *surface) {
-		for _, name := range names {
-			help, _ := p.command("sh", "-c", "baton "+name+" --help").Output()
-			s.noteFlags("baton "+name, string(help))
-		}
-	})
-	promised.shows(t, "report has -o with a value", "log has --follow alone", "add can repeat --after", "reads --file from $BATON_FILE")
+func TestGoldenFlags(t *testing.T) {
+	p := parallel(t, "")
+	found := facts{}
+	found.addFlags("baton", p.baton("--help"))
+	for _, name := range allCommands() {
+		found.addFlags("baton "+name, p.baton(name, "--help"))
+	}
+	found.matchGolden(t, "flags.txt")
 }
 
 var (
@@ -56,21 +35,21 @@ var (
 	helpVariable = regexp.MustCompile(`\[(\$\w+)`)
 )
 
-// noteFlags notes the flags that a command's help lists.
-func (s *surface) noteFlags(command, help string) {
+// addFlags adds the flags that a command's help lists.
+func (f facts) addFlags(command, help string) {
 	for _, option := range helpOption.FindAllStringSubmatch(help, -1) {
 		for _, form := range helpForm.FindAllStringSubmatch(option[1], -1) {
 			name := form[1]
 			if form[2] == "" {
-				s.note("%s has %s alone", command, name)
+				f.add("%s has %s alone", command, name)
 			} else {
-				s.note("%s has %s with a value", command, name)
+				f.add("%s has %s with a value", command, name)
 			}
 			if strings.Contains(option[1], "[") {
-				s.note("%s can repeat %s", command, name)
+				f.add("%s can repeat %s", command, name)
 			}
 			for _, variable := range helpVariable.FindAllStringSubmatch(option[2], -1) {
-				s.note("%s reads %s from %s", command, name, variable[1])
+				f.add("%s reads %s from %s", command, name, variable[1])
 			}
 		}
 	}
@@ -86,9 +65,11 @@ const tourFiles = `- [ ] T1 Write the spec
 - [x] T5 Long done
 -- .baton/team.yaml --
 settle: 1ms
+-- prd.json --
+{"project": "Loans", "userStories": [{"id": "US-001", "title": "List loans", "priority": 1, "acceptanceCriteria": ["Loans show"]}]}
 `
 
-// tour uses every command. What each line must print, and how it must end, is whatever the released binary does.
+// tour uses every command, one to a line.
 const tour = `baton --version
 baton no-such-command --json
 baton list --no-such-flag --json
@@ -138,6 +119,7 @@ baton run --json
 baton plan --yes --json
 baton flow verify --print --json
 baton flow verify goal=Export criteria=exported --json
+baton run --json
 baton stop --json
 grep -v 'Long done' tasks.md > edited && mv edited tasks.md
 baton add Last --exec 'echo last > last' --review checks --check true --json
@@ -154,6 +136,19 @@ baton log --json
 baton report -o report.html --json
 baton report -o no/such/folder --json
 baton verify --json
+baton export --format agent-trace --json
+baton export --format git-ai --json
+baton watch T99 --json
+baton accept T1 --json
+baton trust --json
+baton join --json
+baton import prd.json --json
+baton import prd.json --json
+baton add Mine --json
+baton take T11 --json
+baton undo T1 --reason Wrong --json
+baton undo T1 --reason Wrong --with-dependents --json
+baton why --check false --json
 echo 'nonsense: 1' > .baton/team.yaml; baton lint --json
 baton doctor --json
 rm .baton/team.yaml; sed s/Hello/Howdy/ .git/baton/tasks.md/mail/ada.jsonl > edited; mv edited .git/baton/tasks.md/mail/ada.jsonl
@@ -174,60 +169,30 @@ func tourAuthor(r scripted.Request) scripted.Reply {
 	return r.Steps(write(r.Task()+".txt", "made\n"), write("spec.md", r.Task()+"\n"), done)
 }
 
-func TestReleasedCommandsKeepTheirExitCodesAndJSON(t *testing.T) {
-	promised := compareEditions(t, tourFiles, func(p *project, _ edition, s *surface) {
-		p.env = append(p.env, "TMPDIR="+p.TempDir()) // for the demo's repository
-		p.scriptLead(tourLead, tourAuthor)
-		for i, line := range strings.Split(tour, "\n") {
-			step := fmt.Sprintf("step %d (%s)", i+1, line)
-			out, err := p.command("sh", "-c", line).Output()
-			s.note("%s exits with %d", step, codeOf(err))
-			s.noteJSON(step, out)
+func TestGoldenExitCodesAndJSON(t *testing.T) {
+	lengthy(t)
+	p := parallel(t, tourFiles)
+	p.env = append(p.env, "TMPDIR="+p.TempDir()) // for the demo's repository
+	p.scriptLead(tourLead, tourAuthor)
+	found := facts{}
+	runs := map[string]int{}
+	for line := range strings.Lines(tour) {
+		line = strings.TrimSpace(line)
+		runs[line]++
+		step := line
+		if runs[line] > 1 {
+			step = fmt.Sprintf("%s (run %d)", line, runs[line])
 		}
-	})
-	promised.shows(t, "exits with 0", "exits with 1", "exits with 2", "exits with 3", "exits with 4")
-	for _, name := range releasedCommands(t) {
-		if name != "teammate" { // only a run starts it
-			promised.shows(t, "(baton "+name+" ")
-		}
+		out, err := p.command("sh", "-c", line).Output()
+		found.add("%s: exits with %d", step, codeOf(err))
+		found.addJSON(step, out)
 	}
-	// The keys of exported types are compared one by one elsewhere. The command's own can only be seen here.
-	for _, glob := range []string{"cmd/baton/*.go", "cmd/baton/internal/story/*.go"} {
-		for _, key := range releasedMatches(t, glob, `json:"(\w+)`) {
-			promised.shows(t, "."+key+" as ")
-		}
-	}
-}
+	// Which optional keys appear depends on the machine, so extra keys pass. TestGoldenJSONTypes lists the optional keys.
+	found.includeGolden(t, "commands.txt")
 
-// noteJSON notes each key in a stream of JSON values, with the kind of its value.
-func (s *surface) noteJSON(source string, stream []byte) {
-	decoder := json.NewDecoder(bytes.NewReader(stream))
-	for {
-		var value any
-		if decoder.Decode(&value) != nil {
-			return
-		}
-		s.noteValue(source+" gives $", value)
-	}
-}
-
-func (s *surface) noteValue(path string, value any) {
-	s.note("%s", path)
-	if value != nil { // a null may become an empty list
-		s.note("%s as %T", path, value)
-	}
-	switch value := value.(type) {
-	case map[string]any:
-		for key, member := range value {
-			s.noteValue(path+"."+key, member)
-		}
-	case []any:
-		for _, element := range value {
-			s.noteValue(path+"[]", element)
-		}
-	case string:
-		if strings.HasSuffix(path, ".error.code") {
-			s.note("%s = %s", path, value)
+	for _, name := range allCommands() {
+		if name != "teammate" { // only a run starts that command
+			p.holds(tour, "baton "+name+" ")
 		}
 	}
 }

@@ -4,15 +4,25 @@ package main
 
 import (
 	"encoding/json"
+	"flag"
+	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"unicode/utf8"
 
 	"baton/schema"
 	"baton/teammate/model/scripted"
+)
+
+const (
+	midFlightFixtures = "../../testdata/midflight"
+	fixtureRoot       = "/tmp/baton-fixture" // where the fixtures were written
 )
 
 // midFlight has a task for each state. The lead adds T8, and the flow T9 and T10.
@@ -29,34 +39,41 @@ const midFlight = `- [ ] T1 Completed
   - after: T2
 -- .baton/team.yaml --
 teammates: [coder] # an idle reviewer could notice the kill, and recover the task too soon
+lease: 876000h # the fixture's claims must outlast the years until a test opens it
 `
 
 var midFlightFlow = []string{"flow", "verify", "goal=Export it", "criteria=it is exported; it is whole", "check=test -f begun.txt"}
 
-func TestReleasedWorkInMidFlightIsFinished(t *testing.T) {
-	released, today := editions(t)
-	p := parallel(t, midFlight)
-	released.install(p)
-	worktree := p.leaveWorkByHand()
-	p.leaveAKilledFlow(released)
-	tasks := p.sh("baton list --all --json")
-	events := p.sh("baton log --json")
-	today.install(p)
+// Each archive in testdata/midflight is a repository and a home directory, as a released baton left them when its run was killed.
+func TestARunThatAReleaseLeftInMidFlightIsFinished(t *testing.T) {
+	t.Parallel()
+	for _, release := range []string{"9eff936", "b053702"} {
+		t.Run(release, func(t *testing.T) {
+			p := parallel(t, "")
+			p.unpack(filepath.Join(midFlightFixtures, release+".tar.gz"))
+			p.finishMidFlight()
+		})
+	}
+}
 
-	p.equal(p.standing(tasks), "T1 completed, T2 in_progress ada, T3 review, T4 rejected dee, T5 blocked, T6 cancelled, T7 pending, "+
+func (p *project) finishMidFlight() {
+	tasks := p.read("../want/list.json")
+	p.equal(p.summarize(tasks), "T1 completed, T2 in_progress ada, T3 review, T4 rejected dee, T5 blocked, T6 cancelled, T7 pending, "+
 		"T8 blocked, T9 cancelled, T10 in_progress coder-1")
-	p.equal(p.standing(p.sh("baton list --all --json")), p.standing(tasks))
+	p.equal(p.summarize(p.sh("baton list --all --json")), p.summarize(tasks))
 	p.baton("verify")
 	p.readTheSealInAClone()
 
 	p.holds(p.baton("inbox", "--as", "ada"), "Not read yet", "!Read already")
-	p.holds(p.baton("inbox"), "For the person")
-	p.finishByHand(worktree)
+	p.holds(p.baton("inbox"), "For the user")
+	p.finishByHand(p.read("../want/worktree"))
 	p.holds(p.baton("plan", "--yes"), "1 tasks are released")
 	p.script(diligent)
 	p.holds(p.baton(midFlightFlow...), "Verified: ")
+	p.equal(p.task("T10").State, schema.Completed)
+	p.run(0) // a flow runs only its own tasks
 
-	p.equal(len(p.events("add")), strings.Count(events, `"kind":"add"`))
+	p.equal(len(p.events("add")), strings.Count(p.read("../want/log.json"), `"kind":"add"`))
 	p.equal(p.status().Counts[schema.Completed], 8)
 	p.equal(p.status().Counts[schema.Cancelled], 2)
 	p.equal(p.sh("git show main:T2.txt main:T3.txt main:T4.txt main:begun.txt"), "ada\ncy\ndee\nagain\nbefore the kill")
@@ -65,8 +82,64 @@ func TestReleasedWorkInMidFlightIsFinished(t *testing.T) {
 	p.holds(p.baton("verify"), "ok: ", "!doubt")
 }
 
-// standing sums up a list of tasks in JSON.
-func (p *project) standing(list string) string {
+// worktreesUnder returns the directory in which the releases keep the worktrees of root/repo, with root/home as the home directory.
+func worktreesUnder(root string) string {
+	return root + "/home/.cache/baton/repo-" + schema.Sum([]byte(root + "/repo/.git/baton/tasks.md"))[:10]
+}
+
+// unpack replaces the project with a fixture, and corrects the absolute paths in it.
+// The journal, mail and objects are named by their hashes, so they stay as they were written.
+func (p *project) unpack(archive string) {
+	if runtime.GOOS != "linux" {
+		p.Skip("the fixtures have their worktrees in Linux's cache directory")
+	}
+	root := filepath.Dir(p.dir)
+	p.must(os.RemoveAll(p.dir))
+	p.must(exec.Command("tar", "-xzmf", archive, "--no-same-owner", "-C", root).Run())
+	p.must(os.Rename(root+strings.TrimPrefix(worktreesUnder(fixtureRoot), fixtureRoot), worktreesUnder(root)))
+	paths := strings.NewReplacer(worktreesUnder(fixtureRoot), worktreesUnder(root), fixtureRoot, root)
+	p.must(filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.Name() == "objects" || entry.Name() == "mail":
+			return fs.SkipDir
+		case entry.Name() == "journal.jsonl" || !entry.Type().IsRegular():
+			return nil
+		}
+		data, err := os.ReadFile(path)
+		if err != nil || !utf8.Valid(data) || !strings.Contains(string(data), fixtureRoot) {
+			return err
+		}
+		return os.WriteFile(path, []byte(paths.Replace(string(data))), 0o644)
+	}))
+}
+
+var fixtureWriter = flag.String("fixture-from", "", "a release's binary, at RELEASE/baton, from which to write a fixture")
+
+// TestWriteAMidFlightFixture adds an archive to testdata/midflight. Run it once for each release.
+func TestWriteAMidFlightFixture(t *testing.T) {
+	if *fixtureWriter == "" {
+		t.Skip("needs -fixture-from")
+	}
+	binaries := filepath.Dir(*fixtureWriter)
+	t.Setenv("PATH", binaries+":"+os.Getenv("PATH"))
+	if err := os.Mkdir(fixtureRoot, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(fixtureRoot) })
+	p := newProjectIn(t, fixtureRoot, midFlight)
+	p.write("../want/worktree", p.leaveWorkByHand())
+	p.leaveAKilledFlow()
+	p.write("../want/list.json", p.sh("baton list --all --json"))
+	p.write("../want/log.json", p.sh("baton log --json"))
+	archive := filepath.Join(midFlightFixtures, filepath.Base(binaries)+".tar.gz")
+	p.must(exec.Command("tar", "-czf", archive, "--sort=name", "--owner=0", "--group=0", "--numeric-owner", "--exclude=*.sample",
+		"-C", fixtureRoot, "repo", "home", "want").Run())
+}
+
+// summarize returns the id, state and owner of each task in a JSON list.
+func (p *project) summarize(list string) string {
 	var tasks []struct{ ID, State, Owner string }
 	p.must(json.Unmarshal([]byte(list), &tasks))
 	var lines []string
@@ -94,12 +167,12 @@ func (p *project) leaveWorkByHand() string {
 	p.workOn("T4", "dee")
 	p.sh("baton submit T4 --as dee; baton reject T4 --as ben --issue 'Say it again'")
 	p.sh("baton claim T5 --as eve; baton block T5 --as eve --reason 'Which currency?'; baton cancel T6 --reason 'Not needed'")
-	p.sh("baton send ada 'Read already'; baton inbox --as ada; baton send ada 'Not read yet'; baton send human 'For the person' --as ada")
+	p.sh("baton send ada 'Read already'; baton inbox --as ada; baton send ada 'Not read yet'; baton send human 'For the user' --as ada")
 	return worktree
 }
 
 // leaveAKilledFlow holds a plan, and kills a flow in its second try, when the teammate has written a file.
-func (p *project) leaveAKilledFlow(e edition) {
+func (p *project) leaveAKilledFlow() {
 	var stalled atomic.Bool
 	p.scriptLead(tourLead, func(r scripted.Request) scripted.Reply {
 		if r.Task() == "T9" {
@@ -112,33 +185,16 @@ func (p *project) leaveAKilledFlow(e edition) {
 		return write("begun.txt", "before the kill\n")
 	})
 	p.sh("baton plan 'Add export'")
-	team := p.command(string(e), midFlightFlow...)
+	team := p.command("baton", midFlightFlow...)
 	p.must(team.Start())
 	p.eventually("the second try is under way", stalled.Load)
-	coder := p.workingPID("T10")
-	// While the launcher stands still, neither side can tidy up after the other.
+	coder := p.member("coder-1").PID
+	// Stop the supervisor first, so that neither process can clean up after the other.
 	p.signal(team.Process.Pid, syscall.SIGSTOP)
 	p.signal(coder, syscall.SIGKILL)
 	p.must(team.Process.Kill())
 	p.equal(codeOf(team.Wait()), -1)
 	p.gone(coder)
-}
-
-// workingPID returns the process id of the teammate on a task, as the installed edition tells it.
-func (p *project) workingPID(id string) int {
-	var status struct {
-		Members []struct {
-			Task string
-			PID  int
-		}
-	}
-	p.must(json.Unmarshal([]byte(p.sh("baton status --json")), &status))
-	for _, member := range status.Members {
-		if member.Task == id {
-			return member.PID
-		}
-	}
-	return 0
 }
 
 // readTheSealInAClone checks that the sealed record is enough by itself.
