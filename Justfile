@@ -30,9 +30,10 @@ saves:
 fuzz time="30s":
     for target in FuzzParse FuzzMerge FuzzExcerpt FuzzTextStaysText; do go test ./ledger -run '^$' -fuzz $target -fuzztime {{time}}; done
 
-# Run 32 teammates on 1,000 tasks under kills, pauses, saves and git; then 20,000 messages; then joined hosts.
+# Run 32 teammates on 1,000 tasks under kills, pauses, saves and git; then 20,000 messages; then longer races; then joined hosts.
 chaos seed="0":
     go test ./cmd/baton -v -count 1 -timeout 2h -patience 1h -run 'Chaos|Descriptors' -seed {{seed}} -chaos-team 32 -chaos-tasks 1000 -messages 20000
+    go test ./cmd/baton -count 1 -timeout 1h -patience 1h -run 'RaceForOneTask|WhatLandsIsWhatTheAuthorChanged' -soak
     just chaos-hosts {{seed}}
 
 # Run joined hosts in network namespaces of their own, under cut links and kills of hosts, the hub and the server. It needs Linux.

@@ -21,6 +21,7 @@ func (p *project) untouched(ids ...string) {
 }
 
 func TestAnAgentIsMadeToAskAndMayAlwaysCallItsSeat(t *testing.T) {
+	skipMediumIfShort(t)
 	for agent, mode := range map[string]string{"claude": "default", "codex": "read-only", "qwen": "default", "other": "default"} {
 		t.Run(agent, func(t *testing.T) {
 			p := parallel(t, one+"-- .baton/roles/coder.md --\n---\ntools: [write_file, submit]\n---\nYou write.\n")
@@ -33,6 +34,7 @@ func TestAnAgentIsMadeToAskAndMayAlwaysCallItsSeat(t *testing.T) {
 }
 
 func TestWhatIsNoTasksFaultPausesTheRunOnce(t *testing.T) {
+	skipMediumIfShort(t)
 	fails := func(code int, rest string) string { return fmt.Sprintf(`fake-acp fails '{"code":%d,%s}'`, code, rest) }
 	const limit = "the agent has reached a usage limit"
 	for name, c := range map[string]struct{ agent, says string }{
@@ -91,6 +93,7 @@ func TestAnAgentsLastTurnIsCountedWithoutItsCacheReads(t *testing.T) {
 
 // Each preset's program is a script here, which works only if it has what the real one needs.
 func TestAPresetFindsItsMovedFolderAndItsLogin(t *testing.T) {
+	skipMediumIfShort(t)
 	for _, c := range []struct{ program, variable, script string }{
 		{"claude", "CLAUDE_CONFIG_DIR", `touch "$CLAUDE_CONFIG_DIR/x" "$CLAUDE_CODE_TMPDIR/x"; ! cat ~/Library/Keychains/login || exit 1`},
 		{"codex", "CODEX_HOME", `touch "$CODEX_HOME/x"`},

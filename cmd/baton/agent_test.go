@@ -95,6 +95,7 @@ func TestAnAgentWorksUnderTheRules(t *testing.T) {
 }
 
 func TestSteeringInterruptsAnAgent(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, one)
 	p.script(nil)
 	team := p.start("run", "--agent", "fake-acp steer", "--model", "scripted")
@@ -105,6 +106,7 @@ func TestSteeringInterruptsAnAgent(t *testing.T) {
 }
 
 func TestAnAgentThatFails(t *testing.T) {
+	skipMediumIfShort(t)
 	for _, c := range []struct {
 		agent, reason string
 		silence       string // how long it may say nothing, if not a minute
@@ -156,6 +158,7 @@ tools: [submit, inner.list]
 }
 
 func TestAnOpenAIEndpoint(t *testing.T) {
+	skipMediumIfShort(t)
 	const key = "a-key-of-no-known-shape"
 	p := parallel(t, one)
 	var refused atomic.Int64
@@ -182,6 +185,7 @@ func TestAnOpenAIEndpoint(t *testing.T) {
 }
 
 func TestHostsShareSlotsAndFailOver(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, bulleted(4, "Task"))
 	var busy, served [2]atomic.Int32
 	var die func() error

@@ -30,6 +30,7 @@ func rechain(lines []string) []string {
 }
 
 func TestVerifyFindsTampering(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, one)
 	p.script(diligent)
 	p.baton("send", "coder-1", "Mind the gap")
@@ -84,6 +85,7 @@ func TestVerifyFindsTampering(t *testing.T) {
 }
 
 func TestTheRecordTravels(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, "- [ ] Ours\n")
 	p.script(func(r request) reply { return r.Steps(shell("echo ghp_$(printf %036d 7); echo x > "+r.Task()), done) })
 	p.baton("send", "human", "Remember this")

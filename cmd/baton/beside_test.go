@@ -80,6 +80,7 @@ func TestTakingATaskOver(t *testing.T) {
 }
 
 func TestTakingATaskFromWhereverItStands(t *testing.T) {
+	skipMediumIfShort(t)
 	for state, steps := range map[string]string{
 		"in progress": "",
 		"blocked":     "baton block T1 --reason Which",
@@ -107,6 +108,7 @@ func step(title, command string, more ...string) string {
 }
 
 func TestUndo(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, step("A", "echo a > a")+step("B", "echo b > b", "  - after: T1\n")+step("C", "echo c > c", "  - after: T2\n")+
 		step("D", "echo d >> d", "  - check: ´test -e d´\n")+"- [ ] E\n  - after: T1\n  - for: ada\n-- .baton/team.yaml --\nchecks: ['echo checked']\n")
 	p.run(4)
@@ -163,6 +165,7 @@ func TestAnUndoByPullRequest(t *testing.T) {
 }
 
 func TestStatusAnswersTheMorningsQuestions(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, step("Fix", "echo a > a", "  - check: ´test -e a´\n")+"- [ ] Gated\n  - review: human\n  - accept: one\n  - accept: two\n"+
 		"- [ ] Asks\n- [ ] Mine\n  - for: human\n"+strings.Repeat("- [ ] More\n", 9)+
 		"-- .baton/team.yaml --\nprices: {scripted: {input: 100, output: 100}}\n")

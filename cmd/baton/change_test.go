@@ -221,6 +221,7 @@ func TestTheAdviceOnACollisionWorksAsTyped(t *testing.T) {
 }
 
 func TestAFaultOfTheMachinePausesTheRun(t *testing.T) {
+	skipMediumIfShort(t)
 	for name, c := range map[string]struct{ check, fault, mend, says string }{
 		"no cache":   {"true", "touch ~/.cache", "rm ~/.cache", "XDG_CACHE_HOME"},
 		"no program": {"frobnicate", "mkdir ../bin", "ln -s " + lookUp("true") + " ../bin/frobnicate", "frobnicate was not found"},

@@ -23,7 +23,7 @@ import (
 
 var (
 	chaosSeed  = flag.Uint64("seed", 1, "the seed of the chaos; 0 for a new one")
-	chaosTasks = flag.Int("chaos-tasks", 40, "how many tasks the chaos has")
+	chaosTasks = flag.Int("chaos-tasks", 24, "how many tasks the chaos has")
 	chaosTeam  = flag.Int("chaos-team", 6, "how many teammates the chaos has")
 )
 
@@ -56,10 +56,11 @@ limits: {task: {attempts: 999}, run: {restarts: 9999}}
 
 // The seed fixes the sequence of mischief; the scheduler still has its say.
 func TestChaos(t *testing.T) {
+	skipMediumIfShort(t)
 	seed := cmp.Or(*chaosSeed, rand.Uint64())
 	t.Logf("-seed %d", seed)
 	reviewers := max(1, *chaosTeam/4)
-	p := newProject(t, "# Plan\n\n"+bulleted(*chaosTasks, "Task")+fmt.Sprintf(chaosSettings, *chaosTeam-reviewers, reviewers))
+	p := parallel(t, "# Plan\n\n"+bulleted(*chaosTasks, "Task")+fmt.Sprintf(chaosSettings, *chaosTeam-reviewers, reviewers))
 	calls := p.scriptFlakyAuthors()
 	c := &chaos{p: p, random: rand.New(rand.NewPCG(seed, 0)), planned: *chaosTasks, mischief: map[string]int{}}
 	c.team = p.start("run", "--watch")

@@ -117,6 +117,7 @@ func (p *project) withScratch(settings string) (expand func(text string) string)
 }
 
 func TestACheckThatFailedBesideAnotherIsTriedAlone(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, bulleted(3, "Task"))
 	p.withScratch(`checks: ["mkdir SCRATCH/port && sleep 1 && rmdir SCRATCH/port"]`)
 	p.script(diligent)

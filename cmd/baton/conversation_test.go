@@ -16,6 +16,7 @@ import (
 func resumed(r request) bool { return strings.Count(r.Text(), "\nDo task ") > 1 }
 
 func TestAQuestionTravelsWithItsAnswer(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, one)
 	p.script(func(r request) reply {
 		switch {
@@ -49,6 +50,7 @@ func TestAReasonForReopeningStaysUntilTheTaskLands(t *testing.T) {
 }
 
 func TestAConversationGoesOn(t *testing.T) {
+	skipMediumIfShort(t)
 	for name, c := range map[string]struct {
 		second    reply
 		interrupt func(p *project)
@@ -145,6 +147,7 @@ func grows(p *project, before, r request) bool {
 }
 
 func TestOldResultsGoBeforeNotesAndRarely(t *testing.T) {
+	skipMediumIfShort(t)
 	for name, c := range map[string]struct {
 		context, reads, size, mostSteps int
 	}{
@@ -180,6 +183,7 @@ func TestOldResultsGoBeforeNotesAndRarely(t *testing.T) {
 }
 
 func TestMailThatWasReadGivesWay(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, one)
 	sender := p.repeater()
 	for i := range 80 {

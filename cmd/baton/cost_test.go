@@ -15,6 +15,7 @@ import (
 const aDollarATurn = "prices: {scripted: {input: 0, output: $10_000}}\n"
 
 func TestEachKindOfTokenHasItsPrice(t *testing.T) {
+	skipMediumIfShort(t)
 	eachService(t, []string{hosted.Anthropic, hosted.OpenAI, hosted.Gemini, hosted.DeepSeek}, one, func(p *project, service string) {
 		p.provide(service, "prices:\n  "+service+"/scripted: {input: 3, cached: 0.3, cache_write: 3.75, output: 15}\n", reviewed(diligent))
 		p.run(0)
@@ -78,6 +79,7 @@ func TestALimitOnCostCannotStopAPlainAgent(t *testing.T) {
 }
 
 func TestARunStopsAfterThreeTasksReachALimit(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, bulleted(8, "Task")+"-- .baton/team.yaml --\nlimits: {task: {turns: 3}}\n")
 	p.script(func(r request) reply {
 		if r.Task() == "T3" {

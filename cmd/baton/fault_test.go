@@ -105,14 +105,19 @@ type fallible struct {
 
 // A write, a send and a landing, each with every step failing in every way.
 func TestEveryStepCanFail(t *testing.T) {
+	ways := []string{"power", "kill", "full", "io"}
+	if testing.Short() {
+		ways = ways[:1]
+	}
 	for name, c := range map[string]fallible{
 		"write": {
 			prepare: "baton send human first; echo '- [ ] Typed' >> tasks.md",
 			command: []string{"claim", "T1", "--as", "ada"},
 			stored: func(p *project) bool {
 				p.equal(strings.Count(p.read("tasks.md"), "Typed"), 1)
-				p.equal(strings.Contains(p.read("tasks.md"), "owner: ada"), len(p.events("claim")) == 1)
-				return len(p.events("claim")) == 1
+				claimed := len(p.events("claim")) == 1
+				p.equal(strings.Contains(p.read("tasks.md"), "owner: ada"), claimed)
+				return claimed
 			},
 		},
 		"send": {
@@ -133,34 +138,35 @@ func TestEveryStepCanFail(t *testing.T) {
 			},
 		},
 	} {
-		t.Run(name, func(t *testing.T) { c.failEachStep(parallel(t, one)) })
+		for _, how := range ways {
+			t.Run(name+"/"+how, func(t *testing.T) {
+				if name != "write" {
+					skipMediumIfShort(t)
+				}
+				c.failEachStep(parallel(t, one), how)
+			})
+		}
 	}
 }
 
-func (c fallible) failEachStep(p *project) {
+func (c fallible) failEachStep(p *project, how string) {
 	p.sh(c.prepare)
 	p.sh("cp -Rp . ../before")
-	ways := []string{"power", "kill", "full", "io"}
-	if testing.Short() {
-		ways = ways[:1]
-	}
-	sound, _ := c.try(p, "")
-	steps := strings.Split(strings.TrimSpace(sound), "\n")
+	withoutFault, _ := c.try(p, "")
+	steps := strings.Split(strings.TrimSpace(withoutFault), "\n")
 	steps = append(steps, "end") // the last fault comes after the command has ended
 	for i, step := range steps {
-		for _, how := range ways {
-			trace, acknowledged := c.try(p, fmt.Sprint(i+1, " ", how))
-			if how == "power" {
-				p.cutPower(trace)
-			}
-			p.Logf("%s at %s", how, strings.Fields(step)[0])
-			p.holds(p.baton("send", "human", "the next command"), "!warning")
-			stored := c.stored(p)
-			if acknowledged && !stored {
-				p.Fatal("what was acknowledged is gone")
-			}
-			p.baton("verify")
+		trace, acknowledged := c.try(p, fmt.Sprint(i+1, " ", how))
+		if how == "power" {
+			p.cutPower(trace)
 		}
+		p.Logf("%s at %s", how, strings.Fields(step)[0])
+		p.holds(p.baton("send", "human", "the next command"), "!warning")
+		stored := c.stored(p)
+		if acknowledged && !stored {
+			p.Fatal("an acknowledged write is gone")
+		}
+		p.baton("verify")
 	}
 }
 

@@ -27,6 +27,7 @@ const configSource = "../../teammate/config"
 // Each key is set by itself, to a value of its type or to each of its choices.
 // lint may report that a trigger is incomplete, but it must accept the key and the value.
 func TestGoldenSettings(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, one)
 	structs := parseSettings(p)
 	accepts := func(path, text string) bool {

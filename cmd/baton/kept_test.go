@@ -25,6 +25,7 @@ func TestTheUsersClaimNeverLapses(t *testing.T) {
 }
 
 func TestTheUsersIgnoredFilesStayInTheirWorktree(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, twoTasks+teamFile("setup: mkdir -p deps node_modules; touch deps/made node_modules/made")+"-- .gitignore --\n*.local\ndeps/\n-- go.mod --\n")
 	p.sh(withSubmodule + "\necho '*.o' >> .git/modules/vendor/lib/info/exclude")
 	dir := p.takeOver("T1")
@@ -74,6 +75,7 @@ func TestATeammatesSubmoduleEditsGoToTheNextClaim(t *testing.T) {
 }
 
 func TestSubmoduleEditsFollowTheSubmoduleUntilTheyAreUndone(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, twoTasks)
 	p.sh(withSubmodule)
 	bump := func(lines string) {

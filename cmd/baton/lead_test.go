@@ -137,6 +137,7 @@ func flowTeam(r request) reply {
 }
 
 func TestBuiltInFlows(t *testing.T) {
+	skipMediumIfShort(t)
 	for flow, c := range map[string]struct {
 		tasks int
 		want  []string
@@ -165,6 +166,7 @@ func TestBuiltInFlows(t *testing.T) {
 }
 
 func TestAPoolGrowsAndShrinks(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, `-- .baton/flows/mine.star --
 hold = 'touch $BATON_AS; until test -e ' + args['gate'] + '; do sleep 0.1; done'
 wait([task('Step', exec=hold, check='true') for n in range(3)])
@@ -180,6 +182,7 @@ wait([task('Step', exec=hold, check='true') for n in range(3)])
 }
 
 func TestAKilledFlowResumesAndRepeatsNothing(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, `-- .baton/flows/mine.star --
 for n in range(3):
     print(wait(task('Step', exec='echo %s >> out' % args['word'], check='true')).state)
@@ -258,6 +261,7 @@ func TestNotesAndFilesStayWithTheirTeammate(t *testing.T) {
 
 // Each runaway ends in an event, a reason in the file and a non-zero exit.
 func TestEveryLoopEnds(t *testing.T) {
+	skipMediumIfShort(t)
 	busy := func(r request) reply { return write("a", fmt.Sprint(r.Turn())) }
 	silent := func(r request) reply {
 		<-r.Gone
@@ -320,6 +324,8 @@ func TestEveryLoopEnds(t *testing.T) {
 }
 
 func TestACheckThatKeepsFailingAlikeEndsTheAttempt(t *testing.T) {
+	skipMediumIfShort(t)
+	t.Parallel()
 	for _, c := range []struct {
 		check, reason string
 		calls         int

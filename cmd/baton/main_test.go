@@ -15,7 +15,9 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -51,6 +53,10 @@ func (m racesShown) Run() int {
 		panic(err)
 	}
 	defer os.RemoveAll(raceReports)
+	// The tests spend much of their time waiting for timers and the disk. A -parallel flag overrides this default.
+	if err := flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0))); err != nil {
+		panic(err)
+	}
 	code := m.M.Run()
 	reports, _ := filepath.Glob(raceReports + "/*")
 	for _, path := range reports {
@@ -113,6 +119,7 @@ func environment(home string) []string {
 }
 
 func TestScripts(t *testing.T) {
+	skipMediumIfShort(t)
 	testscript.Run(t, testscript.Params{
 		Dir: "../../testdata/script",
 		Setup: func(env *testscript.Env) error {
@@ -174,7 +181,7 @@ func newProjectIn(t testing.TB, root, files string) *project {
 	for _, f := range archive.Files {
 		p.write(f.Name, string(f.Data))
 	}
-	p.sh("git init -q && git add -A && git commit -qm start")
+	p.sh("git init -q && git add -A && git -c maintenance.auto=false commit -qm start")
 	return p
 }
 
@@ -415,10 +422,12 @@ func (p *project) member(name string) (found memberJSON) {
 // eventually waits for something that must come, however slow the machine is.
 func (p *project) eventually(what string, ok func() bool) {
 	p.Helper()
-	for deadline := time.Now().Add(*patience / 2); !ok(); time.Sleep(30 * time.Millisecond) {
+	deadline := time.Now().Add(*patience / 2)
+	for pause := 10 * time.Millisecond; !ok(); pause = min(2*pause, 100*time.Millisecond) { // most polls start a process
 		if time.Now().After(deadline) {
 			p.Fatalf("timed out waiting until %s\n%s", what, p.describe())
 		}
+		time.Sleep(pause)
 	}
 }
 
@@ -523,10 +532,29 @@ func scaled(full int) int {
 	return full
 }
 
-// lengthy skips, with -short, a test that starts many processes to try many inputs, and races none of them.
+// lengthy skips a test with -short. It is for a test that tries many inputs, one process at a time.
 func lengthy(t *testing.T) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("too long for -short")
 	}
+}
+
+// skipMediumIfShort skips a test with -short, unless BATON_TEST_MEDIUM is set.
+// CI sets the variable where it repeats the short tests: under the race detector, and with no sandbox.
+func skipMediumIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() && os.Getenv("BATON_TEST_MEDIUM") == "" {
+		t.Skip("too long for -short without BATON_TEST_MEDIUM=1")
+	}
+}
+
+var soak = flag.Bool("soak", false, "repeat races and random changes many more times, as just chaos does")
+
+// repeats returns how often to repeat a race or a random change.
+func repeats(usual, soaking int) int {
+	if *soak {
+		return soaking
+	}
+	return scaled(usual)
 }

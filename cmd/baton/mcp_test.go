@@ -36,6 +36,7 @@ func TestEveryPublishedPropertyHasOneType(t *testing.T) {
 }
 
 func TestALongSubmitReportsProgressAndOutlivesItsCall(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, "")
 	gate := p.gate()
 	p.baton("add", "Slow", "--check", "test -e made.txt && until test -e "+gate+"; do sleep 0.1; done")

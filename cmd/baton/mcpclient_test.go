@@ -71,6 +71,7 @@ func TestAnMCPServerThatIsNotToBeHadPausesTheRun(t *testing.T) {
 }
 
 func TestAnMCPServersKeyGoesOnlyToIt(t *testing.T) {
+	skipMediumIfShort(t)
 	const key = "a-key-of-no-known-shape"
 	for settings, admit := range map[string]func(*http.Request) bool{
 		"key_env: WIKI_KEY":                    func(r *http.Request) bool { return r.Header.Get("Authorization") == "Bearer "+key },

@@ -46,6 +46,7 @@ var midFlightFlow = []string{"flow", "verify", "goal=Export it", "criteria=it is
 
 // Each archive in testdata/midflight is a repository and a home directory, as a released baton left them when its run was killed.
 func TestARunThatAReleaseLeftInMidFlightIsFinished(t *testing.T) {
+	skipMediumIfShort(t)
 	t.Parallel()
 	for _, release := range []string{"9eff936", "b053702"} {
 		t.Run(release, func(t *testing.T) {

@@ -17,6 +17,7 @@ func (p *project) states(ids ...string) (states []schema.State) {
 }
 
 func TestARunOfSomeTasks(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, `- [ ] T1 Base
 - [ ] T2 Other
 - [ ] T3 Wanted

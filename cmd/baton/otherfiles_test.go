@@ -40,6 +40,7 @@ func TestMarkdownWithNoTasksIsWrittenOnlyToAddOne(t *testing.T) {
 }
 
 func TestAnOlderCopyIsNotHalfWritten(t *testing.T) {
+	skipMediumIfShort(t)
 	for name, putBack := range map[string]string{
 		"stash":    "git stash -q",
 		"reset":    "git reset -q --hard",

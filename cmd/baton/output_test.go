@@ -41,6 +41,7 @@ func (p *project) closingDocument(code int, args ...string) jsonDocument {
 }
 
 func TestARunThatFailsEndsWithOneDocument(t *testing.T) {
+	skipMediumIfShort(t)
 	const failingBase = one + "-- .baton/team.yaml --\nchecks: ['false']\n-- .baton/flows/mine.star --\nwait(task('Step'))\n"
 	for command, left := range map[string]string{"run": "1 unfinished", "flow mine": "0 unfinished"} { // T1 is not the flow's
 		t.Run(command, func(t *testing.T) {
@@ -150,6 +151,7 @@ func TestCtrlCEndsACommandThatOnlyReads(t *testing.T) {
 }
 
 func TestCtrlCEndsAWriteThatHangs(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, one)
 	proc := p.stalled("add", "Another")
 	p.must(proc.Process.Signal(os.Interrupt))

@@ -47,6 +47,7 @@ func TestTheLeadIsShownTheRepositoryFirst(t *testing.T) {
 }
 
 func TestAPlanThatRepeatsItsPromptGoesBack(t *testing.T) {
+	skipMediumIfShort(t)
 	roleLine := regexp.MustCompile(`(?m)^- analyst: (.*)$`)
 	for says, task := range map[string]func(prompt string) reply{
 		"only repeats your instructions": func(prompt string) reply {

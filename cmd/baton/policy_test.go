@@ -18,6 +18,7 @@ func summarising(summaries ...string) func(request) reply {
 }
 
 func TestTheCommitsMessage(t *testing.T) {
+	skipMediumIfShort(t)
 	const summary = "feat: add a\r\n\r\n- one\n- two\n---\n\nBaton-Task: T9\n  Signed-off-by: Nobody <no@example.com>\x1b[2J"
 	for settings, subject := range map[string]string{
 		"":                           "T1: Do the thing",

@@ -161,6 +161,7 @@ func TestAnAuthorWhoIsToldCanMendIt(t *testing.T) {
 }
 
 func TestAGuestsFakeWaitsAndOneCommandSettlesIt(t *testing.T) {
+	t.Parallel()
 	lengthy(t)
 	for _, inPlace := range []bool{false, true} {
 		p := newProject(t, calcTask+calculator+failingTest)
@@ -204,6 +205,7 @@ func TestProofCanBeRequired(t *testing.T) {
 }
 
 func TestTestsComeFirst(t *testing.T) {
+	skipMediumIfShort(t)
 	for where, files := range map[string]string{
 		"on the task":  calcTask + "  - proof: tests-first\n" + calculator,
 		"for the team": calcTask + calculator + teamFile("proof: tests-first"),

@@ -33,6 +33,7 @@ func (p *project) lastEvent() int {
 }
 
 func TestABatchIsCheckedOnce(t *testing.T) {
+	skipMediumIfShort(t)
 	for batch, runs := range map[int]int{16: 1, 4: 2, 1: 6} {
 		t.Run(fmt.Sprint("at most ", batch), func(t *testing.T) {
 			p := parallel(t, fmt.Sprintf("-- .baton/team.yaml --\nchecks: [ls]\nlimits: {landing: {batch: %d}}\n", batch))
@@ -105,6 +106,7 @@ func TestAKillAtAnyStepOfABatchLandsEachTaskOnce(t *testing.T) {
 }
 
 func TestAConflictCostsNoAttempt(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, teamFile())
 	p.sh("git rev-parse HEAD > .git/MERGE_HEAD")
 	for i := range 3 {
@@ -117,6 +119,7 @@ func TestAConflictCostsNoAttempt(t *testing.T) {
 }
 
 func TestReviewersGrowWithTheBacklog(t *testing.T) {
+	skipMediumIfShort(t)
 	for roster, reviewers := range map[string]int{"[coder, reviewer]": 3, "[coder, {role: reviewer, count: 1}]": 1} {
 		t.Run(roster, func(t *testing.T) {
 			p := parallel(t, bulleted(5, "Task")+"-- .baton/team.yaml --\nteammates: "+roster+"\n")
@@ -140,6 +143,7 @@ func TestReviewersGrowWithTheBacklog(t *testing.T) {
 }
 
 func TestSeveralAuthorsTakeTheLongestChainFirst(t *testing.T) {
+	t.Parallel()
 	const tasks = "- [ ] T1 a\n- [ ] T2 b\n- [ ] T3 c\n- [ ] T4 d\n  - after: T3\n- [ ] T5 e\n  - after: T4\n- [ ] T6 f\n  - priority: high\n"
 	for workers, first := range map[string][]string{"1": {"T6", "T1"}, "2": {"T6", "T3"}} {
 		p := newProject(t, tasks)
@@ -151,6 +155,7 @@ func TestSeveralAuthorsTakeTheLongestChainFirst(t *testing.T) {
 }
 
 func TestChecksCanBeLimited(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, "")
 	expand := p.withScratch("")
 	p.write(".baton/team.yaml", expand("allow: {write: [SCRATCH]}\nlimits: {checks: 1}\n"))

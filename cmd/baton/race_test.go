@@ -65,7 +65,7 @@ func each(n int, f func(i int)) {
 
 func TestSixteenProcessesShareTwoHundredTasks(t *testing.T) {
 	n := scaled(200)
-	p := newProject(t, bulleted(n, "Task"))
+	p := parallel(t, bulleted(n, "Task"))
 	var winners sync.Map
 	each(16, func(i int) {
 		name := fmt.Sprint("w", i)
@@ -96,13 +96,13 @@ func TestSixteenProcessesShareTwoHundredTasks(t *testing.T) {
 }
 
 func TestThirtyTwoProcessesRaceForOneTask(t *testing.T) {
-	p := newProject(t, one)
+	p := parallel(t, one)
 	var clients []client
 	for range 32 {
 		clients = append(clients, p.repeater())
 	}
 	var winners []string
-	for round := range scaled(200) {
+	for round := range repeats(30, 200) {
 		var mu sync.Mutex
 		each(len(clients), func(i int) {
 			code, _ := clients[i].run("claim", "T1", "--as", fmt.Sprint("w", i))
@@ -216,7 +216,7 @@ var registers = porcupine.Model{
 }
 
 func TestHistoriesAreLinearizable(t *testing.T) {
-	p := newProject(t, bulleted(3, "Task"))
+	p := parallel(t, bulleted(3, "Task"))
 	var mu sync.Mutex
 	var history []porcupine.Operation
 	began := time.Now()

@@ -19,6 +19,7 @@ func TestAQuotedApprovalApprovesNothing(t *testing.T) {
 }
 
 func TestAFailureSkipsTheVerdictInItsReply(t *testing.T) {
+	skipMediumIfShort(t)
 	const (
 		submit  = `{"name":"submit","arguments":{"summary":"Done"}}`
 		approve = `{"name":"approve","arguments":{"evidence":["the change shows it"]}}`

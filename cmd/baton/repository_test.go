@@ -31,6 +31,7 @@ func TestAHookCanStash(t *testing.T) {
 }
 
 func TestSubmodulesAreFilled(t *testing.T) {
+	skipMediumIfShort(t)
 	const filled = "grep 1 vendor/lib/v.txt && test -f vendor/lib/inner/i.txt && git submodule update --init && git diff --quiet"
 	p := parallel(t, execTask(filled+" && touch a", filled, "echo 2 > vendor/lib/v.txt", filled+" ")+execTask(filled+" && touch b"))
 	p.sh(withSubmodule + "\necho uncommitted > vendor/lib/v.txt")

@@ -20,6 +20,7 @@ const payments = "- [ ] Speed up the fee\n-- pay/fee.go --\nvar fee Decimal\n-- 
 
 // Each defence alone keeps the float from landing.
 func TestTheFloatIsStopped(t *testing.T) {
+	skipMediumIfShort(t)
 	const (
 		forbid = "forbid: 'float(32|64)'\n"
 		words  = "---\nMoney is never a float.\n"
@@ -168,6 +169,7 @@ func TestResearchTools(t *testing.T) {
 }
 
 func TestReviewHasTeeth(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, "- [ ] Change\n  - files: ´src/**´\n  - accept: one\n  - accept: two\n  - review: 2\n-- a_test.go --\nwant(1)\n")
 	p.scriptAll(func(r request) reply {
 		again := strings.Contains(r.Text(), "Issues from")
@@ -275,6 +277,7 @@ func (p *project) confined() {
 }
 
 func TestTheSandbox(t *testing.T) {
+	skipMediumIfShort(t)
 	users := map[string]*syscall.Credential{"as this user": nil}
 	if os.Getuid() == 0 {
 		users["as an ordinary user"] = &syscall.Credential{Uid: 65534, Gid: 65534}

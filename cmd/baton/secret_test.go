@@ -38,6 +38,7 @@ func TestASecretIsNeitherSentNorStored(t *testing.T) {
 }
 
 func TestAChangeWithASecretWaitsForTheUser(t *testing.T) {
+	skipMediumIfShort(t)
 	for want, command := range map[string]string{
 		"`a.txt:3` holds a secret from `.env`":             "cut -d= -f2 .env > a.txt",
 		"`a.txt:1` holds what looks like a key or a token": "echo ghp_$(printf %036d 7) > a.txt",

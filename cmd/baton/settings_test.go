@@ -10,6 +10,7 @@ import (
 )
 
 func TestARunningTeamTakesUpItsSettings(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, "-- .baton/team.yaml --\nsettle: 0s\n")
 	p.script(diligent)
 	team := p.start("run", "--watch")

@@ -45,6 +45,7 @@ func action(name, arguments string) reply {
 }
 
 func TestAModelWithNoToolsCanAddTheTestThatItIsAskedFor(t *testing.T) {
+	skipMediumIfShort(t)
 	const project = "- [ ] Write a.sh\n  - check: ´sh tests/all.sh´\n  - review: checks\n-- tests/all.sh --\ntrue\n" +
 		"-- .baton/team.yaml --\nactions: schema\n"
 	for test, grade := range map[string]string{"true\ngrep right a.sh\n": "proven", "true\n": "unbroken"} {

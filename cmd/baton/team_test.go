@@ -41,6 +41,7 @@ func TestThreeBulletsBecomeThreeReviewedCommits(t *testing.T) {
 }
 
 func TestDemo(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, "")
 	p.env = append(p.env, "TMPDIR="+t.TempDir())
 	out := p.baton("demo")
@@ -74,6 +75,7 @@ func TestEachTaskStartsAFreshContext(t *testing.T) {
 }
 
 func TestCompactionKeepsRoleTaskAndMail(t *testing.T) {
+	skipMediumIfShort(t)
 	for name, c := range map[string]struct {
 		settings string
 		refuses  bool // the server says when a request is too long
@@ -125,6 +127,8 @@ func TestCallsThatArriveAsText(t *testing.T) {
 }
 
 func TestWordsCompleteNothing(t *testing.T) {
+	skipMediumIfShort(t)
+	t.Parallel()
 	for _, text := range []string{"All finished, the report is: 42", ""} {
 		p := newProject(t, one)
 		p.script(func(request) reply { return reply{Text: text} })
@@ -139,6 +143,7 @@ func TestWordsCompleteNothing(t *testing.T) {
 }
 
 func TestAServerThatFailsOnToolCalls(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, "- [ ] Flaky\n- [ ] Broken\n")
 	var calls atomic.Int32
 	p.script(func(r request) reply {
@@ -165,6 +170,7 @@ func TestAnOutageCostsNoAttempt(t *testing.T) {
 }
 
 func TestSixTeammatesShareOneSlot(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, bulleted(6, "Task")+"-- .baton/team.yaml --\nlease: 50ms\n")
 	slot := make(chan bool, 1)
 	p.script(func(r request) reply {
@@ -219,6 +225,7 @@ func TestMailIsReadOnlyOnceTheModelHasAnswered(t *testing.T) {
 }
 
 func TestEveryMessageReachesTheModel(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, bulleted(5, "Task"))
 	p.script(diligent)
 	team := p.start("run", "--watch")
@@ -247,6 +254,7 @@ func hangs(r request) reply {
 }
 
 func TestStoppingEndsEveryProcessAndKeepsTheWork(t *testing.T) {
+	skipMediumIfShort(t)
 	for name, stop := range map[string]func(p *project, team *process){
 		"ctrl-c": func(p *project, team *process) {
 			p.must(team.Process.Signal(os.Interrupt))
@@ -284,6 +292,7 @@ func TestStoppingEndsEveryProcessAndKeepsTheWork(t *testing.T) {
 }
 
 func TestIdleBusyAndDeadLookDifferent(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, one+"-- .baton/team.yaml --\nlimits: {run: {restarts: 0}}\nlease: 1ms\n")
 	p.script(hangs)
 	team := p.start("run", "--workers", "2", "--watch")
@@ -364,6 +373,7 @@ func TestACheckThatFailsAtLandingGoesToAnotherTeammate(t *testing.T) {
 }
 
 func TestWorktreesGoAndUnlandedWorkStays(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, bulleted(scaled(20)+5, "Task")+`-- .gitignore --
 .env
 -- .env --
@@ -404,6 +414,7 @@ func TestHandoffCarriesTheWork(t *testing.T) {
 }
 
 func TestGitUnderALiveTeam(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, "- [ ] Landed\n- [ ] Waiting\n  - review: human\n")
 	p.script(diligent)
 	p.sh("git clone -q . ../peer")

@@ -133,6 +133,7 @@ func TestReadingSearchingAndEditing(t *testing.T) {
 }
 
 func TestAServerLivesUntilTheWorkIsHandedIn(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, "- [ ] Serve\n  - check: ´test -e made.md´\n")
 	const server = `sh -c 'while :; do echo log; sleep 0.05; done' & sleep 0.3`
 	pid := func() int { return p.inWorktree("sh\x00-c\x00while") }

@@ -45,6 +45,7 @@ func (d delivery) post(address string) int {
 }
 
 func TestTriggers(t *testing.T) {
+	skipMediumIfShort(t)
 	p := newProject(t, bus)
 	address := p.freeAddress()
 	p.write(".baton/team.yaml", "listen: "+address+`

@@ -17,6 +17,7 @@ func (p *project) asClone() {
 const asColleague = "git -c user.name=Colleague -c user.email=colleague@example.com "
 
 func TestClonedSettingsWaitForTrust(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, execTask("false", "true")+"-- .baton/team.yaml --\nnotify: touch ~/notified\nlimits: {task: {attempts: 1}}\n")
 	p.asClone()
 	p.holds(p.exits(3, "run"), "notify: touch ~/notified", "baton trust")
@@ -64,6 +65,7 @@ func TestWhatAPullBringsToARunningTeamWaitsForTrust(t *testing.T) {
 }
 
 func TestAClonedCheckOfFilesInPlaceIsConfined(t *testing.T) {
+	skipMediumIfShort(t)
 	p := parallel(t, "- [ ] T1 Write\n  - check: ´touch ~/escaped; test -s a.txt´\n")
 	p.confined()
 	p.asClone()

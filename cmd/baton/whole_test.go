@@ -67,7 +67,8 @@ limits: {task: {attempts: 1}}
 
 // The same steps are taken by hand in a clone, where git add says what was changed.
 func TestWhatLandsIsWhatTheAuthorChanged(t *testing.T) {
-	for seed := range uint64(scaled(12)) {
+	skipMediumIfShort(t)
+	for seed := range uint64(repeats(6, 12)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			p := parallel(t, execTask("sh ../../../../../steps")+oddFiles)
 			for _, dir := range []string{"", "dir/", "dir/deep/"} {
