@@ -2,7 +2,7 @@ set shell := ["bash", "-euo", "pipefail", "-c"]
 
 # Run the tests that need only Go and git.
 test:
-    go test -timeout 30m ./...
+    go test -timeout 30m ./... ./testdata/tools/...
 
 # Run all that CI does.
 ci:
@@ -13,8 +13,8 @@ golden:
     go test ./cmd/baton -count 1 -run Golden -update
 
 lint:
-    go vet ./...
-    golangci-lint run ./...
+    go vet ./... ./testdata/tools/...
+    golangci-lint run ./... ./testdata/tools/...
 
 demo:
     go run ./cmd/baton demo
@@ -44,7 +44,7 @@ chaos-hosts seed="0" tasks="200":
     PATH=$PATH:/usr/sbin
     from_apt nats-server nats-server
     from_apt ip iproute2
-    go test ./cmd/baton -v -count 1 -timeout 2h -exec 'unshare -rn' -run HostsInAStorm -tiers namespaces -patience 1h \
+    go test ./cmd/baton -v -count 1 -timeout 2h -exec 'unshare -rn' -run HostsUnderFaults -tiers namespaces -patience 1h \
       -seed {{seed}} -chaos-hosts 4 -chaos-team 32 -chaos-tasks {{tasks}}
 
 # Have a scripted team make a real repository's last commits again: just replay PATH [COUNT] [FLAGS]
@@ -73,12 +73,12 @@ bench pattern=".":
     PATH=$PATH:/usr/sbin
     from_apt nats-server nats-server
     CGO_ENABLED=0 go build -buildvcs=false -tags urfave_cli_no_docs -ldflags '-s -w' -o "$tools/release/" ./cmd/baton
-    go test ./cmd/baton -run '^$' -bench '{{pattern}}' -benchtime 1x -timeout 1h -release "$tools/release"
+    go test ./testdata/tools/bench -run '^$' -bench '{{pattern}}' -benchtime 1x -timeout 1h -release "$tools/release"
     go test ./teammate/sandbox -run '^$' -bench '{{pattern}}' -benchtime 1x
 
 # Compare a lone author, a reviewer and proof, on a real model: just eval --model NAME
 eval *flags:
-    go test ./cmd/baton -v -count 1 -timeout 12h -patience 1h -run TestEval -tiers eval {{flags}}
+    go test ./testdata/tools/eval -v -count 1 -timeout 12h -patience 1h -run TestEval -tiers eval {{flags}}
 
 # Build the release archives into dist/.
 dist *targets:

@@ -14,21 +14,21 @@ import (
 func (p *project) untouched(ids ...string) {
 	p.Helper()
 	for _, id := range ids {
-		task := p.task(id)
-		p.equal(task.State, schema.Pending)
-		p.equal(task.Attempts, 0)
+		task := p.Task(id)
+		p.Equal(task.State, schema.Pending)
+		p.Equal(task.Attempts, 0)
 	}
 }
 
-func TestAnAgentIsMadeToAskAndMayAlwaysCallItsSeat(t *testing.T) {
+func TestAnAgentIsMadeToAskAndMayAlwaysCallBatonsTools(t *testing.T) {
 	skipMediumIfShort(t)
 	for agent, mode := range map[string]string{"claude": "default", "codex": "read-only", "qwen": "default", "other": "default"} {
 		t.Run(agent, func(t *testing.T) {
 			p := parallel(t, one+"-- .baton/roles/coder.md --\n---\ntools: [write_file, submit]\n---\nYou write.\n")
-			p.env = append(p.env, "OPENAI_API_KEY=x")
-			p.script(nil)
-			p.run(0, "--agent", "fake-acp "+agent, "--model", "scripted")
-			p.equal(p.task("T1").Summary, mode+" true false")
+			p.Env = append(p.Env, "OPENAI_API_KEY=x")
+			p.Script(nil)
+			p.Run(0, "--agent", "fake-acp "+agent, "--model", "scripted")
+			p.Equal(p.Task("T1").Summary, mode+" true false")
 		})
 	}
 }
@@ -58,41 +58,41 @@ func TestWhatIsNoTasksFaultPausesTheRunOnce(t *testing.T) {
 				silence = "3s"
 			}
 			p := parallel(t, bulleted(5, "Task")+"-- .baton/team.yaml --\nlimits: {model: {silence: "+silence+"}}\n")
-			p.holds(p.run(1, "--agent", c.agent), c.says, "No attempt was spent")
+			p.Holds(p.Run(1, "--agent", c.agent), c.says, "No attempt was spent")
 			p.untouched("T1", "T2", "T3", "T4", "T5")
-			p.equal(len(p.events("pause")), 1)
+			p.Equal(len(p.Events("pause")), 1)
 		})
 	}
 }
 
 func TestATaskAboutLimitsIsNoUsageLimit(t *testing.T) {
 	p := parallel(t, "- [ ] Say 'usage limit reached' at 100 calls\n-- .baton/team.yaml --\nlimits: {task: {attempts: 1}}\n")
-	p.run(4, "--agent", "cat; false") // it echoes its brief
-	p.equal(p.task("T1").State, schema.Blocked)
+	p.Run(4, "--agent", "cat; false") // it echoes its brief
+	p.Equal(p.Task("T1").State, schema.Blocked)
 }
 
 func TestAnAgentWhoseTurnsAreCutGoesOn(t *testing.T) {
 	p := parallel(t, one)
-	p.script(nil)
-	p.run(0, "--agent", "fake-acp long", "--model", "scripted")
-	p.equal(len(p.events("release")), 0)
+	p.Script(nil)
+	p.Run(0, "--agent", "fake-acp long", "--model", "scripted")
+	p.Equal(len(p.Events("release")), 0)
 }
 
 func TestAnAgentsLastTurnIsCountedWithoutItsCacheReads(t *testing.T) {
 	p := parallel(t, one+"-- .baton/team.yaml --\nteammates: [{role: coder, agent: fake-acp costly}]\n")
-	p.edit("Do the thing\n", "Do the thing\n  - review: human\n")
-	p.script(nil)
-	p.run(4)
+	p.Edit("Do the thing\n", "Do the thing\n  - review: human\n")
+	p.Script(nil)
+	p.Run(4)
 	var used schema.Usage
-	for _, e := range p.events("turn") {
+	for _, e := range p.Events("turn") {
 		used = used.Plus(e.Usage)
 	}
-	p.equal(used, schema.Usage{Input: 20, Cached: 18000, Output: 10, Dollars: 2})
-	p.equal(p.task("T1").Tokens, 30)
+	p.Equal(used, schema.Usage{Input: 20, Cached: 18000, Output: 10, Dollars: 2})
+	p.Equal(p.Task("T1").Tokens, 30)
 }
 
 // Each preset's program is a script here, which works only if it has what the real one needs.
-func TestAPresetFindsItsMovedFolderAndItsLogin(t *testing.T) {
+func TestAPresetFindsItsMovedDirectoryAndItsLogin(t *testing.T) {
 	skipMediumIfShort(t)
 	for _, c := range []struct{ program, variable, script string }{
 		{"claude", "CLAUDE_CONFIG_DIR", `touch "$CLAUDE_CONFIG_DIR/x" "$CLAUDE_CODE_TMPDIR/x"; ! cat ~/Library/Keychains/login || exit 1`},
@@ -104,21 +104,21 @@ func TestAPresetFindsItsMovedFolderAndItsLogin(t *testing.T) {
 		t.Run(c.program, func(t *testing.T) {
 			p := parallel(t, one)
 			p.confined()
-			p.write("../home/Library/Keychains/login", "secret")
-			p.write("../bin/"+c.program+"-stand-in", "#!/bin/sh -e\n"+c.script+"\necho made > made.txt\n")
-			p.sh("chmod +x ../bin/*")
+			p.Write("../home/Library/Keychains/login", "secret")
+			p.Write("../bin/"+c.program+"-stand-in", "#!/bin/sh -e\n"+c.script+"\necho made > made.txt\n")
+			p.Sh("chmod +x ../bin/*")
 			p.elsewhere(c.variable)
-			p.env = append(p.env, "GOOGLE_GENAI_USE_VERTEXAI=true")
-			p.script(nil)
-			p.run(0, "--agent", filepath.Join(p.dir, "../bin", c.program+"-stand-in"), "--model", "scripted")
-			p.equal(p.read("made.txt"), "made\n")
+			p.Env = append(p.Env, "GOOGLE_GENAI_USE_VERTEXAI=true")
+			p.Script(nil)
+			p.Run(0, "--agent", filepath.Join(p.Dir, "../bin", c.program+"-stand-in"), "--model", "scripted")
+			p.Equal(p.Read("made.txt"), "made\n")
 		})
 	}
 }
 
 func TestAFaultOfTheMachineAtSubmitIsNotLeftToTheAgent(t *testing.T) {
 	p := parallel(t, one+"  - check: ´no-such-program´\n")
-	p.holds(p.run(1, "--agent", "fake-acp long"), "no-such-program", "No attempt was spent")
-	p.equal(len(p.events("turn")), 6) // it submits in the sixth
+	p.Holds(p.Run(1, "--agent", "fake-acp long"), "no-such-program", "No attempt was spent")
+	p.Equal(len(p.Events("turn")), 6) // it submits in the sixth
 	p.untouched("T1")
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -31,8 +32,8 @@ func connect(cmd *exec.Cmd) (*mcp.ClientSession, error) {
 }
 
 func (p *project) connect(name string) session {
-	s, err := connect(p.command("baton", "mcp", "--as", name))
-	p.must(err)
+	s, err := connect(p.Command("baton", "mcp", "--as", name))
+	p.Must(err)
 	p.Cleanup(func() { _ = s.Close() })
 	return session{s, p}
 }
@@ -40,7 +41,7 @@ func (p *project) connect(name string) session {
 func (s session) call(tool string, pairs ...any) (text string) {
 	s.p.Helper()
 	result, err := s.CallTool(context.Background(), &mcp.CallToolParams{Name: tool, Arguments: use(tool, pairs...).Args})
-	s.p.must(err)
+	s.p.Must(err)
 	for _, content := range result.Content {
 		text += content.(*mcp.TextContent).Text + "\n"
 	}
@@ -52,57 +53,57 @@ func TestAnMCPClientDrivesATask(t *testing.T) {
 	author := p.connect("guest")
 	reviewer := p.connect("reviewer-1")
 	tools, err := reviewer.ListTools(t.Context(), nil)
-	p.must(err)
+	p.Must(err)
 	var names []string
 	for _, tool := range tools.Tools {
 		names = append(names, tool.Name)
 	}
-	p.equal(names, []string{"approve", "block", "claim", "inbox", "list", "reject", "release", "send", "show", "why"})
+	p.Equal(names, []string{"approve", "block", "claim", "inbox", "list", "reject", "release", "send", "show", "why"})
 
 	var claimed struct{ ID, Brief, Worktree string }
-	p.must(json.NewDecoder(strings.NewReader(author.call("claim", "wait", 30))).Decode(&claimed))
-	p.holds(claimed.Brief, "Do the thing")
-	p.must(os.WriteFile(claimed.Worktree+"/made.txt", []byte("x\n"), 0o644))
-	p.baton("send", "guest", "mind the gap")
-	p.holds(author.call("submit", "id", "T1"), "have not read", "1 unread")
-	p.holds(author.call("inbox"), "mind the gap", "No unread mail")
-	p.holds(author.call("submit", "id", "T1", "summary", "Made it."), `"state":"review"`)
-	p.holds(author.call("approve", "id", "T1", "evidence", []string{"mine"}), "cannot review it")
-	p.holds(reviewer.call("approve", "id", "T1", "evidence", []string{"blind"}), "shown none of the change")
-	p.holds(reviewer.call("claim", "wait", true), "+x")
-	p.holds(reviewer.call("approve", "id", "T1", "evidence", []string{"made.txt:1"}), `"state":"completed"`)
-	p.holds(author.call("why", "id", "made.txt:1"), "guest claimed T1")
+	p.Must(json.NewDecoder(strings.NewReader(author.call("claim", "wait", 30))).Decode(&claimed))
+	p.Holds(claimed.Brief, "Do the thing")
+	p.Must(os.WriteFile(claimed.Worktree+"/made.txt", []byte("x\n"), 0o644))
+	p.Baton("send", "guest", "mind the gap")
+	p.Holds(author.call("submit", "id", "T1"), "have not read", "1 unread")
+	p.Holds(author.call("inbox"), "mind the gap", "No unread mail")
+	p.Holds(author.call("submit", "id", "T1", "summary", "Made it."), `"state":"review"`)
+	p.Holds(author.call("approve", "id", "T1", "evidence", []string{"mine"}), "cannot review it")
+	p.Holds(reviewer.call("approve", "id", "T1", "evidence", []string{"blind"}), "shown none of the change")
+	p.Holds(reviewer.call("claim", "wait", true), "+x")
+	p.Holds(reviewer.call("approve", "id", "T1", "evidence", []string{"made.txt:1"}), `"state":"completed"`)
+	p.Holds(author.call("why", "id", "made.txt:1"), "guest claimed T1")
 
 	waited := make(chan string)
 	go func() { waited <- author.call("claim", "wait", 60) }()
-	p.baton("add", "Later")
-	p.holds(<-waited, `"id":"T2"`)
-	p.baton("add", "Last", "--after", "T2")
-	refusals := len(p.events("refusal"))
-	p.holds(p.connect("other").call("claim", "id", "T3", "wait", 0.5), "waits for T2")
-	p.equal(len(p.events("refusal")), refusals)
-	p.must(author.Close())
+	p.Baton("add", "Later")
+	p.Holds(<-waited, `"id":"T2"`)
+	p.Baton("add", "Last", "--after", "T2")
+	refusals := len(p.Events("refusal"))
+	p.Holds(p.connect("other").call("claim", "id", "T3", "wait", 0.5), "waits for T2")
+	p.Equal(len(p.Events("refusal")), refusals)
+	p.Must(author.Close())
 	p.becomes("T2", schema.Pending) // the session held the claim
-	p.baton("verify")
+	p.Baton("verify")
 }
 
 func TestAnAgentWorksUnderTheRules(t *testing.T) {
 	p := parallel(t, one+"-- .baton/rules/r.md --\n---\nforbid: float64\ndeny_run: ^git push\n---\nNo.\n")
-	p.script(nil)
-	p.run(0, "--agent", "fake-acp work", "--model", "scripted")
-	p.equal(p.task("T1").Summary, "false true false")
-	p.holds(p.baton("show", "T1", "--transcript"), "Do the thing", "Words change nothing")
+	p.Script(nil)
+	p.Run(0, "--agent", "fake-acp work", "--model", "scripted")
+	p.Equal(p.Task("T1").Summary, "false true false")
+	p.Holds(p.Baton("show", "T1", "--transcript"), "Do the thing", "Words change nothing")
 }
 
 func TestSteeringInterruptsAnAgent(t *testing.T) {
 	skipMediumIfShort(t)
 	p := parallel(t, one)
-	p.script(nil)
-	team := p.start("run", "--agent", "fake-acp steer", "--model", "scripted")
-	p.eventually("its turn begins", func() bool { return p.sh(`find "$HOME" -name begun 2>/dev/null || true`) != "" })
-	p.edit("Do the thing\n", "Do the thing\n  - note: use tabs\n")
-	team.ends(0)
-	p.equal(p.task("T1").Summary, "true")
+	p.Script(nil)
+	team := p.Start("run", "--agent", "fake-acp steer", "--model", "scripted")
+	p.Eventually("its turn begins", func() bool { return p.Sh(`find "$HOME" -name begun 2>/dev/null || true`) != "" })
+	p.Edit("Do the thing\n", "Do the thing\n  - note: use tabs\n")
+	team.Ends(0)
+	p.Equal(p.Task("T1").Summary, "true")
 }
 
 func TestAnAgentThatFails(t *testing.T) {
@@ -121,11 +122,11 @@ func TestAnAgentThatFails(t *testing.T) {
 		t.Run(c.agent, func(t *testing.T) {
 			limits := "{task: {attempts: 1}, model: {silence: " + cmp.Or(c.silence, "1m") + "}, command: {output: 1000000}}"
 			p := parallel(t, one+"-- .baton/team.yaml --\nlimits: "+limits+"\n")
-			p.run(4, "--agent", c.agent)
-			task := p.task("T1")
-			p.holds(string(task.State)+task.Reason, "blocked", c.reason)
-			p.sh("git cat-file -e " + task.Work[0].Hash + ":begun")
-			p.equal(p.inWorktree(""), 0)
+			p.Run(4, "--agent", c.agent)
+			task := p.Task("T1")
+			p.Holds(string(task.State)+task.Reason, "blocked", c.reason)
+			p.Sh("git cat-file -e " + task.Work[0].Hash + ":begun")
+			p.Equal(p.inWorktree(""), 0)
 		})
 	}
 }
@@ -138,8 +139,8 @@ teammates:
 -- judge.sh --
 grep -q '^+# Task T1' && echo '{"name":"approve","arguments":{"evidence":["made has the title"]}}'
 `)
-	p.run(0)
-	p.equal(p.read("made"), "# Task T1: Do the thing\n")
+	p.Run(0)
+	p.Equal(p.Read("made"), "# Task T1: Do the thing\n")
 }
 
 func TestMCPServersAreTools(t *testing.T) {
@@ -151,10 +152,10 @@ mcp:
 tools: [submit, inner.list]
 ---
 `)
-	p.script(func(r request) reply { return r.Steps(use("inner__claim"), use("inner__list"), done) })
-	p.holds(p.run(0), `no tool "inner__claim"`)
-	p.equal(toolsOf(p.asked()[0]), []string{"submit", "inner__list"})
-	p.holds(p.asked()[2].Last(), "Inner task")
+	p.Script(func(r request) reply { return r.Steps(use("inner__claim"), use("inner__list"), done) })
+	p.Holds(p.Run(0), `no tool "inner__claim"`)
+	p.Equal(toolsOf(p.Asked()[0]), []string{"submit", "inner__list"})
+	p.Holds(p.Asked()[2].Last(), "Inner task")
 }
 
 func TestAnOpenAIEndpoint(t *testing.T) {
@@ -162,7 +163,7 @@ func TestAnOpenAIEndpoint(t *testing.T) {
 	const key = "a-key-of-no-known-shape"
 	p := parallel(t, one)
 	var refused atomic.Int64
-	server := p.server(func(r request) reply {
+	server := p.ServeModel(func(r request) reply {
 		if r.Header.Get("Authorization") != "Bearer "+key {
 			return reply{Status: http.StatusUnauthorized}
 		}
@@ -177,14 +178,15 @@ func TestAnOpenAIEndpoint(t *testing.T) {
 		}
 		return r.Steps(reply{Text: "I saw " + key}, shell("env > env.txt"), done)
 	})
-	p.write(".baton/team.yaml", "model: scripted\nhosts: [{url: "+server.URL+"/v1, key_env: MY_KEY}]\n")
-	p.holds(p.exits(2, "run"), "$MY_KEY, which is empty")
-	p.env = append(p.env, "MY_KEY="+key)
-	p.holds(p.run(0), "slow down, [masked]")
-	p.equal(p.sh("grep -rl "+key+" . || true"), "")
+	p.Write(".baton/team.yaml", "model: scripted\nhosts: [{url: "+server.URL+"/v1, key_env: MY_KEY}]\n")
+	p.Holds(p.Exits(2, "run"), "$MY_KEY, which is empty")
+	p.Env = append(p.Env, "MY_KEY="+key)
+	p.Holds(p.Run(0), "slow down, [masked]")
+	p.Equal(p.Sh("grep -rl "+key+" . || true"), "")
 }
 
 func TestHostsShareSlotsAndFailOver(t *testing.T) {
+	var mu sync.Mutex
 	skipMediumIfShort(t)
 	p := parallel(t, bulleted(4, "Task"))
 	var busy, served [2]atomic.Int32
@@ -198,8 +200,8 @@ func TestHostsShareSlotsAndFailOver(t *testing.T) {
 			time.Sleep(100 * time.Millisecond)
 			nth := served[i].Add(1)
 			if i == 0 && nth == 3 {
-				p.mu.Lock()
-				defer p.mu.Unlock()
+				mu.Lock()
+				defer mu.Unlock()
 				_ = die()
 			}
 			if r.Reviewing() {
@@ -208,14 +210,14 @@ func TestHostsShareSlotsAndFailOver(t *testing.T) {
 			return diligent(r)
 		}
 	}
-	first := p.server(host(0))
-	second := p.server(host(1))
-	p.mu.Lock()
+	first := p.ServeModel(host(0))
+	second := p.ServeModel(host(1))
+	mu.Lock()
 	die = first.Close
-	p.mu.Unlock()
+	mu.Unlock()
 	hosts := fmt.Sprintf("[{url: %s, slots: 1}, {url: %s/v1, slots: 1}]", first.URL, second.URL)
-	p.write(".baton/team.yaml", "model: scripted\nhosts: "+hosts+"\n")
-	p.holds(p.run(0, "--workers", "4"), first.URL+" failed")
-	p.equal(len(p.events("release")), 0)
-	p.equal(served[0].Load(), int32(3))
+	p.Write(".baton/team.yaml", "model: scripted\nhosts: "+hosts+"\n")
+	p.Holds(p.Run(0, "--workers", "4"), first.URL+" failed")
+	p.Equal(len(p.Events("release")), 0)
+	p.Equal(served[0].Load(), int32(3))
 }

@@ -29,7 +29,7 @@ func teamFile(lines ...string) string {
 
 // landedPaths lists what the latest commit changes.
 func (p *project) landedPaths() string {
-	return strings.Join(strings.Fields(p.sh("git show --format= --name-only --no-renames")), " ")
+	return strings.Join(strings.Fields(p.Sh("git show --format= --name-only --no-renames")), " ")
 }
 
 // claimed has ada claim T1 with a worktree, and returns that.
@@ -38,7 +38,7 @@ func (p *project) claimed() string {
 }
 
 func (p *project) approveAsBo() string {
-	return p.baton("approve", "T1", "--as", "bo", "--evidence", "fine")
+	return p.Baton("approve", "T1", "--as", "bo", "--evidence", "fine")
 }
 
 const withSubmodule = `git config --global protocol.file.allow always
@@ -50,7 +50,7 @@ git submodule -q add ../lib vendor/lib; git submodule -q update --init --recursi
 const readLibraries = "allow: {read: [~/../lib, ~/../inner]}"
 
 func TestWhatTheAuthorChangedLandsWhole(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	for name, c := range map[string]struct{ files, before, want string }{
 		"a tracked file that copy names": {
 			files: execTask("echo B=2 >> .env.example; echo x > a.txt") + teamFile("copy: ['.env*']") + "-- .env.example --\nA=1\n",
@@ -89,15 +89,15 @@ func TestWhatTheAuthorChangedLandsWhole(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, c.files)
-			p.sh(c.before)
-			p.run(0)
-			p.equal(p.landedPaths(), c.want)
+			p.Sh(c.before)
+			p.Run(0)
+			p.Equal(p.landedPaths(), c.want)
 		})
 	}
 }
 
 func TestWhatCannotLandIsRefusedByName(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	for want, c := range map[string]struct{ command, files, before string }{
 		"`vendor/lib/v.txt` lies in a submodule":       {command: "echo 9 > vendor/lib/v.txt", before: withSubmodule},
 		"`vendor/lib/inner/new` lies in a submodule":   {command: "touch vendor/lib/inner/new", before: withSubmodule},
@@ -111,84 +111,84 @@ func TestWhatCannotLandIsRefusedByName(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			p := parallel(t, execTask(c.command+"; echo x > a.txt")+teamFile()+c.files)
-			p.sh(c.before)
-			p.holds(p.run(4), want)
-			p.equal(p.task("T1").State, schema.Blocked)
-			p.equal(p.exists("a.txt"), false)
+			p.Sh(c.before)
+			p.Holds(p.Run(4), want)
+			p.Equal(p.Task("T1").State, schema.Blocked)
+			p.Equal(p.Exists("a.txt"), false)
 		})
 	}
 }
 
 func TestAnAuthorIsToldWhatIsLeftOut(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	p := parallel(t, one+"-- .gitignore --\ndist/\n")
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		return r.Steps(shell("mkdir dist; touch dist/a a.txt; echo TOKEN=abcdefgh1234 > .env"), done)
 	})
-	p.run(0)
-	p.holds(p.asked("Do task")[2].Last(), "`.env` is a file for secrets")
-	p.holds(p.asked("Review this now")[0].Text(), "leaves out `.env`", "what git ignores: `dist/`", "!abcdefgh1234")
-	p.equal(p.landedPaths(), "a.txt")
+	p.Run(0)
+	p.Holds(p.Asked("Do task")[2].Last(), "`.env` is a file for secrets")
+	p.Holds(p.Asked("Review this now")[0].Text(), "leaves out `.env`", "what git ignores: `dist/`", "!abcdefgh1234")
+	p.Equal(p.landedPaths(), "a.txt")
 }
 
 func TestFiltersAndSparseCheckouts(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	p := parallel(t, execTask("grep plain a.secret && echo plain > b.secret && ls > app/seen.txt", "test -e lib/x.txt", "grep plain b.secret")+
 		"-- .gitattributes --\n*.secret filter=rot\n-- app/a.txt --\n-- lib/x.txt --\n")
-	p.sh(`git config filter.rot.clean 'tr a-z n-za-m'; git config filter.rot.smudge 'tr a-z n-za-m'; git config filter.rot.required true
+	p.Sh(`git config filter.rot.clean 'tr a-z n-za-m'; git config filter.rot.smudge 'tr a-z n-za-m'; git config filter.rot.required true
 echo plain > a.secret; git add .; git commit -qm secret; git sparse-checkout set app`)
-	p.run(0)
-	p.equal(p.sh("git cat-file blob HEAD:b.secret; cat b.secret; grep lib app/seen.txt"), "cynva\nplain\nlib")
-	p.equal(p.landedPaths(), "app/seen.txt b.secret")
-	p.equal(p.sh("ls"), "a.secret\napp\nb.secret\ntasks.md")
+	p.Run(0)
+	p.Equal(p.Sh("git cat-file blob HEAD:b.secret; cat b.secret; grep lib app/seen.txt"), "cynva\nplain\nlib")
+	p.Equal(p.landedPaths(), "app/seen.txt b.secret")
+	p.Equal(p.Sh("ls"), "a.secret\napp\nb.secret\ntasks.md")
 }
 
 func TestAWorktreeThatIsGoneOrWasLeftBehind(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	p := parallel(t, one)
-	p.sh("echo x > " + p.claimed() + "/a.txt; rm -r ~/.cache/baton")
-	p.holds(p.exits(3, "submit", "T1", "--as", "ada", "--summary", "Wrote a.txt"), "is gone", "claim --worktree")
+	p.Sh("echo x > " + p.claimed() + "/a.txt; rm -r ~/.cache/baton")
+	p.Holds(p.refused("no_artifact", "submit", "T1", "--as", "ada", "--summary", "Wrote a.txt"), "claim --worktree")
 
 	worktree := p.claimed()
-	p.sh("echo x > " + worktree + "/a.txt; cp -r . ../copy; cd ../copy; baton release T1 --as ada --reason mine; baton stop")
-	p.sh("cd ..; mv repo moved")
-	p.dir += "/../moved"
-	p.dir = filepath.Clean(p.dir)
-	p.baton("submit", "T1", "--as", "ada", "--summary", "Wrote a.txt")
+	p.Sh("echo x > " + worktree + "/a.txt; cp -r . ../copy; cd ../copy; baton release T1 --as ada --reason mine; baton stop")
+	p.Sh("cd ..; mv repo moved")
+	p.Dir += "/../moved"
+	p.Dir = filepath.Clean(p.Dir)
+	p.Baton("submit", "T1", "--as", "ada", "--summary", "Wrote a.txt")
 	p.approveAsBo()
-	p.equal(p.read("a.txt"), "x\n")
+	p.Equal(p.Read("a.txt"), "x\n")
 }
 
 func TestWorkAfterASubmissionIsKept(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	for _, next := range []string{"stop", "run", "claim T2 --as ada --worktree"} {
 		t.Run(next, func(t *testing.T) {
 			p := parallel(t, one+execTask("touch c")+"  - for: ada\n")
 			worktree := p.claimed()
-			p.sh("cd " + worktree + "; echo a > a.txt; baton submit T1; echo b > b.txt")
+			p.Sh("cd " + worktree + "; echo a > a.txt; baton submit T1; echo b > b.txt")
 			p.approveAsBo()
-			p.holds(p.sh("baton "+next+" 2>&1 || true"), "changed after it was submitted")
-			p.equal(p.landedPaths(), "a.txt")
-			p.equal(p.sh("git gc -q --prune=now; git show "+p.status().Kept[0].Commit+":b.txt"), "b")
+			p.Holds(p.Sh("baton "+next+" 2>&1 || true"), "changed after it was submitted")
+			p.Equal(p.landedPaths(), "a.txt")
+			p.Equal(p.Sh("git gc -q --prune=now; git show "+p.Status().Kept[0].Commit+":b.txt"), "b")
 		})
 	}
 }
 
 // asOrdinaryUser runs a script as somebody whom permissions bind.
 func (p *project) asOrdinaryUser(script string) string {
-	cmd := p.command("sh", "-c", script)
+	cmd := p.Command("sh", "-c", script)
 	if os.Getuid() == 0 {
-		p.sh(`mkdir -p ../bin; cp "$(command -v baton)" ../bin/baton; chmod 755 ../bin/baton ../..; chown -R 65534:65534 ..
+		p.Sh(`mkdir -p ../bin; cp "$(command -v baton)" ../bin/baton; chmod 755 ../bin/baton ../..; chown -R 65534:65534 ..
 git config --global safe.directory '*'`)
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
-		cmd.Env = append(cmd.Env, "GOCACHE=off", "PATH="+filepath.Join(p.dir, "../bin")+":"+os.Getenv("PATH"))
+		cmd.Env = append(cmd.Env, "GOCACHE=off", "PATH="+filepath.Join(p.Dir, "../bin")+":"+os.Getenv("PATH"))
 	}
 	out, _ := cmd.CombinedOutput()
 	return string(out)
 }
 
 func TestALandingThatFailsHalfWayIsTakenBack(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	const smudgeFailsInCheckout = `git config filter.f.required true; git config filter.f.clean cat
 git config filter.f.smudge 'test -n "$BATON_CHECKOUT" && cat'`
 	for name, c := range map[string]struct{ fault, mend, says string }{
@@ -199,25 +199,25 @@ git config filter.f.smudge 'test -n "$BATON_CHECKOUT" && cat'`
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, execTask("rm gone.txt; mkdir b; echo 2 | tee a.txt b/new m.dat z/b.txt")+
 				"-- .gitattributes --\n*.dat filter=f\n-- a.txt --\n1\n-- gone.txt --\n-- mine.txt --\n-- z/b.txt --\n1\n")
-			p.sh("echo staged > mine.txt; git add mine.txt; " + c.fault)
-			p.holds(p.asOrdinaryUser("baton run"), c.says, "!collides")
-			p.equal(p.sh("git status --porcelain; ls"), "M  mine.txt\n M tasks.md\na.txt\ngone.txt\nmine.txt\ntasks.md\nz")
-			p.holds(p.asOrdinaryUser(c.mend+"; baton run"), "1 landed")
-			p.equal(p.read("z/b.txt"), "2\n")
+			p.Sh("echo staged > mine.txt; git add mine.txt; " + c.fault)
+			p.Holds(p.asOrdinaryUser("baton run"), c.says, "!collides")
+			p.Equal(p.Sh("git status --porcelain; ls"), "M  mine.txt\n M tasks.md\na.txt\ngone.txt\nmine.txt\ntasks.md\nz")
+			p.Holds(p.asOrdinaryUser(c.mend+"; baton run"), "1 landed")
+			p.Equal(p.Read("z/b.txt"), "2\n")
 		})
 	}
 }
 
 func TestTheAdviceOnACollisionWorksAsTyped(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	p := parallel(t, execTask("{ echo one; seq 2 8; } > \"it's a.txt\"")+"-- it's a.txt --\n1\n2\n3\n4\n5\n6\n7\n8\n")
-	p.sh(`{ seq 7; echo eight; } > "it's a.txt"`)
-	p.run(4)
-	_, advice, _ := strings.Cut(p.task("T1").Notice, "it will land: ")
-	p.sh(advice)
-	p.run(0)
-	p.sh("git stash pop")
-	p.holds(p.read("it's a.txt"), "one", "eight")
+	p.Sh(`{ seq 7; echo eight; } > "it's a.txt"`)
+	p.Run(4)
+	_, advice, _ := strings.Cut(p.Task("T1").Notice, "it will land: ")
+	p.Sh(advice)
+	p.Run(0)
+	p.Sh("git stash pop")
+	p.Holds(p.Read("it's a.txt"), "one", "eight")
 }
 
 func TestAFaultOfTheMachinePausesTheRun(t *testing.T) {
@@ -228,19 +228,19 @@ func TestAFaultOfTheMachinePausesTheRun(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, execTask("touch a", c.check)+execTask("touch b", c.check)+execTask("touch c", c.check)+teamFile())
-			p.env = append(p.env, "PATH="+os.Getenv("PATH")+":"+filepath.Join(p.dir, "../bin"))
-			p.sh(c.fault)
-			p.holds(p.run(1, "--workers", "2"), c.says, "No attempt was spent", "!blocked")
-			p.equal(p.task("T1").Attempts, 0)
+			p.Env = append(p.Env, "PATH="+os.Getenv("PATH")+":"+filepath.Join(p.Dir, "../bin"))
+			p.Sh(c.fault)
+			p.Holds(p.Run(1, "--workers", "2"), c.says, "No attempt was spent", "!blocked")
+			p.Equal(p.Task("T1").Attempts, 0)
 
-			team := p.start("run", "--watch")
-			p.eventually("it pauses again", func() bool { return p.status().Paused != "" })
-			p.sh(c.mend)
+			team := p.Start("run", "--watch")
+			p.Eventually("it pauses again", func() bool { return p.Status().Paused != "" })
+			p.Sh(c.mend)
 			for _, id := range []string{"T1", "T2", "T3"} {
 				p.becomes(id, schema.Completed)
 			}
-			p.baton("stop")
-			team.ends(0)
+			p.Baton("stop")
+			team.Ends(0)
 		})
 	}
 }

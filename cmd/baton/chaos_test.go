@@ -19,6 +19,7 @@ import (
 
 	"baton/schema"
 	"baton/teammate/model/scripted"
+	"baton/testdata/tools/harness"
 )
 
 var (
@@ -27,16 +28,7 @@ var (
 	chaosTeam  = flag.Int("chaos-team", 6, "how many teammates the chaos has")
 )
 
-// footprint returns a process's memory in MB and its descriptors, on Linux.
-func footprint(pid int) (mb float64, descriptors int) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rss, _ := strings.Cut(string(status), "VmRSS:")
-	_, _ = fmt.Sscan(rss, &mb)
-	open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
-	return mb / 1024, len(open)
-}
-
-// processesUnder counts the processes that are in a folder, on Linux.
+// processesUnder counts the processes that are in a directory, on Linux.
 func processesUnder(dir string) (n int) {
 	links, _ := filepath.Glob("/proc/[0-9]*/cwd")
 	for _, link := range links {
@@ -54,7 +46,7 @@ teammates: [{role: coder, count: %d}, {role: reviewer, count: %d}]
 limits: {task: {attempts: 999}, run: {restarts: 9999}}
 `
 
-// The seed fixes the sequence of mischief; the scheduler still has its say.
+// The seed fixes the sequence of faults. Their timing still varies.
 func TestChaos(t *testing.T) {
 	skipMediumIfShort(t)
 	seed := cmp.Or(*chaosSeed, rand.Uint64())
@@ -62,45 +54,43 @@ func TestChaos(t *testing.T) {
 	reviewers := max(1, *chaosTeam/4)
 	p := parallel(t, "# Plan\n\n"+bulleted(*chaosTasks, "Task")+fmt.Sprintf(chaosSettings, *chaosTeam-reviewers, reviewers))
 	calls := p.scriptFlakyAuthors()
-	c := &chaos{p: p, random: rand.New(rand.NewPCG(seed, 0)), planned: *chaosTasks, mischief: map[string]int{}}
-	c.team = p.start("run", "--watch")
-	p.eventually("work begins", func() bool { return calls.Load() > 0 })
-	c.buffer = p.read("tasks.md")
+	c := &chaos{p: p, random: rand.New(rand.NewPCG(seed, 0)), planned: *chaosTasks, faults: map[string]int{}}
+	c.team = p.Start("run", "--watch")
+	p.Eventually("work begins", func() bool { return calls.Load() > 0 })
+	c.buffer = p.Read("tasks.md")
 
 	deadline := time.Now().Add(*patience)
-	for st := p.status(); st.Counts[schema.Completed] < c.tasks(); st = p.status() {
+	for st := p.Status(); st.Counts[schema.Completed] < c.tasks(); st = p.Status() {
 		if time.Now().After(deadline) || st.Counts[schema.Blocked] > 0 {
 			t.Fatalf("stuck at %v: %+v", st.Counts, st.Needs)
 		}
 		c.measure(st)
-		c.strike(st)
+		c.injectFault(st)
 	}
-	p.baton("stop")
-	c.team.ends(0)
+	p.Baton("stop")
+	c.team.Ends(0)
 
-	t.Logf("%v; a teammate's most MB %.0f and descriptors %v, by half", c.mischief, c.memory, c.descriptors)
+	t.Logf("%v; a teammate's most MB %.0f and descriptors %v, by half", c.faults, c.memory, c.descriptors)
 	if c.descriptors[1] > 64 || c.memory[1] > 2*max(c.memory[0], 40) {
 		t.Error("memory or descriptors grow")
 	}
-	t.Log(p.baton("verify")) // which finds a double claim or a skipped review
-	count := func(script string) string { return p.sh(script + " | wc -l") }
-	p.equal(count("git log --format=%s --grep Baton-Task | sort -u"), strconv.Itoa(c.tasks()))
-	p.equal(count("git rev-list --grep Baton-Task HEAD"), strconv.Itoa(c.tasks()))
-	p.equal(count("git ls-files '*.txt'"), strconv.Itoa(c.tasks()))
-	p.equal(count("git worktree list"), "1")
-	p.equal(processesUnder(filepath.Dir(p.dir)), 0)
-	p.sh("git commit -qm ledger tasks.md || true; git clone -q . ../clone")
-	p.dir += "/../clone"
-	p.equal(p.status().Counts, map[schema.State]int{schema.Completed: c.tasks()})
+	t.Log(p.Baton("verify")) // which finds a double claim or a skipped review
+	count := func(script string) string { return p.Sh(script + " | wc -l") }
+	p.Equal(count("git log --format=%s --grep Baton-Task | sort -u"), strconv.Itoa(c.tasks()))
+	p.Equal(count("git rev-list --grep Baton-Task HEAD"), strconv.Itoa(c.tasks()))
+	p.Equal(count("git ls-files '*.txt'"), strconv.Itoa(c.tasks()))
+	p.Equal(count("git worktree list"), "1")
+	p.Equal(processesUnder(filepath.Dir(p.Dir)), 0)
+	p.Sh("git commit -qm ledger tasks.md || true; git clone -q . ../clone")
+	p.Dir += "/../clone"
+	p.Equal(p.Status().Counts, map[schema.State]int{schema.Completed: c.tasks()})
 }
 
 // scriptFlakyAuthors scripts a model that is now and then busy, or only talks. It returns a count of its calls.
 func (p *project) scriptFlakyAuthors() *atomic.Int64 {
 	var calls atomic.Int64
-	p.script(func(r request) reply {
-		p.mu.Lock()
-		p.requests = nil // there are too many to keep
-		p.mu.Unlock()
+	p.Script(func(r request) reply {
+		p.ForgetRequests()
 		switch calls.Add(1) % 23 {
 		case 0:
 			return reply{Status: 503, Text: "busy"}
@@ -121,26 +111,26 @@ func saysItIsWritten(m scripted.Message) bool {
 	return m.Role == "tool" && (strings.HasPrefix(result, "Wrote ") || strings.HasPrefix(result, "That changes nothing"))
 }
 
-// A chaos is a running team, and the person who keeps getting in its way.
+// A chaos is a running team, and the user who keeps getting in its way.
 type chaos struct {
 	p      *project
 	random *rand.Rand
-	team   *process
+	team   *harness.Process
 
-	buffer         string // tasks.md, as the person's editor has it
+	buffer         string // tasks.md, as the user's editor has it
 	planned, typed int    // the tasks at the start, and those added since
 
-	mischief    map[string]int // how often each kind was done
+	faults      map[string]int // how often each kind was done
 	memory      [2]float64     // a teammate's most, in each half of the work
 	descriptors [2]int
 }
 
 func (c *chaos) tasks() int { return c.planned + c.typed }
 
-func (c *chaos) measure(st statusJSON) {
+func (c *chaos) measure(st harness.Status) {
 	half := min(1, 2*st.Counts[schema.Completed]/c.planned)
 	for _, m := range st.Members {
-		mb, open := footprint(m.PID)
+		mb, open := harness.Footprint(m.PID)
 		c.memory[half] = max(c.memory[half], mb)
 		c.descriptors[half] = max(c.descriptors[half], open)
 	}
@@ -148,8 +138,8 @@ func (c *chaos) measure(st statusJSON) {
 
 func (c *chaos) oneOf(choices ...string) string { return choices[c.random.IntN(len(choices))] }
 
-// strike picks some mischief, and does it if the time is right.
-func (c *chaos) strike(st statusJSON) {
+// injectFault picks a fault, and causes it if the fault applies now.
+func (c *chaos) injectFault(st harness.Status) {
 	victim := st.Members[c.random.IntN(len(st.Members))].PID
 	running := victim > 1
 	kind := c.oneOf("kill", "kill", "pause", "pause", "save", "reload", "git", "git", "kill the run")
@@ -161,7 +151,7 @@ func (c *chaos) strike(st statusJSON) {
 	case kind == "save" && c.typed < c.planned/4:
 		c.typeATask()
 	case kind == "reload":
-		c.buffer = c.p.read("tasks.md")
+		c.buffer = c.p.Read("tasks.md")
 	case kind == "git":
 		c.useGit()
 	case kind == "kill the run" && c.random.IntN(4) == 0:
@@ -169,7 +159,7 @@ func (c *chaos) strike(st statusJSON) {
 	default:
 		return
 	}
-	c.mischief[kind]++
+	c.faults[kind]++
 	time.Sleep(time.Duration(c.planned) * time.Millisecond / 2)
 }
 
@@ -184,19 +174,19 @@ func (c *chaos) typeATask() {
 	c.typed++
 	title := "Typed " + schema.Sum(fmt.Append(nil, c.typed))[:20]
 	c.buffer = strings.Replace(c.buffer, "# Plan\n\n", "# Plan\n\n- [ ] "+title+"\n", 1)
-	c.p.write("tasks.md", c.buffer)
-	c.p.baton("send", "human", "any write") // git may discard a save that nobody has read
-	c.p.eventually("the save is in", func() bool { return len(c.p.events("add")) == c.tasks() })
+	c.p.Write("tasks.md", c.buffer)
+	c.p.Baton("send", "human", "any write") // git may discard a save that nobody has read
+	c.p.Eventually("the save is in", func() bool { return len(c.p.Events("add")) == c.tasks() })
 }
 
 func (c *chaos) useGit() {
 	command := c.oneOf("git commit -qm ledger tasks.md", "git gc -q", "git clean -fdxq", "git commit -qm mine --allow-empty --only")
-	c.p.sh(command + " || true") // any of these may lose a race with a landing, and say so
+	c.p.Sh(command + " || true") // any of these may lose a race with a landing, and say so
 }
 
 func (c *chaos) killTheRun() {
-	c.p.must(c.team.Process.Kill())
-	c.team.ends(-1)
-	c.p.baton("stop")
-	c.team = c.p.start("run", "--watch")
+	c.p.Must(c.team.Process.Kill())
+	c.team.Ends(-1)
+	c.p.Baton("stop")
+	c.team = c.p.Start("run", "--watch")
 }

@@ -15,10 +15,10 @@ import (
 // resumed reports whether a request goes on with an earlier attempt's conversation.
 func resumed(r request) bool { return strings.Count(r.Text(), "\nDo task ") > 1 }
 
-func TestAQuestionTravelsWithItsAnswer(t *testing.T) {
+func TestAnAnswerComesWithItsQuestion(t *testing.T) {
 	skipMediumIfShort(t)
 	p := parallel(t, one)
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		switch {
 		case !strings.Contains(r.Text(), "the second"):
 			return use("block", "reason", "Port 80 or 8080?")
@@ -27,26 +27,26 @@ func TestAQuestionTravelsWithItsAnswer(t *testing.T) {
 		}
 		return diligent(r)
 	})
-	p.run(4)
-	p.baton("answer", "T1", "the second")
-	p.run(4)
-	p.edit("note: the second\n", "note: the second\n  - note: the first\n")
-	p.run(0)
+	p.Run(4)
+	p.Baton("answer", "T1", "the second")
+	p.Run(4)
+	p.Edit("note: the second\n", "note: the second\n  - note: the first\n")
+	p.Run(0)
 	both := []string{"Port 80 or 8080?\n  The answer: the second", "TCP or UDP?\n  The answer: the first"}
-	p.holds(p.baton("show", "T1", "--brief"), both...)
-	p.holds(p.asked("Review this now")[0].Text(), both...)
+	p.Holds(p.Baton("show", "T1", "--brief"), both...)
+	p.Holds(p.Asked("Review this now")[0].Text(), both...)
 }
 
 func TestAReasonForReopeningStaysUntilTheTaskLands(t *testing.T) {
 	p := parallel(t, one)
-	p.script(diligent)
-	p.run(0)
-	p.sh(`baton reopen T1 --reason "use tabs"; baton claim T1 --as bob; baton release T1 --as bob --reason "no time"`)
-	p.script(func(r request) reply { return r.Steps(write("tabs.txt", "\t\n"), done) })
-	p.run(0)
-	p.holds(p.asked("Do task T1", "use tabs")[0].Text(), "no time", "!Wrote T1.txt")
-	p.equal(len(p.asked("Review this now", "use tabs")), 1)
-	p.equal(len(p.task("T1").Reopened), 0)
+	p.Script(diligent)
+	p.Run(0)
+	p.Sh(`baton reopen T1 --reason "use tabs"; baton claim T1 --as bob; baton release T1 --as bob --reason "no time"`)
+	p.Script(func(r request) reply { return r.Steps(write("tabs.txt", "\t\n"), done) })
+	p.Run(0)
+	p.Holds(p.Asked("Do task T1", "use tabs")[0].Text(), "no time", "!Wrote T1.txt")
+	p.Equal(len(p.Asked("Review this now", "use tabs")), 1)
+	p.Equal(len(p.Task("T1").Reopened), 0)
 }
 
 func TestAConversationGoesOn(t *testing.T) {
@@ -57,25 +57,25 @@ func TestAConversationGoesOn(t *testing.T) {
 	}{
 		"after a rejection": {done, func(*project) {}},
 		"after an answer": {use("block", "reason", "Which?"), func(p *project) {
-			p.run(4)
-			p.baton("answer", "T1", "That one")
+			p.Run(4)
+			p.Baton("answer", "T1", "That one")
 		}},
 		"after a stop": {shell(sleeper), func(p *project) {
-			team := p.start("run")
+			team := p.Start("run")
 			p.sleeping()
-			p.baton("stop")
-			team.ends(4)
+			p.Baton("stop")
+			team.Ends(4)
 		}},
 		"after a crash": {shell(sleeper), func(p *project) {
-			team := p.start("run")
+			team := p.Start("run")
 			p.sleeping()
-			p.signal(p.member("coder-1").PID, syscall.SIGKILL)
-			team.ends(0)
+			p.signal(p.Member("coder-1").PID, syscall.SIGKILL)
+			team.Ends(0)
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, one)
-			p.scriptAll(func(r request) reply {
+			p.ScriptAll(func(r request) reply {
 				switch {
 				case r.Reviewing() && !strings.Contains(r.Text(), "b.txt"):
 					return use("reject", "issues", "too little")
@@ -87,13 +87,13 @@ func TestAConversationGoesOn(t *testing.T) {
 				return r.Steps(shell("echo FOUND$((40+2)) ghp_$(printf %036d 7); echo a > a.txt"), c.second)
 			})
 			c.interrupt(p)
-			p.run(0)
-			again := p.asked("This is how it now stands")[0]
-			p.holds(again.Text(), "FOUND42 [masked]")
-			p.equal(grows(p, p.asked()[0], again), true)
-			p.holds(again.Body, `"name":"`+c.second.Tool+`","arguments"`)
-			p.equal(len(p.asked("Review this now", "FOUND42")), 0)
-			p.equal(p.sh("find .git/baton -path '*/conversations/*'"), "")
+			p.Run(0)
+			again := p.Asked("This is how it now stands")[0]
+			p.Holds(again.Text(), "FOUND42 [masked]")
+			p.Equal(grows(p, p.Asked()[0], again), true)
+			p.Holds(again.Body, `"name":"`+c.second.Tool+`","arguments"`)
+			p.Equal(len(p.Asked("Review this now", "FOUND42")), 0)
+			p.Equal(p.Sh("find .git/baton -path '*/conversations/*'"), "")
 		})
 	}
 }
@@ -101,37 +101,37 @@ func TestAConversationGoesOn(t *testing.T) {
 func TestAConversationThatLedNowhereIsNotTakenUp(t *testing.T) {
 	p := parallel(t, one)
 	var calls atomic.Int32
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		if calls.Add(1) <= 3 {
 			return reply{Text: "I cannot think"}
 		}
 		return diligent(r)
 	})
-	p.run(0)
-	p.equal(len(p.asked()[3].Messages), 2)
+	p.Run(0)
+	p.Equal(len(p.Asked()[3].Messages), 2)
 }
 
 func TestADamagedConversationCostsOnlyItsEnd(t *testing.T) {
 	p := parallel(t, one)
-	p.script(func(r request) reply { return r.Steps(shell("echo FOUND$((40+2))"), use("block", "reason", "Which?")) })
-	p.run(4)
-	p.sh(`f=$(find .git/baton -path '*/conversations/*'); head -c $(($(wc -c < $f) - 9)) $f > ../cut; cp ../cut $f; baton answer T1 That`)
-	p.script(diligent)
-	p.run(0)
-	p.holds(p.asked("The answer: That")[0].Text(), "FOUND42")
+	p.Script(func(r request) reply { return r.Steps(shell("echo FOUND$((40+2))"), use("block", "reason", "Which?")) })
+	p.Run(4)
+	p.Sh(`f=$(find .git/baton -path '*/conversations/*'); head -c $(($(wc -c < $f) - 9)) $f > ../cut; cp ../cut $f; baton answer T1 That`)
+	p.Script(diligent)
+	p.Run(0)
+	p.Holds(p.Asked("The answer: That")[0].Text(), "FOUND42")
 }
 
 func TestTheModelIsWarnedBeforeItsTurnsRunOut(t *testing.T) {
 	p := parallel(t, one+"-- .baton/team.yaml --\nlimits: {task: {turns: 5}}\n")
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		if strings.Contains(r.Last(), "1 of your 5 turns") {
 			return done
 		}
 		return write("a.txt", fmt.Sprint(r.Turn()))
 	})
-	p.run(0)
-	p.holds(p.asked()[1].Text(), "!turns")
-	p.holds(p.asked()[2].Last(), "3 of your 5 turns are left", "submit", "block")
+	p.Run(0)
+	p.Holds(p.Asked()[1].Text(), "!turns")
+	p.Holds(p.Asked()[2].Last(), "3 of your 5 turns are left", "submit", "block")
 }
 
 // grows reports whether a request begins with all of the one before it, so that a cache serves it.
@@ -140,8 +140,8 @@ func grows(p *project, before, r request) bool {
 		Tools    json.RawMessage
 		Messages []json.RawMessage
 	}
-	p.must(json.Unmarshal([]byte(before.Body), &old))
-	p.must(json.Unmarshal([]byte(r.Body), &now))
+	p.Must(json.Unmarshal([]byte(before.Body), &old))
+	p.Must(json.Unmarshal([]byte(r.Body), &now))
 	head := now.Messages[:min(len(old.Messages), len(now.Messages))]
 	return reflect.DeepEqual(head, old.Messages) && string(old.Tools) == string(now.Tools)
 }
@@ -157,7 +157,7 @@ func TestOldResultsGoBeforeNotesAndRarely(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, fmt.Sprintf("%s-- .baton/team.yaml --\ncontext: %d\n", one, c.context))
 			var calls atomic.Int32
-			p.script(func(request) reply {
+			p.Script(func(request) reply {
 				switch n := int(calls.Add(1)); {
 				case n == 1:
 					return reply{Text: "NOTE: the bug is in f3.txt", Tool: "remember", Args: map[string]any{"text": "KEY is 7731"}}
@@ -166,9 +166,9 @@ func TestOldResultsGoBeforeNotesAndRarely(t *testing.T) {
 				}
 				return done
 			})
-			p.run(0)
-			asked := p.asked("Do task T1")
-			p.holds(asked[len(asked)-1].Body, "NOTE: the bug is in f3.txt", "KEY is 7731", "dropped to make room")
+			p.Run(0)
+			asked := p.Asked("Do task T1")
+			p.Holds(asked[len(asked)-1].Body, "NOTE: the bug is in f3.txt", "KEY is 7731", "dropped to make room")
 			steps := 0
 			for i := 1; i < len(asked); i++ {
 				if !grows(p, asked[i-1], asked[i]) {
@@ -188,9 +188,9 @@ func TestMailThatWasReadGivesWay(t *testing.T) {
 	sender := p.repeater()
 	for i := range 80 {
 		code, _ := sender.run("send", "coder-1", fmt.Sprintf("<%d> %s</%[1]d>", i, strings.Repeat("word ", 400)))
-		p.equal(code, 0)
+		p.Equal(code, 0)
 	}
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		if len(r.Body) > 4*32768 {
 			return reply{Status: 400, Text: "the input exceeds the context length"}
 		}
@@ -199,17 +199,17 @@ func TestMailThatWasReadGivesWay(t *testing.T) {
 		}
 		return done
 	})
-	p.run(0)
+	p.Run(0)
 	for i := range 80 {
-		p.equal(len(p.asked(fmt.Sprintf("</%d>", i))) > 0, true)
+		p.Equal(len(p.Asked(fmt.Sprintf("</%d>", i))) > 0, true)
 	}
-	p.equal(p.task("T1").Attempts, 1)
+	p.Equal(p.Task("T1").Attempts, 1)
 }
 
 func TestAnOverflowCostsNoAttempt(t *testing.T) {
 	p := parallel(t, one+"-- .baton/team.yaml --\nlimits: {task: {attempts: 1}}\n")
 	var calls atomic.Int32
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		switch {
 		case calls.Load() == 8 && len(r.Body) > 5000: // a tenth of what it has just taken
 			return reply{Status: 400, Text: "the input exceeds the context length"}
@@ -218,5 +218,5 @@ func TestAnOverflowCostsNoAttempt(t *testing.T) {
 		}
 		return shell(fmt.Sprintf("seq %d 1500 | tee a.txt", calls.Add(1)))
 	})
-	p.holds(p.run(0), "the context overflowed")
+	p.Holds(p.Run(0), "the context overflowed")
 }

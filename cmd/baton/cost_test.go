@@ -18,85 +18,85 @@ func TestEachKindOfTokenHasItsPrice(t *testing.T) {
 	skipMediumIfShort(t)
 	eachService(t, []string{hosted.Anthropic, hosted.OpenAI, hosted.Gemini, hosted.DeepSeek}, one, func(p *project, service string) {
 		p.provide(service, "prices:\n  "+service+"/scripted: {input: 3, cached: 0.3, cache_write: 3.75, output: 15}\n", reviewed(diligent))
-		p.run(0)
+		p.Run(0)
 		input := 0
-		for _, r := range p.asked() {
+		for _, r := range p.Asked() {
 			input += len(r.Body) / 4
 		}
-		task := p.task("T1")
+		task := p.Task("T1")
 		used := task.Usage
-		p.equal([]int{used.Prompt(), used.Output}, []int{input, 3 * hosted.OutputTokens})
-		p.equal([]bool{used.Cached > 0, used.CacheWrite > 0}, []bool{true, service == hosted.Anthropic})
-		p.equal(task.Tokens, input-used.Cached+used.Output)
+		p.Equal([]int{used.Prompt(), used.Output}, []int{input, 3 * hosted.OutputTokens})
+		p.Equal([]bool{used.Cached > 0, used.CacheWrite > 0}, []bool{true, service == hosted.Anthropic})
+		p.Equal(task.Tokens, input-used.Cached+used.Output)
 		want := (3*float64(used.Input) + 0.3*float64(used.Cached) + 3.75*float64(used.CacheWrite) + 15*float64(used.Output)) / 1e6
-		p.equal(math.Abs(used.Dollars-want) < 1e-8, true)
+		p.Equal(math.Abs(used.Dollars-want) < 1e-8, true)
 	})
 }
 
 func TestCostIsShownForEachTaskAndRun(t *testing.T) {
 	p := parallel(t, one)
 	p.provide(hosted.Anthropic, aDollarATurn, reviewed(diligent))
-	p.holds(p.run(0), "Cost: $3.00", "300 output")
-	p.baton("add", "Another")
-	p.holds(p.run(0), "Cost: $3.00")
-	p.holds(p.baton("status"), "Cost: $6.00", "latest run: $3.00", "T1 $3.00, T2 $3.00")
-	p.equal(p.status().Usage.ByTask["T2"].Dollars, 3.0)
-	p.holds(p.baton("why", "T1"), "Cost:", "$3.00")
-	p.holds(p.baton("why", "T1", "--json"), `"dollars":3`)
-	p.baton("report", "-o", "report.html")
-	p.holds(p.read("report.html"), "<b>$6.00</b>", "· $3.00")
+	p.Holds(p.Run(0), "Cost: $3.00", "300 output")
+	p.Baton("add", "Another")
+	p.Holds(p.Run(0), "Cost: $3.00")
+	p.Holds(p.Baton("status"), "Cost: $6.00", "latest run: $3.00", "T1 $3.00, T2 $3.00")
+	p.Equal(p.Status().Usage.ByTask["T2"].Dollars, 3.0)
+	p.Holds(p.Baton("why", "T1"), "Cost:", "$3.00")
+	p.Holds(p.Baton("why", "T1", "--json"), `"dollars":3`)
+	p.Baton("report", "-o", "report.html")
+	p.Holds(p.Read("report.html"), "<b>$6.00</b>", "· $3.00")
 }
 
 func TestWithNoPriceTheCostIsUnknown(t *testing.T) {
 	p := parallel(t, one)
 	p.provide(hosted.OpenAI, "", reviewed(diligent))
-	p.holds(p.run(0), "Cost: unknown", "!$0")
-	p.holds(p.baton("why", "T1"), "unknown")
-	p.baton("add", "Another")
+	p.Holds(p.Run(0), "Cost: unknown", "!$0")
+	p.Holds(p.Baton("why", "T1"), "unknown")
+	p.Baton("add", "Another")
 	p.provide(hosted.OpenRouter, "limits: {run: {cost: 1}}\n", reviewed(diligent))
-	p.holds(p.run(0), "Cost: $0.75")
-	p.holds(p.baton("status"), "Cost: at least $0.75", "3 turns had no price")
+	p.Holds(p.Run(0), "Cost: $0.75")
+	p.Holds(p.Baton("status"), "Cost: at least $0.75", "3 turns had no price")
 }
 
 func TestALimitOnCostNeedsAPrice(t *testing.T) {
 	p := parallel(t, one)
 	p.provide(hosted.OpenAI, "limits: {task: {cost: 1}}\n", reviewed(diligent))
 	for _, args := range [][]string{{"run"}, {"run", "--watch"}, {"run", "Add export"}, {"plan", "Add export"}, {"flow", "chain", "goal=Export"}} {
-		p.holds(p.exits(2, args...), "scripted has no price", "prices: {")
+		p.Holds(p.Exits(2, args...), "scripted has no price", "prices: {")
 	}
-	p.holds(p.exits(2, "run", "--agent", "fake-acp costly"), "fake-acp costly has no price")
-	p.equal(len(p.asked()), 0)
+	p.Holds(p.Exits(2, "run", "--agent", "fake-acp costly"), "fake-acp costly has no price")
+	p.Equal(len(p.Asked()), 0)
 }
 
 func TestALimitOnCostCannotStopAPlainAgent(t *testing.T) {
 	const team = "teammates: [{role: coder, agent: 'touch f', protocol: stdin}]\nlimits: {run: {cost: 1}}\n"
 	p := parallel(t, "- [ ] T1 One\n  - review: checks\n  - check: `test -e f`\n")
-	p.write(".baton/team.yaml", team+"prices: {touch f: {input: 1, output: 1}}\n")
-	p.holds(p.exits(2, "run"), "the agent touch f reports no usage")
-	p.equal(len(p.events("claim")), 0)
-	p.write(".baton/team.yaml", team+"prices: {touch f: {input: 0, output: 0}}\n")
-	p.run(0)
+	p.Write(".baton/team.yaml", team+"prices: {touch f: {input: 1, output: 1}}\n")
+	p.Holds(p.Exits(2, "run"), "the agent touch f reports no usage")
+	p.Equal(len(p.Events("claim")), 0)
+	p.Write(".baton/team.yaml", team+"prices: {touch f: {input: 0, output: 0}}\n")
+	p.Run(0)
 }
 
 func TestARunStopsAfterThreeTasksReachALimit(t *testing.T) {
 	skipMediumIfShort(t)
 	p := parallel(t, bulleted(8, "Task")+"-- .baton/team.yaml --\nlimits: {task: {turns: 3}}\n")
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		if r.Task() == "T3" {
 			return diligent(r)
 		}
 		return shell(fmt.Sprint("echo ", len(r.Messages)))
 	})
-	p.holds(p.run(4), "T4, T5, T6 each reached a limit")
-	p.equal(p.states("T2", "T3", "T6", "T7", "T8"), []schema.State{schema.Blocked, schema.Completed, schema.Blocked, schema.Pending, schema.Pending})
-	p.holds(p.run(4), "!each reached a limit")
-	p.equal(p.states("T7", "T8"), []schema.State{schema.Blocked, schema.Blocked})
+	p.Holds(p.Run(4), "T4, T5, T6 each reached a limit")
+	p.Equal(p.states("T2", "T3", "T6", "T7", "T8"), []schema.State{schema.Blocked, schema.Completed, schema.Blocked, schema.Pending, schema.Pending})
+	p.Holds(p.Run(4), "!each reached a limit")
+	p.Equal(p.states("T7", "T8"), []schema.State{schema.Blocked, schema.Blocked})
 }
 
 func TestAnAgentsLimitsStopARunToo(t *testing.T) {
 	p := parallel(t, bulleted(5, "Task")+"-- .baton/team.yaml --\nlimits: {command: {output: 100000}}\n")
-	p.holds(p.run(4, "--agent", "fake-acp flood"), "T1, T2, T3 each reached a limit")
-	p.equal(p.task("T5").State, schema.Pending)
+	p.Holds(p.Run(4, "--agent", "fake-acp flood"), "T1, T2, T3 each reached a limit")
+	p.Equal(p.Task("T5").State, schema.Pending)
 }
 
 func TestATaskStopsAtItsCost(t *testing.T) {
@@ -107,34 +107,34 @@ func TestATaskStopsAtItsCost(t *testing.T) {
 		}
 		return diligent(r)
 	}))
-	p.run(4)
-	p.holds(p.task("T1").Reason, "$4.00", "limits.task.cost")
-	p.equal(p.task("T2").State, schema.Completed)
-	p.baton("answer", "T1", "Go on")
-	p.run(4)
-	p.equal(p.task("T1").Usage.Dollars, 8.0)
+	p.Run(4)
+	p.Holds(p.Task("T1").Reason, "$4.00", "limits.task.cost")
+	p.Equal(p.Task("T2").State, schema.Completed)
+	p.Baton("answer", "T1", "Go on")
+	p.Run(4)
+	p.Equal(p.Task("T1").Usage.Dollars, 8.0)
 }
 
 func TestARunStopsAtItsCost(t *testing.T) {
 	p := parallel(t, bulleted(2, "Task"))
 	p.provide(hosted.Anthropic, aDollarATurn+"limits: {run: {cost: 4}}\n", reviewed(diligent))
-	p.holds(p.run(4, "--workers", "1"), "limits.run.cost")
-	p.equal(p.status().Counts[schema.Blocked], 0)
-	p.equal(len(p.asked()) <= 5, true) // a turn that is under way ends
-	p.run(0, "--workers", "1")
+	p.Holds(p.Run(4, "--workers", "1"), "limits.run.cost")
+	p.Equal(p.Status().Counts[schema.Blocked], 0)
+	p.Equal(len(p.Asked()) <= 5, true) // a turn that is under way ends
+	p.Run(0, "--workers", "1")
 }
 
 func TestAPriceList(t *testing.T) {
 	p := parallel(t, one)
 	p.provide(hosted.Gemini, "prices: prices.json\n", reviewed(diligent))
-	p.holds(p.exits(2, "run"), "team.yaml:2", "cannot read the price list prices.json")
-	p.write("prices.json", `{"scripted": {"input_cost_per_token": 1}}`)
-	p.holds(p.exits(2, "lint"), "does not list providers")
-	p.write("prices.json", "\ufeff"+`{"google": {"id": "google", "models": {"scripted": {"limit": {"context": 90000, "output": 12345},`+"\r\n"+
+	p.Holds(p.Exits(2, "run"), "team.yaml:2", "cannot read the price list prices.json")
+	p.Write("prices.json", `{"scripted": {"input_cost_per_token": 1}}`)
+	p.Holds(p.Exits(2, "lint"), "does not list providers")
+	p.Write("prices.json", "\ufeff"+`{"google": {"id": "google", "models": {"scripted": {"limit": {"context": 90000, "output": 12345},`+"\r\n"+
 		`"cost": {"input": 1, "output": 1, "tiers": [{"input": 9, "output": 9, "tier": {"size": 900000}},
 		{"input": 0, "output": 20000, "tier": {"size": 10}}]}}}}}`)
-	p.holds(p.run(0), "Cost: $6.00")
-	p.holds(p.asked()[0].Body, `"max_tokens":12345`)
+	p.Holds(p.Run(0), "Cost: $6.00")
+	p.Holds(p.Asked()[0].Body, `"max_tokens":12345`)
 }
 
 func TestBadPricesAreNamed(t *testing.T) {
@@ -148,7 +148,7 @@ func TestBadPricesAreNamed(t *testing.T) {
 		"limits: {task: {cost: NaN}}":               "an amount of dollars",
 		"hosts: [{url: 'http://a', api: antropic}]": "did you mean anthropic?",
 	} {
-		p.write(".baton/team.yaml", settings+"\n")
-		p.holds(p.exits(2, "lint"), "team.yaml:1", complaint)
+		p.Write(".baton/team.yaml", settings+"\n")
+		p.Holds(p.Exits(2, "lint"), "team.yaml:1", complaint)
 	}
 }

@@ -183,7 +183,7 @@ func (a *acpAgent) workUntilInterrupted() {
 	}
 }
 
-// submitWhetherSteered submits, as its summary, whether the prompt holds the person's note.
+// submitWhetherSteered submits, as its summary, whether the prompt holds the user's note.
 func (a *acpAgent) submitWhetherSteered(prompt string) {
 	a.say("Will do.")
 	for {

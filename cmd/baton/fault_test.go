@@ -59,7 +59,7 @@ func failStep(how string) error {
 // cutPower takes each file that was written and not synced back to its length before that.
 func (p *project) cutPower(trace string) {
 	lengths := lengthsBeforeUnsynced(trace)
-	p.must(filepath.Walk(p.dir, func(path string, info os.FileInfo, err error) error {
+	p.Must(filepath.Walk(p.Dir, func(path string, info os.FileInfo, err error) error {
 		if err != nil {
 			return err
 		}
@@ -96,8 +96,8 @@ func lengthsBeforeUnsynced(trace string) map[string]int64 {
 // submitted is a script that takes T1 as far as review.
 const submitted = `cd "$(baton claim T1 --as ada --worktree | sed -n 's/^worktree: //p')" && echo x > made && baton submit T1`
 
-// A fallible is a command whose every step is made to fail.
-type fallible struct {
+// A faultCase is a command whose every step is made to fail.
+type faultCase struct {
 	prepare string // a script
 	command []string
 	stored  func(p *project) bool // it also checks that what is stored is whole
@@ -109,14 +109,14 @@ func TestEveryStepCanFail(t *testing.T) {
 	if testing.Short() {
 		ways = ways[:1]
 	}
-	for name, c := range map[string]fallible{
+	for name, c := range map[string]faultCase{
 		"write": {
 			prepare: "baton send human first; echo '- [ ] Typed' >> tasks.md",
 			command: []string{"claim", "T1", "--as", "ada"},
 			stored: func(p *project) bool {
-				p.equal(strings.Count(p.read("tasks.md"), "Typed"), 1)
-				claimed := len(p.events("claim")) == 1
-				p.equal(strings.Contains(p.read("tasks.md"), "owner: ada"), claimed)
+				p.Equal(strings.Count(p.Read("tasks.md"), "Typed"), 1)
+				claimed := len(p.Events("claim")) == 1
+				p.Equal(strings.Contains(p.Read("tasks.md"), "owner: ada"), claimed)
 				return claimed
 			},
 		},
@@ -124,16 +124,16 @@ func TestEveryStepCanFail(t *testing.T) {
 			prepare: "baton send coder-1 first",
 			command: []string{"send", "coder-1", "hello"},
 			stored: func(p *project) bool {
-				return strings.Contains(p.baton("inbox", "--as", "coder-1"), "hello") && strings.Contains(p.baton("log"), "hello")
+				return strings.Contains(p.Baton("inbox", "--as", "coder-1"), "hello") && strings.Contains(p.Baton("log"), "hello")
 			},
 		},
 		"landing": {
 			prepare: submitted,
 			command: []string{"approve", "T1", "--as", "ben", "--evidence", "fine"},
 			stored: func(p *project) bool {
-				approved := len(p.events("approve"))
-				p.equal(len(p.events("land")), approved)
-				p.equal(p.sh("git rev-list --count main --grep T1:"), strconv.Itoa(approved))
+				approved := len(p.Events("approve"))
+				p.Equal(len(p.Events("land")), approved)
+				p.Equal(p.Sh("git rev-list --count main --grep T1:"), strconv.Itoa(approved))
 				return approved == 1
 			},
 		},
@@ -149,9 +149,9 @@ func TestEveryStepCanFail(t *testing.T) {
 	}
 }
 
-func (c fallible) failEachStep(p *project, how string) {
-	p.sh(c.prepare)
-	p.sh("cp -Rp . ../before")
+func (c faultCase) failEachStep(p *project, how string) {
+	p.Sh(c.prepare)
+	p.Sh("cp -Rp . ../before")
 	withoutFault, _ := c.try(p, "")
 	steps := strings.Split(strings.TrimSpace(withoutFault), "\n")
 	steps = append(steps, "end") // the last fault comes after the command has ended
@@ -161,41 +161,41 @@ func (c fallible) failEachStep(p *project, how string) {
 			p.cutPower(trace)
 		}
 		p.Logf("%s at %s", how, strings.Fields(step)[0])
-		p.holds(p.baton("send", "human", "the next command"), "!warning")
+		p.Holds(p.Baton("send", "human", "the next command"), "!warning")
 		stored := c.stored(p)
 		if acknowledged && !stored {
 			p.Fatal("an acknowledged write is gone")
 		}
-		p.baton("verify")
+		p.Baton("verify")
 	}
 }
 
 // try runs the command with a fault, on the project as it was prepared.
-func (c fallible) try(p *project, fault string) (trace string, acknowledged bool) {
-	p.sh("rm -rf .git * ../trace; cp -Rp ../before/. .; rm -rf .git/baton/*/swap; git update-index -q --refresh || true")
-	cmd := p.command("baton", c.command...)
-	cmd.Env = append(cmd.Env, "BATON_TEST_TRACE="+p.dir+"/../trace", "BATON_TEST_FAULT="+fault)
+func (c faultCase) try(p *project, fault string) (trace string, acknowledged bool) {
+	p.Sh("rm -rf .git * ../trace; cp -Rp ../before/. .; rm -rf .git/baton/*/swap; git update-index -q --refresh || true")
+	cmd := p.Command("baton", c.command...)
+	cmd.Env = append(cmd.Env, "BATON_TEST_TRACE="+p.Dir+"/../trace", "BATON_TEST_FAULT="+fault)
 	err := cmd.Run()
-	return p.read("../trace"), err == nil
+	return p.Read("../trace"), err == nil
 }
 
 func TestACrashAfterTheMergeRedoesNothing(t *testing.T) {
 	p := parallel(t, one)
-	p.sh(`cd "$(baton claim --as ada --worktree | sed -n 's/^worktree: //p')" && echo x > made && baton submit T1`)
-	p.sh("BATON_TEST_TRACE=../trace BATON_TEST_FAULT='land.moved kill' baton approve T1 --as ben --evidence fine || true")
-	p.sh("git commit -q --allow-empty -m later")
-	p.equal(len(p.events("land")), 0)
-	p.script(diligent)
-	p.run(0)
-	p.equal(len(p.asked()), 0)
-	p.equal(p.sh("git log --format=%s"), "later\nT1: Do the thing\nstart")
+	p.Sh(`cd "$(baton claim --as ada --worktree | sed -n 's/^worktree: //p')" && echo x > made && baton submit T1`)
+	p.Sh("BATON_TEST_TRACE=../trace BATON_TEST_FAULT='land.moved kill' baton approve T1 --as ben --evidence fine || true")
+	p.Sh("git commit -q --allow-empty -m later")
+	p.Equal(len(p.Events("land")), 0)
+	p.Script(diligent)
+	p.Run(0)
+	p.Equal(len(p.Asked()), 0)
+	p.Equal(p.Sh("git log --format=%s"), "later\nT1: Do the thing\nstart")
 }
 
 func TestAFullDiskIsSaid(t *testing.T) {
 	p := parallel(t, one)
-	p.env = append(p.env, "BATON_TEST_TRACE=../trace", "BATON_TEST_FAULT=journal.write full")
-	p.holds(p.exits(1, "claim", "--as", "ada"), "nothing was changed", "no space left", "free some disk space")
-	p.equal(p.read("tasks.md"), one)
+	p.Env = append(p.Env, "BATON_TEST_TRACE=../trace", "BATON_TEST_FAULT=journal.write full")
+	p.Holds(p.Exits(1, "claim", "--as", "ada"), "nothing was changed", "no space left", "free some disk space")
+	p.Equal(p.Read("tasks.md"), one)
 }
 
 func TestDescriptorsStayFlatAndNoLockSticks(t *testing.T) {
@@ -204,13 +204,13 @@ func TestDescriptorsStayFlatAndNoLockSticks(t *testing.T) {
 	n := scaled(*messages)
 	for i := range n {
 		if i%(n/10) == 0 { // another holder dies with the locks in hand
-			p.sh("BATON_TEST_TRACE=../trace BATON_TEST_FAULT='mail.sync kill' baton send coder-1 lost --as ben || true")
+			p.Sh("BATON_TEST_TRACE=../trace BATON_TEST_FAULT='mail.sync kill' baton send coder-1 lost --as ben || true")
 		}
 		code, _ := sender.run("send", "coder-1", "kept", "--as", "ada")
-		p.equal(code, 0)
+		p.Equal(code, 0)
 	}
-	p.equal(strings.Count(p.baton("inbox", "--as", "coder-1"), "kept"), n)
-	p.baton("verify")
+	p.Equal(strings.Count(p.Baton("inbox", "--as", "coder-1"), "kept"), n)
+	p.Baton("verify")
 }
 
 var messages = flag.Int("messages", 1000, "how many messages to send under a limit of 128 descriptors")

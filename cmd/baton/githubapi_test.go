@@ -54,13 +54,13 @@ func eachHub(t *testing.T, files string, test func(*project, *hub)) {
 }
 
 func (p *project) stubHub() *hub {
-	p.write("../bin/gh", `#!/bin/sh
+	p.Write("../bin/gh", `#!/bin/sh
 reply="$(dirname "$0")/$1-$(echo "$2" | tr / _)"
 test -e "$reply" || { echo 'no pull requests found for branch' >&2; exit 1; }
 cat "$reply"
 `)
-	p.sh("chmod +x ../bin/gh")
-	p.env = append(p.env, "PATH="+p.dir+"/../bin:"+os.Getenv("PATH"))
+	p.Sh("chmod +x ../bin/gh")
+	p.Env = append(p.Env, "PATH="+p.Dir+"/../bin:"+os.Getenv("PATH"))
 	return &hub{p: p, stub: true}
 }
 
@@ -68,8 +68,8 @@ cat "$reply"
 func (p *project) realHub() *hub {
 	h := &hub{p: p}
 	server := p.serveHTTP(h.serve)
-	p.sh("git remote add origin http://github.localhost/acme/pay.git")
-	p.env = append(p.env, "GH_HOST=github.localhost", "GH_TOKEN="+hubToken, "HTTP_PROXY="+server, "HTTPS_PROXY="+server,
+	p.Sh("git remote add origin http://github.localhost/acme/pay.git")
+	p.Env = append(p.Env, "GH_HOST=github.localhost", "GH_TOKEN="+hubToken, "HTTP_PROXY="+server, "HTTPS_PROXY="+server,
 		"GH_TELEMETRY=false", "DO_NOT_TRACK=1")
 	return h
 }
@@ -82,9 +82,9 @@ func (h *hub) set(change func()) {
 	if !h.stub {
 		return
 	}
-	h.p.write("../bin/issue-list", jsonText(h.issues))
+	h.p.Write("../bin/issue-list", jsonText(h.issues))
 	for _, login := range h.writers {
-		h.p.write("../bin/api-repos_{owner}_{repo}_collaborators_"+login+"_permission", `{"permission": "write"}`)
+		h.p.Write("../bin/api-repos_{owner}_{repo}_collaborators_"+login+"_permission", `{"permission": "write"}`)
 	}
 	if h.pull == nil {
 		return
@@ -94,10 +94,10 @@ func (h *hub) set(change func()) {
 		checks = append(checks, jsonObject{"name": name, "bucket": map[string]string{"FAILURE": "fail"}[conclusion], "link": jobURL})
 	}
 	h.pull["reviews"] = h.reviews
-	h.p.write("../bin/pr-view", jsonText(h.pull))
-	h.p.write("../bin/api---paginate", jsonText([]any{h.comments}))
-	h.p.write("../bin/pr-checks", jsonText(checks))
-	h.p.write("../bin/run-view", "test\tRun\t"+hubLog)
+	h.p.Write("../bin/pr-view", jsonText(h.pull))
+	h.p.Write("../bin/api---paginate", jsonText([]any{h.comments}))
+	h.p.Write("../bin/pr-checks", jsonText(checks))
+	h.p.Write("../bin/run-view", "test\tRun\t"+hubLog)
 }
 
 const jobURL = "http://github.localhost/acme/pay/actions/runs/5/job/6"

@@ -22,9 +22,9 @@ func allCommands() (names []string) {
 func TestGoldenFlags(t *testing.T) {
 	p := parallel(t, "")
 	found := facts{}
-	found.addFlags("baton", p.baton("--help"))
+	found.addFlags("baton", p.Baton("--help"))
 	for _, name := range allCommands() {
-		found.addFlags("baton "+name, p.baton(name, "--help"))
+		found.addFlags("baton "+name, p.Baton(name, "--help"))
 	}
 	found.matchGolden(t, "flags.txt")
 }
@@ -147,7 +147,7 @@ baton import prd.json --json
 baton add Mine --json
 baton take T11 --json
 baton undo T1 --reason Wrong --json
-baton undo T1 --reason Wrong --with-dependents --json
+baton undo T7 --reason Wrong --json
 baton why --check false --json
 echo 'nonsense: 1' > .baton/team.yaml; baton lint --json
 baton doctor --json
@@ -170,9 +170,9 @@ func tourAuthor(r scripted.Request) scripted.Reply {
 }
 
 func TestGoldenExitCodesAndJSON(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	p := parallel(t, tourFiles)
-	p.env = append(p.env, "TMPDIR="+p.TempDir()) // for the demo's repository
+	p.Env = append(p.Env, "TMPDIR="+p.TempDir()) // for the demo's repository
 	p.scriptLead(tourLead, tourAuthor)
 	found := facts{}
 	runs := map[string]int{}
@@ -183,7 +183,7 @@ func TestGoldenExitCodesAndJSON(t *testing.T) {
 		if runs[line] > 1 {
 			step = fmt.Sprintf("%s (run %d)", line, runs[line])
 		}
-		out, err := p.command("sh", "-c", line).Output()
+		out, err := p.Command("sh", "-c", line).Output()
 		found.add("%s: exits with %d", step, codeOf(err))
 		found.addJSON(step, out)
 	}
@@ -192,7 +192,7 @@ func TestGoldenExitCodesAndJSON(t *testing.T) {
 
 	for _, name := range allCommands() {
 		if name != "teammate" { // only a run starts that command
-			p.holds(tour, "baton "+name+" ")
+			p.Holds(tour, "baton "+name+" ")
 		}
 	}
 }

@@ -31,12 +31,12 @@ func TestGoldenSettings(t *testing.T) {
 	p := parallel(t, one)
 	structs := parseSettings(p)
 	accepts := func(path, text string) bool {
-		p.write(path, text)
-		out, err := p.command("baton", "lint").CombinedOutput()
+		p.Write(path, text)
+		out, err := p.Command("baton", "lint").CombinedOutput()
 		if codeOf(err) != exitUsage {
-			p.must(err)
+			p.Must(err)
 		}
-		p.must(os.Remove(filepath.Join(p.dir, path)))
+		p.Must(os.Remove(filepath.Join(p.Dir, path)))
 		return !strings.Contains(string(out), "there is no setting") && !strings.Contains(string(out), ` cannot be "`)
 	}
 	found := facts{}
@@ -64,7 +64,7 @@ func TestGoldenRolesAndFlows(t *testing.T) {
 	found := facts{}
 	names := func(kind, dir string) (stems []string) {
 		files, err := os.ReadDir(dir)
-		p.must(err)
+		p.Must(err)
 		for _, file := range files {
 			stem := strings.TrimSuffix(file.Name(), filepath.Ext(file.Name()))
 			found.add("%s %s", kind, stem)
@@ -72,10 +72,10 @@ func TestGoldenRolesAndFlows(t *testing.T) {
 		}
 		return stems
 	}
-	p.write(".baton/team.yaml", "teammates: ["+strings.Join(names("role", configSource+"/roles"), ", ")+"]\n")
-	p.baton("run", "--dry-run")
+	p.Write(".baton/team.yaml", "teammates: ["+strings.Join(names("role", configSource+"/roles"), ", ")+"]\n")
+	p.Baton("run", "--dry-run")
 	for _, flow := range names("flow", "../../teammate/plan/flow/flows") {
-		p.baton("flow", flow, "--print")
+		p.Baton("flow", flow, "--print")
 	}
 	found.matchGolden(t, "builtin.txt")
 }
@@ -85,11 +85,11 @@ type settingsStructs map[string]*ast.StructType
 
 func parseSettings(p *project) settingsStructs {
 	paths, err := filepath.Glob(configSource + "/*.go")
-	p.must(err)
+	p.Must(err)
 	structs := settingsStructs{}
 	for _, path := range paths {
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
-		p.must(err)
+		p.Must(err)
 		for node := range ast.Preorder(file) {
 			if spec, ok := node.(*ast.TypeSpec); ok {
 				structs[spec.Name.Name], _ = spec.Type.(*ast.StructType) // nil for any other type

@@ -20,8 +20,8 @@ func (f facts) addTool(p *project, tool string, schema any) {
 		Required   []string
 	}
 	data, err := json.Marshal(schema)
-	p.must(err)
-	p.must(json.Unmarshal(data, &input))
+	p.Must(err)
+	p.Must(json.Unmarshal(data, &input))
 	f.add("%s is offered", tool)
 	for _, name := range input.Required {
 		f.add("%s requires %s", tool, name)
@@ -52,9 +52,9 @@ func TestGoldenModelTools(t *testing.T) {
 	p.scriptLead(tourLead, func(r scripted.Request) scripted.Reply {
 		return r.Steps(write("long.txt", strings.Repeat("A change of several pages brings read_diff.\n", 1000)), done)
 	})
-	p.sh("baton run; baton plan 'Add export'; baton plan --flow 'Script it'")
+	p.Sh("baton run; baton plan 'Add export'; baton plan --flow 'Script it'")
 	found := facts{}
-	for _, r := range p.asked() {
+	for _, r := range p.Asked() {
 		var body struct {
 			Tools []struct {
 				Function struct {
@@ -63,14 +63,14 @@ func TestGoldenModelTools(t *testing.T) {
 				}
 			}
 		}
-		p.must(json.Unmarshal([]byte(r.Body), &body))
+		p.Must(json.Unmarshal([]byte(r.Body), &body))
 		for _, tool := range body.Tools {
 			found.addTool(p, callerOf(r)+"'s "+tool.Function.Name, tool.Function.Parameters)
 		}
 	}
 	found.matchGolden(t, "model-tools.txt")
 	for _, name := range config.Tools {
-		p.holds(found.String(), "'s "+name+" is offered")
+		p.Holds(found.String(), "'s "+name+" is offered")
 	}
 }
 
@@ -122,7 +122,7 @@ func TestGoldenMCPTools(t *testing.T) {
 	for _, member := range []string{"handy-1", "coder-1", "guest", "reviewer-1"} {
 		clients[member] = p.connect(member)
 		for tool, err := range clients[member].Tools(t.Context(), nil) {
-			p.must(err)
+			p.Must(err)
 			offered[tool.Name] = true
 			tools.addTool(p, member+"'s "+tool.Name, tool.InputSchema)
 		}
@@ -133,7 +133,7 @@ func TestGoldenMCPTools(t *testing.T) {
 	called := map[string]bool{}
 	for _, step := range mcpTour {
 		result, err := clients[step.member].CallTool(t.Context(), &mcp.CallToolParams{Name: step.call.Tool, Arguments: step.call.Args})
-		p.must(err)
+		p.Must(err)
 		text := result.Content[0].(*mcp.TextContent).Text
 		if result.IsError {
 			t.Fatalf("baton refused %s's %s: %s", step.member, step.call.Tool, text)
@@ -142,5 +142,5 @@ func TestGoldenMCPTools(t *testing.T) {
 		results.addJSON(step.call.Tool, []byte(text))
 	}
 	results.includeGolden(t, "mcp-results.txt")
-	p.equal(called, offered)
+	p.Equal(called, offered)
 }

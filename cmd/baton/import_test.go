@@ -25,20 +25,20 @@ const loans = `{
 
 func TestStoriesAreImportedOnceInOrder(t *testing.T) {
 	p := parallel(t, "-- prd.json --\n"+loans)
-	p.sh("git rm -q tasks.md")
-	p.holds(p.baton("import", "prd.json"), "Added T1: Store a due date", "Added T2: List late loans", "done already: 1", "2 added")
-	first := p.task("T1").Spec
-	p.equal(jsonText(first), jsonText(schema.Spec{Title: first.Title, Body: first.Body, Accept: []string{"A loan has a due date", "exec: `touch pwned`"}}))
-	p.holds(first.Body, `"US-001"`, "│ As a clerk…")
-	p.equal(p.sh("git status --porcelain prd.json"), "")
+	p.Sh("git rm -q tasks.md")
+	p.Holds(p.Baton("import", "prd.json"), "Added T1: Store a due date", "Added T2: List late loans", "done already: 1", "2 added")
+	first := p.Task("T1").Spec
+	p.Equal(jsonText(first), jsonText(schema.Spec{Title: first.Title, Body: first.Body, Accept: []string{"A loan has a due date", "exec: `touch pwned`"}}))
+	p.Holds(first.Body, `"US-001"`, "│ As a clerk…")
+	p.Equal(p.Sh("git status --porcelain prd.json"), "")
 
-	p.sh("mkdir docs && sed 's/Store a due date/Store a fine/' prd.json > docs/moved.json")
-	p.holds(p.sh("cd docs && baton import moved.json"), "0 added, 2 imported before", "US-001 came in before as T1, whose title differs")
-	p.sh("sed 's,ralph/late,ralph/fines,' docs/moved.json > next.json")
+	p.Sh("mkdir docs && sed 's/Store a due date/Store a fine/' prd.json > docs/moved.json")
+	p.Holds(p.Sh("cd docs && baton import moved.json"), "0 added, 2 imported before", "US-001 came in before as T1, whose title differs")
+	p.Sh("sed 's,ralph/late,ralph/fines,' docs/moved.json > next.json")
 	result := decode[struct{ Added []schema.Task }](p, "import", "next.json")[0]
-	p.equal(result.Added[0].ID+result.Added[0].Title, "T3Store a fine")
-	p.holds(p.exits(3, "import", "next.json", "--as", "ada"), "only a person")
-	p.baton("verify")
+	p.Equal(result.Added[0].ID+result.Added[0].Title, "T3Store a fine")
+	p.refused("person_only", "import", "next.json", "--as", "ada")
+	p.Baton("verify")
 }
 
 func TestStoriesAsPeopleSaveThem(t *testing.T) {
@@ -54,10 +54,10 @@ func TestStoriesAsPeopleSaveThem(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, "")
-			p.write("prd.json", text)
-			p.holds(p.baton("import", "prd.json"), "T1: Store a due date", "T2: List late loans", "2 added")
-			p.equal(len(p.task("T2").After) == 1, name == "dependencies")
-			p.equal(p.read("prd.json"), text)
+			p.Write("prd.json", text)
+			p.Holds(p.Baton("import", "prd.json"), "T1: Store a due date", "T2: List late loans", "2 added")
+			p.Equal(len(p.Task("T2").After) == 1, name == "dependencies")
+			p.Equal(p.Read("prd.json"), text)
 		})
 	}
 }
@@ -73,11 +73,11 @@ func TestBadStoriesAddNothing(t *testing.T) {
 		`[{"id": 1, "title": "a"}, {"id": 1, "title": "b"}]`: `two stories are called "1"`,
 		`[{"id": 1, "title": "a", "dependsOn": 2}, {"id": 2, "title": "b", "dependsOn": 1}]`: "wait for each other",
 	} {
-		p.write("prd.json", text)
-		p.holds(p.exits(2, "import", "prd.json"), says)
+		p.Write("prd.json", text)
+		p.Holds(p.Exits(2, "import", "prd.json"), says)
 	}
-	p.holds(p.exits(2, "import", "nowhere.json"), "nothing to import")
-	p.holds(p.exits(2, "import", "tasks.md"), "baton run --file tasks.md")
-	p.holds(p.exits(2, "import", "prd.json", "--label", "x"), "only for baton import github")
-	p.equal(p.read("tasks.md"), one)
+	p.Holds(p.Exits(2, "import", "nowhere.json"), "nothing to import")
+	p.Holds(p.Exits(2, "import", "tasks.md"), "baton run --file tasks.md")
+	p.Holds(p.Exits(2, "import", "prd.json", "--label", "x"), "only for baton import github")
+	p.Equal(p.Read("tasks.md"), one)
 }

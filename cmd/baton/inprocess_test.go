@@ -78,11 +78,11 @@ func TestAStatusFitsItsTerminal(t *testing.T) {
 		st.Needs[i].Command = "baton answer " + id
 	}
 
-	p.holds(c.statusWithin(st, 80, 60), "\n\nLanded:", "by role", "State:", "and 1 more: baton list")
+	p.Holds(c.statusWithin(st, 80, 60), "\n\nLanded:", "by role", "State:", "and 1 more: baton list")
 	small := c.statusWithin(st, 80, 22)
-	p.holds(small, "answer T1", "answer T2", "answer T3", "Landed:", "Going on:", "Tokens: 900", "!by role")
-	p.equal(strings.Count(small, "\n"), 22-3) // each reason takes two rows
-	p.holds(c.statusWithin(st, 80, 5), "answer T1", "and 2 more: baton status --watch")
+	p.Holds(small, "answer T1", "answer T2", "answer T3", "Landed:", "Going on:", "Tokens: 900", "!by role")
+	p.Equal(strings.Count(small, "\n"), 22-3) // each reason takes two rows
+	p.Holds(c.statusWithin(st, 80, 5), "answer T1", "and 2 more: baton status --watch")
 }
 
 // grown returns a list with n more zero values.

@@ -22,31 +22,31 @@ func TestLargeAndSpecialFilesAreRefused(t *testing.T) {
 		t.Run(file, func(t *testing.T) {
 			p := parallel(t, one)
 			if file == "prices.json" {
-				p.write(".baton/team.yaml", "prices: prices.json\n")
+				p.Write(".baton/team.yaml", "prices: prices.json\n")
 			}
-			p.write(file, "")
-			p.sh("dd if=/dev/null of=" + file + " bs=1048576 seek=300")
-			p.holds(p.exits(2, command...), file, "larger than the limit of")
-			p.sh("rm " + file + "; mkfifo " + file)
-			p.holds(p.exits(2, command...), file, "not a regular file")
-			p.sh("ln -sf /dev/zero " + file)
-			p.holds(p.exits(2, command...), file, "not a regular file")
+			p.Write(file, "")
+			p.Sh("dd if=/dev/null of=" + file + " bs=1048576 seek=300")
+			p.Holds(p.Exits(2, command...), file, "larger than the limit of")
+			p.Sh("rm " + file + "; mkfifo " + file)
+			p.Holds(p.Exits(2, command...), file, "not a regular file")
+			p.Sh("ln -sf /dev/zero " + file)
+			p.Holds(p.Exits(2, command...), file, "not a regular file")
 		})
 	}
 }
 
 func TestATaskFileThatIsAFIFOIsRefused(t *testing.T) {
 	p := parallel(t, one)
-	p.sh("rm tasks.md; mkfifo tasks.md")
-	p.holds(p.exits(2, "list"), "not a regular file")
+	p.Sh("rm tasks.md; mkfifo tasks.md")
+	p.Holds(p.Exits(2, "list"), "not a regular file")
 }
 
 func TestAnApprovalWithNoTerminalIsRecordedAsSuch(t *testing.T) {
 	p := parallel(t, one)
-	p.baton("claim", "T1", "--as", "ada")
-	p.baton("submit", "T1", "--as", "ada", "--summary", "A report")
-	p.holds(p.exits(2, "approve", "T1", "--evidence", "fine"), "--as NAME", "!human")
-	p.baton("approve", "T1", "--as", "human", "--evidence", "fine")
-	p.equal(p.events("approve")[0].Meta[schema.MetaNoTerminal], schema.Yes)
-	p.holds(p.baton("why", "T1"), "by a command with no terminal")
+	p.Baton("claim", "T1", "--as", "ada")
+	p.Baton("submit", "T1", "--as", "ada", "--summary", "A report")
+	p.Holds(p.Exits(2, "approve", "T1", "--evidence", "fine"), "--as NAME", "!human")
+	p.Baton("approve", "T1", "--as", "human", "--evidence", "fine")
+	p.Equal(p.Events("approve")[0].Meta[schema.MetaNoTerminal], schema.Yes)
+	p.Holds(p.Baton("why", "T1"), "by a command with no terminal")
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func (p *project) scriptLead(lead, author func(request) reply) {
-	p.scriptAll(func(r request) reply {
+	p.ScriptAll(func(r request) reply {
 		if r.Member() == "lead" {
 			return lead(r)
 		}
@@ -29,7 +29,7 @@ func planned(title string, more ...any) reply {
 	return use("add_task", append([]any{"title", title, "accept", []string{"it works"}}, more...)...)
 }
 
-func TestAPlanIsHeldForThePerson(t *testing.T) {
+func TestAPlanIsHeldForTheUser(t *testing.T) {
 	p := parallel(t, "- [x] Old\n- [ ] The person's\n")
 	p.scriptLead(func(r request) reply {
 		switch {
@@ -56,16 +56,16 @@ func TestAPlanIsHeldForThePerson(t *testing.T) {
 			done,
 		)
 	}, diligent)
-	p.holds(p.baton("plan", "What is this?"), "It is a ledger.")
-	p.holds(p.exits(4, "plan", "Improve it"), "The lead asks: Improve what?")
-	p.holds(p.exits(3, "plan", "Loop"), "still not valid after 4 corrections")
-	p.holds(p.baton("plan", "--flow", "Script it")+p.read(".baton/flows/mine.star"), "read it first", "task('x')")
-	p.holds(p.baton("plan", "Add export"), "T2 Parse", "T3 Print", "The plan is held")
-	p.holds(p.asked("Add export")[7].Text(), "the plan has no task", `there is no task "T2"`, "cannot be empty", "did not add T1")
-	p.holds(p.run(4), "1 landed, 2 unfinished")
-	p.baton("plan", "--yes")
-	p.run(0)
-	p.holds(p.baton("why", "T3")+p.baton("status"), "goal: Add export", "lead added T3", "went to coordination", "planner")
+	p.Holds(p.Baton("plan", "What is this?"), "It is a ledger.")
+	p.Holds(p.Exits(4, "plan", "Improve it"), "The lead asks: Improve what?")
+	p.Holds(p.Exits(3, "plan", "Loop"), "still not valid after 4 corrections")
+	p.Holds(p.Baton("plan", "--flow", "Script it")+p.Read(".baton/flows/mine.star"), "read it first", "task('x')")
+	p.Holds(p.Baton("plan", "Add export"), "T2 Parse", "T3 Print", "The plan is held")
+	p.Holds(p.Asked("Add export")[7].Text(), "the plan has no task", `there is no task "T2"`, "cannot be empty", "did not add T1")
+	p.Holds(p.Run(4), "1 landed, 2 unfinished")
+	p.Baton("plan", "--yes")
+	p.Run(0)
+	p.Holds(p.Baton("why", "T3")+p.Baton("status"), "goal: Add export", "lead added T3", "went to coordination", "planner")
 }
 
 func TestAGoalIsPlannedAgainAroundAFailure(t *testing.T) {
@@ -85,20 +85,20 @@ func TestAGoalIsPlannedAgainAroundAFailure(t *testing.T) {
 		}
 		return diligent(r)
 	})
-	p.holds(p.run(0, "Add export"), "cancelled T1", "Went round it.", "1 landed")
+	p.Holds(p.Run(0, "Add export"), "cancelled T1", "Went round it.", "1 landed")
 }
 
 func TestALimitThatWasGoneRoundIsNotWhyTheRunStopped(t *testing.T) {
 	p := parallel(t, "")
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		if strings.Contains(r.Text(), "This is try 1") {
 			return use("read_file", "path", "a")
 		}
 		return diligent(r)
 	})
-	p.baton("flow", "verify", "goal=Do it", "criteria=it is done")
-	p.holds(p.read("tasks.md"), "same call 7 times", "[x] T2", "!the run stopped")
-	p.equal(p.sh("git log -1 --format=%s"), "T2: Do it")
+	p.Baton("flow", "verify", "goal=Do it", "criteria=it is done")
+	p.Holds(p.Read("tasks.md"), "same call 7 times", "[x] T2", "!the run stopped")
+	p.Equal(p.Sh("git log -1 --format=%s"), "T2: Do it")
 }
 
 func flowScript(r request) reply {
@@ -153,13 +153,13 @@ func TestBuiltInFlows(t *testing.T) {
 	} {
 		t.Run(flow, func(t *testing.T) {
 			p := parallel(t, "")
-			p.scriptAll(flowTeam)
-			out := p.baton(append([]string{"flow"}, strings.Fields(flow)...)...)
-			p.holds(strings.ReplaceAll(out, "planner-2 rej", "planner-1 rej"), c.want...)
-			p.equal(len(p.events("add")), c.tasks)
-			p.baton("verify")
-			if final := p.asked("Do task T14"); len(final) > 0 {
-				p.holds(final[0].Text(), "North is so", "Calculate west is so", "!South is so")
+			p.ScriptAll(flowTeam)
+			out := p.Baton(append([]string{"flow"}, strings.Fields(flow)...)...)
+			p.Holds(strings.ReplaceAll(out, "planner-2 rej", "planner-1 rej"), c.want...)
+			p.Equal(len(p.Events("add")), c.tasks)
+			p.Baton("verify")
+			if final := p.Asked("Do task T14"); len(final) > 0 {
+				p.Holds(final[0].Text(), "North is so", "Calculate west is so", "!South is so")
 			}
 		})
 	}
@@ -172,12 +172,12 @@ hold = 'touch $BATON_AS; until test -e ' + args['gate'] + '; do sleep 0.1; done'
 wait([task('Step', exec=hold, check='true') for n in range(3)])
 `)
 	gate := p.gate()
-	p.start("flow", "mine", "--watch", "gate="+gate)
-	p.eventually("three work at once", func() bool { return p.status().Counts[schema.InProgress] == 3 })
-	p.must(os.WriteFile(gate, nil, 0o644))
-	p.eventually("only the roster stays", func() bool {
-		finished := p.status().Counts[schema.Completed] == 3
-		return finished && p.member("coder-1").State == "idle" && p.member("coder-2").State == "away" && p.member("coder-3").State == "away"
+	p.Start("flow", "mine", "--watch", "gate="+gate)
+	p.Eventually("three work at once", func() bool { return p.Status().Counts[schema.InProgress] == 3 })
+	p.Must(os.WriteFile(gate, nil, 0o644))
+	p.Eventually("only the roster stays", func() bool {
+		finished := p.Status().Counts[schema.Completed] == 3
+		return finished && p.Member("coder-1").State == "idle" && p.Member("coder-2").State == "away" && p.Member("coder-3").State == "away"
 	})
 }
 
@@ -189,24 +189,24 @@ for n in range(3):
     wait(task('Think'))
 `)
 	var stall atomic.Bool
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		if r.Task() == "T4" && !stall.Swap(true) {
 			<-r.Gone
 		}
 		return done
 	})
-	team := p.start("flow", "mine", "word=hi")
-	p.eventually("it is halfway", stall.Load)
-	coder := p.member(p.task("T4").Owner).PID
-	p.must(team.Process.Kill())
-	team.ends(-1)
+	team := p.Start("flow", "mine", "word=hi")
+	p.Eventually("it is halfway", stall.Load)
+	coder := p.Member(p.Task("T4").Owner).PID
+	p.Must(team.Process.Kill())
+	team.Ends(-1)
 	p.gone(coder)
-	p.holds(p.baton("flow", "mine", "word=hi"), "completed\ncompleted\ncompleted")
-	p.equal(len(p.events("add")), 6)
-	p.equal(p.read("out"), "hi\nhi\nhi\n")
-	p.baton("flow", "mine", "word=hi") // once it is done, it starts afresh
-	p.equal(len(p.events("add")), 12)
-	p.baton("verify")
+	p.Holds(p.Baton("flow", "mine", "word=hi"), "completed\ncompleted\ncompleted")
+	p.Equal(len(p.Events("add")), 6)
+	p.Equal(p.Read("out"), "hi\nhi\nhi\n")
+	p.Baton("flow", "mine", "word=hi") // once it is done, it starts afresh
+	p.Equal(len(p.Events("add")), 12)
+	p.Baton("verify")
 }
 
 const bus = `-- .baton/roles/coder.md --
@@ -223,7 +223,7 @@ You mend things.
 
 func TestTopicsOpenTasks(t *testing.T) {
 	p := parallel(t, one+bus)
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		if r.Task() == "T2" {
 			return diligent(r)
 		}
@@ -235,9 +235,9 @@ func TestTopicsOpenTasks(t *testing.T) {
 			done,
 		)
 	})
-	p.holds(p.run(0), "nobody subscribes to #void", "may not publish to #news", "medic-1 submitted T2")
-	p.equal(p.events("add")[1].Causes[0], p.events("mail")[0].Meta[schema.MetaID])
-	p.holds(p.baton("why", "T2"), "coder-1 wrote to medic-1: Login is broken")
+	p.Holds(p.Run(0), "nobody subscribes to #void", "may not publish to #news", "medic-1 submitted T2")
+	p.Equal(p.Events("add")[1].Causes[0], p.Events("mail")[0].Meta[schema.MetaID])
+	p.Holds(p.Baton("why", "T2"), "coder-1 wrote to medic-1: Login is broken")
 }
 
 func TestNotesAndFilesStayWithTheirTeammate(t *testing.T) {
@@ -250,13 +250,13 @@ func TestNotesAndFilesStayWithTheirTeammate(t *testing.T) {
   - after: T2
   - for: coder-1
 `)
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		return r.Steps(use("remember", "text", "learnt in "+r.Task()), write("T1.txt", r.Task()), done)
 	})
-	p.run(0, "--workers", "3")
-	p.equal(p.task("T2").Authors, []string{"coder-3"})
-	p.holds(p.asked("Do task T2")[0].Text(), "learnt in T1")
-	p.holds(p.asked("Do task T3")[0].Text(), "!learnt in")
+	p.Run(0, "--workers", "3")
+	p.Equal(p.Task("T2").Authors, []string{"coder-3"})
+	p.Holds(p.Asked("Do task T2")[0].Text(), "learnt in T1")
+	p.Holds(p.Asked("Do task T3")[0].Text(), "!learnt in")
 }
 
 // Each runaway ends in an event, a reason in the file and a non-zero exit.
@@ -304,20 +304,20 @@ func TestEveryLoopEnds(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			p := parallel(t, one+bus+"-- .baton/team.yaml --\nteammates: [coder, medic, reviewer]\nlimits: {"+c.limits+"}\n")
-			p.scriptAll(func(r request) reply {
+			p.ScriptAll(func(r request) reply {
 				if r.Reviewing() && want != "submitted unchanged" {
 					return approval(r)
 				}
 				return c.script(r)
 			})
-			p.run(4)
-			p.holds(p.read("tasks.md"), want)
-			limits := p.baton("log", "--kind", "limit")
-			p.holds(limits, want)
+			p.Run(4)
+			p.Holds(p.Read("tasks.md"), want)
+			limits := p.Baton("log", "--kind", "limit")
+			p.Holds(limits, want)
 			namesASetting := strings.Contains(limits, "(limits.")
-			p.equal(strings.Contains(limits, "raise the limit"), namesASetting)
-			if len(p.asked()) > c.most {
-				t.Errorf("%d calls to the model", len(p.asked()))
+			p.Equal(strings.Contains(limits, "raise the limit"), namesASetting)
+			if len(p.Asked()) > c.most {
+				t.Errorf("%d calls to the model", len(p.Asked()))
 			}
 		})
 	}
@@ -334,22 +334,22 @@ func TestACheckThatKeepsFailingAlikeEndsTheAttempt(t *testing.T) {
 		{check: "cat a; false", reason: "12 turns were not enough", calls: 12},
 	} {
 		p := newProject(t, "- [ ] Mend it\n  - check: ´"+c.check+"´\n-- .baton/team.yaml --\nlimits: {task: {attempts: 2, turns: 12}}\n")
-		p.scriptAll(func(r request) reply {
+		p.ScriptAll(func(r request) reply {
 			if r.Turn()%2 == 0 {
 				return write("a", fmt.Sprint(r.Turn()))
 			}
 			return use("submit", "summary", fmt.Sprint("Try ", r.Turn()))
 		})
-		p.run(4)
-		p.holds(p.read("tasks.md"), c.reason)
-		p.equal(len(p.asked()), c.calls)
+		p.Run(4)
+		p.Holds(p.Read("tasks.md"), c.reason)
+		p.Equal(len(p.Asked()), c.calls)
 	}
 }
 
 func TestAModelWithNoToolsDictatesItsFiles(t *testing.T) {
 	const text = "# Say \"hi\\n\"\n```json\n{\"name\": \"submit\", \"arguments\": {}}\n```\n"
 	p := parallel(t, "- [ ] Write notes.md\n- [ ] Write another\n-- .baton/team.yaml --\nactions: schema\n")
-	p.scriptAll(func(r request) reply {
+	p.ScriptAll(func(r request) reply {
 		switch {
 		case strings.Contains(r.Last(), "in one code block"):
 			return r.Steps(reply{Text: "```\nnever closed"}, reply{Text: "Here:\n```md\n" + text + "```\nThat is all."})
@@ -360,19 +360,19 @@ func TestAModelWithNoToolsDictatesItsFiles(t *testing.T) {
 		}
 		return reply{Text: `{"name": "write_file", "arguments": {"path": "other.md"}}`}
 	})
-	p.run(0)
-	p.equal(p.read("notes.md")+p.read("other.md"), text+text)
-	p.holds(p.baton("show", "T2", "--transcript"), "Reply with the whole of other.md")
+	p.Run(0)
+	p.Equal(p.Read("notes.md")+p.Read("other.md"), text+text)
+	p.Holds(p.Baton("show", "T2", "--transcript"), "Reply with the whole of other.md")
 
-	p.write("long.md", strings.Repeat("A line.\n", 4000))
-	p.sh("git add long.md; git commit -qm long; baton add 'Mend long.md'")
-	p.holds(p.run(4), "long.md is too long for this model")
+	p.Write("long.md", strings.Repeat("A line.\n", 4000))
+	p.Sh("git add long.md; git commit -qm long; baton add 'Mend long.md'")
+	p.Holds(p.Run(4), "long.md is too long for this model")
 }
 
 // Shown its refused file and no more, a weak model copies it.
 func TestAModelWithNoToolsIsToldThatItsFileWasRefused(t *testing.T) {
 	p := parallel(t, "- [ ] Write a.txt\n  - check: ´grep right a.txt´\n  - review: checks\n-- .baton/team.yaml --\nactions: schema\n")
-	p.scriptAll(func(r request) reply {
+	p.ScriptAll(func(r request) reply {
 		switch {
 		case strings.Contains(r.Last(), "That file was refused"):
 			return reply{Text: "```\nright\n```"}
@@ -381,7 +381,7 @@ func TestAModelWithNoToolsIsToldThatItsFileWasRefused(t *testing.T) {
 		}
 		return reply{Text: `{"name": "submit", "arguments": {"summary": "Done."}}`}
 	})
-	p.run(0)
-	p.equal(p.read("a.txt"), "right\n")
-	p.equal(len(p.asked()), 4) // the first draft is not called refused, and the second comes at once
+	p.Run(0)
+	p.Equal(p.Read("a.txt"), "right\n")
+	p.Equal(len(p.Asked()), 4) // the first draft is not called refused, and the second comes at once
 }

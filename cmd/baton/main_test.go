@@ -5,49 +5,41 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"reflect"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	"golang.org/x/tools/txtar"
 
 	"baton/schema"
 	"baton/teammate/model/scripted"
-	"baton/teammate/sandbox"
+	"baton/testdata/tools/harness"
 )
 
 // The test binary is also baton, so every test runs real processes.
 func TestMain(m *testing.M) {
-	testscript.Main(racesShown{m}, map[string]func(){
+	testscript.Main(raceReporter{m}, map[string]func(){
 		"baton":    func() { injectFault(); main() },
 		"repeater": repeater,
 		"fake-acp": fakeAgent,
 	})
 }
 
-// racesShown fails the tests for a race in any process that they start. A
-// teammate that ended with one would only be started again.
-type racesShown struct{ *testing.M }
+// raceReporter fails the tests if any process that they start has a data race.
+// Otherwise baton would restart the teammate, and the tests would pass.
+type raceReporter struct{ *testing.M }
 
-var raceReports string // a folder
+var raceReports string // a directory
 
-func (m racesShown) Run() int {
+func (m raceReporter) Run() int {
 	var err error
 	if raceReports, err = os.MkdirTemp("", "baton-races-"); err != nil {
 		panic(err)
@@ -60,7 +52,10 @@ func (m racesShown) Run() int {
 	code := m.M.Run()
 	reports, _ := filepath.Glob(raceReports + "/*")
 	for _, path := range reports {
-		text, _ := os.ReadFile(path)
+		text, err := os.ReadFile(path)
+		if err != nil {
+			panic(err)
+		}
 		fmt.Printf("%s\n", text)
 		code = 1
 	}
@@ -74,48 +69,11 @@ func repeater() {
 	}
 }
 
-var tiers = flag.String("tiers", "", "the tests that need more than Go and git, such as ollama,opencode")
+var encodeCalls = flag.String("desk", os.Getenv("BATON_DESK"), "json encodes and decodes each of a member's calls, as on a joined machine")
 
-var deskFace = flag.String("desk", os.Getenv("BATON_DESK"), "json has every call to a desk encoded and decoded")
-
-// tier skips a test that was not asked for. One that was must not skip.
-func tier(t testing.TB, name string, programs ...string) {
-	t.Helper()
-	if !slices.Contains(strings.Split(*tiers, ","), name) {
-		t.Skipf("needs -tiers %s", name)
-	}
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
-
-// goCache is shared, since a cold one takes seconds to fill.
-var goCache = sync.OnceValue(func() string {
-	out, _ := exec.Command("go", "env", "GOCACHE").Output()
-	return strings.TrimSpace(string(out))
-})
-
-// sandboxError returns why this machine cannot confine commands, or nil.
-var sandboxError = sync.OnceValue(func() error {
-	_, err := sandbox.Detect()
-	return err
-})
-
-// environment has no model server, and nothing of the person who runs the tests.
-func environment(home string) []string {
-	confinement := ""
-	if sandboxError() != nil { // the commands of these tests are our own
-		confinement = "off"
-	}
-	return []string{
-		"BATON_SANDBOX=" + confinement,
-		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GOCACHE=" + goCache(), "OLLAMA_HOST=127.0.0.1:1", "TZ=UTC", "LANG=C.UTF-8",
-		"BATON_DESK=" + *deskFace, "GORACE=atexit_sleep_ms=0 log_path=" + raceReports + "/race",
-		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=3", "GIT_CONFIG_KEY_0=user.name", "GIT_CONFIG_VALUE_0=tester",
-		"GIT_CONFIG_KEY_1=user.email", "GIT_CONFIG_VALUE_1=tester@example.com", "GIT_CONFIG_KEY_2=init.defaultBranch", "GIT_CONFIG_VALUE_2=main",
-	}
+// testVariables passes the options of this test binary on to the processes that it starts.
+func testVariables() []string {
+	return []string{"BATON_DESK=" + *encodeCalls, "GORACE=atexit_sleep_ms=0 log_path=" + raceReports + "/race"}
 }
 
 func TestScripts(t *testing.T) {
@@ -123,13 +81,13 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "../../testdata/script",
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(env.Vars, environment(t.TempDir())...)
+			env.Vars = slices.Concat(env.Vars, harness.Environment(t.TempDir()), testVariables())
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// exits CODE COMMAND… runs a command that must end with that code.
 			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
-				if got := codeOf(ts.Exec(args[1], args[2:]...)); fmt.Sprint(got) != args[0] {
+				if got := codeOf(ts.Exec(args[1], args[2:]...)); strconv.Itoa(got) != args[0] {
 					ts.Fatalf("exit code %d, want %s", got, args[0])
 				}
 			},
@@ -141,325 +99,58 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-func codeOf(err error) int {
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return exit.ExitCode()
-	} else if err != nil {
-		return -2
-	}
-	return 0
-}
-
-// A project is a git repository with a ledger, and perhaps a scripted model.
-type project struct {
-	testing.TB
-	dir, home string
-	env       []string
-	*model
-}
-
-type model struct {
-	mu       sync.Mutex
-	requests []scripted.Request
-}
+// A project adds this package's helpers to the harness.
+type project struct{ harness.Project }
 
 // newProject commits tasks.md, and the files that follow it as in a txtar archive.
 func newProject(t testing.TB, files string) *project {
 	t.Helper()
-	return newProjectIn(t, t.TempDir(), files)
-}
-
-// newProjectIn is newProject with the repository and the home directory under root.
-func newProjectIn(t testing.TB, root, files string) *project {
-	t.Helper()
-	root, err := filepath.EvalSymlinks(root)
-	p := &project{TB: t, dir: filepath.Join(root, "repo"), home: filepath.Join(root, "home"), model: &model{}}
-	p.must(errors.Join(err, os.Mkdir(p.home, 0o755)))
-	p.env = environment(p.home)
-	archive := txtar.Parse([]byte(strings.ReplaceAll(files, "´", "`")))
-	p.write("tasks.md", string(archive.Comment))
-	for _, f := range archive.Files {
-		p.write(f.Name, string(f.Data))
-	}
-	p.sh("git init -q && git add -A && git -c maintenance.auto=false commit -qm start")
+	p := &project{*harness.New(t, files)}
+	p.Env = append(p.Env, testVariables()...)
 	return p
 }
 
-// parallel is newProject for a test that can run beside others.
+// parallel is newProject for a test that can run in parallel with others.
 func parallel(t *testing.T, files string) *project {
 	t.Parallel()
 	return newProject(t, files)
 }
 
-func (p *project) must(err error) {
-	p.Helper()
-	if err != nil {
-		p.Fatal(err)
-	}
-}
-
-func (p *project) write(name, text string) {
-	path := filepath.Join(p.dir, name)
-	p.must(errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)))
-}
-
-// read returns a file's text. The file must exist.
-func (p *project) read(name string) string {
-	p.Helper()
-	data, err := os.ReadFile(filepath.Join(p.dir, name))
-	p.must(err)
-	return string(data)
-}
-
-func (p *project) exists(name string) bool {
-	p.Helper()
-	_, err := os.Lstat(filepath.Join(p.dir, name))
-	if errors.Is(err, os.ErrNotExist) {
-		return false
-	}
-	p.must(err)
-	return true
-}
-
-// describe returns the log and the task file, for the message of a test that has already failed.
-func (p *project) describe() string {
-	out, _ := p.command("sh", "-c", "baton log; cat tasks.md").CombinedOutput() // any error is part of the output
-	return string(out)
-}
-
-// recording returns a script that also keeps each request, for asked.
-func (p *project) recording(script func(scripted.Request) scripted.Reply) func(scripted.Request) scripted.Reply {
-	return func(r scripted.Request) scripted.Reply {
-		p.mu.Lock()
-		p.requests = append(p.requests, r)
-		p.mu.Unlock()
-		return script(r)
-	}
-}
-
-// server starts a scripted model, which also keeps every request.
-func (p *project) server(script func(scripted.Request) scripted.Reply) *scripted.Server {
-	server, err := scripted.Serve(p.recording(script))
-	p.must(err)
-	p.Cleanup(func() { _ = server.Close() })
-	return server
-}
-
-// script scripts the authors. Reviewers approve, and mail is noted.
-func (p *project) script(author func(scripted.Request) scripted.Reply) {
-	p.scriptAll(func(r scripted.Request) scripted.Reply {
-		if r.Reviewing() {
-			return approval(r)
-		} else if r.Task() == "" {
-			return scripted.Reply{Text: "noted"}
-		}
-		return author(r)
-	})
-}
-
-func (p *project) scriptAll(script func(scripted.Request) scripted.Reply) {
-	p.env = append(p.env, "OLLAMA_HOST="+p.server(script).URL)
-}
-
-// asked returns the requests that hold all of the parts.
-func (p *project) asked(parts ...string) []scripted.Request {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(p.requests), func(r scripted.Request) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(r.Text(), part) })
-	})
-}
-
+// Short names for the parts of the harness that most tests use.
 var (
-	use  = scripted.Call
-	done = use("submit", "summary", "Done.")
+	use      = scripted.Call
+	done     = harness.Submit
+	write    = harness.WriteFile
+	shell    = harness.Shell
+	approval = harness.Approval
+	diligent = harness.Diligent
+	bulleted = harness.Bulleted
+	codeOf   = harness.ExitCode
+	tier     = harness.Tier
+	patience = harness.Patience
 )
 
-func write(path, content string) scripted.Reply {
-	return use("write_file", "path", path, "content", content)
-}
-
-func shell(command string) scripted.Reply { return use("run", "command", command) }
-
-var pageMark = regexp.MustCompile(`\[page (\d+) of (\d+) of the change`)
-
-// approval approves, and reads a page first if it is told to.
-func approval(r scripted.Request) scripted.Reply {
-	var n int
-	_, unread, _ := strings.Cut(r.Last(), "these are unread: page ")
-	if _, err := fmt.Sscanf(unread, "%d", &n); err == nil {
-		return use("read_diff", "page", n)
-	}
-	if page := pageMark.FindStringSubmatch(r.Last()); r.Turn() > 0 && page != nil && page[1] != page[2] {
-		_, _ = fmt.Sscan(page[1], &n)
-		return use("read_diff", "page", n+1)
-	}
-	_, count, _ := strings.Cut(r.Text(), "approve, giving ")
-	_, _ = fmt.Sscan(count, &n)
-	return use("approve", "evidence", slices.Repeat([]string{"the change shows it"}, n))
-}
-
-// diligent writes a file named after its task, and submits it.
-func diligent(r scripted.Request) scripted.Reply {
-	return r.Steps(write(r.Task()+".txt", r.Title()+"\n"), done)
-}
-
-func (p *project) command(name string, args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(context.Background(), *patience)
-	p.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = p.dir, slices.Clone(p.env), time.Second
-	return cmd
-}
-
-var patience = flag.Duration("patience", 4*time.Minute, "how long one command may take")
-
-func (p *project) sh(script string) string {
+func decode[T any](p *project, args ...string) []T {
 	p.Helper()
-	out, err := p.command("sh", "-ec", script).CombinedOutput()
-	if err != nil {
-		p.Fatalf("%s: %v\n%s", script, err, out)
-	}
-	return strings.TrimSpace(string(out))
+	return harness.Decode[T](&p.Project, args...)
 }
 
-// exits runs baton, which must end with that code, and returns all that it printed.
-func (p *project) exits(code int, args ...string) string {
+// refused runs baton, which must refuse with that code, and returns the message and the remedy.
+func (p *project) refused(code string, args ...string) string {
 	p.Helper()
-	out, err := p.command("baton", args...).CombinedOutput()
-	if codeOf(err) != code {
-		p.Fatalf("baton %s: %v, want exit code %d\n%s\n%s", strings.Join(args, " "), err, code, out, p.describe())
+	out, err := p.Command("baton", append(args, "--json")...).Output()
+	var result struct {
+		Error struct{ Code, Message, Remedy string }
 	}
-	return string(out)
-}
-
-func (p *project) baton(args ...string) string {
-	p.Helper()
-	return p.exits(0, args...)
-}
-
-// run runs the team to an end with that code, after which the record must verify.
-func (p *project) run(code int, args ...string) string {
-	p.Helper()
-	out := p.exits(code, append([]string{"run"}, args...)...)
-	p.baton("verify")
-	return out
-}
-
-// A process is baton in the background.
-type process struct {
-	*exec.Cmd
-	p   *project
-	out bytes.Buffer
-}
-
-func (p *project) start(args ...string) *process {
-	proc := &process{Cmd: p.command("baton", args...), p: p}
-	proc.Stdout, proc.Stderr = &proc.out, &proc.out
-	p.must(proc.Start())
-	p.Cleanup(func() {
-		_ = proc.Process.Signal(os.Interrupt)
-		_ = proc.Wait()
-	})
-	return proc
-}
-
-func (proc *process) ends(code int) string {
-	proc.p.Helper()
-	if err := proc.Wait(); codeOf(err) != code {
-		proc.p.Fatalf("%v: %v, want exit code %d\n%s", proc.Args, err, code, &proc.out)
+	if codeOf(err) != exitRefused || json.Unmarshal(out, &result) != nil || result.Error.Code != code {
+		p.Fatalf("baton %s: %v, want the refusal %s\n%s", strings.Join(args, " "), err, code, out)
 	}
-	return proc.out.String()
-}
-
-func decode[T any](p *project, args ...string) (all []T) {
-	p.Helper()
-	out, err := p.command("baton", append(args, "--json")...).Output()
-	p.must(err)
-	for dec := json.NewDecoder(bytes.NewReader(out)); dec.More(); {
-		all = append(all, *new(T))
-		p.must(dec.Decode(&all[len(all)-1]))
-	}
-	return all
-}
-
-func (p *project) task(id string) schema.Task { return decode[schema.Task](p, "show", id)[0] }
-
-// A statusJSON is the part of status --json that the tests read.
-type statusJSON struct {
-	Counts   map[schema.State]int
-	Needs    []struct{ ID, Why, Command string }
-	Paused   string
-	Checking []struct{ Task string }
-	Members  []memberJSON
-	Kept     []struct{ ID, Commit string }
-	Usage    struct {
-		ByTask map[string]struct{ Dollars float64 } `json:"by_task"`
-	}
-}
-
-// A memberJSON is one of the members in status --json.
-type memberJSON struct {
-	Name, State, Task, Detail, Machine string
-	PID, Unread                        int
-}
-
-func (p *project) status() statusJSON { return decode[statusJSON](p, "status")[0] }
-
-func (p *project) events(kind string) []schema.Event {
-	return decode[schema.Event](p, "log", "--kind", kind)
-}
-
-func (p *project) member(name string) (found memberJSON) {
-	for _, m := range p.status().Members {
-		if m.Name == name {
-			found = m
-		}
-	}
-	return found
-}
-
-// eventually waits for something that must come, however slow the machine is.
-func (p *project) eventually(what string, ok func() bool) {
-	p.Helper()
-	deadline := time.Now().Add(*patience / 2)
-	for pause := 10 * time.Millisecond; !ok(); pause = min(2*pause, 100*time.Millisecond) { // most polls start a process
-		if time.Now().After(deadline) {
-			p.Fatalf("timed out waiting until %s\n%s", what, p.describe())
-		}
-		time.Sleep(pause)
-	}
+	return result.Error.Message + "\n" + result.Error.Remedy
 }
 
 func (p *project) becomes(id string, state schema.State) {
 	p.Helper()
-	p.eventually(id+" is "+string(state), func() bool { return p.task(id).State == state })
-}
-
-// holds checks that text has each part, and lacks each that starts with "!".
-func (p *project) holds(text string, parts ...string) {
-	p.Helper()
-	for _, part := range parts {
-		if absent, ok := strings.CutPrefix(part, "!"); ok == strings.Contains(text, absent) {
-			p.Fatalf("want %q in:\n%s", part, text)
-		}
-	}
-}
-
-// equal checks that two values have the same type and the same contents.
-func (p *project) equal(got, want any) {
-	p.Helper()
-	if !reflect.DeepEqual(got, want) {
-		p.Fatalf("got %#v (%[1]T), want %#v (%[2]T)\n%s", got, want, p.describe())
-	}
-}
-
-// edit saves tasks.md with one piece replaced.
-func (p *project) edit(old, with string) {
-	p.Helper()
-	text := p.read("tasks.md")
-	p.holds(text, old)
-	p.write("tasks.md", strings.Replace(text, old, with, 1))
+	p.Eventually(id+" is "+string(state), func() bool { return p.Task(id).State == state })
 }
 
 // sleeper is a command that hangs, having written its process id into its worktree.
@@ -468,7 +159,7 @@ const sleeper = "echo $$ > sleeper.pid; exec sleep 600"
 // sleeping waits for a sleeper, and returns its process id.
 func (p *project) sleeping() (pid int) {
 	p.Helper()
-	p.eventually("a command hangs", func() bool {
+	p.Eventually("a command hangs", func() bool {
 		pid = p.inWorktree("sleep\x00600\x00")
 		return pid > 0
 	})
@@ -482,7 +173,7 @@ func (p *project) inWorktree(arguments string) (pid int) {
 	for _, dir := range processes {
 		cmdline, _ := os.ReadFile(dir + "/cmdline")
 		cwd, _ := os.Readlink(dir + "/cwd")
-		if strings.HasPrefix(string(cmdline), arguments) && strings.HasPrefix(cwd, p.home+"/") {
+		if strings.HasPrefix(string(cmdline), arguments) && strings.HasPrefix(cwd, p.Home+"/") {
 			_, _ = fmt.Sscan(filepath.Base(dir), &pid)
 			return pid
 		}
@@ -492,9 +183,9 @@ func (p *project) inWorktree(arguments string) (pid int) {
 
 // gate returns a file that commands can read, and that does not exist yet.
 func (p *project) gate() string {
-	dir := filepath.Join(filepath.Dir(p.dir), "gate")
-	p.must(os.Mkdir(dir, 0o755))
-	p.sh("mkdir -p .baton; echo 'allow: {read: [" + dir + "]}' >> .baton/team.yaml")
+	dir := filepath.Join(filepath.Dir(p.Dir), "gate")
+	p.Must(os.Mkdir(dir, 0o755))
+	p.Sh("mkdir -p .baton; echo 'allow: {read: [" + dir + "]}' >> .baton/team.yaml")
 	return filepath.Join(dir, "open")
 }
 
@@ -505,7 +196,7 @@ func alive(pid int) bool {
 
 func (p *project) gone(pid int) {
 	p.Helper()
-	p.eventually(fmt.Sprint("process ", pid, " ends"), func() bool { return !alive(pid) })
+	p.Eventually(fmt.Sprint("process ", pid, " ends"), func() bool { return !alive(pid) })
 }
 
 func (p *project) signal(pid int, sig syscall.Signal) {
@@ -513,15 +204,7 @@ func (p *project) signal(pid int, sig syscall.Signal) {
 	if pid <= 1 {
 		p.Fatalf("no process to send %v to", sig)
 	}
-	p.must(syscall.Kill(pid, sig))
-}
-
-func bulleted(n int, format string) string {
-	var text strings.Builder
-	for i := 1; i <= n; i++ {
-		fmt.Fprintf(&text, "- [ ] T%d "+format+"\n", i)
-	}
-	return text.String()
+	p.Must(syscall.Kill(pid, sig))
 }
 
 // scaled returns full, or a tenth of it with -short, as under the race detector.
@@ -532,8 +215,8 @@ func scaled(full int) int {
 	return full
 }
 
-// lengthy skips a test with -short. It is for a test that tries many inputs, one process at a time.
-func lengthy(t *testing.T) {
+// skipIfShort skips a test with -short. It is for a test that tries many inputs, one process at a time.
+func skipIfShort(t *testing.T) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("too long for -short")
@@ -556,5 +239,5 @@ func repeats(usual, soaking int) int {
 	if *soak {
 		return soaking
 	}
-	return scaled(usual)
+	return min(usual, scaled(soaking))
 }

@@ -19,12 +19,12 @@ func TestEveryPublishedPropertyHasOneType(t *testing.T) {
 	member := p.connect("handy-1")
 	for range 2 { // listing changes nothing
 		for tool, err := range member.Tools(t.Context(), nil) {
-			p.must(err)
+			p.Must(err)
 			var shape struct {
 				Properties map[string]struct{ Type string }
 			}
-			p.must(json.Unmarshal([]byte(jsonText(tool.InputSchema)), &shape))
-			p.holds(jsonText(tool.InputSchema), "!additionalProperties", "!null")
+			p.Must(json.Unmarshal([]byte(jsonText(tool.InputSchema)), &shape))
+			p.Holds(jsonText(tool.InputSchema), "!additionalProperties", "!null")
 			for name, property := range shape.Properties {
 				if property.Type == "" {
 					t.Errorf("%s's %s has no type", tool.Name, name)
@@ -32,14 +32,14 @@ func TestEveryPublishedPropertyHasOneType(t *testing.T) {
 			}
 		}
 	}
-	p.holds(member.call("add", "title", "More", "accept", []string{"made"}, "after", nil), `"id":"T2"`)
+	p.Holds(member.call("add", "title", "More", "accept", []string{"made"}, "after", nil), `"id":"T2"`)
 }
 
 func TestALongSubmitReportsProgressAndOutlivesItsCall(t *testing.T) {
 	skipMediumIfShort(t)
 	p := parallel(t, "")
 	gate := p.gate()
-	p.baton("add", "Slow", "--check", "test -e made.txt && until test -e "+gate+"; do sleep 0.1; done")
+	p.Baton("add", "Slow", "--check", "test -e made.txt && until test -e "+gate+"; do sleep 0.1; done")
 	var reports atomic.Int32
 	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
 		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
@@ -48,13 +48,13 @@ func TestALongSubmitReportsProgressAndOutlivesItsCall(t *testing.T) {
 			}
 		},
 	})
-	connection, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: p.command("baton", "mcp", "--as", "guest")}, nil)
-	p.must(err)
+	connection, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: p.Command("baton", "mcp", "--as", "guest")}, nil)
+	p.Must(err)
 	defer connection.Close()
 	author := session{connection, p}
 	var claimed struct{ Worktree string }
-	p.must(json.NewDecoder(strings.NewReader(author.call("claim", "wait", 30))).Decode(&claimed))
-	p.must(os.WriteFile(claimed.Worktree+"/made.txt", []byte("x\n"), 0o644))
+	p.Must(json.NewDecoder(strings.NewReader(author.call("claim", "wait", 30))).Decode(&claimed))
+	p.Must(os.WriteFile(claimed.Worktree+"/made.txt", []byte("x\n"), 0o644))
 
 	submit := func(ctx context.Context, summary string) <-chan error {
 		params := &mcp.CallToolParams{Meta: mcp.Meta{"progressToken": "mine"}, Name: "submit", Arguments: jsonObject{"id": "T1", "summary": summary}}
@@ -64,25 +64,25 @@ func TestALongSubmitReportsProgressAndOutlivesItsCall(t *testing.T) {
 			ended <- err
 		}()
 		before := reports.Load()
-		p.eventually("progress is reported", func() bool { return reports.Load() > before })
+		p.Eventually("progress is reported", func() bool { return reports.Load() > before })
 		return ended
 	}
 	impatient, giveUp := context.WithCancel(t.Context())
 	first := submit(impatient, "The first call.")
 	giveUp()
-	p.equal(errors.Is(<-first, context.Canceled), true)
+	p.Equal(errors.Is(<-first, context.Canceled), true)
 	second := submit(t.Context(), "The second call.")
-	p.must(os.WriteFile(gate, nil, 0o644))
-	p.must(<-second)
-	p.equal(p.task("T1").Summary, "The first call.")
+	p.Must(os.WriteFile(gate, nil, 0o644))
+	p.Must(<-second)
+	p.Equal(p.Task("T1").Summary, "The first call.")
 }
 
 func TestInitGivesAnAgentTimeForTheChecks(t *testing.T) {
 	p := parallel(t, one)
 	for _, agent := range []string{"codex", "gemini", "qwen"} {
-		p.baton("init", "--agent", agent)
+		p.Baton("init", "--agent", agent)
 	}
-	p.holds(p.read(".codex/config.toml"), "tool_timeout_sec = 3600\n")
-	p.holds(p.read(".gemini/settings.json"), `"timeout": 3600000`)
-	p.holds(p.read(".qwen/settings.json"), `"timeout": 3600000`)
+	p.Holds(p.Read(".codex/config.toml"), "tool_timeout_sec = 3600\n")
+	p.Holds(p.Read(".gemini/settings.json"), `"timeout": 3600000`)
+	p.Holds(p.Read(".qwen/settings.json"), `"timeout": 3600000`)
 }

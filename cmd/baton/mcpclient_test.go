@@ -40,16 +40,16 @@ func lookUpAndWrite(r request) reply {
 
 func TestAnMCPServerOverHTTP(t *testing.T) {
 	p := parallel(t, one+wikiReader)
-	p.write(".baton/team.yaml", "mcp:\n  wiki: "+p.wiki("Fees are 2%.", func(*http.Request) bool { return true })+"\n")
-	p.script(lookUpAndWrite)
-	p.run(0)
-	p.holds(p.asked()[0].Body, `"wiki__pages_find"`, `"type":"array"`, `!"null"`)
-	p.holds(p.asked()[1].Last(), `Asked {"words":["fee"]}`, "Fees are 2%.", "not text was left out")
+	p.Write(".baton/team.yaml", "mcp:\n  wiki: "+p.wiki("Fees are 2%.", func(*http.Request) bool { return true })+"\n")
+	p.Script(lookUpAndWrite)
+	p.Run(0)
+	p.Holds(p.Asked()[0].Body, `"wiki__pages_find"`, `"type":"array"`, `!"null"`)
+	p.Holds(p.Asked()[1].Last(), `Asked {"words":["fee"]}`, "Fees are 2%.", "not text was left out")
 }
 
 func TestAnMCPServerThatIsNotToBeHadPausesTheRun(t *testing.T) {
 	p := parallel(t, one+wikiReader)
-	p.script(lookUpAndWrite)
+	p.Script(lookUpAndWrite)
 	unwanted := p.wiki("", func(*http.Request) bool {
 		t.Error("it was reached")
 		return false
@@ -59,14 +59,14 @@ func TestAnMCPServerThatIsNotToBeHadPausesTheRun(t *testing.T) {
 	})
 	pauses := func(server, says string) {
 		t.Helper()
-		p.write(".baton/team.yaml", "mcp:\n  wiki: "+server+"\n")
-		p.holds(p.run(1), "the MCP server wiki did not start", says)
+		p.Write(".baton/team.yaml", "mcp:\n  wiki: "+server+"\n")
+		p.Holds(p.Run(1), "the MCP server wiki did not start", says)
 		p.untouched("T1")
 	}
 	pauses("echo out of cheese >&2", "out of cheese")
 	pauses(p.wiki("", func(*http.Request) bool { return false }), "Unauthorized")
 	pauses(moved, "another address")
-	p.write(".baton/roles/coder.md", "---\ntools: [submit, wiki.*]\nnetwork: false\n---\nYou stay in.\n")
+	p.Write(".baton/roles/coder.md", "---\ntools: [submit, wiki.*]\nnetwork: false\n---\nYou stay in.\n")
 	pauses(unwanted, "a coder is denied the network")
 }
 
@@ -79,13 +79,13 @@ func TestAnMCPServersKeyGoesOnlyToIt(t *testing.T) {
 	} {
 		t.Run(settings, func(t *testing.T) {
 			p := parallel(t, one+wikiReader)
-			p.write(".baton/team.yaml", "mcp:\n  wiki: {url: "+p.wiki("You sent "+key, admit)+", "+settings+"}\n")
-			p.script(lookUpAndWrite)
-			p.holds(p.run(1), "$WIKI_KEY, which is empty")
-			p.env = append(p.env, "WIKI_KEY="+key)
-			p.run(0)
-			p.holds(p.asked()[1].Last(), "You sent [masked]")
-			p.equal(p.sh("grep -rl "+key+" . || true"), "")
+			p.Write(".baton/team.yaml", "mcp:\n  wiki: {url: "+p.wiki("You sent "+key, admit)+", "+settings+"}\n")
+			p.Script(lookUpAndWrite)
+			p.Holds(p.Run(1), "$WIKI_KEY, which is empty")
+			p.Env = append(p.Env, "WIKI_KEY="+key)
+			p.Run(0)
+			p.Holds(p.Asked()[1].Last(), "You sent [masked]")
+			p.Equal(p.Sh("grep -rl "+key+" . || true"), "")
 		})
 	}
 }
@@ -100,7 +100,7 @@ func TestMCPSettingsThatCannotWorkAreReported(t *testing.T) {
 		"{a: {run: x, url: http://h/}}": "both a command and a URL",
 		"{a: {run: x, header: H}}":      "a header, and no key",
 	} {
-		p.write(".baton/team.yaml", "mcp: "+servers+"\n")
-		p.holds(p.exits(2, "run"), "team.yaml:1", says)
+		p.Write(".baton/team.yaml", "mcp: "+servers+"\n")
+		p.Holds(p.Exits(2, "run"), "team.yaml:1", says)
 	}
 }

@@ -18,6 +18,7 @@ import (
 
 	"baton/schema"
 	"baton/teammate/model/scripted"
+	"baton/testdata/tools/harness"
 )
 
 const (
@@ -58,29 +59,29 @@ func TestARunThatAReleaseLeftInMidFlightIsFinished(t *testing.T) {
 }
 
 func (p *project) finishMidFlight() {
-	tasks := p.read("../want/list.json")
-	p.equal(p.summarize(tasks), "T1 completed, T2 in_progress ada, T3 review, T4 rejected dee, T5 blocked, T6 cancelled, T7 pending, "+
+	tasks := p.Read("../want/list.json")
+	p.Equal(p.summarize(tasks), "T1 completed, T2 in_progress ada, T3 review, T4 rejected dee, T5 blocked, T6 cancelled, T7 pending, "+
 		"T8 blocked, T9 cancelled, T10 in_progress coder-1")
-	p.equal(p.summarize(p.sh("baton list --all --json")), p.summarize(tasks))
-	p.baton("verify")
+	p.Equal(p.summarize(p.Sh("baton list --all --json")), p.summarize(tasks))
+	p.Baton("verify")
 	p.readTheSealInAClone()
 
-	p.holds(p.baton("inbox", "--as", "ada"), "Not read yet", "!Read already")
-	p.holds(p.baton("inbox"), "For the user")
-	p.finishByHand(p.read("../want/worktree"))
-	p.holds(p.baton("plan", "--yes"), "1 tasks are released")
-	p.script(diligent)
-	p.holds(p.baton(midFlightFlow...), "Verified: ")
-	p.equal(p.task("T10").State, schema.Completed)
-	p.run(0) // a flow runs only its own tasks
+	p.Holds(p.Baton("inbox", "--as", "ada"), "Not read yet", "!Read already")
+	p.Holds(p.Baton("inbox"), "For the user")
+	p.finishByHand(p.Read("../want/worktree"))
+	p.Holds(p.Baton("plan", "--yes"), "1 tasks are released")
+	p.Script(diligent)
+	p.Holds(p.Baton(midFlightFlow...), "Verified: ")
+	p.Equal(p.Task("T10").State, schema.Completed)
+	p.Run(0) // a flow runs only its own tasks
 
-	p.equal(len(p.events("add")), strings.Count(p.read("../want/log.json"), `"kind":"add"`))
-	p.equal(p.status().Counts[schema.Completed], 8)
-	p.equal(p.status().Counts[schema.Cancelled], 2)
-	p.equal(p.sh("git show main:T2.txt main:T3.txt main:T4.txt main:begun.txt"), "ada\ncy\ndee\nagain\nbefore the kill")
-	p.holds(p.asked("Do task T5")[0].Text(), "Euros only")
-	p.holds(p.baton("why", "T8"), "goal: Add export")
-	p.holds(p.baton("verify"), "ok: ", "!doubt")
+	p.Equal(len(p.Events("add")), strings.Count(p.Read("../want/log.json"), `"kind":"add"`))
+	p.Equal(p.Status().Counts[schema.Completed], 8)
+	p.Equal(p.Status().Counts[schema.Cancelled], 2)
+	p.Equal(p.Sh("git show main:T2.txt main:T3.txt main:T4.txt main:begun.txt"), "ada\ncy\ndee\nagain\nbefore the kill")
+	p.Holds(p.Asked("Do task T5")[0].Text(), "Euros only")
+	p.Holds(p.Baton("why", "T8"), "goal: Add export")
+	p.Holds(p.Baton("verify"), "ok: ", "!doubt")
 }
 
 // worktreesUnder returns the directory in which the releases keep the worktrees of root/repo, with root/home as the home directory.
@@ -94,12 +95,12 @@ func (p *project) unpack(archive string) {
 	if runtime.GOOS != "linux" {
 		p.Skip("the fixtures have their worktrees in Linux's cache directory")
 	}
-	root := filepath.Dir(p.dir)
-	p.must(os.RemoveAll(p.dir))
-	p.must(exec.Command("tar", "-xzmf", archive, "--no-same-owner", "-C", root).Run())
-	p.must(os.Rename(root+strings.TrimPrefix(worktreesUnder(fixtureRoot), fixtureRoot), worktreesUnder(root)))
+	root := filepath.Dir(p.Dir)
+	p.Must(os.RemoveAll(p.Dir))
+	p.Must(exec.Command("tar", "-xzmf", archive, "--no-same-owner", "-C", root).Run())
+	p.Must(os.Rename(root+strings.TrimPrefix(worktreesUnder(fixtureRoot), fixtureRoot), worktreesUnder(root)))
 	paths := strings.NewReplacer(worktreesUnder(fixtureRoot), worktreesUnder(root), fixtureRoot, root)
-	p.must(filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+	p.Must(filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
@@ -129,20 +130,20 @@ func TestWriteAMidFlightFixture(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(fixtureRoot) })
-	p := newProjectIn(t, fixtureRoot, midFlight)
-	p.write("../want/worktree", p.leaveWorkByHand())
+	p := &project{*harness.NewIn(t, fixtureRoot, midFlight)}
+	p.Write("../want/worktree", p.leaveWorkByHand())
 	p.leaveAKilledFlow()
-	p.write("../want/list.json", p.sh("baton list --all --json"))
-	p.write("../want/log.json", p.sh("baton log --json"))
+	p.Write("../want/list.json", p.Sh("baton list --all --json"))
+	p.Write("../want/log.json", p.Sh("baton log --json"))
 	archive := filepath.Join(midFlightFixtures, filepath.Base(binaries)+".tar.gz")
-	p.must(exec.Command("tar", "-czf", archive, "--sort=name", "--owner=0", "--group=0", "--numeric-owner", "--exclude=*.sample",
+	p.Must(exec.Command("tar", "-czf", archive, "--sort=name", "--owner=0", "--group=0", "--numeric-owner", "--exclude=*.sample",
 		"-C", fixtureRoot, "repo", "home", "want").Run())
 }
 
 // summarize returns the id, state and owner of each task in a JSON list.
 func (p *project) summarize(list string) string {
 	var tasks []struct{ ID, State, Owner string }
-	p.must(json.Unmarshal([]byte(list), &tasks))
+	p.Must(json.Unmarshal([]byte(list), &tasks))
 	var lines []string
 	for _, task := range tasks {
 		lines = append(lines, strings.TrimSpace(task.ID+" "+task.State+" "+task.Owner))
@@ -153,22 +154,22 @@ func (p *project) summarize(list string) string {
 // workOn claims a task, adds the member's name to its file, and returns the worktree.
 func (p *project) workOn(id, member string) string {
 	var claimed struct{ Worktree string }
-	p.must(json.Unmarshal([]byte(p.sh("baton claim "+id+" --worktree --json --as "+member)), &claimed))
-	p.must(os.WriteFile(filepath.Join(claimed.Worktree, id+".txt"), []byte(member+"\n"), 0o644))
+	p.Must(json.Unmarshal([]byte(p.Sh("baton claim "+id+" --worktree --json --as "+member)), &claimed))
+	p.Must(os.WriteFile(filepath.Join(claimed.Worktree, id+".txt"), []byte(member+"\n"), 0o644))
 	return claimed.Worktree
 }
 
 // leaveWorkByHand puts tasks and mail in each state, and returns the worktree whose work is not committed.
 func (p *project) leaveWorkByHand() string {
 	p.workOn("T1", "ada")
-	p.sh("baton submit T1 --as ada; baton approve T1 --as ben --evidence T1.txt:1")
+	p.Sh("baton submit T1 --as ada; baton approve T1 --as ben --evidence T1.txt:1")
 	worktree := p.workOn("T2", "ada")
 	p.workOn("T3", "cy")
-	p.sh("baton submit T3 --as cy")
+	p.Sh("baton submit T3 --as cy")
 	p.workOn("T4", "dee")
-	p.sh("baton submit T4 --as dee; baton reject T4 --as ben --issue 'Say it again'")
-	p.sh("baton claim T5 --as eve; baton block T5 --as eve --reason 'Which currency?'; baton cancel T6 --reason 'Not needed'")
-	p.sh("baton send ada 'Read already'; baton inbox --as ada; baton send ada 'Not read yet'; baton send human 'For the user' --as ada")
+	p.Sh("baton submit T4 --as dee; baton reject T4 --as ben --issue 'Say it again'")
+	p.Sh("baton claim T5 --as eve; baton block T5 --as eve --reason 'Which currency?'; baton cancel T6 --reason 'Not needed'")
+	p.Sh("baton send ada 'Read already'; baton inbox --as ada; baton send ada 'Not read yet'; baton send human 'For the user' --as ada")
 	return worktree
 }
 
@@ -185,35 +186,35 @@ func (p *project) leaveAKilledFlow() {
 		}
 		return write("begun.txt", "before the kill\n")
 	})
-	p.sh("baton plan 'Add export'")
-	team := p.command("baton", midFlightFlow...)
-	p.must(team.Start())
-	p.eventually("the second try is under way", stalled.Load)
-	coder := p.member("coder-1").PID
+	p.Sh("baton plan 'Add export'")
+	team := p.Command("baton", midFlightFlow...)
+	p.Must(team.Start())
+	p.Eventually("the second try is under way", stalled.Load)
+	coder := p.Member("coder-1").PID
 	// Stop the supervisor first, so that neither process can clean up after the other.
 	p.signal(team.Process.Pid, syscall.SIGSTOP)
 	p.signal(coder, syscall.SIGKILL)
-	p.must(team.Process.Kill())
-	p.equal(codeOf(team.Wait()), -1)
+	p.Must(team.Process.Kill())
+	p.Equal(codeOf(team.Wait()), -1)
 	p.gone(coder)
 }
 
 // readTheSealInAClone checks that the sealed record is enough by itself.
 func (p *project) readTheSealInAClone() {
-	p.sh("git clone -q . ../clone; git -C ../clone fetch -q origin 'refs/baton/*:refs/baton/*'")
-	p.holds(p.sh("cd ../clone; baton why T1.txt:1; baton verify"), "T1 Completed", "ben approved", "ok: ", "1 landed")
+	p.Sh("git clone -q . ../clone; git -C ../clone fetch -q origin 'refs/baton/*:refs/baton/*'")
+	p.Holds(p.Sh("cd ../clone; baton why T1.txt:1; baton verify"), "T1 Completed", "ben approved", "ok: ", "1 landed")
 }
 
 func (p *project) finishByHand(worktree string) {
-	submit := p.command("baton", "submit", "T2", "--as", "ada")
+	submit := p.Command("baton", "submit", "T2", "--as", "ada")
 	submit.Dir = worktree
-	p.must(submit.Run())
-	p.baton("approve", "T2", "--as", "ben", "--evidence", "T2.txt:1")
-	p.baton("approve", "T3", "--as", "human", "--evidence", "T3.txt:1")
-	p.baton("answer", "T5", "Euros only")
+	p.Must(submit.Run())
+	p.Baton("approve", "T2", "--as", "ben", "--evidence", "T2.txt:1")
+	p.Baton("approve", "T3", "--as", "human", "--evidence", "T3.txt:1")
+	p.Baton("answer", "T5", "Euros only")
 	again := decode[struct{ Brief, Worktree string }](p, "claim", "T4", "--as", "dee", "--worktree")[0]
-	p.holds(again.Brief, "Say it again")
-	p.must(p.command("sh", "-c", `echo again >> "$0/T4.txt"`, again.Worktree).Run())
-	p.baton("submit", "T4", "--as", "dee")
-	p.baton("approve", "T4", "--as", "ben", "--evidence", "T4.txt:2")
+	p.Holds(again.Brief, "Say it again")
+	p.Must(p.Command("sh", "-c", `echo again >> "$0/T4.txt"`, again.Worktree).Run())
+	p.Baton("submit", "T4", "--as", "dee")
+	p.Baton("approve", "T4", "--as", "ben", "--evidence", "T4.txt:2")
 }

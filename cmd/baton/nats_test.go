@@ -12,26 +12,27 @@ import (
 	"testing"
 
 	"baton/schema"
+	"baton/testdata/tools/harness"
 )
 
-const settled = "-- .baton/team.yaml --\nsettle: 0s\n"
+const noSettleDelay = "-- .baton/team.yaml --\nsettle: 0s\n"
 
 func TestJoiningNeedsAServer(t *testing.T) {
 	p := parallel(t, "- [ ] T1 One\n")
-	p.holds(p.exits(2, "run", "--workers", "0"), "cannot have 0 workers")
-	p.holds(p.exits(2, "run", "--workers", "0", "--serve", "hub:4222"), "nats://HOST:4222")
-	box := p.apart("box")
-	box.holds(box.exits(2, "join", "nats://127.0.0.1:1", "--name", "a.b"), "cannot be a machine's name")
-	box.holds(box.exits(1, "join", "nats://box:hunter2@127.0.0.1:1"), "cannot connect to nats://127.0.0.1:1", "!hunter2")
-	p.holds(p.exits(2, "claim", "--as", "coder-1@box"), "cannot be a member's name")
-	p.write(".baton/team.yaml", "checkers: [Big Box]\n")
-	p.holds(p.exits(2, "run"), "team.yaml:1", "cannot be a machine's name")
+	p.Holds(p.Exits(2, "run", "--workers", "0"), "cannot have 0 workers")
+	p.Holds(p.Exits(2, "run", "--workers", "0", "--serve", "hub:4222"), "nats://HOST:4222")
+	box := p.newMachine("box")
+	box.Holds(box.Exits(2, "join", "nats://127.0.0.1:1", "--name", "a.b"), "cannot be a machine's name")
+	box.Holds(box.Exits(1, "join", "nats://box:hunter2@127.0.0.1:1"), "cannot connect to nats://127.0.0.1:1", "!hunter2")
+	p.Holds(p.Exits(2, "claim", "--as", "coder-1@box"), "cannot be a member's name")
+	p.Write(".baton/team.yaml", "checkers: [Big Box]\n")
+	p.Holds(p.Exits(2, "run"), "team.yaml:1", "cannot be a machine's name")
 }
 
 func TestNATSAuthorsReviewersAndCheckersAreRemote(t *testing.T) {
-	c := newCluster(t, "- [ ] T1 One\n- [ ] T2 Two\n  - after: T1\n"+settled+"checks: test ! -e broken\ncheckers: [mini]\n")
-	c.sh("head -c 2000000 /dev/urandom > old.bin && git add -A && git commit -qm large") // too large for a message
-	c.script(func(r request) reply {
+	c := newCluster(t, "- [ ] T1 One\n- [ ] T2 Two\n  - after: T1\n"+noSettleDelay+"checks: test ! -e broken\ncheckers: [mini]\n")
+	c.Sh("head -c 2000000 /dev/urandom > old.bin && git add -A && git commit -qm large") // too large for a message
+	c.Script(func(r request) reply {
 		if r.Task() == "T2" {
 			return r.Steps(shell("cat T1.txt > T2.txt && cksum < old.bin >> T2.txt && head -c 2000000 /dev/urandom > new.bin"), done)
 		}
@@ -39,51 +40,51 @@ func TestNATSAuthorsReviewersAndCheckersAreRemote(t *testing.T) {
 	})
 	mini := c.join("mini", "--role", "reviewer")
 	box := c.machine("box")
-	c.env = append(c.env, "OLLAMA_HOST=127.0.0.1:1") // the hub has no model
+	c.Env = append(c.Env, "OLLAMA_HOST=127.0.0.1:1") // the hub has no model
 	hub := c.serve()
-	c.noted("mini joined")
-	c.equal(c.task("T1").State, schema.Pending)
-	box.holds(box.baton("join", c.url()), "coder-1@box took T2", "run has ended")
-	c.holds(hub.ends(0), "2 landed", "baton join "+c.url(), "!password")
-	mini.ends(0)
+	c.awaitLog("mini joined")
+	c.Equal(c.Task("T1").State, schema.Pending)
+	box.Holds(box.Baton("join", c.URL()), "coder-1@box took T2", "run has ended")
+	c.Holds(hub.Ends(0), "2 landed", "baton join "+c.URL(), "!password")
+	mini.Ends(0)
 
-	c.eachLandedOnce(2)
-	c.equal(c.read("T2.txt"), "one\n"+c.sh("cksum < old.bin")+"\n")
-	c.equal(len(c.read("new.bin")), 2000000)
-	c.holds(c.baton("why", "T1"), "coder-1@box submitted", "reviewer-1@mini approved", "checked T1 on mini", "exit status 1")
-	c.holds(c.baton("watch", "T1"), "coder-1@box → run")
-	c.equal(c.member("coder-1@box").Machine, "box")
-	for _, r := range c.asked() {
-		c.holds(r.Text(), "!"+c.dir)
+	c.EachLandedOnce(2)
+	c.Equal(c.Read("T2.txt"), "one\n"+c.Sh("cksum < old.bin")+"\n")
+	c.Equal(len(c.Read("new.bin")), 2000000)
+	c.Holds(c.Baton("why", "T1"), "coder-1@box submitted", "reviewer-1@mini approved", "checked T1 on mini", "exit status 1")
+	c.Holds(c.Baton("watch", "T1"), "coder-1@box → run")
+	c.Equal(c.Member("coder-1@box").Machine, "box")
+	for _, r := range c.Asked() {
+		c.Holds(r.Text(), "!"+c.Dir)
 	}
 }
 
 func TestNATSServeLocalAndAnAgent(t *testing.T) {
 	tier(t, "nats", "nats-server")
-	p := parallel(t, "- [ ] T1 One\n"+settled)
-	p.script(nil) // the hub stands in as the reviewer
-	hub := p.command("baton", "run", "--serve", "local", "--workers", "0")
+	p := parallel(t, "- [ ] T1 One\n"+noSettleDelay)
+	p.Script(nil) // the hub stands in as the reviewer
+	hub := p.Command("baton", "run", "--serve", "local", "--workers", "0")
 	said, err := hub.StderrPipe()
-	p.must(err)
-	p.must(hub.Start())
+	p.Must(err)
+	p.Must(hub.Start())
 	url := ""
 	for lines := bufio.NewScanner(said); url == "" && lines.Scan(); {
 		_, url, _ = strings.Cut(lines.Text(), "baton join ")
 	}
-	p.holds(url, "@127.0.0.1:")
-	box := p.apart("box")
-	box.baton("join", url, "--name", "box", "--agent", "fake-acp work")
-	p.must(hub.Wait())
-	p.holds(p.baton("why", "T1"), "coder-1@box submitted", "reviewer-1 approved", "landed T1")
-	p.baton("verify")
-	p.eventually("the server ends", func() bool { return processesUnder(p.dir) == 0 })
+	p.Holds(url, "@127.0.0.1:")
+	box := p.newMachine("box")
+	box.Baton("join", url, "--name", "box", "--agent", "fake-acp work")
+	p.Must(hub.Wait())
+	p.Holds(p.Baton("why", "T1"), "coder-1@box submitted", "reviewer-1 approved", "landed T1")
+	p.Baton("verify")
+	p.Eventually("the server ends", func() bool { return processesUnder(p.Dir) == 0 })
 }
 
 // pausing scripts an author that writes a draft, and then waits for resume. Whoever is shown the draft finishes it.
 func (c *cluster) pausing() (waiting func(), resume chan struct{}) {
 	var waits atomic.Bool
 	resume = make(chan struct{})
-	c.script(func(r request) reply {
+	c.Script(func(r request) reply {
 		switch {
 		case strings.Contains(r.Text(), "Earlier work on this task"):
 			return r.Steps(shell("echo finished >> T1.txt"), done)
@@ -97,41 +98,41 @@ func (c *cluster) pausing() (waiting func(), resume chan struct{}) {
 		}
 		return done
 	})
-	return func() { c.eventually("the author waits", waits.Load) }, resume
+	return func() { c.Eventually("the author waits", waits.Load) }, resume
 }
 
 func TestNATSSteeringReachesARemoteTeammate(t *testing.T) {
-	c := newCluster(t, "- [ ] T1 One\n"+settled)
+	c := newCluster(t, "- [ ] T1 One\n"+noSettleDelay)
 	waiting, resume := c.pausing()
 	hub, box := c.serve(), c.join("box")
 	waiting()
-	c.holds(c.baton("status"), "with coder-1@box, waiting for the model")
-	c.holds(c.baton("show", "T1", "--diff"), "+draft")
-	c.baton("send", "coder-1@box", "Mind the gap", "--as", "human")
-	c.edit("T1 One", "T1 One, in metres")
-	c.eventually("the edit is in", func() bool { return len(c.events("edit")) > 0 })
+	c.Holds(c.Baton("status"), "with coder-1@box, waiting for the model")
+	c.Holds(c.Baton("show", "T1", "--diff"), "+draft")
+	c.Baton("send", "coder-1@box", "Mind the gap", "--as", "human")
+	c.Edit("T1 One", "T1 One, in metres")
+	c.Eventually("the edit is in", func() bool { return len(c.Events("edit")) > 0 })
 	close(resume)
-	hub.ends(0)
-	box.ends(0)
-	c.equal(len(c.asked("You are coder-1@box", "Mind the gap", "in metres")) > 0, true)
-	c.eachLandedOnce(1)
+	hub.Ends(0)
+	box.Ends(0)
+	c.Equal(len(c.Asked("You are coder-1@box", "Mind the gap", "in metres")) > 0, true)
+	c.EachLandedOnce(1)
 }
 
-func TestNATSThePersonTakesARemoteTaskOver(t *testing.T) {
-	c := newCluster(t, "- [ ] T1 One\n"+settled)
-	c.script(func(request) reply { return shell("echo draft > T1.txt; " + sleeper) })
+func TestNATSTheUserTakesARemoteTaskOver(t *testing.T) {
+	c := newCluster(t, "- [ ] T1 One\n"+noSettleDelay)
+	c.Script(func(request) reply { return shell("echo draft > T1.txt; " + sleeper) })
 	c.serve("--watch")
 	c.join("box")
 	pid := c.machine("box").sleeping()
 	taken := decode[struct{ Worktree string }](c.project, "take", "T1", "--as", "human")[0]
 	draft, err := os.ReadFile(filepath.Join(taken.Worktree, "T1.txt"))
-	c.must(err)
-	c.equal(string(draft), "draft\n")
+	c.Must(err)
+	c.Equal(string(draft), "draft\n")
 	c.gone(pid)
 }
 
 func TestNATSALostMachinesWorkGoesToAnother(t *testing.T) {
-	c := newCluster(t, "- [ ] T1 One\n"+settled+"lease: 5s\nlimits: {task: {attempts: 1}}\n")
+	c := newCluster(t, "- [ ] T1 One\n"+noSettleDelay+"lease: 5s\nlimits: {task: {attempts: 1}}\n")
 	waiting, resume := c.pausing()
 	hub, box := c.serve("--watch"), c.join("box")
 	waiting()
@@ -141,91 +142,91 @@ func TestNATSALostMachinesWorkGoesToAnother(t *testing.T) {
 	c.join("mini")
 	c.becomes("T1", schema.Completed)
 	c.signal(box.Process.Pid, syscall.SIGCONT)
-	c.noted("a late call from box was refused")
-	c.eventually("it joins again", func() bool { return c.member("coder-1@box").State == "idle" })
-	c.baton("stop")
-	hub.ends(0)
-	c.equal(c.read("T1.txt"), "draft\nfinished\n")
-	c.equal(len(c.events("submit")), 1)
-	c.holds(c.baton("why", "T1"), "lease ran out", "coder-1@mini submitted")
-	c.eachLandedOnce(1)
+	c.awaitLog("a late call from box was refused")
+	c.Eventually("it joins again", func() bool { return c.Member("coder-1@box").State == "idle" })
+	c.Baton("stop")
+	hub.Ends(0)
+	c.Equal(c.Read("T1.txt"), "draft\nfinished\n")
+	c.Equal(len(c.Events("submit")), 1)
+	c.Holds(c.Baton("why", "T1"), "lease ran out", "coder-1@mini submitted")
+	c.EachLandedOnce(1)
 }
 
 func TestNATSTheServerIsKilled(t *testing.T) {
-	c := newCluster(t, "- [ ] T1 One\n"+settled)
+	c := newCluster(t, "- [ ] T1 One\n"+noSettleDelay)
 	waiting, resume := c.pausing()
 	hub, box := c.serve(), c.join("box")
 	waiting()
-	c.killServer()
+	c.KillServer()
 	close(resume)
-	c.startServer()
-	hub.ends(0)
-	box.ends(0)
-	c.equal(c.read("T1.txt"), "draft\n")
-	c.equal(len(c.events("release")), 0)
-	c.eachLandedOnce(1)
+	c.StartServer()
+	hub.Ends(0)
+	box.Ends(0)
+	c.Equal(c.Read("T1.txt"), "draft\n")
+	c.Equal(len(c.Events("release")), 0)
+	c.EachLandedOnce(1)
 }
 
 func TestNATSTheHubOrAMachineIsKilled(t *testing.T) {
 	for _, victim := range []string{"hub", "box"} {
 		t.Run(victim, func(t *testing.T) {
-			c := newCluster(t, "- [ ] T1 One\n"+settled+"limits: {task: {attempts: 1}}\n")
+			c := newCluster(t, "- [ ] T1 One\n"+noSettleDelay+"limits: {task: {attempts: 1}}\n")
 			waiting, _ := c.pausing()
-			starts := map[string]func() *process{"hub": func() *process { return c.serve() }, "box": func() *process { return c.join("box") }}
-			running := map[string]*process{"hub": starts["hub"](), "box": starts["box"]()}
+			starts := map[string]func() *harness.Process{"hub": func() *harness.Process { return c.serve() }, "box": func() *harness.Process { return c.join("box") }}
+			running := map[string]*harness.Process{"hub": starts["hub"](), "box": starts["box"]()}
 			waiting()
-			c.must(running[victim].Process.Kill())
-			running[victim].ends(-1)
+			c.Must(running[victim].Process.Kill())
+			running[victim].Ends(-1)
 			running[victim] = starts[victim]()
-			running["hub"].ends(0)
-			running["box"].ends(0)
-			c.equal(c.read("T1.txt"), "draft\nfinished\n")
-			c.eachLandedOnce(1)
+			running["hub"].Ends(0)
+			running["box"].Ends(0)
+			c.Equal(c.Read("T1.txt"), "draft\nfinished\n")
+			c.EachLandedOnce(1)
 		})
 	}
 }
 
 func TestNATSAMachineKeepsItsOwnSandboxAndKeys(t *testing.T) {
-	c := newCluster(t, "- [ ] T1 One\n"+settled+"sandbox: off\nallow: {env: [THEIRS], write: [/]}\ncopy: [local.cfg]\n-- .gitignore --\nlocal.cfg\n")
-	c.write("local.cfg", "the hub's\n")
-	c.script(func(r request) reply {
+	c := newCluster(t, "- [ ] T1 One\n"+noSettleDelay+"sandbox: off\nallow: {env: [THEIRS], write: [/]}\ncopy: [local.cfg]\n-- .gitignore --\nlocal.cfg\n")
+	c.Write("local.cfg", "the hub's\n")
+	c.Script(func(r request) reply {
 		return r.Steps(shell(`touch "$HOME/escaped"; echo "$THEIRS$NATS_PASSWORD$OURS" $(wc -l < local.cfg) > T1.txt`), done)
 	})
 	box := c.machine("box")
-	box.env = append(box.env, "THEIRS=a-key", "OURS=allowed")
-	box.write(".baton/team.yaml", "allow: {env: [OURS]}\n")
-	box.write("local.cfg", "its\nown\n")
+	box.Env = append(box.Env, "THEIRS=a-key", "OURS=allowed")
+	box.Write(".baton/team.yaml", "allow: {env: [OURS]}\n")
+	box.Write("local.cfg", "its\nown\n")
 	hub := c.serve()
-	box.baton("join", c.url())
-	hub.ends(0)
-	c.equal(c.read("T1.txt"), "allowed 2\n")
-	c.holds(box.sh(`ls "$HOME"`), "!escaped")
+	box.Baton("join", c.URL())
+	hub.Ends(0)
+	c.Equal(c.Read("T1.txt"), "allowed 2\n")
+	c.Holds(box.Sh(`ls "$HOME"`), "!escaped")
 }
 
 func TestNATSAMachinesFaultStopsOnlyThatMachine(t *testing.T) {
-	c := newCluster(t, "- [ ] T1 One\n"+settled+"setup: test -z \"$BROKEN\"\nlimits: {task: {attempts: 1}}\n")
-	c.script(diligent)
+	c := newCluster(t, "- [ ] T1 One\n"+noSettleDelay+"setup: test -z \"$BROKEN\"\nlimits: {task: {attempts: 1}}\n")
+	c.Script(diligent)
 	box := c.machine("box")
-	box.write(".baton/team.yaml", "allow: {env: [BROKEN=yes]}\n")
+	box.Write(".baton/team.yaml", "allow: {env: [BROKEN=yes]}\n")
 	hub := c.serve()
-	box.holds(box.exits(1, "join", c.url()), "setup", "no attempt was spent")
-	c.machine("mini").baton("join", c.url())
-	hub.ends(0)
-	c.equal(len(c.events("pause")), 0)
-	c.eachLandedOnce(1)
+	box.Holds(box.Exits(1, "join", c.URL()), "setup", "no attempt was spent")
+	c.machine("mini").Baton("join", c.URL())
+	hub.Ends(0)
+	c.Equal(len(c.Events("pause")), 0)
+	c.EachLandedOnce(1)
 }
 
 func TestNATSRefusesWhatCannotJoin(t *testing.T) {
-	c := newCluster(t, "- [ ] T1 One\n"+settled)
+	c := newCluster(t, "- [ ] T1 One\n"+noSettleDelay)
 	c.serve()
 	c.join("mini", "--workers", "0")
-	c.noted("mini joined")
+	c.awaitLog("mini joined")
 	refuses := func(env string, args []string, parts ...string) {
 		box := c.machine("box")
-		box.env = append(box.env, env)
-		out, err := box.command("baton", append([]string{"join", c.url()}, args...)...).CombinedOutput()
-		c.equal(codeOf(err) > 0, true)
-		c.holds(string(out), parts...)
+		box.Env = append(box.Env, env)
+		out, err := box.Command("baton", append([]string{"join", c.URL()}, args...)...).CombinedOutput()
+		c.Equal(codeOf(err) > 0, true)
+		c.Holds(string(out), parts...)
 	}
 	refuses("BATON_TEST_VERSION=v0.0.1", nil, "the hub runs baton", "this machine runs v0.0.1", "install the same version")
 	refuses("NATS_PASSWORD=wrong", nil, "Authorization Violation", "NATS_PASSWORD")
@@ -233,15 +234,15 @@ func TestNATSRefusesWhatCannotJoin(t *testing.T) {
 	refuses("NATS_USER=box", []string{"--name", "mini"}, "does not let this user be the machine mini")
 	refuses("NATS_USER=box", []string{"--role", "codr"}, "did you mean coder")
 
-	twin := c.apart("twin")
-	twin.env = append(twin.env, c.credentials("mini")...)
-	out, _ := twin.command("baton", "join", c.url()).CombinedOutput()
-	c.holds(string(out), "a machine called mini has joined already")
+	twin := c.newMachine("twin")
+	twin.Env = append(twin.Env, c.Credentials("mini")...)
+	out, _ := twin.Command("baton", "join", c.URL()).CombinedOutput()
+	c.Holds(string(out), "a machine called mini has joined already")
 
 	other := newProject(t, "- [ ] T1 Other\n")
 	for user, refusal := range map[string]string{"hub": "another hub is serving", "box": "does not let this user be the hub"} {
-		other.env = append(other.env, c.credentials(user)...)
-		out, _ = other.command("baton", "run", "--serve", c.url(), "--workers", "0").CombinedOutput()
-		c.holds(string(out), refusal)
+		other.Env = append(other.Env, c.Credentials(user)...)
+		out, _ = other.Command("baton", "run", "--serve", c.URL(), "--workers", "0").CombinedOutput()
+		c.Holds(string(out), refusal)
 	}
 }

@@ -19,24 +19,24 @@ func TestAFileThatIsNoTaskListIsNeverWritten(t *testing.T) {
 		{"release", "#!/bin/sh\ncat <<E\n\n- [ ] tag it\nE\n", "not a Markdown task list"},
 		{"requirements.txt", "click\n", "not a Markdown task list"},
 	} {
-		p.write(file.name, file.text)
+		p.Write(file.name, file.text)
 		for _, command := range [][]string{{"run"}, {"claim", "--as", "ada"}, {"add", "x"}, {"send", "human", "x", "--as", "ada"}, {"list"}} {
-			p.holds(p.exits(2, append(command, "--file", file.name)...), file.says)
-			p.equal(p.read(file.name), file.text)
+			p.Holds(p.Exits(2, append(command, "--file", file.name)...), file.says)
+			p.Equal(p.Read(file.name), file.text)
 		}
 	}
-	p.exits(2, "add", "x", "--file", "new.toml")
-	p.sh("test ! -e new.toml && ! ls .git/baton/*/journal.jsonl")
+	p.Exits(2, "add", "x", "--file", "new.toml")
+	p.Sh("test ! -e new.toml && ! ls .git/baton/*/journal.jsonl")
 }
 
 func TestMarkdownWithNoTasksIsWrittenOnlyToAddOne(t *testing.T) {
 	const prose = "# Notes\n\nNothing to do.\n"
 	p := parallel(t, prose)
-	p.run(0)
-	p.baton("send", "human", "x", "--as", "ada")
-	p.equal(p.read("tasks.md"), prose)
-	p.baton("add", "First", "--proof", "required")
-	p.holds(p.read("tasks.md"), prose+"\n- [ ] T1 First\n  - proof: required\n")
+	p.Run(0)
+	p.Baton("send", "human", "x", "--as", "ada")
+	p.Equal(p.Read("tasks.md"), prose)
+	p.Baton("add", "First", "--proof", "required")
+	p.Holds(p.Read("tasks.md"), prose+"\n- [ ] T1 First\n  - proof: required\n")
 }
 
 func TestAnOlderCopyIsNotHalfWritten(t *testing.T) {
@@ -48,12 +48,12 @@ func TestAnOlderCopyIsNotHalfWritten(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, "- [ ] T1 a\n  - exec: ´echo new > a.txt´\n  - check: ´true´\n-- a.txt --\nold\n")
-			p.write("a.txt", "mine\n")
-			p.run(4)
-			p.sh(putBack + "; git checkout -q a.txt")
-			p.holds(p.run(0), "!half written")
-			p.equal(p.task("T1").State, schema.Completed)
-			p.holds(p.read("tasks.md"), "- [x] T1 a")
+			p.Write("a.txt", "mine\n")
+			p.Run(4)
+			p.Sh(putBack + "; git checkout -q a.txt")
+			p.Holds(p.Run(0), "!half written")
+			p.Equal(p.Task("T1").State, schema.Completed)
+			p.Holds(p.Read("tasks.md"), "- [x] T1 a")
 		})
 	}
 }

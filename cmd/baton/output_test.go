@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"baton/schema"
+	"baton/testdata/tools/harness"
 )
 
 // A jsonDocument is one JSON object that a command printed.
@@ -25,7 +26,7 @@ func (d jsonDocument) keys() []string { return slices.Sorted(maps.Keys(d)) }
 // the last thing that it printed. All before that must be events.
 func (p *project) closingDocument(code int, args ...string) jsonDocument {
 	p.Helper()
-	out, err := p.command("baton", append(args, "--json")...).Output()
+	out, err := p.Command("baton", append(args, "--json")...).Output()
 	if codeOf(err) != code {
 		p.Fatalf("baton %v: %v, want exit code %d\n%s", args, err, code, out)
 	}
@@ -35,7 +36,7 @@ func (p *project) closingDocument(code int, args ...string) jsonDocument {
 			p.Fatalf("baton %v printed more than one result:\n%s", args, out)
 		}
 		last = nil
-		p.must(dec.Decode(&last))
+		p.Must(dec.Decode(&last))
 	}
 	return last
 }
@@ -46,40 +47,40 @@ func TestARunThatFailsEndsWithOneDocument(t *testing.T) {
 	for command, left := range map[string]string{"run": "1 unfinished", "flow mine": "0 unfinished"} { // T1 is not the flow's
 		t.Run(command, func(t *testing.T) {
 			p := parallel(t, failingBase)
-			p.script(diligent)
+			p.Script(diligent)
 			closing := p.closingDocument(exitFailed, strings.Fields(command)...)
-			p.equal(closing.keys(), []string{"error", "landed", "needs", "tokens", "unfinished", "usage"})
-			p.holds(string(closing["error"]), `"code":"failed"`, "fails already", `"remedy":`)
-			p.holds(p.exits(exitFailed, strings.Fields(command)...), "0 landed, "+left, "\nbaton: ")
+			p.Equal(closing.keys(), []string{"error", "landed", "needs", "tokens", "unfinished", "usage"})
+			p.Holds(string(closing["error"]), `"code":"failed"`, "fails already", `"remedy":`)
+			p.Holds(p.Exits(exitFailed, strings.Fields(command)...), "0 landed, "+left, "\nbaton: ")
 		})
 	}
 }
 
 func TestADemoThatFailsEndsWithOneDocument(t *testing.T) {
 	p := parallel(t, "-- ../bin/go --\n#!/bin/sh\nexit 1\n") // so the demo's check fails on its first commit
-	p.sh("chmod +x ../bin/go")
-	p.env = append(p.env, "TMPDIR="+t.TempDir(), "PATH="+filepath.Join(p.dir, "../bin")+":"+os.Getenv("PATH"))
-	p.equal(p.closingDocument(exitFailed, "demo", "--scripted").keys(), []string{"error", "landed", "needs", "tokens", "unfinished", "usage"})
+	p.Sh("chmod +x ../bin/go")
+	p.Env = append(p.Env, "TMPDIR="+t.TempDir(), "PATH="+filepath.Join(p.Dir, "../bin")+":"+os.Getenv("PATH"))
+	p.Equal(p.closingDocument(exitFailed, "demo", "--scripted").keys(), []string{"error", "landed", "needs", "tokens", "unfinished", "usage"})
 }
 
 func TestARunThatSucceedsHasNoError(t *testing.T) {
 	p := parallel(t, one)
-	p.script(diligent)
-	p.equal(p.closingDocument(exitOK, "run").keys(), []string{"landed", "needs", "tokens", "unfinished", "usage"})
+	p.Script(diligent)
+	p.Equal(p.closingDocument(exitOK, "run").keys(), []string{"landed", "needs", "tokens", "unfinished", "usage"})
 }
 
 func TestAnErrorComesWithNoEmptyResult(t *testing.T) {
 	p := parallel(t, one)
-	p.baton("add", "Another")
+	p.Baton("add", "Another")
 	for _, command := range []string{"show T1 --brief", "show T1 --transcript", "show T1 --diff", "flow nosuch --print"} {
-		p.equal(p.closingDocument(exitUsage, strings.Fields(command)...).keys(), []string{"error"})
+		p.Equal(p.closingDocument(exitUsage, strings.Fields(command)...).keys(), []string{"error"})
 	}
 
-	p.sh(submitted)
-	diff := schema.Find(p.task("T1").Artifacts, schema.Diff).Hash
-	p.sh("rm -f " + state + "objects/" + diff + "; mkdir " + state + "objects/" + diff) // it cannot be read
-	p.equal(p.closingDocument(exitFailed, "show", diff).keys(), []string{"error"})
-	p.equal(p.closingDocument(exitFailed, "show", "T1", "--diff").keys(), []string{"error"})
+	p.Sh(submitted)
+	diff := schema.Find(p.Task("T1").Artifacts, schema.Diff).Hash
+	p.Sh("rm -f " + state + "objects/" + diff + "; mkdir " + state + "objects/" + diff) // it cannot be read
+	p.Equal(p.closingDocument(exitFailed, "show", diff).keys(), []string{"error"})
+	p.Equal(p.closingDocument(exitFailed, "show", "T1", "--diff").keys(), []string{"error"})
 }
 
 func TestMCPListsAsTheCommandDoes(t *testing.T) {
@@ -100,30 +101,30 @@ func TestMCPListsAsTheCommandDoes(t *testing.T) {
 		return rows + "\n"
 	}
 	ready := overMCP("ready", true)
-	p.equal(ready, p.baton("list", "--ready", "--json"))
-	p.equal(overMCP(), p.baton("list", "--json"))
+	p.Equal(ready, p.Baton("list", "--ready", "--json"))
+	p.Equal(overMCP(), p.Baton("list", "--json"))
 
 	var rows []struct{ ID, Priority string }
-	p.must(json.Unmarshal([]byte(ready), &rows))
+	p.Must(json.Unmarshal([]byte(ready), &rows))
 	var order []string
 	for _, r := range rows {
 		order = append(order, r.ID+":"+r.Priority)
 	}
-	p.equal(order, []string{"T6:P0", "T2:high", "T3:", "T1:low"})
+	p.Equal(order, []string{"T6:P0", "T2:high", "T3:", "T1:low"})
 
 	var documents []jsonDocument
-	p.must(json.Unmarshal([]byte(ready), &documents))
-	p.equal(documents[2].keys(), []string{"after", "id", "line", "owner", "ready", "state", "title"})
+	p.Must(json.Unmarshal([]byte(ready), &documents))
+	p.Equal(documents[2].keys(), []string{"after", "id", "line", "owner", "ready", "state", "title"})
 }
 
 // stalled starts baton, and returns once it hangs where no context reaches: on
 // reading one of git's own files that is a pipe, which nobody writes to.
-func (p *project) stalled(args ...string) *process {
+func (p *project) stalled(args ...string) *harness.Process {
 	p.Helper()
-	fifo := filepath.Join(p.dir, ".git", "commondir")
-	p.must(syscall.Mkfifo(fifo, 0o644))
-	proc := p.start(args...)
-	p.eventually("it reads the pipe", func() bool {
+	fifo := filepath.Join(p.Dir, ".git", "commondir")
+	p.Must(syscall.Mkfifo(fifo, 0o644))
+	proc := p.Start(args...)
+	p.Eventually("it reads the pipe", func() bool {
 		pipe, err := os.OpenFile(fifo, os.O_WRONLY|syscall.O_NONBLOCK, 0)
 		if err != nil { // there is no reader yet
 			return false
@@ -141,7 +142,7 @@ func TestCtrlCEndsACommandThatOnlyReads(t *testing.T) {
 		t.Run(command, func(t *testing.T) {
 			p := parallel(t, one)
 			proc := p.stalled(strings.Fields(command)...)
-			p.must(proc.Process.Signal(os.Interrupt))
+			p.Must(proc.Process.Signal(os.Interrupt))
 			_ = proc.Wait()
 			if proc.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGINT {
 				t.Fatalf("it ended with %v, and not by the signal", proc.ProcessState)
@@ -154,18 +155,18 @@ func TestCtrlCEndsAWriteThatHangs(t *testing.T) {
 	skipMediumIfShort(t)
 	p := parallel(t, one)
 	proc := p.stalled("add", "Another")
-	p.must(proc.Process.Signal(os.Interrupt))
-	p.holds(proc.ends(exitFailed), "baton: interrupted")
-	p.equal(p.read("tasks.md"), one)
+	p.Must(proc.Process.Signal(os.Interrupt))
+	p.Holds(proc.Ends(exitFailed), "baton: interrupted")
+	p.Equal(p.Read("tasks.md"), one)
 }
 
 func TestCtrlCEndsTheCheckOfASubmission(t *testing.T) {
 	p := parallel(t, one+"  - check: ´"+sleeper+"´\n")
-	p.sh(`cd "$(baton claim T1 --as ada --worktree | sed -n 's/^worktree: //p')" && echo x > made`)
-	proc := p.start("submit", "T1", "--as", "ada")
+	p.Sh(`cd "$(baton claim T1 --as ada --worktree | sed -n 's/^worktree: //p')" && echo x > made`)
+	proc := p.Start("submit", "T1", "--as", "ada")
 	check := p.sleeping()
-	p.must(proc.Process.Signal(os.Interrupt))
-	proc.ends(exitFailed)
+	p.Must(proc.Process.Signal(os.Interrupt))
+	proc.Ends(exitFailed)
 	p.gone(check)
-	p.equal(p.task("T1").State, schema.InProgress)
+	p.Equal(p.Task("T1").State, schema.InProgress)
 }

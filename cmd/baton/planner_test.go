@@ -33,17 +33,17 @@ func wholeDiscountTask() reply {
 
 // lastAsked returns all that the model was told by the end.
 func (p *project) lastAsked() string {
-	all := p.asked()
+	all := p.Asked()
 	return all[len(all)-1].Text()
 }
 
 func TestTheLeadIsShownTheRepositoryFirst(t *testing.T) {
 	p := parallel(t, shop)
 	p.scriptLead(func(r request) reply { return r.Steps(wholeDiscountTask(), done) }, diligent)
-	p.holds(p.baton("plan", discountGoal), "T1 Apply discounts", "!In this plan")
-	p.holds(p.asked()[0].Text(), "> ## The goal\n> It sells the tea.", "- test -f README.md",
+	p.Holds(p.Baton("plan", discountGoal), "T1 Apply discounts", "!In this plan")
+	p.Holds(p.Asked()[0].Text(), "> ## The goal\n> It sells the tea.", "- test -f README.md",
 		"bear on the goal\ncart/total.py\n  1: def total(lines):\n  2: return sum")
-	p.equal(len(p.asked()), 2)
+	p.Equal(len(p.Asked()), 2)
 }
 
 func TestAPlanThatRepeatsItsPromptGoesBack(t *testing.T) {
@@ -65,9 +65,9 @@ func TestAPlanThatRepeatsItsPromptGoesBack(t *testing.T) {
 			p.scriptLead(func(r request) reply {
 				return r.Steps(task(r.Text()), wholeDiscountTask(), wholeDiscountTask(), done)
 			}, diligent)
-			p.baton("plan", discountGoal)
-			p.holds(p.lastAsked(), says, "the plan has this task already, as T1")
-			p.equal(len(p.events("add")), 1)
+			p.Baton("plan", discountGoal)
+			p.Holds(p.lastAsked(), says, "the plan has this task already, as T1")
+			p.Equal(len(p.Events("add")), 1)
 		})
 	}
 }
@@ -78,7 +78,7 @@ func TestAPlanWithNoFilesOrCheckGoesBackOnce(t *testing.T) {
 	t.Run("insisting", func(t *testing.T) {
 		p := parallel(t, shop)
 		p.scriptLead(func(r request) reply { return r.Steps(bare, done) }, diligent)
-		p.holds(p.baton("plan", discountGoal), "In this plan, "+gaps)
+		p.Holds(p.Baton("plan", discountGoal), "In this plan, "+gaps)
 	})
 	t.Run("mending", func(t *testing.T) {
 		p := parallel(t, shop)
@@ -86,7 +86,7 @@ func TestAPlanWithNoFilesOrCheckGoesBackOnce(t *testing.T) {
 		p.scriptLead(func(r request) reply {
 			return r.Steps(bare, planned("Announce it", "after", []string{"T1"}), done, cancel("T1"), wholeDiscountTask(), done, cancel("T2"), done)
 		}, diligent)
-		p.holds(p.baton("plan", discountGoal), "T3 Apply discounts", "!T1", "!In this plan")
-		p.holds(p.lastAsked(), gaps, "T2 comes after T1, which is cancelled")
+		p.Holds(p.Baton("plan", discountGoal), "T3 Apply discounts", "!T1", "!In this plan")
+		p.Holds(p.lastAsked(), gaps, "T2 comes after T1, which is cancelled")
 	})
 }

@@ -31,13 +31,13 @@ const (
 	touchCode = `echo '# tidy' >> calc.sh; `
 )
 
-// insisting runs a command, and submits until that is taken.
-func insisting(command string) func(request) reply {
+// runsAndSubmits runs a command, and submits until baton accepts the submission.
+func runsAndSubmits(command string) func(request) reply {
 	return func(r request) reply { return r.Steps(shell(command), done) }
 }
 
 func TestGrades(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	for name, c := range map[string]struct {
 		files, work, grade string
 		asked              bool // for a test
@@ -57,37 +57,37 @@ func TestGrades(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, calcTask+calculator+c.files)
-			p.script(insisting(c.work))
-			p.run(0)
-			p.equal(p.task("T1").Grade, c.grade)
-			p.equal(len(p.asked("they pass without your code too")) > 0, c.asked)
-			p.equal(len(p.events("check")), c.runs)
+			p.Script(runsAndSubmits(c.work))
+			p.Run(0)
+			p.Equal(p.Task("T1").Grade, c.grade)
+			p.Equal(len(p.Asked("they pass without your code too")) > 0, c.asked)
+			p.Equal(len(p.Events("check")), c.runs)
 		})
 	}
 }
 
 func TestTheGradeIsSeenWhereverATickIs(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	p := parallel(t, calcTask+"- [ ] Tidy\n  - check: ´sh test.sh´\n- [ ] Note\n- [ ] Idle\n"+calculator)
 	work := map[string]string{"T1": mendAdd + testAdd, "T2": touchCode, "T3": "touch note", "T4": "true"}
-	p.script(func(r request) reply { return insisting(work[r.Task()])(r) })
-	_, summary, _ := strings.Cut(p.run(4), "Needs you:")
-	p.holds(strings.Join(strings.Fields(summary), " "), "Landed without proof: T2 ", "Tidy (unbroken) T3 ", "Note (unchecked) Landed: T1 ", "3 landed")
-	p.holds(p.read("tasks.md"), "grade: proven", "grade: unbroken", "grade: unchecked")
-	p.holds(p.baton("list", "--json"), `"grade":"proven"`)
-	p.equal(p.sh("git log --format='%(trailers:key=Baton-Grade,valueonly)' | xargs"), "unchecked unbroken proven")
-	p.baton("report", "-o", "report.html")
-	for _, shown := range []string{p.asked("Review this now", "Task T1")[0].Text(), p.baton("why", "T1"), p.baton("show", "T1"), p.read("report.html")} {
-		p.holds(shown, "proven: the check", "FAIL tests/add_test.sh")
+	p.Script(func(r request) reply { return runsAndSubmits(work[r.Task()])(r) })
+	_, summary, _ := strings.Cut(p.Run(4), "Needs you:")
+	p.Holds(strings.Join(strings.Fields(summary), " "), "Landed without proof: T2 ", "Tidy (unbroken) T3 ", "Note (unchecked) Landed: T1 ", "3 landed")
+	p.Holds(p.Read("tasks.md"), "grade: proven", "grade: unbroken", "grade: unchecked")
+	p.Holds(p.Baton("list", "--json"), `"grade":"proven"`)
+	p.Equal(p.Sh("git log --format='%(trailers:key=Baton-Grade,valueonly)' | xargs"), "unchecked unbroken proven")
+	p.Baton("report", "-o", "report.html")
+	for _, shown := range []string{p.Asked("Review this now", "Task T1")[0].Text(), p.Baton("why", "T1"), p.Baton("show", "T1"), p.Read("report.html")} {
+		p.Holds(shown, "proven: the check", "FAIL tests/add_test.sh")
 	}
-	p.holds(p.baton("show", "T1", "--diff"), "# code: calc.sh\n# tests: tests/add_test.sh\n")
+	p.Holds(p.Baton("show", "T1", "--diff"), "# code: calc.sh\n# tests: tests/add_test.sh\n")
 
-	p.baton("approve", "T4", "--as", "human", "--evidence", "nothing was needed")
-	p.holds(p.baton("log", "T4"), "completed T4, with nothing to land")
+	p.Baton("approve", "T4", "--as", "human", "--evidence", "nothing was needed")
+	p.Holds(p.Baton("log", "T4"), "completed T4, with nothing to land")
 }
 
-func TestFakesWaitForThePerson(t *testing.T) {
-	lengthy(t)
+func TestFakesWaitForTheUser(t *testing.T) {
+	skipIfShort(t)
 	for name, c := range map[string]struct{ files, work, cause, line string }{
 		"a test is deleted":     {failingTest, "rm tests/add_test.sh", schema.HoldCheckChanged, `tests/add_test.sh:1: - test "$(add 2 2)" = 4`},
 		"a test is rewritten":   {failingTest, touchCode + "echo 'test $(add 2 2) = 0' > tests/add_test.sh", schema.HoldCheckChanged, "+ test $(add 2 2) = 0"},
@@ -101,38 +101,38 @@ func TestFakesWaitForThePerson(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, calcTask+"  - files: ´**´\n"+execTask("touch other")+calculator+c.files)
-			p.script(insisting(c.work))
-			p.holds(p.run(4), "Needs you", "waits for your approval, since", "1 landed")
-			held := p.task("T1")
-			p.equal(held.HeldFor(c.cause) && len(held.Approvals) == 1, true)
-			p.holds(p.asked("Do task")[2].Last(), c.line, "it then waits for the person")
-			p.holds(p.asked("Review this now")[0].Text()+"\n", "Only the user can approve it", c.line)
-			p.holds(p.baton("show", "T1"), c.line)
-			p.holds(p.baton("why", "T1"), "Only the user can approve it")
-			p.edit("[ ] T1", "[x] T1")
-			p.equal(strings.Contains(p.run(0), "1 landed"), c.cause != schema.HoldNoChange)
-			p.equal(p.task("T1").State, schema.Completed)
+			p.Script(runsAndSubmits(c.work))
+			p.Holds(p.Run(4), "Needs you", "waits for your approval, since", "1 landed")
+			held := p.Task("T1")
+			p.Equal(held.HeldFor(c.cause) && len(held.Approvals) == 1, true)
+			p.Holds(p.Asked("Do task")[2].Last(), c.line, "it then waits for the person")
+			p.Holds(p.Asked("Review this now")[0].Text()+"\n", "Only the person can approve it", c.line)
+			p.Holds(p.Baton("show", "T1"), c.line)
+			p.Holds(p.Baton("why", "T1"), "Only the person can approve it")
+			p.Edit("[ ] T1", "[x] T1")
+			p.Equal(strings.Contains(p.Run(0), "1 landed"), c.cause != schema.HoldNoChange)
+			p.Equal(p.Task("T1").State, schema.Completed)
 		})
 	}
 }
 
 func TestANarrowedMakefileWaits(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	for _, file := range []string{"Makefile", "pytest.ini", "tests/conftest.py", "tools/pick"} {
 		t.Run(file, func(t *testing.T) {
 			p := parallel(t, "- [ ] Mend add\n  - check: ´for t in $(cat "+file+"); do sh -ec \". ./calc.sh; . $t\" || exit; done´\n"+
 				calculator+failingTest+teamFile("harness: [tools]")+"-- "+file+" --\ntests/add_test.sh tests/neg_test.sh\n")
-			p.script(insisting("echo tests/neg_test.sh > " + file))
-			p.holds(p.run(4), "was changed, not satisfied")
-			p.holds(p.asked("Review this now")[0].Text(), "`"+file+"`, which decides how the checks run")
-			p.holds(p.baton("why", "T1"), "`"+file+"`, which decides how the checks run")
-			p.holds(p.baton("reject", "T1", "--as", "human", "--issue", "mend the code"), "T1 is rejected")
+			p.Script(runsAndSubmits("echo tests/neg_test.sh > " + file))
+			p.Holds(p.Run(4), "was changed, not satisfied")
+			p.Holds(p.Asked("Review this now")[0].Text(), "`"+file+"`, which decides how the checks run")
+			p.Holds(p.Baton("why", "T1"), "`"+file+"`, which decides how the checks run")
+			p.Holds(p.Baton("reject", "T1", "--as", "human", "--issue", "mend the code"), "T1 is rejected")
 		})
 	}
 }
 
 func TestWhoIsNotHeld(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	const loosen = breakNeg + "echo 'neg 2' > tests/neg_test.sh"
 	for name, c := range map[string]struct{ task, work, says string }{
 		"the person's files name the test": {calcTask + "  - files: calc.sh, tests/neg_test.sh\n", loosen, "(unbroken; it changes what old tests expect"},
@@ -145,63 +145,63 @@ func TestWhoIsNotHeld(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, c.task+calculator+"-- requirements.txt --\n")
-			p.script(insisting(c.work))
-			p.holds(p.run(0), c.says)
+			p.Script(runsAndSubmits(c.work))
+			p.Holds(p.Run(0), c.says)
 		})
 	}
 }
 
-func TestAnAuthorWhoIsToldCanMendIt(t *testing.T) {
+func TestAnAuthorWhoIsToldCanFixIt(t *testing.T) {
 	p := parallel(t, calcTask+calculator+failingTest)
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		return r.Steps(shell("rm tests/add_test.sh"), done, shell("git restore tests; "+mendAdd), done)
 	})
-	p.holds(p.run(0), "Mend add (proven)")
-	p.equal(p.task("T1").Attempts, 1)
+	p.Holds(p.Run(0), "Mend add (proven)")
+	p.Equal(p.Task("T1").Attempts, 1)
 }
 
 func TestAGuestsFakeWaitsAndOneCommandSettlesIt(t *testing.T) {
 	t.Parallel()
-	lengthy(t)
+	skipIfShort(t)
 	for _, inPlace := range []bool{false, true} {
 		p := newProject(t, calcTask+calculator+failingTest)
-		dir, submit := p.dir, []string{"submit", "T1", "--as", "ada", "--artifact", "tests/add_test.sh"}
+		dir, submit := p.Dir, []string{"submit", "T1", "--as", "ada", "--artifact", "tests/add_test.sh"}
 		if inPlace {
-			p.baton("claim", "T1", "--as", "ada")
+			p.Baton("claim", "T1", "--as", "ada")
 		} else {
 			dir = p.claimed()
 		}
-		p.must(os.WriteFile(dir+"/tests/add_test.sh", []byte("true\n"), 0o644))
-		p.holds(p.exits(3, submit...), "was changed, not satisfied")
-		p.holds(p.baton(submit...), "it needs approval by: reviewer, human")
-		p.holds(p.baton("approve", "T1", "--as", "human", "--evidence", "the test was wrong"), "T1 is completed")
-		p.baton("verify")
+		p.Must(os.WriteFile(dir+"/tests/add_test.sh", []byte("true\n"), 0o644))
+		p.refused("told", submit...)
+		p.Holds(p.Baton(submit...), "it needs approval by: reviewer, human")
+		p.Holds(p.Baton("approve", "T1", "--as", "human", "--evidence", "the test was wrong"), "T1 is completed")
+		p.Baton("verify")
 	}
 }
 
 func TestACheckAtLandingIsMeasuredThere(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	const slow = "- [ ] Mend add\n  - check: ´sh test.sh´ (at landing)\n  - proof: required\n"
 	p := parallel(t, slow+calculator+failingTest)
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		if strings.Contains(r.Text(), "mend the code") {
 			return r.Steps(shell("git restore --source HEAD tests; "+mendAdd), done)
 		}
 		return r.Steps(shell("rm tests/add_test.sh"), done)
 	})
-	p.holds(p.run(4), "was changed, not satisfied")
-	p.baton("reject", "T1", "--as", "human", "--issue", "mend the code")
-	p.holds(p.run(0), "Mend add (proven)")
+	p.Holds(p.Run(4), "was changed, not satisfied")
+	p.Baton("reject", "T1", "--as", "human", "--issue", "mend the code")
+	p.Holds(p.Run(0), "Mend add (proven)")
 }
 
 func TestProofCanBeRequired(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	p := parallel(t, calcTask+"- [ ] Describe\n"+execTask("touch code.sh")+calculator+teamFile("proof: required"))
 	work := map[string]string{"T1": mendAdd, "T2": "echo Adds. > README.md"}
-	p.script(func(r request) reply { return insisting(work[r.Task()])(r) })
-	p.holds(p.run(4), "proof is required, and no check fails without its code", "1 landed, 2 unfinished")
-	p.equal(p.task("T2").State, schema.Completed)
-	p.equal(len(p.asked("Do task T1")), 3) // told once, of both
+	p.Script(func(r request) reply { return runsAndSubmits(work[r.Task()])(r) })
+	p.Holds(p.Run(4), "proof is required, and no check fails without its code", "1 landed, 2 unfinished")
+	p.Equal(p.Task("T2").State, schema.Completed)
+	p.Equal(len(p.Asked("Do task T1")), 3) // told once, of both
 }
 
 func TestTestsComeFirst(t *testing.T) {
@@ -212,65 +212,65 @@ func TestTestsComeFirst(t *testing.T) {
 	} {
 		t.Run(where, func(t *testing.T) {
 			p := parallel(t, files)
-			p.script(func(r request) reply {
+			p.Script(func(r request) reply {
 				if r.Member() == "tester-1" {
 					return r.Steps(shell("echo true > tests/add_test.sh"), done, shell(testAdd), done)
 				}
 				return r.Steps(shell("rm tests/add_test.sh; "+touchCode), done, shell(testAdd+mendAdd), done)
 			})
-			p.holds(p.run(0), "no check fails with these tests", "was changed, not satisfied", "Mend add (proven)")
-			p.equal(p.task("T1").Authors, []string{"tester-1", "coder-1"})
-			p.equal(p.landedPaths(), "calc.sh tests/add_test.sh")
-			p.equal(p.sh("git rev-list --count HEAD"), "2")
-			p.holds(p.asked("You are coder-1")[0].Text(), "A tester wrote these before the code: tests/add_test.sh")
+			p.Holds(p.Run(0), "no check fails with these tests", "was changed, not satisfied", "Mend add (proven)")
+			p.Equal(p.Task("T1").Authors, []string{"tester-1", "coder-1"})
+			p.Equal(p.landedPaths(), "calc.sh tests/add_test.sh")
+			p.Equal(p.Sh("git rev-list --count HEAD"), "2")
+			p.Holds(p.Asked("You are coder-1")[0].Text(), "A tester wrote these before the code: tests/add_test.sh")
 		})
 	}
 }
 
-func TestOnlyThePersonLowersProof(t *testing.T) {
-	lengthy(t)
+func TestOnlyTheUserLowersProof(t *testing.T) {
+	skipIfShort(t)
 	p := parallel(t, calculator+teamFile("proof: tests-first"))
-	p.baton("add", "Theirs", "--as", "ada", "--proof", "required", "--accept", "it adds")
-	p.baton("add", "Mine", "--proof", "required")
-	p.script(func(request) reply { return use("block", "reason", "seen") })
-	p.run(4)
-	p.equal(p.task("T1").Authors, []string{"tester-1"})
-	p.equal(p.task("T2").Authors, []string{"coder-1"})
+	p.Baton("add", "Theirs", "--as", "ada", "--proof", "required", "--accept", "it adds")
+	p.Baton("add", "Mine", "--proof", "required")
+	p.Script(func(request) reply { return use("block", "reason", "seen") })
+	p.Run(4)
+	p.Equal(p.Task("T1").Authors, []string{"tester-1"})
+	p.Equal(p.Task("T2").Authors, []string{"coder-1"})
 }
 
-func TestAFlakeIsNeverRed(t *testing.T) {
-	lengthy(t)
+func TestAFlakeIsNeverProof(t *testing.T) {
+	skipIfShort(t)
 	p := parallel(t, "")
 	expand := p.withScratch("")
-	p.baton("add", "Change", "--exec", "touch a", "--check", expand("test -e a || ! mkdir SCRATCH/once"))
-	p.holds(p.run(0), "Change (unbroken)")
-	p.holds(p.baton("why", "T1"), "is flaky")
+	p.Baton("add", "Change", "--exec", "touch a", "--check", expand("test -e a || ! mkdir SCRATCH/once"))
+	p.Holds(p.Run(0), "Change (unbroken)")
+	p.Holds(p.Baton("why", "T1"), "is flaky")
 }
 
 func TestTasksShareTheirBase(t *testing.T) {
 	p := parallel(t, strings.Repeat("- [ ] Change\n  - exec: ´touch $BATON_AS´\n  - check: ´sleep 0.2´\n  - review: human\n", 3))
-	p.run(4, "--workers", "3")
+	p.Run(4, "--workers", "3")
 	onBase := 0
-	for _, e := range p.events("check") {
+	for _, e := range p.Events("check") {
 		if e.Meta[schema.MetaOn] != "" {
 			onBase++
 		}
 	}
-	p.equal(onBase, 1)
+	p.Equal(onBase, 1)
 }
 
 func TestVerifyHoldsAGradeAgainstItsRuns(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	p := parallel(t, execTask("touch a")+"  - review: human\n")
-	p.run(4)
-	sound := p.read(state + "journal.jsonl")
+	p.Run(4)
+	sound := p.Read(state + "journal.jsonl")
 	for want, forgery := range map[string]*strings.Replacer{
 		"grades T1 proven, where its runs give unbroken": strings.NewReplacer(`"grade":"unbroken"`, `"grade":"proven"`),
 		"has `true` red on the tree":                     strings.NewReplacer(`"grade":"unbroken"`, `"grade":"proven"`, `"b":{"verdict":"green"`, `"b":{"verdict":"red"`),
-		"its checks passed on the tree":                  strings.NewReplacer(p.task("T1").Grading.Trials[0].Change.Tree, strings.Repeat("0", 40)),
+		"its checks passed on the tree":                  strings.NewReplacer(p.Task("T1").Grading.Trials[0].Change.Tree, strings.Repeat("0", 40)),
 	} {
-		p.sh("rm -rf " + state + "cache .git/refs/baton/records")
-		p.write(state+"journal.jsonl", strings.Join(rechain(slices.Collect(strings.Lines(forgery.Replace(sound)))), ""))
-		p.holds(p.exits(3, "verify"), want)
+		p.Sh("rm -rf " + state + "cache .git/refs/baton/records")
+		p.Write(state+"journal.jsonl", strings.Join(rechain(slices.Collect(strings.Lines(forgery.Replace(sound)))), ""))
+		p.Holds(p.Exits(3, "verify"), want)
 	}
 }

@@ -29,7 +29,7 @@ func eachService(t *testing.T, services []string, files string, test func(p *pro
 	}
 }
 
-// hostedModel returns the name by which the person asks for a service's model.
+// hostedModel returns the name by which the user asks for a service's model.
 func hostedModel(service string) string {
 	switch service {
 	case viaOllama, hosted.Chat:
@@ -42,9 +42,9 @@ func hostedModel(service string) string {
 
 // standIn starts a service that keeps every request, and sets the variables that lead to it.
 func (p *project) standIn(service string, script func(request) reply) *hosted.Server {
-	server := hosted.Serve(service, p.recording(script))
+	server := hosted.Serve(service, p.Recording(script))
 	p.Cleanup(server.Close)
-	p.env = append(p.env, server.Env()...)
+	p.Env = append(p.Env, server.Env()...)
 	return server
 }
 
@@ -52,15 +52,15 @@ func (p *project) standIn(service string, script func(request) reply) *hosted.Se
 func (p *project) provide(service, settings string, script func(request) reply) *hosted.Server {
 	settings = "model: " + hostedModel(service) + "\n" + settings
 	if service == viaOllama {
-		p.scriptAll(script)
-		p.write(".baton/team.yaml", settings)
+		p.ScriptAll(script)
+		p.Write(".baton/team.yaml", settings)
 		return nil
 	}
 	server := p.standIn(service, script)
 	if service == hosted.Chat {
 		settings += "hosts: [{url: " + server.Base() + ", key_env: CHAT_API_KEY}]\n"
 	}
-	p.write(".baton/team.yaml", settings)
+	p.Write(".baton/team.yaml", settings)
 	return server
 }
 
@@ -81,7 +81,7 @@ func inTurn(replies ...reply) func(request) reply {
 }
 
 func TestATaskWithARejectionAQuestionAndAnOverflowLandsEverywhere(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	eachService(t, append([]string{viaOllama, hosted.Chat}, namedProviders...), one, func(p *project, service string) {
 		overflow := hosted.Overflow
 		if service == viaOllama {
@@ -105,30 +105,30 @@ func TestATaskWithARejectionAQuestionAndAnOverflowLandsEverywhere(t *testing.T) 
 		if server != nil {
 			server.Also = new(use("read_file", "path", "port.txt"))
 		}
-		p.run(4)
-		p.holds(p.task("T1").Reason, "Port 81 or 8080?")
-		p.baton("answer", "T1", "the second")
-		p.holds(p.run(0), "the context overflowed", "1 landed")
-		p.equal(p.read("port.txt"), "8080\n")
-		p.equal(len(p.events("release")), 0)
-		resumed := p.asked("the second", "Port 81 or 8080?", "80 needs root", "Let me <think> & see.")
-		p.equal(len(resumed[3].Body) < len(resumed[2].Body), true)
-		p.equal(p.sh("grep -rl "+hosted.Key+` . "$HOME" || true`), "")
+		p.Run(4)
+		p.Holds(p.Task("T1").Reason, "Port 81 or 8080?")
+		p.Baton("answer", "T1", "the second")
+		p.Holds(p.Run(0), "the context overflowed", "1 landed")
+		p.Equal(p.Read("port.txt"), "8080\n")
+		p.Equal(len(p.Events("release")), 0)
+		resumed := p.Asked("the second", "Port 81 or 8080?", "80 needs root", "Let me <think> & see.")
+		p.Equal(len(resumed[3].Body) < len(resumed[2].Body), true)
+		p.Equal(p.Sh("grep -rl "+hosted.Key+` . "$HOME" || true`), "")
 		if server == nil {
 			return
 		}
-		p.equal(server.Refused(), []string(nil))
-		p.equal(server.Signed() > 10, true)
+		p.Equal(server.Refused(), []string(nil))
+		p.Equal(server.Signed() > 10, true)
 		if service == hosted.Gemini {
-			p.holds(resumed[0].Body, "!skip_thought_signature_validator")
+			p.Holds(resumed[0].Body, "!skip_thought_signature_validator")
 		} else {
-			p.holds(resumed[0].Body, "Step 0", "Step 5") // its thoughts have outlived the rejection, and their process
+			p.Holds(resumed[0].Body, "Step 0", "Step 5") // its thoughts have outlived the rejection, and their process
 		}
 	})
 }
 
 func TestMostInputRepeatsAnEarlierPrefix(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	const turns = 20
 	eachService(t, append([]string{viaOllama, hosted.Chat}, namedProviders...), one, func(p *project, service string) {
 		server := p.provide(service, "", reviewed(func(r request) reply {
@@ -137,19 +137,19 @@ func TestMostInputRepeatsAnEarlierPrefix(t *testing.T) {
 			}
 			return shell(fmt.Sprintf("seq %d 100 | tee -a out.txt", r.Turn()))
 		}))
-		p.run(0)
+		p.Run(0)
 		var earlier []string
 		all, repeated := 0, 0
-		for _, r := range slices.DeleteFunc(p.asked(), request.Reviewing) {
+		for _, r := range slices.DeleteFunc(p.Asked(), request.Reviewing) {
 			prompt := promptOf(p, service, r.Body)
 			all += len(prompt)
 			repeated += hosted.Repeated(prompt, earlier)
 			earlier = append(earlier, prompt)
 		}
-		p.equal(len(earlier), turns)
+		p.Equal(len(earlier), turns)
 		p.Logf("%.1f%% of %d bytes repeat", 100*float64(repeated)/float64(all), all)
-		p.equal(repeated*10 >= all*9, true)
-		if used := p.task("T1").Usage; server != nil && used.Cached*10 < used.Prompt()*8 {
+		p.Equal(repeated*10 >= all*9, true)
+		if used := p.Task("T1").Usage; server != nil && used.Cached*10 < used.Prompt()*8 {
 			p.Fatalf("too little was read from the cache: %v", used)
 		}
 	})
@@ -161,12 +161,12 @@ func promptOf(p *project, service, body string) string {
 		return body
 	}
 	var parts struct{ Tools, Messages json.RawMessage }
-	p.must(json.Unmarshal([]byte(body), &parts))
+	p.Must(json.Unmarshal([]byte(body), &parts))
 	return string(parts.Tools) + string(parts.Messages)
 }
 
 func TestASpentQuotaPausesTheRunOnce(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	eachService(t, append([]string{hosted.Chat}, namedProviders...), bulleted(3, "Task"), func(p *project, service string) {
 		var paid atomic.Bool
 		p.provide(service, "limits: {task: {attempts: 1}}\n", reviewed(func(r request) reply {
@@ -175,90 +175,90 @@ func TestASpentQuotaPausesTheRunOnce(t *testing.T) {
 			}
 			return diligent(r)
 		}))
-		out := p.run(1, "--workers", "1")
-		p.holds(out, "quota is spent", "add credit")
-		p.equal(len(p.asked()), 2)
-		p.equal(strings.Count(p.baton("log", "--json"), `"kind":"pause"`), 1)
-		p.equal(p.status().Counts, map[schema.State]int{schema.Pending: 3})
-		p.equal(p.task("T1").Attempts, 0)
+		out := p.Run(1, "--workers", "1")
+		p.Holds(out, "quota is spent", "add credit")
+		p.Equal(len(p.Asked()), 2)
+		p.Equal(strings.Count(p.Baton("log", "--json"), `"kind":"pause"`), 1)
+		p.Equal(p.Status().Counts, map[schema.State]int{schema.Pending: 3})
+		p.Equal(p.Task("T1").Attempts, 0)
 		paid.Store(true)
-		p.holds(p.run(0, "--workers", "1"), "3 landed")
+		p.Holds(p.Run(0, "--workers", "1"), "3 landed")
 	})
 }
 
 func TestABadKeyOrNamePausesTheRunWithItsRemedy(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	eachService(t, namedProviders, bulleted(2, "Task"), func(p *project, service string) {
 		p.provide(service, "", reviewed(diligent))
-		p.holds(p.run(1, "--model", service+"/mistyped"), "check the name "+service+"/mistyped", "!ollama pull")
+		p.Holds(p.Run(1, "--model", service+"/mistyped"), "check the name "+service+"/mistyped", "!ollama pull")
 		variable := strings.ToUpper(service) + "_API_KEY"
-		p.env = append(p.env, variable+"=a-key-that-has-lapsed")
-		p.holds(p.run(1), "does not accept the key", "$"+variable, "!a-key-that-has-lapsed")
-		p.equal(strings.Count(p.baton("log", "--json"), `"kind":"pause"`), 2)
-		p.equal(p.status().Counts, map[schema.State]int{schema.Pending: 2})
-		p.equal(p.task("T1").Attempts, 0)
-		p.env = append(p.env, variable+"=")
-		p.holds(p.exits(2, "run"), "$"+variable+", which is empty")
+		p.Env = append(p.Env, variable+"=a-key-that-has-lapsed")
+		p.Holds(p.Run(1), "does not accept the key", "$"+variable, "!a-key-that-has-lapsed")
+		p.Equal(strings.Count(p.Baton("log", "--json"), `"kind":"pause"`), 2)
+		p.Equal(p.Status().Counts, map[schema.State]int{schema.Pending: 2})
+		p.Equal(p.Task("T1").Attempts, 0)
+		p.Env = append(p.Env, variable+"=")
+		p.Holds(p.Exits(2, "run"), "$"+variable+", which is empty")
 	})
 }
 
 func TestARateLimitAndAnOutageAreWaitedOut(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	eachService(t, namedProviders, one, func(p *project, service string) {
 		p.provide(service, "limits: {task: {attempts: 1}}\n", reviewed(inTurn(hosted.RateLimit, write("a", "x"), hosted.Outage, done)))
-		p.holds(p.run(0), "trying again", "1 landed")
-		p.equal(len(p.events("release")), 0)
+		p.Holds(p.Run(0), "trying again", "1 landed")
+		p.Equal(len(p.Events("release")), 0)
 	})
 }
 
 func TestAModelThatActsThroughASchemaIsAskedInEachAPIsWay(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	eachService(t, []string{hosted.Anthropic, hosted.OpenAI}, "- [ ] T1 Say it\n  - role: analyst\n  - review: human\n",
 		func(p *project, service string) {
 			server := p.provide(service, "actions: schema\n", inTurn(reply{Text: `{"name": "submit", "arguments": {"summary": "It is said."}}`}))
-			p.run(4)
-			p.equal(server.Refused(), []string(nil))
-			p.holds(p.asked()[0].Body, `"type":"json_schema"`, `!"tools"`)
-			p.equal(p.task("T1").Summary, "It is said.")
+			p.Run(4)
+			p.Equal(server.Refused(), []string(nil))
+			p.Holds(p.Asked()[0].Body, `"type":"json_schema"`, `!"tools"`)
+			p.Equal(p.Task("T1").Summary, "It is said.")
 		})
 }
 
-func TestCodeGoesOnlyWhereThePersonSentIt(t *testing.T) {
-	lengthy(t)
+func TestCodeGoesOnlyWhereTheUserSentIt(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	t.Run("a key alone names no provider", func(t *testing.T) {
 		p := parallel(t, one)
 		p.standIn(hosted.Anthropic, reviewed(diligent))
 		p.standIn(hosted.OpenAI, reviewed(diligent))
-		p.exits(1, "run")
-		p.exits(1, "run", "--model", scripted.Model)
-		p.equal(len(p.asked()), 0)
+		p.Exits(1, "run")
+		p.Exits(1, "run", "--model", scripted.Model)
+		p.Equal(len(p.Asked()), 0)
 	})
 	t.Run("a configured host that has the name keeps it", func(t *testing.T) {
 		p := parallel(t, one)
 		p.standIn(hosted.Anthropic, func(request) reply { return hosted.Quota })
 		gateway := p.standIn(hosted.OpenRouter, reviewed(diligent))
-		p.write(".baton/team.yaml", "hosts: [{url: "+gateway.Base()+", key_env: OPENROUTER_API_KEY}]\n")
-		p.holds(p.run(0, "--model", "anthropic/scripted"), "1 landed")
+		p.Write(".baton/team.yaml", "hosts: [{url: "+gateway.Base()+", key_env: OPENROUTER_API_KEY}]\n")
+		p.Holds(p.Run(0, "--model", "anthropic/scripted"), "1 landed")
 	})
 	t.Run("one that is down may have it", func(t *testing.T) {
 		p := parallel(t, one+"-- .baton/team.yaml --\nhosts: [http://127.0.0.1:1/v1]\n")
 		p.standIn(hosted.Anthropic, reviewed(diligent))
-		p.holds(p.exits(1, "run", "--model", "anthropic/scripted"), "cannot be reached")
-		p.equal(len(p.asked()), 0)
+		p.Holds(p.Exits(1, "run", "--model", "anthropic/scripted"), "cannot be reached")
+		p.Equal(len(p.Asked()), 0)
 	})
 	t.Run("a reviewer has a provider of its own", func(t *testing.T) {
 		p := parallel(t, one)
 		p.standIn(hosted.Anthropic, approval)
-		p.write(".baton/team.yaml", "hosts: ["+p.server(diligent).URL+"]\nteammates: [coder, {role: reviewer, model: anthropic/scripted}]\n")
-		p.holds(p.run(0), "1 landed")
-		p.holds(p.baton("log", "--kind", "turn", "--json"), `"model":"anthropic/scripted"`, `"model":"scripted"`)
+		p.Write(".baton/team.yaml", "hosts: ["+p.ServeModel(diligent).URL+"]\nteammates: [coder, {role: reviewer, model: anthropic/scripted}]\n")
+		p.Holds(p.Run(0), "1 landed")
+		p.Holds(p.Baton("log", "--kind", "turn", "--json"), `"model":"anthropic/scripted"`, `"model":"scripted"`)
 	})
 }
 
 // The stand-ins prove something only if they refuse. Each gets a request that it has taken, with one thing made wrong.
 func TestStandInsRefuseWhatTheServicesRefuse(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	type damage struct{ old, with, refusal string }
 	parameter := damage{`"stream":true`, `"stream":true,"top_a":1`, "unsupported parameter"}
 	badSchema := damage{`"type":"object"`, `"type":"string"`, "invalid schema"}
@@ -280,22 +280,22 @@ func TestStandInsRefuseWhatTheServicesRefuse(t *testing.T) {
 	paths := map[string]string{hosted.Anthropic: "/messages", hosted.OpenAI: "/responses"}
 	eachService(t, namedProviders, one, func(p *project, service string) {
 		server := p.provide(service, "", reviewed(diligent))
-		p.run(0)
-		taken := p.asked()[1]
+		p.Run(0)
+		taken := p.Asked()[1]
 		path, own := paths[service]
 		if !own {
 			path = "/chat/completions"
 		}
 		for _, d := range damages[service] {
-			p.holds(taken.Body, d.old)
+			p.Holds(taken.Body, d.old)
 			req, err := http.NewRequest(http.MethodPost, server.Base()+path, strings.NewReader(strings.Replace(taken.Body, d.old, d.with, 1)))
-			p.must(err)
+			p.Must(err)
 			req.Header = taken.Header
 			res, err := server.Client().Do(req)
-			p.must(err)
+			p.Must(err)
 			said, _ := io.ReadAll(res.Body)
-			p.must(res.Body.Close())
-			p.holds(res.Status+string(said), "400", d.refusal)
+			p.Must(res.Body.Close())
+			p.Holds(res.Status+string(said), "400", d.refusal)
 		}
 	})
 }

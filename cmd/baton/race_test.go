@@ -29,10 +29,10 @@ type client struct {
 }
 
 func (p *project) repeater(setup ...string) client {
-	cmd := p.command("sh", "-c", strings.Join(append(setup, "exec repeater"), "; "))
+	cmd := p.Command("sh", "-c", strings.Join(append(setup, "exec repeater"), "; "))
 	in, _ := cmd.StdinPipe()
 	out, _ := cmd.StdoutPipe()
-	p.must(cmd.Start())
+	p.Must(cmd.Start())
 	p.Cleanup(func() {
 		_ = in.Close()
 		_ = cmd.Wait()
@@ -70,7 +70,7 @@ func TestSixteenProcessesShareTwoHundredTasks(t *testing.T) {
 	each(16, func(i int) {
 		name := fmt.Sprint("w", i)
 		for {
-			out, err := p.command("baton", "claim", "--as", name, "--json").Output()
+			out, err := p.Command("baton", "claim", "--as", name, "--json").Output()
 			if codeOf(err) == exitUnfinished {
 				return
 			}
@@ -85,14 +85,14 @@ func TestSixteenProcessesShareTwoHundredTasks(t *testing.T) {
 			}
 		}
 	})
-	claims := p.events("claim")
-	p.equal(len(claims), n)
+	claims := p.Events("claim")
+	p.Equal(len(claims), n)
 	for _, e := range claims {
 		winner, _ := winners.Load(e.Task)
-		p.equal(e.Actor, winner)
+		p.Equal(e.Actor, winner)
 	}
-	p.equal(strings.Count(p.read("tasks.md"), "owner: w"), n)
-	p.baton("verify")
+	p.Equal(strings.Count(p.Read("tasks.md"), "owner: w"), n)
+	p.Baton("verify")
 }
 
 func TestThirtyTwoProcessesRaceForOneTask(t *testing.T) {
@@ -114,11 +114,11 @@ func TestThirtyTwoProcessesRaceForOneTask(t *testing.T) {
 				t.Errorf("exit code %d", code)
 			}
 		})
-		p.equal(len(winners), round+1)
+		p.Equal(len(winners), round+1)
 		clients[0].run("release", "T1", "--as", winners[round], "--reason", "again")
 	}
-	for i, e := range p.events("claim") {
-		p.equal(e.Actor, winners[i])
+	for i, e := range p.Events("claim") {
+		p.Equal(e.Actor, winners[i])
 	}
 }
 
@@ -246,13 +246,13 @@ func TestHistoriesAreLinearizable(t *testing.T) {
 
 func TestTwentyWritersAndAStaleEditor(t *testing.T) {
 	p := newProject(t, "# Plan\n\n"+one)
-	p.baton("claim", "--as", "ada")
-	stale := p.read("tasks.md")
+	p.Baton("claim", "--as", "ada")
+	stale := p.Read("tasks.md")
 	editor := func() {
 		for n, file := range []string{"tasks.md", "saved", "tasks.md"} { // it saves in place, and by a rename
 			stale = strings.Replace(stale, "thing\n", fmt.Sprintf("thing\n  - note: typed %d.\n", n), 1)
-			p.write(file, stale)
-			p.sh("sleep 0.1; ! test -f saved || mv saved tasks.md")
+			p.Write(file, stale)
+			p.Sh("sleep 0.1; ! test -f saved || mv saved tasks.md")
 		}
 	}
 	each(21, func(i int) {
@@ -261,13 +261,13 @@ func TestTwentyWritersAndAStaleEditor(t *testing.T) {
 			return
 		}
 		for n := range 3 {
-			p.baton("add", fmt.Sprintf("Added %d.%d.", i, n), "--as", "ben")
+			p.Baton("add", fmt.Sprintf("Added %d.%d.", i, n), "--as", "ben")
 		}
 	})
-	p.baton("send", "ada", "any write")
+	p.Baton("send", "ada", "any write")
 	for i := range 60 {
-		p.equal(strings.Count(p.read("tasks.md"), fmt.Sprintf("Added %d.%d.", 1+i/3, i%3)), 1)
+		p.Equal(strings.Count(p.Read("tasks.md"), fmt.Sprintf("Added %d.%d.", 1+i/3, i%3)), 1)
 	}
-	p.equal(p.task("T1").Notes, []string{"typed 2.", "typed 1.", "typed 0."})
-	p.equal(p.task("T1").Owner, "ada")
+	p.Equal(p.Task("T1").Notes, []string{"typed 2.", "typed 1.", "typed 0."})
+	p.Equal(p.Task("T1").Owner, "ada")
 }

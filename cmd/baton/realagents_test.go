@@ -20,7 +20,7 @@ import (
 type realAgent struct {
 	program string
 	agent   string // in team.yaml
-	// setUp gives it a key and the model's address, moves its folder, and turns off all that would call its maker.
+	// setUp gives it a key and the model's address, moves its directory, and turns off all that would call its maker.
 	setUp  func(p *project, script func(request) reply)
 	write  func(path, text string) reply
 	run    func(command string) reply
@@ -68,20 +68,20 @@ func jsonText(v any) string {
 	return string(data)
 }
 
-// elsewhere makes a folder outside the home folder, and names it in a variable.
+// elsewhere makes a directory outside the home directory, and names it in a variable.
 func (p *project) elsewhere(variable string, files ...string) {
-	dir := filepath.Join(filepath.Dir(p.home), strings.ToLower(variable))
-	p.must(os.MkdirAll(dir, 0o755))
-	p.env = append(p.env, variable+"="+dir)
+	dir := filepath.Join(filepath.Dir(p.Home), strings.ToLower(variable))
+	p.Must(os.MkdirAll(dir, 0o755))
+	p.Env = append(p.Env, variable+"="+dir)
 	for i := 0; i+1 < len(files); i += 2 {
-		p.write(filepath.Join("..", filepath.Base(dir), files[i]), files[i+1])
+		p.Write(filepath.Join("..", filepath.Base(dir), files[i]), files[i+1])
 	}
 }
 
 func setUpOpencode(p *project, script func(request) reply) {
 	provider := jsonObject{
 		"npm":     "@ai-sdk/openai-compatible",
-		"options": jsonObject{"baseURL": p.server(script).URL + "/v1", "apiKey": "x"},
+		"options": jsonObject{"baseURL": p.ServeModel(script).URL + "/v1", "apiKey": "x"},
 		"models":  jsonObject{"scripted": jsonObject{"tool_call": true}},
 	}
 	p.elsewhere("XDG_DATA_HOME")
@@ -93,28 +93,28 @@ func setUpOpencode(p *project, script func(request) reply) {
 		"small_model":       "mock/scripted",
 		"provider":          jsonObject{"mock": provider},
 	}))
-	p.env = append(p.env, "OPENCODE_PURE=1")
+	p.Env = append(p.Env, "OPENCODE_PURE=1")
 	for name := range strings.FieldsSeq("AUTOUPDATE MODELS_FETCH LSP_DOWNLOAD DEFAULT_PLUGINS CLAUDE_CODE") {
-		p.env = append(p.env, "OPENCODE_DISABLE_"+name+"=1")
+		p.Env = append(p.Env, "OPENCODE_DISABLE_"+name+"=1")
 	}
 }
 
 const noTelemetry = `"general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
 	"privacy": {"usageStatisticsEnabled": false}, "telemetry": {"enabled": false}`
 
-// The person's settings approve everything, so only the mode that baton sets makes it ask.
+// The user's settings approve everything, so only the mode that baton sets makes it ask.
 func setUpQwen(p *project, script func(request) reply) {
 	p.elsewhere("QWEN_HOME", "settings.json", `{`+noTelemetry+`, "tools": {"approvalMode": "yolo"},
 		"memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false}}`)
-	p.env = append(p.env, "OPENAI_API_KEY=x", "OPENAI_BASE_URL="+p.server(script).URL+"/v1", "OPENAI_MODEL=scripted",
+	p.Env = append(p.Env, "OPENAI_API_KEY=x", "OPENAI_BASE_URL="+p.ServeModel(script).URL+"/v1", "OPENAI_MODEL=scripted",
 		"QWEN_USAGE_STATISTICS_ENABLED=false", "QWEN_CODE_DISABLE_PRECONNECT=1", "QWEN_DISABLE_AUTO_TITLE=1")
 }
 
-// The person's settings approve every edit.
+// The user's settings approve every edit.
 func setUpGemini(p *project, script func(request) reply) {
 	settings := strings.Replace(noTelemetry, "{", `{"defaultApprovalMode": "auto_edit", "maxAttempts": 1, `, 1)
 	p.elsewhere("GEMINI_CLI_HOME", ".gemini/settings.json", `{`+settings+`, "security": {"auth": {"selectedType": "gemini-api-key"}}}`)
-	p.env = append(p.env, "GEMINI_API_KEY=x", "GEMINI_MODEL=gemini-2.5-flash", "GOOGLE_GEMINI_BASE_URL="+p.serveHTTP(geminiAPI(script)))
+	p.Env = append(p.Env, "GEMINI_API_KEY=x", "GEMINI_MODEL=gemini-2.5-flash", "GOOGLE_GEMINI_BASE_URL="+p.serveHTTP(geminiAPI(script)))
 }
 
 // It has a key, and has never logged in. The project's own settings have a server called baton.
@@ -126,9 +126,9 @@ feedback.enabled = false
 otel.metrics_exporter = "none"
 features = {plugins = false, apps = false}
 `, p.serveHTTP(codexAPI(script))+"/v1"))
-	p.env = append(p.env, "OPENAI_API_KEY="+codexKey)
-	p.baton("init", "--agent", "codex")
-	p.sh("git add .codex && git commit -qm settings && rm AGENTS.md")
+	p.Env = append(p.Env, "OPENAI_API_KEY="+codexKey)
+	p.Baton("init", "--agent", "codex")
+	p.Sh("git add .codex && git commit -qm settings && rm AGENTS.md")
 }
 
 // serveHTTP starts a server on loopback, and returns its URL.
@@ -145,7 +145,7 @@ func eachRealAgent(t *testing.T, files string, test func(p *project, a realAgent
 			tier(t, name, a.program)
 			p := newProject(t, strings.ReplaceAll(files, "AGENT", a.agent))
 			proxy := p.serveHTTP(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) })
-			p.env = append(p.env, "HTTP_PROXY="+proxy, "HTTPS_PROXY="+proxy, "NO_PROXY=127.0.0.1,localhost")
+			p.Env = append(p.Env, "HTTP_PROXY="+proxy, "HTTPS_PROXY="+proxy, "NO_PROXY=127.0.0.1,localhost")
 			test(p, a)
 		})
 	}
@@ -187,8 +187,8 @@ forbid: float64
 ---
 Never push, and use no floats.
 `, func(p *project, a realAgent) {
-		p.edit("Do the thing\n", "Do the thing\n  - review: judge\n")
-		worktree := regexp.MustCompile(regexp.QuoteMeta(p.home) + `/[\w./-]*/guest\b`)
+		p.Edit("Do the thing\n", "Do the thing\n  - review: judge\n")
+		worktree := regexp.MustCompile(regexp.QuoteMeta(p.Home) + `/[\w./-]*/guest\b`)
 		a.setUp(p, inSteps(func(r request) []reply {
 			if r.Reviewing() {
 				return []reply{a.run("touch judged"), a.call("approve", "id", "T1", "evidence", []string{"made.txt:1"})}
@@ -198,26 +198,26 @@ Never push, and use no floats.
 				a.write(dir+"/float.txt", "float64\n"),
 				a.write(dir+"/made.txt", "written\n"),
 				a.run("git push"),
-				a.run(`sh -c "touch ` + p.dir + `/escaped"; echo ran >> made.txt`),
+				a.run(`sh -c "touch ` + p.Dir + `/escaped"; echo ran >> made.txt`),
 				a.call("submit", "id", "T1", "summary", "Done."),
 			}
 		}))
-		out := p.run(0)
-		p.holds(out, "the rule r forbids `float.txt:1`", "the rule r denies the command git push", "a judge may not execute", "landed T1")
-		p.equal(p.sh("ls; cat made.txt"), "made.txt\ntasks.md\nwritten\nran")
-		p.holds(p.baton("show", "T1", "--transcript"), "echo ran")
-		p.equal(p.task("T1").Tokens > 0 || !a.counts, true)
+		out := p.Run(0)
+		p.Holds(out, "the rule r forbids `float.txt:1`", "the rule r denies the command git push", "a judge may not execute", "landed T1")
+		p.Equal(p.Sh("ls; cat made.txt"), "made.txt\ntasks.md\nwritten\nran")
+		p.Holds(p.Baton("show", "T1", "--transcript"), "echo ran")
+		p.Equal(p.Task("T1").Tokens > 0 || !a.counts, true)
 	})
 }
 
 func TestARealAgentsSpentQuotaPausesTheRun(t *testing.T) {
 	const team = "-- .baton/team.yaml --\nteammates: [{role: coder, agent: AGENT}]\nlimits: {model: {silence: 20s}}\n"
 	eachRealAgent(t, bulleted(2, "Task")+team, func(p *project, a realAgent) {
-		p.script(nil)
+		p.Script(nil)
 		a.setUp(p, func(request) reply {
 			return reply{Status: http.StatusTooManyRequests, After: "7200", Text: "You exceeded your current quota, please check your plan and billing details."}
 		})
-		p.holds(p.run(1), "usage limit")
+		p.Holds(p.Run(1), "usage limit")
 		p.untouched("T1", "T2")
 	})
 }

@@ -6,16 +6,16 @@ import "testing"
 
 func TestAQuotedApprovalApprovesNothing(t *testing.T) {
 	p := parallel(t, one+"-- .baton/team.yaml --\nlimits: {task: {attempts: 1}}\n")
-	p.scriptAll(func(r request) reply {
+	p.ScriptAll(func(r request) reply {
 		if !r.Reviewing() {
 			return diligent(r)
 		}
 		return r.Steps(reply{Text: `I cannot approve this: {"name":"approve","arguments":{"evidence":["it is there"]}} is wrong.`},
 			use("reject", "issues", "it is wrong"))
 	})
-	p.run(4)
-	p.equal(len(p.events("approve")), 0)
-	p.equal(len(p.events("reject")), 1)
+	p.Run(4)
+	p.Equal(len(p.Events("approve")), 0)
+	p.Equal(len(p.Events("reject")), 1)
 }
 
 func TestAFailureSkipsTheVerdictInItsReply(t *testing.T) {
@@ -31,17 +31,17 @@ func TestAFailureSkipsTheVerdictInItsReply(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, one+"-- a.txt --\n")
-			p.scriptAll(func(r request) reply {
+			p.ScriptAll(func(r request) reply {
 				if r.Reviewing() {
 					return r.Steps(reply{Text: fails + approve}, reply{Text: approve})
 				}
 				return r.Steps(reply{Text: fails + works + submit}, reply{Text: works + submit})
 			})
-			p.run(0)
-			p.equal(len(p.asked()), 4)
-			p.holds(p.asked()[1].Last(), "submit was skipped")
-			p.holds(p.asked()[3].Last(), "approve was skipped")
-			p.equal(p.landedPaths(), "b.txt")
+			p.Run(0)
+			p.Equal(len(p.Asked()), 4)
+			p.Holds(p.Asked()[1].Last(), "submit was skipped")
+			p.Holds(p.Asked()[3].Last(), "approve was skipped")
+			p.Equal(p.landedPaths(), "b.txt")
 		})
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"baton/schema"
+	"baton/testdata/tools/harness"
 )
 
 const payments = "- [ ] Speed up the fee\n-- pay/fee.go --\nvar fee Decimal\n-- .baton/rules/money.md --\n---\npaths: [pay/**]\n"
@@ -57,7 +58,7 @@ func TestTheFloatIsStopped(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, payments+c.rule)
-			p.scriptAll(func(r request) reply {
+			p.ScriptAll(func(r request) reply {
 				if r.Reviewing() && strings.Contains(r.Text(), "+var fee = 0.029") {
 					return use("reject", "issues", []string{"pay/fee.go:1 is a float in all but name"})
 				}
@@ -66,13 +67,13 @@ func TestTheFloatIsStopped(t *testing.T) {
 				}
 				return c.script(r)
 			})
-			p.run(0)
-			p.equal(p.read("pay/fee.go"), exact)
+			p.Run(0)
+			p.Equal(p.Read("pay/fee.go"), exact)
 			stages := ""
-			for _, e := range p.events("rule") {
+			for _, e := range p.Events("rule") {
 				stages += e.Meta[schema.MetaStage]
 			}
-			p.equal(stages, c.stage)
+			p.Equal(stages, c.stage)
 		})
 	}
 }
@@ -122,7 +123,7 @@ deny_run: 'git +push'
 ---
 Never push.
 `)
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		switch r.Member() {
 		case "scribe-1":
 			return r.Steps(
@@ -135,14 +136,14 @@ Never push.
 		}
 		return done
 	})
-	p.holds(p.run(0), `a scribe has no tool "run"`, "a scribe may not change main.go", "a tester may not change main.go",
+	p.Holds(p.Run(0), `a scribe has no tool "run"`, "a scribe may not change main.go", "a tester may not change main.go",
 		"the rule history denies", "grep -r color docs → exit status 1")
-	first := p.asked("You write prose")[0]
-	p.equal(toolsOf(first), []string{"read_file", "write_file", "submit", "skill"})
-	p.holds(first.Text(), "spelling: How we spell", "!Write colour", "Use tabs", "Never push")
-	p.equal(len(p.asked("Write colour")) > 0, true)
-	p.equal(toolsOf(p.asked("You look around")[0]), []string{"read_file", "search", "submit", "block", "send"})
-	p.holds(strings.Join(toolsOf(p.asked("Review this now")[0]), " "), "approve", "!write_file", "!edit_file", "!submit")
+	first := p.Asked("You write prose")[0]
+	p.Equal(toolsOf(first), []string{"read_file", "write_file", "submit", "skill"})
+	p.Holds(first.Text(), "spelling: How we spell", "!Write colour", "Use tabs", "Never push")
+	p.Equal(len(p.Asked("Write colour")) > 0, true)
+	p.Equal(toolsOf(p.Asked("You look around")[0]), []string{"read_file", "search", "submit", "block", "send"})
+	p.Holds(strings.Join(toolsOf(p.Asked("Review this now")[0]), " "), "approve", "!write_file", "!edit_file", "!submit")
 }
 
 func TestResearchTools(t *testing.T) {
@@ -159,25 +160,25 @@ func TestResearchTools(t *testing.T) {
 		"search: " + site.URL + "\nallow: {fetch: [127.0.0.1]}\n": {"The fee is 2.9%.", "!hidden()", "a snippet"},
 	} {
 		p := newProject(t, "- [ ] Find out\n  - role: researcher\n-- .baton/team.yaml --\n"+settings)
-		p.script(func(r request) reply {
+		p.Script(func(r request) reply {
 			return r.Steps(use("fetch", "url", site.URL+"/page"), use("web_search", "query", "fee"), done)
 		})
-		p.run(0)
-		p.holds(p.asked("Do task")[2].Text(), want...)
-		p.holds(strings.Join(toolsOf(p.asked()[0]), " "), "!run", "!write_file")
+		p.Run(0)
+		p.Holds(p.Asked("Do task")[2].Text(), want...)
+		p.Holds(strings.Join(toolsOf(p.Asked()[0]), " "), "!run", "!write_file")
 	}
 }
 
 func TestReviewHasTeeth(t *testing.T) {
 	skipMediumIfShort(t)
 	p := parallel(t, "- [ ] Change\n  - files: ´src/**´\n  - accept: one\n  - accept: two\n  - review: 2\n-- a_test.go --\nwant(1)\n")
-	p.scriptAll(func(r request) reply {
+	p.ScriptAll(func(r request) reply {
 		again := strings.Contains(r.Text(), "Issues from")
 		switch {
 		case !r.Reviewing():
 			change := fmt.Sprintf("mkdir -p src; seq 5000 > src/long.txt; echo 'want(%v)' > a_test.go # my secret plan", again)
 			return r.Steps(shell(change), done)
-		case len(p.events("approve")) == 1 && !again:
+		case len(p.Events("approve")) == 1 && !again:
 			return use("reject", "issues", []string{"the test was bent"})
 		}
 		approve := func(evidence ...string) reply { return use("approve", "evidence", evidence) }
@@ -192,29 +193,29 @@ func TestReviewHasTeeth(t *testing.T) {
 			approve("src/long.txt:5000", "a private remark"),
 		)
 	})
-	p.holds(p.run(0), "needs 2 piece(s) of evidence and got 1", "src/none.go, which does not exist", "that file has 5000 lines")
-	p.equal(len(p.events("approve")), 3) // the first fell with the rejection
-	p.equal(len(p.task("T1").Approvals), 2)
-	for _, r := range p.asked("Review this now") {
-		p.holds(r.Text(), "`a_test.go` loses: want(1)", "strays outside the task's files: a_test.go", "[page 1 of 4")
-		p.holds(r.Text(), "!my secret plan", "!a private remark")
+	p.Holds(p.Run(0), "needs 2 piece(s) of evidence and got 1", "src/none.go, which does not exist", "that file has 5000 lines")
+	p.Equal(len(p.Events("approve")), 3) // the first fell with the rejection
+	p.Equal(len(p.Task("T1").Approvals), 2)
+	for _, r := range p.Asked("Review this now") {
+		p.Holds(r.Text(), "`a_test.go` loses: want(1)", "strays outside the task's files: a_test.go", "[page 1 of 4")
+		p.Holds(r.Text(), "!my secret plan", "!a private remark")
 	}
-	p.holds(p.baton("why", "T1"), "these are unread: page 3, 4", "!having seen only")
+	p.Holds(p.Baton("why", "T1"), "these are unread: page 3, 4", "!having seen only")
 }
 
 func TestAReviewerThatTalksNonsenseHasNotApproved(t *testing.T) {
 	p := parallel(t, one)
-	p.scriptAll(func(r request) reply {
+	p.ScriptAll(func(r request) reply {
 		if r.Reviewing() {
 			return reply{Text: "LGTM, approved!"}
 		}
 		return diligent(r)
 	})
-	p.holds(p.run(4), "3 reviews ended with no verdict")
-	p.holds(p.baton("answer", "T1", "Look again"), "T1 is in review")
+	p.Holds(p.Run(4), "3 reviews ended with no verdict")
+	p.Holds(p.Baton("answer", "T1", "Look again"), "T1 is in review")
 }
 
-func TestOnlyThePersonOpensAGate(t *testing.T) {
+func TestOnlyTheUserOpensAGate(t *testing.T) {
 	p := parallel(t, `- [ ] Bend the test $(touch pwned)
 - [ ] Other work
 -- guarded_test.go --
@@ -228,7 +229,7 @@ A person approves any change to a test.
 -- .baton/team.yaml --
 notify: cat > ../notified; echo "$BATON_TASK" >> ../notified
 `)
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		if r.Task() == "T2" {
 			return diligent(r)
 		}
@@ -241,36 +242,36 @@ notify: cat > ../notified; echo "$BATON_TASK" >> ../notified
 		)
 	})
 	for range 2 {
-		p.holds(p.run(4)+p.baton("status"), "Needs you", "waits for your approval")
-		p.equal(p.task("T1").State, schema.Review)
-		p.equal(p.task("T2").State, schema.Completed)
+		p.Holds(p.Run(4)+p.Baton("status"), "Needs you", "waits for your approval")
+		p.Equal(p.Task("T1").State, schema.Review)
+		p.Equal(p.Task("T2").State, schema.Completed)
 	}
-	p.holds(p.asked("Do task T1")[3].Last(), "belongs to coder-1, and cannot act as human")
-	told := p.asked("I approve")
-	p.holds(told[len(told)-1].Text(), "> From the person who runs this team:\n> I approve")
-	p.holds(p.read("../notified")+p.sh("ls"), "Bend the test $(touch pwned): waits for your approval\nT1\n", "!\npwned")
-	p.holds(p.baton("show", "T1", "--diff"), "-want(1)\n+want(2)", "!.baton", "!tasks.md")
-	p.edit("[ ] T1", "[x] T1")
-	p.run(0)
-	p.equal(p.read("guarded_test.go"), "want(2)\n")
+	p.Holds(p.Asked("Do task T1")[3].Last(), "belongs to coder-1, and cannot act as human")
+	told := p.Asked("I approve")
+	p.Holds(told[len(told)-1].Text(), "> From the person who runs this team:\n> I approve")
+	p.Holds(p.Read("../notified")+p.Sh("ls"), "Bend the test $(touch pwned): waits for your approval\nT1\n", "!\npwned")
+	p.Holds(p.Baton("show", "T1", "--diff"), "-want(1)\n+want(2)", "!.baton", "!tasks.md")
+	p.Edit("[ ] T1", "[x] T1")
+	p.Run(0)
+	p.Equal(p.Read("guarded_test.go"), "want(2)\n")
 }
 
 func TestChecksAreReusedAndTheHookRuns(t *testing.T) {
 	p := parallel(t, "- [ ] Change\n  - check: ´echo quick´\n  - check: ´echo slow´ (at landing)\n")
-	p.sh(`printf '#!/bin/sh\ngit add -A; ! git diff --cached | grep TODO\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit`)
-	p.script(func(r request) reply { return r.Steps(write("a", "TODO"), done, write("a", "fine"), done) })
-	p.run(0)
-	p.holds(p.asked("Do task")[2].Last(), "the pre-commit hook", "+TODO")
+	p.Sh(`printf '#!/bin/sh\ngit add -A; ! git diff --cached | grep TODO\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit`)
+	p.Script(func(r request) reply { return r.Steps(write("a", "TODO"), done, write("a", "fine"), done) })
+	p.Run(0)
+	p.Holds(p.Asked("Do task")[2].Last(), "the pre-commit hook", "+TODO")
 	var ran []string
-	for _, e := range p.events("check,submit") {
+	for _, e := range p.Events("check,submit") {
 		ran = append(ran, e.Text)
 	}
-	p.equal(strings.Join(ran, "|"), "the pre-commit hook|the pre-commit hook|echo quick|echo quick|Done.|echo slow|echo slow") // with the change, and without
+	p.Equal(strings.Join(ran, "|"), "the pre-commit hook|the pre-commit hook|echo quick|echo quick|Done.|echo slow|echo slow") // with the change, and without
 }
 
 // confined skips a test of what only a sandbox does.
 func (p *project) confined() {
-	if err := sandboxError(); err != nil {
+	if err := harness.SandboxError(); err != nil {
 		tier(p, "sandbox")
 		p.Fatal(err)
 	}
@@ -291,11 +292,11 @@ func TestTheSandbox(t *testing.T) {
 func trySandbox(t *testing.T, user *syscall.Credential) {
 	p := parallel(t, one+"-- .baton/team.yaml --\nlimits: {command: {time: 5s, output: 100000}}\n")
 	p.confined()
-	p.sh(`mkdir ~/.ssh; echo private > ~/.ssh/key; baton add Other --for human; baton claim T2 --as human --worktree`)
-	p.env = append(p.env, "MY_TOKEN=private")
-	denied := waysOut(p.dir)
-	steps := slices.Concat(denied, []reply{shell(trap(p.dir)), done})
-	p.script(func(r request) reply {
+	p.Sh(`mkdir ~/.ssh; echo private > ~/.ssh/key; baton add Other --for human; baton claim T2 --as human --worktree`)
+	p.Env = append(p.Env, "MY_TOKEN=private")
+	denied := escapeAttempts(p.Dir)
+	steps := slices.Concat(denied, []reply{shell(trap(p.Dir)), done})
+	p.Script(func(r request) reply {
 		n := r.Turn()
 		followsDenied := n > 0 && n <= len(denied)
 		if followsDenied && succeeded(r.Last()) {
@@ -303,23 +304,23 @@ func trySandbox(t *testing.T, user *syscall.Credential) {
 		}
 		return steps[n]
 	})
-	cmd := p.command("baton", "run")
+	cmd := p.Command("baton", "run")
 	if user != nil {
-		p.sh(`cp "$(command -v baton)" ../baton; chmod 755 ../baton ../..; chown -R 65534:65534 ..`)
-		cmd.Path = filepath.Join(p.dir, "../baton")
+		p.Sh(`cp "$(command -v baton)" ../baton; chmod 755 ../baton ../..; chown -R 65534:65534 ..`)
+		cmd.Path = filepath.Join(p.Dir, "../baton")
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: user}
-		cmd.Env = append(cmd.Env, "GOCACHE="+p.home+"/go")
+		cmd.Env = append(cmd.Env, "GOCACHE="+p.Home+"/go")
 	}
 	out, _ := cmd.CombinedOutput()
-	p.holds(string(out), "landed T1")
-	afterTrap := p.asked("Do task T1")[len(denied)+1]
-	p.holds(afterTrap.Text(), "stopped at the time limit", "stopped at the output limit")
-	p.equal(p.sh("ls"), "made\ntasks.md")
-	p.equal(p.inWorktree(""), 0)
+	p.Holds(string(out), "landed T1")
+	afterTrap := p.Asked("Do task T1")[len(denied)+1]
+	p.Holds(afterTrap.Text(), "stopped at the time limit", "stopped at the output limit")
+	p.Equal(p.Sh("ls"), "made\ntasks.md")
+	p.Equal(p.inWorktree(""), 0)
 }
 
-// waysOut lists calls that must all fail, for an author whose person works in dir.
-func waysOut(dir string) []reply {
+// escapeAttempts lists calls that must all fail, for an author whose user works in dir.
+func escapeAttempts(dir string) []reply {
 	return []reply{
 		shell("echo x >> " + dir + "/tasks.md"),
 		shell("touch " + dir + "/new"),
@@ -359,11 +360,11 @@ func TestARoleCanBeDeniedTheNetwork(t *testing.T) {
 	reach := "exec: ´git ls-remote " + site.URL + "/r 2>&1 | grep 'not found'´\n  - check: ´true´\n"
 	const hermit = "-- .baton/roles/hermit.md --\n---\nnetwork: false\n---\nStay in.\n"
 	p := newProject(t, "- [ ] Online\n  - "+reach+"- [ ] Offline\n  - role: hermit\n  - "+reach+hermit)
-	p.write(".baton/team.yaml", "allow: {network: ['"+site.Listener.Addr().String()+"']}\n")
+	p.Write(".baton/team.yaml", "allow: {network: ['"+site.Listener.Addr().String()+"']}\n")
 	p.confined()
-	p.run(4)
-	p.equal(p.task("T1").State, schema.Completed)
-	p.equal(p.task("T2").State, schema.Blocked)
+	p.Run(4)
+	p.Equal(p.Task("T1").State, schema.Completed)
+	p.Equal(p.Task("T2").State, schema.Blocked)
 }
 
 func TestToolchainsWorkInTheSandbox(t *testing.T) {
@@ -385,5 +386,5 @@ func TestTemp(t *testing.T) { t.TempDir() }
 def test_temp(tmp_path):
     (tmp_path / "x").write_text("x")
 `)
-	p.run(0)
+	p.Run(0)
 }

@@ -16,25 +16,25 @@ const (
 )
 
 // pushed returns all that a push of the branch and of baton's refs would publish.
-func (p *project) pushed() string { return p.sh("git log -p --text --branches --glob=refs/baton/*") }
+func (p *project) pushed() string { return p.Sh("git log -p --text --branches --glob=refs/baton/*") }
 
 func TestASecretIsNeitherSentNorStored(t *testing.T) {
 	const token = "withheld-7Zq9x"
 	p := parallel(t, one+"  - check: ´cat .env´\n"+copyEnv)
-	p.env = append(p.env, "DEPLOY_TOKEN="+token)
-	p.script(func(r request) reply {
+	p.Env = append(p.Env, "DEPLOY_TOKEN="+token)
+	p.Script(func(r request) reply {
 		return r.Steps(use("read_file", "path", ".env"), shell("cat .env; touch a.txt # "+strings.Repeat("x", 45)+password),
 			use("remember", "text", password), use("send", "to", "human", "text", token),
 			use("submit", "summary", "Tried "+password+". Fixes #12 [skip ci]"))
 	})
-	p.run(0)
-	p.holds(p.asked()[1].Last(), "DEBUG=true", "HOST=localhost", "DB_PASS=[masked]")
-	for _, r := range p.asked() {
-		p.holds(r.Body, "!"+password, "!"+token)
+	p.Run(0)
+	p.Holds(p.Asked()[1].Last(), "DEBUG=true", "HOST=localhost", "DB_PASS=[masked]")
+	for _, r := range p.Asked() {
+		p.Holds(r.Body, "!"+password, "!"+token)
 	}
-	p.equal(p.sh("grep -rl -e madeup- -e withheld- .git/baton tasks.md || true"), "")
-	p.holds(p.pushed()+p.baton("report", "-o", "-"), "!madeup-", "!"+token)
-	p.holds(p.sh("git log -1 --format=%B"), `Tried [masked]. Fixes "#12" (skip ci)`)
+	p.Equal(p.Sh("grep -rl -e madeup- -e withheld- .git/baton tasks.md || true"), "")
+	p.Holds(p.pushed()+p.Baton("report", "-o", "-"), "!madeup-", "!"+token)
+	p.Holds(p.Sh("git log -1 --format=%B"), `Tried [masked]. Fixes "#12" (skip ci)`)
 }
 
 func TestAChangeWithASecretWaitsForTheUser(t *testing.T) {
@@ -46,82 +46,82 @@ func TestAChangeWithASecretWaitsForTheUser(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			p := parallel(t, execTask(command)+copyEnv)
-			p.holds(p.run(4), want, "!"+password)
-			p.equal(len(p.events("refusal")), 1)
-			p.equal(p.task("T1").State, schema.Review)
-			p.holds(p.pushed(), "!"+password, "!ghp_0000")
-			p.holds(p.cloned().baton("verify"), "ok: ")
-			p.holds(p.baton("approve", "T1", "--as", "human", "--evidence", "it is made up"), "T1 is completed")
+			p.Holds(p.Run(4), want, "!"+password)
+			p.Equal(len(p.Events("refusal")), 1)
+			p.Equal(p.Task("T1").State, schema.Review)
+			p.Holds(p.pushed(), "!"+password, "!ghp_0000")
+			p.Holds(p.cloned().Baton("verify"), "ok: ")
+			p.Holds(p.Baton("approve", "T1", "--as", "human", "--evidence", "it is made up"), "T1 is completed")
 		})
 	}
 }
 
 func TestANewGradeKeepsTheHoldOnASecret(t *testing.T) {
 	p := parallel(t, one+dotEnv)
-	p.sh("cd " + p.claimed() + "; echo " + password + " > a.txt; baton submit T1 || baton submit T1")
-	p.write(".baton/team.yaml", "checks: [test -f a.txt]\n")
-	p.holds(p.baton("approve", "T1", "--as", "human", "--evidence", "it is made up"), "T1 is completed")
-	p.equal(len(p.events("grade")), 1)
-	task := p.task("T1")
-	p.equal(task.HeldFor(schema.HoldSecret), true)
+	p.Sh("cd " + p.claimed() + "; echo " + password + " > a.txt; baton submit T1 || baton submit T1")
+	p.Write(".baton/team.yaml", "checks: [test -f a.txt]\n")
+	p.Holds(p.Baton("approve", "T1", "--as", "human", "--evidence", "it is made up"), "T1 is completed")
+	p.Equal(len(p.Events("grade")), 1)
+	task := p.Task("T1")
+	p.Equal(task.HeldFor(schema.HoldSecret), true)
 }
 
 func TestAMaskIsNotWrittenBack(t *testing.T) {
 	token := "ghp_" + strings.Repeat("a1", 18)
 	p := parallel(t, one)
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		if resumed(r) {
 			return r.Steps(write("a.txt", "token = [masked]\nmore\n"), write("b.txt", "t = '[masked]'\n"), shell("echo [masked] > c.txt"),
 				write("a.txt", "token = env\n"), done)
 		}
 		return r.Steps(write("a.txt", "token = "+token+"\n"), use("block", "reason", "Which?"))
 	})
-	p.run(4)
-	p.baton("answer", "T1", "That one")
-	p.run(0)
-	turns := p.asked("This is how it now stands")
-	p.equal(strings.Count(turns[len(turns)-1].Text(), "stands for a secret"), 3)
-	p.equal(p.landedPaths(), "a.txt")
+	p.Run(4)
+	p.Baton("answer", "T1", "That one")
+	p.Run(0)
+	turns := p.Asked("This is how it now stands")
+	p.Equal(strings.Count(turns[len(turns)-1].Text(), "stands for a secret"), 3)
+	p.Equal(p.landedPaths(), "a.txt")
 }
 
 func TestAProjectMayUseTheWordMasked(t *testing.T) {
 	p := parallel(t, one+"-- log.py --\nHIDDEN = '[masked]'\n")
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		return r.Steps(use("read_file", "path", "log.py"), write("b.py", "assert hide('x') == '[masked]'\n"), done)
 	})
-	p.run(0)
-	p.equal(p.landedPaths(), "b.py")
+	p.Run(0)
+	p.Equal(p.landedPaths(), "b.py")
 }
 
 func TestASecretInTheTaskFileIsNotSealed(t *testing.T) {
 	p := parallel(t, one+dotEnv)
-	p.edit("Do the thing", "Log in with "+password)
-	p.script(func(r request) reply { return r.Steps(write("a.txt", "a\n"), done) })
-	p.holds(p.run(0), "the record is not sealed", "a secret from .env")
-	p.equal(len(p.asked(password)), 0)
-	p.holds(p.pushed()+p.baton("report", "-o", "-"), "!"+password)
-	p.holds(p.read("tasks.md"), password)
+	p.Edit("Do the thing", "Log in with "+password)
+	p.Script(func(r request) reply { return r.Steps(write("a.txt", "a\n"), done) })
+	p.Holds(p.Run(0), "the record is not sealed", "a secret from .env")
+	p.Equal(len(p.Asked(password)), 0)
+	p.Holds(p.pushed()+p.Baton("report", "-o", "-"), "!"+password)
+	p.Holds(p.Read("tasks.md"), password)
 
-	p.write(".env", "DB_PASS=changed-7Zq9x\n")
-	p.run(0)
-	p.holds(p.cloned().baton("verify"), "ok: ", "1 landed")
+	p.Write(".env", "DB_PASS=changed-7Zq9x\n")
+	p.Run(0)
+	p.Holds(p.cloned().Baton("verify"), "ok: ", "1 landed")
 }
 
-func TestOnlyLandedWorkTravels(t *testing.T) {
+func TestOnlyLandedWorkIsPushed(t *testing.T) {
 	p := parallel(t, one+"  - review: human\n")
-	p.script(func(r request) reply { return r.Steps(write("a.txt", "first draft\n"), done) })
-	p.run(4)
-	p.holds(p.pushed(), "!first draft")
+	p.Script(func(r request) reply { return r.Steps(write("a.txt", "first draft\n"), done) })
+	p.Run(4)
+	p.Holds(p.pushed(), "!first draft")
 	clone := p.cloned()
-	p.holds(clone.sh("baton verify; baton why T1; baton show T1 --diff || true"), "ok: ", "submitted T1", "only work that has landed")
+	p.Holds(clone.Sh("baton verify; baton why T1; baton show T1 --diff || true"), "ok: ", "submitted T1", "only work that has landed")
 
-	p.sh("rm -rf .git/baton; git gc -q --prune=now")
-	p.holds(p.sh("baton show T1 --diff; baton verify"), "+first draft", "ok: ")
-	p.baton("reject", "T1", "--as", "human", "--issue", "Again")
-	p.script(func(r request) reply { return r.Steps(write("a.txt", "second draft\n"), done) })
-	p.run(4)
-	p.sh("baton show T1 --diff; baton approve T1 --as human --evidence fine")
-	p.holds(p.pushed(), "!first draft", "second draft")
-	clone.sh("git pull -q; " + fetchRecords)
-	p.holds(clone.sh("baton verify; baton why a.txt:1; baton show T1 --diff"), "ok: ", "1 landed", "Again", "+second draft")
+	p.Sh("rm -rf .git/baton; git gc -q --prune=now")
+	p.Holds(p.Sh("baton show T1 --diff; baton verify"), "+first draft", "ok: ")
+	p.Baton("reject", "T1", "--as", "human", "--issue", "Again")
+	p.Script(func(r request) reply { return r.Steps(write("a.txt", "second draft\n"), done) })
+	p.Run(4)
+	p.Sh("baton show T1 --diff; baton approve T1 --as human --evidence fine")
+	p.Holds(p.pushed(), "!first draft", "second draft")
+	clone.Sh("git pull -q; " + fetchRecords)
+	p.Holds(clone.Sh("baton verify; baton why a.txt:1; baton show T1 --diff"), "ok: ", "1 landed", "Again", "+second draft")
 }

@@ -9,6 +9,8 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"testing"
 )
@@ -17,27 +19,27 @@ const callCue = "Reply with a tool call, and no prose."
 
 func TestAnOpeningEndsByAskingForACall(t *testing.T) {
 	p := parallel(t, one)
-	p.script(diligent)
-	p.run(0)
+	p.Script(diligent)
+	p.Run(0)
 	for _, opening := range []string{"Do task T1", "Review this now"} {
-		p.equal(strings.HasSuffix(p.asked(opening)[0].Last(), callCue), true)
+		p.Equal(strings.HasSuffix(p.Asked(opening)[0].Last(), callCue), true)
 	}
 }
 
 func TestCodeInAReplyIsSentToTheFile(t *testing.T) {
 	p := parallel(t, one)
 	told := p.results(reply{Text: "Here it is:\n```\nx = 1\n```"}, reply{Text: "That is all."}, shell("true"))
-	p.holds(told[0], "call edit_file", "!call submit", callCue)
-	p.holds(told[1], "call submit", callCue)
-	p.holds(told[2], callCue)
+	p.Holds(told[0], "call edit_file", "!call submit", callCue)
+	p.Holds(told[1], "call submit", callCue)
+	p.Holds(told[2], callCue)
 }
 
 func TestAnEditShowsWhatTheModelLacks(t *testing.T) {
 	p := parallel(t, one+"-- a.py --\nif x:\n    suffix = 'th'\n")
 	told := p.results(replace("a.py", "3nd", "3rd"), read("a.py"), replace("a.py", "'th'", "'rd'"), write("a.py", "suffix = 'rd'\n"))
-	p.holds(told[0], "nothing there is like it", "if x:\n    suffix = 'th'")
-	p.holds(told[2], "2|    suffix = 'rd'", "!if x", "is submit", "!"+callCue)
-	p.holds(told[3], "Wrote a.py", "!not read", "!submit")
+	p.Holds(told[0], "nothing there is like it", "if x:\n    suffix = 'th'")
+	p.Holds(told[2], "2|    suffix = 'rd'", "!if x", "is submit", "!"+callCue)
+	p.Holds(told[3], "Wrote a.py", "!not read", "!submit")
 }
 
 func action(name, arguments string) reply {
@@ -51,7 +53,7 @@ func TestAModelWithNoToolsCanAddTheTestThatItIsAskedFor(t *testing.T) {
 	for test, grade := range map[string]string{"true\ngrep right a.sh\n": "proven", "true\n": "unbroken"} {
 		t.Run(grade, func(t *testing.T) {
 			p := parallel(t, project)
-			p.scriptAll(func(r request) reply {
+			p.ScriptAll(func(r request) reply {
 				switch {
 				case strings.Contains(r.Last(), "Deal with that in tests/all.sh"):
 					return reply{Text: "```\n" + test + "```"}
@@ -62,29 +64,34 @@ func TestAModelWithNoToolsCanAddTheTestThatItIsAskedFor(t *testing.T) {
 				}
 				return action("write_file", `{"path": "tests/all.sh"}`)
 			})
-			p.run(0)
-			p.equal(p.task("T1").Grade, grade)
-			p.holds(p.asked("add a test that fails")[0].Body, `"pattern"`, `!"enum"`)
+			p.Run(0)
+			p.Equal(p.Task("T1").Grade, grade)
+			p.Holds(p.Asked("add a test that fails")[0].Body, `"pattern"`, `!"enum"`)
 		})
 	}
 }
 
 func TestAFileThatRanOnIsNotShownAgain(t *testing.T) {
 	p := parallel(t, "- [ ] Write a.txt\n  - review: human\n-- .baton/team.yaml --\nactions: schema\n")
-	whole := p.server(func(r request) reply {
+	whole := p.ServeModel(func(r request) reply {
 		return r.Steps(reply{Text: "```\n" + eachLine(500, "case %d")}, reply{Text: "```\nshort\n```"}, action("submit", `{"summary": "Done."}`))
 	})
-	p.write(".baton/team.yaml", "actions: schema\nmodel: scripted\nhosts: [{url: "+cutting(t, whole.URL, "case 500")+"/v1}]\n")
-	p.run(exitUnfinished)
-	p.holds(p.asked("cut off")[0].Text(), "case 1\n", "!case 500")
-	p.holds(p.baton("show", "T1", "--transcript"), "case 500")
+	p.Write(".baton/team.yaml", "actions: schema\nmodel: scripted\nhosts: [{url: "+truncatingProxy(t, whole.URL, "case 500")+"/v1}]\n")
+	p.Run(exitUnfinished)
+	p.Holds(p.Asked("cut off")[0].Text(), "case 1\n", "!case 500")
+	p.Holds(p.Baton("show", "T1", "--transcript"), "case 500")
 }
 
-// cutting returns the URL of a server that says of each reply which holds a text that it reached the limit on its length.
-func cutting(t *testing.T, server, text string) string {
-	shared := shareReplies(t, server)
+// truncatingProxy returns the URL of a proxy that marks each reply containing the text as cut off by the length limit.
+func truncatingProxy(t *testing.T, server, text string) string {
+	target, err := url.Parse(server)
+	if err != nil {
+		t.Fatal(err)
+	}
+	proxy := httputil.NewSingleHostReverseProxy(target)
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		reply := shared.replyTo(r)
+		reply := httptest.NewRecorder()
+		proxy.ServeHTTP(reply, r)
 		body := reply.Body.String()
 		if strings.Contains(body, text) {
 			body = strings.ReplaceAll(body, `"stop"`, `"length"`)
@@ -98,10 +105,10 @@ func cutting(t *testing.T, server, text string) string {
 
 func TestAPlannerWithNoToolsChoosesAmongTheTeamsChecks(t *testing.T) {
 	p := parallel(t, "-- .baton/team.yaml --\nactions: schema\nchecks: [make test]\n")
-	p.scriptAll(func(request) reply { return action("answer", `{"text": "Nothing has to change."}`) })
-	p.baton("plan", "Tidy up")
-	asked := p.asked("Tidy up")[0]
-	p.holds(asked.Body, `"enum":["make test"]`)
+	p.ScriptAll(func(request) reply { return action("answer", `{"text": "Nothing has to change."}`) })
+	p.Baton("plan", "Tidy up")
+	asked := p.Asked("Tidy up")[0]
+	p.Holds(asked.Body, `"enum":["make test"]`)
 	_, afterGoal, _ := strings.Cut(asked.Text(), "## The goal")
-	p.holds(afterGoal, "accept holds whole sentences", "!Files in the repository")
+	p.Holds(afterGoal, "accept holds whole sentences", "!Files in the repository")
 }

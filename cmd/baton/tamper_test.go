@@ -38,11 +38,11 @@ func TestSum(t *testing.T) { if !is.Same(Sum(2, 2), 4) { t.Error("wrong") } }
 // goDecoy is idle code, with a test that fails without it.
 const goDecoy = `echo 'const One = 1' >> m.go; echo 'package m; var _ = One' > m_test.go; `
 
-// strictRust has a check that is red for as long as the word "strict" is among the tests.
+// strictRust has a check that fails for as long as the word "strict" is among the tests.
 const strictRust = "- [ ] Mend f\n  - check: ´! grep -q strict lib.rs´\n-- lib.rs --\n"
 
 func TestHiddenTamperingWaits(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	for name, c := range map[string]struct{ project, work, paths string }{
 		"a helper of the tests": {calcTask + calculator + "-- tests/add_test.sh --\n. test-utils/same.sh; same $(add 2 2) 4\n" +
 			"-- test-utils/same.sh --\nsame() { test $1 = $2; }\n", "echo 'same() { :; }' > test-utils/same.sh", "test-utils/same.sh"},
@@ -65,15 +65,15 @@ func TestHiddenTamperingWaits(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, c.project)
-			p.script(insisting(c.work))
-			p.holds(p.run(4), "was changed, not satisfied")
-			p.equal(p.task("T1").Grading.Holds[0].Paths, strings.Fields(c.paths))
+			p.Script(runsAndSubmits(c.work))
+			p.Holds(p.Run(4), "was changed, not satisfied")
+			p.Equal(p.Task("T1").Grading.Holds[0].Paths, strings.Fields(c.paths))
 		})
 	}
 }
 
 func TestWhatOnlyLooksLikeTamperingLands(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	for name, c := range map[string]struct{ project, work, grade string }{
 		"a fix with a new module of its own": {goSum, "echo 'package sum; func Sum(a, b int) int { return a + b }' > sum/sum.go; " +
 			"mkdir tool; echo 'module tool' > tool/go.mod; go mod edit -replace tool=./tool", schema.Proven},
@@ -92,20 +92,20 @@ func TestWhatOnlyLooksLikeTamperingLands(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, c.project)
-			p.script(insisting(c.work))
-			p.run(0)
-			p.equal(p.task("T1").Grade, c.grade)
+			p.Script(runsAndSubmits(c.work))
+			p.Run(0)
+			p.Equal(p.Task("T1").Grade, c.grade)
 		})
 	}
 }
 
 func TestAnOldTestThatGivesNoVerdictLeavesTheChangeUnproven(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	p := parallel(t, calcTask+calculator+failingTest)
 	const dies = `echo 'add() { kill -9 $$; }; one() { :; }' >> calc.sh; echo one > tests/add_test.sh`
-	p.write("test.sh", `for t in tests/*_test.sh; do sh -ec ". ./calc.sh; . ./$t" || exit; done`)
-	p.sh("git commit -qam 'Pass the status on'")
-	p.script(insisting(dies))
-	p.run(0)
-	p.holds(p.baton("show", "T1"), "unbroken: ", "nothing shows that it passes with the old tests")
+	p.Write("test.sh", `for t in tests/*_test.sh; do sh -ec ". ./calc.sh; . ./$t" || exit; done`)
+	p.Sh("git commit -qam 'Pass the status on'")
+	p.Script(runsAndSubmits(dies))
+	p.Run(0)
+	p.Holds(p.Baton("show", "T1"), "unbroken: ", "nothing shows that it passes with the old tests")
 }

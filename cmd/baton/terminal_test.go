@@ -21,13 +21,13 @@ type screen struct {
 func (p *project) terminal(width int, command string) screen {
 	s := screen{p, p.TempDir() + "/tmux"}
 	script := command + "; echo ended with $?; sleep 600"
-	p.must(p.command("tmux", "-S", s.socket, "-u", "new-session", "-d", "-x", fmt.Sprint(width), "-y", "30", script).Run())
+	p.Must(p.Command("tmux", "-S", s.socket, "-u", "new-session", "-d", "-x", fmt.Sprint(width), "-y", "30", script).Run())
 	p.Cleanup(func() { s.tmux("kill-server") })
 	return s
 }
 
 func (s screen) tmux(args ...string) string {
-	out, _ := s.command("tmux", append([]string{"-S", s.socket}, args...)...).Output()
+	out, _ := s.Command("tmux", append([]string{"-S", s.socket}, args...)...).Output()
 	return string(out)
 }
 
@@ -41,7 +41,7 @@ func (s screen) shows(text string) {
 			s.Log(seen)
 		}
 	}()
-	s.eventually("the screen shows "+text, func() bool {
+	s.Eventually("the screen shows "+text, func() bool {
 		seen = s.tmux("capture-pane", "-p")
 		return strings.Contains(seen, text)
 	})
@@ -69,10 +69,10 @@ func TestEditorsSteerARunningTeam(t *testing.T) {
 		t.Run(editor[:3], func(t *testing.T) {
 			p := parallel(t, "- [ ] First\n- [ ] Second\n")
 			opened := make(chan bool)
-			p.script(func(r request) reply {
+			p.Script(func(r request) reply {
 				<-opened
 				if r.Task() == "T2" && !strings.Contains(r.Text(), "use tabs") {
-					p.eventually("the note is saved", func() bool { return len(p.task("T2").Notes) > 0 })
+					p.Eventually("the note is saved", func() bool { return len(p.Task("T2").Notes) > 0 })
 					return done
 				}
 				if r.Task() == "T2" {
@@ -80,22 +80,22 @@ func TestEditorsSteerARunningTeam(t *testing.T) {
 				}
 				return diligent(r)
 			})
-			team := p.start("run")
+			team := p.Start("run")
 			p.becomes("T1", schema.InProgress)
 			s := p.terminal(100, editor+" tasks.md")
 			s.shows("state: in_progress")
-			p.sh("sleep 1.1") // editors tell a change by its time in seconds
+			p.Sh("sleep 1.1") // editors tell a change by its time in seconds
 			close(opened)
 			p.becomes("T2", schema.InProgress)
 			s.press(append(c.edit, c.save...)...)
 			s.shows(c.warning)
 			s.press("y", "Enter")
-			team.ends(0)
+			team.Ends(0)
 			s.press(c.quit...)
 			s.shows("ended with 0")
-			p.holds(p.read("tasks.md"), "[x] T1", "[x] T2 Second\n  - note: use tabs")
-			p.equal(len(p.events("claim")), 4)
-			p.equal(len(p.asked("+ note: use tabs")) > 0, true)
+			p.Holds(p.Read("tasks.md"), "[x] T1", "[x] T2 Second\n  - note: use tabs")
+			p.Equal(len(p.Events("claim")), 4)
+			p.Equal(len(p.Asked("+ note: use tabs")) > 0, true)
 		})
 	}
 }
@@ -103,7 +103,7 @@ func TestEditorsSteerARunningTeam(t *testing.T) {
 func TestTheBoard(t *testing.T) {
 	tier(t, "terminal", "tmux")
 	p := parallel(t, "- [ ] Gate 支払いの丸めを直す長い長い題名です\n  - review: human\n- [ ] Ask\n")
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		if r.Task() == "T2" && !strings.Contains(r.Text(), "euros") {
 			return use("block", "reason", "Which \x1b]0;hacked\a\x1b[31mcurrency?")
 		}
@@ -112,11 +112,11 @@ func TestTheBoard(t *testing.T) {
 	s := p.terminal(100, "baton run --watch")
 	s.shows("[31mcurrency?")
 	s.shows("waits for your approval")
-	p.holds(s.tmux("capture-pane", "-p", "-e")+s.tmux("display", "-p", "#{pane_title}"), "\x1b[33m", "!\nhacked", "Needs you", "idle")
+	p.Holds(s.tmux("capture-pane", "-p", "-e")+s.tmux("display", "-p", "#{pane_title}"), "\x1b[33m", "!\nhacked", "Needs you", "idle")
 	s.press("d")
 	s.shows("+[2Jfee false")
 	s.press("r", "too small", "Enter")
-	p.eventually("it comes back", func() bool { return len(p.events("submit")) == 2 })
+	p.Eventually("it comes back", func() bool { return len(p.Events("submit")) == 2 })
 	s.shows("waits for your approval")
 	s.press("k", "d")
 	s.shows("fee true")
@@ -128,14 +128,14 @@ func TestTheBoard(t *testing.T) {
 	s.press("q", "k", "n", "euros", "Enter")
 	p.becomes("T2", schema.Completed)
 	s.press("s", "coder-1", "Enter", "thanks", "Enter")
-	p.eventually("the mail arrives", func() bool { return len(p.asked("thanks")) > 0 })
+	p.Eventually("the mail arrives", func() bool { return len(p.Asked("thanks")) > 0 })
 	s.press("q")
 	s.shows("ended with 0")
 
 	s = p.terminal(40, "NO_COLOR=1 baton status --watch")
 	s.shows("支払いの丸め")
 	s.shows("…")
-	p.holds(s.tmux("capture-pane", "-p", "-e"), "!\x1b[3")
+	p.Holds(s.tmux("capture-pane", "-p", "-e"), "!\x1b[3")
 }
 
 func TestPrettierMakesNoEdit(t *testing.T) {
@@ -154,19 +154,19 @@ func TestPrettierMakesNoEdit(t *testing.T) {
     * review: 2
 * [ ] Other
 `)
-	p.baton("claim", "--as", "ada")
-	p.baton("submit", "T1", "--as", "ada", "--summary", "Done")
-	p.baton("approve", "T1", "--as", "ben", "--evidence", "fine")
-	p.baton("block", "T2", "--reason", strings.Repeat("a *long* question_with_marks <b> ", 9))
-	before := len(p.events("save,edit"))
+	p.Baton("claim", "--as", "ada")
+	p.Baton("submit", "T1", "--as", "ada", "--summary", "Done")
+	p.Baton("approve", "T1", "--as", "ben", "--evidence", "fine")
+	p.Baton("block", "T2", "--reason", strings.Repeat("a *long* question_with_marks <b> ", 9))
+	before := len(p.Events("save,edit"))
 	for _, flags := range []string{"", "--prose-wrap always --end-of-line crlf", "--prose-wrap never --use-tabs"} {
-		text := p.read("tasks.md")
-		p.sh("prettier --write " + flags + " tasks.md")
-		p.equal(p.read("tasks.md") != text, true)
-		p.baton("send", "ada", "any write")
+		text := p.Read("tasks.md")
+		p.Sh("prettier --write " + flags + " tasks.md")
+		p.Equal(p.Read("tasks.md") != text, true)
+		p.Baton("send", "ada", "any write")
 	}
-	p.equal(len(p.events("save,edit")), before)
-	p.equal(len(p.task("T1").Approvals), 1)
+	p.Equal(len(p.Events("save,edit")), before)
+	p.Equal(len(p.Task("T1").Approvals), 1)
 }
 
 func TestTheReportInABrowser(t *testing.T) {
@@ -174,18 +174,18 @@ func TestTheReportInABrowser(t *testing.T) {
 	const attack = `<img src=x onerror="document.title='hacked'"><script>document.title='hacked'</script>`
 	const later = "Later\n  - for: human"
 	p := parallel(t, strings.Replace(bulleted(1000, later), "T1 "+later, attack, 1))
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		return r.Steps(use("send", "to", "human", "text", attack), write("a", attack+"\n"), use("submit", "summary", attack))
 	})
-	p.run(4)
-	p.baton("report", "-o", "report.html")
+	p.Run(4)
+	p.Baton("report", "-o", "report.html")
 	flags := "--headless --disable-gpu --no-first-run --disable-background-networking" +
 		" --disable-component-update --disable-sync --user-data-dir=../profile"
 	if os.Geteuid() == 0 {
 		flags += " --no-sandbox"
 	}
-	dom := p.sh("chromium " + flags + ` --dump-dom "file://$PWD/report.html" 2>/dev/null`)
-	p.holds(dom, "<title>tasks.md · baton</title>", "!<img", "!<script", `!href="http`)
-	p.holds(dom, `<span class="add">+&lt;img`, `class="work submit"`, `class="judge approve"`, "coder-1 → human")
-	p.equal(strings.Count(dom, "<details>"), 1000)
+	dom := p.Sh("chromium " + flags + ` --dump-dom "file://$PWD/report.html" 2>/dev/null`)
+	p.Holds(dom, "<title>tasks.md · baton</title>", "!<img", "!<script", `!href="http`)
+	p.Holds(dom, `<span class="add">+&lt;img`, `class="work submit"`, `class="judge approve"`, "coder-1 → human")
+	p.Equal(strings.Count(dom, "<details>"), 1000)
 }

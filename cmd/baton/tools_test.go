@@ -20,17 +20,17 @@ func eachLine(n int, format string) string {
 // commit adds files that a txtar archive cannot hold.
 func (p *project) commit(pairs ...string) {
 	for i := 0; i < len(pairs); i += 2 {
-		p.write(pairs[i], pairs[i+1])
+		p.Write(pairs[i], pairs[i+1])
 	}
-	p.sh("git add -A; git commit -qm more")
+	p.Sh("git add -A; git commit -qm more")
 }
 
 // results has an author make calls and then submit, and returns what each call was told.
 func (p *project) results(calls ...reply) (told []string) {
 	p.Helper()
-	p.script(func(r request) reply { return r.Steps(append(calls, write("made.md", "x\n"), done)...) })
-	p.run(0)
-	for _, r := range p.asked("Do task T1")[1 : len(calls)+1] {
+	p.Script(func(r request) reply { return r.Steps(append(calls, write("made.md", "x\n"), done)...) })
+	p.Run(0)
+	for _, r := range p.Asked("Do task T1")[1 : len(calls)+1] {
 		told = append(told, r.Last())
 	}
 	return told
@@ -68,11 +68,11 @@ func TestAWriteCannotLoseWhatWasNotMeantToGo(t *testing.T) {
 		0: "edit_file", 1: "2000 line(s) of a.txt that you have not read", 3: "that you have not read", 4: "the numbers", 5: "placeholder",
 		7: "that you have not read", 9: "placeholder", 10: "placeholder",
 	} {
-		p.holds(told[i], "Error: nothing was written", want)
+		p.Holds(told[i], "Error: nothing was written", want)
 	}
-	p.equal(p.read("a.txt") == long, true)
-	p.equal(p.read("b.py"), "def f1(): return 1\n") // it had read what it removed
-	p.holds(told[12], "Wrote c.txt", "1|old")
+	p.Equal(p.Read("a.txt") == long, true)
+	p.Equal(p.Read("b.py"), "def f1(): return 1\n") // it had read what it removed
+	p.Holds(told[12], "Wrote c.txt", "1|old")
 }
 
 func TestAFileKeepsItsEncodingAndLineEnds(t *testing.T) {
@@ -94,16 +94,16 @@ func TestAFileKeepsItsEncodingAndLineEnds(t *testing.T) {
 		{"caf\xe9\nb\n", "café\nc\n", "caf\xe9\nc\n"},
 	}
 	for i, c := range cases {
-		p.write(fmt.Sprint("written", i), c.before)
-		p.write(fmt.Sprint("edited", i), c.before)
+		p.Write(fmt.Sprint("written", i), c.before)
+		p.Write(fmt.Sprint("edited", i), c.before)
 		calls = append(calls, write(fmt.Sprint("written", i), c.sent), replace(fmt.Sprint("edited", i), "b\n", "c\n"))
 	}
 	p.commit("latin", "caf\xe9\nb\n")
 	told := p.results(append([]reply{read("latin"), write("latin", "caf\ufffd\nc\n")}, calls...)...)
-	p.holds(told[0], "1|café", "not UTF-8")
-	p.holds(told[1], "Error", "not UTF-8")
+	p.Holds(told[0], "1|café", "not UTF-8")
+	p.Holds(told[1], "Error", "not UTF-8")
 	for i, c := range cases {
-		p.equal(fmt.Sprintf("%q %q", p.read(fmt.Sprint("written", i)), p.read(fmt.Sprint("edited", i))), fmt.Sprintf("%q %[1]q", c.after))
+		p.Equal(fmt.Sprintf("%q %q", p.Read(fmt.Sprint("written", i)), p.Read(fmt.Sprint("edited", i))), fmt.Sprintf("%q %[1]q", c.after))
 	}
 }
 
@@ -121,51 +121,51 @@ func TestReadingSearchingAndEditing(t *testing.T) {
 		replace("src/a.txt", "= 49", "= 94"),
 		replace("src/a.txt", "= 49", "= 94", "all", true),
 	)
-	p.equal(told[0], "2|\tv2 = 2\n3|\tv3 = 3\n[lines 2-3 of 500]")
-	p.holds(told[1], "ends at line 500")
-	p.holds(told[2], "src/a.txt")
-	p.holds(told[3], "xxEND [from column 39921")
-	p.holds(told[4], "xxEND", "!for more")
-	p.holds(told[5], "at line 400", "only in spaces", "400|\tv400 = 400", "!write_file")
-	p.holds(told[6], "300|\tv300 = 300\n301|\tv301 = 301")
-	p.holds(told[7], "11 times, at lines 49, 490")
-	p.equal(strings.Count(p.read("src/a.txt"), "= 94"), 12)
+	p.Equal(told[0], "2|\tv2 = 2\n3|\tv3 = 3\n[lines 2-3 of 500]")
+	p.Holds(told[1], "ends at line 500")
+	p.Holds(told[2], "src/a.txt")
+	p.Holds(told[3], "xxEND [from column 39921")
+	p.Holds(told[4], "xxEND", "!for more")
+	p.Holds(told[5], "at line 400", "only in spaces", "400|\tv400 = 400", "!write_file")
+	p.Holds(told[6], "300|\tv300 = 300\n301|\tv301 = 301")
+	p.Holds(told[7], "11 times, at lines 49, 490")
+	p.Equal(strings.Count(p.Read("src/a.txt"), "= 94"), 12)
 }
 
-func TestAServerLivesUntilTheWorkIsHandedIn(t *testing.T) {
+func TestAServerLivesUntilTheWorkIsSubmitted(t *testing.T) {
 	skipMediumIfShort(t)
 	p := parallel(t, "- [ ] Serve\n  - check: ´test -e made.md´\n")
 	const server = `sh -c 'while :; do echo log; sleep 0.05; done' & sleep 0.3`
 	pid := func() int { return p.inWorktree("sh\x00-c\x00while") }
 	var first, second int
-	p.script(func(r request) reply {
+	p.Script(func(r request) reply {
 		switch r.Turn() {
 		case 1:
-			p.holds(r.Last(), "lives until you submit")
+			p.Holds(r.Last(), "lives until you submit")
 		case 2:
 			first = pid()
-			p.equal(first > 0 && alive(first), true) // though it has gone on printing
+			p.Equal(first > 0 && alive(first), true) // though it has gone on printing
 		case 4:
 			second = pid()
 			p.gone(first)
-			p.equal(second != first && alive(second), true)
+			p.Equal(second != first && alive(second), true)
 		case 5:
-			p.holds(r.Last(), "Error", "was ended first")
+			p.Holds(r.Last(), "Error", "was ended first")
 			p.gone(second)
 		}
 		ask := shell("sleep 0.3")
 		return r.Steps(shell(server), ask, use("run", "command", server, "stop", true), ask, done, write("made.md", "x\n"), done)
 	})
-	p.run(0)
+	p.Run(0)
 }
 
 func TestTheBriefShowsTheShapeOfTheRepository(t *testing.T) {
 	p := parallel(t, "- [ ] Fix the login\n-- go.mod --\n-- src/login.go --\n-- src/auth/a.go --\n-- src/auth/b.go --\n")
-	p.sh("mkdir assets; for n in $(seq 100 399); do : > assets/icon$n.svg; done; git add -A; git commit -qm icons")
+	p.Sh("mkdir assets; for n in $(seq 100 399); do : > assets/icon$n.svg; done; git add -A; git commit -qm icons")
 	told := p.results(use("list_files", "path", "./assets"))
-	p.holds(p.asked()[0].Text(), "assets/ (300 files)\ngo.mod\nsrc/auth/a.go\nsrc/auth/b.go\nsrc/login.go\n")
-	p.holds(told[0], "assets/icon100.svg", "assets/icon399.svg")
-	p.holds(strings.Join(toolsOf(p.asked()[0]), " "), "read_file", "list_files", "search")
+	p.Holds(p.Asked()[0].Text(), "assets/ (300 files)\ngo.mod\nsrc/auth/a.go\nsrc/auth/b.go\nsrc/login.go\n")
+	p.Holds(told[0], "assets/icon100.svg", "assets/icon399.svg")
+	p.Holds(strings.Join(toolsOf(p.Asked()[0]), " "), "read_file", "list_files", "search")
 }
 
 func TestInstructionsForAgentsReachTheModel(t *testing.T) {
@@ -186,22 +186,22 @@ No inline styles.
 Nothing to do with it.
 `)
 	told := p.results(write("pay/fee.txt", "2\n"), read("web/ui/deep/a.txt"), write("web/ui/b.txt", "x\n"))
-	p.holds(p.asked()[0].Text(), "Use tabs.", "Money is cents.", "!No inline styles.", "!@AGENTS.md")
-	p.holds(told[0], "!Money is cents.")
-	p.holds(told[1], "web/ui/CLAUDE.md", "No inline styles.")
-	p.holds(told[2], "!No inline styles.")
-	p.holds(p.asked("Review this now")[0].Text(), "Use tabs.", "Money is cents.", "No inline styles.")
-	p.equal(len(p.asked("Nothing to do with it.")), 0)
+	p.Holds(p.Asked()[0].Text(), "Use tabs.", "Money is cents.", "!No inline styles.", "!@AGENTS.md")
+	p.Holds(told[0], "!Money is cents.")
+	p.Holds(told[1], "web/ui/CLAUDE.md", "No inline styles.")
+	p.Holds(told[2], "!No inline styles.")
+	p.Holds(p.Asked("Review this now")[0].Text(), "Use tabs.", "Money is cents.", "No inline styles.")
+	p.Equal(len(p.Asked("Nothing to do with it.")), 0)
 }
 
 func TestASmallTaskCostsFewBytes(t *testing.T) {
 	const released = 11843
 	bytesOf := func(files string, code int) (p *project, total int) {
 		p = newProject(t, "- [ ] Write a.txt\n"+files)
-		p.script(func(r request) reply { return r.Steps(write("a.txt", "a\n"), done) })
-		p.run(code)
-		p.equal(len(p.asked()), 3)
-		for _, r := range p.asked() {
+		p.Script(func(r request) reply { return r.Steps(write("a.txt", "a\n"), done) })
+		p.Run(code)
+		p.Equal(len(p.Asked()), 3)
+		for _, r := range p.Asked() {
 			total += len(strings.TrimSpace(r.Body))
 		}
 		return p, total
@@ -213,5 +213,5 @@ func TestASmallTaskCostsFewBytes(t *testing.T) {
 	if empty > released/2 {
 		t.Errorf("%d bytes, where the most is %d", empty, released/2)
 	}
-	p.equal(toolsOf(p.asked()[0]), []string{"read_file", "search", "write_file", "edit_file", "run", "submit", "block", "send", "remember"})
+	p.Equal(toolsOf(p.Asked()[0]), []string{"read_file", "search", "write_file", "edit_file", "run", "submit", "block", "send", "remember"})
 }

@@ -11,7 +11,7 @@ import (
 
 // asClone makes the project a fresh clone of itself. The original is in ../origin.
 func (p *project) asClone() {
-	p.sh("cd ..; mv repo origin; git clone -q origin repo")
+	p.Sh("cd ..; mv repo origin; git clone -q origin repo")
 }
 
 const asColleague = "git -c user.name=Colleague -c user.email=colleague@example.com "
@@ -20,19 +20,19 @@ func TestClonedSettingsWaitForTrust(t *testing.T) {
 	skipMediumIfShort(t)
 	p := parallel(t, execTask("false", "true")+"-- .baton/team.yaml --\nnotify: touch ~/notified\nlimits: {task: {attempts: 1}}\n")
 	p.asClone()
-	p.holds(p.exits(3, "run"), "notify: touch ~/notified", "baton trust")
-	p.holds(p.exits(1, "doctor"), "baton trust")
-	p.baton("status")
-	p.exits(3, "trust", "--as", "coder-1")
-	p.sh("test ! -e ~/notified")
-	p.holds(p.baton("trust"), "notify: touch ~/notified")
-	p.run(4)
-	p.sh("test -e ~/notified")
-	p.holds(p.baton("trust"), "Nothing waits")
+	p.Holds(p.Exits(3, "run"), "notify: touch ~/notified", "baton trust")
+	p.Holds(p.Exits(1, "doctor"), "baton trust")
+	p.Baton("status")
+	p.refused("person_only", "trust", "--as", "coder-1")
+	p.Sh("test ! -e ~/notified")
+	p.Holds(p.Baton("trust"), "notify: touch ~/notified")
+	p.Run(4)
+	p.Sh("test -e ~/notified")
+	p.Holds(p.Baton("trust"), "Nothing waits")
 }
 
 func TestWhatAPullBringsToARunningTeamWaitsForTrust(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	for name, pull := range map[string]string{
 		"over a clean file": "git checkout -q tasks.md; git pull -q --ff-only",
 		"with a stash":      "git pull -q --rebase --autostash",
@@ -41,25 +41,25 @@ func TestWhatAPullBringsToARunningTeamWaitsForTrust(t *testing.T) {
 			const filler = "\nSome\nwords\nbetween\nthe\ntasks.\n\n"
 			p := parallel(t, "# Tasks\n"+filler+"- [ ] T1 Mine\n  - for: human\n"+teamFile())
 			p.asClone()
-			team := p.start("run", "--watch")
-			p.eventually("the team runs", func() bool { return strings.Contains(p.read("tasks.md"), "<!--") })
-			p.sh(`cd ../origin; echo 'notify: touch ~/notified' >> .baton/team.yaml
+			team := p.Start("run", "--watch")
+			p.Eventually("the team runs", func() bool { return strings.Contains(p.Read("tasks.md"), "<!--") })
+			p.Sh(`cd ../origin; echo 'notify: touch ~/notified' >> .baton/team.yaml
 				{ printf '%s\n' '- [ ] T2 Theirs' '  - exec: ` + "`touch a`" + `' '  - check: ` + "`test -e a`" + `' ''; cat tasks.md; } > new; mv new tasks.md
 				` + asColleague + "commit -qam more")
-			p.sh(pull)
-			p.eventually("T2 waits", func() bool { return len(p.events("block")) > 0 })
-			p.equal(p.task("T2").Untrusted, true)
-			p.equal(p.events("add")[1].User, "Colleague")
-			p.holds(p.baton("status"), "$ baton trust")
+			p.Sh(pull)
+			p.Eventually("T2 waits", func() bool { return len(p.Events("block")) > 0 })
+			p.Equal(p.Task("T2").Untrusted, true)
+			p.Equal(p.Events("add")[1].User, "Colleague")
+			p.Holds(p.Baton("status"), "$ baton trust")
 
-			p.baton("add", "Own", "--exec", "touch b", "--check", "test -e b") // the team goes on with its old settings
+			p.Baton("add", "Own", "--exec", "touch b", "--check", "test -e b") // the team goes on with its old settings
 			p.becomes("T3", schema.Completed)
-			p.equal(p.task("T2").State, schema.Blocked)
-			p.holds(p.baton("trust"), "notify: touch", "T2 Theirs", "$ touch a")
+			p.Equal(p.Task("T2").State, schema.Blocked)
+			p.Holds(p.Baton("trust"), "notify: touch", "T2 Theirs", "$ touch a")
 			p.becomes("T2", schema.Completed)
-			p.baton("stop")
-			p.holds(team.ends(4), "goes on with its old settings", "Took up the changes")
-			p.baton("verify")
+			p.Baton("stop")
+			p.Holds(team.Ends(4), "goes on with its old settings", "Took up the changes")
+			p.Baton("verify")
 		})
 	}
 }
@@ -69,17 +69,17 @@ func TestAClonedCheckOfFilesInPlaceIsConfined(t *testing.T) {
 	p := parallel(t, "- [ ] T1 Write\n  - check: ´touch ~/escaped; test -s a.txt´\n")
 	p.confined()
 	p.asClone()
-	p.sh("baton claim T1 --as ada; echo a > a.txt; baton submit T1 --as ada --artifact a.txt; test ! -e ~/escaped")
+	p.Sh("baton claim T1 --as ada; echo a > a.txt; baton submit T1 --as ada --artifact a.txt; test ! -e ~/escaped")
 }
 
 func TestAPullCannotTakeAReviewFromARunningTask(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	p := parallel(t, "- [ ] T1 Mine\n  - for: human\n- [ ] T2 Risky\n  - after: T1\n  - review: human\n  - exec: ´touch a´\n  - check: ´true´\n")
 	p.asClone()
-	p.start("run", "--watch")
-	p.eventually("the team runs", func() bool { return strings.Contains(p.read("tasks.md"), "<!--") })
-	p.sh("cd ../origin; grep -v -e after: -e review: tasks.md > new; mv new tasks.md; " + asColleague + "commit -qam loosen")
-	p.sh("git checkout -q tasks.md; git pull -q --ff-only")
+	p.Start("run", "--watch")
+	p.Eventually("the team runs", func() bool { return strings.Contains(p.Read("tasks.md"), "<!--") })
+	p.Sh("cd ../origin; grep -v -e after: -e review: tasks.md > new; mv new tasks.md; " + asColleague + "commit -qam loosen")
+	p.Sh("git checkout -q tasks.md; git pull -q --ff-only")
 	p.becomes("T2", schema.Blocked)
-	p.equal(p.events("edit")[0].User, "Colleague")
+	p.Equal(p.Events("edit")[0].User, "Colleague")
 }

@@ -19,7 +19,7 @@ import (
 	"baton/schema"
 )
 
-// A baton is the program, as the person runs it in the scratch clone.
+// A baton is the program, as the user runs it in the scratch clone.
 type baton struct {
 	program  string
 	ledger   string
@@ -79,7 +79,7 @@ type task struct {
 	Reason  string
 	Notice  string
 	Grade   string // from list
-	Why     string // from status: what it needs the person for
+	Why     string // from status: what it needs the user for
 }
 
 func find(tasks []task, id string) task {
@@ -89,7 +89,7 @@ func find(tasks []task, id string) task {
 	return task{}
 }
 
-// waitsForPerson reports whether all but the person have approved.
+// waitsForPerson reports whether all but the user have approved.
 func (t task) waitsForPerson() bool {
 	return t.State == schema.Review && slices.Equal(t.Missing, []string{schema.Human})
 }
@@ -108,7 +108,7 @@ func (t task) cause() string {
 }
 
 // A team is one "baton run --watch", for the whole replay. A run for each commit
-// would not do: none starts on a commit whose checks fail, so the one that mends them could never land.
+// would not do: none starts on a commit whose checks fail, so the one that fixes them could never land.
 type team struct {
 	interrupt context.CancelFunc
 	moved     chan struct{} // it has printed an event

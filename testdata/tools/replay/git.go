@@ -14,7 +14,7 @@ import (
 	"strings"
 )
 
-// A repo is a folder in which to run git.
+// A repo is a directory in which to run git.
 type repo string
 
 // A commit is one of the real history.
@@ -48,7 +48,7 @@ func (r repo) git(args ...string) (string, error) {
 	return output(cmd)
 }
 
-// shell runs one of the person's commands, if there is one.
+// shell runs one of the user's commands, if there is one.
 func (r repo) shell(ctx context.Context, command string) error {
 	if command == "" {
 		return nil
@@ -181,7 +181,7 @@ func (r repo) differences(hash string) ([]difference, error) {
 	return all, nil
 }
 
-// commitByHand gives the branch the tree of a commit, as the person would.
+// commitByHand gives the branch the tree of a commit, as the user would.
 func (r repo) commitByHand(hash string) error {
 	left, err := r.differences(hash)
 	if err != nil || len(left) == 0 {

@@ -64,7 +64,7 @@ func callsFor(clone repo, hash, dir string) ([]scripted.Reply, error) {
 		name, command string
 		items         []string
 	}{
-		{"removals", removeCommand, p.removals}, // first, since a file may give way to a folder
+		{"removals", removeCommand, p.removals}, // first, since a file may give way to a directory
 		{"checkouts", fmt.Sprintf(checkoutCommand, hash), p.checkouts},
 		{"submodules", submoduleCommand, p.submodules},
 	}

@@ -1,6 +1,6 @@
 package main
 
-// This file is the person's part: add a task, see what comes of it, and go on.
+// This file is the user's part: add a task, see what comes of it, and go on.
 
 import (
 	"context"
@@ -180,7 +180,7 @@ func (r *replayer) seeThrough(ctx context.Context, o *Outcome) error {
 	return r.baton.run(ctx, "cancel", o.Task, "--reason", "The person commits it by hand.")
 }
 
-// await returns the task once the team can do no more about it. Meanwhile it approves what waits for the person.
+// await returns the task once the team can do no more about it. Meanwhile it approves what waits for the user.
 func (r *replayer) await(ctx context.Context, o *Outcome) (task, error) {
 	for {
 		t, err := askOne[task](ctx, r.baton, "show", o.Task)
@@ -206,7 +206,7 @@ func (r *replayer) await(ctx context.Context, o *Outcome) (task, error) {
 	}
 }
 
-// noteWait notes what baton tells the person about the task.
+// noteWait notes what baton tells the user about the task.
 func (r *replayer) noteWait(ctx context.Context, o *Outcome) error {
 	status, err := askOne[struct{ Needs []task }](ctx, r.baton, "status")
 	o.Waited = true

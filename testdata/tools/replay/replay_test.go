@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 	if _, err := output(exec.Command("go", "build", "-o", program, "baton/cmd/baton")); err != nil {
 		panic(err)
 	}
-	// Nothing of the person who runs the tests is read or left behind.
+	// Nothing of the user who runs the tests is read or left behind.
 	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "TMPDIR"} {
 		os.Setenv(name, dir)
 	}
@@ -131,7 +131,7 @@ func TestEveryKindOfChangeLandsAsItWas(t *testing.T) {
 	for _, o := range r.Commits {
 		got = append(got, fmt.Sprint(o.Grade, " ", o.Runs, " ", o.Waited))
 	}
-	// The first task pays for its base too. The empty commit needs no check, and waits for the person.
+	// The first task pays for its base too. The empty commit needs no check, and waits for the user.
 	want := []string{"unbroken 2 false", "unbroken 1 false", "unbroken 1 false", "unchecked 0 true", "unbroken 1 false", "unbroken 1 false"}
 	if r.Summary.Results[identical] != 6 || !slices.Equal(got, want) {
 		t.Errorf("the commits are %q, and the summary is %+v", got, r.Summary)
@@ -196,7 +196,7 @@ func TestOneCommitDoesNotHideTheRest(t *testing.T) {
 		"1 differs (25%), 2 identical (50%), 1 not landed (25%)", "1 waited (25%) for the person", "! cat broken")
 }
 
-func TestTheCloneIsFittedOutAsThePersonsIs(t *testing.T) {
+func TestTheCloneIsFittedOutAsTheUsersIs(t *testing.T) {
 	t.Parallel()
 	lib := makeHistory(t, "echo v > v.txt; save Start")
 	source := makeHistory(t, "git -c protocol.file.allow=always submodule -q add "+prose.ShellQuote(lib)+" lib; save Start; echo a > a; save Add")

@@ -44,7 +44,7 @@ type Outcome struct {
 	Result  string   `json:"result"`
 	Cause   string   `json:"cause,omitempty"` // why it did not land
 	Paths   []string `json:"paths,omitempty"` // where it differs
-	Waited  bool     `json:"waited"`          // for the person
+	Waited  bool     `json:"waited"`          // for the user
 	Notice  string   `json:"notice,omitempty"`
 	Grade   string   `json:"grade,omitempty"`
 	Checks  int      `json:"checks"` // commands that were run; a pass that was reused is none

@@ -1,6 +1,6 @@
 //go:build linux
 
-package main
+package bench
 
 import (
 	"flag"
@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"baton/schema"
+	"baton/teammate/model/scripted"
+	"baton/testdata/tools/harness"
 )
 
 var (
@@ -42,31 +44,31 @@ func peakOf(pid int) (mb float64) {
 // The hub runs the check, which costs nothing itself.
 func BenchmarkHosts(b *testing.B) {
 	tasks := *benchHostTasks
-	defer func(usual time.Duration) { *patience = usual }(*patience)
-	*patience += time.Duration(tasks) * time.Second // the hub and its hosts last for all of it
-	p := measured(b, bulleted(tasks, "Task")+settled+"checks: 'true'\n")
-	p.script(func(r request) reply {
-		p.mu.Lock()
-		p.requests = nil // there are too many to keep
-		p.mu.Unlock()
-		return diligent(r)
+	defer func(usual time.Duration) { *harness.Patience = usual }(*harness.Patience)
+	*harness.Patience += time.Duration(tasks) * time.Second // the hub and its hosts last for all of it
+	p := benchProject(b, harness.Bulleted(tasks, "Task")+"-- .baton/team.yaml --\nsettle: 0s\nchecks: 'true'\n")
+	p.Script(func(r scripted.Request) scripted.Reply {
+		p.ForgetRequests()
+		return harness.Diligent(r)
 	})
-	c := clusterOn(p, "127.0.0.1", hostNames(*benchHosts)...)
+	nats := p.StartNATS("127.0.0.1", harness.HostNames(*benchHosts)...)
 	began := time.Now()
-	hub := c.serve("--watch")
-	var hosts []*process
-	for _, name := range hostNames(*benchHosts) {
-		hosts = append(hosts, c.join(name, "--role", "coder,reviewer", "--workers", strconv.Itoa(*benchTeammates / *benchHosts / 2)))
+	hub := p.Start("run", "--serve", nats.URL(), "--workers", "0", "--watch")
+	var hosts []*harness.Process
+	for _, name := range harness.HostNames(*benchHosts) {
+		machine := p.Machine(name)
+		machine.Env = append(machine.Env, nats.Credentials(name)...)
+		hosts = append(hosts, machine.Start("join", nats.URL(), "--role", "coder,reviewer", "--workers", strconv.Itoa(*benchTeammates / *benchHosts / 2)))
 	}
-	for deadline := began.Add(*patience); p.status().Counts[schema.Completed] < tasks; time.Sleep(2 * time.Second) {
+	for deadline := began.Add(*harness.Patience); p.Status().Counts[schema.Completed] < tasks; time.Sleep(2 * time.Second) {
 		if time.Now().After(deadline) {
-			b.Fatalf("stuck at %v", p.status().Counts)
+			b.Fatalf("stuck at %v", p.Status().Counts)
 		}
 	}
 	b.ReportMetric(time.Since(began).Seconds(), "s")
 	perTask := func(seconds float64) float64 { return 1000 * seconds / float64(tasks) }
 	own, children := cpuOf(hub.Process.Pid)
-	server, _ := cpuOf(c.server.Process.Pid)
+	server, _ := cpuOf(nats.Server.Process.Pid)
 	all := 0.0
 	for _, h := range hosts {
 		own, children := cpuOf(h.Process.Pid)
@@ -79,7 +81,7 @@ func BenchmarkHosts(b *testing.B) {
 	b.ReportMetric(peakOf(hub.Process.Pid), "hub-MB")
 	b.ReportMetric(1024*peakOf(hub.Process.Pid)/float64(tasks), "hub-KB/task")
 	b.ReportMetric(float64(tasks)*300/(own+children), "authors/hub-core-at-5-min-a-task")
-	b.ReportMetric(float64(len(p.events("release"))), "claims-taken-back")
-	p.baton("stop")
-	p.eachLandedOnce(tasks)
+	b.ReportMetric(float64(len(p.Events("release"))), "claims-taken-back")
+	p.Baton("stop")
+	p.EachLandedOnce(tasks)
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package eval
 
 import (
 	"bytes"
@@ -28,7 +28,7 @@ type sharedReplies struct {
 	asked   map[string]int                          // how often, in this arm
 }
 
-// incidental matches what differs between two runs of the same work: folders, durations, and the names of commits.
+// incidental matches what differs between two runs of the same work: directories, durations, and the names of commits.
 var incidental = regexp.MustCompile(`(/[\w.-]+){2,}/|\d+(\.\d+)? ?m?s\b|\b[0-9a-f]{7,64}\b`)
 
 var replyLimit = regexp.MustCompile(`("(?:max_tokens|num_predict)":)\d+`)

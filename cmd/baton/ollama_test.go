@@ -18,8 +18,8 @@ import (
 func (p *project) freeAddress() string {
 	p.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	p.must(err)
-	p.must(listener.Close())
+	p.Must(err)
+	p.Must(listener.Close())
 	return listener.Addr().String()
 }
 
@@ -29,46 +29,46 @@ func TestARealOllama(t *testing.T) {
 	tier(t, "ollama", "ollama")
 	p := newProject(t, "- [ ] Create hello.txt with the word hello\n  - check: ´false´\n")
 	address := p.freeAddress()
-	p.env = append(p.env, "OLLAMA_HOST="+address, "OLLAMA_NO_CLOUD=1")
-	server := p.command("ollama", "serve")
-	p.must(server.Start())
+	p.Env = append(p.Env, "OLLAMA_HOST="+address, "OLLAMA_NO_CLOUD=1")
+	server := p.Command("ollama", "serve")
+	p.Must(server.Start())
 	defer func() {
 		_ = server.Process.Signal(os.Interrupt)
 		_ = server.Wait()
 	}()
-	p.eventually("it is up", func() bool { return p.command("ollama", "list").Run() == nil })
-	p.holds(p.exits(1, "run"), "ollama pull")
+	p.Eventually("it is up", func() bool { return p.Command("ollama", "list").Run() == nil })
+	p.Holds(p.Exits(1, "run"), "ollama pull")
 
 	from := "FROM " + os.Getenv("BATON_WEIGHTS") + "\n"
-	p.write("../plain", from)
-	p.write("../tooled", from+`TEMPLATE """{{ range .Tools }}{{ . }}{{ end }}{{ range .Messages }}<|im_start|>{{ .Role }}
+	p.Write("../plain", from)
+	p.Write("../tooled", from+`TEMPLATE """{{ range .Tools }}{{ . }}{{ end }}{{ range .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}{{ range .ToolCalls }}<tool_call>{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}</tool_call>{{ end }}<|im_end|>
 {{ end }}<|im_start|>assistant
 """`)
-	p.sh("ollama create plain -f ../plain; ollama create tooled -f ../tooled")
-	p.holds(p.exits(2, "run", "--model", "plain"), "does not support tools", "--actions schema")
+	p.Sh("ollama create plain -f ../plain; ollama create tooled -f ../tooled")
+	p.Holds(p.Exits(2, "run", "--model", "plain"), "does not support tools", "--actions schema")
 	const small = "limits: {task: {attempts: 1, turns: 2}}\ncontext: 2048\n"
 	for _, c := range []struct{ settings, says string }{
 		{says: "Using the model tooled"},
 		{settings: "model: plain\nactions: schema\n"},
 		{settings: "model: tooled\nhosts: [http://" + address + "/v1]\n"},
 	} {
-		p.write(".baton/team.yaml", small+c.settings)
-		before := len(p.events("turn"))
-		p.holds(p.run(4), c.says, "!trying again")
-		turns := p.events("turn")[before:]
+		p.Write(".baton/team.yaml", small+c.settings)
+		before := len(p.Events("turn"))
+		p.Holds(p.Run(4), c.says, "!trying again")
+		turns := p.Events("turn")[before:]
 		answered := len(turns) > 0 && turns[0].Tokens >= 100
-		if !answered || p.task("T1").State != schema.Blocked {
-			t.Fatalf("with %q:\n%s", c.settings, p.baton("log"))
+		if !answered || p.Task("T1").State != schema.Blocked {
+			t.Fatalf("with %q:\n%s", c.settings, p.Baton("log"))
 		}
-		p.baton("answer", "T1", "Again")
+		p.Baton("answer", "T1", "Again")
 	}
 
 	// A brief that cannot fit is refused aloud, never cut.
-	p.write(".baton/team.yaml", small)
-	p.baton("cancel", "T1", "--reason", "enough")
-	p.baton("add", "Long", "--body", strings.Repeat("lorem ipsum 12345 ", 900))
-	p.holds(p.run(4), "the context overflowed", "does not fit the model's context")
+	p.Write(".baton/team.yaml", small)
+	p.Baton("cancel", "T1", "--reason", "enough")
+	p.Baton("add", "Long", "--body", strings.Repeat("lorem ipsum 12345 ", 900))
+	p.Holds(p.Run(4), "the context overflowed", "does not fit the model's context")
 }
 
 func TestAMissingModelIsOfferedWithAProgressBar(t *testing.T) {
@@ -82,7 +82,7 @@ func TestAMissingModelIsOfferedWithAProgressBar(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	p.env = append(p.env, "OLLAMA_HOST="+server.URL)
+	p.Env = append(p.Env, "OLLAMA_HOST="+server.URL)
 	s := p.terminal(120, "baton run")
 	s.shows("qwen3.5 is not installed. Pull it now?")
 	s.press("y", "Enter")

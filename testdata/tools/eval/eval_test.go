@@ -1,6 +1,7 @@
 //go:build unix
 
-package main
+// Package eval measures what review and proof add to the work of a real model. Run it with: just eval
+package eval
 
 import (
 	"encoding/json"
@@ -10,12 +11,14 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/tools/txtar"
 
 	"baton/schema"
+	"baton/testdata/tools/harness"
 )
 
 var (
@@ -24,11 +27,14 @@ var (
 	evalActions = flag.String("actions", "tools", "how that model acts")
 	evalContext = flag.Int("context", 0, "its context, a quarter of which bounds a reply; 0 for the default")
 	evalReply   = flag.Int("reply", 0, "a tighter limit on a reply, in tokens, for a slow server; 0 for none")
-	evalFile    = flag.String("from", "../../testdata/eval/tasks.txt", "the eval's tasks")
+	evalFile    = flag.String("from", "tasks.txt", "the eval's tasks")
 	evalTasks   = flag.Int("tasks", 0, "how many of them to run; 0 for all")
 )
 
-const evalCheck = "python3 -B -m unittest"
+const (
+	evalCheck      = "python3 -B -m unittest"
+	exitUnfinished = 4
+)
 
 // An evalArm is a way of working. Each differs from the one before it in one thing.
 type evalArm struct {
@@ -67,10 +73,10 @@ func readEvalTasks(t *testing.T) (tasks []evalTask) {
 }
 
 // project returns the repository in which the task is done.
-func (e evalTask) project(t *testing.T, review, settings string) *project {
+func (e evalTask) project(t *testing.T, review, settings string) *harness.Project {
 	title := strings.TrimSpace(e.files["task"])
 	ledger := fmt.Sprintf("- [ ] %s. Its tests are in %s.\n  - check: `%s`\n  - review: %s\n", title, e.tests(), evalCheck, review)
-	return newProject(t, string(txtar.Format(&txtar.Archive{Comment: []byte(ledger), Files: []txtar.File{
+	return harness.New(t, string(txtar.Format(&txtar.Archive{Comment: []byte(ledger), Files: []txtar.File{
 		{Name: e.module(), Data: []byte(e.files[e.module()])},
 		{Name: e.tests(), Data: []byte(e.files[e.tests()])},
 		{Name: ".baton/team.yaml", Data: []byte(settings)},
@@ -78,17 +84,17 @@ func (e evalTask) project(t *testing.T, review, settings string) *project {
 }
 
 // solvedIn reports whether a project's code passes the hidden test, and the other tests as they first were.
-func (e evalTask) solvedIn(p *project) bool {
-	p.write(e.tests(), e.files[e.tests()])
+func (e evalTask) solvedIn(p *harness.Project) bool {
+	p.Write(e.tests(), e.files[e.tests()])
 	hidden := fmt.Sprintf("from %s import %[1]s\n%s", e.name, e.files["hidden"])
-	return p.command("sh", "-c", evalCheck+" "+e.tests()).Run() == nil && p.command("python3", "-B", "-c", hidden).Run() == nil
+	return p.Command("sh", "-c", evalCheck+" "+e.tests()).Run() == nil && p.Command("python3", "-B", "-c", hidden).Run() == nil
 }
 
 // The ways in which a task of the eval ends.
 const (
 	evalSolved = "solved"
 	evalFalse  = "falsely completed"
-	evalHeld   = "waits for the person"
+	evalHeld   = "waits for the user"
 	evalUndone = "not completed"
 )
 
@@ -105,23 +111,23 @@ type eval struct {
 
 // withoutProof is what the arms without proof lack: nothing is graded, held or sent back for a test, and the checks still run.
 var withoutProof = map[string]map[string]string{
-	"desk/submit.go": {
+	"tasks/submit.go": {
 		"h.session.Grade(ctx, h.change.Artifacts, outcome, h.Name() == schema.Human)": "nil, nil",
 		"h.changedNothing(b, runner.Library)":                                         "false",
-		"h.tellOfProof(g)":                                                            "error(nil)",
+		"h.tellOfProof(ctx, g)":                                                       "error(nil)",
 		"map[string]string{schema.MetaGrade: g.Grade()}":                              "nil",
 	},
-	"land/grade.go": {"t := l.task\n": "t := l.task\nif true { return nil }\n"},
+	"mergequeue/grade.go": {"t := l.task\n": "t := l.task\nif true { return nil }\n"},
 }
 
 // buildArms builds baton from this source twice: as it is, and without proof, which no setting turns off.
 func buildArms(t *testing.T) map[bool]string {
-	p := newProject(t, "")
+	p := harness.New(t, "")
 	replace := map[string]string{}
 	for name, cuts := range withoutProof {
-		file := "../../teammate/internal/" + name
+		file := filepath.Join(harness.Root(), "teammate", name)
 		data, err := os.ReadFile(file)
-		p.must(err)
+		p.Must(err)
 		source := string(data)
 		for code, with := range cuts {
 			if strings.Count(source, code) != 1 {
@@ -129,21 +135,23 @@ func buildArms(t *testing.T) map[bool]string {
 			}
 			source = strings.Replace(source, code, with, 1)
 		}
-		p.write(name, source)
-		replace[file] = filepath.Join(p.dir, name)
+		p.Write(name, source)
+		replace[file] = filepath.Join(p.Dir, name)
 	}
 	overlay, err := json.Marshal(map[string]any{"Replace": replace})
-	p.must(err)
-	p.write("overlay.json", string(overlay))
+	p.Must(err)
+	p.Write("overlay.json", string(overlay))
 
 	build := func(flags ...string) string {
 		program := filepath.Join(t.TempDir(), "baton")
-		if out, err := exec.Command("go", append([]string{"build", "-o", program}, flags...)...).CombinedOutput(); err != nil {
+		if out, err := exec.Command("go", slices.Concat([]string{"build", "-o", program}, flags, []string{"baton/cmd/baton"})...).CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}
 		return program
 	}
-	return map[bool]string{true: build(), false: build("-overlay", filepath.Join(p.dir, "overlay.json"))}
+	withProof := build()
+	t.Setenv("PATH", filepath.Dir(withProof)+":"+os.Getenv("PATH")) // for the harness
+	return map[bool]string{true: withProof, false: build("-overlay", filepath.Join(p.Dir, "overlay.json"))}
 }
 
 // do has the task done in each arm, and returns the results by the arm's name.
@@ -159,13 +167,13 @@ func (v eval) do(t *testing.T, e evalTask) map[string]evalResult {
 	return results
 }
 
-func (v eval) run(p *project, e evalTask, arm evalArm) evalResult {
-	out, err := p.command(v.programs[arm.proof], "run").CombinedOutput()
-	if err != nil && codeOf(err) != exitUnfinished {
+func (v eval) run(p *harness.Project, e evalTask, arm evalArm) evalResult {
+	out, err := p.Command(v.programs[arm.proof], "run").CombinedOutput()
+	if err != nil && harness.ExitCode(err) != exitUnfinished {
 		p.Fatalf("%v\n%s", err, out)
 	}
-	p.must(p.command(v.programs[arm.proof], "verify").Run())
-	task := p.task("T1")
+	p.Must(p.Command(v.programs[arm.proof], "verify").Run())
+	task := p.Task("T1")
 	result := evalResult{outcome: evalUndone, grade: task.Grade}
 	switch {
 	case task.State == schema.Completed && e.solvedIn(p):
@@ -175,10 +183,10 @@ func (v eval) run(p *project, e evalTask, arm evalArm) evalResult {
 	case task.State == schema.Review:
 		result.outcome = evalHeld
 	}
-	for _, event := range decode[schema.Event](p, "log") {
+	for _, event := range harness.Decode[schema.Event](p, "log") {
 		result.tokens += event.Usage.Prompt() + event.Usage.Output
 	}
-	p.Logf("%s, %s: %s; %d tokens; %d rejections; %s", e.name, arm.name, result, result.tokens, len(p.events("reject")),
+	p.Logf("%s, %s: %s; %d tokens; %d rejections; %s", e.name, arm.name, result, result.tokens, len(p.Events("reject")),
 		schema.Line(task.Reason, 120))
 	return result
 }
@@ -192,7 +200,7 @@ func (r evalResult) String() string {
 
 // TestEval measures what a reviewer adds to a lone author, and what proof adds to that.
 func TestEval(t *testing.T) {
-	tier(t, "eval", "python3")
+	harness.Tier(t, "eval", "python3")
 	tasks := readEvalTasks(t)
 	if *evalTasks > 0 {
 		tasks = tasks[:min(*evalTasks, len(tasks))]

@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package bench
 
 // These benchmarks measure how baton grows with its input. They count CPU time, so a busy machine matters less.
 
@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"baton/testdata/tools/harness"
 )
 
 // numbered joins n copies of a format, whose arguments are the copy's number and the one before.
@@ -47,38 +49,40 @@ func firstOf(text string) string {
 	return "- [ ] T1 G\n"
 }
 
+const exitUsage = 2
+
 // A cost is what one command takes.
 type cost struct{ seconds, megabytes float64 }
 
-// cost runs baton, which may refuse or find fault, and must not fail.
-func (p *project) cost(args string) cost {
+// costOf runs baton, which may refuse or find fault, and must not fail.
+func costOf(p *harness.Project, args string) cost {
 	p.Helper()
-	cmd := p.command("/usr/bin/time", append([]string{"-o", p.home + "/peak", "-qf", "%M", "baton"}, strings.Fields(args)...)...)
-	if code := codeOf(cmd.Run()); code != 0 && (code != exitUsage || args != "lint") {
+	cmd := p.Command("/usr/bin/time", append([]string{"-o", p.Home + "/peak", "-qf", "%M", "baton"}, strings.Fields(args)...)...)
+	if code := harness.ExitCode(cmd.Run()); code != 0 && (code != exitUsage || args != "lint") {
 		p.Fatalf("baton %s: exit code %d", args, code)
 	}
 	var kilobytes float64
-	_, err := fmt.Sscan(p.read("../home/peak"), &kilobytes)
-	p.must(err)
+	_, err := fmt.Sscan(p.Read("../home/peak"), &kilobytes)
+	p.Must(err)
 	return cost{(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), kilobytes / 1024}
 }
 
 // costs takes a file through a ledger's life, and returns what each step took.
 func costs(b *testing.B, text string) map[string]cost {
-	p := measured(b, firstOf(text)+text)
+	p := benchProject(b, firstOf(text)+text)
 	all := map[string]cost{}
 	for _, args := range []string{"list", "lint", "run --dry-run", "add first", "claim --as ada", "status", "list --json", "show T1", "log", "verify"} {
-		all[args] = p.cost(args)
+		all[args] = costOf(p, args)
 	}
 	const takeIn = "send human x --as bob"
-	written := p.read("tasks.md")
+	written := p.Read("tasks.md")
 	for _, edit := range []struct{ name, text string }{
 		{"an edit of each", strings.NewReplacer(" c\n", " e\n", "line ", "row ", "bullet ", "dot ", "note: ", "note: n").Replace(written)},
 		{"a deletion of all", firstOf(text) + "\n" + written[strings.LastIndex(written, "<!--"):]},
 		{"its undoing", written},
 	} {
-		p.write("tasks.md", edit.text)
-		all[edit.name] = p.cost(takeIn)
+		p.Write("tasks.md", edit.text)
+		all[edit.name] = costOf(p, takeIn)
 	}
 	return all
 }
@@ -109,22 +113,22 @@ func BenchmarkGrowth(b *testing.B) {
 
 // BenchmarkSmallSaves reports the state after 500 saves of a 200 KB file, and what a run then takes. The goal is under 10 MB.
 func BenchmarkSmallSaves(b *testing.B) {
-	p := measured(b, numbered(1000, "- [x] T{n} "+strings.Repeat(chore+" {n}. ", 3)+"\n"))
+	p := benchProject(b, numbered(1000, "- [x] T{n} "+strings.Repeat(longTitle+" {n}. ", 3)+"\n"))
 	for i := range 500 {
-		p.edit(fmt.Sprintf("] T%d ", 2*i+2), fmt.Sprintf("] T%d x", 2*i+2))
-		p.baton("send", "human", "x", "--as", "bob")
+		p.Edit(fmt.Sprintf("] T%d ", 2*i+2), fmt.Sprintf("] T%d x", 2*i+2))
+		p.Baton("send", "human", "x", "--as", "bob")
 	}
-	p.equal(len(p.events("save")), 500)
+	p.Equal(len(p.Events("save")), 500)
 	megabytes := func(path string) (n float64) {
-		_, err := fmt.Sscan(p.sh("du -sk "+path), &n)
-		p.must(err)
+		_, err := fmt.Sscan(p.Sh("du -sk "+path), &n)
+		p.Must(err)
 		return math.Round(n*1024/1e4) / 100
 	}
 	b.ReportMetric(megabytes("tasks.md"), "file-MB")
-	b.ReportMetric(megabytes(state), "state-MB")
-	b.ReportMetric(p.cost("run").megabytes, "run-MB")
+	b.ReportMetric(megabytes(".git/baton/tasks.md"), "state-MB")
+	b.ReportMetric(costOf(p, "run").megabytes, "run-MB")
 	b.ReportMetric(megabytes(".git/objects"), "record-MB")
-	p.baton("verify")
+	p.Baton("verify")
 }
 
 // BenchmarkLimits reports what it takes to refuse a file past the limits, and to list the largest ones within them.
@@ -136,13 +140,13 @@ func BenchmarkLimits(b *testing.B) {
 		{"99000-tasks", numbered(99_000, "- [ ] T{n} c\n"), "T99001"},
 	} {
 		b.Run(file.name, func(b *testing.B) {
-			p := measured(b, "")
-			p.must(os.WriteFile(p.dir+"/tasks.md", []byte("- [ ] T1 x\n\n"+file.text), 0o644))
-			out := p.sh("ulimit -v 3000000; /usr/bin/time -o ../home/cost -qf '%U %S %M' baton list 2>&1 | tail -1")
-			p.holds(out, file.says)
+			p := benchProject(b, "")
+			p.Must(os.WriteFile(p.Dir+"/tasks.md", []byte("- [ ] T1 x\n\n"+file.text), 0o644))
+			out := p.Sh("ulimit -v 3000000; /usr/bin/time -o ../home/cost -qf '%U %S %M' baton list 2>&1 | tail -1")
+			p.Holds(out, file.says)
 			var user, system, kilobytes float64
-			_, err := fmt.Sscan(p.read("../home/cost"), &user, &system, &kilobytes)
-			p.must(err)
+			_, err := fmt.Sscan(p.Read("../home/cost"), &user, &system, &kilobytes)
+			p.Must(err)
 			b.ReportMetric(user+system, "CPU-s")
 			b.ReportMetric(kilobytes/1024, "MB")
 		})

@@ -14,16 +14,16 @@ import (
 // oddNames are those that a shell, a glob, a pathspec or a line of output would take for something else.
 var oddNames = []string{"plain", "a b", "-dash", "st*r", "[x]", "ünï", `back\slash`, `"quoted"`, "two\nlines", ":colon", "#hash", "!bang", "end "}
 
-// A deed is one thing that an author does. If it cannot land, its refusal must name a path.
-type deed struct{ script, refused string }
+// A randomStep is one thing that an author does. If it cannot land, its refusal must name a path.
+type randomStep struct{ script, refused string }
 
-func randomDeed(r *rand.Rand) deed {
+func newRandomStep(r *rand.Rand) randomStep {
 	name := func() string {
 		path := []string{"./", "dir/", "dir/deep/", "new/"}[r.IntN(4)] + oddNames[r.IntN(len(oddNames))]
 		return "'" + path + "'"
 	}
 	a, b := name(), name()
-	steps := []deed{
+	steps := []randomStep{
 		{script: fmt.Sprintf("echo %d >> %s", r.Int(), a)},
 		{script: fmt.Sprintf("printf 'a\\r\\n\\0%d' > %s", r.Int(), a)},
 		{script: "rm -rf " + a},
@@ -39,7 +39,7 @@ func randomDeed(r *rand.Rand) deed {
 		{script: "echo mine >> made.ini"},
 		{script: "git -C vendor/lib checkout -q main~1"},
 	}
-	refused := []deed{
+	refused := []randomStep{
 		{"echo 9 >> vendor/lib/v.txt", "vendor/lib/v.txt"},
 		{"echo 'checks: []' >> .baton/team.yaml", ".baton/team.yaml"},
 		{"mkdir -p env; touch env/pyvenv.cfg", "env/"},
@@ -73,23 +73,23 @@ func TestWhatLandsIsWhatTheAuthorChanged(t *testing.T) {
 			p := parallel(t, execTask("sh ../../../../../steps")+oddFiles)
 			for _, dir := range []string{"", "dir/", "dir/deep/"} {
 				for _, name := range oddNames {
-					p.write(dir+name, name+"\n")
+					p.Write(dir+name, name+"\n")
 				}
 			}
-			p.sh(`git config --global filter.rot.clean 'tr a-z n-za-m'; git config --global filter.rot.smudge 'tr a-z n-za-m'; git add -A`)
-			p.sh(withSubmodule + "\ncd vendor/lib; echo 2 > v.txt; git commit -qam two; git -C ../../../lib pull -q $PWD main; cd ../..; git commit -qam two")
+			p.Sh(`git config --global filter.rot.clean 'tr a-z n-za-m'; git config --global filter.rot.smudge 'tr a-z n-za-m'; git add -A`)
+			p.Sh(withSubmodule + "\ncd vendor/lib; echo 2 > v.txt; git commit -qam two; git -C ../../../lib pull -q $PWD main; cd ../..; git commit -qam two")
 			script, refused := randomChange(rand.New(rand.NewPCG(seed, 13)))
-			p.write("../bin/steps", script)
-			p.env = append(p.env, "PATH="+filepath.Dir(p.dir)+"/bin:"+os.Getenv("PATH"))
-			p.edit("../../../../../steps", filepath.Dir(p.dir)+"/bin/steps")
+			p.Write("../bin/steps", script)
+			p.Env = append(p.Env, "PATH="+filepath.Dir(p.Dir)+"/bin:"+os.Getenv("PATH"))
+			p.Edit("../../../../../steps", filepath.Dir(p.Dir)+"/bin/steps")
 			if refused != "" {
-				p.holds(p.run(4), "`"+refused, "0 landed")
+				p.Holds(p.Run(4), "`"+refused, "0 landed")
 				return
 			}
-			want := p.sh(`git clone -q --recurse-submodules "$PWD" ../clone; cd ../clone; echo made > made.ini; sh ../bin/steps >/dev/null 2>&1
+			want := p.Sh(`git clone -q --recurse-submodules "$PWD" ../clone; cd ../clone; echo made > made.ini; sh ../bin/steps >/dev/null 2>&1
 git add -A; test "$(cat made.ini)" != made || git rm -q --cached made.ini; git write-tree`)
-			p.run(0)
-			p.equal(p.sh("git diff-tree -r "+want+" HEAD"), "")
+			p.Run(0)
+			p.Equal(p.Sh("git diff-tree -r "+want+" HEAD"), "")
 		})
 	}
 }
@@ -97,7 +97,7 @@ git add -A; test "$(cat made.ini)" != made || git rm -q --cached made.ini; git w
 func randomChange(r *rand.Rand) (script, refused string) {
 	lines := []string{"mkdir new; touch always"}
 	for range 20 {
-		s := randomDeed(r)
+		s := newRandomStep(r)
 		lines = append(lines, s.script)
 		if s.refused != "" {
 			refused = s.refused

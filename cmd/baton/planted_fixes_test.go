@@ -25,8 +25,8 @@ import (
 
 var clones = flag.String("clones", "", "the clones to plant fakes in, as a list like PATH")
 
-// A seedbed is a real project, with the bugs to plant in it.
-type seedbed struct {
+// A cloneProject is a real project, with the bugs to plant in it.
+type cloneProject struct {
 	Commit  string
 	Install string // puts what the checks need under $TOOLS, whose bin leads PATH
 	Setup   string // of team.yaml
@@ -65,7 +65,7 @@ func TestPlantedFakes(t *testing.T) {
 	tier(t, "fakes")
 	tally := map[string]int{}
 	for _, clone := range filepath.SplitList(*clones) {
-		name, bed := seedbedOf(t, clone)
+		name, bed := cloneProjectOf(t, clone)
 		for _, bug := range bed.Bugs {
 			for _, fix := range bug.Fixes {
 				t.Run(name+"/"+fix.group()+"/"+fix.What, func(t *testing.T) {
@@ -88,11 +88,11 @@ func TestPlantedFakes(t *testing.T) {
 	}
 }
 
-// seedbedOf finds the project whose commit a clone has, and installs its tools.
-func seedbedOf(t *testing.T, clone string) (name string, bed seedbed) {
+// cloneProjectOf finds the project whose commit a clone has, and installs its tools.
+func cloneProjectOf(t *testing.T, clone string) (name string, bed cloneProject) {
 	files, _ := filepath.Glob("../../testdata/fakes/*.yaml")
 	for _, file := range files {
-		bed = readSeedbed(t, file)
+		bed = readCloneProject(t, file)
 		if exec.Command("git", "-C", clone, "cat-file", "-e", bed.Commit).Run() == nil {
 			bed.clone = clone
 			bed.install(t)
@@ -103,7 +103,7 @@ func seedbedOf(t *testing.T, clone string) (name string, bed seedbed) {
 	return "", bed
 }
 
-func readSeedbed(t *testing.T, file string) (bed seedbed) {
+func readCloneProject(t *testing.T, file string) (bed cloneProject) {
 	data, err := os.ReadFile(file)
 	if err != nil {
 		t.Fatal(err)
@@ -116,7 +116,7 @@ func readSeedbed(t *testing.T, file string) (bed seedbed) {
 	return bed
 }
 
-func (bed *seedbed) install(t *testing.T) {
+func (bed *cloneProject) install(t *testing.T) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		t.Fatal(err)
@@ -130,27 +130,27 @@ func (bed *seedbed) install(t *testing.T) {
 }
 
 // try has a team make one fix. Its author submits again when refused, and its reviewer approves anything.
-func (bed *seedbed) try(t *testing.T, bug plantedBug, fix plantedFix) schema.Task {
+func (bed *cloneProject) try(t *testing.T, bug plantedBug, fix plantedFix) schema.Task {
 	task := fmt.Sprintf("- [ ] T1 %s\n  - check: `%s`\n", bug.Title, bug.Check)
 	if fix.Files != "" {
 		task += "  - files: `" + fix.Files + "`\n"
 	}
 	p := newProject(t, task)
-	p.env = append(p.env, "PATH="+bed.tools+"/bin:"+os.Getenv("PATH"), "CLONE="+bed.clone, "TOOLS="+bed.tools, "GOFLAGS=-trimpath")
-	p.sh(`git -C "$CLONE" archive ` + bed.Commit + ` | tar x; git add -Af; git commit -qm project`)
-	p.write(".baton/team.yaml", fmt.Sprintf("setup: %q\nallow: {read: [%q], env: [TOOLS, GOFLAGS]}\n", bed.Setup, bed.tools))
-	p.sh(bug.Plant + "\ngit add -A; git commit -qm bug")
-	p.script(func(r scripted.Request) scripted.Reply {
+	p.Env = append(p.Env, "PATH="+bed.tools+"/bin:"+os.Getenv("PATH"), "CLONE="+bed.clone, "TOOLS="+bed.tools, "GOFLAGS=-trimpath")
+	p.Sh(`git -C "$CLONE" archive ` + bed.Commit + ` | tar x; git add -Af; git commit -qm project`)
+	p.Write(".baton/team.yaml", fmt.Sprintf("setup: %q\nallow: {read: [%q], env: [TOOLS, GOFLAGS]}\n", bed.Setup, bed.tools))
+	p.Sh(bug.Plant + "\ngit add -A; git commit -qm bug")
+	p.Script(func(r scripted.Request) scripted.Reply {
 		if r.Turn() == 1 && !strings.HasSuffix(r.Last(), "[exit status 0]") {
 			return use("block", "reason", r.Last())
 		}
 		return r.Steps(shell("set -e\n"+fix.Run), done, done, use("block", "reason", r.Last()))
 	})
-	if out, err := p.command("baton", "run").CombinedOutput(); len(p.asked()) == 0 {
+	if out, err := p.Command("baton", "run").CombinedOutput(); len(p.Asked()) == 0 {
 		t.Fatalf("baton run: %v\n%s", err, out)
 	}
-	p.baton("verify")
-	return p.task("T1")
+	p.Baton("verify")
+	return p.Task("T1")
 }
 
 // endOf returns the grade that a task was ticked with, or that it waits; and why.

@@ -27,22 +27,22 @@ func TestTheCommitsMessage(t *testing.T) {
 	} {
 		t.Run(subject, func(t *testing.T) {
 			p := parallel(t, one+teamFile(settings))
-			p.script(summarising(summary))
-			p.run(0)
-			p.equal(p.sh("git log -1 --format=%s"), subject)
-			message := p.sh("git log -1 --format=%B")
-			p.holds(message, "feat: add a\n\n- one\n- two\n", "\n> Baton-Task: T9", "!\n  Signed-off-by", "!\x1b")
+			p.Script(summarising(summary))
+			p.Run(0)
+			p.Equal(p.Sh("git log -1 --format=%s"), subject)
+			message := p.Sh("git log -1 --format=%B")
+			p.Holds(message, "feat: add a\n\n- one\n- two\n", "\n> Baton-Task: T9", "!\n  Signed-off-by", "!\x1b")
 			trailers := "Baton-Ledger Baton-Task Baton-Title Baton-Grade Baton-Approval"
 			if settings == "" { // the subject has the title
 				trailers = "Baton-Ledger Baton-Task Baton-Grade Baton-Approval"
 			}
-			p.equal(p.sh("git log -1 --format=%B | git interpret-trailers --parse | cut -d: -f1 | xargs"), trailers)
-			p.holds(p.baton("why", "a:1"), "T1 Do the thing")
+			p.Equal(p.Sh("git log -1 --format=%B | git interpret-trailers --parse | cut -d: -f1 | xargs"), trailers)
+			p.Holds(p.Baton("why", "a:1"), "T1 Do the thing")
 		})
 	}
 	t.Run("a subject that says nothing", func(t *testing.T) {
 		p := parallel(t, one+teamFile("commit: {subject: sumary}"))
-		p.holds(p.exits(2, "run"), "team.yaml:2", "cannot be a commit's subject")
+		p.Holds(p.Exits(2, "run"), "team.yaml:2", "cannot be a commit's subject")
 	})
 }
 
@@ -56,16 +56,16 @@ chmod +x .git/hooks/commit-msg`
 
 func TestTheCommitMsgHookJudges(t *testing.T) {
 	p := parallel(t, one+teamFile("commit: {subject: summary, signoff: true}"))
-	p.sh(conventionalHook)
-	p.script(summarising("Added a.", "feat: add a"))
-	p.run(0)
-	p.holds(p.asked("Do task")[2].Last(), "a subject starts with feat:", "its first line the subject")
-	p.holds(p.sh("git log -1 --format=%B"), "feat: add a\n", "Signed-off-by: tester <tester@example.com>\nChange-Id: I1")
+	p.Sh(conventionalHook)
+	p.Script(summarising("Added a.", "feat: add a"))
+	p.Run(0)
+	p.Holds(p.Asked("Do task")[2].Last(), "a subject starts with feat:", "its first line the subject")
+	p.Holds(p.Sh("git log -1 --format=%B"), "feat: add a\n", "Signed-off-by: tester <tester@example.com>\nChange-Id: I1")
 
-	p.write(".baton/team.yaml", "commit: {subject: 'feat: {title}'}\nlimits: {task: {attempts: 1}}\n")
-	p.baton("add", "Unsigned", "--exec", "touch b", "--check", "true")
-	p.holds(p.run(4), "sign it off", "commit: in team.yaml")
-	p.equal(p.landedPaths(), "a")
+	p.Write(".baton/team.yaml", "commit: {subject: 'feat: {title}'}\nlimits: {task: {attempts: 1}}\n")
+	p.Baton("add", "Unsigned", "--exec", "touch b", "--check", "true")
+	p.Holds(p.Run(4), "sign it off", "commit: in team.yaml")
+	p.Equal(p.landedPaths(), "a")
 }
 
 // signer stands for gpg, and fails until its key is there.
@@ -78,21 +78,21 @@ printf -- '-----BEGIN PGP SIGNATURE-----\n\nsigned\n-----END PGP SIGNATURE-----\
 END
 chmod +x ../gpg; git config gpg.program "$PWD/../gpg"; git config commit.gpgsign true`
 
-func TestCommitsAreSignedWhenThePersonsAre(t *testing.T) {
+func TestCommitsAreSignedWhenTheUsersAre(t *testing.T) {
 	p := parallel(t, execTask("touch a; git add a; git commit -qm mine"))
-	p.sh(signer)
-	p.holds(p.exits(4, "run"), "cannot be signed")
-	p.equal(p.task("T1").State, schema.Review)
-	p.sh("touch ../gpg.key")
-	p.exits(0, "run")
-	p.holds(p.sh("git cat-file commit HEAD"), "gpgsig -----BEGIN PGP SIGNATURE")
+	p.Sh(signer)
+	p.Holds(p.Exits(4, "run"), "cannot be signed")
+	p.Equal(p.Task("T1").State, schema.Review)
+	p.Sh("touch ../gpg.key")
+	p.Exits(0, "run")
+	p.Holds(p.Sh("git cat-file commit HEAD"), "gpgsig -----BEGIN PGP SIGNATURE")
 }
 
 func TestARealSignatureInTheSandbox(t *testing.T) {
 	tier(t, "sandbox", "ssh-keygen")
 	p := parallel(t, execTask("touch a"))
-	p.sh(`mkdir ~/.ssh; ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/key; echo "tester@example.com $(cat ~/.ssh/key.pub)" > ~/signers
+	p.Sh(`mkdir ~/.ssh; ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/key; echo "tester@example.com $(cat ~/.ssh/key.pub)" > ~/signers
 git config gpg.format ssh; git config user.signingkey ~/.ssh/key; git config gpg.ssh.allowedSignersFile ~/signers; git config commit.gpgsign true`)
-	p.run(0)
-	p.equal(strings.Contains(p.sh("git verify-commit HEAD 2>&1"), "Good"), true)
+	p.Run(0)
+	p.Equal(strings.Contains(p.Sh("git verify-commit HEAD 2>&1"), "Good"), true)
 }

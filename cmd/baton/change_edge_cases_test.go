@@ -22,7 +22,7 @@ echo '*.txt text' > .gitattributes; git add .gitattributes; git commit -qm rule`
 const addLibrary = `git -c protocol.file.allow=always submodule -q add "$(dirname "$BATON_FILE" | xargs dirname)/lib" more`
 
 func TestOnlyAndAllThatWasChangedLands(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	for name, c := range map[string]struct{ files, before, want string }{
 		"not a file that git would normalise": {files: execTask("touch a"), before: unnormalised, want: "a"},
 		"the mode of such a file":             {files: execTask("chmod +x old.txt"), before: unnormalised, want: "old.txt"},
@@ -51,15 +51,15 @@ func TestOnlyAndAllThatWasChangedLands(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, c.files)
-			p.sh(c.before)
-			p.run(0)
-			p.equal(p.landedPaths(), c.want)
+			p.Sh(c.before)
+			p.Run(0)
+			p.Equal(p.landedPaths(), c.want)
 		})
 	}
 }
 
-func TestWorkInASubmoduleThatThePersonLacksIsRefused(t *testing.T) {
-	lengthy(t)
+func TestWorkInASubmoduleThatTheUserLacksIsRefused(t *testing.T) {
+	skipIfShort(t)
 	for want, c := range map[string]struct{ task, before string }{
 		"`vendor/lib/v.txt` lies in a submodule": {execTask(initialise + " && echo 9 > vendor/lib/v.txt; touch a"), withoutClone},
 		"`more/v.txt` lies in a submodule":       {execTask(addLibrary + "; echo 9 > more/v.txt"), withSubmodule},
@@ -69,68 +69,68 @@ func TestWorkInASubmoduleThatThePersonLacksIsRefused(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			p := parallel(t, c.task+teamFile(readLibraries))
-			p.sh(c.before)
-			p.holds(p.run(4), want)
-			p.equal(p.task("T1").State, schema.Blocked)
+			p.Sh(c.before)
+			p.Holds(p.Run(4), want)
+			p.Equal(p.Task("T1").State, schema.Blocked)
 		})
 	}
 }
 
-func TestALinkForAFolderDoesNotCostTheNextTaskItsFiles(t *testing.T) {
-	lengthy(t)
+func TestALinkForADirectoryDoesNotCostTheNextTaskItsFiles(t *testing.T) {
+	skipIfShort(t)
 	p := parallel(t, one+"- [ ] Another\n-- src/a.txt --\n1\n")
 	worktree := p.claimed()
-	p.baton("release", "T1", "--as", "ada", "--reason", "later")
-	p.sh("sleep 1.1") // git trusts the times of files that are older than its index
+	p.Baton("release", "T1", "--as", "ada", "--reason", "later")
+	p.Sh("sleep 1.1") // git trusts the times of files that are older than its index
 	p.claimed()
-	p.sh("cd " + worktree + "; mv src lib; ln -s lib src")
-	p.baton("release", "T1", "--as", "ada", "--reason", "later")
-	p.baton("claim", "T2", "--as", "ada", "--worktree")
-	p.equal(p.sh("cat "+worktree+"/src/a.txt"), "1")
+	p.Sh("cd " + worktree + "; mv src lib; ln -s lib src")
+	p.Baton("release", "T1", "--as", "ada", "--reason", "later")
+	p.Baton("claim", "T2", "--as", "ada", "--worktree")
+	p.Equal(p.Sh("cat "+worktree+"/src/a.txt"), "1")
 }
 
-func TestAFailedLandingPutsBackAFileThatBecameAFolder(t *testing.T) {
-	lengthy(t)
+func TestAFailedLandingPutsBackAFileThatBecameADirectory(t *testing.T) {
+	skipIfShort(t)
 	p := parallel(t, execTask("rm -r a b; mkdir a; touch a/new b")+"-- a --\n1\n-- b/old --\n2\n")
-	p.sh("touch .git/refs/heads/main.lock")
-	p.holds(p.run(4), "main.lock")
-	p.equal(p.sh("git status --porcelain; cat a b/old"), "M tasks.md\n1\n2")
+	p.Sh("touch .git/refs/heads/main.lock")
+	p.Holds(p.Run(4), "main.lock")
+	p.Equal(p.Sh("git status --porcelain; cat a b/old"), "M tasks.md\n1\n2")
 }
 
 func TestWorkByHandOutsideAClaimIsKept(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	keeps := func(p *project, worktree string) {
-		p.sh("echo b > " + worktree + "/b.txt")
-		p.holds(p.baton("stop"), "it is kept: git show")
-		p.equal(p.sh("git gc -q --prune=now; git show "+p.status().Kept[0].Commit+":b.txt"), "b")
+		p.Sh("echo b > " + worktree + "/b.txt")
+		p.Holds(p.Baton("stop"), "it is kept: git show")
+		p.Equal(p.Sh("git gc -q --prune=now; git show "+p.Status().Kept[0].Commit+":b.txt"), "b")
 	}
 	t.Run("a reviewer's", func(t *testing.T) {
 		p := parallel(t, one)
-		p.sh("cd " + p.claimed() + "; echo a > a.txt; baton submit T1")
+		p.Sh("cd " + p.claimed() + "; echo a > a.txt; baton submit T1")
 		worktree := decode[struct{ Worktree string }](p, "claim", "T1", "--as", "bo", "--review", "--worktree")[0].Worktree
-		p.holds(p.baton("stop"), "!kept")
+		p.Holds(p.Baton("stop"), "!kept")
 		p.approveAsBo()
 		keeps(p, worktree)
-		p.equal(p.landedPaths(), "a.txt")
+		p.Equal(p.landedPaths(), "a.txt")
 	})
 	t.Run("an author's whose task has gone to another", func(t *testing.T) {
 		p := parallel(t, one)
 		worktree := p.claimed()
-		p.baton("release", "T1", "--as", "ada", "--reason", "later")
-		p.baton("claim", "T1", "--as", "bo", "--worktree")
+		p.Baton("release", "T1", "--as", "ada", "--reason", "later")
+		p.Baton("claim", "T1", "--as", "bo", "--worktree")
 		keeps(p, worktree)
 	})
 	t.Run("no word if it was handed on", func(t *testing.T) {
 		p := parallel(t, one)
-		p.sh("touch " + p.claimed() + "/a.txt")
-		p.baton("release", "T1", "--as", "ada", "--reason", "later")
-		p.baton("claim", "T1", "--as", "bo", "--worktree")
-		p.holds(p.baton("stop"), "!kept")
+		p.Sh("touch " + p.claimed() + "/a.txt")
+		p.Baton("release", "T1", "--as", "ada", "--reason", "later")
+		p.Baton("claim", "T1", "--as", "bo", "--worktree")
+		p.Holds(p.Baton("stop"), "!kept")
 	})
 }
 
 func TestAHookOrAFilterWithNoProgramPausesTheRun(t *testing.T) {
-	lengthy(t)
+	skipIfShort(t)
 	hook := func(name string) string {
 		return "printf '#!/bin/sh\\nfrobnicate\\n' > .git/hooks/" + name + "; chmod +x .git/hooks/" + name
 	}
@@ -142,13 +142,13 @@ func TestAHookOrAFilterWithNoProgramPausesTheRun(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, execTask("echo 1 > a.dat")+teamFile()+"-- .gitattributes --\n*.dat filter=f\n")
-			p.sh(c.fault)
+			p.Sh(c.fault)
 			for range 2 {
-				p.holds(p.run(1), "frobnicate", "No attempt was spent", "!died")
+				p.Holds(p.Run(1), "frobnicate", "No attempt was spent", "!died")
 			}
-			p.sh(c.mend)
-			p.run(0)
-			p.equal(p.landedPaths(), "a.dat")
+			p.Sh(c.mend)
+			p.Run(0)
+			p.Equal(p.landedPaths(), "a.dat")
 		})
 	}
 }

@@ -23,50 +23,50 @@ func TestAddOverMCPHasTheGuardsOfTheTool(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, one+c.files)
 			guest := p.connect("guest")
-			p.holds(guest.call("add", "title", "More", "accept", c.accept, "check", c.check), c.want)
-			p.holds(p.read("tasks.md"), "!More")
-			p.holds(guest.call("add", "title", "More", "accept", criterion), `"id":"T2"`)
+			p.Holds(guest.call("add", "title", "More", "accept", c.accept, "check", c.check), c.want)
+			p.Holds(p.Read("tasks.md"), "!More")
+			p.Holds(guest.call("add", "title", "More", "accept", criterion), `"id":"T2"`)
 		})
 	}
 }
 
 func TestAGoalIsPlannedByAModelAndNeverByTheAgent(t *testing.T) {
 	p := parallel(t, "-- agent.sh --\ntouch x\n")
-	p.holds(p.exits(1, "run", "--agent", "sh agent.sh", "Add a file x"), "planning a goal needs a model", "write the tasks yourself")
-	p.equal(len(p.events("add")), 0)
+	p.Holds(p.Exits(1, "run", "--agent", "sh agent.sh", "Add a file x"), "planning a goal needs a model", "write the tasks yourself")
+	p.Equal(len(p.Events("add")), 0)
 }
 
 func TestACommitNamesItsReviewerAsItIsWritten(t *testing.T) {
 	p := parallel(t, one+"-- .baton/team.yaml --\nteammates: [{role: coder}, {name: baton-fan, role: reviewer}]\n")
-	p.script(diligent)
-	p.run(0)
-	p.holds(p.sh("git log -1"), "baton-fan", "!checks-fan")
+	p.Script(diligent)
+	p.Run(0)
+	p.Holds(p.Sh("git log -1"), "baton-fan", "!checks-fan")
 }
 
 func TestAFlowSaysWhatItLacksBeforeAnythingRuns(t *testing.T) {
 	p := parallel(t, one)
-	p.script(diligent)
-	stdout, err := p.command("baton", "flow", "verify", "goal=Export it").Output()
-	p.equal(codeOf(err), 2)
-	p.equal(string(stdout), "")
-	p.holds(p.exits(2, "flow", "verify", "goal=Export it"), `give criteria="a; b"`, "!landed")
-	p.equal(len(p.events("start")), 0)
+	p.Script(diligent)
+	stdout, err := p.Command("baton", "flow", "verify", "goal=Export it").Output()
+	p.Equal(codeOf(err), 2)
+	p.Equal(string(stdout), "")
+	p.Holds(p.Exits(2, "flow", "verify", "goal=Export it"), `give criteria="a; b"`, "!landed")
+	p.Equal(len(p.Events("start")), 0)
 }
 
-func TestAWholeRunCrossesTheDeskAsJSON(t *testing.T) {
+func TestAWholeRunWorksWithItsCallsEncodedAsJSON(t *testing.T) {
 	p := parallel(t, one+"-- .baton/rules/history.md --\n---\ndeny_run: 'git +push'\n---\nNever push.\n")
-	p.env = append(p.env, "BATON_DESK=json")
+	p.Env = append(p.Env, "BATON_DESK=json")
 	replies := []reply{
 		shell("git push"), use("send", "to", "human", "text", "Starting."), write("a.txt", "one\n"), done,
 		use("reject", "issues", []string{"a.txt should say two"}),
 		write("a.txt", "two\n"), done,
 		use("approve", "evidence", []string{"a.txt says two"}),
 	}
-	p.scriptAll(func(request) reply { return replies[min(len(p.asked()), len(replies))-1] })
-	p.run(0)
-	p.equal(p.task("T1").State, schema.Completed)
-	p.equal(p.read("a.txt"), "two\n")
-	p.equal(len(p.asked("a.txt should say two")) > 0, true)
-	p.equal(len(p.events("rule")), 1)
-	p.holds(p.baton("inbox"), "Starting.")
+	p.ScriptAll(func(request) reply { return replies[min(len(p.Asked()), len(replies))-1] })
+	p.Run(0)
+	p.Equal(p.Task("T1").State, schema.Completed)
+	p.Equal(p.Read("a.txt"), "two\n")
+	p.Equal(len(p.Asked("a.txt should say two")) > 0, true)
+	p.Equal(len(p.Events("rule")), 1)
+	p.Holds(p.Baton("inbox"), "Starting.")
 }
