@@ -115,6 +115,7 @@ var withoutProof = map[string]map[string]string{
 		"h.session.Grade(ctx, h.change.Artifacts, outcome, h.Name() == schema.Human)": "nil, nil",
 		"h.changedNothing(b, runner.Library)":                                         "false",
 		"h.tellOfProof(ctx, g)":                                                       "error(nil)",
+		"g.Holds = append(g.Holds, h.secrets...)":                                     "",
 		"map[string]string{schema.MetaGrade: g.Grade()}":                              "nil",
 	},
 	"mergequeue/grade.go": {"t := l.task\n": "t := l.task\nif true { return nil }\n"},

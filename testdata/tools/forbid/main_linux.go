@@ -24,7 +24,7 @@ func main() {
 // run returns only if it fails.
 func run(args []string) error {
 	if len(args) < 2 {
-		return errors.New("usage: forbid namespaces[,landlock] COMMAND[ARG]")
+		return errors.New("usage: forbid namespaces[,landlock] COMMAND [ARGS]")
 	}
 	var filter []unix.SockFilter
 	for feature := range strings.SplitSeq(args[0], ",") {
