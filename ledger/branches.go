@@ -72,7 +72,7 @@ func (tx *Tx) noteLosses(lost map[string]string) {
 			continue
 		}
 		how := lost[t.ID]
-		if t.Forgone || (how == "") == (t.Lost == "") {
+		if t.LossAccepted || (how == "") == (t.Lost == "") {
 			continue
 		}
 		e := schema.Event{Kind: schema.Lost, Actor: schema.Baton, Task: t.ID, Text: how}

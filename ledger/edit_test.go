@@ -29,7 +29,7 @@ var handEdits = map[string]struct {
 		from: schema.InProgress, to: schema.InProgress,
 		edit: "First", with: "Foremost",
 		check: func(t *schema.Task) bool {
-			return strings.Contains(t.Steering[0].Text, "First thing → Foremost thing")
+			return strings.Contains(t.UnreadEdits[0].Text, "First thing → Foremost thing")
 		},
 	},
 	"a small change": {
@@ -40,7 +40,7 @@ var handEdits = map[string]struct {
 	"note": {
 		from: schema.InProgress, to: schema.InProgress,
 		edit: under, with: "$1  - Note： mind the cents\n",
-		check: func(t *schema.Task) bool { return strings.Contains(t.Steering[0].Text, "+ note: mind the cents") },
+		check: func(t *schema.Task) bool { return strings.Contains(t.UnreadEdits[0].Text, "+ note: mind the cents") },
 	},
 	"unmet after": {
 		from: schema.InProgress, to: schema.Pending,

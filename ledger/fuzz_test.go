@@ -198,7 +198,7 @@ func agrees(t *testing.T, tx *Tx) {
 		if absent {
 			continue
 		}
-		if task.State == schema.Blocked && !tx.Board.Group(task) && it.State != schema.Blocked && !it.Foreign() {
+		if task.State == schema.Blocked && !tx.Board.Group(task) && it.State != schema.Blocked && !it.HasForeignMark() {
 			t.Fatalf("%s does not show its state in:\n%q", task.ID, doc)
 		}
 		if _, changes := it.Revise(task.Spec); len(changes) > 0 {

@@ -36,13 +36,13 @@ func (f *taskFile) gitBusy() string {
 	if f.repo == nil {
 		return ""
 	}
-	op := f.repo.Busy()
+	op := f.repo.Operation()
 	for range tries {
 		if op != indexLocked {
 			break
 		}
 		time.Sleep(pause)
-		op = f.repo.Busy()
+		op = f.repo.Operation()
 	}
 	return op
 }

@@ -19,7 +19,7 @@ func allocated(t *testing.T, unit string, n int) float64 {
 	view, err := f.Read(t.Context())
 	f.must(err)
 	view.Lint(nil, nil)
-	view.Rehearse()
+	view.Simulate()
 	runtime.ReadMemStats(&after)
 	return float64(after.TotalAlloc - before.TotalAlloc)
 }

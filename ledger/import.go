@@ -68,7 +68,7 @@ func (s *save) firstEvent(it *taskfile.Item, landing []schema.Artifact) schema.E
 	case it.State == schema.Cancelled || it.State == schema.Blocked:
 		e.To = it.State
 		e.Text = cmp.Or(it.Reason, "so marked in "+s.tx.l.Name)
-	case it.Foreign():
+	case it.HasForeignMark():
 		e.To = schema.Blocked
 		e.Text = foreignMark(it)
 	default:

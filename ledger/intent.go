@@ -118,7 +118,7 @@ func (g *editIntent) typed(state schema.State) bool {
 // erased reports whether the user took state away, or cleared a box with another tool's mark.
 func (g *editIntent) erased(state schema.State) bool {
 	fieldCleared := g.old.State == state && (g.it.State == "" || g.it.State == schema.Pending)
-	boxCleared := g.old.Foreign() && g.it.Mark == markOpen
+	boxCleared := g.old.HasForeignMark() && g.it.Mark == markOpen
 	return fieldCleared || boxCleared
 }
 
@@ -154,7 +154,7 @@ func (g *editIntent) takesBackApproval() bool {
 func (g *editIntent) holds() bool { return g.typed(schema.Blocked) && g.state != schema.Blocked }
 
 func (g *editIntent) marksForAnotherTool() bool {
-	return g.it.Foreign() && g.it.Mark != g.old.Mark && g.state == schema.Pending
+	return g.it.HasForeignMark() && g.it.Mark != g.old.Mark && g.state == schema.Pending
 }
 
 func (g *editIntent) answers() bool {

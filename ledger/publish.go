@@ -243,5 +243,5 @@ func (f *fileState) fileIsStartOf(whole *taskfile.Doc) bool {
 		return false
 	}
 	theirs, problem := f.reading().Parse(f.raw)
-	return problem == nil && theirs.Cut(whole)
+	return problem == nil && theirs.IsTruncated(whole)
 }

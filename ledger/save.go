@@ -108,7 +108,7 @@ func (s *save) incomplete() error {
 	if len(theirs.Items) == 0 && theirs.Stamp.Seq == 0 && strings.TrimSpace(theirs.String()) == "" {
 		return l.missing()
 	}
-	if theirs.Cut(ours) {
+	if theirs.IsTruncated(ours) {
 		return l.file.at(&taskfile.Problem{
 			Line: strings.Count(theirs.String(), "\n") + 1,
 			What: "the file stops here, as if half written",
@@ -296,7 +296,7 @@ func (s *save) merge() *taskfile.Problem {
 	if problem != nil {
 		return problem
 	}
-	s.merged = merged.Adopt(b, s.theirs.Stamp.Seq > 0)
+	s.merged = merged.StatusToNotes(b, s.theirs.Stamp.Seq > 0)
 	s.merged.Arrange()
 	return nil
 }

@@ -41,7 +41,7 @@ func (s *save) ignoreMarks() {
 
 // postponed reports whether an item is marked as not to be done now.
 func postponed(it *taskfile.Item) bool {
-	return it.Foreign() || it.State == schema.Blocked || it.State == schema.Cancelled
+	return it.HasForeignMark() || it.State == schema.Blocked || it.State == schema.Cancelled
 }
 
 // importLanding completes t if git has brought in the commit that landed it, and reports whether it did.

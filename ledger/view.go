@@ -76,7 +76,7 @@ func (v *View) Unlisted() error {
 	if len(v.Tasks) > headings+cells { // too few to outnumber the tasks, which saves parsing the file
 		return nil
 	}
-	if p := v.file().Unlisted(); p != nil {
+	if p := v.file().UnsupportedFormat(); p != nil {
 		return v.l.file.at(p)
 	}
 	return nil

@@ -107,7 +107,7 @@ func (b *Board) account(e *Event) {
 		b.Spent += e.Tokens
 		b.Costs[e.Role] += e.Tokens
 		if e.Meta[MetaCoordination] != "" {
-			b.Talked += e.Tokens
+			b.CoordinationTokens += e.Tokens
 		}
 	}
 }

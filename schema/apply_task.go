@@ -41,10 +41,10 @@ func (t *Task) apply(e *Event) {
 		t.Archived = e.Kind == Archive
 	case Notice:
 		t.Notice = e.Text
-		t.Halted = e.cause() == CauseStop
+		t.HasStopNotice = e.cause() == CauseStop
 	case Read:
 		wasRead := func(m Message) bool { return slices.Contains(e.Items, m.ID) }
-		t.Steering = slices.DeleteFunc(slices.Clone(t.Steering), wasRead)
+		t.UnreadEdits = slices.DeleteFunc(slices.Clone(t.UnreadEdits), wasRead)
 	case Graded:
 		t.regrade(e.Grading)
 	case Viewed:
@@ -61,7 +61,7 @@ func (t *Task) apply(e *Event) {
 		}
 	}
 	if t.Notice == "" {
-		t.Halted = false
+		t.HasStopNotice = false
 	}
 	if e.Hand {
 		t.Edited = e.Time
@@ -97,10 +97,10 @@ func (t *Task) edit(e *Event) {
 	}
 	t.Last = e.Seq
 	t.Notice = ""
-	t.Judged = ""
+	t.RejectedContent = ""
 	if t.Held() {
 		m := Message{ID: Ref(e.Seq), Time: e.Time, From: Human, To: t.Owner, Task: t.ID, Text: "I changed " + t.ID + ":\n" + e.Text}
-		t.Steering = append(slices.Clip(t.Steering), m)
+		t.UnreadEdits = append(slices.Clip(t.UnreadEdits), m)
 	}
 }
 
@@ -151,7 +151,7 @@ func (t *Task) enter(e *Event) {
 	if !reviewerGoesOn {
 		t.Owner = ""
 		t.Live = false
-		t.Steering = nil
+		t.UnreadEdits = nil
 	}
 }
 
@@ -194,7 +194,7 @@ func (t *Task) release(e *Event, wasLive bool) {
 	}
 	switch {
 	case e.From == Review && !e.Free:
-		t.Misses++
+		t.ReviewsWithoutVerdict++
 	case e.From == InProgress && (e.Free || e.Actor == Human):
 		t.Attempts--
 	}
@@ -207,7 +207,7 @@ func (t *Task) submit(e *Event) {
 	t.Gates = e.Gates
 	t.Late = ""
 	t.grade(e.Grading)
-	t.Misses = 0
+	t.ReviewsWithoutVerdict = 0
 	t.dropApprovals()
 }
 
@@ -225,7 +225,7 @@ func (t *Task) reject(e *Event) {
 	t.grade(nil)
 	t.dropApprovals()
 	if e.Actor != Baton { // a check may pass another time
-		t.Judged = Content(t.Artifacts)
+		t.RejectedContent = Content(t.Artifacts)
 	}
 }
 
@@ -256,7 +256,7 @@ func (t *Task) answer(e *Event, question string) {
 	if !e.Hand && !e.Free { // in the file, the answer is a note already
 		t.Notes = append(slices.Clip(t.Notes), e.Text)
 	}
-	t.Misses = 0
+	t.ReviewsWithoutVerdict = 0
 	t.resetLimits()
 }
 
@@ -292,5 +292,5 @@ func (t *Task) resetLimits() {
 	t.Attempts = 0
 	t.TokensAtReset = t.Tokens
 	t.DollarsAtReset = t.Usage.Dollars
-	t.Judged = ""
+	t.RejectedContent = ""
 }

@@ -39,10 +39,10 @@ type Board struct {
 	RunUsage Usage // of those since the latest run began
 	Spending Spending
 
-	Keys   map[string]string // each event's key, to its task
-	Costs  map[string]int    // tokens by role
-	Talked int               // tokens spent on mail and planning
-	MaxID  int               // the highest n of any id T<n>
+	Keys               map[string]string // each event's key, to its task
+	Costs              map[string]int    // tokens by role
+	CoordinationTokens int               // tokens spent on mail and planning
+	MaxID              int               // the highest n of any id T<n>
 
 	index        *index
 	lazy         *lazyProgress

@@ -19,7 +19,7 @@ const (
 	CodeNotOwner   = "not_owner"   // the member does not hold the task
 	CodeNotReady   = "not_ready"   // the task waits for another
 	CodeOwnWork    = "own_work"    // an author cannot review
-	CodePersonOnly = "person_only" // only the user may
+	CodeUserOnly   = "person_only" // only the user may
 	CodeStale      = "stale"       // the task has changed since the member looked
 	CodeWrongState = "wrong_state" // the verb does not apply to the task's state
 )
@@ -41,7 +41,7 @@ const (
 	CodeRule           = "rule"            // one of the team's rules, or the role, forbids it
 	CodeSetupFailed    = "setup_failed"    // the team's setup command failed
 	CodeStray          = "stray"           // something in the worktree cannot be part of a change
-	CodeTold           = "told"            // the author can still fix something; a second submit goes on
+	CodeWarned         = "told"            // the author can still fix something; a second submit goes on
 	CodeUnchanged      = "unchanged"       // nothing differs from the base, or from what was rejected
 	CodeUnknownMember  = "unknown_member"  // nobody has that name
 	CodeUnread         = "unread"          // the user has said something that the member has not read

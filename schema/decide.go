@@ -134,7 +134,7 @@ func decideNew(b *Board, e *Event) error {
 	case b.Task(e.Task) != nil:
 		return Refuse(CodeDuplicate, "ids are never reused", "there is a task %s already", e.Task)
 	case e.Actor != Human && (e.Spec.Exec != "" || len(e.Spec.Review) > 0):
-		return Refuse(CodePersonOnly, "leave them out, or ask the user", "only the user can set exec or review")
+		return Refuse(CodeUserOnly, "leave them out, or ask the user", "only the user can set exec or review")
 	}
 	if err := validateProof(e.Spec); err != nil {
 		return err

@@ -32,8 +32,8 @@ type placedRefusal struct {
 
 func (p *placedRefusal) Unwrap() error { return p.error }
 
-// Placed returns the finding behind an error, if it has a place in a file.
-func Placed(err error) (Finding, bool) {
+// FindingOf returns the finding behind an error, if it has a place in a file.
+func FindingOf(err error) (Finding, bool) {
 	if p, ok := errors.AsType[*placedRefusal](err); ok {
 		return p.finding, true
 	}

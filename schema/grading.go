@@ -34,27 +34,29 @@ type Run struct {
 
 // The verdicts of a run.
 const (
-	Green   = "green"
-	Red     = "red"     // it failed, and failed again alone
-	Unclear = "unclear" // it was stopped or killed, or could not be set up
+	VerdictPassed  = "green"
+	VerdictFailed  = "red"     // it failed, and failed again alone
+	VerdictUnclear = "unclear" // it was stopped or killed, or could not be set up
 )
 
 // Proves reports whether the check fails without the change's code. A flaky one proves nothing.
 func (t Trial) Proves() bool {
-	return t.NewTests.Verdict == Red && t.Change.Verdict == Green && !t.Change.Flaky && !t.leavesOpen()
+	return t.NewTests.Verdict == VerdictFailed && t.Change.Verdict == VerdictPassed && !t.Change.Flaky && !t.leavesOpen()
 }
 
 // leavesOpen reports whether the check failed before, and nothing shows that the old tests pass now.
-func (t Trial) leavesOpen() bool { return t.Base.Verdict == Red && t.OldTests.Verdict == Unclear }
+func (t Trial) leavesOpen() bool {
+	return t.Base.Verdict == VerdictFailed && t.OldTests.Verdict == VerdictUnclear
+}
 
 // Cause returns the hold that a trial calls for, unless the user has allowed the change; or "".
 func (t Trial) Cause() string {
 	switch {
-	case t.OldTests.Verdict != Red:
+	case t.OldTests.Verdict != VerdictFailed:
 		return ""
-	case t.Base.Verdict == Red:
+	case t.Base.Verdict == VerdictFailed:
 		return HoldCheckChanged
-	case t.NewTests.Verdict == Green:
+	case t.NewTests.Verdict == VerdictPassed:
 		return HoldLoosened
 	}
 	return ""
@@ -81,7 +83,7 @@ func (g *Grading) Explain() []string {
 		if t.Change.Flaky || t.NewTests.Flaky {
 			lines = append(lines, "The check `"+Line(t.Check, 200)+"` is flaky: it failed and then passed on one tree.")
 		}
-		if t.NewTests.Verdict == Unclear || t.OldTests.Verdict == Unclear {
+		if t.NewTests.Verdict == VerdictUnclear || t.OldTests.Verdict == VerdictUnclear {
 			lines = append(lines, "The check `"+Line(t.Check, 200)+"` gave no verdict on part of the change: it was stopped, or could not be set up.")
 		}
 	}

@@ -86,7 +86,7 @@ func (t *Task) followWork(e *Event) {
 		t.Lost = e.Text
 	case Found, Accepted, Reopen:
 		t.Lost = ""
-		t.Forgone = e.Kind == Accepted
+		t.LossAccepted = e.Kind == Accepted
 	}
 }
 

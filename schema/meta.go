@@ -5,7 +5,7 @@ import "cmp"
 // The keys of [Event.Meta], each with the kinds of event that carry it.
 const (
 	MetaAgain        = "again"        // check: the event of the failure that it repeats
-	MetaBeside       = "beside"       // check: [Yes] if it repeats a failure, and another check ran in parallel
+	MetaParallel     = "beside"       // check: [Yes] if it repeats a failure, and another check ran in parallel
 	MetaBy           = "by"           // save: [ByGit] if git wrote the file, and not the user
 	MetaCause        = "cause"        // block, notice, claim, reopen: [CausePlan], [CauseStop], [CauseTake], [CauseTrust] or [CauseUndo]
 	MetaCode         = "code"         // refusal: its code

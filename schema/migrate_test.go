@@ -34,8 +34,8 @@ func TestACauseIsReadFromTheTextOfAnOldEvent(t *testing.T) {
 		{fields: `"kind":"block","text":"it was planned, and held for you: x"`},
 	} {
 		task := replay(t, `{"actor":"baton","task":"T1",`+c.fields+`}`).Task("T1")
-		if task.Planned != c.planned || task.Halted != c.halted {
-			t.Errorf("%s: planned is %v, and halted is %v", c.fields, task.Planned, task.Halted)
+		if task.Planned != c.planned || task.HasStopNotice != c.halted {
+			t.Errorf("%s: planned is %v, and halted is %v", c.fields, task.Planned, task.HasStopNotice)
 		}
 	}
 }

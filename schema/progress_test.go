@@ -126,7 +126,7 @@ func TestASimulationTakesWhatARunWould(t *testing.T) {
 		for range r.IntN(4) {
 			anyMove(r, b)
 		}
-		rounds, _ := b.Rehearse()
+		rounds, _ := b.Simulate()
 		var got [][]string
 		for _, round := range rounds {
 			got = append(got, (&Board{Tasks: round}).IDs())

@@ -74,9 +74,9 @@ type CheckRecord struct {
 	Sandbox string // [Off] if nothing confined it
 	Machine string // the joined machine, if it was not the hub
 
-	Again  int  // the event of the failure that it repeats, if any
-	Beside bool // it repeats a failure, and another check ran in parallel
-	Flaky  bool // it passed, and had failed with no other check running
+	Again    int  // the event of the failure that it repeats, if any
+	Parallel bool // it repeats a failure, and another check ran in parallel
+	Flaky    bool // it passed, and had failed with no other check running
 }
 
 // NewCheck records a run of a check.
@@ -87,7 +87,7 @@ func NewCheck(task string, c CheckRecord) Event {
 	}
 	e = e.withMeta(MetaResult, c.Result).withMeta(MetaTree, c.Tree).withOptional(MetaOn, c.On)
 	e = e.withOptional(MetaSandbox, c.Sandbox).withOptional(MetaMachine, c.Machine)
-	return e.withFlag(MetaBeside, c.Beside).withFlag(MetaFlaky, c.Flaky)
+	return e.withFlag(MetaParallel, c.Parallel).withFlag(MetaFlaky, c.Flaky)
 }
 
 // NewRuleHit records what one of the team's rules did, and at which stage.

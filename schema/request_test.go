@@ -94,7 +94,7 @@ func TestRequestsAreStoredAsBefore(t *testing.T) {
 		"actor:baton,kind:check,task:T1,text:c,meta:{result:passed,tree:}": NewCheck("T1", CheckRecord{Command: "c", Result: Passed}),
 
 		"actor:baton,kind:check,task:T1,artifacts:[{kind:output,hash:o}],meta:{again:e7,beside:yes,flaky:yes,machine:m,on:b,result:r,sandbox:off,tree:t}": NewCheck("T1", CheckRecord{
-			Result: "r", Output: Artifact{Kind: Output, Hash: "o"}, Tree: "t", On: "b", Sandbox: Off, Machine: "m", Again: 7, Beside: true, Flaky: true,
+			Result: "r", Output: Artifact{Kind: Output, Hash: "o"}, Tree: "t", On: "b", Sandbox: Off, Machine: "m", Again: 7, Parallel: true, Flaky: true,
 		}),
 
 		"actor:baton,kind:refusal,task:T1,text:fact; remedy,items:[w],meta:{code:stale,verb:submit}": NewRefused("T1", Submit, Refuse(CodeStale, "remedy", "fact"), "w"),

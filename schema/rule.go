@@ -15,7 +15,7 @@ func by(name string) rule {
 		case e.Actor == name:
 			return nil
 		case name == Human:
-			return Refuse(CodePersonOnly, "ask the user to do it", "only the user can %s %s", e.Kind, t.ID)
+			return Refuse(CodeUserOnly, "ask the user to do it", "only the user can %s %s", e.Kind, t.ID)
 		}
 		return Refuse(CodeNoSkip, "submit it for review", "only baton can %s %s", e.Kind, t.ID)
 	}
@@ -43,7 +43,7 @@ func byUserOrCreator(_ *Board, t *Task, e *Event) error {
 	if e.Actor == Human || e.Actor == t.AddedBy {
 		return nil
 	}
-	return Refuse(CodePersonOnly, "ask the user to cancel it", "%s did not add %s, so cannot cancel it", e.Actor, t.ID)
+	return Refuse(CodeUserOnly, "ask the user to cancel it", "%s did not add %s, so cannot cancel it", e.Actor, t.ID)
 }
 
 func checkAssignable(b *Board, t *Task, m Member) error {

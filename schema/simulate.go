@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// Rehearse returns the rounds of tasks that a run would take in parallel if every one went well, and the board after them.
-func (b *Board) Rehearse() (rounds [][]*Task, end *Board) {
+// Simulate returns the rounds of tasks that a run would take in parallel if every one went well, and the board after them.
+func (b *Board) Simulate() (rounds [][]*Task, end *Board) {
 	r := newSimulation(b.Clone())
 	var round []*Task
 	for i, t := range r.board.Tasks {

@@ -103,8 +103,8 @@ type Task struct {
 	Landing   string     `json:"landing,omitempty"`        // the commit that lands, or landed, it
 	Awaiting  string     `json:"awaiting_merge,omitempty"` // the branch that holds it until somebody merges that
 
-	Lost    string `json:"lost,omitempty"`    // how the work that it landed has gone, until the user reopens or accepts it
-	Forgone bool   `json:"forgone,omitempty"` // the user has accepted that
+	Lost         string `json:"lost,omitempty"`    // how the work that it landed has gone, until the user reopens or accepts it
+	LossAccepted bool   `json:"forgone,omitempty"` // the user has accepted that
 
 	Issues []string `json:"issues,omitempty"`
 	Reason string   `json:"reason,omitempty"`
@@ -123,9 +123,9 @@ type Task struct {
 	Imported bool `json:"imported,omitempty"` // its state was read from a file, not earned here
 	Archived bool `json:"archived,omitempty"` // deleted from the file
 
-	Planned   bool `json:"planned,omitempty"`   // it is blocked until the user releases its plan
-	Untrusted bool `json:"untrusted,omitempty"` // it is blocked until the user trusts what git has brought
-	Halted    bool `json:"halted,omitempty"`    // its notice says why the last run stopped
+	Planned       bool `json:"planned,omitempty"`   // it is blocked until the user releases its plan
+	Untrusted     bool `json:"untrusted,omitempty"` // it is blocked until the user trusts what git has brought
+	HasStopNotice bool `json:"halted,omitempty"`    // its notice says why the last run stopped
 
 	Tests      Artifact `json:"tests,omitzero"`    // a tester's, written before the code
 	Warned     []string `json:"told,omitempty"`    // the topics that its author has been warned about
@@ -135,16 +135,16 @@ type Task struct {
 
 	HubOnly string `json:"hub_only,omitempty"` // why joined machines leave it to the hub, if its own change is the cause
 
-	Live          bool      `json:"live,omitempty"`     // its owner holds a liveness lock, not a lease
-	Resume        State     `json:"resume,omitempty"`   // where an answer returns it to
-	Judged        string    `json:"judged,omitempty"`   // the [Content] that a reviewer rejected, until the task changes
-	Misses        int       `json:"misses,omitempty"`   // reviews that ended with no verdict
-	TokensAtReset int       `json:"forgiven,omitempty"` // Tokens at the last answer
-	Claimed       int       `json:"claimed,omitempty"`  // the event that began the latest work on it
-	Last          int       `json:"last,omitempty"`     // the latest event that changed it
-	Since         time.Time `json:"since,omitzero"`     // when it last changed state or owner
-	Edited        time.Time `json:"edited,omitzero"`    // when it was last edited by hand
-	Steering      []Message `json:"steering,omitempty"` // edits that its owner has not read
+	Live                  bool      `json:"live,omitempty"`     // its owner holds a liveness lock, not a lease
+	Resume                State     `json:"resume,omitempty"`   // where an answer returns it to
+	RejectedContent       string    `json:"judged,omitempty"`   // the [Content] that a reviewer rejected, until the task changes
+	ReviewsWithoutVerdict int       `json:"misses,omitempty"`   // reviews that ended with no verdict
+	TokensAtReset         int       `json:"forgiven,omitempty"` // Tokens at the last answer
+	Claimed               int       `json:"claimed,omitempty"`  // the event that began the latest work on it
+	Last                  int       `json:"last,omitempty"`     // the latest event that changed it
+	Since                 time.Time `json:"since,omitzero"`     // when it last changed state or owner
+	Edited                time.Time `json:"edited,omitzero"`    // when it was last edited by hand
+	UnreadEdits           []Message `json:"steering,omitempty"` // edits that its owner has not read
 }
 
 // Question is what a task was blocked with, and what the user said to that.

@@ -5,7 +5,6 @@ package main
 import (
 	"testing"
 
-	"baton/cmd/baton/internal/output"
 	"baton/schema"
 )
 

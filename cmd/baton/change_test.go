@@ -11,7 +11,6 @@ import (
 	"syscall"
 	"testing"
 
-	"baton/cmd/baton/internal/output"
 	"baton/schema"
 )
 

@@ -55,7 +55,7 @@ func TestAFlowSaysWhatItLacksBeforeAnythingRuns(t *testing.T) {
 
 func TestAWholeRunWorksWithItsCallsEncodedAsJSON(t *testing.T) {
 	p := parallel(t, one+"-- .baton/rules/history.md --\n---\ndeny_run: 'git +push'\n---\nNever push.\n")
-	p.Env = append(p.Env, "BATON_DESK=json")
+	p.Env = append(p.Env, "BATON_WIRE=json")
 	replies := []reply{
 		shell("git push"), use("send", "to", "human", "text", "Starting."), write("a.txt", "one\n"), done,
 		use("reject", "issues", []string{"a.txt should say two"}),

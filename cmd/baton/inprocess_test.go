@@ -13,21 +13,23 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"baton/cmd/baton/internal/output"
 	"baton/cmd/baton/internal/story"
 	"baton/ledger"
+	"baton/ledger/audit"
 	"baton/schema"
-	"baton/teammate"
-	"baton/teammate/supervisor"
+	"baton/teammate/status"
+	"baton/teammate/tasks"
 )
 
 // The output of a command shows only the keys that have a value. The types show the optional keys too.
 func TestGoldenJSONTypes(t *testing.T) {
 	found := facts{}
 	found.addType("event: $", reflect.TypeFor[schema.Event]())
-	found.addType("task: $", reflect.TypeFor[schema.Task]())
-	found.addType("status: $", reflect.TypeFor[teammate.Status]())
-	found.addType("run: $", reflect.TypeFor[supervisor.Summary]())
-	found.addType("verify: $", reflect.TypeFor[ledger.Audit]())
+	found.addType("task: $", reflect.TypeFor[output.Detail]())
+	found.addType("status: $", reflect.TypeFor[status.Status]())
+	found.addType("run: $", reflect.TypeFor[runResult]())
+	found.addType("verify: $", reflect.TypeFor[audit.Audit]())
 	found.addType("why: $", reflect.TypeFor[story.Story]())
 	found.matchGolden(t, "json-types.txt")
 }
@@ -65,8 +67,8 @@ func (f facts) addField(path string, field reflect.StructField) {
 
 func TestAStatusFitsItsTerminal(t *testing.T) {
 	p := parallel(t, one)
-	c := &call{Context: cli.NewContext(cli.NewApp(), nil, nil), seat: &teammate.Seat{Ledger: &ledger.Ledger{Name: "tasks.md"}}}
-	st := teammate.Status{Counts: map[schema.State]int{schema.Completed: 6}}
+	c := &call{Context: cli.NewContext(cli.NewApp(), nil, nil), service: &tasks.Service{Ledger: &ledger.Ledger{Name: "tasks.md"}}}
+	st := status.Status{Counts: map[schema.State]int{schema.Completed: 6}}
 	st.Tokens.Total = 900
 	st.Landed = grown(st.Landed, 6)
 	st.Active = grown(st.Active, 4)

@@ -52,7 +52,7 @@ func (f eventFilter) needles() []string {
 	if f.task == "" {
 		return nil
 	}
-	return []string{story.Needle(f.task)}
+	return []string{story.TaskFilter(f.task)}
 }
 
 func (c *call) eventFilter(l *ledger.Ledger) (eventFilter, error) {

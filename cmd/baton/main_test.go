@@ -69,11 +69,11 @@ func repeater() {
 	}
 }
 
-var encodeCalls = flag.String("desk", os.Getenv("BATON_DESK"), "json encodes and decodes each of a member's calls, as on a joined machine")
+var encodeCalls = flag.String("desk", os.Getenv("BATON_WIRE"), "json encodes and decodes each of a member's calls, as on a joined machine")
 
 // testVariables passes the options of this test binary on to the processes that it starts.
 func testVariables() []string {
-	return []string{"BATON_DESK=" + *encodeCalls, "GORACE=atexit_sleep_ms=0 log_path=" + raceReports + "/race"}
+	return []string{"BATON_WIRE=" + *encodeCalls, "GORACE=atexit_sleep_ms=0 log_path=" + raceReports + "/race"}
 }
 
 func TestScripts(t *testing.T) {

@@ -136,7 +136,7 @@ func TestNATSAMachineActsOnlyAsItsOwnMembers(t *testing.T) {
 		c.Holds(s.call("", "Leave", name), schema.CodeWrongName)
 	}
 	c.Holds(s.call("", "Enlist", jsonObject{"Role": "human", "Number": 1}), "has no role")
-	c.Holds(s.call("coder-1@box", "Cancel", "T1", "no"), schema.CodePersonOnly)
+	c.Holds(s.call("coder-1@box", "Cancel", "T1", "no"), schema.CodeUserOnly)
 	c.Holds(s.call("coder-1@box", "TakeOver", "T1"), "there is no call")
 	c.Holds(s.call("coder-1@box", "Claim", jsonObject{"Worktree": true}), "cannot choose")
 	c.Holds(s.call("coder-1@box", "Take", "review", "none"), schema.CodeNoTool)

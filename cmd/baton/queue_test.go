@@ -194,7 +194,7 @@ func TestProofsGoSideBySideIfTheCheckBearsCompany(t *testing.T) {
 		return r.Steps(shell(fmt.Sprintf("touch %s; echo test -e %[1]s > tests/%[1]s", r.Task())), done)
 	})
 	p.Holds(p.Run(0, "--workers", "2"), "!again, alone")
-	repeats := slices.DeleteFunc(p.Events("check"), func(e schema.Event) bool { return e.Meta[schema.MetaBeside] == "" })
+	repeats := slices.DeleteFunc(p.Events("check"), func(e schema.Event) bool { return e.Meta[schema.MetaParallel] == "" })
 	p.Equal(len(repeats), 2)
 	p.Equal(p.Sh("git log --format=%B | grep -c 'Baton-Grade: proven'"), "2")
 	p.Baton("verify")

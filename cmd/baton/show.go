@@ -180,7 +180,7 @@ func (c *call) describe(record *ledger.Ledger, b *schema.Board, d output.Detail)
 	}
 	if d.Grading != nil {
 		c.field("grade", strings.Join(d.Grading.Explain(), "\n"))
-		c.field("without", story.RedOutputs(record, d.Grading)...)
+		c.field("without", story.FailingOutputs(record, d.Grading)...)
 	} else {
 		c.field("grade", d.Grade)
 	}

@@ -102,7 +102,7 @@ func (a *Audit) checkLosses(ctx context.Context) {
 	}
 	for _, t := range a.board.Tasks {
 		how := found.Lost[t.ID]
-		if how == "" || t.Forgone {
+		if how == "" || t.LossAccepted {
 			continue
 		}
 		notPulledYet := a.l.Archive.Fetched() && len(traces[watcher.BranchOf(ctx, t)].Fates[t.Landing]) == 0

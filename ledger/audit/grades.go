@@ -57,7 +57,7 @@ func (a *Audit) checkGrading(e schema.Event, commit string) {
 				a.Fault(e.Seq, "its grade has `%s` %s on the tree %.7s, which e%d does not show", trial.Check, run.Verdict, run.Tree, run.Event)
 			}
 		}
-		if trial.Change.Verdict != schema.Green {
+		if trial.Change.Verdict != schema.VerdictPassed {
 			a.Fault(e.Seq, "its grade rests on `%s`, which did not pass on the change", trial.Check)
 		}
 		if commit != "" {
@@ -68,12 +68,12 @@ func (a *Audit) checkGrading(e schema.Event, commit string) {
 
 // confirms reports whether the journal has a check that ended as a run says.
 func (g gradeAudit) confirms(check string, run schema.Run) bool {
-	if run.Verdict != schema.Green && run.Verdict != schema.Red { // nothing rests on it
+	if run.Verdict != schema.VerdictPassed && run.Verdict != schema.VerdictFailed { // nothing rests on it
 		return true
 	}
 	ran, found := g.runs[run.Event]
 	same := found && ran.check == check && ran.tree == run.Tree && ran.output == run.Output
-	if run.Verdict == schema.Green {
+	if run.Verdict == schema.VerdictPassed {
 		return same && ran.passed
 	}
 	return same && !ran.passed && ran.repeat

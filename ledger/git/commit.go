@@ -14,7 +14,7 @@ func (r *Repo) Commit(ctx context.Context, tree, message string, parents ...stri
 
 // Signs reports whether the user's own commits are signed.
 func (r *Repo) Signs(ctx context.Context) bool {
-	value, _ := r.Run(ctx, "config", "--type=bool", "commit.gpgsign") // it fails if that is not set
+	value, _ := r.run(ctx, "config", "--type=bool", "commit.gpgsign") // it fails if that is not set
 	return value == "true"
 }
 
@@ -28,7 +28,7 @@ func (r *Repo) commit(ctx context.Context, signing, tree, message string, parent
 	for _, p := range parents {
 		args = append(args, "-p", p)
 	}
-	out, err := r.Pipe(ctx, message, append(args, endOfOptions, tree)...)
+	out, err := r.pipe(ctx, message, append(args, endOfOptions, tree)...)
 	commit := strings.TrimSpace(out)
 	if err == nil && isID(tree) {
 		trees.put(commit, tree)
@@ -54,7 +54,7 @@ func (r *Repo) Apply(ctx context.Context, base, commit, tip string) (tree string
 	if err != nil {
 		return "", nil, err
 	}
-	out, err := r.List(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", endOfOptions, ours, commit)
+	out, err := r.list(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", endOfOptions, ours, commit)
 	if err != nil && (exitCode(err) != 1 || len(out) == 0) {
 		return "", nil, err
 	}

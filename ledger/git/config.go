@@ -32,7 +32,7 @@ func (r *Repo) Settings(ctx context.Context) ([]Setting, error) {
 	if known, ok := settingsByDir.get(r.Dir); ok && known.written.Equal(now.written) && time.Since(known.read) < validFor {
 		return known.all, nil
 	}
-	words, err := r.List(ctx, "config", "-z", "--list", "--show-scope")
+	words, err := r.list(ctx, "config", "-z", "--list", "--show-scope")
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (r *Repo) Settings(ctx context.Context) ([]Setting, error) {
 
 // Config returns the value of a key, or "" if it is not set.
 func (r *Repo) Config(ctx context.Context, key string) (string, error) {
-	return r.Run(ctx, "config", "--default=", "--get", "--", key)
+	return r.run(ctx, "config", "--default=", "--get", "--", key)
 }
 
 // ConfigType says how git normalizes a value.
@@ -66,7 +66,7 @@ const (
 
 // TypedConfig returns the normalized value of a key, or fallback if the key is not set.
 func (r *Repo) TypedConfig(ctx context.Context, key string, kind ConfigType, fallback string) (string, error) {
-	return r.Run(ctx, "config", "--type="+string(kind), "--default="+fallback, "--get", "--", key)
+	return r.run(ctx, "config", "--type="+string(kind), "--default="+fallback, "--get", "--", key)
 }
 
 // SetConfig sets a key in the repository's own settings.
@@ -80,7 +80,7 @@ func (r *Repo) ConfigInFile(ctx context.Context, file, pattern string) ([]Settin
 }
 
 func (r *Repo) matchingConfig(ctx context.Context, args ...string) (settings []Setting, _ error) {
-	entries, err := r.List(ctx, append([]string{"config", "-z"}, args...)...)
+	entries, err := r.list(ctx, append([]string{"config", "-z"}, args...)...)
 	if exitCode(err) == 1 { // no key matches
 		return nil, nil
 	}
@@ -100,9 +100,9 @@ func (r *Repo) CheckIdentity(ctx context.Context) error {
 	return configured.do(ctx, "var", "GIT_COMMITTER_IDENT")
 }
 
-// Person returns the name and the address under which the user commits.
-func (r *Repo) Person(ctx context.Context) (name, email string) {
-	ident, _ := r.Run(ctx, "var", "GIT_COMMITTER_IDENT") // with none, the commit itself fails
+// User returns the name and the address under which the user commits.
+func (r *Repo) User(ctx context.Context) (name, email string) {
+	ident, _ := r.run(ctx, "var", "GIT_COMMITTER_IDENT") // with none, the commit itself fails
 	name, rest, _ := strings.Cut(ident, " <")
 	email, _, _ = strings.Cut(rest, ">")
 	return name, email

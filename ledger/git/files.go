@@ -34,7 +34,7 @@ func (r *Repo) Files(ctx context.Context, set FileSet, paths ...string) ([]strin
 			args = append(args, strings.Fields(flags)...)
 		}
 	}
-	return r.List(ctx, slices.Concat(args, []string{"--"}, paths)...)
+	return r.list(ctx, slices.Concat(args, []string{"--"}, paths)...)
 }
 
 // FileStatus is a path that git status lists.
@@ -55,7 +55,7 @@ const (
 // Status lists the changed, untracked and ignored files: all, or those at and under some paths.
 func (r *Repo) Status(ctx context.Context, submodules Submodules, paths ...string) (files []FileStatus, _ error) {
 	args := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=" + string(submodules), "--"}
-	entries, err := r.List(ctx, append(args, paths...)...)
+	entries, err := r.list(ctx, append(args, paths...)...)
 	for _, entry := range entries {
 		files = append(files, FileStatus{Path: entry[len("XY "):], Code: entry[1]})
 	}
@@ -76,7 +76,7 @@ func (r *Repo) checkOutIndex(ctx context.Context, paths []string, flags ...strin
 	if len(paths) == 0 {
 		return nil
 	}
-	_, err := r.Pipe(ctx, joinNUL(paths), append([]string{"checkout-index", "-z", "--stdin"}, flags...)...)
+	_, err := r.pipe(ctx, joinNUL(paths), append([]string{"checkout-index", "-z", "--stdin"}, flags...)...)
 	return err
 }
 
@@ -94,7 +94,7 @@ func (r *Repo) Reset(ctx context.Context, tree string, ignoredToo bool, keep []s
 	for _, path := range keep {
 		clean = append(clean, "--exclude=/"+escape.Replace(path))
 	}
-	removed, err := r.Run(ctx, clean...)
+	removed, err := r.run(ctx, clean...)
 	onlyDirs := strings.Count(removed+"\n", "/\n") == strings.Count(removed, "Removing ")
 	if err != nil || onlyDirs {
 		return err

@@ -83,7 +83,7 @@ func (r *Repo) Init(ctx context.Context, format string) error {
 }
 
 // Version returns the output of git version.
-func (r *Repo) Version(ctx context.Context) (string, error) { return r.Run(ctx, "version") }
+func (r *Repo) Version(ctx context.Context) (string, error) { return r.run(ctx, "version") }
 
 // program is git's path, which is looked up once. If git is missing, each call fails with that error.
 var program = sync.OnceValue(func() string {
@@ -138,8 +138,8 @@ func wait(ctx context.Context, cmd *exec.Cmd, name string) error {
 	return fmt.Errorf("git %s: %s (%w)", name, strings.TrimSpace(stderr.String()), err)
 }
 
-// Pipe runs git on an input, and returns its output unchanged.
-func (r *Repo) Pipe(ctx context.Context, input string, args ...string) (string, error) {
+// pipe runs git on an input, and returns its output unchanged.
+func (r *Repo) pipe(ctx context.Context, input string, args ...string) (string, error) {
 	var in io.Reader
 	if input != "" {
 		in = strings.NewReader(input)
@@ -173,20 +173,20 @@ func joinLines(revisions []string) (string, error) {
 	return lines.String(), nil
 }
 
-// Run runs git, and returns its output without the space around it.
-func (r *Repo) Run(ctx context.Context, args ...string) (string, error) {
-	out, err := r.Pipe(ctx, "", args...)
+// run runs git, and returns its output without the space around it.
+func (r *Repo) run(ctx context.Context, args ...string) (string, error) {
+	out, err := r.pipe(ctx, "", args...)
 	return strings.TrimSpace(out), err
 }
 
-// List runs a git command that ends each thing it prints with a NUL.
-func (r *Repo) List(ctx context.Context, args ...string) ([]string, error) {
-	out, err := r.Pipe(ctx, "", args...)
-	return Split(out), err
+// list runs a git command that ends each thing it prints with a NUL.
+func (r *Repo) list(ctx context.Context, args ...string) ([]string, error) {
+	out, err := r.pipe(ctx, "", args...)
+	return split(out), err
 }
 
-// Split cuts output at its NULs.
-func Split(out string) []string {
+// split cuts output at its NULs.
+func split(out string) []string {
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
 

@@ -50,7 +50,7 @@ func (r *Repo) walk(ctx context.Context, commits Range, args ...string) (string,
 	for _, glob := range commits.Globs {
 		args = append(args, "--glob="+glob)
 	}
-	return r.Pipe(ctx, revisions, slices.Concat(args, []string{"--stdin", "--"}, commits.Paths)...)
+	return r.pipe(ctx, revisions, slices.Concat(args, []string{"--stdin", "--"}, commits.Paths)...)
 }
 
 // Commits lists the ids of the commits in a range.
@@ -62,7 +62,7 @@ func (r *Repo) Commits(ctx context.Context, commits Range) ([]string, error) {
 // Log returns each commit in a range, in a format of git log.
 func (r *Repo) Log(ctx context.Context, format string, commits Range) ([]string, error) {
 	out, err := r.walk(ctx, commits, "log", "-z", "--no-show-signature", "--format=tformat:"+format)
-	return Split(out), err
+	return split(out), err
 }
 
 // Describe returns the commit that rev names, in a format of git log. With paths, it is the last commit up to rev that changes them, or "".
@@ -107,18 +107,18 @@ func (r *Repo) Contains(ctx context.Context, tip, commit string) bool {
 
 // MergeBase returns the best common ancestor of all the commits. It fails if there is none.
 func (r *Repo) MergeBase(ctx context.Context, commits ...string) (string, error) {
-	return r.Run(ctx, append([]string{"merge-base", "--octopus", endOfOptions}, commits...)...)
+	return r.run(ctx, append([]string{"merge-base", "--octopus", endOfOptions}, commits...)...)
 }
 
 // Independent returns those of the commits that are not an ancestor of another.
 func (r *Repo) Independent(ctx context.Context, commits ...string) ([]string, error) {
-	out, err := r.Run(ctx, append([]string{"merge-base", "--independent", endOfOptions}, commits...)...)
+	out, err := r.run(ctx, append([]string{"merge-base", "--independent", endOfOptions}, commits...)...)
 	return strings.Fields(out), err
 }
 
 // FormerPaths lists the paths that a file has had in HEAD's history, the latest first.
 func (r *Repo) FormerPaths(ctx context.Context, path string) (paths []string, _ error) {
-	words, err := r.List(ctx, "log", "-z", "--no-show-signature", "--format=", "--follow", "--diff-filter=R", "--name-status", "--", path)
+	words, err := r.list(ctx, "log", "-z", "--no-show-signature", "--format=", "--follow", "--diff-filter=R", "--name-status", "--", path)
 	for ; len(words) >= 3; words = words[3:] { // the status, the old path and the new
 		paths = append(paths, words[1])
 	}
@@ -136,10 +136,10 @@ func (r *Repo) ChangedBy(ctx context.Context, commits []string) (map[string][]st
 	if err != nil {
 		return nil, err
 	}
-	out, err := r.Pipe(ctx, input, diffEach("-z", "--name-only")...)
+	out, err := r.pipe(ctx, input, diffEach("-z", "--name-only")...)
 	paths := map[string][]string{}
 	next := 0
-	for _, word := range Split(out) {
+	for _, word := range split(out) {
 		switch {
 		case next < len(commits) && word == commits[next]:
 			next++
@@ -172,7 +172,7 @@ type BlamedLine struct {
 
 // Blame lists the lines of a file as HEAD has it.
 func (r *Repo) Blame(ctx context.Context, path string) (lines []BlamedLine, _ error) {
-	out, err := r.Pipe(ctx, "", "blame", "--line-porcelain", "--ignore-revs-file=", "HEAD", "--", path)
+	out, err := r.pipe(ctx, "", "blame", "--line-porcelain", "--ignore-revs-file=", "HEAD", "--", path)
 	var next BlamedLine
 	for line := range strings.Lines(out) {
 		line = strings.TrimSuffix(line, "\n")
@@ -192,5 +192,5 @@ func (r *Repo) Blame(ctx context.Context, path string) (lines []BlamedLine, _ er
 
 // BlameLine returns git's porcelain blame of line n of a file in the checkout. It follows moves and copies, and ignores whitespace.
 func (r *Repo) BlameLine(ctx context.Context, path string, n int) (string, error) {
-	return r.Pipe(ctx, "", "blame", "--porcelain", "--no-textconv", "-w", "-M10", "-C20", fmt.Sprintf("-L%d,%d", n, n), "--", path)
+	return r.pipe(ctx, "", "blame", "--porcelain", "--no-textconv", "-w", "-M10", "-C20", fmt.Sprintf("-L%d,%d", n, n), "--", path)
 }

@@ -17,7 +17,7 @@ func (r *Repo) ReadTree(ctx context.Context, tree string) error {
 }
 
 // WriteTree stores the index as a tree, and returns its id.
-func (r *Repo) WriteTree(ctx context.Context) (string, error) { return r.Run(ctx, "write-tree") }
+func (r *Repo) WriteTree(ctx context.Context) (string, error) { return r.run(ctx, "write-tree") }
 
 // withTree calls use with a temporary index that holds a tree.
 func (r *Repo) withTree(ctx context.Context, tree string, use func(*Repo) error) error {
@@ -26,7 +26,7 @@ func (r *Repo) withTree(ctx context.Context, tree string, use func(*Repo) error)
 		return fmt.Errorf("making a temporary index: %w", err)
 	}
 	defer os.RemoveAll(dir)
-	scratch := r.Over(r.Root, filepath.Join(dir, "index"))
+	scratch := r.WithWorktree(r.Root, filepath.Join(dir, "index"))
 	if err := scratch.ReadTree(ctx, tree); err != nil {
 		return err
 	}
@@ -44,14 +44,14 @@ func (r *Repo) Stage(ctx context.Context, entries map[string]Entry) error {
 		}
 	}
 	if removed.Len() > 0 {
-		if _, err := r.Pipe(ctx, removed.String(), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+		if _, err := r.pipe(ctx, removed.String(), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
 			return err
 		}
 	}
 	if added.Len() == 0 {
 		return nil
 	}
-	_, err := r.Pipe(ctx, added.String(), "update-index", "-z", "--index-info")
+	_, err := r.pipe(ctx, added.String(), "update-index", "-z", "--index-info")
 	return err
 }
 
@@ -65,7 +65,7 @@ func (r *Repo) Add(ctx context.Context, paths []string) error {
 		files = append(files, strings.TrimSuffix(path, "/"))
 	}
 	slices.SortStableFunc(files, func(a, b string) int { return len(a) - len(b) }) // a file may have become a directory
-	_, err := r.Pipe(ctx, joinNUL(files), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	_, err := r.pipe(ctx, joinNUL(files), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	return err
 }
 
@@ -80,12 +80,12 @@ func (r *Repo) Refresh(ctx context.Context) error {
 
 // Staged lists the files that differ between a tree and the index: all, or those at and under some paths.
 func (r *Repo) Staged(ctx context.Context, tree string, paths ...string) ([]string, error) {
-	return r.List(ctx, append([]string{"diff-index", "--cached", "-z", "--name-only", endOfOptions, tree, "--"}, paths...)...)
+	return r.list(ctx, append([]string{"diff-index", "--cached", "-z", "--name-only", endOfOptions, tree, "--"}, paths...)...)
 }
 
 // Touched lists the files whose size, times or inode differ from what the index records, even if their content does not.
 func (r *Repo) Touched(ctx context.Context, paths ...string) ([]string, error) {
-	return r.List(ctx, append([]string{"diff-files", "-z", "--name-only", "--"}, paths...)...)
+	return r.list(ctx, append([]string{"diff-files", "-z", "--name-only", "--"}, paths...)...)
 }
 
 // Attribute returns an attribute's value for each path that has it: "set", "unset" or a text. The .gitattributes files are
@@ -99,7 +99,7 @@ func (r *Repo) Attribute(ctx context.Context, tree, name string, paths ...string
 		return values, nil
 	}
 	check := func(repo *Repo, source string) error {
-		out, err := repo.Pipe(ctx, joinNUL(paths), "check-attr", source, "-z", "--stdin", name)
+		out, err := repo.pipe(ctx, joinNUL(paths), "check-attr", source, "-z", "--stdin", name)
 		for words := strings.Split(out, "\x00"); len(words) >= 3; words = words[3:] { // the path, the attribute and its value
 			if words[2] != "unspecified" {
 				values[words[0]] = words[2]
@@ -113,8 +113,8 @@ func (r *Repo) Attribute(ctx context.Context, tree, name string, paths ...string
 	return values, r.withTree(ctx, tree, func(scratch *Repo) error { return check(scratch, "--cached") })
 }
 
-// Spelling returns a path as the index spells it. That differs only on a disk that ignores case.
-func (r *Repo) Spelling(ctx context.Context, path string) string {
+// IndexPath returns a path as the index spells it. That differs only on a disk that ignores case.
+func (r *Repo) IndexPath(ctx context.Context, path string) string {
 	settings, _ := r.Settings(ctx) // if git cannot read them, its next call says so
 	if !slices.Contains(settings, Setting{Key: "core.ignorecase", Value: "true"}) {
 		return path
@@ -128,6 +128,6 @@ func (r *Repo) Spelling(ctx context.Context, path string) string {
 
 // StagedID returns the id that the index has at a path, or "". For a submodule, that is its commit.
 func (r *Repo) StagedID(ctx context.Context, path string) string {
-	id, _ := r.Run(ctx, "rev-parse", "--verify", "--quiet", ":0:"+path) // it fails if there is none
+	id, _ := r.run(ctx, "rev-parse", "--verify", "--quiet", ":0:"+path) // it fails if there is none
 	return id
 }

@@ -35,7 +35,7 @@ func Title(title string) string {
 func (r *Repo) Landed(ctx context.Context, commits Range) ([]Landed, error) {
 	out, err := r.walk(ctx, commits, "log", "-z", "--no-show-signature", "--format=%H%n%B", "-F", "--grep="+TaskTrailer+": ")
 	var all []Landed
-	for _, commit := range Split(out) {
+	for _, commit := range split(out) {
 		id, message, _ := strings.Cut(commit, "\n")
 		subject, body, _ := strings.Cut(message, "\n")
 		l := Landed{Commit: id, Subject: subject}

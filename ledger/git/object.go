@@ -17,7 +17,7 @@ func (r *Repo) Objects(ctx context.Context, names []string) (objects []Object, _
 	if len(names) == 0 {
 		return nil, nil
 	}
-	out, err := r.Pipe(ctx, strings.Join(names, "\n")+"\n", "cat-file", "--batch-check=%(objecttype) %(objectname)")
+	out, err := r.pipe(ctx, strings.Join(names, "\n")+"\n", "cat-file", "--batch-check=%(objecttype) %(objectname)")
 	if err != nil {
 		return nil, err
 	}
@@ -41,12 +41,12 @@ func (r *Repo) Has(ctx context.Context, name string) bool {
 
 // Blob returns the content of a blob.
 func (r *Repo) Blob(ctx context.Context, name string) (string, error) {
-	return r.Pipe(ctx, "", "cat-file", "blob", endOfOptions, name)
+	return r.pipe(ctx, "", "cat-file", "blob", endOfOptions, name)
 }
 
 // RawCommit returns a commit as it is stored: its headers, an empty line and its message.
 func (r *Repo) RawCommit(ctx context.Context, name string) (string, error) {
-	return r.Pipe(ctx, "", "cat-file", "commit", endOfOptions, name)
+	return r.pipe(ctx, "", "cat-file", "commit", endOfOptions, name)
 }
 
 // BlobsAt returns the id of a file in each of some revisions, or "" where there is none. The revision "" is the index.
@@ -64,7 +64,7 @@ func (r *Repo) BlobsAt(ctx context.Context, path string, revisions []string) (bl
 
 // AsCheckedOut returns a blob as git would write it at a path, through the user's filters.
 func (r *Repo) AsCheckedOut(ctx context.Context, path, blob string) ([]byte, error) {
-	out, err := r.Pipe(ctx, "", "cat-file", "--filters", "--path="+path, endOfOptions, blob)
+	out, err := r.pipe(ctx, "", "cat-file", "--filters", "--path="+path, endOfOptions, blob)
 	return []byte(out), err
 }
 
@@ -78,11 +78,11 @@ func (r *Repo) Text(ctx context.Context, e Entry) (string, error) {
 
 // Store writes a file's content, as it is, and returns its entry.
 func (r *Repo) Store(ctx context.Context, mode, text string) (Entry, error) {
-	hash, err := r.Pipe(ctx, text, "hash-object", "-w", "--no-filters", "--stdin")
+	hash, err := r.pipe(ctx, text, "hash-object", "-w", "--no-filters", "--stdin")
 	return Entry{Mode: cmp.Or(mode, "100644"), Hash: strings.TrimSpace(hash)}, err
 }
 
 // ObjectFormat returns the name of the repository's hash function: sha1 or sha256.
 func (r *Repo) ObjectFormat(ctx context.Context) (string, error) {
-	return r.Run(ctx, "rev-parse", "--show-object-format")
+	return r.run(ctx, "rev-parse", "--show-object-format")
 }

@@ -24,8 +24,8 @@ var operations = []struct{ file, name string }{
 	{"index.lock", IndexLocked},
 }
 
-// Busy names the operation that is in progress, or "".
-func (r *Repo) Busy() string {
+// Operation names the operation that is in progress, or "".
+func (r *Repo) Operation() string {
 	for _, op := range operations {
 		if _, err := os.Lstat(filepath.Join(r.Dir, op.file)); err == nil {
 			return op.name

@@ -52,7 +52,7 @@ func (r *Repo) Import(ctx context.Context, script io.Reader) (string, error) {
 
 // Archive returns a commit's files as a tar archive, whatever core.autocrlf says.
 func (r *Repo) Archive(ctx context.Context, commit string) (string, error) {
-	return r.withConfig("core.autocrlf=false").Pipe(ctx, "", "archive", endOfOptions, commit)
+	return r.withConfig("core.autocrlf=false").pipe(ctx, "", "archive", endOfOptions, commit)
 }
 
 // Fetch fetches a commit from origin. It changes no ref.

@@ -20,7 +20,7 @@ func (r *Repo) Pinned(ctx context.Context, commit string) bool {
 	if r.Resolve(ctx, LoosePins+commit) == commit || r.hasOldPin(ctx, commit) {
 		return true
 	}
-	parents, err := r.Run(ctx, "rev-list", "--first-parent", "--parents", "--glob=refs/baton/pins/*-*", "--glob="+KeptPins+"*")
+	parents, err := r.run(ctx, "rev-list", "--first-parent", "--parents", "--glob=refs/baton/pins/*-*", "--glob="+KeptPins+"*")
 	return err == nil && strings.Contains(parents, commit)
 }
 

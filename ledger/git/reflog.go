@@ -23,7 +23,7 @@ func (r *Repo) Reflog(ctx context.Context) (Reflog, error) {
 	if r.Resolve(ctx, "HEAD") == "" {
 		return log, ctx.Err() // there is no commit yet, unless the call was cancelled
 	}
-	entries, err := r.List(ctx, "log", "--walk-reflogs", "-z", "--no-show-signature", "--format=%H %gD %gs", "HEAD", "--branches")
+	entries, err := r.list(ctx, "log", "--walk-reflogs", "-z", "--no-show-signature", "--format=%H %gD %gs", "HEAD", "--branches")
 	if err != nil {
 		return log, err
 	}
@@ -76,5 +76,5 @@ func (r *Repo) OnlyChangedHere(ctx context.Context, paths ...string) (bool, erro
 
 // LastAction returns the reflog's message for what last moved HEAD, such as "commit: Fix a typo"; or "".
 func (r *Repo) LastAction(ctx context.Context) (string, error) {
-	return r.Run(ctx, "reflog", "-1", "--format=%gs")
+	return r.run(ctx, "reflog", "-1", "--format=%gs")
 }

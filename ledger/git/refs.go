@@ -13,7 +13,7 @@ import (
 
 // Resolve returns the id of the commit that rev names, or "".
 func (r *Repo) Resolve(ctx context.Context, rev string) string {
-	id, _ := r.Run(ctx, "rev-parse", "--verify", "--quiet", endOfOptions, rev+"^{commit}") // it fails if there is none
+	id, _ := r.run(ctx, "rev-parse", "--verify", "--quiet", endOfOptions, rev+"^{commit}") // it fails if there is none
 	return id
 }
 
@@ -34,7 +34,7 @@ func (r *Repo) Detach(ctx context.Context, commit string) error {
 func (r *Repo) Branch(ctx context.Context) string {
 	name, attached := strings.CutPrefix(read(r.Dir, "HEAD"), "ref: refs/heads/")
 	if name == reftableHead {
-		name, _ = r.Run(ctx, "symbolic-ref", "--quiet", "--short", "HEAD") // it fails if HEAD is detached
+		name, _ = r.run(ctx, "symbolic-ref", "--quiet", "--short", "HEAD") // it fails if HEAD is detached
 	}
 	if attached {
 		return name
@@ -87,7 +87,7 @@ func (r *Repo) Tip(ctx context.Context, branch string) string {
 
 // Renamed returns the branch that was once called old, as git's reflog has it, or "".
 func (r *Repo) Renamed(ctx context.Context, old string) string {
-	entry, _ := r.Run(ctx, "log", "--walk-reflogs", "--branches", "-1", "--no-show-signature", "--format=%gD",
+	entry, _ := r.run(ctx, "log", "--walk-reflogs", "--branches", "-1", "--no-show-signature", "--format=%gD",
 		"-F", "--grep-reflog=Branch: renamed refs/heads/"+old+" to ") // it fails if there is no branch at all
 	name, _, _ := strings.Cut(strings.TrimPrefix(entry, "refs/heads/"), "@{")
 	return name
@@ -95,7 +95,7 @@ func (r *Repo) Renamed(ctx context.Context, old string) string {
 
 // Refs maps the full name of each ref that matches a pattern to its id. A pattern is a prefix of whole path elements, or a glob.
 func (r *Repo) Refs(ctx context.Context, patterns ...string) (map[string]string, error) {
-	out, err := r.Run(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname)", "--"}, patterns...)...)
+	out, err := r.run(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname)", "--"}, patterns...)...)
 	refs := map[string]string{}
 	for line := range strings.Lines(out) {
 		id, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
@@ -109,7 +109,7 @@ type Ref struct{ Name, ID, Subject string }
 
 // RefsByDate lists the refs that match a pattern of [Repo.Refs], the newest commit first.
 func (r *Repo) RefsByDate(ctx context.Context, pattern string) (refs []Ref, _ error) {
-	out, err := r.Run(ctx, "for-each-ref", "--sort=-committerdate", "--format=%(refname) %(objectname) %(contents:subject)", "--", pattern)
+	out, err := r.run(ctx, "for-each-ref", "--sort=-committerdate", "--format=%(refname) %(objectname) %(contents:subject)", "--", pattern)
 	for line := range strings.Lines(out) {
 		name, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		id, subject, _ := strings.Cut(rest, " ")
@@ -143,7 +143,7 @@ func (r *Repo) CheckBranchName(ctx context.Context, name string) error {
 
 // Noted returns the set of the commits that have a note under a ref.
 func (r *Repo) Noted(ctx context.Context, ref string) (map[string]bool, error) {
-	out, err := r.Run(ctx, "notes", "--ref="+ref, "list")
+	out, err := r.run(ctx, "notes", "--ref="+ref, "list")
 	noted := map[string]bool{}
 	for line := range strings.Lines(out) {
 		_, commit, _ := strings.Cut(strings.TrimSpace(line), " ")

@@ -86,7 +86,7 @@ func (r *Repo) cachedDeltas(ctx context.Context, from, to string) ([]Delta, erro
 }
 
 func (r *Repo) readDeltas(ctx context.Context, from, to string, flags ...string) (deltas []Delta, err error) {
-	words, err := r.List(ctx, append(compare(flags...), "-z", "--raw", "--no-abbrev", endOfOptions, from, to)...)
+	words, err := r.list(ctx, append(compare(flags...), "-z", "--raw", "--no-abbrev", endOfOptions, from, to)...)
 	for len(words) > 1 {
 		var oldMode, newMode, oldHash, newHash, status string
 		if _, err := fmt.Sscanf(words[0], ":%s %s %s %s %s", &oldMode, &newMode, &oldHash, &newHash, &status); err != nil {
@@ -106,12 +106,12 @@ func (r *Repo) readDeltas(ctx context.Context, from, to string, flags ...string)
 
 // Changed lists the paths that differ between two commits or trees.
 func (r *Repo) Changed(ctx context.Context, from, to string) ([]string, error) {
-	return r.List(ctx, compare("-z", "--name-only", endOfOptions, from, to)...)
+	return r.list(ctx, compare("-z", "--name-only", endOfOptions, from, to)...)
 }
 
 // Diff returns the patch between two commits or trees.
 func (r *Repo) Diff(ctx context.Context, from, to string, flags ...string) (string, error) {
-	return r.Pipe(ctx, "", append(compare(flags...), "-p", "--no-color", "--no-ext-diff", "--no-textconv", endOfOptions, from, to)...)
+	return r.pipe(ctx, "", append(compare(flags...), "-p", "--no-color", "--no-ext-diff", "--no-textconv", endOfOptions, from, to)...)
 }
 
 // TreeOf returns the id of the tree that rev names.
@@ -120,7 +120,7 @@ func (r *Repo) TreeOf(ctx context.Context, rev string) (string, error) {
 	if tree, known := trees.get(id); known {
 		return tree, nil
 	}
-	tree, err := r.Run(ctx, "rev-parse", "--verify", endOfOptions, rev+"^{tree}")
+	tree, err := r.run(ctx, "rev-parse", "--verify", endOfOptions, rev+"^{tree}")
 	if err == nil && id != "" {
 		trees.put(id, tree)
 		trees.put(tree, tree)
@@ -130,7 +130,7 @@ func (r *Repo) TreeOf(ctx context.Context, rev string) (string, error) {
 
 // Entries returns all that a commit or a tree holds, by path.
 func (r *Repo) Entries(ctx context.Context, tree string) (map[string]Entry, error) {
-	lines, err := r.List(ctx, "ls-tree", "-r", "-z", "--full-tree", "--", tree)
+	lines, err := r.list(ctx, "ls-tree", "-r", "-z", "--full-tree", "--", tree)
 	entries := make(map[string]Entry, len(lines))
 	for _, line := range lines {
 		about, path, _ := strings.Cut(line, "\t")
@@ -156,11 +156,11 @@ func (r *Repo) Amend(ctx context.Context, tree string, entries map[string]Entry)
 }
 
 // EmptyTree stores the tree that has no entries, and returns its id.
-func (r *Repo) EmptyTree(ctx context.Context) (string, error) { return r.Run(ctx, "mktree") }
+func (r *Repo) EmptyTree(ctx context.Context) (string, error) { return r.run(ctx, "mktree") }
 
 // Paths lists the files of a commit or a tree: all, or those at and under some paths.
 func (r *Repo) Paths(ctx context.Context, tree string, under ...string) ([]string, error) {
-	return r.List(ctx, append([]string{"ls-tree", "-r", "-z", "--name-only", "--", tree}, under...)...)
+	return r.list(ctx, append([]string{"ls-tree", "-r", "-z", "--name-only", "--", tree}, under...)...)
 }
 
 // Grep lists the files of a commit or a tree that contain a text, which is one line. The text stays out of git's arguments.
@@ -169,11 +169,11 @@ func (r *Repo) Grep(ctx context.Context, rev, text string) (paths []string, _ er
 	if err != nil {
 		return nil, err
 	}
-	out, err := r.Pipe(ctx, text+"\n", "grep", "--no-color", "--files-with-matches", "-z", "--fixed-strings", "-f", "-", tree, "--")
+	out, err := r.pipe(ctx, text+"\n", "grep", "--no-color", "--files-with-matches", "-z", "--fixed-strings", "-f", "-", tree, "--")
 	if exitCode(err) == 1 { // no file matches
 		return nil, nil
 	}
-	for _, match := range Split(out) {
+	for _, match := range split(out) {
 		paths = append(paths, strings.TrimPrefix(match, tree+":"))
 	}
 	return paths, err

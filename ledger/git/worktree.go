@@ -30,9 +30,9 @@ func (r *Repo) AddWorktree(ctx context.Context, dir, commit string) error {
 	return r.withConfig("core.sparseCheckout=false").do(ctx, "worktree", "add", "--force", "--force", "--detach", "--no-checkout", "--", dir, commit)
 }
 
-// Over returns r working on the files in root, with a separate index. It sees every file, whatever the
+// WithWorktree returns r working on the files in root, with a separate index. It sees every file, whatever the
 // user's checkout leaves out or assumes to be unchanged.
-func (r *Repo) Over(root, index string) *Repo {
+func (r *Repo) WithWorktree(root, index string) *Repo {
 	c := r.With("GIT_INDEX_FILE="+index).withConfig(
 		"core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false",
 		"core.untrackedCache=false", "core.ignoreStat=false", "core.trustctime=true")

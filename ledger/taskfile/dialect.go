@@ -239,7 +239,7 @@ func (d *Doc) Arrange() {
 		// T001 is a step of a plan. T100 is one only among such steps.
 		padded = padded || strings.HasPrefix(it.lead, "T0")
 		it.Numbered = it.ordered || it.inOutline() || padded && hasThreeDigits(it.lead) || d.isPlanned(it)
-		it.Marked = it.Foreign()
+		it.Marked = it.HasForeignMark()
 		it.Wave = d.waves[it.lead]
 		it.Step = it.stepAfter(previous[it.Parent])
 		previous[it.Parent] = it

@@ -110,8 +110,8 @@ func (d *Doc) LineOf(it *Item, key string) int {
 // Appended reports whether an item was written below the closing comment.
 func (d *Doc) Appended(it *Item) bool { return d.stampLine != noLine && it.Line > d.stampLine }
 
-// Cut reports whether the file looks like the start of whole, and no more.
-func (d *Doc) Cut(whole *Doc) bool {
+// IsTruncated reports whether the file looks like the start of whole, and no more.
+func (d *Doc) IsTruncated(whole *Doc) bool {
 	if len(d.lines) == 0 {
 		return true
 	}

@@ -45,7 +45,7 @@ func load(t *testing.T, text string) *fixture {
 		switch {
 		case it.Done():
 			f.do(schema.NewImportCompleted(it.ID, it.Spec, it.Grade, "", nil))
-		case it.Foreign():
+		case it.HasForeignMark():
 			f.do(schema.NewImportStopped(it.ID, it.Spec, schema.Blocked, "marked"))
 		default:
 			f.do(schema.NewAdd(it.ID, it.Spec, "").By(user))

@@ -42,8 +42,8 @@ func (it *Item) Done() bool {
 	return it.Mark == markDone && !outdated || it.State == schema.Completed
 }
 
-// Foreign reports whether its box holds a mark that only another tool understands.
-func (it *Item) Foreign() bool { return !plainMark(it.Mark) && it.Mark != markParallel }
+// HasForeignMark reports whether its box holds a mark that only another tool understands.
+func (it *Item) HasForeignMark() bool { return !plainMark(it.Mark) && it.Mark != markParallel }
 
 // depth returns how many tasks it is nested in.
 func (it *Item) depth() int {

@@ -85,8 +85,8 @@ func (d *Doc) strayBox(index int) *Problem {
 	return nil
 }
 
-// Unlisted says so if the file keeps its tasks in a form that baton does not read.
-func (d *Doc) Unlisted() *Problem {
+// UnsupportedFormat says so if the file keeps its tasks in a form that baton does not read.
+func (d *Doc) UnsupportedFormat() *Problem {
 	const fix = `write each task as a list item with a box: "- [ ] …"`
 	if d.reading.HasSteps() && len(d.Items) > 0 {
 		return nil
@@ -147,7 +147,7 @@ func (d *Doc) tasksInOtherForms() (others []otherForm) {
 // Lint lists what is wrong with the file's text.
 func (d *Doc) Lint() []Problem {
 	problems := d.hidden()
-	if p := d.Unlisted(); p != nil && !slices.Contains(problems, *p) {
+	if p := d.UnsupportedFormat(); p != nil && !slices.Contains(problems, *p) {
 		problems = append(problems, *p)
 	}
 	if i := slices.IndexFunc(d.lines, func(line string) bool { return strings.Contains(line, "\x1b") }); i >= 0 {

@@ -48,7 +48,7 @@ func TestTasksInAFormThatIsNotReadAreReported(t *testing.T) {
 		"Only prose.\n":                              0,
 		"- [ ] a\n- a bullet\n":                      0,
 	} {
-		if got := lineOf(mustParse(t, byBox, text).Unlisted()); got != want {
+		if got := lineOf(mustParse(t, byBox, text).UnsupportedFormat()); got != want {
 			t.Errorf("%q: a problem at line %d, want %d", text, got, want)
 		}
 	}

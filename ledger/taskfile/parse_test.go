@@ -196,7 +196,7 @@ func TestAHalfWrittenFileIsToldFromAnEdit(t *testing.T) {
 		"- [ ] T1 a\n" + stamp:               false,
 		"- [ ] another plan\n":               false,
 	} {
-		if got := mustParse(t, byBox, text).Cut(whole); got != want {
+		if got := mustParse(t, byBox, text).IsTruncated(whole); got != want {
 			t.Errorf("%q: truncated is %v", text, got)
 		}
 	}

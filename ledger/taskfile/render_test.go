@@ -98,7 +98,7 @@ func TestANewTasksOwnStatusWordsBecomeNotes(t *testing.T) {
 		"  - state: blocked\n  - reason: keys\n": "  - state: blocked\n  - reason: keys\n",
 	} {
 		const task = "- [ ] T1 a\n"
-		if got := mustParse(t, byBox, task+fields).Adopt(&schema.Board{}, false); got.String() != task+want || idsOf(got) != "T1" {
+		if got := mustParse(t, byBox, task+fields).StatusToNotes(&schema.Board{}, false); got.String() != task+want || idsOf(got) != "T1" {
 			t.Errorf("%q became %q", fields, got)
 		}
 	}

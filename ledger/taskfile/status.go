@@ -83,7 +83,7 @@ func statusOf(b *schema.Board, t *schema.Task, notice string) Status {
 // needsNoFields reports whether an item needs no fields, since another tool's mark in its box is all that there is to say.
 func needsNoFields(t *schema.Task, it *Item) bool {
 	untouched := it.State == "" && len(t.Authors) == 0 && t.Notice == "" && len(t.Notes) == len(it.Notes)
-	return t.Marked && it.Foreign() && t.State == schema.Blocked && untouched
+	return t.Marked && it.HasForeignMark() && t.State == schema.Blocked && untouched
 }
 
 // describe names a submission: a short hash and its first few paths.
@@ -151,10 +151,10 @@ func worked(t *schema.Task) bool { return len(t.Authors) > 0 || !t.Imported && t
 
 func reopened(t *schema.Task) bool { return t.State == schema.Pending && t.Reason != "" }
 
-// Adopt returns the file with a new task's own "owner:", "issue:" and the like
+// StatusToNotes returns the file with a new task's own "owner:", "issue:" and the like
 // turned into notes. They are the user's words, and baton is about to write
 // those fields itself.
-func (d *Doc) Adopt(b *schema.Board, stamped bool) *Doc {
+func (d *Doc) StatusToNotes(b *schema.Board, stamped bool) *Doc {
 	var lines []string // copied only if one changes
 	for _, u := range d.units {
 		onNewTask := u.kind == status && b.Task(u.item.ID) == nil

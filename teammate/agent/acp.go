@@ -23,14 +23,14 @@ const (
 
 // Options is what a session needs.
 type Options struct {
-	Preset     Preset
-	Dir        string
-	Server     []string // the command of the MCP server to give the agent
-	Permit     func(Request) error
-	Complaints func() string // returns the agent's standard error so far
-	Silence    time.Duration
-	MaxOutput  int // bytes in one session
-	MaxCalls   int // tool calls in one session
+	Preset    Preset
+	Dir       string
+	Server    []string // the command of the MCP server to give the agent
+	Permit    func(Request) error
+	Stderr    func() string // returns the agent's standard error so far
+	Silence   time.Duration
+	MaxOutput int // bytes in one session
+	MaxCalls  int // tool calls in one session
 }
 
 // Listener follows a turn while it runs.

@@ -60,7 +60,7 @@ const endTurn = `"result":{"stopReason":"end_turn"}`
 func testOptions() Options {
 	return Options{
 		Dir: "/work", Server: []string{"server"}, Silence: time.Minute, MaxOutput: 1 << 16, MaxCalls: 5,
-		Permit: func(Request) error { return nil }, Complaints: func() string { return "" },
+		Permit: func(Request) error { return nil }, Stderr: func() string { return "" },
 	}
 }
 
@@ -95,7 +95,7 @@ func TestATurnRecordsCallsTextAndCost(t *testing.T) {
 		a.update(`"sessionUpdate":"usage_update","used":1,"size":2,"cost":{"amount":0.5,"currency":"USD"}`)
 		return endTurn
 	})
-	if err != nil || turn.Calls != 1 || turn.Words != "done" || turn.Usage.Dollars != 0.5 || len(transcript) != 4 {
+	if err != nil || turn.Calls != 1 || turn.Text != "done" || turn.Usage.Dollars != 0.5 || len(transcript) != 4 {
 		t.Fatalf("got %+v, %+v, %v", turn, transcript, err)
 	}
 	if call := transcript[1].Calls[0]; call.Name != "run" || string(call.Args) != `{"command":"make test"}` || !transcript[2].Failed {
@@ -174,7 +174,7 @@ func TestSilenceIsAHangUnlessTheAgentReportedAUsageLimit(t *testing.T) {
 	if limit, ok := errors.AsType[LimitError](s.silence()); !ok || limit.Limit != config.LimitModelSilence {
 		t.Errorf("got %v", s.silence())
 	}
-	s.Complaints = func() string { return "Rate limit exceeded" }
+	s.Stderr = func() string { return "Rate limit exceeded" }
 	if err := s.silence(); !schema.IsInfrastructure(err) {
 		t.Errorf("got %v", err)
 	}

@@ -60,9 +60,9 @@ func noLogin(said string) error {
 		"the agent is not logged in: %s", schema.Line(said, maxQuoted))
 }
 
-// Excuse returns a refusal that pauses the run, if the last lines of a failed agent's
+// ClassifyExit returns a refusal that pauses the run, if the last lines of a failed agent's
 // output report a usage limit or a missing login. Otherwise it returns nil.
-func Excuse(output string) error {
+func ClassifyExit(output string) error {
 	lines := strings.FieldsFunc(output, func(r rune) bool { return r == '\n' })
 	for _, line := range slices.Backward(lines[max(0, len(lines)-lastLines):]) {
 		switch {
@@ -95,7 +95,7 @@ func providerFault(r *acp.RequestError) error {
 	case slices.Contains(outageKinds, kind):
 		return fmt.Errorf("%w: %s", model.ErrOutage, schema.Line(said, maxQuoted))
 	}
-	if err := Excuse(schema.Line(said, len(said))); err != nil {
+	if err := ClassifyExit(schema.Line(said, len(said))); err != nil {
 		return err
 	}
 	if wantsLogin(r) || slices.Contains(loginKinds, kind) {

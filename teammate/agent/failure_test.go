@@ -23,7 +23,7 @@ func TestOnlyALimitOrALoginPausesTheRun(t *testing.T) {
 		"the page is blank for users who are not logged in":       false,
 		"Rate limit exceeded\nretried\nedited\nran\nfailed\noops": false,
 	} {
-		if got := Excuse(said) != nil; got != pauses {
+		if got := ClassifyExit(said) != nil; got != pauses {
 			t.Errorf("%q: pauses is %v", said, got)
 		}
 	}

@@ -44,7 +44,7 @@ func TestAnAgentGetsItsSettingsAndNotItsHistory(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	shell := Find("codex").Admit(sandbox.Shell{}, config.Allow{})
+	shell := Find("codex").Grant(sandbox.Shell{}, config.Allow{})
 	login := filepath.Join(dir, "auth.json")
 	if !slices.Equal(shell.Copy, []string{login, filepath.Join(dir, "config.toml")}) || !slices.Equal(shell.Logins, []string{login}) {
 		t.Errorf("it gets %q, and writes back %q", shell.Copy, shell.Logins)

@@ -54,8 +54,8 @@ var providerURL = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(?:base[_-]?url|api[_-]?(?:base|url)|endpoint)["']?\s*[:=]\s*["']?(https?://[^\s"',]+)`)
 })
 
-// Admit returns a shell that can use the agent's program, files, variables and provider, and what the user allows this teammate.
-func (p Preset) Admit(shell sandbox.Shell, allow config.Allow) sandbox.Shell {
+// Grant returns a shell that can use the agent's program, files, variables and provider, and what the user allows this teammate.
+func (p Preset) Grant(shell sandbox.Shell, allow config.Allow) sandbox.Shell {
 	shell.Programs = append(slices.Clip(shell.Programs), p.Command)
 	shell.Write = slices.Concat(shell.Write, allow.Write)
 	shell.Read = slices.Concat(shell.Read, allow.Read)

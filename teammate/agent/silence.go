@@ -23,14 +23,14 @@ type stderrState struct {
 
 // silence returns why the agent has said nothing for too long, if it has. The caller holds the lock.
 func (s *Session) silence() error {
-	if text := s.Complaints(); text != s.stderr.text {
+	if text := s.Stderr(); text != s.stderr.text {
 		s.stderr = stderrState{text: text, at: time.Now()}
 	}
 	quiet := time.Since(s.lastOutput)
 	waitsForModel := len(s.turn.open) == 0
 	stderrIsCurrent := s.stderr.at.After(s.lastOutput.Add(-stderrLag))
 	if waitsForModel && stderrIsCurrent && quiet > min(limitSilence, s.Silence) {
-		if err := Excuse(s.stderr.text); err != nil {
+		if err := ClassifyExit(s.stderr.text); err != nil {
 			return err
 		}
 	}

@@ -20,7 +20,7 @@ const maxText = 1 << 16
 // Turn is what an agent did between a prompt and its end.
 type Turn struct {
 	Rest     []model.Message // the transcript after the last step
-	Words    string          // what it said last
+	Text     string          // what it said last
 	Calls    int
 	Refused  string // what it was refused, and why
 	Cut      bool   // it ran into a limit of its own, on tokens or on requests
@@ -61,7 +61,7 @@ func (s *Session) endTurn() Turn {
 	if ended.Usage.Tokens() == 0 {
 		ended.Usage = ended.Usage.Plus(s.turn.requests)
 	}
-	last := model.Message{Role: model.Assistant, Content: ended.Words}
+	last := model.Message{Role: model.Assistant, Content: ended.Text}
 	for _, c := range s.turn.open {
 		last.Calls = append(last.Calls, c.transcriptCall(s.Dir))
 	}
@@ -131,17 +131,17 @@ func (s *Session) finish(c *call) {
 	}
 	t.open = slices.Delete(t.open, i, i+1)
 	told := c.transcriptCall(s.Dir)
-	said := model.Message{Role: model.Assistant, Content: t.Words, Calls: []model.Call{told}}
+	said := model.Message{Role: model.Assistant, Content: t.Text, Calls: []model.Call{told}}
 	t.steps = append(t.steps, append(t.Rest, said, model.Result(told, c.result(), c.Status == acp.ToolCallStatusFailed)))
 	t.Rest = nil
-	t.Words = ""
+	t.Text = ""
 }
 
 func (s *Session) noteText(content acp.ContentBlock) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if content.Text != nil && len(s.turn.Words) < maxText {
-		s.turn.Words += content.Text.Text
+	if content.Text != nil && len(s.turn.Text) < maxText {
+		s.turn.Text += content.Text.Text
 	}
 }
 

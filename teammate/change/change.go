@@ -20,9 +20,9 @@ import (
 
 // Change is a submission, resolved.
 type Change struct {
-	Artifacts []schema.Artifact // a commit, files, or none
-	Diff      string            // each path's kind, and then the patch
-	Strays    []workspace.Stray // what was kept out of it
+	Artifacts []schema.Artifact     // a commit, files, or none
+	Diff      string                // each path's kind, and then the patch
+	Strays    []workspace.Exclusion // what was kept out of it
 
 	binary string // the diff of its binary files, as text
 	flags  []string
@@ -102,7 +102,7 @@ func relative(root, name string) (string, error) {
 // Work is what an author has made: a commit or nothing, and what was kept out of that.
 type Work struct {
 	Artifacts []schema.Artifact
-	Strays    []workspace.Stray
+	Strays    []workspace.Exclusion
 	Notes     []string
 }
 

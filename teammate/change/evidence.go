@@ -43,7 +43,7 @@ func (c citation) meansFile(asked string) bool {
 		return true
 	}
 	product := c.ending == "js" && c.name[0] <= 'Z' && !strings.Contains(c.name, "/") // Node.js
-	return !c.call && !product && !strings.Contains(asked, c.name) && prose.IsFileEnding(c.ending)
+	return !c.call && !product && !strings.Contains(asked, c.name) && prose.IsFileExtension(c.ending)
 }
 
 // Grounded refuses evidence that cites a file or a line that t's submission lacks.

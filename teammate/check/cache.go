@@ -30,7 +30,7 @@ func openCache(l *ledger.Ledger, team *config.Team, b *schema.Board) *resultCach
 	}
 	m.dir = filepath.Join(l.Dir, "cache", "checks", strconv.Itoa(b.Started))
 	m.salt = fmt.Sprintln(team.Setup, team.Allow, team.Sandbox)
-	for _, name := range workspace.Matches(l.Root, team.Copy) {
+	for _, name := range workspace.MatchCopyGlobs(l.Root, team.Copy) {
 		if info, err := os.Stat(filepath.Join(l.Root, name)); err == nil {
 			m.salt += fmt.Sprintln(name, info.Size(), info.ModTime().UnixNano())
 		}
@@ -64,7 +64,7 @@ func (m *resultCache) recall(key string) (run schema.Run, ok bool) {
 
 func (m *resultCache) note(key string, run schema.Run) {
 	m.known[key] = run
-	if m.lasts() && run.Verdict != schema.Unclear {
+	if m.lasts() && run.Verdict != schema.VerdictUnclear {
 		data, _ := json.Marshal(run)
 		disk.Cache(m.path(key), data)
 	}

@@ -45,7 +45,7 @@ type Runner struct {
 	Ledger    *ledger.Ledger // only read, and given the checks' output to store
 	Team      *config.Team
 	Library   *config.Library
-	Worktrees workspace.Home
+	Worktrees workspace.Manager
 	Observer  Observer
 
 	Member string
@@ -158,7 +158,7 @@ func (s *Session) passAll(ctx context.Context, on subject, commands []string) (o
 			return outcome, err
 		}
 		outcome.add(r)
-		if r.Verdict != schema.Green {
+		if r.Verdict != schema.VerdictPassed {
 			if err := s.machineFault(ctx, on, command, r); err != nil {
 				return outcome, err
 			}
@@ -218,7 +218,7 @@ func (r Runner) Base(ctx context.Context, commit string) error {
 		if err != nil {
 			return err
 		}
-		if result.Verdict != schema.Green {
+		if result.Verdict != schema.VerdictPassed {
 			return fmt.Errorf("no attempt was spent, since the base commit %.7s fails already; mend that, or team.yaml: %s",
 				commit, s.failure(ctx, command, result))
 		}
@@ -239,7 +239,7 @@ func (s *Session) Fails(ctx context.Context, tests schema.Artifact) (Outcome, er
 			return outcome, err
 		}
 		outcome.add(r)
-		if r.Verdict == schema.Red {
+		if r.Verdict == schema.VerdictFailed {
 			outcome.Failed = command
 			return outcome, s.machineFault(ctx, on, command, r)
 		}

@@ -57,7 +57,7 @@ func (s *Session) machineFault(ctx context.Context, on subject, command string, 
 	if r.ran.ExitCode == notFound && (teams || s.task.AddedBy == schema.Human) && lacksProgram(command) {
 		return schema.InfrastructureFault("install that program, or change the check", "%s", r.failure(what))
 	}
-	if err := workspace.Full(s.runner.Worktrees.Dir); err != nil {
+	if err := workspace.CheckDiskSpace(s.runner.Worktrees.Dir); err != nil {
 		return schema.InfrastructureFault("free some space there", "%s failed, and %v", what, err)
 	}
 	// A run starts only if setup and the team's checks pass, so if they now fail with no change, something else has.
@@ -79,7 +79,7 @@ func (s *Session) failsAnyway(ctx context.Context, on subject, p probe, what str
 		return SetupFault(err)
 	}
 	before, err := s.confirm(ctx, base, p)
-	if err != nil || before.Verdict == schema.Green {
+	if err != nil || before.Verdict == schema.VerdictPassed {
 		return err
 	}
 	return schema.InfrastructureFault("fix that; baton doctor tries it again", "with no change at all, %s", before.failure(what))

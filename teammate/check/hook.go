@@ -55,7 +55,7 @@ func (s *Session) PreCommit(ctx context.Context, hooks git.Hooks, commit schema.
 
 func (s *Session) verdictOf(ctx context.Context, on subject, p probe, r result) (outcome Outcome, err error) {
 	outcome.add(r)
-	if r.Verdict == schema.Green {
+	if r.Verdict == schema.VerdictPassed {
 		return outcome, nil
 	}
 	outcome.Failed = r.failure(p.name)
@@ -78,7 +78,7 @@ func (s *Session) commitMsgProbe(ctx context.Context, hooks git.Hooks, message s
 	if !exists {
 		return p, false
 	}
-	name, email := s.runner.Ledger.Repo.Person(ctx)
+	name, email := s.runner.Ledger.Repo.User(ctx)
 	p.input = message
 	p.env = append(p.env, "BATON_MARK="+messageMark,
 		"GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+name, "GIT_COMMITTER_EMAIL="+email)

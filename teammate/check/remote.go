@@ -52,9 +52,9 @@ func (s *Session) runRemote(ctx context.Context, on subject, p probe, alone bool
 	if !ok || back.Failure != "" {
 		return r, false, false
 	}
-	r = result{Run: schema.Run{Verdict: schema.Unclear, Tree: on.tree}, ran: back.Result, advice: back.Advice, remote: &back}
+	r = result{Run: schema.Run{Verdict: schema.VerdictUnclear, Tree: on.tree}, ran: back.Result, advice: back.Advice, remote: &back}
 	if r.ran.Fault == "" {
-		r.Verdict = schema.Green
+		r.Verdict = schema.VerdictPassed
 	}
 	return r, crowded, true
 }

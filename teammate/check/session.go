@@ -89,13 +89,13 @@ func (s *Session) try(ctx context.Context, on subject, p probe) (result, error) 
 	}
 	defer unlock()
 	known, ok := s.cache.recall(key)
-	if ok && (known.Verdict == schema.Green || on.mark != "") { // a change that has failed may pass another time
+	if ok && (known.Verdict == schema.VerdictPassed || on.mark != "") { // a change that has failed may pass another time
 		output, err := s.runner.Ledger.Object(known.Output)
 		s.runner.Ledger.WarnIf(err) // the verdict stands without it
 		return result{Run: known, output: string(output)}, nil
 	}
 	r, err := s.confirm(ctx, on, p)
-	if err == nil && (r.Verdict != schema.Unclear || on.mark != "") {
+	if err == nil && (r.Verdict != schema.VerdictUnclear || on.mark != "") {
 		s.cache.note(key, r.Run)
 	}
 	return r, err
@@ -115,11 +115,11 @@ func (s *Session) confirm(ctx context.Context, on subject, p probe) (result, err
 	if err != nil || second.setupErr != nil {
 		return second, err
 	}
-	second.Flaky = second.Verdict == schema.Green && !crowded
+	second.Flaky = second.Verdict == schema.VerdictPassed && !crowded
 	if failed(first.ran) && failed(second.ran) {
-		second.Verdict = schema.Red
+		second.Verdict = schema.VerdictFailed
 	}
-	return second, s.report(ctx, on, p, &second, schema.CheckRecord{Again: first.Event, Beside: stillCrowded, Flaky: second.Flaky})
+	return second, s.report(ctx, on, p, &second, schema.CheckRecord{Again: first.Event, Parallel: stillCrowded, Flaky: second.Flaky})
 }
 
 // onceWillDo reports whether a probe's first result stands.
@@ -147,7 +147,7 @@ func (s *Session) run(ctx context.Context, on subject, p probe, alone bool) (_ r
 	if r, crowded, sent := s.runRemote(ctx, on, p, alone); sent {
 		return r, crowded, nil
 	}
-	r := result{Run: schema.Run{Verdict: schema.Unclear, Tree: on.tree}}
+	r := result{Run: schema.Run{Verdict: schema.VerdictUnclear, Tree: on.tree}}
 	shell, err := s.place(ctx, on)
 	if schema.Code(err) == schema.CodeSetupFailed {
 		r.setupErr = err
@@ -166,12 +166,12 @@ func (s *Session) run(ctx context.Context, on subject, p probe, alone bool) (_ r
 		return r, false, err
 	}
 	done := markRunning(s.runner.Ledger, s.runner.Member, s.task.ID, p.name)
-	r.ran, err = shell.Run(ctx, cmp.Or(shell.Own, s.runner.Ledger.Root), p.command, p.input)
+	r.ran, err = shell.Run(ctx, cmp.Or(shell.Worktree, s.runner.Ledger.Root), p.command, p.input)
 	done()
 	crowded = leave()
 	r.advice = shell.Explain(r.ran)
 	if r.ran.Fault == "" {
-		r.Verdict = schema.Green
+		r.Verdict = schema.VerdictPassed
 	}
 	return r, crowded, err
 }
@@ -210,7 +210,7 @@ func (s *Session) place(ctx context.Context, on subject) (sandbox.Shell, error) 
 	if err := s.borrow(); err != nil {
 		return sandbox.Shell{}, err
 	}
-	tree, err := s.runner.Worktrees.Prepare(ctx, s.worktree, workspace.Order{Commit: on.head, Files: on.tree, Spotless: true}, setup)
+	tree, err := s.runner.Worktrees.Prepare(ctx, s.worktree, workspace.Order{Commit: on.head, Files: on.tree, ForCheck: true}, setup)
 	if err != nil {
 		return sandbox.Shell{}, err
 	}

@@ -109,7 +109,7 @@ func (t *Team) roleOf(name string, library func() *Library) string {
 
 // ModelFor returns a teammate's model: its own, its role's, or the team's.
 func (t *Team) ModelFor(lib *Library, m Teammate) Model {
-	model := m.Model.Over(Model{Name: lib.Roles[m.Role].Model}).Over(t.Model)
+	model := m.Model.WithDefaults(Model{Name: lib.Roles[m.Role].Model}).WithDefaults(t.Model)
 	model.Listed = t.listed(model.Name).Limit
 	return model
 }
@@ -120,7 +120,7 @@ func (l *Library) SkillsOf(role schema.Role) []string {
 		return nil
 	}
 	if len(role.Skills) == 0 {
-		return slices.DeleteFunc(slices.Sorted(maps.Keys(l.Skills)), func(name string) bool { return l.Skills[name].ByHand })
+		return slices.DeleteFunc(slices.Sorted(maps.Keys(l.Skills)), func(name string) bool { return l.Skills[name].Manual })
 	}
 	unknown := func(name string) bool { return l.Skills[name].Name == "" }
 	return slices.DeleteFunc(slices.Clone(role.Skills), unknown)

@@ -10,7 +10,7 @@ type Skill struct {
 	Name        string   `yaml:"name"`
 	Description string   `yaml:"description"`
 	Checks      []string `yaml:"check"`
-	ByHand      bool     `yaml:"disable_model_invocation"` // it is not offered, unless a role names it
+	Manual      bool     `yaml:"disable_model_invocation"` // it is not offered, unless a role names it
 	Body, Dir   string   `yaml:"-"`
 
 	// The rest of the Agent Skills format, which baton has no use for.

@@ -218,8 +218,8 @@ func findMisnamed(root string) []schema.Finding {
 	return r.findings
 }
 
-// Over returns m, with its unset fields taken from base.
-func (m Model) Over(base Model) Model {
+// WithDefaults returns m, with its unset fields taken from base.
+func (m Model) WithDefaults(base Model) Model {
 	if len(m.Hosts) == 0 {
 		m.Hosts = base.Hosts
 	}

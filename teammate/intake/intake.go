@@ -53,7 +53,7 @@ func Import(ctx context.Context, s *tasks.Service, user teammate.Actor, o Order)
 	var err error
 	switch {
 	case !user.IsUser():
-		err = schema.Refuse(schema.CodePersonOnly, "ask the person to do it", "only a person can import")
+		err = schema.Refuse(schema.CodeUserOnly, "ask the person to do it", "only a person can import")
 	case slices.ContainsFunc(o.Labels, func(label string) bool { return strings.Trim(label, " ,") == "" }): // it would select every issue
 		err = schema.Refuse(schema.BadInput, "name a label, or leave --label out", "a label cannot be empty")
 	case o.Source == GitHub:

@@ -24,7 +24,7 @@ func (w *weak) dictate(ctx context.Context, h *history, path string) (model.Repl
 			"%s is too long for this model to write out whole", path)
 	}
 	request := model.Message{Role: model.User, Content: w.request(path, old)}
-	reply, err := w.client.Dictate(ctx, append(h.messages(), request))
+	reply, err := w.client.ChatText(ctx, append(h.messages(), request))
 	if err != nil {
 		return reply, err
 	}
@@ -123,7 +123,7 @@ func isBareFile(reply model.Reply, lines int, old string) bool {
 // endsWithCall reports whether a reply ends with an action, after any talk.
 func endsWithCall(text string) bool {
 	start := strings.IndexAny(text, "{<")
-	return start >= 0 && len(model.Recover(text[start:])) > 0
+	return start >= 0 && len(model.ParseCalls(text[start:])) > 0
 }
 
 // chooseBlock returns the first block that revises the old text, or else the first that is no action.
@@ -142,7 +142,7 @@ func chooseBlock(blocks []string, path, old string) (string, bool) {
 
 // action reports whether a block is JSON that is about a file, and not its text.
 func action(block, path string) bool {
-	return len(model.Recover(block)) > 0 && json.Valid([]byte(block)) && !strings.HasSuffix(path, ".json")
+	return len(model.ParseCalls(block)) > 0 && json.Valid([]byte(block)) && !strings.HasSuffix(path, ".json")
 }
 
 // revises reports whether a block keeps half of the old lines. One that does

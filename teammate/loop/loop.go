@@ -140,7 +140,7 @@ func (c *Conversation) talk(ctx context.Context) error {
 }
 
 func (c *Conversation) start(ctx context.Context) error {
-	c.Client.Unstick()
+	c.Client.ForgetHost()
 	c.Client.Note = func(text string) { c.log(ctx, text) }
 	c.protocol = native{c.Client}
 	if c.Client.Actions == config.ActionsSchema {

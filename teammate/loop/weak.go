@@ -60,7 +60,7 @@ func (w *weak) saw(call model.Call, result tool.Result, err error) {
 		w.told = nil
 	}
 	switch {
-	case schema.Code(err) == schema.CodeTold:
+	case schema.Code(err) == schema.CodeWarned:
 		w.told = err
 	case err != nil:
 		w.failures++

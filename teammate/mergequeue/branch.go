@@ -37,7 +37,7 @@ func (l *landing) obstacle(ctx context.Context, tree string, paths []string) str
 	const busy = "approved, and waits to land until git has finished "
 	checkout := l.checkout(ctx)
 	if checkout == nil {
-		if l.repo.Busy() == git.Bisecting { // it will return to the branch
+		if l.repo.Operation() == git.Bisecting { // it will return to the branch
 			return busy + git.Bisecting
 		}
 		return ""
@@ -55,10 +55,10 @@ func (l *landing) obstacle(ctx context.Context, tree string, paths []string) str
 // awaitIndex returns what git is busy with, after giving a brief command time to end.
 func awaitIndex(checkout *git.Repo) string {
 	deadline := time.Now().Add(indexLockWait)
-	for checkout.Busy() == git.IndexLocked && time.Now().Before(deadline) {
+	for checkout.Operation() == git.IndexLocked && time.Now().Before(deadline) {
 		time.Sleep(20 * time.Millisecond)
 	}
-	return checkout.Busy()
+	return checkout.Operation()
 }
 
 // A collision is a path in which the person has uncommitted work.

@@ -153,7 +153,7 @@ func trailers(ctx context.Context, l *ledger.Ledger, policy config.Commit, t *sc
 		lines = append(lines, git.ApprovalTrailer+": "+approval(t))
 	}
 	if policy.Signoff {
-		name, email := l.Repo.Person(ctx)
+		name, email := l.Repo.User(ctx)
 		lines = append(lines, fmt.Sprintf("Signed-off-by: %s <%s>", name, email))
 	}
 	return strings.Join(lines, "\n")

@@ -36,7 +36,7 @@ type Journal interface {
 type Queue struct {
 	Ledger    *ledger.Ledger // only read
 	Team      *config.Settings
-	Worktrees workspace.Home
+	Worktrees workspace.Manager
 	Journal   Journal
 	Backoff   Backoff // nil to try every task at once
 }

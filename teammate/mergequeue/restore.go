@@ -58,7 +58,7 @@ func differing(ctx context.Context, checkout *git.Repo, deltas []git.Delta) (map
 	for _, d := range deltas {
 		after[d.Path] = d.New
 	}
-	scratch := checkout.Over(checkout.Root, filepath.Join(dir, "index"))
+	scratch := checkout.WithWorktree(checkout.Root, filepath.Join(dir, "index"))
 	if err := scratch.Stage(ctx, after); err != nil {
 		return nil, err
 	}

@@ -192,7 +192,7 @@ func (u *undoing) draft(ctx context.Context) string {
 		lines = append(lines, undoTrailer+": "+t.ID)
 	}
 	if u.Team.Commit.Signoff {
-		name, email := u.repo.Person(ctx)
+		name, email := u.repo.User(ctx)
 		lines = append(lines, fmt.Sprintf("Signed-off-by: %s <%s>", name, email))
 	}
 	reason := defused(clip(strings.TrimSpace(schema.Printable(schema.Mask(u.Reason)))), anyTrailer)

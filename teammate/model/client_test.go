@@ -309,8 +309,8 @@ func TestAKeyThatMayNotListModelsStillChats(t *testing.T) {
 	s := serve(t, fine[config.APIChat])
 	s.about = canned{http.StatusUnauthorized, "no"}
 	c := s.open(t, config.APIChat, config.Model{})
-	if say(t, c).Content != "ok" || !errors.Is(c.Doubt, ErrCredentials) {
-		t.Errorf("its doubt is %v", c.Doubt)
+	if say(t, c).Content != "ok" || !errors.Is(c.Warning, ErrCredentials) {
+		t.Errorf("its doubt is %v", c.Warning)
 	}
 }
 

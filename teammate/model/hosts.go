@@ -131,7 +131,7 @@ func (c *Client) probe(ctx context.Context, h *host) error {
 	c.thinking = desc.thinking
 	c.size(h, desc)
 	if desc.warning != nil {
-		c.Doubt = c.explain(h, asFailure(desc.warning))
+		c.Warning = c.explain(h, asFailure(desc.warning))
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ type Message struct {
 type Original struct {
 	Source  string          `json:"source"`            // the API and the model that it came from
 	Turn    json.RawMessage `json:"turn"`              // in that API's form
-	Said    string          `json:"said"`              // a digest of its message, which tells whether that has been edited
+	Digest  string          `json:"said"`              // a digest of its message, which tells whether that has been edited
 	Context string          `json:"context,omitempty"` // a digest of all that came before it, where a signature covers that
 }
 

@@ -63,8 +63,8 @@ type backend interface {
 // Client is one model, on one or more hosts.
 type Client struct {
 	config.Model
-	Window int   // tokens of context, the reply included
-	Doubt  error // why the first request may fail, such as a key that could not list the models
+	Window  int   // tokens of context, the reply included
+	Warning error // why the first request may fail, such as a key that could not list the models
 
 	// Note, if set, is called for each retry and change of host.
 	Note func(string)
@@ -107,8 +107,8 @@ func (c *Client) Chat(ctx context.Context, messages []Message, tools []Tool) (Re
 	return normalizeReply(reply, messages, c.CallsInText()), nil
 }
 
-// Dictate asks a model that acts through a schema for text, in place of an action.
-func (c *Client) Dictate(ctx context.Context, messages []Message) (Reply, error) {
+// ChatText asks a model that acts through a schema for text, in place of an action.
+func (c *Client) ChatText(ctx context.Context, messages []Message) (Reply, error) {
 	reply, err := c.retry(ctx, prompt{messages: asPlainText(messages, nil)})
 	reply.Message = Message{Role: Assistant, Content: afterThinking(reply.Content), Thinking: reply.Thinking}
 	return reply, err
@@ -123,7 +123,7 @@ func normalizeReply(r Reply, earlier []Message, inText bool) Reply {
 		r.Calls = r.Calls[:last]
 	}
 	if len(r.Calls) == 0 {
-		if calls := Recover(r.Content); inText && len(calls) > 0 {
+		if calls := ParseCalls(r.Content); inText && len(calls) > 0 {
 			r.Calls = calls
 			r.Content = ""
 		}
@@ -138,7 +138,7 @@ func normalizeReply(r Reply, earlier []Message, inText bool) Reply {
 		call.Args = argumentObject(call.Name, call.Args)
 	}
 	if r.Original != nil && unchanged {
-		r.Original.Said = digest("", r.Message)
+		r.Original.Digest = digest("", r.Message)
 	}
 	return r
 }

@@ -74,7 +74,7 @@ func (c *Client) stepsOf(q prompt, source string) (steps []step, context string)
 		s := step{Message: m}
 		if o := m.Original; o != nil && o.Source == source && !c.refused[digest("", m)] {
 			s.turn = o.Turn
-			s.edited = o.Said != digest("", m)
+			s.edited = o.Digest != digest("", m)
 		}
 		s.stale = m.Role == Assistant && (s.turn == nil || s.edited || m.Original.Context != context)
 		steps = append(steps, s)

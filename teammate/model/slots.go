@@ -19,8 +19,8 @@ const (
 	stickyWait = 2 * time.Second // for the host with the warm cache, before any other will do
 )
 
-// Unstick forgets the last host, so that the next conversation goes to any free one.
-func (c *Client) Unstick() { c.sticky = nil }
+// ForgetHost forgets the last host, so that the next conversation goes to any free one.
+func (c *Client) ForgetHost() { c.sticky = nil }
 
 func (c *Client) anyHostUp() bool { return slices.ContainsFunc(c.hosts, (*host).up) }
 

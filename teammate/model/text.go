@@ -30,9 +30,9 @@ func afterThinking(text string) string {
 	return text
 }
 
-// Recover returns the calls of a reply that is nothing but calls: JSON that is bare, fenced or tagged,
+// ParseCalls returns the calls of a reply that is nothing but calls: JSON that is bare, fenced or tagged,
 // or the XML that some coding models write. A reply with any prose in it has none, whatever it quotes.
-func Recover(text string) []Call {
+func ParseCalls(text string) []Call {
 	if calls := onlyCalls(text); len(calls) > 0 {
 		return calls
 	}

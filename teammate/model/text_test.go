@@ -28,7 +28,7 @@ func TestOnlyAReplyOfCallsIsRecovered(t *testing.T) {
 		"Never write " + xml:                   0,
 		`{"example": JSON}`:                    0,
 	} {
-		if got := Recover(strings.ReplaceAll(reply, "JSON", call)); len(got) != want {
+		if got := ParseCalls(strings.ReplaceAll(reply, "JSON", call)); len(got) != want {
 			t.Errorf("%q has %d calls, want %d", reply, len(got), want)
 		}
 	}

@@ -17,8 +17,8 @@ import (
 // tryOldTests runs a check on C, and on A if that is needed to say what a failure there means.
 func (p *proof) tryOldTests(ctx context.Context, trial *schema.Trial) (err error) {
 	touched := p.files.Touched()
-	matters := p.holdable && trial.NewTests.Verdict != "" || trial.NewTests.Verdict == schema.Red
-	if !matters || trial.Change.Flaky && trial.NewTests.Verdict == schema.Red {
+	matters := p.holdable && trial.NewTests.Verdict != "" || trial.NewTests.Verdict == schema.VerdictFailed
+	if !matters || trial.Change.Flaky && trial.NewTests.Verdict == schema.VerdictFailed {
 		return nil
 	}
 	if len(touched) == 0 {
@@ -32,11 +32,11 @@ func (p *proof) tryOldTests(ctx context.Context, trial *schema.Trial) (err error
 	if err != nil {
 		return err
 	}
-	if trial.OldTests.Verdict == schema.Green {
+	if trial.OldTests.Verdict == schema.VerdictPassed {
 		return p.tryWithoutNewTests(ctx, trial, touched)
 	}
 	trial.Base, err = p.on(ctx, trial.Check, check.OnBase, p.base, nil)
-	if err != nil || trial.OldTests.Verdict != schema.Red {
+	if err != nil || trial.OldTests.Verdict != schema.VerdictFailed {
 		return err
 	}
 	return p.judge(ctx, trial, touched)
@@ -51,11 +51,11 @@ func (p *proof) keepingDependencies(ctx context.Context, trial *schema.Trial, to
 		return touched, nil
 	}
 	local := slices.ContainsFunc(touched, func(f change.File) bool { return f.Local })
-	if trial.NewTests.Verdict != schema.Green && !local {
+	if trial.NewTests.Verdict != schema.VerdictPassed && !local {
 		return rest, nil
 	}
 	trial.Base, err = p.on(ctx, trial.Check, check.OnBase, p.base, nil)
-	if trial.Base.Verdict == schema.Red {
+	if trial.Base.Verdict == schema.VerdictFailed {
 		return touched, err
 	}
 	return rest, err
@@ -66,7 +66,7 @@ func (p *proof) keepingDependencies(ctx context.Context, trial *schema.Trial, to
 func (p *proof) without(ctx context.Context, command string, touched change.Files) (schema.Run, error) {
 	run, err := p.on(ctx, command, check.OnOldTests, p.tree, touched.PutBack())
 	added := p.files.NewTests()
-	if err != nil || run.Verdict != schema.Red || len(added) == 0 {
+	if err != nil || run.Verdict != schema.VerdictFailed || len(added) == 0 {
 		return run, err
 	}
 	return p.on(ctx, command, check.OnOldTests, p.tree, slices.Concat(touched, added).PutBack())
@@ -86,7 +86,7 @@ func (p *proof) judge(ctx context.Context, trial *schema.Trial, touched change.F
 		if err != nil {
 			return err
 		}
-		held = run.Verdict == schema.Red
+		held = run.Verdict == schema.VerdictFailed
 	}
 	if !held {
 		p.grading.Rewrites = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.grading.Rewrites, touched.Paths()))))

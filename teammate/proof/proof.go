@@ -141,12 +141,12 @@ func (p *proof) tryWithoutCode(ctx context.Context, trial *schema.Trial) error {
 	if err != nil {
 		return err
 	}
-	if p.stage == check.AtSubmit && trial.Change.Tree != "" || bare.Verdict != schema.Red && len(p.files.Touched()) == 0 {
+	if p.stage == check.AtSubmit && trial.Change.Tree != "" || bare.Verdict != schema.VerdictFailed && len(p.files.Touched()) == 0 {
 		trial.NewTests = bare
 		return nil
 	}
 	alone, err := p.on(ctx, trial.Check, "", p.tree, nil)
-	if alone.Verdict == schema.Green {
+	if alone.Verdict == schema.VerdictPassed {
 		trial.NewTests = bare
 		trial.Change = alone
 	}

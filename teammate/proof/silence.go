@@ -32,7 +32,7 @@ func (p *proof) tryWithoutNewTests(ctx context.Context, trial *schema.Trial, tou
 	if err != nil {
 		return err
 	}
-	if run.Verdict == schema.Unclear {
+	if run.Verdict == schema.VerdictUnclear {
 		trial.OldTests = run
 		return nil
 	}
@@ -45,7 +45,7 @@ func (p *proof) tryWithoutNewTests(ctx context.Context, trial *schema.Trial, tou
 
 // failsAnOldTest reports whether a run is red, and its output names a file of the base's tests.
 func (p *proof) failsAnOldTest(ctx context.Context, run schema.Run) (bool, error) {
-	if run.Verdict != schema.Red {
+	if run.Verdict != schema.VerdictFailed {
 		return false, nil
 	}
 	recorded, err := p.ledger.Object(run.Output)

@@ -67,5 +67,5 @@ func Paginate(text string, size int) []string {
 
 var fileEndings = strings.Fields("go py js jsx ts tsx rs java kt rb php c h cc cpp cs swift sh md txt json yaml yml toml html css sql")
 
-// IsFileEnding reports whether a bare word that ends so, after a dot, is known to be a file's name.
-func IsFileEnding(ending string) bool { return slices.Contains(fileEndings, ending) }
+// IsFileExtension reports whether a bare word that ends so, after a dot, is known to be a file's name.
+func IsFileExtension(ending string) bool { return slices.Contains(fileEndings, ending) }

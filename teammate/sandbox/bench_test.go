@@ -17,13 +17,13 @@ func medians(b *testing.B, shell Shell, command string, runs int) (plain, confin
 	for range runs {
 		began := time.Now()
 		cmd := exec.Command("sh", "-c", command)
-		cmd.Dir = shell.Own
+		cmd.Dir = shell.Worktree
 		if out, err := cmd.CombinedOutput(); err != nil {
 			b.Fatalf("%v: %s", err, out)
 		}
 		times[0] = append(times[0], time.Since(began))
 		began = time.Now()
-		if result, err := shell.Run(b.Context(), shell.Own, command, ""); err != nil || result.Fault != "" {
+		if result, err := shell.Run(b.Context(), shell.Worktree, command, ""); err != nil || result.Fault != "" {
 			b.Fatal(result, err)
 		}
 		times[1] = append(times[1], time.Since(began))
@@ -46,7 +46,7 @@ func benchmarkShell(b *testing.B) Shell {
 	if err := os.MkdirAll(own, 0o755); err != nil {
 		b.Fatal(err)
 	}
-	return Shell{Policy: Policy{Own: own, Check: true}, Time: 10 * time.Minute}
+	return Shell{Policy: Policy{Worktree: own, Check: true}, Time: 10 * time.Minute}
 }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
@@ -56,7 +56,7 @@ func BenchmarkConfinement(b *testing.B) {
 	shell := benchmarkShell(b)
 	plain, confined := medians(b, shell, "true", 101)
 	b.ReportMetric(milliseconds(confined-plain), "ms-more/first-command")
-	_, end, err := shell.RunLasting(b.Context(), shell.Own, "true")
+	_, end, err := shell.RunLasting(b.Context(), shell.Worktree, "true")
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -72,7 +72,7 @@ func BenchmarkWarmGoCheck(b *testing.B) {
 		"go.mod":       "module shop\n\ngo 1.22\n",
 		"shop_test.go": "package shop\n\nimport (\n\t\"net/http\"\n\t\"testing\"\n)\n\nfunc TestText(t *testing.T) { t.Log(http.StatusText(200)) }\n",
 	} {
-		if err := os.WriteFile(filepath.Join(shell.Own, name), []byte(text), 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(shell.Worktree, name), []byte(text), 0o644); err != nil {
 			b.Fatal(err)
 		}
 	}

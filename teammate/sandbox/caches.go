@@ -81,7 +81,7 @@ func installed(program string) bool {
 // caches lists the caches of a policy's commands.
 func (p Policy) caches(h *host) (all []cache) {
 	for _, m := range h.managers {
-		if m.installed || m.wrapper != "" && exists(filepath.Join(p.Own, m.wrapper)) {
+		if m.installed || m.wrapper != "" && exists(filepath.Join(p.Worktree, m.wrapper)) {
 			for _, path := range m.caches {
 				all = append(all, cache{path: path, warmed: m.warmed})
 			}

@@ -40,8 +40,8 @@ func (p Policy) variables() (env []string) {
 		"GIT_CONFIG_NOSYSTEM=1",
 		"GIT_TERMINAL_PROMPT=0",
 	)
-	if p.Own != "" && sharesCargoTarget(p.Own) {
-		target := filepath.Join(p.Own, "target")
+	if p.Worktree != "" && sharesCargoTarget(p.Worktree) {
+		target := filepath.Join(p.Worktree, "target")
 		env = append(env, "CARGO_TARGET_DIR="+target, "CARGO_BUILD_BUILD_DIR="+target)
 	}
 	if p.Check && p.off() { // in the sandbox, the cache itself says so

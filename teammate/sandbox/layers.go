@@ -23,8 +23,8 @@ func stateDir(worktree string) string {
 // stateName is the directory, beside the worktrees, in which the sandbox keeps its files for each.
 const stateName = ".sandbox"
 
-// Forget removes a worktree's layers, when the worktree is removed.
-func Forget(worktree string) {
+// RemoveLayers removes a worktree's layers, when the worktree is removed.
+func RemoveLayers(worktree string) {
 	RemoveAll(stateDir(worktree))
 	all := filepath.Dir(stateDir(worktree))
 	if left := firstEntries(all, 2); len(left) == 0 || slices.Equal(left, []string{warmLayer}) {
@@ -34,8 +34,8 @@ func Forget(worktree string) {
 
 const createdName = "created"
 
-// Register gives a worktree that has no files yet empty layers.
-func Register(worktree string) error {
+// InitLayers gives a worktree that has no files yet empty layers.
+func InitLayers(worktree string) error {
 	state := stateDir(worktree)
 	RemoveAll(state)
 	if err := os.MkdirAll(state, 0o700); err != nil {

@@ -48,8 +48,8 @@ type layout struct {
 func newLayout(p Policy, mode Mode, temp string) *layout {
 	l := &layout{policy: p, mode: mode, host: findHost(), mounts: map[string]mount{}}
 	l.state = temp + ".state"
-	if p.Own != "" {
-		l.worktree = realPath(p.Own)
+	if p.Worktree != "" {
+		l.worktree = realPath(p.Worktree)
 		l.state = stateDir(l.worktree) // the same for each session, since build caches are keyed by path
 	}
 	l.scratch = filepath.Join(l.state, "session")
@@ -79,7 +79,7 @@ func (l *layout) plan(temp string) error {
 	for _, path := range p.Write {
 		l.addReal(!withinAny(realPath(path), hidden), path)
 	}
-	l.addReal(true, p.Own, temp)
+	l.addReal(true, p.Worktree, temp)
 	return l.addBuildDirectory()
 }
 

@@ -15,9 +15,9 @@ import (
 
 // Policy is what a command may do, besides what every command may. Paths may start with "~/".
 type Policy struct {
-	Off     bool   // confine nothing
-	Trusted bool   // the command is the user's own: it is not confined, and gets all their variables
-	Own     string // the worktree, which is writable
+	Off      bool   // confine nothing
+	Trusted  bool   // the command is the user's own: it is not confined, and gets all their variables
+	Worktree string // the worktree, which is writable
 
 	Check    bool // the commands are checks: what they write to a package cache is discarded
 	Setup    bool // the command is setup: what it writes to a package cache is kept for the worktree
@@ -52,7 +52,7 @@ type Shell struct {
 
 // In returns the shell for commands that own a worktree.
 func (s Shell) In(worktree string) Shell {
-	s.Own = worktree
+	s.Worktree = worktree
 	return s
 }
 

@@ -90,8 +90,8 @@ func newMachine(t *testing.T) *machine {
 	t.Setenv("HOME", m.home)
 	t.Setenv("PATH", "/usr/bin:/bin")
 	trees := m.home + "/.cache/baton"
-	m.Shell = Shell{Policy: Policy{Own: trees + "/app/coder-1", Hide: []string{m.checkout, trees}, Checkout: m.checkout}, Time: time.Minute}
-	m.write(m.Own+"/file", "")
+	m.Shell = Shell{Policy: Policy{Worktree: trees + "/app/coder-1", Hide: []string{m.checkout, trees}, Checkout: m.checkout}, Time: time.Minute}
+	m.write(m.Worktree+"/file", "")
 	m.write(m.checkout+"/.env", "madeup-checkout")
 	return m
 }
@@ -129,7 +129,7 @@ func (m *machine) link(target, path string) {
 func (m *machine) try(command string) Result {
 	m.Helper()
 	self, _ := os.Executable()
-	result, err := m.Shell.Run(m.Context(), m.Own, strings.ReplaceAll(command, "CLIENT", prose.ShellQuote(self)), "")
+	result, err := m.Shell.Run(m.Context(), m.Worktree, strings.ReplaceAll(command, "CLIENT", prose.ShellQuote(self)), "")
 	if err != nil {
 		m.Fatal(err)
 	}
@@ -260,8 +260,8 @@ func TestEachWorktreeHasItsOwnCacheLayer(t *testing.T) {
 			m.Error("the user's cache has changed")
 		}
 
-		m.Own = filepath.Dir(m.Own) + "/_check-1"
-		m.write(m.Own+"/file", "")
+		m.Worktree = filepath.Dir(m.Worktree) + "/_check-1"
+		m.write(m.Worktree+"/file", "")
 		m.Check = true
 		m.passes("! grep -s edited ~/.cache/packages/dep")
 		if !m.mode.Overlays {
@@ -327,7 +327,7 @@ func TestAServerStaysReachableUntilItsCommandIsEnded(t *testing.T) {
 		address := listener.Addr().String()
 		listener.Close()
 		self, _ := os.Executable()
-		_, end, err := m.RunLasting(m.Context(), m.Own, prose.ShellQuote(self)+" serve "+address+" &")
+		_, end, err := m.RunLasting(m.Context(), m.Worktree, prose.ShellQuote(self)+" serve "+address+" &")
 		if err != nil {
 			m.Fatal(err)
 		}
@@ -377,7 +377,7 @@ func TestNoCommandRunsWithoutASandbox(t *testing.T) {
 	original := detect
 	detect = func() (detection, error) { return detection{}, os.ErrPermission }
 	defer func() { detect = original }()
-	if _, err := m.Shell.Run(t.Context(), m.Own, "echo > ran", ""); err == nil || exists(m.Own+"/ran") {
+	if _, err := m.Shell.Run(t.Context(), m.Worktree, "echo > ran", ""); err == nil || exists(m.Worktree+"/ran") {
 		t.Fatalf("the command ran, with the error %v", err)
 	}
 	m.Off = true
@@ -397,11 +397,11 @@ func TestOnlyTheChecksAtTheStartOfARunWarmABuildDirectory(t *testing.T) {
 		if !m.mode.Overlays {
 			m.Skip("it needs overlays")
 		}
-		trees := filepath.Dir(m.Own)
+		trees := filepath.Dir(m.Worktree)
 		create := func(name string) {
-			m.Own = trees + "/" + name
-			m.write(m.Own+"/Cargo.toml", "")
-			if err := Register(m.Own); err != nil {
+			m.Worktree = trees + "/" + name
+			m.write(m.Worktree+"/Cargo.toml", "")
+			if err := InitLayers(m.Worktree); err != nil {
 				m.Fatal(err)
 			}
 		}
@@ -415,7 +415,7 @@ func TestOnlyTheChecksAtTheStartOfARunWarmABuildDirectory(t *testing.T) {
 		m.passes("test ! -e target/change")
 		create("later")
 		m.passes("test -e target/base")
-		m.Own = trees + "/older" // Cargo would take its sources for unchanged
+		m.Worktree = trees + "/older" // Cargo would take its sources for unchanged
 		m.passes("test ! -e target/base")
 	})
 }

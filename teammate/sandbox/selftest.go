@@ -118,8 +118,8 @@ func selfTest(mode Mode) (breaches, error) {
 	}
 	defer closeListeners()
 
-	shell := Shell{Policy: Policy{Own: filepath.Join(home, "trees", "probe"), Caches: []string{filepath.Dir(c.Cache)}}}
-	if err := os.MkdirAll(shell.Own, 0o700); err != nil {
+	shell := Shell{Policy: Policy{Worktree: filepath.Join(home, "trees", "probe"), Caches: []string{filepath.Dir(c.Cache)}}}
+	if err := os.MkdirAll(shell.Worktree, 0o700); err != nil {
 		return breaches{}, fmt.Errorf("making a worktree for the self-test: %w", err)
 	}
 	if !mode.Overlays {
@@ -176,7 +176,7 @@ func (s Shell) probe(mode Mode, c canaries) (b breaches, _ error) {
 	if err != nil {
 		return b, fmt.Errorf("finding baton's own program: %w", err)
 	}
-	p, err := s.startIn(mode, s.Own, roleVariable+"="+probeRole+" exec "+prose.ShellQuote(self), true)
+	p, err := s.startIn(mode, s.Worktree, roleVariable+"="+probeRole+" exec "+prose.ShellQuote(self), true)
 	if refusal := schema.Explain(err); refusal != nil {
 		return b, errors.New(strings.TrimPrefix(refusal.Message, "the sandbox did not start: "))
 	}

@@ -43,17 +43,17 @@ var sessions = struct {
 // join returns the session of the policy's worktree, which it opens if need be. The caller must call leave.
 func join(p Policy, mode Mode) (*session, error) {
 	sessions.Lock()
-	s := sessions.byWorktree[p.Own]
+	s := sessions.byWorktree[p.Worktree]
 	if s != nil && s.users == 0 {
 		sessions.Unlock()
 		<-s.closed
 		return join(p, mode)
 	}
 	if s == nil {
-		s = &session{worktree: p.Own, closed: make(chan struct{})}
+		s = &session{worktree: p.Worktree, closed: make(chan struct{})}
 	}
-	if p.Own != "" {
-		sessions.byWorktree[p.Own] = s
+	if p.Worktree != "" {
+		sessions.byWorktree[p.Worktree] = s
 	}
 	s.users++
 	sessions.Unlock()
@@ -182,7 +182,7 @@ func (s *session) close() {
 	if s.helper != nil {
 		s.stopHelper()
 		if s.layout == nil || !s.layout.mode.Namespaces {
-			Sweep("TMPDIR=" + s.temp)
+			KillByEnv("TMPDIR=" + s.temp)
 		}
 	}
 	if s.stopSync != nil {

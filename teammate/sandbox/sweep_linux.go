@@ -7,9 +7,9 @@ import (
 	"syscall"
 )
 
-// Sweep kills the processes that inherited a variable, given as NAME=value.
+// KillByEnv kills the processes that inherited a variable, given as NAME=value.
 // This finds a command's processes that have left its process group.
-func Sweep(variable string) {
+func KillByEnv(variable string) {
 	entries, _ := os.ReadDir("/proc") // without /proc, no process can be found
 	var buf bytes.Buffer
 	for _, e := range entries {

@@ -86,7 +86,7 @@ func AttemptsSpent(t *schema.Task, limits config.Limits) (reached teammate.Limit
 	case t.State == schema.InProgress && t.Attempts > most:
 		reached = teammate.Exceeded(config.LimitTaskAttempts, "%d attempts were not enough", most)
 		reached.Last = strings.TrimSuffix(cmp.Or(t.Reason, strings.Join(t.Issues, "; ")), ".")
-	case t.State == schema.Review && t.Misses >= most:
+	case t.State == schema.Review && t.ReviewsWithoutVerdict >= most:
 		reached = teammate.Exceeded(config.LimitTaskAttempts, "%d reviews ended with no verdict", most)
 		reached.Last = t.Reason
 	}

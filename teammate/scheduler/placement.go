@@ -18,14 +18,14 @@ import (
 // Placement says which tasks of one board no joined machine can do or review.
 type Placement struct {
 	ledger    *ledger.Ledger
-	worktrees workspace.Home
+	worktrees workspace.Manager
 
 	// OfBranch says why all work that starts from the branch stays on the hub, or returns "".
 	OfBranch func() string
 }
 
 // PlacementOn returns the placement of a board's tasks. It reads nothing until it is asked.
-func PlacementOn(ctx context.Context, l *ledger.Ledger, team *config.Team, worktrees workspace.Home, b *schema.Board) Placement {
+func PlacementOn(ctx context.Context, l *ledger.Ledger, team *config.Team, worktrees workspace.Manager, b *schema.Board) Placement {
 	return Placement{ledger: l, worktrees: worktrees, OfBranch: sync.OnceValue(func() string {
 		target, err := workspace.FindTarget(ctx, l.Repo, b.Into, team.Into)
 		if err != nil { // a claim tells of that

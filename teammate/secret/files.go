@@ -99,7 +99,7 @@ func (s *scanner) envFiles(ctx context.Context) []string {
 
 // copiedFiles lists the files that copy names, but for installed dependencies.
 func (s *scanner) copiedFiles() (names []string) {
-	for _, top := range workspace.Matches(s.root, s.team.Copy) {
+	for _, top := range workspace.MatchCopyGlobs(s.root, s.team.Copy) {
 		limit := len(names) + maxCopied
 		for queue := []string{top}; len(queue) > 0 && len(names) < limit; queue = queue[1:] {
 			name := queue[0]

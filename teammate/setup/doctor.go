@@ -159,8 +159,8 @@ func (d *doctor) model(ctx context.Context, settings config.Model) {
 	client, err := model.Open(ctx, settings, d.service.Team.Limits, d.service.Ledger.LockDir())
 	_, missing := exec.LookPath("ollama")
 	switch {
-	case err == nil && client.Doubt != nil:
-		d.say("model", fail, "%v", client.Doubt)
+	case err == nil && client.Warning != nil:
+		d.say("model", fail, "%v", client.Warning)
 	case err == nil:
 		d.say("model", ok, "%s, with a context of %d tokens", client.Name, client.Window)
 	case !errors.Is(err, model.ErrOutage), model.Hosted(settings):

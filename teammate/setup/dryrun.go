@@ -77,7 +77,7 @@ func describeTeam(roster supervisor.Roster, b *schema.Board) (lines []string) {
 
 // playOut plays a run out, as if every task went well.
 func playOut(start *schema.Board) (steps []OutlineStep) {
-	rounds, b := start.Rehearse()
+	rounds, b := start.Simulate()
 	for i, round := range rounds {
 		for _, t := range round {
 			steps = append(steps, stepFor(start, t, i+1))

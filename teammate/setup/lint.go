@@ -15,7 +15,7 @@ func Lint(ctx context.Context, s *tasks.Service) (findings []schema.Finding, ord
 	findings = slices.Concat(s.Team.Findings, s.Team.PriceFindings(), lib.Findings)
 	for _, name := range flow.Names(s.Ledger.Root) {
 		_, err := flow.Load(s.Ledger.Root, name)
-		if finding, placed := schema.Placed(err); placed {
+		if finding, placed := schema.FindingOf(err); placed {
 			findings = append(findings, finding)
 		}
 	}
@@ -23,7 +23,7 @@ func Lint(ctx context.Context, s *tasks.Service) (findings []schema.Finding, ord
 	if err == nil {
 		err = view.Problem
 	}
-	if finding, placed := schema.Placed(err); placed {
+	if finding, placed := schema.FindingOf(err); placed {
 		return append(findings, finding), "", nil
 	}
 	if err != nil {

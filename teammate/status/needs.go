@@ -78,7 +78,7 @@ func nextCommand(b *schema.Board, t *schema.Task) string {
 		return reviewCommand(b, t)
 	case t.Held() && t.Owner == schema.Human:
 		return "baton submit " + id
-	case t.Halted:
+	case t.HasStopNotice:
 		return "baton run"
 	case t.Held() || b.Ready(t):
 		return "baton take " + id
@@ -89,7 +89,7 @@ func nextCommand(b *schema.Board, t *schema.Task) string {
 func reviewCommand(b *schema.Board, t *schema.Task) string {
 	missing := b.Missing(t)
 	mayJudge := !slices.Contains(t.Authors, schema.Human)
-	noTeammateCan := t.Notice != "" && !t.Halted && !b.Landable(t)
+	noTeammateCan := t.Notice != "" && !t.HasStopNotice && !b.Landable(t)
 	if !slices.Contains(missing, schema.Human) && !noTeammateCan {
 		return "baton run " + prose.ShellQuote(t.ID)
 	}

@@ -34,7 +34,7 @@ func standing(t *schema.Task) Standing {
 // landed lists the tasks that were completed last, the latest first.
 func landed(b *schema.Board) []Standing {
 	tasks := slices.DeleteFunc(slices.Clone(b.Tasks), func(t *schema.Task) bool {
-		return t.State != schema.Completed || t.Imported || t.Lost != "" || t.Forgone || !b.IsWork(t)
+		return t.State != schema.Completed || t.Imported || t.Lost != "" || t.LossAccepted || !b.IsWork(t)
 	})
 	slices.SortFunc(tasks, func(t, u *schema.Task) int { return u.Since.Compare(t.Since) })
 	all := []Standing{}

@@ -42,7 +42,7 @@ type Kept struct {
 }
 
 // Of returns a ledger and its team at a glance. It changes nothing.
-func Of(ctx context.Context, l *ledger.Ledger, limits config.Limits, members scheduler.Registry, worktrees workspace.Home) (Status, error) {
+func Of(ctx context.Context, l *ledger.Ledger, limits config.Limits, members scheduler.Registry, worktrees workspace.Manager) (Status, error) {
 	view, err := l.Read(ctx)
 	if err != nil {
 		return Status{}, err

@@ -36,7 +36,7 @@ type Tokens struct {
 }
 
 func tokens(b *schema.Board, budget int) Tokens {
-	used := Tokens{Run: b.Spent, Budget: budget, Coordination: b.Talked, ByRole: map[string]int{}, ByTask: map[string]int{}}
+	used := Tokens{Run: b.Spent, Budget: budget, Coordination: b.CoordinationTokens, ByRole: map[string]int{}, ByTask: map[string]int{}}
 	for _, t := range b.Tasks {
 		if t.Tokens > 0 {
 			used.ByTask[t.ID] = t.Tokens

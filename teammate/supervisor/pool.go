@@ -243,7 +243,7 @@ func (s *pool) killAll() {
 
 // clearUp ends what the teammates have left running, and takes their claims and worktrees back.
 func (s *pool) clearUp(ctx context.Context) error {
-	sandbox.Sweep(workspace.RunVariable + "=" + s.runID)
+	sandbox.KillByEnv(workspace.RunVariable + "=" + s.runID)
 	workspaces := s.service.Workspaces()
 	var errs []error
 	for name := range s.processes {

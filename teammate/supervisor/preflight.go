@@ -113,12 +113,12 @@ func canLead(s *tasks.Service, user teammate.Actor, o Options) (*tasks.Service, 
 		return nil, nil, schema.Refuse(schema.BadInput, "use WSL; the ledger commands work here",
 			"a team cannot run on Windows, which has no sh, process groups or sandbox for it")
 	case !user.IsUser():
-		return nil, nil, schema.Refuse(schema.CodePersonOnly, "leave out --as", "only a person can start a team")
+		return nil, nil, schema.Refuse(schema.CodeUserOnly, "leave out --as", "only a person can start a team")
 	case l.Repo == nil && (disk.Exists(l.Path) || o.fed()):
 		return nil, nil, schema.Refuse(schema.BadInput, "run git init, and make a first commit",
 			"a team lands its work as commits, and %s is not in a git repository", l.Root)
 	}
-	s.Team.Model = o.model().Over(s.Team.Model)
+	s.Team.Model = o.model().WithDefaults(s.Team.Model)
 	if o.fed() && !l.Started() && !disk.Exists(l.Path) {
 		if err := os.WriteFile(l.Path, []byte("# Tasks\n"), 0o644); err != nil {
 			return nil, nil, err

@@ -31,7 +31,7 @@ func (l *launcher) reread() {
 	if late := needRestart(l.service.Team.Team, fresh.Team.Team); len(late) > 0 {
 		l.options.say("The change to %s needs a restart: baton stop, and then baton run.", strings.Join(late, ", "))
 	}
-	fresh.Team.Model = l.options.model().Over(fresh.Team.Model)
+	fresh.Team.Model = l.options.model().WithDefaults(fresh.Team.Model)
 	l.service = fresh
 	l.reconciler.service = fresh
 	l.pool.service = fresh

@@ -130,7 +130,7 @@ func (l *launcher) start(ctx context.Context) error {
 			return err
 		}
 		for _, t := range tx.Board.Tasks {
-			if !t.Halted {
+			if !t.HasStopNotice {
 				continue
 			}
 			if _, err := tx.Do(schema.NewNotice(t.ID, "")); err != nil {

@@ -17,7 +17,7 @@ import (
 // up after a run that was killed.
 func Stop(ctx context.Context, s *tasks.Service, user teammate.Actor) (bool, error) {
 	if !user.IsUser() {
-		return false, schema.Refuse(schema.CodePersonOnly, "ask the person", "only a person can stop the team")
+		return false, schema.Refuse(schema.CodeUserOnly, "ask the person", "only a person can stop the team")
 	}
 	running := s.Ledger.Running()
 	if running {

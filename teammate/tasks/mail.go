@@ -161,7 +161,7 @@ func (s *Service) Inbox(actor teammate.Actor) ([]schema.Message, error) {
 	messages, err := s.Members.Mailbox(actor.Name).Unread()
 	for _, t := range b.Tasks {
 		if t.Owner == actor.Name && t.Owner != schema.Human {
-			messages = append(messages, t.Steering...)
+			messages = append(messages, t.UnreadEdits...)
 		}
 	}
 	return messages, err
@@ -215,7 +215,7 @@ func (s *Service) refuseUnread(actor teammate.Actor, t *schema.Task) error {
 		unread = nil
 	}
 	fromPerson := func(m schema.Message) bool { return m.From == schema.Human }
-	if len(t.Steering) > 0 || slices.ContainsFunc(unread, fromPerson) {
+	if len(t.UnreadEdits) > 0 || slices.ContainsFunc(unread, fromPerson) {
 		return schema.Refuse(schema.CodeUnread, "read it in your inbox, act on it, and try again",
 			"the person has said something about your work that you have not read")
 	}

@@ -38,7 +38,7 @@ func (k WorkspaceManager) rescue(ctx context.Context, tree *workspace.Tree, t *s
 		t = &schema.Task{ID: tree.Job.Task}
 	}
 	bounds := k.Bounds(t)
-	bounds.Never = append(bounds.Never, asSubmitted(tree, t)...)
+	bounds.Forbidden = append(bounds.Forbidden, asSubmitted(tree, t)...)
 	files, err := tree.Snapshot(ctx, tree.Job.Base, bounds)
 	if err != nil {
 		return unsaved(tree, err)

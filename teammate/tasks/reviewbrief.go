@@ -47,10 +47,10 @@ func (s *Service) trials(g *schema.Grading) string {
 	var text strings.Builder
 	for _, trial := range g.Trials {
 		text.WriteString(s.output(trial.Check, trial.Change))
-		if trial.NewTests.Verdict == schema.Red {
+		if trial.NewTests.Verdict == schema.VerdictFailed {
 			text.WriteString("Without the change's code:\n" + s.output(trial.Check, trial.NewTests))
 		}
-		if trial.OldTests.Verdict == schema.Red {
+		if trial.OldTests.Verdict == schema.VerdictFailed {
 			text.WriteString("With the old tests and harness:\n" + s.output(trial.Check, trial.OldTests))
 		}
 	}

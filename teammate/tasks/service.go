@@ -23,7 +23,7 @@ import (
 type Service struct {
 	Ledger    *ledger.Ledger
 	Team      *config.Settings
-	Worktrees workspace.Home
+	Worktrees workspace.Manager
 	Members   scheduler.Registry
 }
 
@@ -31,7 +31,7 @@ type Service struct {
 func New(l *ledger.Ledger) *Service {
 	team := config.Read(l.Root)
 	secret.Register(l.Root, l.Repo, team)
-	s := &Service{Ledger: l, Worktrees: workspace.Of(l.Repo, l.Root, l.Path, l.Dir)}
+	s := &Service{Ledger: l, Worktrees: workspace.NewManager(l.Repo, l.Root, l.Path, l.Dir)}
 	return s.withTeam(team)
 }
 

@@ -147,7 +147,7 @@ func (h *submission) snapshot(ctx context.Context, sub teammate.Submission) (err
 	if err := h.attach(schema.Report, h.summary); err != nil {
 		return err
 	}
-	if h.task.Judged == schema.Content(h.artifacts) {
+	if h.task.RejectedContent == schema.Content(h.artifacts) {
 		return schema.Refuse(schema.CodeUnchanged, "deal with its issues first", "this is the very artifact that was rejected for %s", h.task.ID)
 	}
 	return nil

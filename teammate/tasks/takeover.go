@@ -55,7 +55,7 @@ func (s *Service) TakeOver(ctx context.Context, actor teammate.Actor, id string)
 // takeable returns a task, or why it cannot be taken. Nobody is stopped for a claim that would be refused.
 func (s *Service) takeable(ctx context.Context, actor teammate.Actor, id string) (*schema.Task, error) {
 	if !actor.IsUser() {
-		return nil, schema.Refuse(schema.CodePersonOnly, "claim a ready task, or ask for a handoff", "only a person can take a task over")
+		return nil, schema.Refuse(schema.CodeUserOnly, "claim a ready task, or ask for a handoff", "only a person can take a task over")
 	}
 	if s.Ledger.Repo == nil {
 		return nil, schema.Refuse(schema.BadInput, "release it and claim it instead", "there are no worktrees outside a git repository")

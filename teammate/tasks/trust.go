@@ -28,7 +28,7 @@ type TrustedTask struct {
 // Trust agrees to the settings that came through git, and releases the tasks that git brought beside a running team.
 func (s *Service) Trust(ctx context.Context, actor teammate.Actor) (Trusted, error) {
 	if !actor.IsUser() {
-		return Trusted{}, schema.Refuse(schema.CodePersonOnly, "ask the user", "only the user can trust settings or tasks")
+		return Trusted{}, schema.Refuse(schema.CodeUserOnly, "ask the user", "only the user can trust settings or tasks")
 	}
 	trusted := Trusted{Settings: append([]trust.Grant{}, s.Team.Untrusted()...), Tasks: []TrustedTask{}}
 	s, err := s.TrustSettings(trusted.Settings)

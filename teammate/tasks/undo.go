@@ -49,7 +49,7 @@ func (s *Service) Undo(ctx context.Context, actor teammate.Actor, id, reason str
 func (s *Service) undoable(ctx context.Context, actor teammate.Actor, id, reason string) (*schema.Board, *schema.Task, error) {
 	switch {
 	case !actor.IsUser():
-		return nil, nil, schema.Refuse(schema.CodePersonOnly, "ask the person to do it", "only a person can undo a task")
+		return nil, nil, schema.Refuse(schema.CodeUserOnly, "ask the person to do it", "only a person can undo a task")
 	case strings.TrimSpace(reason) == "":
 		return nil, nil, schema.Refuse(schema.BadInput, "give --reason TEXT, which its next author is told", "cannot undo %s without a reason", id)
 	case s.Ledger.Repo == nil:

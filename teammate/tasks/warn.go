@@ -35,7 +35,7 @@ func (h *submission) warnOnce(topics []string, remedy, fact string) error {
 	if !slices.ContainsFunc(topics, unheard) {
 		return nil
 	}
-	return &warning{refusal: schema.Refuse(schema.CodeTold, remedy, "%s", fact), topics: topics}
+	return &warning{refusal: schema.Refuse(schema.CodeWarned, remedy, "%s", fact), topics: topics}
 }
 
 // unreadable is the topic of files that git could not store.
@@ -65,7 +65,7 @@ func (h *submission) checkStrays(sub teammate.Submission) error {
 	fact := "this cannot be part of the change: " + strings.Join(facts, "; ")
 	const remedy = "undo or remove it, or name it in .gitignore"
 	switch {
-	case slices.ContainsFunc(strays, func(s workspace.Stray) bool { return !s.Optional() }):
+	case slices.ContainsFunc(strays, func(s workspace.Exclusion) bool { return !s.Optional() }):
 		return schema.Refuse(schema.CodeStray, "undo that; a submodule has to be changed and pushed in its own repository", "%s", fact)
 	case h.task.Exec != "": // a command cannot be told
 		return schema.Refuse(schema.CodeStray, remedy, "%s", fact)
@@ -148,6 +148,6 @@ func (h *submission) warnOfProof(g *schema.Grading) error {
 
 // showsNothing reports whether there are checks, and each passes without the change's code.
 func showsNothing(g *schema.Grading) bool {
-	unclear := func(t schema.Trial) bool { return t.NewTests.Verdict != schema.Green }
+	unclear := func(t schema.Trial) bool { return t.NewTests.Verdict != schema.VerdictPassed }
 	return len(g.Trials) > 0 && !slices.ContainsFunc(g.Trials, unclear)
 }

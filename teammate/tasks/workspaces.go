@@ -23,7 +23,7 @@ import (
 type WorkspaceManager struct {
 	Ledger    *ledger.Ledger
 	Team      *config.Team
-	Worktrees workspace.Home
+	Worktrees workspace.Manager
 	Members   scheduler.Registry
 }
 
@@ -178,9 +178,9 @@ func (k WorkspaceManager) snapshot(ctx context.Context, t *schema.Task) (change.
 
 // Bounds says what may be part of t's change.
 func (k WorkspaceManager) Bounds(t *schema.Task) workspace.Bounds {
-	bounds := workspace.Bounds{Never: k.Ledger.OffLimits()}
+	bounds := workspace.Bounds{Forbidden: k.Ledger.OffLimits()}
 	if t.AddedBy == schema.Human || t.UserEdited {
-		bounds.Asked = t.Files
+		bounds.Requested = t.Files
 	}
 	return bounds
 }

@@ -110,7 +110,7 @@ func (j *Job) Named() (paths []string) {
 	words := strings.FieldsFunc(j.Task.Title+" "+j.Task.Body, func(r rune) bool { return strings.ContainsRune(" \n`'\",:;()", r) })
 	for _, word := range append(words, j.Task.Files...) {
 		word = strings.TrimRight(word, ".")
-		isFile := prose.IsFileEnding(strings.TrimPrefix(path.Ext(word), ".")) && !strings.ContainsAny(word, "*?[{")
+		isFile := prose.IsFileExtension(strings.TrimPrefix(path.Ext(word), ".")) && !strings.ContainsAny(word, "*?[{")
 		if isFile && !slices.Contains(paths, word) {
 			paths = append(paths, word)
 		}

@@ -33,7 +33,7 @@ func historyOf(ctx context.Context, file string, read Reader) *history {
 	if err != nil {
 		return nil
 	}
-	return &history{repo: repo, path: repo.Spelling(ctx, filepath.ToSlash(path)), read: read, byBlob: map[string][]string{"": nil}}
+	return &history{repo: repo, path: repo.IndexPath(ctx, filepath.ToSlash(path)), read: read, byBlob: map[string][]string{"": nil}}
 }
 
 // settingsIn returns the settings of the file in each of some commits. A commit that does not exist has none.

@@ -37,7 +37,7 @@ func delegate(ctx context.Context, job *tool.Job, serve Serve) error {
 	if err := preset.Installed(); err != nil {
 		return err
 	}
-	shell := preset.Admit(job.Shell(), self.Allow)
+	shell := preset.Grant(job.Shell(), self.Allow)
 	mail, err := job.Attempt.Inbox(ctx)
 	if err != nil {
 		return err
@@ -92,7 +92,7 @@ func (p *proxy) runACP(ctx context.Context, prompt string, serve Serve) error {
 	if err == nil || explained || lastWords == "" {
 		return err
 	}
-	if excuse := agent.Excuse(lastWords); excuse != nil {
+	if excuse := agent.ClassifyExit(lastWords); excuse != nil {
 		return excuse
 	}
 	return fmt.Errorf("%w. It printed: %s", err, lastWords)
@@ -116,14 +116,14 @@ func (p *proxy) connect(ctx context.Context, process *sandbox.Piped, prompt stri
 	}
 	limits := p.job.Config.Limits
 	session, err := agent.Start(ctx, process.In, process.Out, agent.Options{
-		Preset:     p.preset,
-		Dir:        p.job.Dir,
-		Server:     []string{self, "mcp", "--relay", socket},
-		Permit:     func(r agent.Request) error { return p.permit(ctx, r) },
-		Complaints: process.Stderr,
-		Silence:    limits.Model.Silence,
-		MaxOutput:  limits.Command.Output,
-		MaxCalls:   10 * limits.Task.Turns,
+		Preset:    p.preset,
+		Dir:       p.job.Dir,
+		Server:    []string{self, "mcp", "--relay", socket},
+		Permit:    func(r agent.Request) error { return p.permit(ctx, r) },
+		Stderr:    process.Stderr,
+		Silence:   limits.Model.Silence,
+		MaxOutput: limits.Command.Output,
+		MaxCalls:  10 * limits.Task.Turns,
 	})
 	if err != nil {
 		return err
@@ -179,7 +179,7 @@ func (p *proxy) drive(ctx context.Context, session *agent.Session, prompt string
 		case err != nil:
 			return err
 		case turn.Declined:
-			return fmt.Errorf("%w: %s", model.ErrRefused, schema.Line(cmp.Or(turn.Words, "it gave no reason"), 500))
+			return fmt.Errorf("%w: %s", model.ErrRefused, schema.Line(cmp.Or(turn.Text, "it gave no reason"), 500))
 		case len(p.mail) > 0:
 			prompt = turn.Refused + letters(p.mail)
 		case turn.Refused != "" || turn.Cut: // most agents end their turn at a refusal, which is not giving up
@@ -195,10 +195,10 @@ func (p *proxy) drive(ctx context.Context, session *agent.Session, prompt string
 
 // gaveUp says why an agent keeps ending its turn. Some pass on their provider's error as words of their own.
 func gaveUp(turn agent.Turn) error {
-	if excuse := agent.Excuse(turn.Words); excuse != nil && turn.Calls == 0 {
+	if excuse := agent.ClassifyExit(turn.Text); excuse != nil && turn.Calls == 0 {
 		return excuse
 	}
-	return loop.AttemptError("the agent ended its turn without finishing the task. It said: " + schema.Line(turn.Words, 500))
+	return loop.AttemptError("the agent ended its turn without finishing the task. It said: " + schema.Line(turn.Text, 500))
 }
 
 // finishers lists the tools by which the agent can end its job.

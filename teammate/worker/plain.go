@@ -46,7 +46,7 @@ func (p *proxy) runPlain(ctx context.Context, prompt string, pages int) error {
 		return err
 	}
 	if result.Fault != "" {
-		if excuse := agent.Excuse(strings.ReplaceAll(result.Output, prompt, "")); excuse != nil {
+		if excuse := agent.ClassifyExit(strings.ReplaceAll(result.Output, prompt, "")); excuse != nil {
 			return excuse
 		}
 		return loop.AttemptError(fmt.Sprintf("the agent failed (%s): %s", result.Fault, strings.TrimSpace(prose.Tail(result.Output, 500)+"\n"+p.shell.Explain(result))))
@@ -74,7 +74,7 @@ func (p *proxy) takeVerdict(ctx context.Context, prompt, output string) error {
 // verdictIn returns the verdict that a plain reviewer's output is, or ends with. Its standard error is mixed in, so lines may come first.
 // After those, a call is only quoted if it is fenced, is introduced by a colon, or is in what the reviewer was shown.
 func verdictIn(output, shown string) (_ model.Call, given bool) {
-	calls := model.Recover(output)
+	calls := model.ParseCalls(output)
 	if len(calls) == 0 {
 		calls = closingCalls(strings.TrimSpace(prose.Tail(output, 64000)), shown)
 	}
@@ -92,7 +92,7 @@ func closingCalls(output, shown string) []model.Call {
 		if !strings.HasPrefix(line, "{") || !strings.HasSuffix(rest, "}") {
 			continue
 		}
-		calls := model.Recover(rest)
+		calls := model.ParseCalls(rest)
 		if len(calls) == 0 {
 			continue
 		}

@@ -236,7 +236,7 @@ func execute(ctx context.Context, job *tool.Job) error {
 	if result.Fault == "" {
 		return submitFor(ctx, job, fmt.Sprintf("Ran `%s`.\n%s", command, prose.Tail(result.Output, 8000)))
 	}
-	if err := workspace.Full(job.Dir); err != nil {
+	if err := workspace.CheckDiskSpace(job.Dir); err != nil {
 		return schema.InfrastructureFault("free some space there", "`%s` failed, and %v", command, err)
 	}
 	said := strings.TrimSpace(prose.Tail(result.Output, 1000) + "\n" + job.Shell().Explain(result))
@@ -249,14 +249,14 @@ func submitFor(ctx context.Context, job *tool.Job, summary string) error {
 	if err != nil {
 		return err
 	}
-	if len(now.Steering) > 0 {
+	if len(now.UnreadEdits) > 0 {
 		return job.Attempt.Requeue(ctx, "the person changed it meanwhile, so it starts again")
 	}
 	_, err = job.Attempt.Submit(ctx, job.Task.ID, teammate.Submission{Summary: summary})
 	switch schema.Code(err) {
 	case "":
 		return err
-	case schema.CodeTold: // its next brief has that
+	case schema.CodeWarned: // its next brief has that
 		return job.Attempt.Requeue(ctx, err.Error())
 	case schema.CodeUnchanged:
 		return job.Attempt.Stop(ctx, teammate.Exceeded("", "%v", err))

@@ -10,33 +10,33 @@ import (
 	"strings"
 )
 
-// Stray is something in a worktree that cannot be part of a change.
-type Stray struct {
+// Exclusion is something in a worktree that cannot be part of a change.
+type Exclusion struct {
 	Path string
-	Kind StrayKind
+	Kind ExclusionKind
 }
 
-// StrayKind says why something cannot be part of a change.
-type StrayKind string
+// ExclusionKind says why something cannot be part of a change.
+type ExclusionKind string
 
 // The kinds of stray, each in words that follow its path.
 const (
-	Environment  StrayKind = "is a virtual environment"
-	Dependencies StrayKind = "is a directory of dependencies"
-	Secrets      StrayKind = "is a file for secrets"
-	CopiedFile   StrayKind = "was copied from the user's checkout"
-	OffLimits    StrayKind = "is baton's own"
-	InSubmodule  StrayKind = "lies in a submodule, which is another repository"
-	Unpublished  StrayKind = "is a submodule at a commit that its origin lacks"
-	Filtered     StrayKind = "needs a git filter of the hub's, such as LFS"
+	Environment  ExclusionKind = "is a virtual environment"
+	Dependencies ExclusionKind = "is a directory of dependencies"
+	Secrets      ExclusionKind = "is a file for secrets"
+	CopiedFile   ExclusionKind = "was copied from the user's checkout"
+	OffLimits    ExclusionKind = "is baton's own"
+	InSubmodule  ExclusionKind = "lies in a submodule, which is another repository"
+	Unpublished  ExclusionKind = "is a submodule at a commit that its origin lacks"
+	Filtered     ExclusionKind = "needs a git filter of the hub's, such as LFS"
 )
 
 // Optional reports whether the change is whole without the stray.
-func (s Stray) Optional() bool {
+func (s Exclusion) Optional() bool {
 	return s.Kind != InSubmodule && s.Kind != Unpublished && s.Kind != Filtered
 }
 
-func (s Stray) String() string { return fmt.Sprintf("`%s` %s", s.Path, s.Kind) }
+func (s Exclusion) String() string { return fmt.Sprintf("`%s` %s", s.Path, s.Kind) }
 
 // caches are the names of the files that tools leave as they run. They are never work, even if .gitignore omits them.
 var caches = []string{"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store", ".coverage"}
@@ -45,7 +45,7 @@ var caches = []string{"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cach
 var dependencyDirs = []string{"node_modules", "bower_components", ".pnpm-store", "site-packages", "__pypackages__", ".tox", ".nox", ".gradle"}
 
 // markerFiles are the files by which a directory shows that a tool made it. A cache has no kind.
-var markerFiles = map[string]StrayKind{
+var markerFiles = map[string]ExclusionKind{
 	"pyvenv.cfg":             Environment,
 	"conda-meta/history":     Environment,
 	"composer/installed.php": Dependencies,
@@ -78,12 +78,12 @@ func holdsSecrets(file string) bool {
 
 // A classifier finds the by-products among new files.
 type classifier struct {
-	made    map[string]StrayKind  // the directories that hold a marker file
-	tracked func(dir string) bool // whether the project keeps such a directory in git
+	made    map[string]ExclusionKind // the directories that hold a marker file
+	tracked func(dir string) bool    // whether the project keeps such a directory in git
 }
 
 func newClassifier(untracked []string, tracked func(dir string) bool) classifier {
-	s := classifier{made: map[string]StrayKind{}, tracked: tracked}
+	s := classifier{made: map[string]ExclusionKind{}, tracked: tracked}
 	for _, file := range untracked {
 		for sign, kind := range markerFiles {
 			if dir, ok := strings.CutSuffix(file, "/"+sign); ok && s.made[dir+"/"] == "" {
@@ -95,23 +95,23 @@ func newClassifier(untracked []string, tracked func(dir string) bool) classifier
 }
 
 // classify returns the by-product that a new file belongs to, if it does. A cache has no kind.
-func (s classifier) classify(file string) (_ Stray, byProduct bool) {
+func (s classifier) classify(file string) (_ Exclusion, byProduct bool) {
 	for i, r := range file {
 		if r != '/' {
 			continue
 		}
 		dir := file[:i+1]
 		if kind, made := s.made[dir]; made && !s.tracked(dir) {
-			return Stray{Path: dir, Kind: kind}, true
+			return Exclusion{Path: dir, Kind: kind}, true
 		}
 	}
 	if dir := prefixNamed(file, dependencyDirs); dir != "" && !s.tracked(dir) {
-		return Stray{Path: dir, Kind: Dependencies}, true
+		return Exclusion{Path: dir, Kind: Dependencies}, true
 	}
 	if cache := cacheOf(file); cache != "" {
-		return Stray{Path: cache}, true
+		return Exclusion{Path: cache}, true
 	}
-	return Stray{Path: file, Kind: Secrets}, holdsSecrets(file)
+	return Exclusion{Path: file, Kind: Secrets}, holdsSecrets(file)
 }
 
 // trackedDirs finds which directories have tracked files, and looks up each directory once.

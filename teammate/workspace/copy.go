@@ -16,8 +16,8 @@ import (
 	"baton/ledger/git"
 )
 
-// Matches lists the files and directories of a checkout that the globs of "copy" name.
-func Matches(checkout string, globs []string) (names []string) {
+// MatchCopyGlobs lists the files and directories of a checkout that the globs of "copy" name.
+func MatchCopyGlobs(checkout string, globs []string) (names []string) {
 	for _, glob := range globs {
 		matches, _ := fs.Glob(os.DirFS(checkout), filepath.ToSlash(filepath.Clean(glob))) // the settings refuse a bad one
 		names = append(names, matches...)
@@ -53,7 +53,7 @@ type copier struct {
 
 func (p *preparation) copyFiles(ctx context.Context) error {
 	user := p.manager.repo
-	names := Matches(user.Root, p.config.Copy)
+	names := MatchCopyGlobs(user.Root, p.config.Copy)
 	if len(names) == 0 {
 		return nil
 	}

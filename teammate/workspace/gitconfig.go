@@ -92,7 +92,7 @@ func mayHoldLogin(s git.Setting) bool {
 }
 
 // Objects lists the directories of git's objects that a worktree's repository reads, those of submodules and LFS included.
-func (m Home) Objects() []string {
+func (m Manager) Objects() []string {
 	if m.repo == nil {
 		return nil
 	}
@@ -117,7 +117,7 @@ func objectDirs(dir string, depth int) []string {
 	return dirs
 }
 
-func (m Home) submoduleObjects(under string) (dirs []string) {
+func (m Manager) submoduleObjects(under string) (dirs []string) {
 	modules, _ := os.ReadFile(filepath.Join(m.repo.Root, under, modulesFile)) // most have none
 	if len(modules) == 0 {
 		return nil

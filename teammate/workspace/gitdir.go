@@ -33,7 +33,7 @@ func (p *preparation) prepareGit(ctx context.Context) error {
 	if len(p.Setup.Changed) == 0 {
 		return nil
 	}
-	return p.repo.Over(p.Root, index).ReadTree(ctx, p.order.Files) // what setup did is not staged
+	return p.repo.WithWorktree(p.Root, index).ReadTree(ctx, p.order.Files) // what setup did is not staged
 }
 
 func (p *preparation) ownRepository(ctx context.Context) (dir string, err error) {

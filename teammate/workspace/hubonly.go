@@ -22,7 +22,7 @@ var hubOnlyCache struct {
 }
 
 // HubOnly says why only this machine can check out a commit or a tree, or returns "".
-func (m Home) HubOnly(ctx context.Context, rev string) string {
+func (m Manager) HubOnly(ctx context.Context, rev string) string {
 	why, err := m.hubOnly(ctx, rev)
 	if err != nil {
 		return "its files could not be listed: " + schema.Line(err.Error(), 300)
@@ -30,7 +30,7 @@ func (m Home) HubOnly(ctx context.Context, rev string) string {
 	return why
 }
 
-func (m Home) hubOnly(ctx context.Context, rev string) (string, error) {
+func (m Manager) hubOnly(ctx context.Context, rev string) (string, error) {
 	hubOnlyCache.Lock()
 	defer hubOnlyCache.Unlock()
 	tree, err := m.repo.TreeOf(ctx, rev)
@@ -52,23 +52,23 @@ func (m Home) hubOnly(ctx context.Context, rev string) (string, error) {
 	return why, nil
 }
 
-func (m Home) findHubOnly(ctx context.Context, tree string) (string, error) {
+func (m Manager) findHubOnly(ctx context.Context, tree string) (string, error) {
 	entries, err := m.repo.Entries(ctx, tree)
 	if err != nil {
 		return "", err
 	}
 	paths := slices.Sorted(maps.Keys(entries))
 	if i := slices.IndexFunc(paths, func(path string) bool { return entries[path].IsSubmodule() }); i >= 0 {
-		return hubOnlyReason(Stray{Path: paths[i], Kind: Unpublished}), nil
+		return hubOnlyReason(Exclusion{Path: paths[i], Kind: Unpublished}), nil
 	}
 	filtered, err := m.filteredPaths(ctx, tree, paths)
 	if err != nil || len(filtered) == 0 {
 		return "", err
 	}
-	return hubOnlyReason(Stray{Path: filtered[0], Kind: Filtered}), nil
+	return hubOnlyReason(Exclusion{Path: filtered[0], Kind: Filtered}), nil
 }
 
-func hubOnlyReason(s Stray) string {
+func hubOnlyReason(s Exclusion) string {
 	path := schema.Line(s.Path, 200)
 	if s.Kind == Filtered {
 		return fmt.Sprintf("joined machines get no LFS files or other git filters, and `%s` needs one", path)
@@ -91,7 +91,7 @@ func (f Files) HubOnly() (why string, paths []string) {
 }
 
 // filteredAmong returns the changes that write a file that has a filter in a tree.
-func (m Home) filteredAmong(ctx context.Context, tree string, deltas []git.Delta) (filtered []git.Delta, _ error) {
+func (m Manager) filteredAmong(ctx context.Context, tree string, deltas []git.Delta) (filtered []git.Delta, _ error) {
 	written := map[string]git.Delta{}
 	for _, d := range deltas {
 		if d.New.IsFile() {
@@ -106,7 +106,7 @@ func (m Home) filteredAmong(ctx context.Context, tree string, deltas []git.Delta
 }
 
 // filteredPaths returns the paths to which the attributes of a tree, or the user's own, give a filter.
-func (m Home) filteredPaths(ctx context.Context, tree string, paths []string) (filtered []string, _ error) {
+func (m Manager) filteredPaths(ctx context.Context, tree string, paths []string) (filtered []string, _ error) {
 	filters, err := m.repo.Attribute(ctx, tree, "filter", paths...)
 	for _, path := range paths {
 		if !slices.Contains([]string{"unset", "set", ""}, filters[path]) {

@@ -29,7 +29,7 @@ func TestWhichTreesStayOnTheHub(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got := Home{repo: git.Find(cmd.Dir)}.HubOnly(t.Context(), strings.TrimSpace(string(tree)))
+			got := Manager{repo: git.Find(cmd.Dir)}.HubOnly(t.Context(), strings.TrimSpace(string(tree)))
 			if !strings.HasSuffix(got, c.want) || c.want == "" && got != "" {
 				t.Errorf("got %q, want %q", got, c.want)
 			}

@@ -22,8 +22,8 @@ import (
 	"baton/teammate/sandbox"
 )
 
-// Home creates, prepares and removes one ledger's worktrees.
-type Home struct {
+// Manager creates, prepares and removes one ledger's worktrees.
+type Manager struct {
 	Dir string // holds the worktrees
 
 	repo     *git.Repo                 // the user's checkout; nil outside git
@@ -36,8 +36,8 @@ type Home struct {
 // marker is a file beside the worktrees that names their ledger.
 const marker = ".baton-ledger"
 
-// Of returns the manager of a ledger's worktrees. It creates nothing.
-func Of(repo *git.Repo, root, ledger, state string) Home {
+// NewManager returns the manager of a ledger's worktrees. It creates nothing.
+func NewManager(repo *git.Repo, root, ledger, state string) Manager {
 	cache, err := os.UserCacheDir()
 	if err != nil || strings.HasPrefix(cache, root+string(filepath.Separator)) {
 		cache = os.TempDir() // tools would find the main checkout above the worktree
@@ -45,7 +45,7 @@ func Of(repo *git.Repo, root, ledger, state string) Home {
 	if resolved, err := filepath.EvalSymlinks(cache); err == nil {
 		cache = resolved
 	}
-	return Home{
+	return Manager{
 		Dir:      filepath.Join(cache, "baton", filepath.Base(root)+"-"+schema.Sum([]byte(state))[:10]),
 		repo:     repo,
 		ledger:   ledger,
@@ -66,10 +66,10 @@ func Containing(dir string) (ledgerPath, name string) {
 }
 
 // LockPath returns the lock to hold while running git in the worktree of that name.
-func (m Home) LockPath(name string) string { return filepath.Join(m.state, "locks", "tree-"+name) }
+func (m Manager) LockPath(name string) string { return filepath.Join(m.state, "locks", "tree-"+name) }
 
 // lockAll serializes the creation and removal of worktrees: git fails on a worktree that another git is still adding.
-func (m Home) lockAll() (func(), error) {
+func (m Manager) lockAll() (func(), error) {
 	unlock, err := disk.LockWithin(disk.Patience, filepath.Join(m.repo.Common, "baton", ".locks", "worktrees"), false)
 	if err != nil {
 		return nil, fmt.Errorf("locking the worktrees: %w", err)
@@ -78,10 +78,10 @@ func (m Home) lockAll() (func(), error) {
 }
 
 // stateDir returns the directory that holds a worktree's record and index. No command can read or write it.
-func (m Home) stateDir(name string) string { return filepath.Join(m.state, "trees", name) }
+func (m Manager) stateDir(name string) string { return filepath.Join(m.state, "trees", name) }
 
 // All lists the worktrees, including those whose files have been deleted.
-func (m Home) All() (trees []*Tree) {
+func (m Manager) All() (trees []*Tree) {
 	if m.repo == nil {
 		return nil
 	}
@@ -96,7 +96,7 @@ func (m Home) All() (trees []*Tree) {
 }
 
 // Find returns the worktree of that name, or nil. Its files may have gone.
-func (m Home) Find(name string) *Tree {
+func (m Manager) Find(name string) *Tree {
 	if m.repo == nil || name == "" {
 		return nil
 	}
@@ -107,7 +107,7 @@ func (m Home) Find(name string) *Tree {
 	return m.open(name)
 }
 
-func (m Home) open(name string) *Tree {
+func (m Manager) open(name string) *Tree {
 	t := &Tree{Name: name, manager: m}
 	if !t.load() || !m.owns(filepath.Dir(t.Root)) {
 		return nil
@@ -117,7 +117,7 @@ func (m Home) open(name string) *Tree {
 
 // owns reports whether a directory of worktrees is this ledger's. A repository that was moved keeps the worktrees
 // that it had, and a copy leaves them to the original.
-func (m Home) owns(dir string) bool {
+func (m Manager) owns(dir string) bool {
 	if dir == m.Dir {
 		return true
 	}
@@ -128,12 +128,12 @@ func (m Home) owns(dir string) bool {
 	return !disk.Exists(string(ledger)) && m.mark(dir) == nil
 }
 
-func (m Home) mark(dir string) error {
+func (m Manager) mark(dir string) error {
 	return os.WriteFile(filepath.Join(dir, marker), []byte(m.ledger), 0o644)
 }
 
 // ensure returns the worktree of that name, linked or not as the order says. If there is none, it creates an empty one.
-func (m Home) ensure(ctx context.Context, name string, order Order) (*Tree, error) {
+func (m Manager) ensure(ctx context.Context, name string, order Order) (*Tree, error) {
 	old := m.Find(name)
 	if old == nil {
 		return m.create(ctx, name, order)
@@ -148,7 +148,7 @@ func (m Home) ensure(ctx context.Context, name string, order Order) (*Tree, erro
 	return m.create(ctx, name, order)
 }
 
-func (m Home) create(ctx context.Context, name string, order Order) (*Tree, error) {
+func (m Manager) create(ctx context.Context, name string, order Order) (*Tree, error) {
 	unlock, err := m.lockAll()
 	if err != nil {
 		return nil, err
@@ -157,7 +157,7 @@ func (m Home) create(ctx context.Context, name string, order Order) (*Tree, erro
 	t := &Tree{Name: name, manager: m, record: record{Root: filepath.Join(m.Dir, name), Linked: order.Linked}}
 	sandbox.RemoveAll(t.Root)
 	sandbox.RemoveAll(m.stateDir(name))
-	if err := cmp.Or(os.MkdirAll(t.Root, 0o700), sandbox.Register(t.Root)); err != nil {
+	if err := cmp.Or(os.MkdirAll(t.Root, 0o700), sandbox.InitLayers(t.Root)); err != nil {
 		return nil, schema.InfrastructureFault("fix that, or set XDG_CACHE_HOME to a directory that you can write",
 			"no worktree can be made: %v", err)
 	}
@@ -172,7 +172,7 @@ func (m Home) create(ctx context.Context, name string, order Order) (*Tree, erro
 }
 
 // Remove deletes a worktree, and with the last worktree the directory that held them.
-func (m Home) Remove(t *Tree) error {
+func (m Manager) Remove(t *Tree) error {
 	unlock, err := m.lockAll()
 	if err != nil {
 		return err
@@ -183,7 +183,7 @@ func (m Home) Remove(t *Tree) error {
 		unlinkErr = os.RemoveAll(link.Dir)
 	}
 	sandbox.RemoveAll(t.Root)
-	sandbox.Forget(t.Root)
+	sandbox.RemoveLayers(t.Root)
 	parent := filepath.Dir(t.Root)
 	if left, err := os.ReadDir(parent); err == nil && len(left) == 1 && left[0].Name() == marker {
 		sandbox.RemoveAll(parent)

@@ -20,7 +20,7 @@ type format1Job struct {
 }
 
 // migrateAll gives a record to each worktree of format 1.
-func (m Home) migrateAll() {
+func (m Manager) migrateAll() {
 	for _, checkout := range m.repo.Checkouts() {
 		t := &Tree{Name: filepath.Base(checkout.Root), manager: m}
 		if filepath.Dir(checkout.Root) == m.Dir && !disk.Exists(t.recordPath()) {

@@ -18,7 +18,7 @@ const (
 
 // freePorts returns the first of ten ports that no other worktree has, and on which nothing listens; or 0.
 // The search starts at a hash of the worktree's path, so that the worktrees of other repositories seldom collide with it.
-func (m Home) freePorts(root string) int {
+func (m Manager) freePorts(root string) int {
 	taken := map[int]bool{}
 	others, _ := os.ReadDir(m.stateDir("")) // it is made with the first worktree
 	for _, e := range others {

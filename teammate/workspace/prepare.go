@@ -25,7 +25,7 @@ type Order struct {
 	Files    string // a tree to put on top, if any
 	Job      Job
 	Linked   bool // it is to be a worktree of the user's repository
-	Spotless bool // it is for a check: ignored files go too, and setup's are as setup left them
+	ForCheck bool // it is for a check: ignored files go too, and setup's are as setup left them
 }
 
 // A preparation is one call of [Home.Prepare].
@@ -40,7 +40,7 @@ type preparation struct {
 // Prepare prepares the worktree of that name. The caller holds its lock. If setup fails, the worktree is
 // returned with the error. Any other failure is the machine's. If ctx ends, the error is ctx's;
 // the worktree then belongs to no task, and the next call prepares it again.
-func (m Home) Prepare(ctx context.Context, name string, order Order, config SetupConfig) (*Tree, error) {
+func (m Manager) Prepare(ctx context.Context, name string, order Order, config SetupConfig) (*Tree, error) {
 	if order.Files == "" {
 		order.Files = order.Commit
 	}
@@ -78,7 +78,7 @@ func MachineFault(what string, err error) error {
 }
 
 // start writes the files. If that fails in a used worktree, a command may have left an obstacle, so it tries again in a new worktree.
-func (p *preparation) start(ctx context.Context, m Home, name string) (err error) {
+func (p *preparation) start(ctx context.Context, m Manager, name string) (err error) {
 	p.Tree, err = m.ensure(ctx, name, p.order)
 	if err != nil {
 		return err
@@ -139,7 +139,7 @@ func (p *preparation) checkOut(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := p.repo.Reset(ctx, files, p.order.Spotless || p.Setup.Stale, p.Setup.Left); err != nil {
+	if err := p.repo.Reset(ctx, files, p.order.ForCheck || p.Setup.Stale, p.Setup.Left); err != nil {
 		return err
 	}
 	p.Setup.Stale = false

@@ -150,7 +150,7 @@ func TestASnapshotHasOnlyTheAuthorsWork(t *testing.T) {
 	tree := c.prepare(c.order(false))
 	c.sh(tree.Root, `echo new > a; rm gone; echo x > tasks.md; mkdir dist __pycache__ venv
 		touch b .env __pycache__/c venv/pyvenv.cfg dist/ignored dist/forced; git add -f dist/forced`)
-	files, err := tree.Snapshot(t.Context(), c.repo.Head(), Bounds{Never: []string{"tasks.md"}})
+	files, err := tree.Snapshot(t.Context(), c.repo.Head(), Bounds{Forbidden: []string{"tasks.md"}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -158,7 +158,7 @@ func TestASnapshotHasOnlyTheAuthorsWork(t *testing.T) {
 	if want := []string{"a", "b", "dist/forced", "gone"}; err != nil || !slices.Equal(changed, want) || !slices.Equal(files.Changed, want) {
 		t.Errorf("the tree changes %q and lists %q, want %q: %v", changed, files.Changed, want, err)
 	}
-	if want := []Stray{{"tasks.md", OffLimits}, {".env", Secrets}, {"venv/", Environment}}; !slices.Equal(files.Strays, want) {
+	if want := []Exclusion{{"tasks.md", OffLimits}, {".env", Secrets}, {"venv/", Environment}}; !slices.Equal(files.Strays, want) {
 		t.Errorf("got %v, want %v", files.Strays, want)
 	}
 }

@@ -17,16 +17,16 @@ const (
 	maxReportedBytes = 1000 // bytes
 )
 
-var strayKinds = []StrayKind{Environment, Dependencies, Secrets, CopiedFile, OffLimits, InSubmodule, Unpublished}
+var strayKinds = []ExclusionKind{Environment, Dependencies, Secrets, CopiedFile, OffLimits, InSubmodule, Unpublished}
 
 // Received is [Tree.Snapshot] for files that another machine says are a snapshot. Their paths are
 // worked out again, and whatever cannot be part of a change is taken out again.
-func (m Home) Received(ctx context.Context, base string, sent Files, bounds Bounds) (Files, error) {
+func (m Manager) Received(ctx context.Context, base string, sent Files, bounds Bounds) (Files, error) {
 	deltas, err := m.repo.Deltas(ctx, base, sent.Tree)
 	if err != nil {
 		return Files{}, err
 	}
-	back, strays, err := m.findExcluded(ctx, base, deltas, bounds.Asked)
+	back, strays, err := m.findExcluded(ctx, base, deltas, bounds.Requested)
 	if err != nil {
 		return Files{}, err
 	}
@@ -37,17 +37,17 @@ func (m Home) Received(ctx context.Context, base string, sent Files, bounds Boun
 	for _, d := range filtered { // the machine may have sent a pointer without its content, or content that should be a pointer
 		if _, isOut := back[d.Path]; !isOut {
 			back[d.Path] = d.Old
-			strays = append(strays, Stray{Path: d.Path, Kind: Filtered})
+			strays = append(strays, Exclusion{Path: d.Path, Kind: Filtered})
 		}
 	}
 	tree, err := m.repo.Amend(ctx, sent.Tree, back)
 	if err != nil {
 		return Files{}, err
 	}
-	files, err := Without(ctx, m.repo, base, tree, bounds.Never)
+	files, err := Without(ctx, m.repo, base, tree, bounds.Forbidden)
 	for _, stray := range sent.Strays[:min(len(sent.Strays), maxReported)] {
 		if slices.Contains(strayKinds, stray.Kind) {
-			strays = append(strays, Stray{Path: schema.Line(stray.Path, maxReportedBytes), Kind: stray.Kind})
+			strays = append(strays, Exclusion{Path: schema.Line(stray.Path, maxReportedBytes), Kind: stray.Kind})
 		}
 	}
 	files.Strays = append(files.Strays, strays...)
@@ -58,14 +58,14 @@ func (m Home) Received(ctx context.Context, base string, sent Files, bounds Boun
 }
 
 // findExcluded finds the by-products among some changes, and what to put in their place.
-func (m Home) findExcluded(ctx context.Context, base string, deltas []git.Delta, asked []string) (back map[string]git.Entry, strays []Stray, _ error) {
+func (m Manager) findExcluded(ctx context.Context, base string, deltas []git.Delta, asked []string) (back map[string]git.Entry, strays []Exclusion, _ error) {
 	var added []string
 	back = map[string]git.Entry{}
 	for _, d := range deltas {
 		switch {
 		case d.New.IsSubmodule() && !m.hasCommit(ctx, d.Path, d.New.Hash):
 			back[d.Path] = d.Old
-			strays = append(strays, Stray{Path: d.Path, Kind: Unpublished})
+			strays = append(strays, Exclusion{Path: d.Path, Kind: Unpublished})
 		case !d.Old.Exists():
 			added = append(added, d.Path)
 			back[d.Path] = git.Entry{}
@@ -81,7 +81,7 @@ func (m Home) findExcluded(ctx context.Context, base string, deltas []git.Delta,
 }
 
 // hasCommit reports whether the user's clone of a submodule has a commit.
-func (m Home) hasCommit(ctx context.Context, submodule, commit string) bool {
+func (m Manager) hasCommit(ctx context.Context, submodule, commit string) bool {
 	clone := m.clone(submodule)
 	return clone != nil && clone.Resolve(ctx, commit) != ""
 }

@@ -24,7 +24,7 @@ type RemoteOrder struct {
 }
 
 // OrderFor returns the order for a commit with some files on top, for work that lands on a branch; "" is the team's.
-func (h Home) OrderFor(ctx context.Context, team *config.Team, branch, commit, files string) (order RemoteOrder, err error) {
+func (h Manager) OrderFor(ctx context.Context, team *config.Team, branch, commit, files string) (order RemoteOrder, err error) {
 	repo := h.repo
 	order = RemoteOrder{Commit: commit, Copy: team.Copy, Setup: team.Setup}
 	order.Tree, err = repo.TreeOf(ctx, files)
@@ -43,15 +43,15 @@ func (h Home) OrderFor(ctx context.Context, team *config.Team, branch, commit, f
 }
 
 // effectiveCopies returns the globs of copy that bring some file. baton's own files never go to a machine's worktrees.
-func (h Home) effectiveCopies(ctx context.Context, team *config.Team) (globs []string, _ error) {
+func (h Manager) effectiveCopies(ctx context.Context, team *config.Team) (globs []string, _ error) {
 	repo := h.repo
 	for _, glob := range team.Copy {
-		names := Matches(repo.Root, []string{glob})
+		names := MatchCopyGlobs(repo.Root, []string{glob})
 		isOwn := func(name string) bool { return name == "." || schema.Match([]string{".baton"}, name) }
 		if len(names) == 0 || slices.ContainsFunc(names, isOwn) {
 			continue
 		}
-		untracked, err := repo.List(ctx, append([]string{"ls-files", "-z", "--others", "--directory", "--"}, names...)...)
+		untracked, err := repo.list(ctx, append([]string{"ls-files", "-z", "--others", "--directory", "--"}, names...)...)
 		if err != nil {
 			return nil, fmt.Errorf("listing the files that copy names: %w", err)
 		}

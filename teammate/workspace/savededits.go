@@ -36,11 +36,11 @@ func (e SavedEdits) String() string {
 	return fmt.Sprintf("%s has edits inside submodules, which cannot land; they are kept for its next claim: git show %.12s", e.Task, e.Commit)
 }
 
-func (h Home) submoduleEditsDir() string {
+func (h Manager) submoduleEditsDir() string {
 	return filepath.Join(h.state, "submodules")
 }
 
-func (h Home) submoduleEditsPath(task, member string) string {
+func (h Manager) submoduleEditsPath(task, member string) string {
 	return filepath.Join(h.submoduleEditsDir(), schema.Sum([]byte(task + "\x00" + member))[:16]+".json")
 }
 
@@ -62,7 +62,7 @@ func readSubmoduleEdits(path string) (edits SavedEdits, _ error) {
 }
 
 // SaveEdits pins the commit, and then stores the record.
-func (h Home) SaveEdits(ctx context.Context, edits SavedEdits) error {
+func (h Manager) SaveEdits(ctx context.Context, edits SavedEdits) error {
 	edits.Format = submoduleEditsFormat
 	data, err := json.Marshal(edits)
 	if err != nil {
@@ -75,15 +75,15 @@ func (h Home) SaveEdits(ctx context.Context, edits SavedEdits) error {
 }
 
 // SavedEdits returns the record of the edits that a task's authors have made inside submodules.
-func (h Home) SavedEdits(task string) (SavedEdits, error) {
+func (h Manager) SavedEdits(task string) (SavedEdits, error) {
 	return readSubmoduleEdits(h.submoduleEditsPath(task, ""))
 }
 
 // ForgetEdits removes that record. Its commit stays pinned.
-func (h Home) ForgetEdits(task string) error { return os.Remove(h.submoduleEditsPath(task, "")) }
+func (h Manager) ForgetEdits(task string) error { return os.Remove(h.submoduleEditsPath(task, "")) }
 
 // AllSavedEdits returns every record that can be read, and an error for the others.
-func (h Home) AllSavedEdits() (all []SavedEdits, _ error) {
+func (h Manager) AllSavedEdits() (all []SavedEdits, _ error) {
 	entries, err := os.ReadDir(h.submoduleEditsDir())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

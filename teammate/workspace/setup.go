@@ -94,7 +94,7 @@ func (p *preparation) reuseSetup(ctx context.Context) (files string, err error) 
 	}
 	outdated := func(d git.Delta) bool { return p.entries[d.Path] != d.Old }
 	holds := setupKey(p.config.Setup, entries, done.Inputs) == done.Key && !slices.ContainsFunc(done.Changed, outdated)
-	if holds && (!p.order.Spotless || p.restoreInventory(done.Left)) {
+	if holds && (!p.order.ForCheck || p.restoreInventory(done.Left)) {
 		files, err := p.manager.repo.Amend(ctx, p.order.Files, after)
 		if err == nil || ctx.Err() != nil { // any other error means that git has pruned what setup wrote
 			p.Setup = done
@@ -227,7 +227,7 @@ func (p *preparation) recordSetup(ctx context.Context) (reusable bool, _ error) 
 		}
 	}
 	p.Setup.Changed, err = p.manager.repo.Deltas(ctx, p.order.Files, found.tree)
-	if err == nil && p.order.Spotless {
+	if err == nil && p.order.ForCheck {
 		err = p.takeInventory()
 	}
 	cloned := len(p.EmptySubmodules()) < len(p.uncloned())

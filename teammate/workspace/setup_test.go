@@ -18,7 +18,7 @@ import (
 type checker struct {
 	*testing.T
 	repo    *git.Repo
-	manager Home
+	manager Manager
 	config  SetupConfig
 	tree    *Tree
 	counter string
@@ -35,7 +35,7 @@ func newChecker(t *testing.T, files, setup string) *checker {
 	c.sh(dir, "touch counter; git init -q repo; cd repo; printf 'node_modules\\ndist\\n' > .gitignore\n"+files+
 		"\ngit add .; git -c user.name=me -c user.email=me@example.com commit -qm start")
 	c.repo = git.Find(dir + "/repo")
-	c.manager = Of(c.repo, c.repo.Root, c.repo.Root+"/tasks.md", c.repo.Common+"/baton/tasks.md")
+	c.manager = NewManager(c.repo, c.repo.Root, c.repo.Root+"/tasks.md", c.repo.Common+"/baton/tasks.md")
 	_, cannotConfine := sandbox.Detect()
 	policy := sandbox.Policy{Off: cannotConfine != nil, Check: true, Read: c.manager.Objects(), Write: []string{c.counter}, Hide: []string{c.repo.Root}}
 	c.config = SetupConfig{Setup: setup + "; echo >> " + c.counter, Shell: sandbox.Shell{Policy: policy, Time: time.Minute}}
@@ -65,7 +65,7 @@ func (c *checker) check(command string, changes map[string]string) string {
 	head := c.repo.Resolve(c.Context(), "HEAD")
 	files, err := c.repo.Amend(c.Context(), head, entries)
 	if err == nil {
-		c.tree, err = c.manager.Prepare(c.Context(), "_check-1", Order{Commit: head, Files: files, Spotless: true}, c.config)
+		c.tree, err = c.manager.Prepare(c.Context(), "_check-1", Order{Commit: head, Files: files, ForCheck: true}, c.config)
 	}
 	if err != nil {
 		c.Fatal(err)

@@ -23,7 +23,7 @@ const (
 )
 
 // Shell returns the shell for the commands that are run for a member.
-func (h Home) Shell(team *config.Team, member string) sandbox.Shell {
+func (h Manager) Shell(team *config.Team, member string) sandbox.Shell {
 	if member == schema.Human || member == schema.Baton {
 		member = "check" // a check is nobody, least of all the user
 	}
@@ -43,7 +43,7 @@ func (h Home) Shell(team *config.Team, member string) sandbox.Shell {
 
 // InCheckout returns a shell for commands that run in the user's own directory, as they must outside git.
 // Unless they are trusted, they can write nothing there, and read all but its secrets.
-func (h Home) InCheckout(shell sandbox.Shell, trusted bool) sandbox.Shell {
+func (h Manager) InCheckout(shell sandbox.Shell, trusted bool) sandbox.Shell {
 	root := h.root()
 	secrets, _ := fs.Glob(os.DirFS(root), ".env*") // the pattern is valid
 	for _, name := range secrets {
@@ -55,13 +55,13 @@ func (h Home) InCheckout(shell sandbox.Shell, trusted bool) sandbox.Shell {
 }
 
 // SetupConfig returns what a worktree that is prepared for a member gets besides its files.
-func (h Home) SetupConfig(team *config.Team, member string) SetupConfig {
+func (h Manager) SetupConfig(team *config.Team, member string) SetupConfig {
 	return SetupConfig{Copy: team.Copy, Setup: team.Setup, Shell: h.Shell(team, member)}
 }
 
 // Hook runs one of the user's own commands in their checkout, unconfined.
 // What it is told comes in variables and on its input, never in its text.
-func (h Home) Hook(ctx context.Context, team *config.Team, command string, t *schema.Task, text string, env ...string) error {
+func (h Manager) Hook(ctx context.Context, team *config.Team, command string, t *schema.Task, text string, env ...string) error {
 	told := []string{"BATON_TASK=" + t.ID, "BATON_TITLE=" + schema.MaskKnown(t.Title), "BATON_TEXT=" + schema.Line(text, 4000)}
 	shell := h.Shell(team, schema.Human)
 	shell.Policy = sandbox.Policy{Trusted: true, Env: slices.Concat(env, told)}
@@ -76,7 +76,7 @@ func (h Home) Hook(ctx context.Context, team *config.Team, command string, t *sc
 }
 
 // root returns the user's checkout, or outside git the directory of the task file.
-func (h Home) root() string {
+func (h Manager) root() string {
 	if h.repo == nil {
 		return filepath.Dir(h.ledger)
 	}

@@ -19,23 +19,23 @@ import (
 type Files struct {
 	Tree    string
 	Changed []string
-	Strays  []Stray
+	Strays  []Exclusion
 	Notes   []string // on other things that the author may miss in it
 }
 
 // Bounds say what may be part of a change.
 type Bounds struct {
-	Never []string // globs
-	Asked []string // paths that the user has named, which are no by-product
+	Forbidden []string // globs
+	Requested []string // paths that the user has named, which are no by-product
 }
 
 // Snapshot stores what the author has changed since base as a git tree. The caller holds the worktree's lock.
 func (t *Tree) Snapshot(ctx context.Context, base string, bounds Bounds) (Files, error) {
-	found, err := t.scan(ctx, bounds.Asked...)
+	found, err := t.scan(ctx, bounds.Requested...)
 	if err != nil {
 		return Files{}, err
 	}
-	files, err := Without(ctx, t.manager.repo, base, found.tree, bounds.Never, t.Setup.Changed...)
+	files, err := Without(ctx, t.manager.repo, base, found.tree, bounds.Forbidden, t.Setup.Changed...)
 	files.Strays = append(files.Strays, found.strays...)
 	files.Notes = t.notes(found)
 	return files, err
@@ -61,7 +61,7 @@ func Without(ctx context.Context, repo *git.Repo, base, tree string, never []str
 			back[d.Path] = setupChange.Old
 		case schema.Match(never, d.Path):
 			back[d.Path] = d.Old
-			files.Strays = append(files.Strays, Stray{Path: d.Path, Kind: OffLimits})
+			files.Strays = append(files.Strays, Exclusion{Path: d.Path, Kind: OffLimits})
 		}
 		if entry, putBack := back[d.Path]; !putBack || entry != d.Old {
 			files.Changed = append(files.Changed, d.Path)
@@ -93,7 +93,7 @@ func (t *Tree) notes(found scan) (notes []string) {
 // A scan lists all that a worktree holds.
 type scan struct {
 	tree    string // what git would add, but for the strays
-	strays  []Stray
+	strays  []Exclusion
 	ignored []string
 	caches  []string
 	patched bool // a file that a submodule tracks has been changed
@@ -174,7 +174,7 @@ func (t *Tree) stageWork(ctx context.Context, repo *git.Repo, changed, untracked
 	if err != nil {
 		return err
 	}
-	prepared := repo.Over(t.Root, t.index())
+	prepared := repo.WithWorktree(t.Root, t.index())
 	tracked := &trackedDirs{list: func(dir string) ([]string, error) { return prepared.Files(ctx, git.Tracked, dir) }}
 	added := t.separateWork(untracked, forced, asked, tracked.has, found)
 	if tracked.err != nil {
@@ -235,7 +235,7 @@ func (t *Tree) ignoreOverrides(ctx context.Context, repo *git.Repo, ignored []st
 	if info, err := os.Lstat(own); err != nil || !info.Mode().IsRegular() || !info.ModTime().After(t.Ready) {
 		return nil, nil, nil //nolint:nilerr // a command may remove its own index
 	}
-	theirs, err := repo.Over(t.Root, own).Files(ctx, git.Tracked|git.OnlyIgnored)
+	theirs, err := repo.WithWorktree(t.Root, own).Files(ctx, git.Tracked|git.OnlyIgnored)
 	if err != nil {
 		return nil, nil, ctx.Err() // unless the call was cancelled, the file is not a valid index
 	}
@@ -265,7 +265,7 @@ func (t *Tree) separateWork(untracked, forced, asked []string, tracked func(dir 
 		isForced := i >= len(untracked)
 		stray, byProduct := classifier.classify(file)
 		if t.IsCopied(file) {
-			stray = Stray{Path: file, Kind: CopiedFile}
+			stray = Exclusion{Path: file, Kind: CopiedFile}
 			byProduct = true
 		}
 		wanted := stray.Kind != CopiedFile && slices.Contains(asked, strings.TrimSuffix(stray.Path, "/"))

@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// Full returns an error if the disk that holds a directory has next to no room.
-func Full(dir string) error {
+// CheckDiskSpace returns an error if the disk that holds a directory has next to no room.
+func CheckDiskSpace(dir string) error {
 	const room = 1 << 20
 	file, err := os.CreateTemp(dir, ".room-")
 	if err == nil {

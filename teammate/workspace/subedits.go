@@ -21,7 +21,7 @@ const symlinkMode = "120000"
 
 // EditsSubmodules reports whether something that the author did in a submodule was kept out of the files.
 func (f Files) EditsSubmodules() bool {
-	return slices.ContainsFunc(f.Strays, func(s Stray) bool { return !s.Optional() })
+	return slices.ContainsFunc(f.Strays, func(s Exclusion) bool { return !s.Optional() })
 }
 
 // CommitSubmoduleEdits returns a commit of the edits inside submodules, committed there or not; or "" if there are none.

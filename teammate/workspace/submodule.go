@@ -18,7 +18,7 @@ import (
 const modulesFile = ".gitmodules"
 
 // clone returns the user's clone of the submodule at a path, or nil if they have not made one.
-func (m Home) clone(path string) *git.Repo {
+func (m Manager) clone(path string) *git.Repo {
 	if repo := repositoryAt(filepath.Join(m.repo.Root, path)); repo != nil {
 		return repo
 	}
@@ -84,7 +84,7 @@ func (p *preparation) checkOutSubmodule(ctx context.Context, path, commit string
 	if err != nil {
 		return err
 	}
-	if err := filtered.Over(root, index).Reset(ctx, commit, true, p.leftIn(path)); err != nil {
+	if err := filtered.WithWorktree(root, index).Reset(ctx, commit, true, p.leftIn(path)); err != nil {
 		return err
 	}
 	dir, err := sharedClone(ctx, clone, root, commit, p.Name)

@@ -70,7 +70,7 @@ func (t *Tree) scanSubmodule(ctx context.Context, path string, found *scan) erro
 		return err
 	}
 	if !published {
-		found.strays = append(found.strays, Stray{Path: path, Kind: Unpublished})
+		found.strays = append(found.strays, Exclusion{Path: path, Kind: Unpublished})
 		head = t.recordedCommit(ctx, path, source)
 	}
 	index := t.submoduleIndex(path)
@@ -78,7 +78,7 @@ func (t *Tree) scanSubmodule(ctx context.Context, path string, found *scan) erro
 	if err != nil {
 		return err
 	}
-	repo := filtered.Over(root, index+".now")
+	repo := filtered.WithWorktree(root, index+".now")
 	defer os.Remove(index + ".now")
 	_ = copyIndex(index, index+".now") // without it, git only reads more
 	if head != "" {
@@ -103,7 +103,7 @@ func (t *Tree) scanSubmodule(ctx context.Context, path string, found *scan) erro
 
 // recordedCommit returns the commit at which a submodule was checked out, if source has that commit; or "".
 func (t *Tree) recordedCommit(ctx context.Context, path string, source *git.Repo) string {
-	commit := t.manager.repo.Over(t.Root, t.index()).StagedID(ctx, path)
+	commit := t.manager.repo.WithWorktree(t.Root, t.index()).StagedID(ctx, path)
 	if commit == "" { // the submodule is new, or lies in another
 		return ""
 	}
@@ -112,7 +112,7 @@ func (t *Tree) recordedCommit(ctx context.Context, path string, source *git.Repo
 
 // sourceOf returns a repository of the user's that can read a submodule's commit, or nil, and whether others can get
 // that commit too. Of a clone that a command has made, only the objects are read, and the settings are not.
-func (m Home) sourceOf(ctx context.Context, path string, own *git.Repo, head string) (_ *git.Repo, published bool) {
+func (m Manager) sourceOf(ctx context.Context, path string, own *git.Repo, head string) (_ *git.Repo, published bool) {
 	if clone := m.clone(path); clone != nil {
 		return clone, head == "" || ensureCommit(ctx, clone, head) == nil
 	}
@@ -141,7 +141,7 @@ func filesIn(root string) (names []string, err error) {
 }
 
 func (s *scan) isUnpublished(path string) bool {
-	return slices.Contains(s.strays, Stray{Path: strings.TrimSuffix(path, "/"), Kind: Unpublished})
+	return slices.Contains(s.strays, Exclusion{Path: strings.TrimSuffix(path, "/"), Kind: Unpublished})
 }
 
 // addInside adds what differs in a submodule to what was found. Setup may have built or patched something there.
@@ -161,7 +161,7 @@ func (t *Tree) addInside(submodule string, status status, found *scan) {
 			found.inside = append(found.inside, path)
 		}
 		if !found.isUnpublished(submodule) { // otherwise the commit is what has to be undone
-			found.strays = append(found.strays, Stray{Path: path, Kind: InSubmodule})
+			found.strays = append(found.strays, Exclusion{Path: path, Kind: InSubmodule})
 		}
 	}
 }

@@ -27,7 +27,7 @@ func FindTarget(ctx context.Context, repo *git.Repo, names ...string) (Target, e
 	if tip := repo.Tip(ctx, branch); tip != "" {
 		return Target{Branch: branch, Tip: tip}, nil
 	}
-	if _, err := repo.Run(ctx, "check-ref-format", "refs/heads/"+branch); err != nil || strings.HasPrefix(branch, "-") {
+	if _, err := repo.run(ctx, "check-ref-format", "refs/heads/"+branch); err != nil || strings.HasPrefix(branch, "-") {
 		return Target{}, schema.Refuse(schema.BadInput, "see git check-ref-format", "%q cannot be a branch's name", branch)
 	}
 	head := repo.Resolve(ctx, "HEAD")
@@ -42,14 +42,14 @@ func (t Target) Create(ctx context.Context, repo *git.Repo) error {
 	if !t.missing {
 		return nil
 	}
-	_, err := repo.Run(ctx, "update-ref", "refs/heads/"+t.Branch, t.Tip, "")
+	_, err := repo.run(ctx, "update-ref", "refs/heads/"+t.Branch, t.Tip, "")
 	return err
 }
 
 // CheckGit refuses a git that is too old to land with, or that does not know the user.
 func CheckGit(ctx context.Context, repo *git.Repo) error {
 	const remedy = "install git 2.38 or later"
-	version, err := repo.Run(ctx, "version")
+	version, err := repo.run(ctx, "version")
 	if err != nil {
 		return schema.Refuse(schema.BadInput, remedy, "baton cannot land with this git: %v", err)
 	}
@@ -58,7 +58,7 @@ func CheckGit(ctx context.Context, repo *git.Repo) error {
 		return schema.Refuse(schema.BadInput, remedy, "baton cannot land with this git: %s", version)
 	}
 	for _, who := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
-		if _, err := repo.Run(ctx, "-c", "user.useConfigOnly=true", "var", who); err != nil {
+		if _, err := repo.run(ctx, "-c", "user.useConfigOnly=true", "var", who); err != nil {
 			return schema.Refuse(schema.BadInput, `set one: git config user.name "…" && git config user.email "…"`,
 				"git has no identity to land commits with")
 		}

@@ -18,7 +18,7 @@ type Tree struct {
 	Name string
 	record
 
-	manager  Home
+	manager  Manager
 	onBranch bool // it has just been prepared with a commit, and no work on top
 }
 
@@ -78,7 +78,7 @@ func (t *Tree) git(index string) (*git.Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	return repo.Over(t.Root, index), nil
+	return repo.WithWorktree(t.Root, index), nil
 }
 
 // link returns the worktree as the user's repository lists it, or nil.

@@ -159,7 +159,7 @@ type Backup struct {
 }
 
 // BackUpUserFiles moves the [Tree.UserFiles] out of the worktree of that name, if there is one. The caller holds its lock.
-func (m Home) BackUpUserFiles(ctx context.Context, name string, never []string) (b Backup, err error) {
+func (m Manager) BackUpUserFiles(ctx context.Context, name string, never []string) (b Backup, err error) {
 	t := m.Find(name)
 	parent := m.Dir
 	if t != nil {

@@ -177,7 +177,9 @@ func (a attempt) Files(ctx context.Context) ([]string, error) {
 		return nil, fs.ErrNotExist
 	}
 	paths, err := a.c.tree.Files(ctx)
-	return slices.DeleteFunc(paths, func(path string) bool { return schema.Match(a.c.order.Bounds.Never, path) || a.c.tree.IsCopied(path) }), err
+	return slices.DeleteFunc(paths, func(path string) bool {
+		return schema.Match(a.c.order.Bounds.Forbidden, path) || a.c.tree.IsCopied(path)
+	}), err
 }
 
 func (a attempt) StartTurn(ctx context.Context, turn int) error {

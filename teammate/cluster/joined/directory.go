@@ -27,7 +27,7 @@ type directory struct {
 	root, state string
 	team        *config.Settings
 	repo        *git.Repo
-	home        workspace.Home
+	home        workspace.Manager
 	secret      string
 	mark        string // a variable of every command that this process starts
 	unlock      func()
@@ -48,7 +48,7 @@ func openDirectory() (*directory, error) {
 	kept := filepath.Join(root, ".baton", "joined")
 	f := &directory{root: root, state: filepath.Join(kept, "state"), team: config.Read(root), mark: workspace.RunVariable + "=" + rand.Text()}
 	f.repo = &git.Repo{Root: root, Dir: filepath.Join(kept, "git"), Common: filepath.Join(kept, "git")}
-	f.home = workspace.Of(f.repo, root, filepath.Join(f.state, "tasks.md"), f.state)
+	f.home = workspace.NewManager(f.repo, root, filepath.Join(f.state, "tasks.md"), f.state)
 	secret.Register(root, nil, f.team)
 	if err := config.Fatal(f.team.Findings); err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func (f *directory) lock() (err error) {
 
 // close ends what commands have left running, and removes the worktrees. The repository stays, for the next time.
 func (f *directory) close() {
-	sandbox.Sweep(f.mark)
+	sandbox.KillByEnv(f.mark)
 	for _, tree := range f.home.All() {
 		_ = f.home.Remove(tree) // the next join uses one that is left
 	}
@@ -124,10 +124,10 @@ func (f *directory) fill(ctx context.Context, name string, order workspace.Remot
 	shell.Offline = false // setup may fetch
 	// The hub's globs must not reach baton's own files here.
 	outside := func(glob string) bool {
-		return !filepath.IsLocal(glob) || slices.ContainsFunc(workspace.Matches(f.root, []string{glob}), func(name string) bool {
+		return !filepath.IsLocal(glob) || slices.ContainsFunc(workspace.MatchCopyGlobs(f.root, []string{glob}), func(name string) bool {
 			return name == "." || schema.Match([]string{".baton"}, name)
 		})
 	}
 	fittings := workspace.SetupConfig{Copy: slices.DeleteFunc(slices.Clone(order.Copy), outside), Setup: order.Setup, Shell: shell}
-	return f.home.Prepare(ctx, name, workspace.Order{Commit: order.Commit, Files: order.Tree, Job: order.Job, Spotless: spotless}, fittings)
+	return f.home.Prepare(ctx, name, workspace.Order{Commit: order.Commit, Files: order.Tree, Job: order.Job, ForCheck: spotless}, fittings)
 }

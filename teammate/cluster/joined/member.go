@@ -19,7 +19,7 @@ import (
 func (m *machine) self(role string) config.Teammate {
 	o, team := m.options, m.dir.team
 	self := team.Template(role)
-	self.Model = config.Model{Name: o.Model, Actions: o.Actions}.Over(self.Model).Over(team.Model)
+	self.Model = config.Model{Name: o.Model, Actions: o.Actions}.WithDefaults(self.Model).WithDefaults(team.Model)
 	self.Agent = cmp.Or(o.Agent, self.Agent)
 	return self
 }
@@ -30,7 +30,7 @@ func modelOf(self config.Teammate, hubs config.Model) config.Model {
 		return self.Model
 	}
 	hubs.Hosts = nil
-	chosen := self.Model.Over(hubs)
+	chosen := self.Model.WithDefaults(hubs)
 	chosen.Listed = hubs.Listed
 	return chosen
 }

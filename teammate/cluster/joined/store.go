@@ -102,7 +102,7 @@ func (s *store) validate(order workspace.RemoteOrder) error {
 		}
 	}
 	for _, glob := range order.Needs {
-		if len(workspace.Matches(s.dir.root, []string{glob})) == 0 {
+		if len(workspace.MatchCopyGlobs(s.dir.root, []string{glob})) == 0 {
 			return schema.InfrastructureFault("put this machine's own version in "+s.dir.root+", and join again",
 				"the hub's worktrees get %q through copy, and this machine has no such file", schema.Line(glob, 200))
 		}

@@ -136,7 +136,7 @@ func NewTask(t *schema.Task) Task {
 		Landing:   t.Landing,
 		Awaiting:  t.Awaiting,
 		Lost:      t.Lost,
-		Forgone:   t.Forgone,
+		Forgone:   t.LossAccepted,
 
 		Issues:   t.Issues,
 		Reason:   t.Reason,

@@ -35,11 +35,11 @@ func (s *Story) addGrade(l *ledger.Ledger, events []schema.Event) {
 	}
 	s.Grade = g.Grade()
 	s.Proof = g.Explain()
-	s.Failures = RedOutputs(l, g)
+	s.Failures = FailingOutputs(l, g)
 }
 
-// RedOutputs returns, for each check that fails without a change's code, its command and the last lines that it printed.
-func RedOutputs(l *ledger.Ledger, g *schema.Grading) (outputs []string) {
+// FailingOutputs returns, for each check that fails without a change's code, its command and the last lines that it printed.
+func FailingOutputs(l *ledger.Ledger, g *schema.Grading) (outputs []string) {
 	for _, trial := range g.Trials {
 		if trial.Proves() {
 			outputs = append(outputs, failingOutput(l, trial))

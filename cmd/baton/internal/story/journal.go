@@ -15,8 +15,8 @@ import (
 	"baton/schema"
 )
 
-// Needle returns a substring that the JSON of every event about a task contains.
-func Needle(id string) string {
+// TaskFilter returns a substring that the JSON of every event about a task contains.
+func TaskFilter(id string) string {
 	quoted, _ := json.Marshal(id) // a string always encodes
 	asInTheJournal := strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
 	return `"task":` + asInTheJournal.Replace(string(quoted))
@@ -30,7 +30,7 @@ const mailFilter = `"kind":"` + string(schema.Mail) + `"`
 
 func eventsOf(l *ledger.Ledger, id string) ([]schema.Event, error) {
 	var events []schema.Event
-	for e, err := range l.Events(0, Needle(id)) {
+	for e, err := range l.Events(0, TaskFilter(id)) {
 		if err != nil {
 			return nil, err
 		}

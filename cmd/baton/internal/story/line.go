@@ -137,7 +137,7 @@ func circumstances(e schema.Event) string {
 	switch {
 	case e.Meta[schema.MetaFlaky] != "":
 		return text + " again, and found it flaky"
-	case e.Meta[schema.MetaBeside] != "":
+	case e.Meta[schema.MetaParallel] != "":
 		return text + " again"
 	case e.Meta[schema.MetaAgain] != "":
 		return text + " again, alone"

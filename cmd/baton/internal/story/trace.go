@@ -34,7 +34,7 @@ func (s *Story) addLoss(ctx context.Context, l *ledger.Ledger) {
 		return
 	}
 	t := s.board.Task(s.Task)
-	if t.Forgone {
+	if t.LossAccepted {
 		return
 	}
 	if s.record == l {

@@ -88,7 +88,7 @@ func (w *Watch) needles() []string {
 	if w.Task == "" {
 		return nil
 	}
-	return []string{story.Needle(w.Task), `"kind":"` + string(schema.Stop) + `"`}
+	return []string{story.TaskFilter(w.Task), `"kind":"` + string(schema.Stop) + `"`}
 }
 
 func (w *Watch) wants(task string, members ...string) bool {
