@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"baton/ledger/git"
 	"baton/schema"
 	"baton/teammate/config"
 )
@@ -51,7 +52,7 @@ func (h Manager) effectiveCopies(ctx context.Context, team *config.Team) (globs 
 		if len(names) == 0 || slices.ContainsFunc(names, isOwn) {
 			continue
 		}
-		untracked, err := repo.list(ctx, append([]string{"ls-files", "-z", "--others", "--directory", "--"}, names...)...)
+		untracked, err := repo.Files(ctx, git.Untracked|git.WholeDirs, names...)
 		if err != nil {
 			return nil, fmt.Errorf("listing the files that copy names: %w", err)
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"baton/ledger/git"
 	"baton/schema"
@@ -27,7 +26,7 @@ func FindTarget(ctx context.Context, repo *git.Repo, names ...string) (Target, e
 	if tip := repo.Tip(ctx, branch); tip != "" {
 		return Target{Branch: branch, Tip: tip}, nil
 	}
-	if _, err := repo.run(ctx, "check-ref-format", "refs/heads/"+branch); err != nil || strings.HasPrefix(branch, "-") {
+	if repo.CheckBranchName(ctx, branch) != nil {
 		return Target{}, schema.Refuse(schema.BadInput, "see git check-ref-format", "%q cannot be a branch's name", branch)
 	}
 	head := repo.Resolve(ctx, "HEAD")
@@ -42,14 +41,13 @@ func (t Target) Create(ctx context.Context, repo *git.Repo) error {
 	if !t.missing {
 		return nil
 	}
-	_, err := repo.run(ctx, "update-ref", "refs/heads/"+t.Branch, t.Tip, "")
-	return err
+	return repo.MoveRef(ctx, "refs/heads/"+t.Branch, t.Tip, "", "baton: create the branch")
 }
 
 // CheckGit refuses a git that is too old to land with, or that does not know the user.
 func CheckGit(ctx context.Context, repo *git.Repo) error {
 	const remedy = "install git 2.38 or later"
-	version, err := repo.run(ctx, "version")
+	version, err := repo.Version(ctx)
 	if err != nil {
 		return schema.Refuse(schema.BadInput, remedy, "baton cannot land with this git: %v", err)
 	}
@@ -57,11 +55,9 @@ func CheckGit(ctx context.Context, repo *git.Repo) error {
 	if _, err := fmt.Sscanf(version, "git version %d.%d", &major, &minor); err == nil && major*100+minor < 238 {
 		return schema.Refuse(schema.BadInput, remedy, "baton cannot land with this git: %s", version)
 	}
-	for _, who := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
-		if _, err := repo.run(ctx, "-c", "user.useConfigOnly=true", "var", who); err != nil {
-			return schema.Refuse(schema.BadInput, `set one: git config user.name "…" && git config user.email "…"`,
-				"git has no identity to land commits with")
-		}
+	if err := repo.CheckIdentity(ctx); err != nil {
+		return schema.Refuse(schema.BadInput, `set one: git config user.name "…" && git config user.email "…"`,
+			"git has no identity to land commits with")
 	}
 	return nil
 }
