@@ -19,7 +19,7 @@ type CheckJob struct {
 	Output  int // bytes
 }
 
-// CheckReport is how an errand ended.
+// CheckReport is how a check job ended.
 type CheckReport struct {
 	Result     sandbox.Result
 	Advice     string

@@ -49,7 +49,7 @@ type Edit struct {
 // WorkKind is what a teammate should do next.
 type WorkKind string
 
-// The duties.
+// The kinds of work.
 const (
 	WorkTask   WorkKind = "work"   // a task that is ready, or that it was handed
 	WorkReview WorkKind = "review" // somebody else's submission
@@ -81,7 +81,7 @@ type WorkerConfig struct {
 	Servers  map[string]config.Server // MCP servers, by name
 	Search   string                   // the URL of a search server
 	Fetch    []string                 // private hosts that it may fetch from
-	LockDir  string                   // the folder in which teammates queue for a model's slots
+	LockDir  string                   // the directory in which teammates queue for a model's slots
 }
 
 // Workspace is a worktree that is ready for a job.
@@ -105,7 +105,7 @@ type Turn struct {
 	Transcript   string
 	Model        string
 	Tokens       int          // what counts against the limits
-	Usage        schema.Usage // in detail, as far as it is known; the desk adds the cost, unless that is given
+	Usage        schema.Usage // in detail, as far as it is known; the service adds the cost, unless that is given
 	Mail         []string     // the ids of the messages that it was shown
 	Coordination bool         // it went to mail or planning
 	Step         bool         // it is one call within an agent's turn, whose usage is told at the end of that

@@ -12,7 +12,7 @@ import (
 	"baton/teammate/config"
 )
 
-// heldPlan is the reason on a planned task that the person has not released.
+// heldPlan is the reason on a planned task that the user has not released.
 const heldPlan = "planned, and held for you: edit it, then delete its state line, or release the plan with baton plan --yes"
 
 // Add adds a task at the end of the file, which it creates if there is none.
@@ -113,7 +113,7 @@ func (s *Service) limitGrowth(actor teammate.Actor, tx *ledger.Tx, e *schema.Eve
 	limits := s.Team.Limits.Run
 	if depth > limits.Depth {
 		return s.Events(actor).StopIn(tx, originID,
-			teammate.Exceeded(config.LimitRunDepth, "tasks keep spawning tasks: this one would be %d removes from the person's", depth))
+			teammate.Exceeded(config.LimitRunDepth, "tasks keep spawning tasks: this one would be %d steps from the user's", depth))
 	}
 	full := limits.Tasks > 0 && tx.Board.Added >= limits.Tasks
 	if full && (actor.InRun() || s.Ledger.Running()) {

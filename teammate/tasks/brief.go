@@ -46,8 +46,8 @@ func (s *Service) brief(b *schema.Board, t *schema.Task, around string) string {
 	}
 	d.Section("Checks that must pass", prose.Bullets(slices.Concat(s.Team.Commands(), t.Checks)))
 	d.Section("Its tests come first", testsFirst(b, t))
-	d.Section("Notes from the person", prose.Bullets(notes(t)))
-	d.Section("Why the person reopened it", prose.Bullets(t.Reopened))
+	d.Section("Notes from the user", prose.Bullets(notes(t)))
+	d.Section("Why the user reopened it", prose.Bullets(t.Reopened))
 	if t.State != schema.Review && !slices.Contains(t.Reopened, t.Reason) {
 		d.Section("Why it last changed hands", t.Reason)
 	}
@@ -55,7 +55,7 @@ func (s *Service) brief(b *schema.Board, t *schema.Task, around string) string {
 	return schema.MaskKnown(d.String())
 }
 
-// notes returns the person's notes on t. One that was an answer comes with its question.
+// notes returns the user's notes on t. One that was an answer comes with its question.
 func notes(t *schema.Task) []string {
 	all := slices.Clone(t.Notes)
 	asked := t.Questions

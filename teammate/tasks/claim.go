@@ -133,11 +133,11 @@ func (s *Service) prepareWork(ctx context.Context, tx *ledger.Tx, c *claimCall, 
 			return tx.Refuse(*e, schema.Refuse(schema.CodeClaimed, "pick another task", "%s goes back to its author %s first", t.ID, first))
 		}
 	}
-	told, err := tx.Put(schema.Brief, []byte(c.got.Brief))
+	brief, err := tx.Put(schema.Brief, []byte(c.got.Brief))
 	if err != nil {
 		return err
 	}
-	e.Artifacts = []schema.Artifact{told}
+	e.Artifacts = []schema.Artifact{brief}
 	repo := s.Ledger.Repo
 	if repo == nil {
 		return nil

@@ -32,7 +32,7 @@ func (s *Service) conversationPath(actor teammate.Actor, model string) (string, 
 	return filepath.Join(conversations(s.Ledger), url.QueryEscape(t.ID)+"@"+which[:16]), nil
 }
 
-// LoadConversation returns the conversation that the author's task in hand has had with a model, or "".
+// LoadConversation returns the conversation that the author's task has had with a model, or "".
 func (s *Service) LoadConversation(actor teammate.Actor, model string) (string, error) {
 	path, err := s.conversationPath(actor, model)
 	if err != nil {
@@ -70,19 +70,19 @@ func (s *Service) SaveConversation(actor teammate.Actor, conversation teammate.C
 }
 
 // ForgetEnded removes the conversations of the tasks that have ended. Their transcripts stay.
-func (k WorkspaceManager) ForgetEnded() {
-	k.forget(func(id string) bool {
-		t, err := k.Ledger.Task(id)
+func (m WorkspaceManager) ForgetEnded() {
+	m.forget(func(id string) bool {
+		t, err := m.Ledger.Task(id)
 		return err == nil && t.State.Ended()
 	})
 }
 
-func (k WorkspaceManager) forget(done func(id string) bool) {
-	entries, _ := os.ReadDir(conversations(k.Ledger))
+func (m WorkspaceManager) forget(done func(id string) bool) {
+	entries, _ := os.ReadDir(conversations(m.Ledger))
 	for _, e := range entries {
 		escaped, _, _ := strings.Cut(e.Name(), "@")
 		if id, err := url.QueryUnescape(escaped); err == nil && done(id) {
-			_ = os.Remove(filepath.Join(conversations(k.Ledger), e.Name())) // the next sweep tries again
+			_ = os.Remove(filepath.Join(conversations(m.Ledger), e.Name())) // the next sweep tries again
 		}
 	}
 }

@@ -64,19 +64,19 @@ func (s *Service) guide(actor teammate.Actor, lib *config.Library) string {
 	return doc.String()
 }
 
-// guidesFor returns the instructions of the folders that hold some files or globs. They are read
-// from the person's checkout, so that no change can rewrite what its reviewer is told.
+// guidesFor returns the instructions of the directories that hold some files or globs. They are read
+// from the user's checkout, so that no change can rewrite what its reviewer is told.
 func guidesFor(team *config.Team, paths []string) (sections []string) {
-	folders := map[string]bool{}
+	dirs := map[string]bool{}
 	for _, p := range paths {
-		for folder := path.Clean(p); fs.ValidPath(folder) && folder != "."; folder = path.Dir(folder) {
-			folders[folder] = true
+		for dir := path.Clean(p); fs.ValidPath(dir) && dir != "."; dir = path.Dir(dir) {
+			dirs[dir] = true
 		}
 	}
-	for _, folder := range slices.Sorted(maps.Keys(folders)) {
-		for _, g := range team.Guides(folder) {
+	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
+		for _, g := range team.Guides(dir) {
 			var doc prose.Document
-			doc.Section(g.Path+", for work under "+folder+"/", prose.Clip(g.Text, maxGuide/2))
+			doc.Section(g.Path+", for work under "+dir+"/", prose.Clip(g.Text, maxGuide/2))
 			sections = append(sections, doc.String())
 		}
 	}

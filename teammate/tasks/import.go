@@ -137,7 +137,7 @@ func (s *Service) SendBack(ctx context.Context, actor teammate.Actor, waiting *s
 		if t.Awaiting != waiting.Awaiting || t.Landing != waiting.Landing {
 			return nil
 		}
-		// The verdict is baton's own: the person may be an author, and those who gave it are no members.
+		// The verdict is baton's own: the user may be an author, and those who gave it are no members.
 		rejection := schema.NewReject(t.ID)
 		for _, r := range remarks {
 			if _, had := tx.Board.Keys[r.Key]; had {

@@ -129,7 +129,7 @@ func (s *Service) subscribers(actor teammate.Actor, topic string, members []stri
 	}
 	own := lib.Roles[actor.Role]
 	if own.Name != "" && !slices.Contains(own.Publishes, topic) {
-		return nil, schema.Refuse(schema.CodeNotFitting, "the person can add it to that role's publishes", "a %s may not publish to %s", own.Name, topic)
+		return nil, schema.Refuse(schema.CodeNotFitting, "the user can add it to that role's publishes", "a %s may not publish to %s", own.Name, topic)
 	}
 	roleOf := s.Team.RolesOf()
 	var topics []string
@@ -151,7 +151,7 @@ func (s *Service) subscribers(actor teammate.Actor, topic string, members []stri
 	return names, nil
 }
 
-// Inbox returns the unread mail, and the person's edits to the member's tasks.
+// Inbox returns the unread mail, and the user's edits to the member's tasks.
 // They stay unread until [Service.Ack].
 func (s *Service) Inbox(actor teammate.Actor) ([]schema.Message, error) {
 	b, err := s.Ledger.Board()
@@ -205,7 +205,7 @@ func (s *Service) Changes(ctx context.Context, actor teammate.Actor) <-chan stru
 	return s.Ledger.Watch(ctx, disk.Poll, s.Members.Mailbox(actor.Name).Path())
 }
 
-// refuseUnread refuses a model that has not read what the person last said.
+// refuseUnread refuses a model that has not read what the user last said.
 func (s *Service) refuseUnread(actor teammate.Actor, t *schema.Task) error {
 	if !actor.IsModel() || t == nil || t.Owner != actor.Name {
 		return nil
@@ -214,10 +214,10 @@ func (s *Service) refuseUnread(actor teammate.Actor, t *schema.Task) error {
 	if t.Exec != "" && t.State == schema.InProgress { // a command reads no mail
 		unread = nil
 	}
-	fromPerson := func(m schema.Message) bool { return m.From == schema.Human }
-	if len(t.UnreadEdits) > 0 || slices.ContainsFunc(unread, fromPerson) {
+	fromUser := func(m schema.Message) bool { return m.From == schema.Human }
+	if len(t.UnreadEdits) > 0 || slices.ContainsFunc(unread, fromUser) {
 		return schema.Refuse(schema.CodeUnread, "read it in your inbox, act on it, and try again",
-			"the person has said something about your work that you have not read")
+			"the user has said something about your work that you have not read")
 	}
 	return err
 }

@@ -23,7 +23,7 @@ func (s *Service) Release(ctx context.Context, actor teammate.Actor, id, reason 
 	return s.endClaim(ctx, actor, schema.NewRelease(id, reason))
 }
 
-// Block stops a task until the person answers, and keeps the work done so far.
+// Block stops a task until the user answers, and keeps the work done so far.
 func (s *Service) Block(ctx context.Context, actor teammate.Actor, id, reason string) (*schema.Task, error) {
 	t, err := s.endClaim(ctx, actor, schema.NewBlock(id, reason))
 	if err == nil && !actor.IsUser() {
@@ -89,7 +89,7 @@ func (s *Service) Accept(ctx context.Context, actor teammate.Actor, id, reason s
 	return s.do(ctx, actor, schema.NewAccepted(id, reason))
 }
 
-// notify tells the person that a task needs them, if they have said how.
+// notify tells the user that a task needs them, if they have said how.
 func (s *Service) notify(ctx context.Context, actor teammate.Actor, t *schema.Task, text string) {
 	command := s.Team.Notify
 	if command == "" {

@@ -29,8 +29,8 @@ type sent struct {
 // isRemote reports whether a member is on a joined machine.
 func isRemote(member string) bool { return config.MachineOf(member) != "" }
 
-func (k WorkspaceManager) sentPath(member string) string {
-	return filepath.Join(k.Ledger.Dir, "sent", member+".json")
+func (m WorkspaceManager) sentPath(member string) string {
+	return filepath.Join(m.Ledger.Dir, "sent", member+".json")
 }
 
 // A remoteWorkspace is a member's worktree on a joined machine, as far as the hub knows it.
@@ -40,29 +40,29 @@ type remoteWorkspace struct {
 }
 
 // lastSent returns the zero value if the member has sent nothing.
-func (k remoteWorkspace) lastSent() (last sent) {
-	data, err := os.ReadFile(k.sentPath(k.member))
+func (w remoteWorkspace) lastSent() (last sent) {
+	data, err := os.ReadFile(w.sentPath(w.member))
 	if err == nil {
 		err = json.Unmarshal(data, &last)
 	}
 	if !errors.Is(err, fs.ErrNotExist) {
-		k.Ledger.WarnIf(err)
+		w.Ledger.WarnIf(err)
 	}
 	return last
 }
 
-func (k remoteWorkspace) lastJob() (job workspace.Job, linked bool) { return k.lastSent().Job, false }
+func (w remoteWorkspace) lastJob() (job workspace.Job, linked bool) { return w.lastSent().Job, false }
 
-func (k remoteWorkspace) holds(t *schema.Task) bool { return k.lastSent().isFor(t) }
+func (w remoteWorkspace) holds(t *schema.Task) bool { return w.lastSent().isFor(t) }
 
 func (s sent) isFor(t *schema.Task) bool { return s.Job.Task == t.ID && s.Job.Claim == t.Claimed }
 
-func (k remoteWorkspace) snapshot(ctx context.Context, t *schema.Task) (change.Work, error) {
-	last := k.lastSent()
+func (w remoteWorkspace) snapshot(ctx context.Context, t *schema.Task) (change.Work, error) {
+	last := w.lastSent()
 	if !last.isFor(t) {
 		return change.Work{}, nil
 	}
-	repo := k.Ledger.Repo
+	repo := w.Ledger.Repo
 	work, err := change.Commit(ctx, repo, t, last.Job.Base, last.Files, last.Job.Time)
 	if err == nil || hasObject(ctx, repo, last.Files.Tree) {
 		return work, err
@@ -76,13 +76,13 @@ func hasObject(ctx context.Context, repo *git.Repo, id string) bool {
 
 // Receive keeps what a member has sent for an order, whose objects have come. If the work needs
 // what only the hub has, the task goes back to the hub's own team with the rest of that work.
-func (k WorkspaceManager) Receive(ctx context.Context, member string, order workspace.RemoteOrder, files workspace.Files) error {
-	tree, err := k.Ledger.Repo.TreeOf(ctx, files.Tree)
+func (m WorkspaceManager) Receive(ctx context.Context, member string, order workspace.RemoteOrder, files workspace.Files) error {
+	tree, err := m.Ledger.Repo.TreeOf(ctx, files.Tree)
 	if err != nil {
 		return err
 	}
 	files.Tree = tree
-	files, err = k.Worktrees.Received(ctx, order.Job.Base, files, order.Bounds)
+	files, err = m.Worktrees.Received(ctx, order.Job.Base, files, order.Bounds)
 	if err != nil {
 		return err
 	}
@@ -90,37 +90,37 @@ func (k WorkspaceManager) Receive(ctx context.Context, member string, order work
 	if err != nil {
 		return err
 	}
-	if err := disk.WriteFile("job", k.sentPath(member), data); err != nil {
+	if err := disk.WriteFile("job", m.sentPath(member), data); err != nil {
 		return err
 	}
 	why, paths := files.HubOnly()
 	if why == "" {
 		return nil
 	}
-	t, err := k.Ledger.Task(order.Job.Task)
+	t, err := m.Ledger.Task(order.Job.Task)
 	if err != nil || t.Owner != member || t.Claimed != order.Job.Claim || t.State != schema.InProgress {
 		return err
 	}
 	reason := "it stays on the hub, since " + why + "; make again what the work so far lacks: " + someOf(paths)
-	return k.release(ctx, t, schema.NewHubOnlyRelease(t.ID, reason, why))
+	return m.release(ctx, t, schema.NewHubOnlyRelease(t.ID, reason, why))
 }
 
 // fill returns an order, which the member's machine carries out.
-func (k remoteWorkspace) fill(ctx context.Context, member occupant, order workspace.Order) (teammate.Workspace, error) {
-	away, err := k.Worktrees.OrderFor(ctx, k.Team, member.branch, order.Commit, cmp.Or(order.Files, order.Commit))
+func (w remoteWorkspace) fill(ctx context.Context, member occupant, order workspace.Order) (teammate.Workspace, error) {
+	away, err := w.Worktrees.OrderFor(ctx, w.Team, member.branch, order.Commit, cmp.Or(order.Files, order.Commit))
 	away.Job = order.Job
 	return teammate.Workspace{Order: &away}, err
 }
 
 // addFiles puts submitted files into an order.
-func (k WorkspaceManager) addFiles(ctx context.Context, order *workspace.RemoteOrder, artifacts []schema.Artifact) (err error) {
-	repo := k.Ledger.Repo
+func (m WorkspaceManager) addFiles(ctx context.Context, order *workspace.RemoteOrder, artifacts []schema.Artifact) (err error) {
+	repo := m.Ledger.Repo
 	entries := map[string]git.Entry{}
 	for _, a := range artifacts {
 		if a.Kind != schema.File {
 			continue
 		}
-		data, err := k.Ledger.Object(a.Hash)
+		data, err := m.Ledger.Object(a.Hash)
 		if err != nil {
 			return err
 		}

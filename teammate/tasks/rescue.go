@@ -25,8 +25,8 @@ func unsaved(tree *workspace.Tree, err error) error {
 }
 
 // rescue keeps what is in a stranded worktree, unless that is kept already. The task may be nil.
-func (k WorkspaceManager) rescue(ctx context.Context, tree *workspace.Tree, t *schema.Task) error {
-	unlock, err := disk.LockWithin(disk.Patience, k.Worktrees.LockPath(tree.Name), false)
+func (m WorkspaceManager) rescue(ctx context.Context, tree *workspace.Tree, t *schema.Task) error {
+	unlock, err := disk.LockWithin(disk.Patience, m.Worktrees.LockPath(tree.Name), false)
 	if err != nil {
 		return err
 	}
@@ -37,22 +37,22 @@ func (k WorkspaceManager) rescue(ctx context.Context, tree *workspace.Tree, t *s
 	if t == nil {
 		t = &schema.Task{ID: tree.Job.Task}
 	}
-	bounds := k.Bounds(t)
+	bounds := m.Bounds(t)
 	bounds.Forbidden = append(bounds.Forbidden, asSubmitted(tree, t)...)
 	files, err := tree.Snapshot(ctx, tree.Job.Base, bounds)
 	if err != nil {
 		return unsaved(tree, err)
 	}
-	if err := k.rescueSubmoduleEdits(ctx, tree, files); err != nil {
+	if err := m.rescueSubmoduleEdits(ctx, tree, files); err != nil {
 		return unsaved(tree, err)
 	}
-	repo := k.Ledger.Repo
+	repo := m.Ledger.Repo
 	work, err := change.Commit(ctx, repo, &schema.Task{ID: t.ID, Authors: []string{tree.Name}}, tree.Job.Base, files, tree.Job.Time)
 	if err != nil || work.Artifacts == nil || repo.Pinned(ctx, work.Artifacts[0].Hash) {
 		return err
 	}
-	k.Ledger.WarnIf(fmt.Errorf("what %s changed in the worktree is no part of %s; it is kept: git show %.12s", tree.Name, t.ID, work.Artifacts[0].Hash))
-	return k.keep(ctx, schema.NewLateKeep(t.ID, work.Artifacts...))
+	m.Ledger.WarnIf(fmt.Errorf("what %s changed in the worktree is no part of %s; it is kept: git show %.12s", tree.Name, t.ID, work.Artifacts[0].Hash))
+	return m.keep(ctx, schema.NewLateKeep(t.ID, work.Artifacts...))
 }
 
 // asSubmitted lists the files that were put in a reviewer's worktree, and have not been changed there.

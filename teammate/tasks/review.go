@@ -104,7 +104,7 @@ func (s *Service) unseen(actor teammate.Actor, t *schema.Task, seen []int, pages
 		"an approval needs all %d pages of the change, and these are unread: page %s", pages, schema.Line(strings.Join(unread, ", "), 200))
 }
 
-// Show returns all of a task's change. The person's approval is of what they were last shown, so that is noted.
+// Show returns all of a task's change. The user's approval is of what they were last shown, so that is noted.
 func (s *Service) Show(ctx context.Context, actor teammate.Actor, t *schema.Task) (string, error) {
 	diff, err := s.shown(ctx, t)
 	content := schema.Content(t.Artifacts)

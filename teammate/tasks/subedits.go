@@ -22,8 +22,8 @@ func commitSubmoduleEdits(ctx context.Context, tree *workspace.Tree, files works
 
 // saveSubmoduleEdits records the edits in an author's worktree, of which files is a snapshot.
 // No later claim gets edits that the author has undone. The caller holds the worktree's lock.
-func (k WorkspaceManager) saveSubmoduleEdits(ctx context.Context, tree *workspace.Tree, files workspace.Files) error {
-	saved, err := k.Worktrees.SavedEdits(tree.Job.Task)
+func (m WorkspaceManager) saveSubmoduleEdits(ctx context.Context, tree *workspace.Tree, files workspace.Files) error {
+	saved, err := m.Worktrees.SavedEdits(tree.Job.Task)
 	if err != nil {
 		return err
 	}
@@ -32,58 +32,58 @@ func (k WorkspaceManager) saveSubmoduleEdits(ctx context.Context, tree *workspac
 	case err != nil || commit == saved.Commit:
 		return err
 	case commit != "":
-		return k.Worktrees.SaveEdits(ctx, workspace.SavedEdits{Task: tree.Job.Task, Commit: commit, Claim: tree.Job.Claim})
+		return m.Worktrees.SaveEdits(ctx, workspace.SavedEdits{Task: tree.Job.Task, Commit: commit, Claim: tree.Job.Claim})
 	case saved.Claim != tree.Job.Claim: // this worktree never had them
 		return nil
 	case !saved.Reported: // a refusal tells the author to undo them, and the user may want them all the same
 		text := fmt.Sprintf("%s undid edits inside submodules; they are kept: git show %.12s", tree.Name, saved.Commit)
-		k.events().Log(ctx, saved.Task, text)
+		m.events().Log(ctx, saved.Task, text)
 	}
-	return k.Worktrees.ForgetEdits(tree.Job.Task)
+	return m.Worktrees.ForgetEdits(tree.Job.Task)
 }
 
-// rescueSubmoduleEdits is [Keeper.saveSubmoduleEdits] for a worktree that is not, or no longer, its task's.
-func (k WorkspaceManager) rescueSubmoduleEdits(ctx context.Context, tree *workspace.Tree, files workspace.Files) error {
+// rescueSubmoduleEdits is [WorkspaceManager.saveSubmoduleEdits] for a worktree that is not, or no longer, its task's.
+func (m WorkspaceManager) rescueSubmoduleEdits(ctx context.Context, tree *workspace.Tree, files workspace.Files) error {
 	commit, err := commitSubmoduleEdits(ctx, tree, files)
-	if err != nil || commit == "" || k.Ledger.Repo.Pinned(ctx, commit) {
+	if err != nil || commit == "" || m.Ledger.Repo.Pinned(ctx, commit) {
 		return err
 	}
-	return k.report(ctx, workspace.SavedEdits{Task: tree.Job.Task, Commit: commit, Member: tree.Name})
+	return m.report(ctx, workspace.SavedEdits{Task: tree.Job.Task, Commit: commit, Member: tree.Name})
 }
 
 // reportSubmoduleEdits tells the user, once, where a task's edits are.
-func (k WorkspaceManager) reportSubmoduleEdits(ctx context.Context, task string) {
-	edits, err := k.Worktrees.SavedEdits(task)
+func (m WorkspaceManager) reportSubmoduleEdits(ctx context.Context, task string) {
+	edits, err := m.Worktrees.SavedEdits(task)
 	if edits.Commit != "" && !edits.Reported {
-		err = k.report(ctx, edits)
+		err = m.report(ctx, edits)
 	}
-	k.Ledger.WarnIf(err)
+	m.Ledger.WarnIf(err)
 }
 
-func (k WorkspaceManager) report(ctx context.Context, edits workspace.SavedEdits) error {
+func (m WorkspaceManager) report(ctx context.Context, edits workspace.SavedEdits) error {
 	edits.Reported = true
-	if err := k.Worktrees.SaveEdits(ctx, edits); err != nil {
+	if err := m.Worktrees.SaveEdits(ctx, edits); err != nil {
 		return err
 	}
-	k.Ledger.WarnIf(errors.New(edits.String()))
-	k.events().Log(ctx, edits.Task, edits.String())
+	m.Ledger.WarnIf(errors.New(edits.String()))
+	m.events().Log(ctx, edits.Task, edits.String())
 	return nil
 }
 
 // restoreSubmoduleEdits puts a task's edits into its author's worktree, and returns a note for the brief.
 // A failure must not keep the task from being claimed, so it is only reported.
-func (k WorkspaceManager) restoreSubmoduleEdits(ctx context.Context, member string, t *schema.Task) (note string) {
-	edits, err := k.Worktrees.SavedEdits(t.ID)
+func (m WorkspaceManager) restoreSubmoduleEdits(ctx context.Context, member string, t *schema.Task) (note string) {
+	edits, err := m.Worktrees.SavedEdits(t.ID)
 	if edits.Commit == "" {
-		k.Ledger.WarnIf(err)
+		m.Ledger.WarnIf(err)
 		return ""
 	}
 	const heading = "\n## Edits inside submodules\n"
-	paths, conflicts, err := k.mergeSubmoduleEdits(ctx, member, edits)
+	paths, conflicts, err := m.mergeSubmoduleEdits(ctx, member, edits)
 	if err != nil {
 		err = fmt.Errorf("earlier edits inside submodules could not be restored (%w); see them with git show %.12s", err, edits.Commit)
-		k.Ledger.WarnIf(err)
-		k.events().Log(ctx, t.ID, err.Error())
+		m.Ledger.WarnIf(err)
+		m.events().Log(ctx, t.ID, err.Error())
 		return heading + "The " + err.Error() + "\n"
 	}
 	if len(paths) == 0 { // the submodules have them by now
@@ -97,13 +97,13 @@ func (k WorkspaceManager) restoreSubmoduleEdits(ctx context.Context, member stri
 	return note
 }
 
-func (k WorkspaceManager) mergeSubmoduleEdits(ctx context.Context, member string, edits workspace.SavedEdits) (paths, conflicts []string, err error) {
-	unlock, err := disk.LockWithin(disk.Patience, k.Worktrees.LockPath(member), false)
+func (m WorkspaceManager) mergeSubmoduleEdits(ctx context.Context, member string, edits workspace.SavedEdits) (paths, conflicts []string, err error) {
+	unlock, err := disk.LockWithin(disk.Patience, m.Worktrees.LockPath(member), false)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer unlock()
-	tree := k.Worktrees.Find(member)
+	tree := m.Worktrees.Find(member)
 	if tree == nil {
 		return nil, nil, fs.ErrNotExist
 	}
@@ -112,5 +112,5 @@ func (k WorkspaceManager) mergeSubmoduleEdits(ctx context.Context, member string
 		return nil, nil, err
 	}
 	edits.Claim = tree.Job.Claim
-	return paths, conflicts, k.Worktrees.SaveEdits(ctx, edits)
+	return paths, conflicts, m.Worktrees.SaveEdits(ctx, edits)
 }

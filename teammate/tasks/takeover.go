@@ -1,6 +1,6 @@
 package tasks
 
-// This file lets the person see the work on a task, and take it over, whoever has it.
+// This file lets the user see the work on a task, and take it over, whoever has it.
 
 import (
 	"context"
@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	takenOver = "the person took it over"
+	takenOver = "the user took it over"
 
 	stopWait = 20 * time.Second // for a teammate to end its commands, and save its work
 )
 
-// TakeOver stops a task's owner, and claims it for the person, in a worktree with the work so far.
+// TakeOver stops a task's owner, and claims it for the user, in a worktree with the work so far.
 func (s *Service) TakeOver(ctx context.Context, actor teammate.Actor, id string) (teammate.Assignment, error) {
 	t, err := s.takeable(ctx, actor, id)
 	if err != nil {
@@ -55,7 +55,7 @@ func (s *Service) TakeOver(ctx context.Context, actor teammate.Actor, id string)
 // takeable returns a task, or why it cannot be taken. Nobody is stopped for a claim that would be refused.
 func (s *Service) takeable(ctx context.Context, actor teammate.Actor, id string) (*schema.Task, error) {
 	if !actor.IsUser() {
-		return nil, schema.Refuse(schema.CodeUserOnly, "claim a ready task, or ask for a handoff", "only a person can take a task over")
+		return nil, schema.Refuse(schema.CodeUserOnly, "claim a ready task, or ask for a handoff", "only the user can take a task over")
 	}
 	if s.Ledger.Repo == nil {
 		return nil, schema.Refuse(schema.BadInput, "release it and claim it instead", "there are no worktrees outside a git repository")
@@ -84,7 +84,7 @@ func (s *Service) takeable(ctx context.Context, actor teammate.Actor, id string)
 // stopOwner ends a claim, and waits until the teammate has left its worktree alone.
 // Meanwhile the task is blocked, so that nobody else starts on it.
 func (s *Service) stopOwner(ctx context.Context, actor teammate.Actor, t *schema.Task) error {
-	blocked, err := s.Block(ctx, actor, t.ID, "the person is taking it over; if that was cut short, run baton take "+t.ID+" again")
+	blocked, err := s.Block(ctx, actor, t.ID, "the user is taking it over; if that was cut short, run baton take "+t.ID+" again")
 	if err != nil {
 		return err
 	}
@@ -99,14 +99,14 @@ func (s *Service) stopOwner(ctx context.Context, actor teammate.Actor, t *schema
 	return nil // one that hangs writes nothing more either
 }
 
-// makePending makes a task pending, from wherever it stands, unless the person is doing it already.
+// makePending makes a task pending, from wherever it stands, unless the user is doing it already.
 func (s *Service) makePending(actor teammate.Actor, tx *ledger.Tx, id string) error {
 	for {
 		e := actor.Sign(schema.NewRelease(id, takenOver))
 		switch tx.Board.Task(id).State {
 		case schema.Blocked:
 			e = actor.Sign(schema.NewUnblock(id, takenOver))
-		case schema.Review: // in baton's name, since it is no verdict: the same work may be handed in again
+		case schema.Review: // in baton's name, since it is no verdict: the same work may be submitted again
 			e = schema.NewReject(id, takenOver)
 		case schema.Rejected:
 		default:

@@ -12,20 +12,20 @@ import (
 )
 
 // writesTests reports whether the submission is a tester's, before there is any code.
-func (h *submission) writesTests(b *schema.Board) bool {
-	return b.AwaitsTests(h.task) && !h.actor.IsUser() && h.actor.Role != schema.Coder
+func (sub *submission) writesTests(b *schema.Board) bool {
+	return b.AwaitsTests(sub.task) && !sub.actor.IsUser() && sub.actor.Role != schema.Coder
 }
 
 // evaluateTests returns the event that passes the task on to a coder, if the change is tests that fail.
-func (h *submission) evaluateTests(ctx context.Context) (none schema.Event, _ error) {
-	tests := schema.Find(h.change.Artifacts, schema.Commit)
-	if err := h.onlyTests(ctx, tests); err != nil {
+func (sub *submission) evaluateTests(ctx context.Context) (none schema.Event, _ error) {
+	tests := schema.Find(sub.change.Artifacts, schema.Commit)
+	if err := sub.onlyTests(ctx, tests); err != nil {
 		return none, err
 	}
-	if len(h.session.Due(tests.Paths))+len(h.task.Checks)+len(h.Team.Checks) == 0 {
+	if len(sub.session.Due(tests.Paths))+len(sub.task.Checks)+len(sub.Team.Checks) == 0 {
 		return none, schema.Refuse(schema.CodeCheckFailed, "call block, so that the user adds one", "there is no check that would run these tests")
 	}
-	outcome, err := h.session.Fails(ctx, tests)
+	outcome, err := sub.session.Fails(ctx, tests)
 	if err != nil {
 		return none, err
 	}
@@ -33,23 +33,23 @@ func (h *submission) evaluateTests(ctx context.Context) (none schema.Event, _ er
 		return none, schema.Refuse(schema.CodeCheckFailed, "test what the task asks for, where a check finds it",
 			"no check fails with these tests, though the code is yet to be written:\n%s", prose.Tail(outcome.Output, 1000))
 	}
-	reason := "its tests are written, and `" + outcome.Failed + "` fails with them, so it goes to a coder. " + h.excerpt()
-	return schema.NewTestsRelease(h.task.ID, reason, tests).CausedBy(outcome.Events...), nil
+	reason := "its tests are written, and `" + outcome.Failed + "` fails with them, so it goes to a coder. " + sub.excerpt()
+	return schema.NewTestsRelease(sub.task.ID, reason, tests).CausedBy(outcome.Events...), nil
 }
 
-func (h *submission) onlyTests(ctx context.Context, commit schema.Artifact) error {
+func (sub *submission) onlyTests(ctx context.Context, commit schema.Artifact) error {
 	if commit.Hash == "" {
-		return schema.Refuse(schema.CodeNoArtifact, "write them in a worktree, or submit a commit", "%s needs its tests first, and there are none", h.task.ID)
+		return schema.Refuse(schema.CodeNoArtifact, "write them in a worktree, or submit a commit", "%s needs its tests first, and there are none", sub.task.ID)
 	}
-	files, err := h.sorter().Sort(ctx, commit.Base, commit.Hash)
+	files, err := sub.sorter().Sort(ctx, commit.Base, commit.Hash)
 	if err != nil {
 		return err
 	}
 	if code := files.Of(change.Code); len(code) > 0 {
-		return schema.Refuse(schema.CodeRule, "undo that, and leave it to the coder", "%s needs its tests first, and `%s` is code", h.task.ID, code[0].Path)
+		return schema.Refuse(schema.CodeRule, "undo that, and leave it to the coder", "%s needs its tests first, and `%s` is code", sub.task.ID, code[0].Path)
 	}
 	if len(files.Of(change.Tests)) == 0 {
-		return schema.Refuse(schema.CodeNoArtifact, "write one", "%s needs its tests first, and there are none", h.task.ID)
+		return schema.Refuse(schema.CodeNoArtifact, "write one", "%s needs its tests first, and there are none", sub.task.ID)
 	}
 	return nil
 }

@@ -1,6 +1,6 @@
 package tasks
 
-// This file finds what has to go when the person takes a task's work back.
+// This file finds what has to go when the user takes a task's work back.
 
 import (
 	"cmp"
@@ -27,7 +27,7 @@ func (s *Service) Undo(ctx context.Context, actor teammate.Actor, id, reason str
 		return u.State != schema.Completed || u.Imported && u.Landing == ""
 	})
 	if len(built) > 0 && !withDependents {
-		refusal := schema.Refuse(schema.CodeDependents, "add --with-dependents to undo that too, or reopen "+t.ID+" to have it mended",
+		refusal := schema.Refuse(schema.CodeDependents, "add --with-dependents to undo that too, or reopen "+t.ID+" to have it fixed",
 			"landed work depends on %s: %s", t.ID, schema.Line(strings.Join(idsOf(built), ", "), 300))
 		return mergequeue.Undone{}, s.Events(actor).Refuse(ctx, schema.Reopen, t.ID, refusal)
 	}
@@ -49,7 +49,7 @@ func (s *Service) Undo(ctx context.Context, actor teammate.Actor, id, reason str
 func (s *Service) undoable(ctx context.Context, actor teammate.Actor, id, reason string) (*schema.Board, *schema.Task, error) {
 	switch {
 	case !actor.IsUser():
-		return nil, nil, schema.Refuse(schema.CodeUserOnly, "ask the person to do it", "only a person can undo a task")
+		return nil, nil, schema.Refuse(schema.CodeUserOnly, "ask the user to do it", "only the user can undo a task")
 	case strings.TrimSpace(reason) == "":
 		return nil, nil, schema.Refuse(schema.BadInput, "give --reason TEXT, which its next author is told", "cannot undo %s without a reason", id)
 	case s.Ledger.Repo == nil:

@@ -1,6 +1,6 @@
 package tasks
 
-// This file tells an author, once, what it can still mend. If it submits again, the change goes on.
+// This file tells an author, once, what it can still fix. If it submits again, the change goes on.
 
 import (
 	"cmp"
@@ -30,8 +30,8 @@ func (w *warning) Error() string { return w.refusal.Error() }
 func (w *warning) Unwrap() error { return w.refusal }
 
 // warnOnce refuses the submission, unless its author has been warned of each of the topics before.
-func (h *submission) warnOnce(topics []string, remedy, fact string) error {
-	unheard := func(topic string) bool { return !slices.Contains(h.task.Warned, topic) }
+func (sub *submission) warnOnce(topics []string, remedy, fact string) error {
+	unheard := func(topic string) bool { return !slices.Contains(sub.task.Warned, topic) }
 	if !slices.ContainsFunc(topics, unheard) {
 		return nil
 	}
@@ -42,19 +42,19 @@ func (h *submission) warnOnce(topics []string, remedy, fact string) error {
 const unreadable = "unreadable"
 
 // warnOfUnreadable turns a failure to read the change into a warning. It would pause the run, but may be the author's doing.
-func (h *submission) warnOfUnreadable(err error) error {
-	if !schema.IsInfrastructure(err) || h.task.Exec != "" {
+func (sub *submission) warnOfUnreadable(err error) error {
+	if !schema.IsInfrastructure(err) || sub.task.Exec != "" {
 		return err
 	}
-	return cmp.Or(h.warnOnce([]string{unreadable}, "then submit again", err.Error()), err)
+	return cmp.Or(sub.warnOnce([]string{unreadable}, "then submit again", err.Error()), err)
 }
 
 // checkStrays refuses a change for what had to be kept out of it. A commit of the author's own may
 // well have baton's files in it, so the reviewer is only told of those.
-func (h *submission) checkStrays(sub teammate.Submission) error {
+func (sub *submission) checkStrays(request teammate.Submission) error {
 	const most = 8
-	strays := h.change.Strays
-	if len(strays) == 0 || sub.Commit != "" {
+	strays := sub.change.Strays
+	if len(strays) == 0 || request.Commit != "" {
 		return nil
 	}
 	var paths, facts []string
@@ -67,15 +67,15 @@ func (h *submission) checkStrays(sub teammate.Submission) error {
 	switch {
 	case slices.ContainsFunc(strays, func(s workspace.Exclusion) bool { return !s.Optional() }):
 		return schema.Refuse(schema.CodeStray, "undo that; a submodule has to be changed and pushed in its own repository", "%s", fact)
-	case h.task.Exec != "": // a command cannot be told
+	case sub.task.Exec != "": // a command cannot be told
 		return schema.Refuse(schema.CodeStray, remedy, "%s", fact)
 	}
-	return h.warnOnce(paths, remedy+"; if you submit again as it is, it is left out", fact)
+	return sub.warnOnce(paths, remedy+"; if you submit again as it is, it is left out", fact)
 }
 
 // checkSecrets refuses, once, a change that adds a secret or a mask. Submitted again, it waits for the user, unless it is the user's own.
-func (h *submission) checkSecrets(ctx context.Context) error {
-	holds, err := h.change.SecretHolds(ctx, h.Ledger, h.task)
+func (sub *submission) checkSecrets(ctx context.Context) error {
+	holds, err := sub.change.SecretHolds(ctx, sub.Ledger, sub.task)
 	if err != nil {
 		return err
 	}
@@ -87,20 +87,20 @@ func (h *submission) checkSecrets(ctx context.Context) error {
 		facts = append(facts, hold.String()+": "+strings.Join(hold.Lines, ", "))
 	}
 	remedy := "take it out, and have the code read the value when it runs. If it is right as it is, submit again"
-	if !h.actor.IsUser() {
-		h.secrets = holds
+	if !sub.actor.IsUser() {
+		sub.secrets = holds
 		remedy += ": it then waits for the user"
 	}
-	return h.warnOnce(topics, remedy, strings.Join(facts, "; "))
+	return sub.warnOnce(topics, remedy, strings.Join(facts, "; "))
 }
 
-// changedNothing reports whether a model or an agent that was to write code has handed in only words.
+// changedNothing reports whether a model or an agent that was to write code has submitted only words.
 // A flow may ask a coder for words, so its task has to have files or checks.
-func (h *submission) changedNothing(b *schema.Board) bool {
-	t := h.task
-	role := h.library.Roles[b.RoleOf(t)]
+func (sub *submission) changedNothing(b *schema.Board) bool {
+	t := sub.task
+	role := sub.library.Roles[b.RoleOf(t)]
 	writesCode := role.Writes == nil && (role.Can(tool.WriteFile) || role.Can(tool.EditFile))
-	if !h.actor.IsModel() || t.Exec != "" || len(h.change.Artifacts) > 0 || !writesCode {
+	if !sub.actor.IsModel() || t.Exec != "" || len(sub.change.Artifacts) > 0 || !writesCode {
 		return false
 	}
 	return len(t.Files)+len(t.Checks) > 0 || !fromFlow(b, t)
@@ -124,8 +124,8 @@ var holdRemedies = map[string]string{
 }
 
 // warnOfProof tells an author of its holds, or asks it for a test.
-func (h *submission) warnOfProof(g *schema.Grading) error {
-	if h.task.Exec != "" {
+func (sub *submission) warnOfProof(g *schema.Grading) error {
+	if sub.task.Exec != "" {
 		return nil
 	}
 	var topics, facts, remedies []string
@@ -134,16 +134,16 @@ func (h *submission) warnOfProof(g *schema.Grading) error {
 		facts = append(facts, strings.TrimSpace(hold.String()+"\n"+prose.Bullets(hold.Lines)))
 		remedies = append(remedies, holdRemedies[hold.Cause])
 	}
-	wantsTest := h.actor.IsModel() && g.Code && showsNothing(g) && h.session.Settles(change.Paths(h.change.Artifacts))
+	wantsTest := sub.actor.IsModel() && g.Code && showsNothing(g) && sub.session.Settles(change.Paths(sub.change.Artifacts))
 	if wantsTest {
 		topics = append(topics, untested)
 	}
 	if len(g.Holds) > 0 {
-		remedy := strings.Join(slices.Compact(remedies), ", and ") + ". If it is right as it is, say why and submit again: it then waits for the person"
-		return h.warnOnce(topics, remedy, strings.Join(facts, "\n")+h.leftOut())
+		remedy := strings.Join(slices.Compact(remedies), ", and ") + ". If it is right as it is, say why and submit again: it then waits for the user"
+		return sub.warnOnce(topics, remedy, strings.Join(facts, "\n")+sub.leftOut())
 	}
-	return h.warnOnce(topics, "add a test that fails without your change, and submit again. If no test can show it, just submit again",
-		"the checks pass, but they pass without your code too, so nothing shows that it works"+h.leftOut())
+	return sub.warnOnce(topics, "add a test that fails without your change, and submit again. If no test can show it, just submit again",
+		"the checks pass, but they pass without your code too, so nothing shows that it works"+sub.leftOut())
 }
 
 // showsNothing reports whether there are checks, and each passes without the change's code.

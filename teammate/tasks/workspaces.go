@@ -27,7 +27,7 @@ type WorkspaceManager struct {
 	Members   scheduler.Registry
 }
 
-func (k WorkspaceManager) events() EventWriter { return EventWriter{Ledger: k.Ledger, Actor: Baton} }
+func (m WorkspaceManager) events() EventWriter { return EventWriter{Ledger: m.Ledger, Actor: Baton} }
 
 // A Workspace is where one member's files are: in a worktree on this machine, or on a joined machine.
 type Workspace interface {
@@ -42,54 +42,54 @@ type Workspace interface {
 }
 
 // of returns a member's workspace.
-func (k WorkspaceManager) of(member string) Workspace {
+func (m WorkspaceManager) of(member string) Workspace {
 	if isRemote(member) {
-		return remoteWorkspace{k, member}
+		return remoteWorkspace{m, member}
 	}
-	return localWorkspace{k, member}
+	return localWorkspace{m, member}
 }
 
 // A occupant is whom a worktree is prepared for.
 type occupant struct {
 	name   string
-	linked bool   // it works by hand, in a worktree of the person's repository
+	linked bool   // it works by hand, in a worktree of the user's repository
 	branch string // that its job is for, which a joined machine gets too
 }
 
 // prepare prepares a member's worktree for the task that it has claimed.
-func (k WorkspaceManager) prepare(ctx context.Context, member occupant, t *schema.Task) (teammate.Workspace, error) {
-	if tree := k.treeFor(t); tree != nil && !tree.Gone() && t.State == schema.InProgress {
-		return k.workspaceFrom(tree), nil
+func (m WorkspaceManager) prepare(ctx context.Context, member occupant, t *schema.Task) (teammate.Workspace, error) {
+	if tree := m.treeFor(t); tree != nil && !tree.Gone() && t.State == schema.InProgress {
+		return m.workspaceFrom(tree), nil
 	}
-	target, err := workspace.FindTarget(ctx, k.Ledger.Repo, t.Branch, k.Team.Into)
+	target, err := workspace.FindTarget(ctx, m.Ledger.Repo, t.Branch, m.Team.Into)
 	if err != nil {
 		return teammate.Workspace{}, err
 	}
 	member.branch = target.Branch
 	if t.State == schema.Review {
-		return k.forReview(ctx, member, t, target.Tip)
+		return m.forReview(ctx, member, t, target.Tip)
 	}
-	return k.forWork(ctx, member, t, target.Tip)
+	return m.forWork(ctx, member, t, target.Tip)
 }
 
-func (k WorkspaceManager) forReview(ctx context.Context, member occupant, t *schema.Task, tip string) (teammate.Workspace, error) {
+func (m WorkspaceManager) forReview(ctx context.Context, member occupant, t *schema.Task, tip string) (teammate.Workspace, error) {
 	commit := schema.Find(t.Artifacts, schema.Commit)
 	order := workspace.Order{Commit: cmp.Or(commit.Base, t.Base, tip), Files: commit.Hash}
 	if member.linked { // what it writes there is to be kept
 		order.Job = workspace.Job{Task: t.ID, Base: cmp.Or(order.Files, order.Commit)}
 	}
-	prepared, err := k.checkout(ctx, member, order)
+	prepared, err := m.checkout(ctx, member, order)
 	if err != nil {
 		return prepared, err
 	}
 	if prepared.Order != nil {
-		return prepared, k.addFiles(ctx, prepared.Order, t.Artifacts)
+		return prepared, m.addFiles(ctx, prepared.Order, t.Artifacts)
 	}
-	return prepared, k.writeFiles(prepared.Dir, t.Artifacts)
+	return prepared, m.writeFiles(prepared.Dir, t.Artifacts)
 }
 
-func (k WorkspaceManager) forWork(ctx context.Context, member occupant, t *schema.Task, tip string) (teammate.Workspace, error) {
-	repo := k.Ledger.Repo
+func (m WorkspaceManager) forWork(ctx context.Context, member occupant, t *schema.Task, tip string) (teammate.Workspace, error) {
+	repo := m.Ledger.Repo
 	order := workspace.Order{Commit: tip, Job: workspace.Job{Task: t.ID, Claim: t.Claimed, Base: tip}}
 	note := ""
 	afresh := t.Exec != "" && !member.linked // as a command does
@@ -107,19 +107,19 @@ func (k WorkspaceManager) forWork(ctx context.Context, member occupant, t *schem
 	if err := repo.Pin(ctx, tip); err != nil {
 		return teammate.Workspace{}, err
 	}
-	prepared, err := k.checkout(ctx, member, order)
+	prepared, err := m.checkout(ctx, member, order)
 	if err != nil {
 		return prepared, err
 	}
 	if !afresh && prepared.Order == nil {
-		note += k.restoreSubmoduleEdits(ctx, member.name, t)
+		note += m.restoreSubmoduleEdits(ctx, member.name, t)
 	}
 	prepared.Note = note + prepared.Note
 	return prepared, nil
 }
 
 // writeFiles puts submitted files into a worktree.
-func (k WorkspaceManager) writeFiles(dir string, artifacts []schema.Artifact) error {
+func (m WorkspaceManager) writeFiles(dir string, artifacts []schema.Artifact) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
@@ -129,7 +129,7 @@ func (k WorkspaceManager) writeFiles(dir string, artifacts []schema.Artifact) er
 		if a.Kind != schema.File {
 			continue
 		}
-		data, err := k.Ledger.Object(a.Hash)
+		data, err := m.Ledger.Object(a.Hash)
 		if err != nil {
 			return err
 		}
@@ -141,11 +141,11 @@ func (k WorkspaceManager) writeFiles(dir string, artifacts []schema.Artifact) er
 }
 
 // checkout fills a member's workspace, after saving what was in it.
-func (k WorkspaceManager) checkout(ctx context.Context, member occupant, order workspace.Order) (teammate.Workspace, error) {
-	if err := k.saveUnrecorded(ctx, member.name); err != nil {
+func (m WorkspaceManager) checkout(ctx context.Context, member occupant, order workspace.Order) (teammate.Workspace, error) {
+	if err := m.saveUnrecorded(ctx, member.name); err != nil {
 		return teammate.Workspace{}, err
 	}
-	return k.of(member.name).fill(ctx, member, order)
+	return m.of(member.name).fill(ctx, member, order)
 }
 
 // someOf names the first few of some paths.
@@ -158,13 +158,13 @@ func someOf(paths []string) string {
 	return text
 }
 
-func (k WorkspaceManager) workspaceFrom(tree *workspace.Tree) teammate.Workspace {
-	return teammate.Workspace{Dir: tree.Root, Env: tree.Variables(k.Team.Allow.Env)}
+func (m WorkspaceManager) workspaceFrom(tree *workspace.Tree) teammate.Workspace {
+	return teammate.Workspace{Dir: tree.Root, Env: tree.Variables(m.Team.Allow.Env)}
 }
 
 // treeFor returns the worktree in which t's latest author worked on it, or nil. Its files may have gone.
-func (k WorkspaceManager) treeFor(t *schema.Task) *workspace.Tree {
-	tree := k.Worktrees.Find(t.Author())
+func (m WorkspaceManager) treeFor(t *schema.Task) *workspace.Tree {
+	tree := m.Worktrees.Find(t.Author())
 	if tree == nil || tree.Job.Task != t.ID || tree.Job.Claim != t.Claimed {
 		return nil
 	}
@@ -172,48 +172,48 @@ func (k WorkspaceManager) treeFor(t *schema.Task) *workspace.Tree {
 }
 
 // snapshot commits the work of t's latest claim. It is not cut short, so that it never misses work.
-func (k WorkspaceManager) snapshot(ctx context.Context, t *schema.Task) (change.Work, error) {
-	return k.of(t.Author()).snapshot(context.WithoutCancel(ctx), t)
+func (m WorkspaceManager) snapshot(ctx context.Context, t *schema.Task) (change.Work, error) {
+	return m.of(t.Author()).snapshot(context.WithoutCancel(ctx), t)
 }
 
 // Bounds says what may be part of t's change.
-func (k WorkspaceManager) Bounds(t *schema.Task) workspace.Bounds {
-	bounds := workspace.Bounds{Forbidden: k.Ledger.OffLimits()}
+func (m WorkspaceManager) Bounds(t *schema.Task) workspace.Bounds {
+	bounds := workspace.Bounds{Forbidden: m.Ledger.OffLimits()}
 	if t.AddedBy == schema.Human || t.UserEdited {
 		bounds.Requested = t.Files
 	}
 	return bounds
 }
 
-// workSoFar is [Keeper.snapshot] for work that is to be kept. A task in review has handed its work in.
-func (k WorkspaceManager) workSoFar(ctx context.Context, t *schema.Task) ([]schema.Artifact, error) {
+// workSoFar is [WorkspaceManager.snapshot] for work that is to be kept. A task in review has submitted its work.
+func (m WorkspaceManager) workSoFar(ctx context.Context, t *schema.Task) ([]schema.Artifact, error) {
 	if t.State == schema.Review {
 		return nil, nil
 	}
 	ctx = context.WithoutCancel(ctx)
-	work, err := k.snapshot(ctx, t)
+	work, err := m.snapshot(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	k.reportSubmoduleEdits(ctx, t.ID)
-	return work.Artifacts, change.Pin(ctx, k.Ledger.Repo, work.Artifacts)
+	m.reportSubmoduleEdits(ctx, t.ID)
+	return work.Artifacts, change.Pin(ctx, m.Ledger.Repo, work.Artifacts)
 }
 
 // saveUnrecorded keeps the work in a member's worktree that the record lacks: its claim ended without it, as
-// when the person took the task away by hand, or it was written after the submission.
-func (k WorkspaceManager) saveUnrecorded(ctx context.Context, member string) error {
+// when the user took the task away by hand, or it was written after the submission.
+func (m WorkspaceManager) saveUnrecorded(ctx context.Context, member string) error {
 	ctx = context.WithoutCancel(ctx)
-	job, linked := k.of(member).lastJob()
+	job, linked := m.of(member).lastJob()
 	if job.Task == "" {
 		return nil
 	}
-	b, err := k.Ledger.Board()
+	b, err := m.Ledger.Board()
 	if err != nil {
 		return err
 	}
 	t := b.Task(job.Task)
-	if tree := k.Worktrees.Find(member); isStranded(tree, t) {
-		return k.rescue(ctx, tree, t)
+	if tree := m.Worktrees.Find(member); isStranded(tree, t) {
+		return m.rescue(ctx, tree, t)
 	}
 	if t == nil || t.Author() != member {
 		return nil
@@ -227,67 +227,67 @@ func (k WorkspaceManager) saveUnrecorded(ctx context.Context, member string) err
 		keep = schema.NewLateKeep(t.ID).CausedBy(schema.Ref(t.Claimed))
 		known = []string{schema.Find(t.Artifacts, schema.Commit).Hash, t.Late}
 	}
-	work, err := k.snapshot(ctx, t)
-	k.reportSubmoduleEdits(ctx, t.ID)
-	if err != nil || work.Artifacts == nil || k.hasTree(ctx, known, work.Artifacts[0].Hash) {
+	work, err := m.snapshot(ctx, t)
+	m.reportSubmoduleEdits(ctx, t.ID)
+	if err != nil || work.Artifacts == nil || m.hasTree(ctx, known, work.Artifacts[0].Hash) {
 		return err
 	}
 	keep.Artifacts = work.Artifacts
 	if keep.Meta != nil {
-		k.Ledger.WarnIf(fmt.Errorf("%s's worktree was changed after it was submitted; that is kept: git show %.12s", t.ID, work.Artifacts[0].Hash))
+		m.Ledger.WarnIf(fmt.Errorf("%s's worktree was changed after it was submitted; that is kept: git show %.12s", t.ID, work.Artifacts[0].Hash))
 	}
-	return k.keep(ctx, keep)
+	return m.keep(ctx, keep)
 }
 
 // hasTree reports whether one of the commits has the same files as another.
-func (k WorkspaceManager) hasTree(ctx context.Context, commits []string, other string) bool {
+func (m WorkspaceManager) hasTree(ctx context.Context, commits []string, other string) bool {
 	return slices.Contains(commits, other) || slices.ContainsFunc(commits, func(commit string) bool {
-		changed, err := k.Ledger.Repo.Changed(ctx, commit, other)
+		changed, err := m.Ledger.Repo.Changed(ctx, commit, other)
 		return commit != "" && err == nil && len(changed) == 0
 	})
 }
 
-func (k WorkspaceManager) keep(ctx context.Context, e schema.Event) error {
-	if err := change.Pin(ctx, k.Ledger.Repo, e.Artifacts); err != nil {
+func (m WorkspaceManager) keep(ctx context.Context, e schema.Event) error {
+	if err := change.Pin(ctx, m.Ledger.Repo, e.Artifacts); err != nil {
 		return err
 	}
-	return k.Ledger.Update(ctx, func(tx *ledger.Tx) error {
+	return m.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		_, _ = tx.Try(e) // if the task has moved on, the commit stays pinned all the same
 		return nil
 	})
 }
 
 // Prune removes the worktrees that nobody is using, once their work is safe. One that holds files of the user's stays.
-func (k WorkspaceManager) Prune(ctx context.Context) error {
-	b, err := k.Ledger.Board()
+func (m WorkspaceManager) Prune(ctx context.Context) error {
+	b, err := m.Ledger.Board()
 	if err != nil {
 		return err
 	}
 	var errs []error
-	for _, tree := range k.Worktrees.All() {
+	for _, tree := range m.Worktrees.All() {
 		t := b.Task(tree.Job.Task)
 		claimed := t != nil && t.Held() && t.Owner == tree.Name
-		if claimed || k.Members.Alive(tree.Name) {
+		if claimed || m.Members.Alive(tree.Name) {
 			continue
 		}
-		if err := k.saveUnrecorded(ctx, tree.Name); err != nil {
+		if err := m.saveUnrecorded(ctx, tree.Name); err != nil {
 			return err
 		}
-		if unlock := disk.TryLock(k.Worktrees.LockPath(tree.Name)); unlock != nil {
-			errs = append(errs, k.removeUnlessUsed(ctx, tree))
+		if unlock := disk.TryLock(m.Worktrees.LockPath(tree.Name)); unlock != nil {
+			errs = append(errs, m.removeUnlessUsed(ctx, tree))
 			unlock()
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (k WorkspaceManager) removeUnlessUsed(ctx context.Context, tree *workspace.Tree) error {
-	files, err := tree.UserFiles(ctx, k.Ledger.OffLimits())
+func (m WorkspaceManager) removeUnlessUsed(ctx context.Context, tree *workspace.Tree) error {
+	files, err := tree.UserFiles(ctx, m.Ledger.OffLimits())
 	if err != nil {
 		return fmt.Errorf("looking for your files in %s: %w", tree.Root, err)
 	}
 	if len(files) > 0 {
 		return nil
 	}
-	return k.Worktrees.Remove(tree)
+	return m.Worktrees.Remove(tree)
 }
