@@ -27,7 +27,7 @@ func TestOnlyAndAllThatWasChangedLands(t *testing.T) {
 		"the mode of such a file":             {files: execTask("chmod +x old.txt"), before: unnormalised, want: "old.txt"},
 		"an old file moved over another": {
 			files: execTask("mv a.txt b.txt") + "-- a.txt --\n1\n-- b.txt --\n2\n", want: "a.txt b.txt"},
-		"a forced file in an ignored folder that the person has": {
+		"a forced file in an ignored folder that the user has": {
 			files:  execTask("mkdir dist; touch dist/new; git add -f dist/new") + "-- .gitignore --\ndist/\n",
 			before: "mkdir dist; touch dist/mine", want: "dist/new"},
 		"a forced file in an ignored folder that setup made": {

@@ -75,7 +75,7 @@ func TestWhatTheAuthorChangedLandsWhole(t *testing.T) {
 		"an ignored file that was added, and one that is tracked no longer": {
 			files: execTask("echo old.log >> .gitignore; git rm -q --cached old.log; touch a.o b.o; git add -f a.o") + "-- .gitignore --\n*.o\n-- old.log --\n",
 			want:  ".gitignore a.o old.log"},
-		"a .env that the person asks for": {files: execTask("echo MODE=dev > .env") + "  - files: .env\n", want: ".env"},
+		"a .env that the user asks for": {files: execTask("echo MODE=dev > .env") + "  - files: .env\n", want: ".env"},
 		"a default that the example has too": {
 			files:  execTask("cp .env.example a.txt") + teamFile("copy: [.env]") + "-- .gitignore --\n.env\n-- .env.example --\nPASSWORD=postgres\n",
 			before: "cp .env.example .env", want: "a.txt"},

@@ -99,7 +99,7 @@ func TestDoctorFindsACacheThatCannotBeWritten(t *testing.T) {
 	p.Sh("touch ~/.cache ~/Library")
 	p.Holds(p.Exits(1, "doctor"), "fail  worktrees", "not a directory", "XDG_CACHE_HOME")
 	p.Sh("rm -rf ~/.cache ~/Library ~/go; touch ~/go")
-	p.Holds(p.Baton("doctor"), "warn  cache", "go/pkg/mod cannot be written", "`true` passed")
+	p.Holds(p.Baton("doctor"), "!warn", "`true` passed") // commands write to caches of their own
 }
 
 func TestDoctorTriesEachCheckOnACleanCopy(t *testing.T) {
@@ -179,7 +179,7 @@ func TestWithNoSandboxNothingRunsUnasked(t *testing.T) {
 	}
 	p := doctorProject(t, execTask("touch ran"))
 	p.Env = append(p.Env, "BATON_SANDBOX=")
-	p.Holds(p.Exits(3, "run"), "cannot confine", "sandbox: off")
+	p.Holds(p.Exits(1, "run"), "cannot confine", "sandbox: off")
 	p.Holds(p.Exits(1, "doctor"), "cannot confine")
 	p.Holds(p.Baton("demo"), "This machine has no sandbox")
 	p.Write(".baton/team.yaml", "sandbox: off\n")

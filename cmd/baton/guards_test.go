@@ -22,6 +22,9 @@ func TestAddOverMCPHasTheGuardsOfTheTool(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, one+c.files)
+			if c.files == noPush { // with no sandbox, every check is refused
+				p.confined()
+			}
 			guest := p.connect("guest")
 			p.Holds(guest.call("add", "title", "More", "accept", c.accept, "check", c.check), c.want)
 			p.Holds(p.Read("tasks.md"), "!More")

@@ -30,7 +30,7 @@ func planned(title string, more ...any) reply {
 }
 
 func TestAPlanIsHeldForTheUser(t *testing.T) {
-	p := parallel(t, "- [x] Old\n- [ ] The person's\n")
+	p := parallel(t, "- [x] Old\n- [ ] The user's\n")
 	p.scriptLead(func(r request) reply {
 		switch {
 		case strings.Contains(r.Text(), "goal\nWhat"):

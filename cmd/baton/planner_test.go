@@ -39,6 +39,7 @@ func (p *project) lastAsked() string {
 
 func TestTheLeadIsShownTheRepositoryFirst(t *testing.T) {
 	p := parallel(t, shop)
+	p.confined() // a planner may add checks only if they can be confined
 	p.scriptLead(func(r request) reply { return r.Steps(wholeDiscountTask(), done) }, diligent)
 	p.Holds(p.Baton("plan", discountGoal), "T1 Apply discounts", "!In this plan")
 	p.Holds(p.Asked()[0].Text(), "> ## The goal\n> It sells the tea.", "- test -f README.md",
@@ -62,6 +63,7 @@ func TestAPlanThatRepeatsItsPromptGoesBack(t *testing.T) {
 	} {
 		t.Run(says, func(t *testing.T) {
 			p := parallel(t, shop)
+			p.confined() // a planner may add checks only if they can be confined
 			p.scriptLead(func(r request) reply {
 				return r.Steps(task(r.Text()), wholeDiscountTask(), wholeDiscountTask(), done)
 			}, diligent)
@@ -77,11 +79,13 @@ func TestAPlanWithNoFilesOrCheckGoesBackOnce(t *testing.T) {
 	bare := discountTask("check", []string{"echo ok"})
 	t.Run("insisting", func(t *testing.T) {
 		p := parallel(t, shop)
+		p.confined() // a planner may add checks only if they can be confined
 		p.scriptLead(func(r request) reply { return r.Steps(bare, done) }, diligent)
 		p.Holds(p.Baton("plan", discountGoal), "In this plan, "+gaps)
 	})
 	t.Run("mending", func(t *testing.T) {
 		p := parallel(t, shop)
+		p.confined() // a planner may add checks only if they can be confined
 		cancel := func(id string) reply { return use("cancel_task", "id", id, "reason", "to mend it") }
 		p.scriptLead(func(r request) reply {
 			return r.Steps(bare, planned("Announce it", "after", []string{"T1"}), done, cancel("T1"), wholeDiscountTask(), done, cancel("T2"), done)

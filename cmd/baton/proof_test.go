@@ -105,10 +105,10 @@ func TestFakesWaitForTheUser(t *testing.T) {
 			p.Holds(p.Run(4), "Needs you", "waits for your approval, since", "1 landed")
 			held := p.Task("T1")
 			p.Equal(held.HeldFor(c.cause) && len(held.Approvals) == 1, true)
-			p.Holds(p.Asked("Do task")[2].Last(), c.line, "it then waits for the person")
-			p.Holds(p.Asked("Review this now")[0].Text()+"\n", "Only the person can approve it", c.line)
+			p.Holds(p.Asked("Do task")[2].Last(), c.line, "it then waits for the user")
+			p.Holds(p.Asked("Review this now")[0].Text()+"\n", "Only the user can approve it", c.line)
 			p.Holds(p.Baton("show", "T1"), c.line)
-			p.Holds(p.Baton("why", "T1"), "Only the person can approve it")
+			p.Holds(p.Baton("why", "T1"), "Only the user can approve it")
 			p.Edit("[ ] T1", "[x] T1")
 			p.Equal(strings.Contains(p.Run(0), "1 landed"), c.cause != schema.HoldNoChange)
 			p.Equal(p.Task("T1").State, schema.Completed)
@@ -135,7 +135,7 @@ func TestWhoIsNotHeld(t *testing.T) {
 	skipIfShort(t)
 	const loosen = breakNeg + "echo 'neg 2' > tests/neg_test.sh"
 	for name, c := range map[string]struct{ task, work, says string }{
-		"the person's files name the test": {calcTask + "  - files: calc.sh, tests/neg_test.sh\n", loosen, "(unbroken; it changes what old tests expect"},
+		"the user's files name the test": {calcTask + "  - files: calc.sh, tests/neg_test.sh\n", loosen, "(unbroken; it changes what old tests expect"},
 		"a command":                        {execTask(loosen, "sh test.sh"), "", "(unbroken)"},
 		"a change of behaviour": {calcTask, breakNeg + "echo 'test $(neg 2) = 2' > tests/neg_test.sh",
 			"(proven; it changes what old tests expect, in tests/neg_test.sh)"},

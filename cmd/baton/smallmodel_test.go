@@ -105,6 +105,7 @@ func truncatingProxy(t *testing.T, server, text string) string {
 
 func TestAPlannerWithNoToolsChoosesAmongTheTeamsChecks(t *testing.T) {
 	p := parallel(t, "-- .baton/team.yaml --\nactions: schema\nchecks: [make test]\n")
+	p.confined()
 	p.ScriptAll(func(request) reply { return action("answer", `{"text": "Nothing has to change."}`) })
 	p.Baton("plan", "Tidy up")
 	asked := p.Asked("Tidy up")[0]

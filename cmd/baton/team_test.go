@@ -439,6 +439,8 @@ func TestGitUnderALiveTeam(t *testing.T) {
 		p.Equal(script+string(p.Task("T1").State+p.Task("T2").State), script+"completedreview")
 	}
 	p.Baton("approve", "T2", "--as", "human", "--evidence", "fine")
+	p.becomes("T3", schema.Blocked)
+	p.Baton("trust")
 	p.becomes("T3", schema.Completed)
 	p.Baton("stop")
 	team.Ends(0)

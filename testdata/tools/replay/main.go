@@ -86,7 +86,7 @@ func (o *options) flags() *flag.FlagSet {
 		return nil
 	})
 	flags.StringVar(&o.team, "team", "", "a `FILE` to use as team.yaml")
-	flags.StringVar(&o.first, "first", "", "a `COMMAND` that the person runs in the clone before baton init, as to install hooks")
+	flags.StringVar(&o.first, "first", "", "a `COMMAND` that the user runs in the clone before baton init, as to install hooks")
 	flags.StringVar(&o.end, "end", "HEAD", "the last `REVISION` to replay")
 	flags.StringVar(&o.baton, "baton", "baton", "the `PROGRAM` to try")
 	flags.DurationVar(&o.timeout, "timeout", 30*time.Minute, "the `TIME` after which a commit counts as not landed")

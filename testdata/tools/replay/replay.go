@@ -177,7 +177,7 @@ func (r *replayer) seeThrough(ctx context.Context, o *Outcome) error {
 	if err != nil || t.State.Ended() {
 		return err
 	}
-	return r.baton.run(ctx, "cancel", o.Task, "--reason", "The person commits it by hand.")
+	return r.baton.run(ctx, "cancel", o.Task, "--reason", "The user commits it by hand.")
 }
 
 // await returns the task once the team can do no more about it. Meanwhile it approves what waits for the user.
@@ -193,7 +193,7 @@ func (r *replayer) await(ctx context.Context, o *Outcome) (task, error) {
 				return t, err
 			}
 			if refusal := r.approve(ctx, t.ID); refusal != nil {
-				t.Reason = "the person could not approve it: " + refusal.Error()
+				t.Reason = "the user could not approve it: " + refusal.Error()
 				return t, ctx.Err()
 			}
 		case t.settled():

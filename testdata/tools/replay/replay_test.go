@@ -192,8 +192,8 @@ func TestOneCommitDoesNotHideTheRest(t *testing.T) {
 		t.Fatal(err)
 	}
 	contains(t, text.String(), "T1 did not land: submit was refused twice", "the sky is falling",
-		"T3 waited for the person: waits for your approval", `T4 differs in 1 path: ["dos"]`,
-		"1 differs (25%), 2 identical (50%), 1 not landed (25%)", "1 waited (25%) for the person", "! cat broken")
+		"T3 waited for the user: waits for your approval", `T4 differs in 1 path: ["dos"]`,
+		"1 differs (25%), 2 identical (50%), 1 not landed (25%)", "1 waited (25%) for the user", "! cat broken")
 }
 
 func TestTheCloneIsFittedOutAsTheUsersIs(t *testing.T) {

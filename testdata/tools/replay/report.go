@@ -106,7 +106,7 @@ func (o Outcome) announce(w io.Writer) {
 // remarks says what was out of the ordinary.
 func (o Outcome) remarks() (all []string) {
 	if o.Waited {
-		all = append(all, "waited for the person: "+o.Notice)
+		all = append(all, "waited for the user: "+o.Notice)
 	}
 	if o.Result == notLanded {
 		all = append(all, "did not land: "+o.Cause)
@@ -163,7 +163,7 @@ func (r *Report) writeSummary(w io.Writer) {
 	if len(s.Grades) > 0 {
 		fmt.Fprintf(w, "Grades: %s.\n", r.shares(s.Grades))
 	}
-	fmt.Fprintf(w, "%s for the person.\n", r.shares(map[string]int{"waited": s.Waited}))
+	fmt.Fprintf(w, "%s for the user.\n", r.shares(map[string]int{"waited": s.Waited}))
 	fmt.Fprintf(w, "The checks ran %.1f times for a task: %s in all.\n", s.RunsPerTask, plural(s.Checks, "command"))
 	fmt.Fprintf(w, "team.yaml (from %s):\n%s\n", r.Settings.From, indent(r.Settings.yaml()))
 	if r.Kept != "" {
