@@ -14,9 +14,9 @@ type history struct {
 	entries []entry
 	budget  int // in bytes
 
-	fresh     []model.Message // not yet in a transcript
-	lastAside model.Message   // what the model saw or said last, outside the conversation
-	stored    int             // how many entries the desk has as they now are
+	unrecorded []model.Message // not yet in a transcript
+	lastAside  model.Message   // what the model saw or said last, outside the conversation
+	stored     int             // how many entries have been saved and not changed since
 }
 
 // A kind says what an entry is, where its role does not.
@@ -24,8 +24,8 @@ type kind string
 
 const (
 	kindOpening kind = "opening" // the task, as it stood when the latest attempt began
-	kindPerson  kind = "person"  // the person's mail
-	kindPeer    kind = "peer"    // anybody else's
+	kindUser    kind = "person"  // the user's mail
+	kindPeer    kind = "peer"    // any other mail
 	kindDigest  kind = "digest"  // what is left of the entries that have been dropped
 )
 
@@ -37,37 +37,37 @@ type entry struct {
 }
 
 func (h *history) start(system string) {
-	*h = history{system: system}
-	h.fresh = []model.Message{{Role: model.System, Content: system}}
+	h.system = system
+	h.unrecorded = []model.Message{{Role: model.System, Content: system}}
 }
 
 func (h *history) add(m model.Message) {
 	h.entries = append(h.entries, entry{Message: m})
-	h.fresh = append(h.fresh, m)
+	h.unrecorded = append(h.unrecorded, m)
 }
 
-func (h *history) tell(k kind, text string) {
+func (h *history) addUser(k kind, text string) {
 	h.add(model.Message{Role: model.User, Content: text})
 	h.entries[len(h.entries)-1].Kind = k
 }
 
-// remark adds a line to the last entry, which the model has yet to see.
-func (h *history) remark(text string) {
+// appendToLast adds a line to the last entry, which the model has yet to see.
+func (h *history) appendToLast(text string) {
 	last := len(h.entries) - 1
 	h.entries[last].Content += "\n" + text
-	h.fresh[len(h.fresh)-1].Content += "\n" + text
+	h.unrecorded[len(h.unrecorded)-1].Content += "\n" + text
 	if h.stored > last {
 		h.stored = 0
 	}
 }
 
-// aside puts a message in the transcript, and leaves it out of later calls.
-func (h *history) aside(m model.Message) {
-	h.fresh = append(h.fresh, m)
+// addAside puts a message in the transcript, and leaves it out of later calls.
+func (h *history) addAside(m model.Message) {
+	h.unrecorded = append(h.unrecorded, m)
 	h.lastAside = m
 }
 
-// deliver adds as much mail as fits, and returns that. The first message always goes.
+// deliver adds as much mail as fits, and returns those messages. The first message is always added.
 func (h *history) deliver(mail []schema.Message) []schema.Message {
 	share := h.budget / 3
 	room := share
@@ -78,18 +78,11 @@ func (h *history) deliver(mail []schema.Message) []schema.Message {
 		}
 		from := kindPeer
 		if m.From == schema.Human {
-			from = kindPerson
+			from = kindUser
 		}
-		h.tell(from, Letter(m, share))
+		h.addUser(from, FormatMail(m, share))
 	}
 	return mail
-}
-
-// unrecorded returns the messages added since it was last called.
-func (h *history) unrecorded() []model.Message {
-	fresh := h.fresh
-	h.fresh = nil
-	return fresh
 }
 
 func (h *history) messages() []model.Message {
@@ -110,7 +103,7 @@ func (h *history) seen() int {
 	return 0
 }
 
-// shown returns all that the model had before it for its latest reply, and what it has been told since.
+// shown returns the messages that the model saw for its latest reply, and those added since.
 func (h *history) shown() (before, since []model.Message) {
 	all := h.messages()
 	n := h.seen() + 1

@@ -1,5 +1,5 @@
 // Package loop is one conversation with a model. The model's words change
-// nothing: only a tool call does, and every way of going round has a limit.
+// nothing: only a tool call does, and every kind of repetition has a limit.
 package loop
 
 import (
@@ -24,45 +24,15 @@ const (
 
 	maxChat      = 4 // calls to the model for one batch of mail
 	maxOverflows = 8 // in one turn
-	lastTurns    = 3 // of which the model is warned
 )
 
-// AttemptError ends an attempt, and leaves the task for another.
+// AttemptError ends an attempt, and releases the task for another attempt.
 type AttemptError string
 
 func (s AttemptError) Error() string { return string(s) }
 
-// A Protocol is how a model acts: by calling tools, or by answering in a schema.
-type Protocol interface {
-	// needless lists the tools that the model does better without.
-	needless() []string
-	// filesAlone reports whether it reviews best from the files, with no diff.
-	filesAlone() bool
-	// resumes reports whether it does better for having its earlier attempts before it.
-	resumes() bool
-	// cue returns the words that end an opening.
-	cue() string
-	// ask gets the model's next reply.
-	ask(ctx context.Context, h *history, tools []tool.Tool) (model.Reply, error)
-	// saw is told how each call went.
-	saw(call model.Call, result tool.Result, err error)
-}
-
 // callNow keeps a small model from explaining the work in place of doing it. It is the best of the wordings that were measured.
 const callNow = "Reply with a tool call, and no prose."
-
-// native is the manner of a model that calls tools.
-type native struct{ client *model.Client }
-
-func (native) needless() []string                 { return nil }
-func (native) filesAlone() bool                   { return false }
-func (native) resumes() bool                      { return true }
-func (native) cue() string                        { return callNow }
-func (native) saw(model.Call, tool.Result, error) {}
-
-func (n native) ask(ctx context.Context, h *history, tools []tool.Tool) (model.Reply, error) {
-	return n.client.Chat(ctx, h.messages(), tool.Offer(tools))
-}
 
 // Conversation is a model's work on one job.
 type Conversation struct {
@@ -70,16 +40,18 @@ type Conversation struct {
 	Toolset *tool.Toolset
 	Client  *model.Client
 
-	// Heard is mail that the teammate has read while it had no task. A job on mail adds to it.
-	Heard []schema.Message
+	// IdleMail is mail that the teammate has read while it had no task. A job on mail adds to it.
+	IdleMail []schema.Message
 
-	protocol Protocol
 	history  history
-	tally    tally
-	talks    bool // it has replied with no call, so each result ends with the cue
+	guided   *guided        // nil for a model that calls tools
+	cue      string         // ends the opening and each nudge
+	nudged   bool           // the model has replied with no call, so each result ends with the cue too
+	repeats  map[string]int // of each call
+	refusals map[string]int // by tool and code
 }
 
-// Open opens a charter's model. Whatever keeps it from opening is an outage, unless it pauses the run.
+// Open opens a teammate's model. A failure is an outage, unless it pauses the run.
 func Open(ctx context.Context, settings teammate.WorkerConfig) (*model.Client, error) {
 	client, err := model.Open(ctx, settings.Model, settings.Limits, settings.LockDir)
 	if err != nil && !errors.Is(err, model.ErrOutage) && !schema.IsInfrastructure(err) {
@@ -91,22 +63,21 @@ func Open(ctx context.Context, settings teammate.WorkerConfig) (*model.Client, e
 // Run talks until a call has ended the job.
 func (c *Conversation) Run(ctx context.Context) error {
 	defer c.Toolset.Close()
-	defer c.Toolset.EndBackground()
 	if err := c.start(ctx); err != nil {
 		return err
 	}
 	err := c.talk(ctx)
-	if deadEnd(err) {
+	if wouldRepeat(err) {
 		c.forget(ctx)
 	}
 	return err
 }
 
-// deadEnd reports whether going on with a conversation would only end in the same error.
-func deadEnd(err error) bool {
-	_, setback := errors.AsType[AttemptError](err)
-	its := func(kind error) bool { return errors.Is(err, kind) }
-	return setback || slices.ContainsFunc([]error{model.ErrOverflow, model.ErrBadRequest, model.ErrGarbled, model.ErrRefused}, its)
+// wouldRepeat reports whether resuming a conversation would only end in the same error.
+func wouldRepeat(err error) bool {
+	_, failed := errors.AsType[AttemptError](err)
+	is := func(kind error) bool { return errors.Is(err, kind) }
+	return failed || slices.ContainsFunc([]error{model.ErrOverflow, model.ErrBadRequest, model.ErrGarbled, model.ErrRefused}, is)
 }
 
 func (c *Conversation) talk(ctx context.Context) error {
@@ -127,71 +98,60 @@ func (c *Conversation) talk(ctx context.Context) error {
 				return err
 			}
 		case chatting:
-			return c.answerPerson(ctx, mail, reply.Content)
+			return c.answerUser(ctx, mail, reply.Content)
 		case nudges == MaxNudges:
 			return AttemptError("the model stopped without calling a tool. It said: " + cmp.Or(schema.Line(schema.Mask(reply.Content), 1000), "nothing"))
 		default:
 			nudges++
-			c.talks = true
+			c.nudged = true
 			c.history.add(model.Message{Role: model.User, Content: c.nudge(reply)})
 		}
 	}
 	return nil
 }
 
+// start chooses the tools, and begins the conversation or resumes the task's stored one.
 func (c *Conversation) start(ctx context.Context) error {
 	c.Client.ForgetHost()
 	c.Client.Note = func(text string) { c.log(ctx, text) }
-	c.protocol = native{c.Client}
+	c.repeats = map[string]int{}
+	c.refusals = map[string]int{}
+	c.cue = callNow
 	if c.Client.Actions == config.ActionsSchema {
-		c.protocol = &weak{job: c.Job, client: c.Client}
+		c.guided = &guided{job: c.Job, client: c.Client}
+		c.cue = "" // a schema allows no prose
+		c.Toolset.Drop(c.guided.unhelpfulTools()...)
 	}
-	c.Toolset.Drop(c.protocol.needless()...)
 	if err := c.Toolset.Connect(ctx); err != nil {
 		return err
 	}
-	opening, err := Introduce(ctx, c.Job, Style{FilesAlone: c.protocol.filesAlone(), Heard: c.Heard})
+	// As a reviewer, a guided model mistakes a diff's old lines for new ones, and repeats the author's summary.
+	opening, err := NewOpening(ctx, c.Job, Style{FilesOnly: c.guided != nil, IdleMail: c.IdleMail})
 	if err != nil {
 		return err
 	}
 	if opening.Pages < 2 {
 		c.Toolset.Drop(tool.ReadDiff)
 	}
-	c.open(ctx, opening.Text)
-	return nil
-}
-
-// open begins the conversation, or takes the task's own up again.
-func (c *Conversation) open(ctx context.Context, opening string) {
 	h := &c.history
 	h.start(System(c.Job))
 	if c.resume(ctx) {
-		opening = goingOn + opening
+		opening.Text = resumeNote + opening.Text
 	}
-	if opening != "" {
-		h.tell(kindOpening, opening+c.protocol.cue())
+	if opening.Text != "" {
+		h.addUser(kindOpening, opening.Text+c.cue)
 	}
 	c.Toolset.Shown = h.shown
 	h.budget = bytesPerToken*(c.Client.Window-c.Client.MaxReply()) - sizeOf(tool.Offer(c.Toolset.Tools))
-}
-
-// warn tells the model when a fifth of its turns is left, and at each of the last few.
-func (c *Conversation) warn(turn int) {
-	most := c.Job.Config.Limits.Task.Turns
-	left := most - turn + 1
-	if c.Job.Mode == tool.Chatting || turn == 1 || left > lastTurns && left != most/5 {
-		return
-	}
-	c.history.remark(fmt.Sprintf("[%d of your %d turns are left, counting this one. Finish with %s, or call block to say where you stand.]",
-		left, most, finisher(c.Job.Mode)))
+	return nil
 }
 
 func (c *Conversation) log(ctx context.Context, text string) {
-	_ = c.Job.Attempt.Log(ctx, text) // the next call that matters tells of a desk that fails
+	_ = c.Job.Attempt.Log(ctx, text) // if the coordinator is failing, the next call that matters reports that
 }
 
-// ask makes one call to the model, with whatever mail and steering has come.
-// That counts as read only once the model has answered.
+// ask makes one call to the model, with any new mail.
+// The mail counts as read only once the model has answered.
 func (c *Conversation) ask(ctx context.Context) (model.Reply, []schema.Message, error) {
 	attempt := c.Job.Attempt
 	mail, err := attempt.Inbox(ctx)
@@ -199,15 +159,16 @@ func (c *Conversation) ask(ctx context.Context) (model.Reply, []schema.Message, 
 		return model.Reply{}, nil, err
 	}
 	mail = c.history.deliver(mail)
-	_ = attempt.Announce(ctx, teammate.Asking)
+	_ = attempt.Announce(ctx, teammate.Asking) // only for display
 	reply, err := c.askFitting(ctx)
 	_ = attempt.Announce(ctx, teammate.Working)
 	if err != nil {
 		return reply, nil, err
 	}
 	c.history.add(reply.Message)
-	c.keep(ctx)
-	turn := NewTurn(c.Job, c.history.unrecorded(), mail)
+	c.save(ctx)
+	turn := NewTurn(c.Job, c.history.unrecorded, mail)
+	c.history.unrecorded = nil
 	turn.Transcript = c.Client.Redact(turn.Transcript)
 	turn.Summary = c.Client.Redact(Summarize(reply.Message))
 	turn.Model = c.Client.Name
@@ -217,9 +178,16 @@ func (c *Conversation) ask(ctx context.Context) (model.Reply, []schema.Message, 
 		return reply, nil, err
 	}
 	if c.Job.Mode == tool.Chatting {
-		c.Heard = append(c.Heard, mail...)
+		c.IdleMail = append(c.IdleMail, mail...)
 	}
 	return reply, mail, attempt.Ack(ctx, mail)
+}
+
+func (c *Conversation) chat(ctx context.Context) (model.Reply, error) {
+	if c.guided != nil {
+		return c.guided.ask(ctx, &c.history, c.Toolset.Tools)
+	}
+	return c.Client.Chat(ctx, c.history.messages(), tool.Offer(c.Toolset.Tools))
 }
 
 // askFitting asks, with less history each time that the server finds it too long.
@@ -228,7 +196,7 @@ func (c *Conversation) askFitting(ctx context.Context) (model.Reply, error) {
 		if dropped := c.history.fit(); dropped > 0 {
 			c.log(ctx, fmt.Sprintf("compacted the context: %d older messages were dropped or shortened", dropped))
 		}
-		reply, err := c.protocol.ask(ctx, &c.history, c.Toolset.Tools)
+		reply, err := c.chat(ctx)
 		if !errors.Is(err, model.ErrOverflow) {
 			return reply, err
 		}
@@ -237,14 +205,14 @@ func (c *Conversation) askFitting(ctx context.Context) (model.Reply, error) {
 			return reply, fmt.Errorf("%w; shorten the task, or raise context in team.yaml", err)
 		}
 		c.log(ctx, "the context overflowed; trying again with less")
-		c.history.shrink()
+		c.history.budget = min(c.history.budget, c.history.size()) * 2 / 3
 	}
 }
 
 // act runs a reply's calls, until one ends the job. The model wrote them all before it saw any result,
 // so after a failure it has to look again before it submits or approves.
 func (c *Conversation) act(ctx context.Context, calls []model.Call) (ended bool, err error) {
-	failed := "" // the first call that did
+	failed := "" // the first call that failed
 	for _, call := range calls {
 		var result tool.Result
 		if failed != "" && (call.Name == tool.Submit || call.Name == tool.Approve) {
@@ -259,7 +227,7 @@ func (c *Conversation) act(ctx context.Context, calls []model.Call) (ended bool,
 			failed = cmp.Or(failed, schema.Line(call.Name, 40), "a tool")
 		}
 		c.history.add(model.Result(call, result.Text, result.Effect == tool.Failed))
-		c.keep(ctx)
+		c.save(ctx)
 	}
 	return false, nil
 }
@@ -271,14 +239,16 @@ func skipped(name, failed string) tool.Result {
 
 // call runs one tool call, and returns what to tell the model. An error ends the job.
 func (c *Conversation) call(ctx context.Context, call model.Call) (tool.Result, error) {
-	repeats := c.tally.made(call)
+	repeats := c.countCall(call)
 	if repeats >= maxRepeats {
 		what := Summarize(model.Message{Calls: []model.Call{call}})
 		return tool.Result{}, c.Job.Attempt.Stop(ctx, teammate.Exceeded("", "the model made the same call %d times: %s", maxRepeats, what))
 	}
 	c.Toolset.Room = c.history.budget
 	result, err := c.Toolset.Call(ctx, call)
-	c.protocol.saw(call, result, err)
+	if c.guided != nil {
+		c.guided.observe(call, result, err)
+	}
 	if err == nil && result.Effect == tool.Ended {
 		return result, nil
 	}
@@ -286,7 +256,7 @@ func (c *Conversation) call(ctx context.Context, call model.Call) (tool.Result, 
 		return tool.Result{}, context.Cause(ctx)
 	}
 	if err != nil {
-		if fatal := c.judge(ctx, call, err); fatal != nil {
+		if fatal := c.countRefusal(ctx, call, err); fatal != nil {
 			return tool.Result{}, fatal
 		}
 		result = tool.Result{Text: strings.TrimSpace("Error: " + err.Error() + "\n" + result.Text), Effect: tool.Failed}
@@ -295,31 +265,14 @@ func (c *Conversation) call(ctx context.Context, call model.Call) (tool.Result, 
 		result.Text += "\nYou have made this same call before. Do something different."
 	}
 	result.Text = prose.Clip(c.Client.Redact(result.Text), max(c.history.budget/2, prose.PageSize+200))
-	if c.talks {
-		result.Text += "\n" + c.protocol.cue()
+	if c.nudged {
+		result.Text += "\n" + c.cue
 	}
 	return result, nil
 }
 
-// judge returns the error that ends the job, if a call has been refused once too often.
-func (c *Conversation) judge(ctx context.Context, call model.Call, refusal error) error {
-	strikes := c.tally.refused(call, refusal)
-	plans := call.Name == tool.AddTask || call.Name == tool.WriteFlow
-	switch code := schema.Code(refusal); {
-	case code == schema.CodeLimit || schema.IsInfrastructure(refusal):
-		return refusal
-	case code == schema.CodeUnchanged && strikes > 1:
-		return c.Job.Attempt.Stop(ctx, teammate.Exceeded("", "the artifact that was rejected keeps being submitted unchanged"))
-	case code == schema.CodeCheckFailed && strikes >= maxFailures:
-		return AttemptError(fmt.Sprintf("%d submissions were refused alike: %v", maxFailures, refusal))
-	case plans && strikes > maxBadTasks:
-		return c.Job.Attempt.Stop(ctx, teammate.Exceeded("", "the plan is still not valid after %d corrections: %v", maxBadTasks, refusal))
-	}
-	return nil
-}
-
 func (c *Conversation) nudge(reply model.Reply) string {
-	why := WordsAlone
+	why := NoCall
 	if reply.Cut {
 		why = "Your reply was cut off for its length: do less in one call. "
 	} else if reply.Content == "" {
@@ -330,17 +283,17 @@ func (c *Conversation) nudge(reply model.Reply) string {
 		form = `Nothing in that reply was written or run; a call has the form {"name": …, "arguments": {…}}, with no words around it. `
 	}
 	offered := tool.Names(c.Toolset.Tools)
-	next := Urge(c.Job.Mode, offered)
+	next := Reminder(c.Job.Mode, offered)
 	if showsCode := strings.Contains(reply.Content, "```"); showsCode && slices.Contains(offered, tool.EditFile) {
-		next = "The files are as they were. To put that code in one, call edit_file." // told how to finish, it submits without the code
+		next = "The files are as they were. To put that code in one, call edit_file." // a model that is told how to finish submits without the code
 	}
-	return why + form + next + "\n" + c.protocol.cue()
+	return why + form + next + "\n" + c.cue
 }
 
-// answerPerson sends the prose that answers the person's mail to the person.
-func (c *Conversation) answerPerson(ctx context.Context, mail []schema.Message, answer string) error {
-	fromPerson := func(m schema.Message) bool { return m.From == schema.Human }
-	if strings.TrimSpace(answer) == "" || !slices.ContainsFunc(mail, fromPerson) {
+// answerUser sends the model's prose to the user, if it answers the user's mail.
+func (c *Conversation) answerUser(ctx context.Context, mail []schema.Message, answer string) error {
+	fromUser := func(m schema.Message) bool { return m.From == schema.Human }
+	if strings.TrimSpace(answer) == "" || !slices.ContainsFunc(mail, fromUser) {
 		return nil
 	}
 	_, err := c.Job.Attempt.Send(ctx, teammate.Letter{To: schema.Human, Text: answer})

@@ -1,6 +1,6 @@
 package loop
 
-// This file keeps an author's conversation with its task, one entry to a line, and takes it up again.
+// This file keeps an author's conversation with its task, one entry to a line, and resumes it.
 
 import (
 	"context"
@@ -15,22 +15,23 @@ import (
 )
 
 const (
-	endedHere = "The attempt ended with this call, or before it was done."
-	goingOn   = "The work on this task goes on. Whatever you had left running has ended, and files may have changed. " +
+	unansweredCall = "The attempt ended with this call, or before it was done."
+	resumeNote     = "The work on this task goes on. Whatever you had left running has ended, and files may have changed. " +
 		"This is how it now stands:\n\n"
 )
 
-// lasts reports whether the conversation outlives its attempt. A reviewer's never does: each review is by fresh eyes.
-func (c *Conversation) lasts() bool { return c.Job.Mode == tool.Authoring && c.protocol.resumes() }
+// persists reports whether the conversation outlives its attempt. A reviewer's does not, so that reviews
+// are independent. Nor does a guided model's, which would copy its earlier work and fix nothing.
+func (c *Conversation) persists() bool { return c.Job.Mode == tool.Authoring && c.guided == nil }
 
-// resume takes up the task's conversation, and reports whether it has one.
+// resume loads the task's stored conversation, and reports whether there is one.
 func (c *Conversation) resume(ctx context.Context) bool {
-	if !c.lasts() {
+	if !c.persists() {
 		return false
 	}
 	text, err := c.Job.Attempt.LoadConversation(ctx, c.Client.Name)
 	if err != nil {
-		c.log(ctx, "it starts afresh, since its conversation cannot be read: "+err.Error())
+		c.log(ctx, "starting a new conversation, because the stored one cannot be read: "+err.Error())
 	}
 	h := &c.history
 	h.entries = decodeEntries(text)
@@ -45,7 +46,7 @@ func (c *Conversation) resume(ctx context.Context) bool {
 	calls := h.entries[h.seen()].Calls
 	answered := len(h.entries) - h.seen() - 1
 	for _, call := range calls[min(answered, len(calls)):] {
-		h.add(model.Result(call, endedHere, false))
+		h.add(model.Result(call, unansweredCall, false))
 	}
 	return true
 }
@@ -62,43 +63,47 @@ func decodeEntries(text string) (entries []entry) {
 	return entries
 }
 
-// keep gives the desk what it lacks of the conversation.
-func (c *Conversation) keep(ctx context.Context) {
+// save stores the entries that have not been stored yet.
+func (c *Conversation) save(ctx context.Context) {
 	h := &c.history
-	if !c.lasts() || h.stored == len(h.entries) {
+	if !c.persists() || h.stored == len(h.entries) {
 		return
 	}
 	var text strings.Builder
 	for _, e := range h.entries[h.stored:] {
-		text.WriteString(c.encode(e) + "\n")
+		text.WriteString(jsonLine(c.masked(e)))
 	}
 	err := c.Job.Attempt.SaveConversation(ctx, teammate.Conversation{Model: c.Client.Name, Text: text.String(), Append: h.stored > 0})
 	h.stored = len(h.entries)
-	if err != nil { // the work does not depend on it, so the next turn only tries again, with all of it
+	if err != nil { // the work does not depend on it, so the next turn tries again, with every entry
 		h.stored = 0
 	}
 }
 
-// forget has the next attempt start afresh.
+// forget deletes the stored conversation.
 func (c *Conversation) forget(ctx context.Context) {
-	if c.lasts() {
-		_ = c.Job.Attempt.SaveConversation(ctx, teammate.Conversation{Model: c.Client.Name}) // at worst the next attempt goes on with it
+	if c.persists() {
+		_ = c.Job.Attempt.SaveConversation(ctx, teammate.Conversation{Model: c.Client.Name}) // at worst the next attempt resumes it
 	}
 }
 
-// encode returns an entry as it is stored: with no secret in it, as in a transcript.
-func (c *Conversation) encode(e entry) string {
+// masked returns an entry as it is stored, with its secrets masked.
+func (c *Conversation) masked(e entry) entry {
 	mask := func(text string) string { return schema.Mask(c.Client.Redact(text)) }
-	masked := e
-	masked.Message = e.Masked(mask)
+	e.Message = e.Masked(mask)
 	if e.Digest != nil {
-		masked.Digest = e.Digest.masked(mask)
+		e.Digest = e.Digest.masked(mask)
 	}
+	return e
+}
+
+// jsonLine encodes a message or an entry as one line.
+func jsonLine(value any) string {
 	var line strings.Builder
 	enc := json.NewEncoder(&line)
-	enc.SetEscapeHTML(false) // a call's arguments go back as they came
-	_ = enc.Encode(masked)   // those have been made valid JSON
-	return strings.TrimSpace(line.String())
+	enc.SetEscapeHTML(false) // a call's arguments must keep their bytes
+	_ = enc.Encode(value)    // only a call's arguments could fail, and package model has made them valid JSON
+	return line.String()
 }
 
 func (d digest) masked(mask func(string) string) *digest {

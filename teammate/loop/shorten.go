@@ -1,7 +1,7 @@
 package loop
 
-// This file makes a conversation fit. What can be had again goes first, and what
-// the model has concluded goes last. The task and unread mail never go.
+// This file makes a conversation fit. What the model can read again is dropped
+// first, and its conclusions last. The task and unread mail are never dropped.
 
 import (
 	"encoding/json"
@@ -18,11 +18,8 @@ import (
 const (
 	longPart  = 400 // bytes; what is shorter is not worth shortening
 	shortPart = 300
-	keptCalls = 12 // of those that have been dropped
+	keptCalls = 12 // in the digest
 )
-
-// shrink lowers the budget after the server has found the estimate too kind.
-func (h *history) shrink() { h.budget = min(h.budget, h.size()) * 2 / 3 }
 
 // room returns the part of the budget that the system prompt and the task leave.
 func (h *history) room() int { return max(0, h.budget-len(h.system)-h.sizeOfKind(kindOpening)) }
@@ -36,20 +33,20 @@ func (h *history) sizeOfKind(k kind) (n int) {
 	return n
 }
 
-// fit makes the history fit its budget, and says how many entries it touched.
-// Each change costs the server its cache, so it frees half of the room at once.
+// fit shortens the history to its budget, and returns how many entries it changed.
+// Each change invalidates the server's cache, so fit frees half of the room at once.
 func (h *history) fit() (touched int) {
 	if h.size() <= h.budget {
 		return 0
 	}
 	goal := h.budget - h.room()/2
 	over := func() bool { return h.size() > goal }
-	crowded := func() bool { return over() && h.sizeOfKind(kindPerson) > h.room()/4 }
+	crowded := func() bool { return over() && h.sizeOfKind(kindUser) > h.room()/4 }
 	touched += h.shortenSeen(over, h.shortenResult)
 	touched += h.shortenSeen(over, h.shortenRoutine)
-	touched += h.shortenSeen(crowded, h.shortenPersons)
-	touched += h.fold(over, func(e entry) bool { return e.Kind == "" || e.Kind == kindPeer })
-	touched += h.fold(crowded, func(e entry) bool { return e.Kind == kindPerson })
+	touched += h.shortenSeen(crowded, h.shortenUserMail)
+	touched += h.dropSeen(over, func(e entry) bool { return e.Kind == "" || e.Kind == kindPeer })
+	touched += h.dropSeen(crowded, func(e entry) bool { return e.Kind == kindUser })
 	touched += h.shortenLatest()
 	if touched > 0 {
 		h.stored = 0
@@ -57,7 +54,7 @@ func (h *history) fit() (touched int) {
 	return touched
 }
 
-// shortenSeen offers shorten each long entry that the model has seen, oldest first, for as long as there is need.
+// shortenSeen calls shorten on each long entry that the model has seen, oldest first, while need is true.
 func (h *history) shortenSeen(need func() bool, shorten func(i int) bool) (touched int) {
 	for i := range h.seen() {
 		e := &h.entries[i]
@@ -109,12 +106,12 @@ func (h *history) shortenRoutine(i int) bool {
 	return true
 }
 
-func (h *history) shortenPersons(i int) bool {
+func (h *history) shortenUserMail(i int) bool {
 	e := &h.entries[i]
-	if e.Kind == kindPerson {
+	if e.Kind == kindUser {
 		e.Content = prose.Clip(e.Content, shortPart)
 	}
-	return e.Kind == kindPerson
+	return e.Kind == kindUser
 }
 
 // shortenCalls drops a reply's thinking, and clips the long texts in its calls. What it said and remembered stays.
@@ -140,13 +137,13 @@ type digest struct {
 	Remembered []string `json:"remembered,omitempty"`
 	Said       []string `json:"said,omitempty"`
 	Did        []string `json:"did,omitempty"`
-	Letters    int      `json:"letters,omitempty"`
+	Mail       int      `json:"letters,omitempty"`
 }
 
-// take adds an entry to d. Each list keeps its latest size bytes.
-func (d *digest) take(e entry, size int) {
-	if e.Kind == kindPerson || e.Kind == kindPeer {
-		d.Letters++
+// add adds an entry to d. Each list keeps its latest size bytes.
+func (d *digest) add(e entry, size int) {
+	if e.Kind == kindUser || e.Kind == kindPeer {
+		d.Mail++
 	}
 	if e.Role != model.Assistant {
 		return
@@ -173,8 +170,8 @@ func latest(lines []string, size int) []string {
 func (d *digest) String() string {
 	var doc prose.Document
 	doc.WriteString("Older messages were dropped to make room.\n")
-	if d.Letters > 0 {
-		fmt.Fprintf(&doc, "Among them was mail that you had read: %d messages.\n", d.Letters)
+	if d.Mail > 0 {
+		fmt.Fprintf(&doc, "Among them was mail that you had read: %d messages.\n", d.Mail)
 	}
 	doc.Section("What you remembered", prose.Bullets(d.Remembered))
 	doc.Section("What you said", prose.Bullets(d.Said))
@@ -182,21 +179,21 @@ func (d *digest) String() string {
 	return doc.String()
 }
 
-// fold drops entries that the model has seen into the digest, oldest first, for as long as there is need.
-func (h *history) fold(need func() bool, may func(entry) bool) (dropped int) {
+// dropSeen moves entries that the model has seen into the digest, oldest first, while need is true.
+func (h *history) dropSeen(need func() bool, may func(entry) bool) (dropped int) {
 	for {
 		i := slices.IndexFunc(h.entries[:h.seen()], may)
 		if i < 0 {
 			return dropped
 		}
 		e := h.entries[i]
-		orphan := e.Role == model.ToolResult // its call has just gone
+		orphan := e.Role == model.ToolResult // its call has just been dropped
 		if !orphan && !need() {
 			return dropped
 		}
 		h.entries = slices.Delete(h.entries, i, i+1)
 		summary := h.digest()
-		summary.Digest.take(e, h.room()/8)
+		summary.Digest.add(e, h.room()/8)
 		summary.Content = summary.Digest.String()
 		dropped++
 	}
@@ -216,7 +213,7 @@ func (h *history) digest() *entry {
 	return &h.entries[at]
 }
 
-// shortenLatest has the long parts of the latest exchange give way, if nothing else was enough.
+// shortenLatest clips the long parts of the latest exchange, if the history is still too large.
 func (h *history) shortenLatest() (shortened int) {
 	for i := h.seen(); i < len(h.entries) && h.size() > h.budget; i++ {
 		e := &h.entries[i]

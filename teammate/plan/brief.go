@@ -12,9 +12,9 @@ import (
 	"baton/teammate/tool"
 )
 
-// brief gives a job its brief, and the planner a critic who knows which of its words are baton's own.
+// brief writes the job's brief, and gives the validator the words that are baton's own.
 // The goal comes late, since a small model answers what it has read last.
-func (p *planner) brief(ctx context.Context, job *tool.Job, kit *tool.Toolset, r Request) error {
+func (p *planner) brief(ctx context.Context, job *tool.Job, tools *tool.Toolset, r Request) error {
 	found, err := survey(ctx, job, r.Goal)
 	if err != nil {
 		return err
@@ -22,7 +22,7 @@ func (p *planner) brief(ctx context.Context, job *tool.Job, kit *tool.Toolset, r
 	lib := p.service.Team.Library()
 	roles := describeRoles(lib)
 	mayCheck := p.service.Team.Policy().Unconfined() == nil
-	orders := r.orders(mayCheck)
+	instructions := r.instructions(mayCheck)
 	for _, c := range p.service.Team.Checks {
 		job.Checks = append(job.Checks, c.Run)
 	}
@@ -35,16 +35,16 @@ func (p *planner) brief(ctx context.Context, job *tool.Job, kit *tool.Toolset, r
 	d.WriteString(found)
 	d.Section("Checks that run for every task", prose.Bullets(job.Checks))
 	d.Section("The goal", r.Goal)
-	d.Section("How the last plan went", r.News)
-	d.Section("What to do", orders)
+	d.Section("How the last plan went", r.Feedback)
+	d.Section("What to do", instructions)
 	job.Brief = d.String()
 
-	prompt := slices.Concat(roles, describeTools(kit), []string{job.Config.Role.Prompt, orders})
-	p.critic = newCritic(r.Goal, prompt, lib.RoleNames(), mayCheck)
+	prompt := slices.Concat(roles, describeTools(tools), []string{job.Config.Role.Prompt, instructions})
+	p.validator = newValidator(r.Goal, prompt, lib.RoleNames(), mayCheck)
 	return nil
 }
 
-func (r Request) orders(mayCheck bool) string {
+func (r Request) instructions(mayCheck bool) string {
 	const sort = "First decide what the goal is. If it is a question, find out and call answer. " +
 		"If it is too unclear to plan, call block with your question. If it is work, "
 	if r.Script {
@@ -67,8 +67,8 @@ func describeRoles(lib *config.Library) (roles []string) {
 	return roles
 }
 
-func describeTools(kit *tool.Toolset) (texts []string) {
-	for _, t := range kit.Tools {
+func describeTools(tools *tool.Toolset) (texts []string) {
+	for _, t := range tools.Tools {
 		texts = append(texts, t.About)
 		for _, param := range t.Params {
 			texts = append(texts, param.Description)

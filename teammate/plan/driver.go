@@ -15,16 +15,16 @@ import (
 	"baton/teammate/tasks"
 )
 
-// Driver adds tasks to a run, in the person's name, and waits for them.
+// Driver adds tasks to a run, in the user's name, and waits for them.
 type Driver struct {
 	service *tasks.Service
 	user    teammate.Actor
 	wake    func() // tells the run that the driver is waiting
 	changed chan struct{}
-	waiting atomic.Int64 // the event at which it is, or 0
+	waiting atomic.Int64 // the sequence number of the board at which the driver waits, or 0
 }
 
-// NewDriver returns a driver that acts at a attempt.
+// NewDriver returns a driver that acts as user. It calls wake each time that it starts to wait.
 func NewDriver(s *tasks.Service, user teammate.Actor, wake func()) *Driver {
 	return &Driver{service: s, user: user, wake: wake, changed: make(chan struct{}, 1)}
 }
@@ -59,7 +59,7 @@ func (d *Driver) until(ctx context.Context, ok func(*schema.Board) bool) (*schem
 	return nil, context.Cause(ctx)
 }
 
-// settled reports whether t has ended, or cannot without the person's help.
+// settled reports whether t has ended, or needs the user's help to end.
 func settled(b *schema.Board, t *schema.Task, seen map[*schema.Task]bool) bool {
 	if t.State != schema.Pending || seen[t] {
 		return t.State.Ended() || t.State == schema.Blocked
@@ -71,8 +71,8 @@ func settled(b *schema.Board, t *schema.Task, seen map[*schema.Task]bool) bool {
 	})
 }
 
-// moving counts the tasks that have not settled.
-func moving(b *schema.Board, ids []string) (n int) {
+// unsettled counts the tasks that have not settled.
+func unsettled(b *schema.Board, ids []string) (n int) {
 	for _, id := range ids {
 		if !settled(b, b.Task(id), map[*schema.Task]bool{}) {
 			n++
@@ -104,7 +104,7 @@ func (d *Driver) wait(ctx context.Context, ids []string) (results []flow.Result,
 			return nil, err
 		}
 	}
-	b, err := d.until(ctx, func(b *schema.Board) bool { return moving(b, ids) == 0 })
+	b, err := d.until(ctx, func(b *schema.Board) bool { return unsettled(b, ids) == 0 })
 	if err != nil {
 		return nil, err
 	}
@@ -145,9 +145,9 @@ func (d *Driver) Pursue(ctx context.Context, goal string) (told string, _ error)
 		if replans >= d.service.Team.Limits.Run.Replans {
 			return told, d.stop(ctx, teammate.Exceeded(config.LimitRunReplans, "the goal is not met after %d new plans", replans))
 		}
-		request.News = "Cancel the tasks that cannot succeed as they are, and add tasks that go another way.\n"
+		request.Feedback = "Cancel the tasks that cannot succeed as they are, and add tasks that go another way.\n"
 		for _, r := range results {
-			request.News += fmt.Sprintf("- %s (%s) is %s: %s\n", r.ID, r.Title, r.State, schema.Line(r.Report, 400))
+			request.Feedback += fmt.Sprintf("- %s (%s) is %s: %s\n", r.ID, r.Title, r.State, schema.Line(r.Report, 400))
 		}
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"baton/teammate/plan/flow"
 )
 
-// A following is one run of a flow, which may take several launches.
-type following struct {
+// A flowRun is one run of a flow, which may take several launches.
+type flowRun struct {
 	driver *Driver
 	key    string
 	ids    []string
@@ -27,7 +27,7 @@ func (d *Driver) Follow(ctx context.Context, script *flow.Script, args map[strin
 	if err != nil {
 		return "", err
 	}
-	f := &following{driver: d, key: openRound(b, script.Name, args)}
+	f := &flowRun{driver: d, key: openRound(b, script.Name, args)}
 	output, err := script.Run(ctx, f, args, s.Team.Limits.Flow.Steps)
 	if errors.Is(err, flow.ErrSteps) {
 		return output, d.stop(ctx, teammate.Exceeded(config.LimitFlowSteps, "%v", err))
@@ -56,14 +56,14 @@ func openRound(b *schema.Board, name string, args map[string]string) string {
 }
 
 // Add adds one of the flow's tasks, when there is room for it.
-func (f *following) Add(ctx context.Context, spec schema.Spec, key string) (string, error) {
+func (f *flowRun) Add(ctx context.Context, spec schema.Spec, key string) (string, error) {
 	d := f.driver
 	limits := d.service.Team.Limits.Flow
 	if len(f.ids) >= limits.Tasks {
 		return "", d.stop(ctx, teammate.Exceeded(config.LimitFlowTasks, "the flow has added %d tasks", len(f.ids)))
 	}
-	hasRoom := func(b *schema.Board) bool { return moving(b, f.ids) < limits.Parallel }
-	if _, err := f.driver.until(ctx, hasRoom); err != nil {
+	hasRoom := func(b *schema.Board) bool { return unsettled(b, f.ids) < limits.Parallel }
+	if _, err := d.until(ctx, hasRoom); err != nil {
 		return "", err
 	}
 	t, err := d.service.AddOnce(ctx, d.user, spec, f.key+":"+key)
@@ -71,16 +71,16 @@ func (f *following) Add(ctx context.Context, spec schema.Spec, key string) (stri
 		return "", err
 	}
 	f.ids = append(f.ids, t.ID)
-	return t.ID, f.driver.include(ctx, t.ID)
+	return t.ID, d.include(ctx, t.ID)
 }
 
 // Wait waits until each task has ended or is stuck.
-func (f *following) Wait(ctx context.Context, ids []string) ([]flow.Result, error) {
+func (f *flowRun) Wait(ctx context.Context, ids []string) ([]flow.Result, error) {
 	return f.driver.wait(ctx, ids)
 }
 
-// Cancel gives up on a task of the flow's, unless it has ended.
-func (f *following) Cancel(ctx context.Context, id, reason string) error {
+// Cancel cancels a task, unless it has ended.
+func (f *flowRun) Cancel(ctx context.Context, id, reason string) error {
 	t, err := f.driver.service.Task(ctx, id)
 	if err != nil || t.State.Ended() {
 		return err

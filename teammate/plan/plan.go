@@ -40,18 +40,18 @@ type Plan struct {
 
 // Request is what the lead is asked.
 type Request struct {
-	Goal   string
-	News   string // how the last plan went
-	Script bool   // a flow is wanted, not tasks
+	Goal     string
+	Feedback string // how the last plan went
+	Script   bool   // a flow is wanted, not tasks
 }
 
-// A planner is the lead's attempt, which keeps count of the plan.
+// A planner is the lead's attempt. It validates and records the tasks that the lead adds.
 type planner struct {
 	teammate.Attempt
-	service  *tasks.Service
-	critic   *critic
-	plan     Plan
-	sentBack bool // it has been told what its tasks lack
+	service   *tasks.Service
+	validator *validator
+	plan      Plan
+	warned    bool // the lead has been told what its tasks lack
 }
 
 // Ask has the lead answer a goal, ask about it, or plan it. Its tasks are held until they are released.
@@ -80,11 +80,11 @@ func Ask(ctx context.Context, s *tasks.Service, user teammate.Actor, request Req
 		return Plan{}, err
 	}
 	job := &tool.Job{Attempt: p, Config: settings, Mode: tool.Planning, Dir: prepared.Dir}
-	kit := p.kit(job, request.Script)
-	if err := p.brief(ctx, job, kit, request); err != nil {
+	tools := p.toolset(job, request.Script)
+	if err := p.brief(ctx, job, tools, request); err != nil {
 		return Plan{}, err
 	}
-	conversation := loop.Conversation{Job: job, Toolset: kit, Client: client}
+	conversation := loop.Conversation{Job: job, Toolset: tools, Client: client}
 	err = conversation.Run(ctx)
 	return p.plan, err
 }
@@ -98,7 +98,7 @@ func (p *planner) Add(ctx context.Context, spec schema.Spec) (*schema.Task, erro
 	if err != nil {
 		return nil, err
 	}
-	if err := p.critic.vet(spec, p.tasksOn(b)); err != nil {
+	if err := p.validator.validate(spec, p.tasksOn(b)); err != nil {
 		return nil, err
 	}
 	t, err := p.Attempt.Add(ctx, spec)
@@ -109,7 +109,7 @@ func (p *planner) Add(ctx context.Context, spec schema.Spec) (*schema.Task, erro
 	return t, nil
 }
 
-// tasksOn returns the tasks of the plan that the lead has not cancelled again.
+// tasksOn returns the tasks of the plan that the lead has not cancelled.
 func (p *planner) tasksOn(b *schema.Board) (tasks []*schema.Task) {
 	for _, id := range p.plan.Tasks {
 		if t := b.Task(id); t.State != schema.Cancelled {
@@ -119,25 +119,25 @@ func (p *planner) tasksOn(b *schema.Board) (tasks []*schema.Task) {
 	return tasks
 }
 
-// kit turns a planner's tools into those for a goal.
-func (p *planner) kit(job *tool.Job, script bool) *tool.Toolset {
-	kit := tool.NewToolset(job)
-	for i, t := range kit.Tools {
+// toolset returns the lead's tools. With script, the lead writes a flow and adds no tasks.
+func (p *planner) toolset(job *tool.Job, script bool) *tool.Toolset {
+	tools := tool.NewToolset(job)
+	for i, t := range tools.Tools {
 		switch t.Name {
 		case tool.Submit:
-			kit.Tools[i] = tool.New(t.Name, "Finish the plan, once its tasks are added.", p.submit)
+			tools.Tools[i] = tool.New(t.Name, "Finish the plan, once its tasks are added.", p.submit)
 		case tool.AddTask:
-			kit.Tools[i].About = "Add a task. accept holds whole sentences, each saying what the code will do once it is done."
+			tools.Tools[i].About = "Add a task. accept holds whole sentences, each saying what the code will do once it is done."
 		case tool.Block:
-			kit.Tools[i] = tool.New(t.Name, t.About, p.ask)
+			tools.Tools[i] = tool.New(t.Name, t.About, p.ask)
 		}
 	}
-	kit.Tools = append(kit.Tools, tool.New("answer", "Answer a goal that is only a question.", p.answer))
+	tools.Tools = append(tools.Tools, tool.New("answer", "Answer a goal that is only a question.", p.answer))
 	if script {
-		kit.Drop(tool.AddTask, tool.CancelTask, tool.Submit)
-		kit.Tools = append(kit.Tools, tool.New(tool.WriteFlow, "Finish with a script.", p.writeFlow))
+		tools.Drop(tool.AddTask, tool.CancelTask, tool.Submit)
+		tools.Tools = append(tools.Tools, tool.New(tool.WriteFlow, "Finish with a script.", p.writeFlow))
 	}
-	return kit
+	return tools
 }
 
 func (p *planner) finish(kind, text string) (tool.Result, error) {
@@ -146,7 +146,7 @@ func (p *planner) finish(kind, text string) (tool.Result, error) {
 	return tool.Done, nil
 }
 
-// submit finishes a plan. One whose tasks lack files or checks goes back once, and then the person is told.
+// submit finishes a plan. If its tasks lack files or checks, the plan is refused once, and then the summary tells the user.
 func (p *planner) submit(_ context.Context, in tool.SubmitInput) (tool.Result, error) {
 	b, err := p.service.Ledger.Board()
 	if err != nil {
@@ -156,13 +156,13 @@ func (p *planner) submit(_ context.Context, in tool.SubmitInput) (tool.Result, e
 	if len(tasks) == 0 {
 		return tool.Result{}, schema.Refuse(schema.BadInput, "call add_task first, or answer if nothing has to change", "the plan has no task")
 	}
-	if err := vetOrder(b, tasks); err != nil {
+	if err := validateOrder(b, tasks); err != nil {
 		return tool.Result{}, err
 	}
 	summary := in.Summary
-	if gaps := strings.Join(p.critic.gaps(tasks), ", "); gaps != "" {
-		if !p.sentBack {
-			p.sentBack = true
+	if gaps := strings.Join(p.validator.gaps(tasks), ", "); gaps != "" {
+		if !p.warned {
+			p.warned = true
 			const remedy = "cancel each, and add it again with its files and a check; or submit again if it can have none"
 			return tool.Result{}, schema.Refuse(schema.BadInput, remedy, "%s", gaps)
 		}
@@ -205,7 +205,7 @@ func (p *planner) writeFlow(_ context.Context, in flowInput) (tool.Result, error
 	}
 	path := filepath.Join(p.service.Ledger.Root, flow.Dir, name+".star")
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return tool.Result{}, err
+		return tool.Result{}, fmt.Errorf("saving the flow: %w", err)
 	}
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
@@ -213,7 +213,7 @@ func (p *planner) writeFlow(_ context.Context, in flowInput) (tool.Result, error
 	}
 	_, err = f.WriteString(schema.Printable(in.Script))
 	if err := errors.Join(err, f.Close()); err != nil {
-		return tool.Result{}, err
+		return tool.Result{}, fmt.Errorf("saving the flow: %w", err)
 	}
 	p.plan.Path = path
 	return p.finish(kindFlow, name)

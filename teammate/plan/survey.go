@@ -27,20 +27,20 @@ const (
 	linesShown   = 5 // of each file
 	lineLength   = 140
 	shortestTerm = 3 // bytes
-	mostTerms    = 64
+	maxTerms     = 64
 
 	inPath      = 3   // how much more a term counts in a file's path than in its text
 	proseWeight = 0.5 // a goal is prose, and so shares many words with any document
 )
 
-// survey returns what the repository says about itself, and the lines that bear on a goal.
+// survey returns what the repository says about itself, and the lines that are relevant to a goal.
 func survey(ctx context.Context, job *tool.Job, goal string) (string, error) {
 	if !job.Config.Role.Can(tool.ReadFile) {
 		return "", nil
 	}
-	root, err := job.Root(ctx)
+	root, err := os.OpenRoot(job.Dir)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("opening the lead's worktree: %w", err)
 	}
 	defer root.Close()
 	paths, err := job.Files(ctx, "")
@@ -49,7 +49,7 @@ func survey(ctx context.Context, job *tool.Job, goal string) (string, error) {
 	}
 	var d prose.Document
 	if i := slices.IndexFunc(paths, isReadme); i >= 0 {
-		text, _ := workspace.ReadText(root, paths[i]) // one that is no text says nothing
+		text, _ := workspace.ReadText(root, paths[i]) // a README that cannot be read as text is left empty
 		d.Section("The start of "+paths[i], quote(prose.Clip(text, readmeBytes)))
 	}
 	s := newSearch(goal)
@@ -88,7 +88,7 @@ type match struct {
 func newSearch(goal string) *search {
 	s := &search{holders: map[string]int{}}
 	for _, word := range wordsOf(goal) {
-		if len(word) >= shortestTerm && len(s.terms) < mostTerms && !slices.Contains(s.terms, word) {
+		if len(word) >= shortestTerm && len(s.terms) < maxTerms && !slices.Contains(s.terms, word) {
 			s.terms = append(s.terms, word)
 		}
 	}
@@ -122,7 +122,7 @@ func (s *search) termsIn(text string) []string {
 	return slices.DeleteFunc(slices.Clone(s.terms), func(term string) bool { return !strings.Contains(text, term) })
 }
 
-// weigh returns how strongly a text bears on the goal.
+// weigh returns how relevant a text is to the goal.
 func (s *search) weigh(text string) (weight float64) {
 	for _, term := range s.termsIn(text) {
 		weight += math.Log(float64(s.files+1) / float64(s.holders[term]))

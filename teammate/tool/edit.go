@@ -10,7 +10,7 @@ import (
 	"baton/teammate/prose"
 )
 
-const mostShown = 2000 // bytes of a file, in the result of an edit
+const maxShown = 2000 // bytes of a file, in the result of an edit
 
 type editInput struct {
 	Path string `json:"path" about:""`
@@ -24,7 +24,7 @@ func (k *Toolset) editFile(ctx context.Context, in editInput) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	old, with := plainEnds(in.Old), plainEnds(in.New)
+	old, with := toLF(in.Old), toLF(in.New)
 	switch {
 	case old == "" && f.text == "":
 		return k.save(ctx, f, in.New, "")
@@ -33,7 +33,7 @@ func (k *Toolset) editFile(ctx context.Context, in editInput) (Result, error) {
 	case old == "":
 		return Result{}, fmt.Errorf("old is empty; to add to %s, give a line beside the place as old, and repeat it in new", f.path)
 	}
-	places := placesOf(f.text, old)
+	places := matchLines(f.text, old)
 	switch {
 	case len(places) == 0 && strings.Contains(old, schema.Masked):
 		return Result{}, refuseMask("old is not in " + f.path)
@@ -41,30 +41,30 @@ func (k *Toolset) editFile(ctx context.Context, in editInput) (Result, error) {
 		return Result{}, notFound(f, old)
 	case len(places) > 1 && !in.All:
 		return Result{}, fmt.Errorf("old is in %s %d times, at lines %s; include more of the lines around the one that you mean, "+
-			"or set all to true", f.path, len(places), someOf(places))
+			"or set all to true", f.path, len(places), joinNumbers(places))
 	}
-	if err := faithful(f.path, old, with); err != nil {
+	if err := checkComplete(f.path, old, with); err != nil {
 		return Result{}, err
 	}
 	text := strings.ReplaceAll(f.text, old, with)
-	return k.save(ctx, f, text, " The change is at line "+someOf(places)+"."+spliced(f.text, with, text))
+	return k.save(ctx, f, text, " The change is at line "+joinNumbers(places)+"."+spliced(f.text, with, text))
 }
 
 // spliced shows the lines of an edited text that are part old and part new, since the model has seen those nowhere.
 func spliced(before, with, after string) string {
 	lines := linesOf(after)
 	var shown strings.Builder
-	for _, n := range beyond(after, countLines(with+"\n"+before)) {
+	for _, n := range extraLines(after, countLines(with+"\n"+before)) {
 		shown.WriteString(numbered(lines[n-1:n], n))
 	}
 	if shown.Len() == 0 {
 		return ""
 	}
-	return " It now reads:\n" + prose.Clip(shown.String(), mostShown)
+	return " It now reads:\n" + prose.Clip(shown.String(), maxShown)
 }
 
-// placesOf returns the line on which each occurrence of part starts.
-func placesOf(text, part string) (lines []int) {
+// matchLines returns the line on which each occurrence of part starts.
+func matchLines(text, part string) (lines []int) {
 	line := 1
 	for {
 		before, after, found := strings.Cut(text, part)
@@ -78,7 +78,7 @@ func placesOf(text, part string) (lines []int) {
 	}
 }
 
-func someOf(numbers []int) string {
+func joinNumbers(numbers []int) string {
 	const most = 10
 	var texts []string
 	for _, n := range numbers[:min(len(numbers), most)] {
@@ -97,7 +97,7 @@ func notFound(f file, old string) error {
 		wanted[i], _ = unnumbered(line)
 	}
 	start, ok := nearest(lines, wanted)
-	if !ok && len(f.text) <= mostShown {
+	if !ok && len(f.text) <= maxShown {
 		return fmt.Errorf("old is not in %s, and nothing there is like it. Copy old from its text:\n%s", f.path, f.text)
 	}
 	if !ok {
@@ -105,42 +105,42 @@ func notFound(f file, old string) error {
 	}
 	match := lines[start:min(start+len(wanted), len(lines))]
 	how := ""
-	if squeeze(strings.Join(match, " ")) == squeeze(old) {
+	if WithoutSpace(strings.Join(match, " ")) == WithoutSpace(old) {
 		how = ", and differs only in spaces, tabs or line breaks"
 	}
 	return fmt.Errorf("old is not in %s. The nearest match is at line %d%s. Copy from it exactly, without the numbers:\n%s",
-		f.path, start+1, how, prose.Clip(numbered(match, start+1), mostShown))
+		f.path, start+1, how, prose.Clip(numbered(match, start+1), maxShown))
 }
 
-// nearest returns where in lines the run starts that is most like wanted, and whether that is like it at all.
+// nearest returns the start of the lines that are most like wanted, and whether they are similar at all.
 func nearest(lines, wanted []string) (start int, ok bool) {
-	const mostCompared, leastLikeness = 20, 0.3
-	wanted = squeezeAll(wanted[:min(len(wanted), mostCompared)])
-	lines = squeezeAll(lines)
+	const maxCompared, minSimilarity = 20, 0.3
+	wanted = allWithoutSpace(wanted[:min(len(wanted), maxCompared)])
+	lines = allWithoutSpace(lines)
 	best := 0.0
 	for at := range lines {
 		score := 0.0
 		for i := range min(len(wanted), len(lines)-at) {
-			score += likeness(lines[at+i], wanted[i])
+			score += similarity(lines[at+i], wanted[i])
 		}
 		if score > best {
 			best = score
 			start = at
 		}
 	}
-	return start, best >= leastLikeness
+	return start, best >= minSimilarity
 }
 
-// likeness is 1 for equal lines, and else grows with what they share at their start and their end.
-func likeness(line, wanted string) float64 {
-	const holdsIt = 0.9
+// similarity is 1 for equal lines. Otherwise it grows with their common prefix and suffix.
+func similarity(line, wanted string) float64 {
+	const partial = 0.9
 	switch {
 	case wanted == "" || line == "":
 		return 0
 	case line == wanted:
 		return 1
 	case strings.Contains(line, wanted):
-		return holdsIt
+		return partial
 	}
 	shorter := min(len(line), len(wanted))
 	head, tail := 0, 0
@@ -150,14 +150,15 @@ func likeness(line, wanted string) float64 {
 	for head+tail < shorter && line[len(line)-1-tail] == wanted[len(wanted)-1-tail] {
 		tail++
 	}
-	return holdsIt * float64(head+tail) / float64(max(len(line), len(wanted)))
+	return partial * float64(head+tail) / float64(max(len(line), len(wanted)))
 }
 
-func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
+// WithoutSpace returns text with all white space removed.
+func WithoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
 
-func squeezeAll(lines []string) (squeezed []string) {
+func allWithoutSpace(lines []string) (bare []string) {
 	for _, line := range lines {
-		squeezed = append(squeezed, squeeze(line))
+		bare = append(bare, WithoutSpace(line))
 	}
-	return squeezed
+	return bare
 }

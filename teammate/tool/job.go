@@ -2,8 +2,6 @@ package tool
 
 import (
 	"context"
-	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -38,27 +36,26 @@ type Job struct {
 	Brief   string
 	Dir     string   // its worktree, once it has one
 	Checks  []string // the team's, if it is planning
-
-	denials []string // that the user has been told of
 }
 
 // Shell returns the shell for commands in the job's worktree.
 func (j *Job) Shell() sandbox.Shell { return j.Config.Shell.In(j.Dir) }
 
-// Root opens the job's worktree. A job with no task gets one when it first looks.
-func (j *Job) Root(ctx context.Context) (*os.Root, error) {
-	if j.Dir == "" {
-		prepared, err := j.Attempt.Prepare(ctx)
-		if err != nil {
-			return nil, err
-		}
-		j.Dir = prepared.Dir
+// prepare fills the job's worktree, unless it has one. A job on mail gets one only when a tool needs it.
+func (j *Job) prepare(ctx context.Context) error {
+	if j.Dir != "" {
+		return nil
 	}
-	return os.OpenRoot(j.Dir)
+	prepared, err := j.Attempt.Prepare(ctx)
+	if err != nil {
+		return err
+	}
+	j.Dir = prepared.Dir
+	return nil
 }
 
-// Inside returns the real path of name from the top of the worktree. os.Root is
-// what keeps a tool in; this is so that rules see the file that is really meant.
+// Inside returns the real path of name from the top of the worktree, so that rules see the
+// file that a link points to. os.Root, not this method, confines the tools.
 func (j *Job) Inside(ctx context.Context, name string) (string, error) {
 	rel, inside := j.relative(name)
 	if !inside {
@@ -88,10 +85,10 @@ func resolve(full string) string {
 	return filepath.Join(resolve(filepath.Dir(full)), filepath.Base(full))
 }
 
-// Files lists the worktree's files that match a folder or a glob, or all for "".
+// Files lists the worktree's files that match a directory or a glob, or all for "".
 func (j *Job) Files(ctx context.Context, glob string) ([]string, error) {
-	if j.Dir == "" {
-		return nil, fs.ErrNotExist
+	if err := j.prepare(ctx); err != nil {
+		return nil, err
 	}
 	paths, err := j.Attempt.Files(ctx)
 	glob = strings.Trim(strings.TrimPrefix(strings.TrimPrefix(glob, j.Dir), "./"), "/")
@@ -116,18 +113,4 @@ func (j *Job) Named() (paths []string) {
 		}
 	}
 	return paths
-}
-
-// LogDenials tells the user, once for each, what the sandbox has kept from the job's commands.
-func (j *Job) LogDenials(ctx context.Context, denials []string) error {
-	for _, denial := range denials {
-		if slices.Contains(j.denials, denial) {
-			continue
-		}
-		j.denials = append(j.denials, denial)
-		if err := j.Attempt.Log(ctx, denial); err != nil {
-			return err
-		}
-	}
-	return nil
 }

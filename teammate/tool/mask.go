@@ -24,7 +24,7 @@ func (k *Toolset) copiesMask(ctx context.Context, old, text string) bool {
 	}
 	lines := linesOf(text)
 	hidden := linesOf(schema.Mask(old))
-	for _, n := range beyond(text, countLines(old)) {
+	for _, n := range extraLines(text, countLines(old)) {
 		line := lines[n-1]
 		if !strings.Contains(line, schema.Masked) {
 			continue
@@ -42,22 +42,18 @@ func (k *Toolset) copiesLine(ctx context.Context, line string) bool {
 	}
 	before, _ := k.Shown()
 	for _, text := range []string{line, schema.Masked} {
-		if slices.ContainsFunc(before, func(m model.Message) bool { return strings.Contains(wordsOf(m), text) }) {
+		if slices.ContainsFunc(before, func(m model.Message) bool { return strings.Contains(messageText(m), text) }) {
 			return !k.inWorktree(ctx, text)
 		}
 	}
 	return false
 }
 
-// inWorktree reports whether one of the worktree's files holds a text. A file that cannot be read does not.
+// inWorktree reports whether one of the worktree's files holds a text.
 func (k *Toolset) inWorktree(ctx context.Context, text string) bool {
-	root, paths, err := k.files(ctx, "")
-	if err != nil {
-		return false
-	}
-	defer root.Close()
+	paths, _ := k.job.Files(ctx, "") // what cannot be listed or read does not hold the text, so the write is refused
 	return slices.ContainsFunc(paths, func(path string) bool {
-		content, err := ReadText(root, path)
+		content, err := k.job.ReadText(path)
 		return err == nil && strings.Contains(content, text)
 	})
 }

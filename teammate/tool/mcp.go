@@ -21,7 +21,7 @@ import (
 
 const serverStart = 2 * time.Minute
 
-// Connect starts the servers that the role names, and adds their tools. The caller must call [Kit.Close].
+// Connect starts the servers that the role names, and adds their tools. The caller must call [Toolset.Close].
 func (k *Toolset) Connect(ctx context.Context) error {
 	if k.job.Task == nil {
 		return nil
@@ -38,13 +38,6 @@ func (k *Toolset) Connect(ctx context.Context) error {
 	return nil
 }
 
-// Close ends all that the kit has started.
-func (k *Toolset) Close() {
-	for _, end := range k.servers {
-		end()
-	}
-}
-
 func (k *Toolset) connect(ctx context.Context, name string) error {
 	server := k.job.Config.Servers[name]
 	if server.Address() != "" {
@@ -52,7 +45,7 @@ func (k *Toolset) connect(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		return k.addServer(ctx, &remote{name: name, key: key}, transport)
+		return k.addServer(ctx, &mcpServer{name: name, key: key}, transport)
 	}
 	process, err := k.job.Shell().Pipe(k.job.Dir, server.Run)
 	if err != nil {
@@ -60,26 +53,26 @@ func (k *Toolset) connect(ctx context.Context, name string) error {
 	}
 	stop := sync.OnceValue(process.Stop)
 	k.servers = append(k.servers, func() { stop() })
-	if err := k.addServer(ctx, &remote{name: name}, &mcp.IOTransport{Reader: process.Out, Writer: process.In}); err != nil {
+	if err := k.addServer(ctx, &mcpServer{name: name}, &mcp.IOTransport{Reader: process.Out, Writer: process.In}); err != nil {
 		return fmt.Errorf("%w: %s", err, stop())
 	}
 	return nil
 }
 
-// remote is another program's MCP server.
-type remote struct {
+// mcpServer is another program's MCP server.
+type mcpServer struct {
 	name, key string
 	session   *mcp.ClientSession
 }
 
-func (k *Toolset) addServer(ctx context.Context, r *remote, transport mcp.Transport) (err error) {
+func (k *Toolset) addServer(ctx context.Context, r *mcpServer, transport mcp.Transport) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, serverStart)
 	defer cancel()
 	r.session, err = mcp.NewClient(&mcp.Implementation{Name: "baton"}, nil).Connect(ctx, transport, nil)
 	if err != nil {
 		return errors.New(r.masked(err.Error()))
 	}
-	k.servers = append(k.servers, func() { _ = r.session.Close() }) // nothing more is wanted of it
+	k.servers = append(k.servers, func() { _ = r.session.Close() }) // the job is over, so a failure changes nothing
 	role := k.job.Config.Role
 	for t, err := range r.session.Tools(ctx, nil) {
 		if err != nil {
@@ -88,7 +81,7 @@ func (k *Toolset) addServer(ctx context.Context, r *remote, transport mcp.Transp
 		if !role.Can(r.name) && !role.Can(r.name+".*") && !role.Can(r.name+"."+t.Name) {
 			continue
 		}
-		shape, err := cleanSchema(t.InputSchema)
+		rawSchema, err := cleanSchema(t.InputSchema)
 		if err != nil {
 			return err
 		}
@@ -97,12 +90,12 @@ func (k *Toolset) addServer(ctx context.Context, r *remote, transport mcp.Transp
 			defer cancel()
 			return r.call(ctx, t.Name, args)
 		}
-		k.Tools = append(k.Tools, Tool{Name: cleanName(r.name, t.Name, Names(k.Tools)), About: t.Description, shape: shape, run: run})
+		k.Tools = append(k.Tools, Tool{Name: cleanName(r.name, t.Name, Names(k.Tools)), About: t.Description, rawSchema: rawSchema, run: run})
 	}
 	return nil
 }
 
-func (r *remote) call(ctx context.Context, tool string, args json.RawMessage) (Result, error) {
+func (r *mcpServer) call(ctx context.Context, tool string, args json.RawMessage) (Result, error) {
 	result, err := r.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: merged(node(ParseArgs(args)), nil)})
 	if err != nil {
 		return Result{}, errors.New(r.masked(err.Error()))
@@ -114,7 +107,7 @@ func (r *remote) call(ctx context.Context, tool string, args json.RawMessage) (R
 	return Result{Text: text}, nil
 }
 
-func (r *remote) masked(text string) string {
+func (r *mcpServer) masked(text string) string {
 	if r.key == "" {
 		return text
 	}

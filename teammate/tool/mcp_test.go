@@ -41,12 +41,12 @@ func TestCleanedSchemas(t *testing.T) {
 			t.Errorf("%s became %s", property, got)
 		}
 	}
-	for shape, want := range map[string]string{
+	for rawSchema, want := range map[string]string{
 		`null`: `{"properties":{},"type":"object"}`,
 		`{"oneOf":[{"properties":{"a":{"type":"boolean"}},"required":["a"]}]}`: `{"properties":{"a":{"type":"boolean"}},"type":"object"}`,
 	} {
-		if got := cleaned(t, shape); got != want {
-			t.Errorf("%s became %s", shape, got)
+		if got := cleaned(t, rawSchema); got != want {
+			t.Errorf("%s became %s", rawSchema, got)
 		}
 	}
 	if tree := cleaned(t, `{"properties":{"child":{"$ref":"#"}}}`); strings.Contains(tree, "$ref") || strings.Count(tree, "child") != maxRefDepth+1 {
@@ -55,11 +55,11 @@ func TestCleanedSchemas(t *testing.T) {
 }
 
 func cleaned(t *testing.T, text string) string {
-	var shape any
-	if err := json.Unmarshal([]byte(text), &shape); err != nil {
+	var rawSchema any
+	if err := json.Unmarshal([]byte(text), &rawSchema); err != nil {
 		t.Fatal(err)
 	}
-	clean, err := cleanSchema(shape)
+	clean, err := cleanSchema(rawSchema)
 	if err != nil {
 		t.Fatal(err)
 	}

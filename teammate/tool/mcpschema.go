@@ -38,9 +38,9 @@ type node = map[string]any
 // keptKeywords are taken by every provider as they are. The server still checks a call against the rest.
 var keptKeywords = strings.Fields("description minimum maximum minLength maxLength minItems maxItems")
 
-// cleanSchema returns a tool's schema as an object in which all has one type, and nothing refers elsewhere.
-func cleanSchema(shape any) (json.RawMessage, error) {
-	root, _ := shape.(node)
+// cleanSchema returns a tool's schema as an object in which each value has one type, and there are no references.
+func cleanSchema(rawSchema any) (json.RawMessage, error) {
+	root, _ := rawSchema.(node)
 	c := cleaner{root: root}
 	top, depth := c.flatten(root, 0)
 	for _, choice := range choices(top) { // no provider takes a choice at the top, so it gets the properties of each
@@ -72,7 +72,7 @@ func (c cleaner) clean(part any, depth int) node {
 	case "array":
 		clean["items"] = c.clean(n["items"], depth)
 	case "string":
-		if values := allowedTexts(n); len(values) > 0 {
+		if values := append(texts(n["enum"]), texts(n["const"])...); len(values) > 0 {
 			clean["enum"] = values
 		}
 	}
@@ -105,8 +105,7 @@ func (c cleaner) addProperties(clean, n node, depth int) {
 	}
 }
 
-// flatten returns a copy of a schema with what it refers to, and what it must all meet, put in.
-// It also returns how many references deep that is.
+// flatten returns a copy of a schema with its $ref and allOf merged in, and the depth of references reached.
 func (c cleaner) flatten(part any, depth int) (node, int) {
 	n := merged(part, nil)
 	parts, _ := n["allOf"].([]any)
@@ -139,7 +138,7 @@ func (c cleaner) lookUp(ref string) node {
 	return at
 }
 
-// merged returns the keys of two objects, of which the second wins. What is no object has none.
+// merged returns the union of two objects, in which the second wins. A value that is not an object counts as empty.
 func merged(first, second any) node {
 	both := node{}
 	for _, part := range []any{first, second} {
@@ -181,9 +180,6 @@ func typeOf(n node) string {
 	}
 	return "string"
 }
-
-// allowedTexts lists the texts that a schema allows, if it allows only some.
-func allowedTexts(n node) []string { return append(texts(n["enum"]), texts(n["const"])...) }
 
 // texts returns the texts in a list, or a single one as a list.
 func texts(value any) (all []string) {

@@ -48,25 +48,31 @@ func paramsOf(input reflect.Type) (params []Param) {
 // schemaOf returns the schema of an object. Its properties keep their order, which a grammar follows.
 func schemaOf(params []Param) json.RawMessage {
 	var properties []string
-	required := []string{}
 	for _, p := range params {
 		property, _ := json.Marshal(p) // it holds only texts and numbers
 		properties = append(properties, fmt.Sprintf("%q:%s", p.Name, property))
-		if !p.Optional {
-			required = append(required, p.Name)
-		}
 	}
-	names, _ := json.Marshal(required)
+	names, _ := json.Marshal(requiredNames(params)) // a list of strings always encodes
 	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":%s}`, strings.Join(properties, ","), names)
 }
 
-// Args is a call's arguments. It takes what small models send: a list for a
-// text, and a text for a list or a number.
+func requiredNames(params []Param) []string {
+	names := []string{} // a schema needs an empty list, not null
+	for _, p := range params {
+		if !p.Optional {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+// Args is a call's arguments. It accepts what small models send: a list for a
+// string, and a string for a list or a number.
 type Args map[string]any
 
-// ParseArgs reads a call's arguments. What is no object holds none.
+// ParseArgs reads a call's arguments. Anything but a JSON object gives none.
 func ParseArgs(raw json.RawMessage) (a Args) {
-	_ = json.Unmarshal(raw, &a)
+	_ = json.Unmarshal(raw, &a) // the tool then refuses the call for its missing arguments
 	return a
 }
 
@@ -102,7 +108,7 @@ func (a Args) fill(input reflect.Value) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		switch value.Kind() {
 		case reflect.Int:
-			n, _ := strconv.Atoi(a.Text(name))
+			n, _ := strconv.Atoi(a.Text(name)) // anything but a number counts as left out
 			value.SetInt(int64(n))
 		case reflect.Bool:
 			value.SetBool(a.Text(name) == "true")

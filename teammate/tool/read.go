@@ -3,7 +3,6 @@ package tool
 import (
 	"context"
 	"fmt"
-	"os"
 	"path"
 	"strings"
 
@@ -37,7 +36,7 @@ func (k *Toolset) readFile(ctx context.Context, in readInput) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if f.legacy {
+	if f.latin1 {
 		text += "\n[this file is not UTF-8; each byte is shown as Latin-1]"
 	}
 	return Result{Text: text + k.guides(ctx, f.path)}, nil
@@ -45,12 +44,12 @@ func (k *Toolset) readFile(ctx context.Context, in readInput) (Result, error) {
 
 // noFile refuses a path that does not exist, with those that may have been meant.
 func (k *Toolset) noFile(ctx context.Context, name string) error {
-	const mostCompared = 2000
-	files, _ := k.job.Files(ctx, path.Base(name))
+	const maxCompared = 2000
+	files, _ := k.job.Files(ctx, path.Base(name)) // the list only improves the message
 	if len(files) == 0 {
 		files, _ = k.job.Files(ctx, "")
 	}
-	return schema.Refuse(schema.BadInput, schema.Suggest(name, files[:min(len(files), mostCompared)]), "there is no file %s", name)
+	return schema.Refuse(schema.BadInput, schema.Suggest(name, files[:min(len(files), maxCompared)]), "there is no file %s", name)
 }
 
 // excerpt returns as many of the wanted lines as fit in size bytes. Unless that is all, it says how to go on.
@@ -100,30 +99,16 @@ func fitting(lines []string, size int) int {
 	return len(lines)
 }
 
-// guides returns the instructions of the folders that hold a path, unless the model has them.
+// guides returns the instructions of the directories that hold a path, unless the model has them.
 func (k *Toolset) guides(ctx context.Context, path string) (text string) {
 	if !strings.Contains(path, "/") {
 		return ""
 	}
-	guides, _ := k.job.Attempt.Guides(ctx, path) // the next call that matters tells of a desk that fails
+	guides, _ := k.job.Attempt.Guides(ctx, path) // if the coordinator is failing, the next call that matters reports that
 	for _, guide := range guides {
-		if !k.told(guide) {
+		if !k.wasShown(guide) {
 			text += "\n" + guide
 		}
 	}
 	return text
-}
-
-// files opens the worktree, and lists those of its files that match a folder or a glob.
-func (k *Toolset) files(ctx context.Context, glob string) (*os.Root, []string, error) {
-	root, err := k.job.Root(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	paths, err := k.job.Files(ctx, glob)
-	if err != nil {
-		root.Close()
-		return nil, nil, err
-	}
-	return root, paths, nil
 }

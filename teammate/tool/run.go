@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"baton/teammate/prose"
@@ -23,7 +24,7 @@ func (k *Toolset) runCommand(ctx context.Context, in runInput) (Result, error) {
 		return Result{}, refuseMask("nothing was run")
 	}
 	if in.Stop {
-		k.EndBackground()
+		k.endBackground()
 	}
 	shell := k.job.Shell()
 	result, end, err := shell.RunLasting(ctx, k.job.Dir, in.Command)
@@ -31,8 +32,8 @@ func (k *Toolset) runCommand(ctx context.Context, in runInput) (Result, error) {
 		return Result{}, err
 	}
 	k.background = append(k.background, end)
-	parts := []string{strings.Trim(middleOut(result.Output, k.page()/2), "\n")}
-	if err := k.job.LogDenials(ctx, result.Denials); err != nil {
+	parts := []string{strings.Trim(clipMiddle(result.Output, k.page()/2), "\n")}
+	if err := k.logDenials(ctx, result.Denials); err != nil {
 		return Result{}, err
 	}
 	switch {
@@ -48,13 +49,27 @@ func (k *Toolset) runCommand(ctx context.Context, in runInput) (Result, error) {
 	return Result{Text: fmt.Sprintf("%s\n[%s]", text, cmp.Or(result.Fault, "exit status 0")), Unexpected: result.Fault != ""}, nil
 }
 
+// logDenials logs each of the sandbox's denials once, for the user.
+func (k *Toolset) logDenials(ctx context.Context, denials []string) error {
+	for _, denial := range denials {
+		if slices.Contains(k.denials, denial) {
+			continue
+		}
+		k.denials = append(k.denials, denial)
+		if err := k.job.Attempt.Log(ctx, denial); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // inBackground reports whether a command looks as if it leaves something running. That decides only what the model is told.
 func inBackground(command string) bool {
 	return regexp.MustCompile(`[^&>|]&(\s|\)|$)`).MatchString(command)
 }
 
-// middleOut keeps the start of a long output, and more of its end, where a failure is summed up.
-func middleOut(output string, size int) string {
+// clipMiddle keeps the start of a long output, and more of its end, where a failure is summed up.
+func clipMiddle(output string, size int) string {
 	if len(output) <= size {
 		return output
 	}
@@ -63,8 +78,8 @@ func middleOut(output string, size int) string {
 	return fmt.Sprintf("%s\n[… %d bytes left out; to see them, send the output to a file]\n%s", head, len(output)-size, tail)
 }
 
-// EndBackground ends all that commands have left running.
-func (k *Toolset) EndBackground() {
+// endBackground ends all that commands have left running.
+func (k *Toolset) endBackground() {
 	for _, end := range k.background {
 		end()
 	}

@@ -14,33 +14,31 @@ import (
 )
 
 type listInput struct {
-	Path string `json:"path,omitempty" about:"a folder or a glob"`
+	Path string `json:"path,omitempty" about:"a directory or a glob"`
 }
 
 func (k *Toolset) listFiles(ctx context.Context, in listInput) (Result, error) {
-	root, paths, err := k.files(ctx, in.Path)
+	paths, err := k.job.Files(ctx, in.Path)
 	if err != nil {
 		return Result{}, err
 	}
-	defer root.Close()
-	return Result{Text: cmp.Or(Shape(paths, min(k.page(), prose.PageSize)), "No file matches.")}, nil
+	return Result{Text: cmp.Or(Outline(paths, min(k.page(), prose.PageSize)), "No file matches.")}, nil
 }
 
 type searchInput struct {
 	Pattern string `json:"pattern" about:"text or a regexp"`
-	Path    string `json:"path,omitempty" about:"a folder or a glob"`
+	Path    string `json:"path,omitempty" about:"a directory or a glob"`
 }
 
 func (k *Toolset) search(ctx context.Context, in searchInput) (Result, error) {
-	root, paths, err := k.files(ctx, in.Path)
+	paths, err := k.job.Files(ctx, in.Path)
 	if err != nil {
 		return Result{}, err
 	}
-	defer root.Close()
 	find := finder(in.Pattern)
 	var found strings.Builder
 	for _, path := range paths {
-		text, _ := ReadText(root, path) // what is not text has no lines
+		text, _ := k.job.ReadText(path) // a file that is unreadable or not text has no lines
 		for i, line := range linesOf(schema.MaskKnown(text)) {
 			if found.Len() > min(k.page(), prose.PageSize) || ctx.Err() != nil {
 				return Result{Text: found.String() + "[the search stopped here, in " + path + "; narrow it to see more]"}, nil
@@ -69,7 +67,7 @@ func finder(pattern string) func(line string) int {
 	}
 }
 
-// around returns a line, or of a long one the part about byte at.
+// around returns a line, or for a long line the part around byte at.
 func around(line string, at int) string {
 	const before, after = 80, 160
 	if len(line) <= before+after {

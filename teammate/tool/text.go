@@ -1,7 +1,7 @@
 package tool
 
-// This file stands between a file's bytes and the text that a model sees, which
-// is always UTF-8 with plain line ends. What is written goes back as the file was stored.
+// This file converts between a file's bytes and the text that a model sees, which is
+// always UTF-8 with LF line ends. A write keeps the file's encoding and line ends.
 
 import (
 	"context"
@@ -17,7 +17,7 @@ import (
 	"baton/teammate/workspace"
 )
 
-// A file is one of the worktree's, as a tool found it.
+// A file is a file in the worktree, as a tool read it.
 type file struct {
 	path    string
 	text    string // as a model sees it
@@ -25,55 +25,58 @@ type file struct {
 
 	stored   string // its text, with its own line ends
 	encoding disk.Encoding
-	legacy   bool // it is in no Unicode encoding, so each byte is shown as Latin-1
+	latin1   bool // it is in no Unicode encoding, so each byte is shown as Latin-1
 }
 
-// ReadText returns a file's text as a model is shown it.
-func ReadText(root *os.Root, path string) (string, error) {
-	f, err := open(root, path)
+// ReadText returns the text of a file in the worktree, as a model is shown it.
+func (j *Job) ReadText(path string) (string, error) {
+	f, err := j.open(path)
 	return f.text, err
 }
 
-func open(root *os.Root, path string) (file, error) {
-	f := file{path: path}
+func (j *Job) open(path string) (file, error) {
+	root, err := os.OpenRoot(j.Dir)
+	if err != nil {
+		return file{}, errors.New("opening the worktree: " + err.Error()) // not wrapped, or it would pass for a missing file
+	}
+	defer root.Close()
 	raw, err := workspace.ReadFile(root, path)
 	if err != nil {
-		return f, err
+		return file{}, err
 	}
+	f := file{path: path}
 	text, encoding, notUnicode := disk.Decode(raw)
 	if notUnicode == nil {
 		f.stored = text
 		f.encoding = encoding
 	} else {
 		f.stored = fromLatin1(raw)
-		f.legacy = true
+		f.latin1 = true
 	}
 	if strings.Contains(f.stored, "\x00") {
-		return file{path: path}, fmt.Errorf("%s is not text", path)
+		return file{}, fmt.Errorf("%s is not text", path)
 	}
-	f.text = plainEnds(f.stored)
+	f.text = toLF(f.stored)
 	return f, nil
 }
 
 // load opens the file that a call names. It need not exist.
 func (k *Toolset) load(ctx context.Context, name string) (file, error) {
-	root, err := k.job.Root(ctx)
-	if err != nil {
+	if err := k.job.prepare(ctx); err != nil {
 		return file{}, err
 	}
-	defer root.Close()
 	path, err := k.job.Inside(ctx, name)
 	if err != nil {
 		return file{}, err
 	}
-	f, err := open(root, path)
+	f, err := k.job.open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return file{path: path, missing: true}, nil
 	}
 	return f, err
 }
 
-func plainEnds(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+func toLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
 func fromLatin1(raw []byte) string {
 	var text strings.Builder
@@ -86,25 +89,25 @@ func fromLatin1(raw []byte) string {
 // encode returns the bytes that give f a new text, stored as the old one was.
 func (f file) encode(text string) ([]byte, error) {
 	if f.text == "" {
-		return f.encoding.Encode([]byte(text)), nil // there is no line to go by
+		return f.encoding.Encode([]byte(text)), nil // an empty file has no line ends to keep
 	}
-	text = f.withOwnEnds(strings.TrimPrefix(plainEnds(text), "\ufeff"))
-	if !f.legacy {
+	text = f.restoreLineEnds(strings.TrimPrefix(toLF(text), "\ufeff"))
+	if !f.latin1 {
 		return f.encoding.Encode([]byte(text)), nil
 	}
 	var raw []byte
 	for _, r := range text {
 		if r >= utf8.RuneSelf && !strings.ContainsRune(f.text, r) {
 			return nil, schema.Refuse(schema.BadInput, "keep the characters that it has and add only ASCII, or convert it with iconv",
-				"%s is not UTF-8, so there is no knowing how to write %q in it", f.path, r)
+				"%s is not UTF-8, so baton cannot tell how to write %q in it", f.path, r)
 		}
 		raw = append(raw, byte(r))
 	}
 	return raw, nil
 }
 
-// withOwnEnds gives each line that f had the end that it had, and a new line the end that most have.
-func (f file) withOwnEnds(text string) string {
+// restoreLineEnds gives each of f's lines its old line end, and each new line the file's usual one.
+func (f file) restoreLineEnds(text string) string {
 	crlf := strings.Count(f.stored, "\r\n")
 	if crlf == 0 {
 		return text
@@ -115,7 +118,7 @@ func (f file) withOwnEnds(text string) string {
 	}
 	had := map[string][]string{}
 	for line := range strings.Lines(f.stored) {
-		plain := plainEnds(line)
+		plain := toLF(line)
 		had[plain] = append(had[plain], line)
 	}
 	var out strings.Builder

@@ -2,7 +2,7 @@
 // from which its schema comes. Those that move a task are calls to the attempt, and
 // none can leave the worktree.
 //
-// To add one: write its input and its method, list it in [Kit.builtin], and add
+// To add one: write its input and its method, list it in Toolset.builtin, and add
 // its name to config.Tools and to the roles that should have it.
 package tool
 
@@ -46,13 +46,13 @@ type Effect int
 // The effects.
 const (
 	None   Effect = iota
-	Wrote         // it changed a file
-	Idle          // it wrote a file as that already was
+	Wrote         // the call changed a file
+	Idle          // the call wrote the text that the file already had
 	Ended         // the job is done
-	Failed        // it was refused
+	Failed        // the call was refused
 )
 
-// Result is what a call tells the model, and what it did. Beside an error, its text is a remark on that.
+// Result is what a call tells the model, and what the call did. With an error, Text is a note that follows the error.
 type Result struct {
 	Text   string
 	Effect Effect
@@ -69,38 +69,29 @@ type Tool struct {
 	Name, About string
 	Params      []Param
 
-	modes Mode
-	shape json.RawMessage // its schema, if it is another server's
-	run   func(context.Context, json.RawMessage) (Result, error)
+	modes     Mode
+	rawSchema json.RawMessage // set for an MCP server's tool
+	run       func(context.Context, json.RawMessage) (Result, error)
 }
 
 // New returns a tool whose parameters are the fields of In. A field's tags give
 // its name (json), whether it is optional (omitempty), and its description
-// (about), which is empty if the name says enough. One with no such tag is taken,
-// and not offered. Every word here is sent with every call.
+// (about), which is empty if the name says enough. A field with no about tag is
+// accepted but not offered. Every word here is sent with every call.
 func New[In any](name, about string, run func(context.Context, In) (Result, error)) Tool {
 	params := paramsOf(reflect.TypeFor[In]())
+	required := requiredNames(params)
 	return Tool{Name: name, About: about, Params: params, run: func(ctx context.Context, raw json.RawMessage) (Result, error) {
 		args := ParseArgs(raw)
-		for _, p := range params {
-			if !p.Optional && args[p.Name] == nil {
-				return Result{}, schema.Refuse(schema.BadInput, "call it again with "+namesOf(params), "%s needs the argument %s", name, p.Name)
+		for _, param := range required {
+			if args[param] == nil {
+				return Result{}, schema.Refuse(schema.BadInput, "call it again with "+strings.Join(required, ", "), "%s needs the argument %s", name, param)
 			}
 		}
 		var in In
 		args.fill(reflect.ValueOf(&in).Elem())
 		return run(ctx, in)
 	}}
-}
-
-func namesOf(params []Param) string {
-	var names []string
-	for _, p := range params {
-		if !p.Optional {
-			names = append(names, p.Name)
-		}
-	}
-	return strings.Join(names, ", ")
 }
 
 // in returns t as a tool for jobs of those modes.
@@ -112,11 +103,11 @@ func (t Tool) in(modes Mode) Tool {
 // Offer returns tools as a model is shown them.
 func Offer(tools []Tool) (offered []model.Tool) {
 	for _, t := range tools {
-		shape := t.shape
-		if shape == nil {
-			shape = schemaOf(t.Params)
+		rawSchema := t.rawSchema
+		if rawSchema == nil {
+			rawSchema = schemaOf(t.Params)
 		}
-		offered = append(offered, model.Tool{Name: t.Name, Description: t.About, Schema: shape})
+		offered = append(offered, model.Tool{Name: t.Name, Description: t.About, Schema: rawSchema})
 	}
 	return offered
 }

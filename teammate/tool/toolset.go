@@ -15,10 +15,11 @@ type Toolset struct {
 	Tools []Tool
 	Room  int // the bytes that the whole conversation may take, of which a result takes a part
 
-	// Shown returns the conversation: what the model had before it when it made the call in hand, and the rest.
+	// Shown returns the conversation: what the model had before it when it made the current call, and the rest.
 	Shown func() (before, since []model.Message)
 
 	background []func() // each ends what one command has left running
+	denials    []string // the sandbox's denials that have been logged
 	serving    bool     // the model has been told that something is running
 
 	job     *Job
@@ -35,11 +36,11 @@ func (k *Toolset) builtin() []Tool {
 		New(EditFile, "Replace exact old text with new.", k.editFile).in(Authoring),
 		New(Run, "Run a shell command.", k.runCommand).in(working),
 		New(ReadDiff, "Read a page of the change under review.", k.readDiff).in(Reviewing),
-		New(Submit, "Hand in your work.", k.submit).in(Authoring | Planning),
+		New(Submit, "Submit your work.", k.submit).in(Authoring | Planning),
 		New(Approve, "Give file:line for each criterion.", k.approve).in(Reviewing),
 		New(Reject, "Say where and what is wrong.", k.reject).in(Reviewing),
 		New(Handoff, "Pass the task, with your work, to another member.", k.handoff).in(Authoring),
-		New(Block, "Ask the person, and wait.", k.block).in(working | Planning),
+		New(Block, "Ask the user, and wait.", k.block).in(working | Planning),
 		New(Send, "Send mail.", k.send).in(working | Chatting),
 		New(AddTask, "Add a task, and get its id.", k.addTask).in(Authoring | Planning),
 		New(CancelTask, "Cancel a task that you added.", k.cancelTask).in(Authoring | Planning),
@@ -72,7 +73,7 @@ func (k *Toolset) allows(name string) bool {
 	return settings.Role.Can(name)
 }
 
-// Drop takes tools out of the kit.
+// Drop removes tools from the set.
 func (k *Toolset) Drop(names ...string) {
 	k.Tools = slices.DeleteFunc(k.Tools, func(t Tool) bool { return slices.Contains(names, t.Name) })
 }
@@ -89,4 +90,12 @@ func (k *Toolset) Call(ctx context.Context, call model.Call) (Result, error) {
 		Message: fmt.Sprintf("a %s has no tool %q here", k.job.Config.Role.Name, schema.Line(call.Name, 40)),
 		Remedy:  "use one of " + strings.Join(Names(k.Tools), ", "),
 	})
+}
+
+// Close ends the commands and the MCP servers that the tools have started.
+func (k *Toolset) Close() {
+	k.endBackground()
+	for _, end := range k.servers {
+		end()
+	}
 }

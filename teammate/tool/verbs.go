@@ -9,7 +9,7 @@ import (
 	"baton/teammate"
 )
 
-// ends finishes the job if a call has moved its task on.
+// ends ends the job if the call that ends its claim has succeeded.
 func ends(_ *schema.Task, err error) (Result, error) {
 	if err != nil {
 		return Result{}, err
@@ -33,7 +33,7 @@ type SubmitInput struct {
 
 func (k *Toolset) submit(ctx context.Context, in SubmitInput) (Result, error) {
 	served := k.serving
-	k.EndBackground() // a check must not meet the author's server, nor a file that is still changing
+	k.endBackground() // the author's server must not affect the checks, or change files
 	result, err := ends(k.job.Attempt.Submit(ctx, k.job.Task.ID, teammate.Submission{Summary: schema.MaskKnown(in.Summary)}))
 	if err != nil && served {
 		result.Text = "[what you had left running was ended first]"
@@ -100,7 +100,7 @@ type addInput struct {
 	After  []string `json:"after,omitempty" about:"ids of tasks that you have added and that come first"`
 	Role   string   `json:"role,omitempty" about:"if not coder"`
 
-	// Only a person may set these. They are passed on, to be refused.
+	// Only the user may set these. They are passed on so that the task is refused.
 	Exec   string   `json:"exec"`
 	Review []string `json:"review"`
 }

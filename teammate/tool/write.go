@@ -3,6 +3,7 @@ package tool
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"baton/schema"
@@ -10,10 +11,10 @@ import (
 	"baton/teammate/workspace"
 )
 
-// So little of a file that was never read may be replaced, since the result can show it.
+// A write may remove this much text that the model has not read, since the result can show it.
 const (
-	mostUnseenLines = 10
-	mostUnseenBytes = 1000
+	maxUnseenLines = 10
+	maxUnseenBytes = 1000
 )
 
 // whenDone follows the first write. Without it a small model rewrites its work until its turns run out.
@@ -29,8 +30,8 @@ func (k *Toolset) writeFile(ctx context.Context, in writeInput) (Result, error) 
 	if err != nil {
 		return Result{}, err
 	}
-	text := plainEnds(in.Content)
-	if err := faithful(f.path, f.text, text); err != nil {
+	text := toLF(in.Content)
+	if err := checkComplete(f.path, f.text, text); err != nil {
 		return Result{}, err
 	}
 	unseen := k.unseen(f, text)
@@ -42,7 +43,7 @@ func (k *Toolset) writeFile(ctx context.Context, in writeInput) (Result, error) 
 	for _, n := range unseen {
 		lost.WriteString(numbered(lines[n-1:n], n))
 	}
-	if len(unseen) > mostUnseenLines || lost.Len() > mostUnseenBytes || k.hasRead(f.path) {
+	if len(unseen) > maxUnseenLines || lost.Len() > maxUnseenBytes || k.hasRead(f.path) {
 		return Result{}, schema.Refuse(schema.BadInput,
 			fmt.Sprintf("change part of it with edit_file, or first call read_file with line %d", unseen[0]),
 			"nothing was written: that would remove %d line(s) of %s that you have not read", len(unseen), f.path)
@@ -54,13 +55,13 @@ func (k *Toolset) writeFile(ctx context.Context, in writeInput) (Result, error) 
 
 // save gives a file a new text, if the role and the rules allow it. The remark goes into the result.
 func (k *Toolset) save(ctx context.Context, f file, text, remark string) (Result, error) {
-	if k.copiesMask(ctx, f.text, plainEnds(text)) {
+	if k.copiesMask(ctx, f.text, toLF(text)) {
 		return Result{}, refuseMask("nothing was written")
 	}
-	if err := k.job.Attempt.MayWrite(ctx, teammate.Edit{Path: f.path, Old: f.text, New: plainEnds(text)}); err != nil {
+	if err := k.job.Attempt.MayWrite(ctx, teammate.Edit{Path: f.path, Old: f.text, New: toLF(text)}); err != nil {
 		return Result{}, err
 	}
-	if text != "" && plainEnds(text) == f.text {
+	if text != "" && toLF(text) == f.text {
 		told := "That changes nothing: " + f.path + " was like that before. Change it as the task asks, or call submit if it is done."
 		return Result{Text: told, Effect: Idle}, nil
 	}
@@ -68,15 +69,15 @@ func (k *Toolset) save(ctx context.Context, f file, text, remark string) (Result
 	if err != nil {
 		return Result{}, err
 	}
-	root, err := k.job.Root(ctx)
+	root, err := os.OpenRoot(k.job.Dir)
 	if err != nil {
-		return Result{}, err
+		return Result{}, fmt.Errorf("opening the worktree: %w", err)
 	}
 	defer root.Close()
 	if err := workspace.WriteFile(root, f.path, data); err != nil {
 		return Result{}, err
 	}
-	if !k.told(whenDone) {
+	if !k.wasShown(whenDone) {
 		remark += "\n" + whenDone
 	}
 	return Result{Text: "Wrote " + f.path + "." + remark + k.guides(ctx, f.path), Effect: Wrote}, nil

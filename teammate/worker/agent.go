@@ -1,6 +1,6 @@
 package worker
 
-// This file lets an agent that speaks the Agent Client Protocol fill the seat.
+// This file has a job done by an agent that speaks the Agent Client Protocol.
 
 import (
 	"cmp"
@@ -22,48 +22,47 @@ import (
 	"baton/teammate/tool"
 )
 
-// A proxy is another program at work on a teammate's job.
-type proxy struct {
+// An agentRun is another program's work on one job.
+type agentRun struct {
 	job    *tool.Job
 	preset agent.Preset
 	shell  sandbox.Shell
-	mail   []schema.Message // that it is being shown
+	mail   []schema.Message // shown to the agent in the current turn
 }
 
-// delegate has the teammate's agent do the job.
-func delegate(ctx context.Context, job *tool.Job, serve Serve) error {
+// runAgent has the teammate's agent do the job.
+func runAgent(ctx context.Context, job *tool.Job, serve Serve) error {
 	self := job.Config.Teammate
 	preset := agent.Find(self.Agent)
 	if err := preset.Installed(); err != nil {
 		return err
 	}
-	shell := preset.Grant(job.Shell(), self.Allow)
 	mail, err := job.Attempt.Inbox(ctx)
 	if err != nil {
 		return err
 	}
 	plain := cmp.Or(self.Protocol, preset.Protocol) == config.ProtocolStdin
-	opening, err := loop.Introduce(ctx, job, loop.Style{NoTools: plain})
+	opening, err := loop.NewOpening(ctx, job, loop.Style{NoTools: plain})
 	if err != nil {
 		return err
 	}
-	p := &proxy{job: job, preset: preset, shell: shell, mail: mail}
-	prompt := loop.System(job) + "\n" + opening.Text + letters(mail)
+	p := &agentRun{job: job, preset: preset, shell: preset.Grant(job.Shell(), self.Allow), mail: mail}
+	prompt := loop.System(job) + "\n" + opening.Text + formatMail(mail)
 	if plain {
 		return p.runPlain(ctx, prompt, opening.Pages)
 	}
 	return p.runACP(ctx, prompt, serve)
 }
 
-func letters(mail []schema.Message) (text string) {
+func formatMail(mail []schema.Message) (text string) {
 	for _, m := range mail {
-		text += "\n" + loop.Letter(m, 16000) + "\n"
+		text += "\n" + loop.FormatMail(m, 16000) + "\n"
 	}
 	return text
 }
 
-// record journals messages. A step has no usage of its own.
-func (p *proxy) record(ctx context.Context, messages []model.Message, summary string, usage *schema.Usage) error {
+// record journals messages. usage is nil for a step within a turn.
+func (p *agentRun) record(ctx context.Context, messages []model.Message, summary string, usage *schema.Usage) error {
 	turn := loop.NewTurn(p.job, messages, p.mail)
 	turn.Summary = summary
 	turn.Model = p.job.Config.Teammate.Agent
@@ -76,35 +75,35 @@ func (p *proxy) record(ctx context.Context, messages []model.Message, summary st
 	return p.job.Attempt.RecordTurn(context.WithoutCancel(ctx), turn) // the turn may have ended the claim
 }
 
-func (p *proxy) runACP(ctx context.Context, prompt string, serve Serve) error {
+func (p *agentRun) runACP(ctx context.Context, prompt string, serve Serve) error {
 	process, err := p.shell.Pipe(p.job.Dir, p.preset.Script())
 	if err != nil {
 		return err
 	}
 	err = p.connect(ctx, process, prompt, serve)
 	denials := strings.Join(process.Denials(), " ")
-	lastWords := process.Stop()
+	stderr := process.Stop()
 	if err != nil && denials != "" && ctx.Err() == nil {
 		err = fmt.Errorf("%w. %s", err, strings.TrimSuffix(denials, "."))
 	}
-	_, setback := errors.AsType[loop.AttemptError](err)
-	explained := setback || schema.HasRemedy(err) || ctx.Err() != nil
-	if err == nil || explained || lastWords == "" {
+	_, retryable := errors.AsType[loop.AttemptError](err)
+	explained := retryable || schema.HasRemedy(err) || ctx.Err() != nil
+	if err == nil || explained || stderr == "" {
 		return err
 	}
-	if excuse := agent.ClassifyExit(lastWords); excuse != nil {
-		return excuse
+	if cause := agent.ClassifyExit(stderr); cause != nil {
+		return cause
 	}
-	return fmt.Errorf("%w. It printed: %s", err, lastWords)
+	return fmt.Errorf("%w. It printed: %s", err, stderr)
 }
 
 // connect opens a session, with baton's tools, and drives it.
-func (p *proxy) connect(ctx context.Context, process *sandbox.Piped, prompt string, serve Serve) error {
+func (p *agentRun) connect(ctx context.Context, process *sandbox.Piped, prompt string, serve Serve) error {
 	// The agent's MCP server runs in its sandbox, so it only relays to this process.
 	socket := filepath.Join(process.Temp, "mcp")
 	listener, err := net.Listen("unix", socket)
 	if err != nil {
-		return err
+		return fmt.Errorf("serving baton's tools to the agent: %w", err)
 	}
 	defer listener.Close()
 	ctx, pause := context.WithCancelCause(ctx)
@@ -112,7 +111,7 @@ func (p *proxy) connect(ctx context.Context, process *sandbox.Piped, prompt stri
 	go p.accept(context.WithoutCancel(ctx), listener, serve, pause)
 	self, err := os.Executable()
 	if err != nil {
-		return err
+		return fmt.Errorf("finding baton's own program: %w", err)
 	}
 	limits := p.job.Config.Limits
 	session, err := agent.Start(ctx, process.In, process.Out, agent.Options{
@@ -131,17 +130,17 @@ func (p *proxy) connect(ctx context.Context, process *sandbox.Piped, prompt stri
 	return p.drive(ctx, session, prompt+"\n"+p.directions()+session.Advice())
 }
 
-// directions tells the agent where the tools are that its brief names.
-func (p *proxy) directions() string {
+// directions tells the agent where to find the tools that its brief names.
+func (p *agentRun) directions() string {
 	text := fmt.Sprintf("The tools %s and send are those of the MCP server %s. The task is already yours, and its id is %s.\n",
-		strings.Join(p.finishers(), ", "), agent.ServerName, p.job.Task.ID)
+		strings.Join(p.finishingTools(), ", "), agent.ServerName, p.job.Task.ID)
 	if p.job.Mode == tool.Reviewing {
 		text += "To read another page of the change, call that server's show, with page.\n"
 	}
 	return text
 }
 
-func (p *proxy) accept(ctx context.Context, listener net.Listener, serve Serve, pause func(error)) {
+func (p *agentRun) accept(ctx context.Context, listener net.Listener, serve Serve, pause func(error)) {
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
@@ -156,9 +155,8 @@ func (p *proxy) accept(ctx context.Context, listener net.Listener, serve Serve, 
 	}
 }
 
-// drive takes the agent through turns until the task has moved on. The end of a
-// turn is not a submission.
-func (p *proxy) drive(ctx context.Context, session *agent.Session, prompt string) error {
+// drive prompts the agent until the claim has ended. The end of a turn is not a submission.
+func (p *agentRun) drive(ctx context.Context, session *agent.Session, prompt string) error {
 	attempt := p.job.Attempt
 	nudges := 0
 	for n := 1; ; n++ {
@@ -174,49 +172,49 @@ func (p *proxy) drive(ctx context.Context, session *agent.Session, prompt string
 			return err
 		}
 		p.mail, err = attempt.Inbox(ctx)
-		urge := loop.Urge(p.job.Mode, p.finishers())
+		reminder := loop.Reminder(p.job.Mode, p.finishingTools())
 		switch {
 		case err != nil:
 			return err
 		case turn.Declined:
 			return fmt.Errorf("%w: %s", model.ErrRefused, schema.Line(cmp.Or(turn.Text, "it gave no reason"), 500))
 		case len(p.mail) > 0:
-			prompt = turn.Refused + letters(p.mail)
+			prompt = turn.Refused + formatMail(p.mail)
 		case turn.Refused != "" || turn.Cut: // most agents end their turn at a refusal, which is not giving up
-			prompt = turn.Refused + "Go on with the task. " + urge
+			prompt = turn.Refused + "Go on with the task. " + reminder
 		case nudges == loop.MaxNudges:
-			return gaveUp(turn)
+			return stallError(turn)
 		default:
 			nudges++
-			prompt = loop.WordsAlone + urge
+			prompt = loop.NoCall + reminder
 		}
 	}
 }
 
-// gaveUp says why an agent keeps ending its turn. Some pass on their provider's error as words of their own.
-func gaveUp(turn agent.Turn) error {
-	if excuse := agent.ClassifyExit(turn.Text); excuse != nil && turn.Calls == 0 {
-		return excuse
+// stallError explains why an agent keeps ending its turn. Some agents report their provider's error as an ordinary reply.
+func stallError(turn agent.Turn) error {
+	if cause := agent.ClassifyExit(turn.Text); cause != nil && turn.Calls == 0 {
+		return cause
 	}
 	return loop.AttemptError("the agent ended its turn without finishing the task. It said: " + schema.Line(turn.Text, 500))
 }
 
-// finishers lists the tools by which the agent can end its job.
-func (p *proxy) finishers() []string {
+// finishingTools lists the tools by which the agent can end its job.
+func (p *agentRun) finishingTools() []string {
 	if p.job.Mode == tool.Reviewing {
 		return []string{tool.Approve, tool.Reject, tool.Block}
 	}
 	return []string{tool.Submit, tool.Block}
 }
 
-func (p *proxy) turn(ctx context.Context, session *agent.Session, prompt string) (agent.Turn, error) {
+func (p *agentRun) turn(ctx context.Context, session *agent.Session, prompt string) (agent.Turn, error) {
 	mail := p.mail
 	turn, err := session.Prompt(ctx, prompt, agent.Listener{
-		// The agent may submit within the turn, so its mail counts as read once it shows life. What stays unread is shown again.
+		// The agent may submit within the turn, so its mail counts as read at its first output. If Ack fails, the mail is shown again.
 		Alive: func() { _ = p.job.Attempt.Ack(ctx, mail) },
-		// A desk that cannot record says so at the end of the turn.
+		// If recording fails, it fails again at the end of the turn, and is reported there.
 		Step:      func(step []model.Message) { _ = p.record(ctx, step, summarize(step), nil) },
-		Interrupt: func() bool { return p.steeredBeyond(ctx, mail) },
+		Interrupt: func() bool { return p.hasNewUserMail(ctx, mail) },
 	})
 	if err := p.record(ctx, turn.Rest, summarize(turn.Rest), &turn.Usage); err != nil {
 		return turn, err
@@ -234,9 +232,9 @@ func summarize(messages []model.Message) string {
 	return "ended its turn"
 }
 
-// steeredBeyond reports whether the person has said something besides what was given.
-func (p *proxy) steeredBeyond(ctx context.Context, given []schema.Message) bool {
-	mail, _ := p.job.Attempt.Inbox(ctx)
+// hasNewUserMail reports whether the inbox has mail from the user besides the given messages.
+func (p *agentRun) hasNewUserMail(ctx context.Context, given []schema.Message) bool {
+	mail, _ := p.job.Attempt.Inbox(ctx) // the inbox is read again after the turn, and a failure is reported there
 	return slices.ContainsFunc(mail, func(m schema.Message) bool {
 		old := slices.ContainsFunc(given, func(g schema.Message) bool { return g.ID == m.ID })
 		return m.From == schema.Human && !old

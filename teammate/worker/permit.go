@@ -18,12 +18,12 @@ var toolFor = map[string]string{
 }
 
 // permit answers the agent's request for permission from the role and the rules.
-func (p *proxy) permit(ctx context.Context, r agent.Request) error {
+func (p *agentRun) permit(ctx context.Context, r agent.Request) error {
 	if ctx.Err() != nil { // the claim has ended
 		return context.Cause(ctx)
 	}
 	attempt, needs := p.job.Attempt, toolFor[r.Kind]
-	if !p.may(needs) {
+	if !p.roleAllows(needs) {
 		message := fmt.Sprintf("a %s may not %s here", p.job.Config.Role.Name, r.Kind)
 		return attempt.Refuse(ctx, schema.Refusal{Code: schema.CodeNoTool, Message: message, Remedy: "do without it"})
 	}
@@ -45,7 +45,7 @@ func (p *proxy) permit(ctx context.Context, r agent.Request) error {
 	return nil
 }
 
-func (p *proxy) may(needs string) bool {
+func (p *agentRun) roleAllows(needs string) bool {
 	role := p.job.Config.Role
 	if needs == tool.WriteFile {
 		return p.job.Mode != tool.Reviewing && (role.Can(tool.WriteFile) || role.Can(tool.EditFile))

@@ -1,6 +1,6 @@
 package worker
 
-// This file lets a plain command fill the seat: it reads the brief, and exits.
+// This file has a job done by a plain command, which reads the brief and exits.
 
 import (
 	"context"
@@ -15,16 +15,16 @@ import (
 	"baton/teammate/tool"
 )
 
-// What a plain command is told of how to end.
+// These tell a plain command how to finish.
 const (
 	authorEnding   = "You have no baton tools: change the files, print a summary, and exit with status 0."
 	reviewerEnding = "You have no baton tools: print nothing but your verdict, as " +
 		`{"name":"approve","arguments":{"evidence":["…"]}} or {"name":"reject","arguments":{"issues":["…"]}}`
 )
 
-func (p *proxy) runPlain(ctx context.Context, prompt string, pages int) error {
+func (p *agentRun) runPlain(ctx context.Context, prompt string, pages int) error {
 	job := p.job
-	for n := 2; n <= pages; n++ { // it cannot ask for the other pages
+	for n := 2; n <= pages; n++ { // the command cannot ask for the other pages
 		page, err := job.Attempt.DiffPage(ctx, job.Task.ID, n)
 		if err != nil {
 			return err
@@ -39,15 +39,15 @@ func (p *proxy) runPlain(ctx context.Context, prompt string, pages int) error {
 	if err != nil {
 		return err
 	}
-	result.Output = schema.MaskKnown(result.Output) // a secret that has been cut short is no longer found
+	result.Output = schema.MaskKnown(result.Output) // before clipping, which could split a secret
 	exchange := []model.Message{{Role: model.User, Content: prompt}, {Role: model.Assistant, Content: result.Output}}
 	mail := p.mail
 	if err := p.record(ctx, exchange, "ran "+job.Config.Teammate.Agent, &schema.Usage{}); err != nil {
 		return err
 	}
 	if result.Fault != "" {
-		if excuse := agent.ClassifyExit(strings.ReplaceAll(result.Output, prompt, "")); excuse != nil {
-			return excuse
+		if cause := agent.ClassifyExit(strings.ReplaceAll(result.Output, prompt, "")); cause != nil {
+			return cause
 		}
 		return loop.AttemptError(fmt.Sprintf("the agent failed (%s): %s", result.Fault, strings.TrimSpace(prose.Tail(result.Output, 500)+"\n"+p.shell.Explain(result))))
 	}
@@ -60,10 +60,10 @@ func (p *proxy) runPlain(ctx context.Context, prompt string, pages int) error {
 	return p.takeVerdict(ctx, prompt, result.Output)
 }
 
-func (p *proxy) takeVerdict(ctx context.Context, prompt, output string) error {
+func (p *agentRun) takeVerdict(ctx context.Context, prompt, output string) error {
 	verdict, given := verdictIn(output, prompt+reviewerEnding)
 	if !given {
-		return loop.AttemptError("the agent gave no one verdict, which has to end its output on a line of its own. It said: " + prose.Tail(output, 500))
+		return loop.AttemptError("the agent gave no single verdict, which has to end its output on a line of its own. It said: " + prose.Tail(output, 500))
 	}
 	if _, err := tool.NewToolset(p.job).Call(ctx, verdict); err != nil {
 		return loop.AttemptError(err.Error())
@@ -71,8 +71,8 @@ func (p *proxy) takeVerdict(ctx context.Context, prompt, output string) error {
 	return nil
 }
 
-// verdictIn returns the verdict that a plain reviewer's output is, or ends with. Its standard error is mixed in, so lines may come first.
-// After those, a call is only quoted if it is fenced, is introduced by a colon, or is in what the reviewer was shown.
+// verdictIn returns the verdict that ends a plain reviewer's output. Other lines, such as its standard error, may come first.
+// A call after such lines is a quotation, and no verdict, if it is fenced, follows a colon, or is in what the reviewer was shown.
 func verdictIn(output, shown string) (_ model.Call, given bool) {
 	calls := model.ParseCalls(output)
 	if len(calls) == 0 {
@@ -97,12 +97,10 @@ func closingCalls(output, shown string) []model.Call {
 			continue
 		}
 		fenced := strings.Count(before, "```")%2 == 1
-		if fenced || strings.HasSuffix(before, ":") || strings.Contains(withoutSpace(shown), withoutSpace(rest)) {
+		if fenced || strings.HasSuffix(before, ":") || strings.Contains(tool.WithoutSpace(shown), tool.WithoutSpace(rest)) {
 			return nil
 		}
 		return calls
 	}
 	return nil
 }
-
-func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }

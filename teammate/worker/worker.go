@@ -1,5 +1,5 @@
-// Package worker is a teammate's life: take a task, fill the seat with a model,
-// an agent or a command, and hand the work in. It knows only a [teammate.Coordinator].
+// Package worker is a teammate's main loop: claim a task, have a model, an agent
+// or a command do it, and end the claim if that fails. It knows only a [teammate.Coordinator].
 package worker
 
 import (
@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"baton/schema"
@@ -37,31 +38,32 @@ type worker struct {
 	current     teammate.Attempt // the latest
 
 	client    *model.Client
-	heard     []schema.Message // read while idle, and kept for the next task
+	idleMail  []schema.Message // read while idle, and kept for the next task
 	mailAfter time.Time        // until then, mail waits for a task
 }
 
-// Work does whatever the desk has for it, until ctx ends.
+// Work does the work that the coordinator gives it, until ctx ends.
 func Work(ctx context.Context, coordinator teammate.Coordinator, serve Serve) error {
 	w := &worker{coordinator: coordinator, serve: serve}
 	for {
 		err := w.step(ctx)
-		if schema.IsInfrastructure(err) { // as when work cannot be saved
+		if schema.IsInfrastructure(err) { // for example, work cannot be saved
 			err = w.coordinator.Pause(ctx, err.Error())
 		}
 		switch {
 		case ctx.Err() != nil:
 			return nil //nolint:nilerr // leaving releases the claim
 		case errors.Is(err, model.ErrOutage):
-			w.sitOut(ctx)
+			w.waitForModel(ctx)
 		case err != nil:
 			return err
 		}
 	}
 }
 
-func (w *worker) sitOut(ctx context.Context) {
-	_ = w.current.Announce(ctx, teammate.Down) // the next call tells of a desk that fails
+// waitForModel waits after an outage, and has the model opened again.
+func (w *worker) waitForModel(ctx context.Context) {
+	_ = w.current.Announce(ctx, teammate.Down) // if the coordinator is failing, the next call reports that
 	w.client = nil
 	select {
 	case <-ctx.Done():
@@ -69,7 +71,7 @@ func (w *worker) sitOut(ctx context.Context) {
 	}
 }
 
-// step waits for one kind, and does it.
+// step waits for one piece of work, and does it.
 func (w *worker) step(ctx context.Context) error {
 	kind, err := w.coordinator.Next(ctx, w.mailAfter)
 	if err != nil {
@@ -83,72 +85,54 @@ func (w *worker) step(ctx context.Context) error {
 		w.client = nil
 	}
 	w.current = w.coordinator.Attempt(teammate.NoClaim)
-	job := &tool.Job{Attempt: w.current, Config: settings}
 	if kind == teammate.WorkMail {
-		return w.readMail(ctx, job)
+		return w.readMail(ctx, settings)
 	}
-	a, err := w.coordinator.Take(ctx, kind, w.brain(settings))
-	if schema.Code(err) == schema.NothingReady { // another was quicker
+	modelName := cmp.Or(settings.Teammate.Agent, settings.Model.Name)
+	if w.client != nil {
+		modelName = w.client.Name
+	}
+	a, err := w.coordinator.Take(ctx, kind, modelName)
+	if schema.Code(err) == schema.NothingReady { // another teammate claimed it first
 		return nil
 	}
 	if err != nil {
 		return err
 	}
 	w.current = w.coordinator.Attempt(a.AttemptID())
-	job.Attempt = w.current
-	job.Task = a.Task
-	job.Brief = a.Brief
-	job.Mode = tool.Authoring
+	job := &tool.Job{Attempt: w.current, Config: settings, Mode: tool.Authoring, Task: a.Task, Brief: a.Brief}
 	if a.State == schema.Review {
 		job.Mode = tool.Reviewing
 	}
-	return w.seeThrough(ctx, job)
+	return w.runClaim(ctx, job)
 }
 
-// brain names what does the teammate's thinking.
-func (w *worker) brain(settings teammate.WorkerConfig) string {
-	if w.client != nil {
-		return w.client.Name
-	}
-	return cmp.Or(settings.Teammate.Agent, settings.Model.Name)
-}
+var errClaimLost = errors.New("the task was taken away")
 
-var errTaken = errors.New("the task was taken away")
-
-// seeThrough sees a claim to its end, whatever that is.
-func (w *worker) seeThrough(ctx context.Context, job *tool.Job) error {
-	held, stop := w.whileHeld(ctx)
+// runClaim runs an attempt, and stops it early if the claim is lost. It saves the work however the attempt ends.
+func (w *worker) runClaim(ctx context.Context, job *tool.Job) error {
+	held, cancel := context.WithCancelCause(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		if job.Attempt.AwaitLoss(held) == nil {
+			cancel(errClaimLost)
+		}
+	})
 	err := w.attempt(held, job)
-	taken := errors.Is(context.Cause(held), errTaken)
-	stop()
+	cancel(nil)
+	watcher.Wait()
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if err != nil && !taken {
-		if err := w.giveUp(ctx, job.Task.ID, err); err != nil {
+	if err != nil && !errors.Is(context.Cause(held), errClaimLost) {
+		if err := w.endFailed(ctx, job.Task.ID, err); err != nil {
 			return err
 		}
 	}
-	return w.current.Finish(ctx)
+	return job.Attempt.Finish(ctx)
 }
 
-// whileHeld returns a context that ends with the claim on the task in hand.
-func (w *worker) whileHeld(ctx context.Context) (held context.Context, stop func()) {
-	held, cancel := context.WithCancelCause(ctx)
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		if w.current.AwaitLoss(held) == nil {
-			cancel(errTaken)
-		}
-	}()
-	return held, func() {
-		cancel(nil)
-		<-done
-	}
-}
-
-// attempt works on a claimed task. With no error, it has moved the task on.
+// attempt works on a claimed task. If it returns nil, the claim has ended.
 func (w *worker) attempt(ctx context.Context, job *tool.Job) error {
 	prepared, err := w.current.Prepare(ctx)
 	if err != nil {
@@ -161,7 +145,7 @@ func (w *worker) attempt(ctx context.Context, job *tool.Job) error {
 	case job.Task.Exec != "" && job.Mode == tool.Authoring:
 		return execute(ctx, job)
 	case job.Config.Teammate.Agent != "":
-		return delegate(ctx, job, w.serve)
+		return runAgent(ctx, job, w.serve)
 	}
 	return w.converse(ctx, job)
 }
@@ -174,35 +158,35 @@ func (w *worker) converse(ctx context.Context, job *tool.Job) error {
 		}
 		w.client = client
 	}
-	c := loop.Conversation{Job: job, Toolset: tool.NewToolset(job), Client: w.client, Heard: w.heard}
+	c := loop.Conversation{Job: job, Toolset: tool.NewToolset(job), Client: w.client, IdleMail: w.idleMail}
 	err := c.Run(ctx)
-	w.heard = c.Heard[max(0, len(c.Heard)-keptMail):]
-	if job.Mode == tool.Authoring { // it has been told
-		w.heard = nil
+	w.idleMail = c.IdleMail[max(0, len(c.IdleMail)-keptMail):]
+	if job.Mode == tool.Authoring { // the mail was in this task's opening
+		w.idleMail = nil
 	}
 	return err
 }
 
-// giveUp ends a claim whose attempt failed. An outage or a pause costs the task nothing,
-// a setback costs an attempt, and anything else is for the person.
-func (w *worker) giveUp(ctx context.Context, id string, why error) (err error) {
+// endFailed ends a claim whose attempt failed. An outage or a pause requeues the task, a [loop.AttemptError]
+// releases it and counts as an attempt, and any other error blocks it for the user.
+func (w *worker) endFailed(ctx context.Context, id string, why error) (err error) {
 	if limit, reached := errors.AsType[agent.LimitError](why); reached {
 		why = w.current.Stop(ctx, teammate.LimitReached{Limit: limit.Limit, Fact: strings.Replace(why.Error(), limit.Error(), limit.Fact, 1)})
 	}
-	_, setback := errors.AsType[loop.AttemptError](why)
+	_, retryable := errors.AsType[loop.AttemptError](why)
 	outage := errors.Is(why, model.ErrOutage)
 	switch {
 	case schema.IsInfrastructure(why):
 		err = w.coordinator.Pause(ctx, why.Error())
-	case setback:
+	case retryable:
 		_, err = w.current.Release(ctx, id, why.Error())
 	case outage || schema.Code(why) == teammate.CodeSpent:
 		err = w.current.Requeue(ctx, why.Error())
 	default:
 		_, err = w.current.Block(ctx, id, why.Error())
 	}
-	takenMeanwhile := schema.Code(err) != ""
-	if err != nil && !takenMeanwhile {
+	claimLost := schema.Code(err) != ""
+	if err != nil && !claimLost {
 		return err
 	}
 	if outage {
@@ -212,12 +196,11 @@ func (w *worker) giveUp(ctx context.Context, id string, why error) (err error) {
 }
 
 // readMail gives an idle teammate one read-only turn on its mail.
-func (w *worker) readMail(ctx context.Context, job *tool.Job) error {
-	job.Mode = tool.Chatting
-	err := w.converse(ctx, job)
+func (w *worker) readMail(ctx context.Context, settings teammate.WorkerConfig) error {
+	err := w.converse(ctx, &tool.Job{Attempt: w.current, Config: settings, Mode: tool.Chatting})
 	if err != nil && ctx.Err() == nil && schema.Code(err) != schema.CodeLimit {
 		w.mailAfter = time.Now().Add(mailPause)
-		return w.current.Log(ctx, "its mail has to wait: "+err.Error())
+		return w.current.Log(ctx, "cannot read its mail yet: "+err.Error())
 	}
 	return nil
 }
@@ -232,7 +215,7 @@ func execute(ctx context.Context, job *tool.Job) error {
 	if err != nil {
 		return err
 	}
-	result.Output = schema.Mask(result.Output) // a secret that has been cut short is no longer found
+	result.Output = schema.Mask(result.Output) // before clipping, which could split a secret
 	if result.Fault == "" {
 		return submitFor(ctx, job, fmt.Sprintf("Ran `%s`.\n%s", command, prose.Tail(result.Output, 8000)))
 	}
@@ -243,20 +226,20 @@ func execute(ctx context.Context, job *tool.Job) error {
 	return loop.AttemptError(fmt.Sprintf("`%s` failed (%s): %s", command, result.Fault, said))
 }
 
-// submitFor submits for something that cannot be told of a refusal, or of steering.
+// submitFor submits on behalf of a command, which cannot react to a refusal or to the user's edits.
 func submitFor(ctx context.Context, job *tool.Job, summary string) error {
 	now, err := job.Attempt.Task(ctx, job.Task.ID)
 	if err != nil {
 		return err
 	}
 	if len(now.UnreadEdits) > 0 {
-		return job.Attempt.Requeue(ctx, "the person changed it meanwhile, so it starts again")
+		return job.Attempt.Requeue(ctx, "you changed the task while it ran, so it starts again")
 	}
 	_, err = job.Attempt.Submit(ctx, job.Task.ID, teammate.Submission{Summary: summary})
 	switch schema.Code(err) {
 	case "":
 		return err
-	case schema.CodeWarned: // its next brief has that
+	case schema.CodeWarned: // the next brief includes the warning
 		return job.Attempt.Requeue(ctx, err.Error())
 	case schema.CodeUnchanged:
 		return job.Attempt.Stop(ctx, teammate.Exceeded("", "%v", err))

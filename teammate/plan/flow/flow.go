@@ -64,7 +64,7 @@ type Script struct {
 
 // Names lists the flows that a repository can run.
 func Names(root string) (names []string) {
-	own, _ := fs.Glob(os.DirFS(root), Dir+"/*.star")
+	own, _ := fs.Glob(os.DirFS(root), Dir+"/*.star") // Glob fails only on a bad pattern
 	ours, _ := fs.Glob(builtin, "flows/*.star")
 	for _, file := range slices.Concat(own, ours) {
 		names = append(names, strings.TrimSuffix(path.Base(file), ".star"))
@@ -96,7 +96,7 @@ func Load(root, name string) (*Script, error) {
 	return compile(name, file, source)
 }
 
-// Check says what is wrong with a script, short of running it.
+// Check reports what is wrong with a script, without running it.
 func Check(name, source string) error {
 	_, err := compile(name, name+".star", source)
 	if err == nil && !strings.Contains(source, "task(") {
@@ -111,13 +111,13 @@ func compile(name, file, source string) (*Script, error) {
 		return slices.Contains([]string{"task", "wait", "cancel", "args"}, name)
 	})
 	if err != nil {
-		return nil, mistake(file, err).Refuse()
+		return nil, compileFinding(file, err).Refuse()
 	}
 	return &Script{Name: name, Source: source, program: program}, nil
 }
 
-// mistake places the first error that the compiler found.
-func mistake(file string, err error) schema.Finding {
+// compileFinding returns the compiler's first error, with its line.
+func compileFinding(file string, err error) schema.Finding {
 	finding := schema.Finding{File: file, Line: 1, What: err.Error(), Fix: "correct the script"}
 	if e, ok := errors.AsType[syntax.Error](err); ok {
 		finding.Line = int(e.Pos.Line)
@@ -128,13 +128,4 @@ func mistake(file string, err error) schema.Finding {
 		finding.What = list[0].Msg
 	}
 	return finding
-}
-
-// Source returns the source of a flow.
-func Source(root, name string) (string, error) {
-	script, err := Load(root, name)
-	if err != nil {
-		return "", err
-	}
-	return script.Source, nil
 }

@@ -29,7 +29,7 @@ func (s *Script) Run(ctx context.Context, host Host, args map[string]string, ste
 	return output, explain(err, "the tasks that it added are kept, and it goes on from them when you run it again")
 }
 
-// Try runs the script as far as it can go with no team, and says what is wrong with it or its arguments up to there.
+// Try runs the script up to its first call to the team, and reports any error in the script or its arguments.
 func (s *Script) Try(args map[string]string, steps int) error {
 	_, err := s.run(context.Background(), noTeam{}, args, steps)
 	if errors.Is(err, errNoTeam) || errors.Is(err, ErrSteps) { // a limit is for the run to record
@@ -58,7 +58,7 @@ func (s *Script) run(ctx context.Context, host Host, args map[string]string, ste
 	defer context.AfterFunc(ctx, func() { thread.Cancel("stopped") })()
 	dict := starlark.NewDict(len(args))
 	for _, key := range slices.Sorted(maps.Keys(args)) {
-		_ = dict.SetKey(starlark.String(key), starlark.String(args[key]))
+		_ = dict.SetKey(starlark.String(key), starlark.String(args[key])) // a string is always a valid key
 	}
 	r := &run{ctx: ctx, host: host, added: map[string]int{}}
 	_, err := s.program.Init(thread, starlark.StringDict{
@@ -125,7 +125,7 @@ func (r *run) task(_ *starlark.Thread, fn *starlark.Builtin, args starlark.Tuple
 			return nil, err
 		}
 	}
-	ones := map[string]*string{
+	scalars := map[string]*string{
 		"title": &spec.Title, "body": &spec.Body, "role": &spec.Role, "for": &spec.For, "priority": &spec.Priority, "exec": &spec.Exec, "key": &key,
 	}
 	lists := map[string]*[]string{
@@ -137,12 +137,12 @@ func (r *run) task(_ *starlark.Thread, fn *starlark.Builtin, args starlark.Tuple
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("task: %s: %w", field, err)
-		case ones[field] != nil:
-			*ones[field] = strings.Join(values, "\n")
+		case scalars[field] != nil:
+			*scalars[field] = strings.Join(values, "\n")
 		case lists[field] != nil:
 			*lists[field] = values
 		default:
-			known := slices.Concat(slices.Sorted(maps.Keys(ones)), slices.Sorted(maps.Keys(lists)))
+			known := slices.Concat(slices.Sorted(maps.Keys(scalars)), slices.Sorted(maps.Keys(lists)))
 			return nil, fmt.Errorf("task: there is no field %q; %s", field, schema.Suggest(field, known))
 		}
 	}

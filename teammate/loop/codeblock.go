@@ -1,7 +1,7 @@
 package loop
 
-// This file takes a file from a model that acts through a schema. One so weak
-// garbles code inside a JSON string, so it is asked for a code block instead.
+// This file gets a file's text from a guided model. Such a model garbles
+// code inside a JSON string, so it is asked for a code block instead.
 
 import (
 	"context"
@@ -16,9 +16,9 @@ import (
 	"baton/teammate/tool"
 )
 
-// dictate asks for a file's new text. If the reply holds one, it is a call of write_file.
-func (w *weak) dictate(ctx context.Context, h *history, path string) (model.Reply, error) {
-	old := w.oldText(ctx, path)
+// askForFile asks for a file's new text. If the reply holds one, it is a call of write_file.
+func (w *guided) askForFile(ctx context.Context, h *history, path string) (model.Reply, error) {
+	old := w.oldText(path)
 	if len(old) > bytesPerToken*w.client.MaxReply() {
 		return model.Reply{}, schema.Refuse(schema.BadInput, "raise context, or use a model with tools",
 			"%s is too long for this model to write out whole", path)
@@ -28,12 +28,12 @@ func (w *weak) dictate(ctx context.Context, h *history, path string) (model.Repl
 	if err != nil {
 		return reply, err
 	}
-	h.aside(request)
+	h.addAside(request)
 	text, ok := fileIn(reply, path, old)
-	if !ok && reply.Cut { // it has run on, and shown that again it would do the same
+	if !ok && reply.Cut { // the reply never ended, and the model would repeat it if it saw all of it
 		const shown = 100 // bytes
 		w.failures++
-		h.aside(reply.Message)
+		h.addAside(reply.Message)
 		reply.Message = model.Message{Role: model.Assistant, Content: prose.Clip(reply.Content, shown)}
 	}
 	if !ok {
@@ -47,36 +47,31 @@ func (w *weak) dictate(ctx context.Context, h *history, path string) (model.Repl
 	return reply, err
 }
 
-// oldText returns a file's text, or "". write_file tells what is wrong with the worktree or the path.
-func (w *weak) oldText(ctx context.Context, path string) string {
-	root, err := w.job.Root(ctx)
-	if err != nil {
-		return ""
-	}
-	defer root.Close()
+// oldText returns a file's text, or "" if it cannot be read. write_file then reports the error.
+func (w *guided) oldText(path string) string {
 	if !w.job.Config.Role.Can(tool.ReadFile) {
 		return ""
 	}
-	text, _ := tool.ReadText(root, path)
+	text, _ := w.job.ReadText(path)
 	return text
 }
 
 // request asks for a file. Without the old text and the task right before it,
 // the model copies the file as it was, or writes the new part alone.
-func (w *weak) request(path, old string) string {
+func (w *guided) request(path, old string) string {
 	t := w.job.Task
 	task := strings.TrimSuffix(t.Title, ".") + ". "
 	if len(t.Issues) > 0 {
 		task += "Its last review found: " + schema.Line(strings.Join(t.Issues, " "), 500) + "\n"
 	}
-	if w.told != nil {
+	if w.warning != nil {
 		const sentBack = "The task was: %sYour work was sent back: %s. Deal with that in %s, adding only a few lines. "
-		task = fmt.Sprintf(sentBack, task, schema.Line(w.told.Error(), 500), path)
+		task = fmt.Sprintf(sentBack, task, schema.Line(w.warning.Error(), 500), path)
 	}
 	if old == "" {
 		return task + "Reply with the whole of " + path + ", in one code block, and nothing else."
 	}
-	if w.refused && !w.changed && w.told == nil {
+	if w.refused && !w.changed && w.warning == nil {
 		task += "That file was refused, so it is wrong: write it in another way. "
 	}
 	return fmt.Sprintf("%s is now:\n```\n%s\n```\n%sReply with the whole changed file, in one code block, and nothing else.",
@@ -114,21 +109,20 @@ func fileIn(reply model.Reply, path, old string) (text string, ok bool) {
 
 // isBareFile reports whether a reply with no code block is a file, and not an action or one line of talk.
 func isBareFile(reply model.Reply, lines int, old string) bool {
-	if reply.Cut || endsWithCall(reply.Content) {
+	start := strings.IndexAny(reply.Content, "{<")
+	endsWithCall := start >= 0 && len(model.ParseCalls(reply.Content[start:])) > 0
+	if reply.Cut || endsWithCall {
 		return false
 	}
 	return lines > 1 || old == "" && strings.TrimSpace(reply.Content) != ""
 }
 
-// endsWithCall reports whether a reply ends with an action, after any talk.
-func endsWithCall(text string) bool {
-	start := strings.IndexAny(text, "{<")
-	return start >= 0 && len(model.ParseCalls(text[start:])) > 0
-}
-
 // chooseBlock returns the first block that revises the old text, or else the first that is no action.
 func chooseBlock(blocks []string, path, old string) (string, bool) {
-	blocks = slices.DeleteFunc(blocks, func(block string) bool { return action(block, path) })
+	isCall := func(block string) bool {
+		return len(model.ParseCalls(block)) > 0 && json.Valid([]byte(block)) && !strings.HasSuffix(path, ".json")
+	}
+	blocks = slices.DeleteFunc(blocks, isCall)
 	if len(blocks) == 0 {
 		return "", false
 	}
@@ -138,11 +132,6 @@ func chooseBlock(blocks []string, path, old string) (string, bool) {
 		}
 	}
 	return blocks[0], true
-}
-
-// action reports whether a block is JSON that is about a file, and not its text.
-func action(block, path string) bool {
-	return len(model.ParseCalls(block)) > 0 && json.Valid([]byte(block)) && !strings.HasSuffix(path, ".json")
 }
 
 // revises reports whether a block keeps half of the old lines. One that does

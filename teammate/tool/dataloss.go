@@ -20,8 +20,8 @@ func countLines(text string) map[string]int {
 	return counts
 }
 
-// beyond returns the numbers of those lines of text, blank ones aside, that are more than counts has. It uses counts up.
-func beyond(text string, counts map[string]int) (numbers []int) {
+// extraLines returns the numbers of the non-blank lines that occur in text more often than counts says. It decrements counts.
+func extraLines(text string, counts map[string]int) (numbers []int) {
 	for i, line := range linesOf(text) {
 		counts[line]--
 		if counts[line] < 0 && strings.TrimSpace(line) != "" {
@@ -39,7 +39,7 @@ func (k *Toolset) unseen(f file, text string) []int {
 	seen := map[string]int{}
 	before, _ := k.Shown()
 	for _, m := range before {
-		for _, line := range linesOf(plainEnds(wordsOf(m))) {
+		for _, line := range linesOf(toLF(messageText(m))) {
 			seen[line]++
 			if bare, ok := unnumbered(line); ok {
 				seen[bare]++
@@ -49,11 +49,11 @@ func (k *Toolset) unseen(f file, text string) []int {
 	for line, kept := range countLines(schema.MaskKnown(text)) {
 		seen[line] = max(seen[line], kept)
 	}
-	return beyond(schema.MaskKnown(f.text), seen)
+	return extraLines(schema.MaskKnown(f.text), seen)
 }
 
-// wordsOf returns what a message says, and what its calls have written.
-func wordsOf(m model.Message) string {
+// messageText returns what a message says, and what its calls have written.
+func messageText(m model.Message) string {
 	texts := []string{m.Content}
 	for _, call := range m.Calls {
 		args := ParseArgs(call.Args)
@@ -65,7 +65,7 @@ func wordsOf(m model.Message) string {
 	return strings.Join(texts, "\n")
 }
 
-// hasRead reports whether the model has asked to read a file. It may then take what it has for all of it.
+// hasRead reports whether the model has asked to read a file. If so, the model may mistake a part for the whole.
 func (k *Toolset) hasRead(path string) bool {
 	reads := func(call model.Call) bool {
 		name := ParseArgs(call.Args).Text("path")
@@ -76,26 +76,26 @@ func (k *Toolset) hasRead(path string) bool {
 	return slices.ContainsFunc(before, func(m model.Message) bool { return slices.ContainsFunc(m.Calls, reads) })
 }
 
-// told reports whether the conversation holds a text.
-func (k *Toolset) told(text string) bool {
+// wasShown reports whether the conversation holds a text.
+func (k *Toolset) wasShown(text string) bool {
 	holds := func(m model.Message) bool { return strings.Contains(m.Content, strings.TrimSpace(text)) }
 	return slices.ContainsFunc(slices.Concat(k.Shown()), holds)
 }
 
-// faithful refuses a new text that holds baton's own marks, or a placeholder in place of what it removes.
-func faithful(path, old, text string) error {
+// checkComplete refuses a new text that holds baton's line numbers or omission marks, or a placeholder for the text that it removes.
+func checkComplete(path, old, text string) error {
 	lines := linesOf(text)
-	added := beyond(text, countLines(old))
-	removed := len(beyond(old, countLines(text)))
+	added := extraLines(text, countLines(old))
+	removed := len(extraLines(old, countLines(text)))
 	if copiesNumbers(lines, old) {
 		return schema.Refuse(schema.BadInput, "leave them out, or change part of the file with edit_file",
 			"nothing was written: the numbers that start each line are read_file's, and no part of %s", path)
 	}
-	mostlyRemoves := removed > mostUnseenLines && removed > 2*len(added)
+	mostlyRemoves := removed > maxUnseenLines && removed > 2*len(added)
 	for _, n := range added {
 		line := strings.TrimSpace(lines[n-1])
 		bareDots := line == "..." || line == "…" // in some languages that is code
-		if ownMark().MatchString(line) || removed > 0 && isPlaceholder(line) || bareDots && mostlyRemoves {
+		if omissionMark().MatchString(line) || removed > 0 && isPlaceholder(line) || bareDots && mostlyRemoves {
 			return schema.Refuse(schema.BadInput, "write every line out, or use edit_file on only the lines that change",
 				"nothing was written: %q is a placeholder, and %s would lose the text that it stands for", schema.Line(line, 80), path)
 		}
@@ -115,8 +115,8 @@ func copiesNumbers(lines []string, old string) bool {
 	return copied > 0 && 2*copied >= len(lines)
 }
 
-// ownMark matches the lines by which baton says that it has left something out.
-var ownMark = sync.OnceValue(func() *regexp.Regexp {
+// omissionMark matches the lines by which baton says that it has left something out.
+var omissionMark = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\[(… \d+ (more bytes|bytes left out)|lines \d+-\d+ of \d+|line \d+ goes on).*\]$`)
 })
 

@@ -13,60 +13,60 @@ import (
 	"baton/schema"
 )
 
-// A text repeats the prompt if that has this share of its runs of so many words.
+// A text echoes the prompt if echoShare of its phrases, each of phraseLength words, are in the prompt.
 const (
-	runLength = 3
-	echoShare = 0.6
+	phraseLength = 3
+	echoShare    = 0.6
 )
 
-// A critic judges the tasks of one plan.
-type critic struct {
+// A validator judges the tasks of one plan.
+type validator struct {
 	goal        string
-	prompt      map[string]bool // the runs of words that the lead was told whatever its goal
+	prompt      map[string]bool // the phrases that the lead is told for every goal
 	roles       []string
 	wantsChecks bool // a check can be run here
 }
 
-func newCritic(goal string, prompt, roles []string, wantsChecks bool) *critic {
-	c := &critic{goal: goal, prompt: map[string]bool{}, roles: roles, wantsChecks: wantsChecks}
+func newValidator(goal string, prompt, roles []string, wantsChecks bool) *validator {
+	c := &validator{goal: goal, prompt: map[string]bool{}, roles: roles, wantsChecks: wantsChecks}
 	for _, text := range prompt {
-		for _, run := range runsOf(text) {
-			c.prompt[run] = true
+		for _, phrase := range phrasesOf(text) {
+			c.prompt[phrase] = true
 		}
 	}
-	for _, run := range runsOf(goal) {
-		delete(c.prompt, run)
+	for _, phrase := range phrasesOf(goal) {
+		delete(c.prompt, phrase)
 	}
 	return c
 }
 
-func runsOf(text string) (runs []string) {
+func phrasesOf(text string) (phrases []string) {
 	words := wordsOf(text)
-	for i := runLength; i <= len(words); i++ {
-		runs = append(runs, strings.Join(words[i-runLength:i], " "))
+	for i := phraseLength; i <= len(words); i++ {
+		phrases = append(phrases, strings.Join(words[i-phraseLength:i], " "))
 	}
-	return runs
+	return phrases
 }
 
 func sameWords(a, b string) bool { return slices.Equal(wordsOf(a), wordsOf(b)) }
 
 // echoes reports whether a text is the prompt's own words, or only the name of a role.
-func (c *critic) echoes(text string) bool {
-	runs := runsOf(text)
-	if len(runs) == 0 {
+func (c *validator) echoes(text string) bool {
+	phrases := phrasesOf(text)
+	if len(phrases) == 0 {
 		return slices.ContainsFunc(c.roles, func(role string) bool { return sameWords(role, text) })
 	}
 	told := 0
-	for _, run := range runs {
-		if c.prompt[run] {
+	for _, phrase := range phrases {
+		if c.prompt[phrase] {
 			told++
 		}
 	}
-	return float64(told) >= echoShare*float64(len(runs))
+	return float64(told) >= echoShare*float64(len(phrases))
 }
 
-// vet refuses a task that could be of no use, given those of the plan so far.
-func (c *critic) vet(spec schema.Spec, plan []*schema.Task) error {
+// validate refuses a task that is useless, or that the plan already has.
+func (c *validator) validate(spec schema.Spec, plan []*schema.Task) error {
 	remedy := "say what a reviewer will see in the code once this is done: " + schema.Line(c.goal, 200)
 	for _, text := range append([]string{spec.Title}, spec.Accept...) {
 		if c.echoes(text) {
@@ -83,12 +83,12 @@ func (c *critic) vet(spec schema.Spec, plan []*schema.Task) error {
 	}
 	if i := slices.IndexFunc(spec.Checks, isSentence); i >= 0 {
 		const remedy = "give a shell command that runs the tests, and put the sentence among the criteria"
-		return schema.Refuse(schema.BadInput, remedy, "the check %q is no command", schema.Line(spec.Checks[i], 80))
+		return schema.Refuse(schema.BadInput, remedy, "the check %q is not a command", schema.Line(spec.Checks[i], 80))
 	}
 	return nil
 }
 
-func (c *critic) onlyRestatesGoal(spec schema.Spec) bool {
+func (c *validator) onlyRestatesGoal(spec schema.Spec) bool {
 	saysMore := slices.ContainsFunc(spec.Accept, func(criterion string) bool { return !sameWords(criterion, c.goal) })
 	return len(spec.Accept) > 0 && !saysMore && len(spec.Files)+len(spec.Checks) == 0
 }
@@ -112,7 +112,7 @@ func canFail(check string) bool {
 }
 
 // gaps lists what the tasks of a plan lack. Some rightly do, such as one that only reports.
-func (c *critic) gaps(plan []*schema.Task) (gaps []string) {
+func (c *validator) gaps(plan []*schema.Task) (gaps []string) {
 	for _, t := range plan {
 		if len(t.Files) == 0 {
 			gaps = append(gaps, t.ID+" names no files")
@@ -124,8 +124,8 @@ func (c *critic) gaps(plan []*schema.Task) (gaps []string) {
 	return gaps
 }
 
-// vetOrder refuses a plan in which a task waits for one that is cancelled.
-func vetOrder(b *schema.Board, plan []*schema.Task) error {
+// validateOrder refuses a plan in which a task waits for one that is cancelled.
+func validateOrder(b *schema.Board, plan []*schema.Task) error {
 	for _, t := range plan {
 		for _, id := range t.After {
 			if u := b.Task(id); u != nil && b.State(u) == schema.Cancelled {

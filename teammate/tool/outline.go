@@ -9,10 +9,10 @@ import (
 	"baton/teammate/prose"
 )
 
-// An item is a line in the shape of a repository: a file, or a folder that stands for its files.
+// An item is a line in the outline of a repository: a file, or a directory that stands for its files.
 type item struct {
-	path  string   // a folder's ends in a slash
-	files []string // under a folder
+	path  string   // a directory's ends in a slash
+	files []string // under a directory
 }
 
 func (it item) String() string {
@@ -22,9 +22,9 @@ func (it item) String() string {
 	return fmt.Sprintf("%s (%d files)", it.path, len(it.files))
 }
 
-// Shape lists files in about size bytes. The top level is always there, and
-// folders are opened, the shallow and small ones first, for as long as there is room.
-func Shape(paths []string, size int) string {
+// Outline lists files in about size bytes. The top level is always there, and
+// directories are opened, the shallow and small ones first, for as long as there is room.
+func Outline(paths []string, size int) string {
 	shown := itemsIn("", paths)
 	for len(shown) == 1 && shown[0].files != nil {
 		shown = itemsIn(shown[0].path, paths)
@@ -50,7 +50,7 @@ func Shape(paths []string, size int) string {
 	return withinPage(lines)
 }
 
-// withinPage joins lines. If even the top level is more than a page, folders go before files.
+// withinPage joins lines. If even the top level is more than a page, directories come first and the rest is left out.
 func withinPage(lines []string) string {
 	if text := strings.Join(lines, "\n"); len(text) <= prose.PageSize {
 		return text
@@ -61,18 +61,18 @@ func withinPage(lines []string) string {
 	return fmt.Sprintf("%s\n[and %d more; list_files takes a glob]", strings.Join(lines[:n], "\n"), len(lines)-n)
 }
 
-// itemsIn returns what lies right in a folder, given all the files under it.
-func itemsIn(folder string, paths []string) (items []item) {
+// itemsIn returns a directory's direct children, given all the files under it.
+func itemsIn(dir string, paths []string) (items []item) {
 	at := map[string]int{}
 	for _, path := range paths {
-		name, _, deeper := strings.Cut(strings.TrimPrefix(path, folder), "/")
+		name, _, deeper := strings.Cut(strings.TrimPrefix(path, dir), "/")
 		if !deeper {
 			items = append(items, item{path: path})
 			continue
 		}
 		if _, known := at[name]; !known {
 			at[name] = len(items)
-			items = append(items, item{path: folder + name + "/"})
+			items = append(items, item{path: dir + name + "/"})
 		}
 		items[at[name]].files = append(items[at[name]].files, path)
 	}

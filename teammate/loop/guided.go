@@ -9,10 +9,9 @@ import (
 	"baton/teammate/tool"
 )
 
-// weak is the manner of a model that answers in a schema. One so weak cannot
-// choose well, so it is offered only the few actions that make sense now, and
-// their arguments are held to what they could be.
-type weak struct {
+// guided steers a model that answers in a JSON schema, and cannot call tools. Such a model chooses badly,
+// so it is offered only the few actions that make sense now, and their arguments are constrained.
+type guided struct {
 	job    *tool.Job
 	client *model.Client
 
@@ -23,20 +22,11 @@ type weak struct {
 	refused    bool   // the last submit did not go through
 	planned    bool   // a task has been added
 
-	told  error    // what the last submit asked for, if a second one would go through without it
-	wrote []string // the files that it has written
+	warning error    // the last submit's, if it was refused only with a warning
+	wrote   []string // the files that the model has written
 }
 
-// It takes a diff's old lines for the new, and repeats the author's summary as its verdict.
-func (*weak) filesAlone() bool { return true }
-
-// It copies what it wrote before, and mends nothing.
-func (*weak) resumes() bool { return false }
-
-// Its schema leaves it no way to answer in prose.
-func (*weak) cue() string { return "" }
-
-func (w *weak) needless() []string {
+func (w *guided) unhelpfulTools() []string {
 	names := []string{tool.Handoff, tool.Remember, tool.Search, tool.ListFiles, tool.CancelTask}
 	writes := w.job.Config.Role.Can(tool.WriteFile)
 	if writes {
@@ -51,17 +41,17 @@ func (w *weak) needless() []string {
 	return names
 }
 
-func (w *weak) saw(call model.Call, result tool.Result, err error) {
+func (w *guided) observe(call model.Call, result tool.Result, err error) {
 	w.last = call.Name
 	if call.Name == tool.Submit {
 		w.changed = false
 		w.refused = err != nil
 		w.idleWrites = 0
-		w.told = nil
+		w.warning = nil
 	}
 	switch {
 	case schema.Code(err) == schema.CodeWarned:
-		w.told = err
+		w.warning = err
 	case err != nil:
 		w.failures++
 	case result.Effect == tool.Wrote:
@@ -74,10 +64,10 @@ func (w *weak) saw(call model.Call, result tool.Result, err error) {
 	}
 }
 
-// writable returns the only files that it may write, or nil for any. What it is asked to add, such as a test, may go anywhere.
-func (w *weak) writable() []string {
+// writable returns the only files that the model may write, or nil for any. What a warning asks for, such as a test, may go anywhere.
+func (w *guided) writable() []string {
 	paths := w.job.Named()
-	if len(paths) == 0 || w.told != nil && !w.changed {
+	if len(paths) == 0 || w.warning != nil && !w.changed {
 		return nil
 	}
 	for _, path := range w.wrote {
@@ -88,12 +78,12 @@ func (w *weak) writable() []string {
 	return paths
 }
 
-// ask asks for one action.
-func (w *weak) ask(ctx context.Context, h *history, tools []tool.Tool) (model.Reply, error) {
+// ask asks the model for one action.
+func (w *guided) ask(ctx context.Context, h *history, tools []tool.Tool) (model.Reply, error) {
 	choices := w.choices(ctx, tools)
 	paths := w.writable()
 	if len(choices) == 1 && choices[0].Name == tool.WriteFile && len(paths) == 1 {
-		return w.dictate(ctx, h, paths[0]) // there is nothing to choose
+		return w.askForFile(ctx, h, paths[0]) // there is nothing to choose
 	}
 	reply, err := w.client.Chat(ctx, h.messages(), tool.Offer(choices))
 	if err != nil || len(reply.Calls) == 0 {
@@ -104,22 +94,25 @@ func (w *weak) ask(ctx context.Context, h *history, tools []tool.Tool) (model.Re
 	if reply.Calls[0].Name != tool.WriteFile {
 		return reply, nil
 	}
-	h.aside(reply.Message)
-	file, err := w.dictate(ctx, h, tool.ParseArgs(reply.Calls[0].Args).Text("path"))
+	h.addAside(reply.Message)
+	file, err := w.askForFile(ctx, h, tool.ParseArgs(reply.Calls[0].Args).Text("path"))
 	file.Usage = file.Usage.Plus(reply.Usage)
 	return file, err
 }
 
-// choices returns the tools for its next action.
-func (w *weak) choices(ctx context.Context, tools []tool.Tool) (choices []tool.Tool) {
-	files, _ := w.job.Files(ctx, "")
+// choices returns the tools for the next action.
+func (w *guided) choices(ctx context.Context, tools []tool.Tool) (choices []tool.Tool) {
+	var files []string
+	if w.job.Dir != "" { // reading mail does not need a worktree
+		files, _ = w.job.Files(ctx, "") // with no list, read_file is not offered
+	}
 	for _, t := range tools {
-		if !w.sensible(t.Name, files) {
+		if !w.offers(t.Name, files) {
 			continue
 		}
 		t.Params = slices.Clone(t.Params)
 		if t.Name == tool.WriteFile {
-			t.Params = t.Params[:1] // the text is dictated
+			t.Params = t.Params[:1] // askForFile gets the text
 		}
 		for i := range t.Params {
 			w.narrow(&t.Params[i], t.Name, files)
@@ -129,7 +122,7 @@ func (w *weak) choices(ctx context.Context, tools []tool.Tool) (choices []tool.T
 	return choices
 }
 
-func (w *weak) sensible(name string, files []string) bool {
+func (w *guided) offers(name string, files []string) bool {
 	stuck := w.idleWrites > 1
 	named := len(w.job.Named())
 	switch name {
@@ -145,18 +138,18 @@ func (w *weak) sensible(name string, files []string) bool {
 	return true
 }
 
-func (w *weak) maySubmit(stuck bool) bool {
+func (w *guided) maySubmit(stuck bool) bool {
 	if w.job.Mode == tool.Planning {
 		return w.planned
 	}
 	role := w.job.Config.Role
 	codes := role.Writes == nil && role.Can(tool.WriteFile)
-	declined := w.told != nil && w.idleWrites+w.failures > 0
+	declined := w.warning != nil && w.idleWrites+w.failures > 0
 	return !codes || w.changed || stuck || declined
 }
 
-// narrow holds a parameter to what it could be. Such a model may say nothing, or never stop.
-func (w *weak) narrow(p *tool.Param, toolName string, files []string) {
+// narrow constrains a parameter. Otherwise the model may leave it empty, or never end it.
+func (w *guided) narrow(p *tool.Param, toolName string, files []string) {
 	switch {
 	case p.Name == "path":
 		w.narrowPath(p, toolName, files)
@@ -175,9 +168,9 @@ func (w *weak) narrow(p *tool.Param, toolName string, files []string) {
 	}
 }
 
-// narrowTask holds the lists of a new task, which it cannot mend once that is added. A check
-// of its own making can seldom pass, so it chooses among the team's, if there are any.
-func (w *weak) narrowTask(p *tool.Param) {
+// narrowTask constrains the lists of a new task, which the model cannot fix later. A check that
+// the model invents seldom passes, so it chooses among the team's checks, if there are any.
+func (w *guided) narrowTask(p *tool.Param) {
 	switch {
 	case p.Name == "accept":
 		p.MinItems = 1
@@ -196,8 +189,8 @@ func (w *weak) narrowTask(p *tool.Param) {
 	}
 }
 
-func (w *weak) narrowPath(p *tool.Param, toolName string, files []string) {
-	const mostPaths = 100
+func (w *guided) narrowPath(p *tool.Param, toolName string, files []string) {
+	const maxPaths = 100
 	var paths []string
 	switch toolName {
 	case tool.ReadFile:
@@ -205,7 +198,7 @@ func (w *weak) narrowPath(p *tool.Param, toolName string, files []string) {
 	case tool.WriteFile:
 		paths = w.writable()
 	}
-	if len(paths) > 0 && len(paths) < mostPaths {
+	if len(paths) > 0 && len(paths) < maxPaths {
 		p.Enum = paths
 	} else {
 		p.Pattern = pathPattern
