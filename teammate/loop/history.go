@@ -24,7 +24,7 @@ type kind string
 
 const (
 	kindOpening kind = "opening" // the task, as it stood when the latest attempt began
-	kindUser    kind = "person"  // the user's mail
+	kindUser    kind = "person"  // the user's mail; stored conversations have this value
 	kindPeer    kind = "peer"    // any other mail
 	kindDigest  kind = "digest"  // what is left of the entries that have been dropped
 )

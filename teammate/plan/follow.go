@@ -20,7 +20,7 @@ type flowRun struct {
 
 // Follow runs a flow, and returns what it printed. A task's key holds its
 // content, so a flow that starts again finds the tasks that it has added, and
-// repeats none. Once they have all ended, the same flow starts afresh.
+// repeats none. Once they have all ended, the same flow starts a new round.
 func (d *Driver) Follow(ctx context.Context, script *flow.Script, args map[string]string) (string, error) {
 	s := d.service
 	b, err := s.Ledger.Board()

@@ -41,7 +41,7 @@ func (k *Toolset) search(ctx context.Context, in searchInput) (Result, error) {
 		text, _ := k.job.ReadText(path) // a file that is unreadable or not text has no lines
 		for i, line := range linesOf(schema.MaskKnown(text)) {
 			if found.Len() > min(k.page(), prose.PageSize) || ctx.Err() != nil {
-				return Result{Text: found.String() + "[the search stopped here, in " + path + "; narrow it to see more]"}, nil
+				return Result{Text: found.String() + "[the search stopped here, in " + path + "; narrow it to see more]"}, nil //nolint:nilerr // the loop checks ctx
 			}
 			if at := find(line); at >= 0 {
 				fmt.Fprintf(&found, "%s:%d: %s\n", path, i+1, around(line, at))
