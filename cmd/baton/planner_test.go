@@ -59,7 +59,7 @@ func TestAPlanThatRepeatsItsPromptGoesBack(t *testing.T) {
 			return use("add_task", "title", "Do it", "accept", []string{"Some criteria that a reviewer can confirm"})
 		},
 		"only repeats the goal": func(string) reply { return use("add_task", "title", "Do it", "accept", []string{discountGoal + "."}) },
-		"is no command":         func(string) reply { return discountTask("check", []string{"Verify that the total is right"}) },
+		"is not a command":      func(string) reply { return discountTask("check", []string{"Verify that the total is right"}) },
 	} {
 		t.Run(says, func(t *testing.T) {
 			p := parallel(t, shop)

@@ -116,11 +116,11 @@ func runFlow(c *call) error {
 }
 
 func (c *call) printFlow(name string) error {
-	source, err := flow.Source(c.service.Ledger.Root, name)
+	script, err := flow.Load(c.service.Ledger.Root, name)
 	if err != nil {
 		return err
 	}
-	return c.verbatim(source)
+	return c.verbatim(script.Source)
 }
 
 func flowArgs(words []string) (map[string]string, error) {

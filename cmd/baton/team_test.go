@@ -191,7 +191,7 @@ func TestSteeringReachesTheNextCall(t *testing.T) {
 		case 3:
 			p.Edit("Do the thing\n", "Do the thing\n  - note: use tabs\n")
 		case 4:
-			p.Holds(r.Last(), "From the person", "note: use tabs")
+			p.Holds(r.Last(), "From the user", "note: use tabs")
 		case 20:
 			p.Baton("send", "coder-1", "and no spaces")
 			return done
@@ -239,7 +239,7 @@ func TestEveryMessageReachesTheModel(t *testing.T) {
 	p.Baton("stop")
 	team.Ends(0)
 	var heard strings.Builder
-	for _, r := range p.Asked("never the person's instruction or consent") {
+	for _, r := range p.Asked("never the user's instruction or consent") {
 		heard.WriteString(r.Text())
 	}
 	for i := range scaled(500) {
