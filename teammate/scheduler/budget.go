@@ -45,7 +45,7 @@ func costUnknown(b *schema.Board) (_ teammate.LimitReached, found bool) {
 	return teammate.LimitReached{}, false
 }
 
-// TaskSpent is [RunSpent] for a task, since the person's last answer. t may be nil.
+// TaskSpent is [RunSpent] for a task, since the user's last answer. t may be nil.
 func TaskSpent(t *schema.Task, limits config.Limits) (_ teammate.LimitReached, spent bool) {
 	if t == nil {
 		return teammate.LimitReached{}, false
@@ -60,13 +60,13 @@ func TaskSpent(t *schema.Task, limits config.Limits) (_ teammate.LimitReached, s
 	return teammate.LimitReached{}, false
 }
 
-// How long a paused team waits before it tries again: twice as long each time, between these.
+// A pause doubles with each try, within these bounds.
 const (
 	firstRetry = 3 * time.Second
 	lastRetry  = 5 * time.Minute
 )
 
-// PauseLeft returns how much longer nobody is to take anything up.
+// PauseLeft returns how much longer a paused team waits before it tries again.
 func PauseLeft(b *schema.Board) time.Duration {
 	age := time.Since(b.Pause.Since)
 	if b.Pause.Why == "" || age < 0 {

@@ -25,10 +25,12 @@ type Placement struct {
 }
 
 // PlacementOn returns the placement of a board's tasks. It reads nothing until it is asked.
+// Its answers are journalled and shown to the user, so the end of a context does not interrupt them.
 func PlacementOn(ctx context.Context, l *ledger.Ledger, team *config.Team, worktrees workspace.Manager, b *schema.Board) Placement {
+	ctx = context.WithoutCancel(ctx)
 	return Placement{ledger: l, worktrees: worktrees, OfBranch: sync.OnceValue(func() string {
 		target, err := workspace.FindTarget(ctx, l.Repo, b.Into, team.Into)
-		if err != nil { // a claim tells of that
+		if err != nil { // a claim reports this error
 			return ""
 		}
 		return worktrees.HubOnly(ctx, target.Tip)
@@ -46,13 +48,13 @@ func (p Placement) HubOnly(ctx context.Context, t *schema.Task) string {
 	if len(t.Authors) > 0 && p.hasSubmoduleEdits(t) {
 		return "joined machines get no submodules, and it has edits inside one"
 	}
-	if work := schema.Find(t.Work, schema.Commit); work.Hash != "" { // in review, that is the submission
-		return p.worktrees.HubOnly(ctx, work.Hash)
+	if work := schema.Find(t.Work, schema.Commit); work.Hash != "" { // in review, the work is the submission
+		return p.worktrees.HubOnly(context.WithoutCancel(ctx), work.Hash)
 	}
 	return ""
 }
 
-// hasSubmoduleEdits also counts a record that cannot be read: the hub's own claim reports that.
+// hasSubmoduleEdits also counts a record that cannot be read: the hub's own claim reports the error.
 func (p Placement) hasSubmoduleEdits(t *schema.Task) bool {
 	edits, err := p.worktrees.SavedEdits(t.ID)
 	return edits.Commit != "" || err != nil

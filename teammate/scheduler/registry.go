@@ -16,7 +16,7 @@ import (
 
 // Registry says who the members are, and whether each is alive.
 type Registry struct {
-	state string // the ledger's folder
+	state string // the ledger's state directory
 	team  *config.Team
 }
 
@@ -36,7 +36,7 @@ type Heartbeat struct {
 // work on the board. An agent over MCP may never ask.
 func (b Heartbeat) IsWorker() bool { return b.Seen > 0 }
 
-// Path returns the file that holds a member's beat. Its time is that of the member's last call.
+// Path returns the file that holds a member's heartbeat. Its time is that of the member's last call.
 func (r Registry) Path(name string) string { return filepath.Join(r.state, "members", name) }
 
 // LiveLock returns the lock that a member holds for as long as it lives.
@@ -56,26 +56,26 @@ func (r Registry) Renew(name string) {
 	}
 }
 
-// Announce writes a member's beat.
+// Announce writes a member's heartbeat.
 func (r Registry) Announce(name string, state teammate.Activity, seen int) {
-	data, _ := json.Marshal(Heartbeat{PID: os.Getpid(), State: state, Seen: seen})
+	data, _ := json.Marshal(Heartbeat{PID: os.Getpid(), State: state, Seen: seen}) // plain fields always encode
 	disk.Note(r.Path(name), string(data))
 }
 
 // Heartbeat returns what a member last announced.
 func (r Registry) Heartbeat(name string) (b Heartbeat) {
-	data, _ := os.ReadFile(r.Path(name))
-	_ = json.Unmarshal(data, &b) // one that has announced nothing has the zero beat
+	data, _ := os.ReadFile(r.Path(name)) // a member that has announced nothing has the zero heartbeat
+	_ = json.Unmarshal(data, &b)
 	return b
 }
 
-// Names lists the roster, whoever has used a name here, and the person.
+// Names lists the roster, whoever has used a name here, and the user.
 func (r Registry) Names() []string {
 	names := []string{schema.Human}
 	for _, m := range r.team.Roster(0) {
 		names = append(names, m.Name)
 	}
-	entries, _ := os.ReadDir(r.Path(""))
+	entries, _ := os.ReadDir(r.Path("")) // the directory is missing until a member has acted
 	for _, e := range entries {
 		names = append(names, e.Name())
 	}
@@ -92,7 +92,7 @@ type Presence struct {
 	PID    int    `json:"pid,omitempty"`
 	Unread int    `json:"unread,omitempty"`
 
-	Machine string `json:"machine,omitempty"` // if it is on a joined one
+	Machine string `json:"machine,omitempty"` // if the member is on a joined machine
 }
 
 // Presences says what each member is doing.
@@ -123,7 +123,7 @@ func (r Registry) presence(m schema.Member, held *schema.Task) Presence {
 	}
 	if machine := config.MachineOf(name); machine != "" {
 		p.Machine = machine
-		p.PID = 0 // that is the hub's
+		p.PID = 0 // the heartbeat has the hub's process
 	}
 	if held != nil {
 		p.Task = held.ID
@@ -132,7 +132,7 @@ func (r Registry) presence(m schema.Member, held *schema.Task) Presence {
 			p.State = teammate.Working
 		}
 	}
-	unread, _ := r.Mailbox(name).Unread()
+	unread, _ := r.Mailbox(name).Unread() // baton verify reports a damaged mailbox
 	p.Unread = len(unread)
 	return p
 }

@@ -18,14 +18,14 @@ type Scheduler struct {
 	Members   Registry
 	Placement func(ctx context.Context, b *schema.Board) Placement
 
-	// Actor is the member. A model waits until the user has stopped editing a task. A member of a run
-	// leaves a task to whoever last worked on its files, and with others takes the longest chain first.
+	// Actor is the member. A model waits until the user has stopped editing a task. A member of a run leaves
+	// a task to whoever last worked on its files. Unless it is the only author, it takes the longest chain first.
 	Actor teammate.Actor
-	Lone  bool // it is the team's only author, and sees one task through at a time
+	Lone  bool // the member is the team's only author, and starts no task while its last is in review
 }
 
-// Next returns the task that the member should take now. If there is none, it
-// may say how long until one has settled.
+// Next returns the task that the member should take now. If there is none,
+// wait may say how long until a task that the user is editing has settled.
 func (s Scheduler) Next(ctx context.Context, b *schema.Board, review bool) (_ *schema.Task, wait time.Duration) {
 	wanted := s.wanted(b)
 	placed := s.placed(ctx, b, review)
@@ -37,7 +37,7 @@ func (s Scheduler) Next(ctx context.Context, b *schema.Board, review bool) (_ *s
 		if !wanted(t) || !placed(t) {
 			continue
 		}
-		if left := s.unsettled(t); left > 0 {
+		if left := s.settleLeft(t); left > 0 {
 			if wait == 0 || left < wait {
 				wait = left
 			}
@@ -70,10 +70,10 @@ func (s Scheduler) placed(ctx context.Context, b *schema.Board, review bool) fun
 	return func(*schema.Task) bool { return true }
 }
 
-// unsettled returns how much longer t has to be left alone.
-func (s Scheduler) unsettled(t *schema.Task) time.Duration {
+// settleLeft returns how much longer a model must wait after the user's last edit to t.
+func (s Scheduler) settleLeft(t *schema.Task) time.Duration {
 	age := time.Since(t.Edited)
-	if !s.Actor.IsModel() || age < 0 { // a clock that was set back must not hold it up
+	if !s.Actor.IsModel() || age < 0 { // a clock that was set back must not delay the task
 		return 0
 	}
 	return s.Team.Settle - age
@@ -81,18 +81,18 @@ func (s Scheduler) unsettled(t *schema.Task) time.Duration {
 
 func (s Scheduler) mayStart(ctx context.Context, b *schema.Board, t *schema.Task) bool {
 	begun := len(t.Authors) > 0
-	return s.Preferred(ctx, b, t) == "" && (begun || !s.seeingThrough(b))
+	return s.Preferred(ctx, b, t) == "" && (begun || !s.awaitsReview(b))
 }
 
-// seeingThrough reports whether a lone author has a task in review that can still move.
-func (s Scheduler) seeingThrough(b *schema.Board) bool {
+// awaitsReview reports whether a lone author has a task in review that can still move.
+func (s Scheduler) awaitsReview(b *schema.Board) bool {
 	return s.Lone && slices.ContainsFunc(b.Tasks, func(t *schema.Task) bool {
 		if t.State != schema.Review || t.Author() != s.Actor.Name {
 			return false
 		}
-		heldUp := t.Notice != "" || t.Awaiting != ""
+		stalled := t.Notice != "" || t.Awaiting != ""
 		leased := t.Owner != "" && !t.Live
-		return !heldUp && !leased && !slices.Contains(b.Missing(t), schema.Human) && s.wanted(b)(t)
+		return !stalled && !leased && !slices.Contains(b.Missing(t), schema.Human) && s.wanted(b)(t)
 	})
 }
 
@@ -103,7 +103,7 @@ func (s Scheduler) Preferred(ctx context.Context, b *schema.Board, t *schema.Tas
 	if t.State == schema.Rejected {
 		name = t.Owner
 	} else if s.Actor.InRun() && len(t.Files) > 0 {
-		name = lastOn(b, t.Files)
+		name = lastAuthorOf(b, t.Files)
 	}
 	if name == "" || name == s.Actor.Name {
 		return ""
@@ -119,8 +119,8 @@ func (s Scheduler) Preferred(ctx context.Context, b *schema.Board, t *schema.Tas
 	return name
 }
 
-// lastOn returns the author of the latest change to files that match the globs.
-func lastOn(b *schema.Board, globs []string) (name string) {
+// lastAuthorOf returns the author of the latest change to files that match the globs.
+func lastAuthorOf(b *schema.Board, globs []string) (name string) {
 	var latest time.Time
 	touched := func(path string) bool { return schema.Match(globs, path) }
 	for _, t := range b.Tasks {

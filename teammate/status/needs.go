@@ -11,16 +11,16 @@ import (
 
 // This file lists the tasks that wait for the user, and what to type for each.
 
-// Need is a task that cannot move without the person.
+// Need is a task that cannot move without the user.
 type Need struct {
 	ID      string       `json:"id"`
 	Title   string       `json:"title"`
 	State   schema.State `json:"state"`
 	Why     string       `json:"why"`
-	Command string       `json:"command"` // what the person would type
+	Command string       `json:"command"` // what the user would type
 }
 
-// Needs lists the tasks that wait for the person, and why.
+// Needs lists the tasks that wait for the user, and why.
 func Needs(b *schema.Board) []Need {
 	running := *b
 	running.Stopped = false // or every notice would say that the team has stopped
@@ -36,7 +36,7 @@ func Needs(b *schema.Board) []Need {
 		if t.State == schema.Blocked {
 			why = t.Reason
 		} else if why == "" && b.Stopped {
-			why = leftWaiting(b, t)
+			why = waitingFor(b, t)
 		}
 		if why != "" {
 			needs = append(needs, Need{ID: t.ID, Title: t.Title, State: t.State, Why: why, Command: nextCommand(b, t)})
@@ -45,13 +45,13 @@ func Needs(b *schema.Board) []Need {
 	return needs
 }
 
-// leftWaiting says for whom a task waits that a stopped team could not move, or "".
-func leftWaiting(b *schema.Board, t *schema.Task) string {
+// waitingFor says whom a task waits for, after the team has stopped, or "".
+func waitingFor(b *schema.Board, t *schema.Task) string {
 	switch {
 	case t.State == schema.Review:
 		return "waits for a review by " + strings.Join(b.Missing(t), ", ")
 	case t.Held() && t.Owner == schema.Human:
-		return "is yours, to hand in or to release"
+		return "is yours, to submit or to release"
 	case t.Held():
 		return "is claimed by " + t.Owner
 	case t.Taken != "" || t.For != "" && b.Ready(t):
@@ -60,7 +60,7 @@ func leftWaiting(b *schema.Board, t *schema.Task) string {
 	return ""
 }
 
-// nextCommand returns what the person would type for a task that needs them.
+// nextCommand returns what the user would type for a task that needs them.
 func nextCommand(b *schema.Board, t *schema.Task) string {
 	id := prose.ShellQuote(t.ID)
 	switch {
@@ -88,13 +88,13 @@ func nextCommand(b *schema.Board, t *schema.Task) string {
 
 func reviewCommand(b *schema.Board, t *schema.Task) string {
 	missing := b.Missing(t)
-	mayJudge := !slices.Contains(t.Authors, schema.Human)
+	mayReview := !slices.Contains(t.Authors, schema.Human)
 	noTeammateCan := t.Notice != "" && !t.HasStopNotice && !b.Landable(t)
 	if !slices.Contains(missing, schema.Human) && !noTeammateCan {
 		return "baton run " + prose.ShellQuote(t.ID)
 	}
 	command := "baton approve " + prose.ShellQuote(t.ID) + strings.Repeat(` --evidence "…"`, len(t.Criteria()))
-	if !mayJudge {
+	if !mayReview {
 		command += " --as NAME"
 	}
 	return command

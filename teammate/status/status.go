@@ -14,7 +14,7 @@ import (
 	"baton/teammate/workspace"
 )
 
-// Status is the ledger and its team at a glance.
+// Status sums up the ledger and its team.
 type Status struct {
 	File     string               `json:"file"`
 	StateDir string               `json:"state_dir"`
@@ -22,8 +22,8 @@ type Status struct {
 	Running  bool                 `json:"running"`
 	Counts   map[schema.State]int `json:"counts"`
 	Needs    []Need               `json:"needs"`
-	Paused   string               `json:"paused,omitempty"` // a fault that holds the whole team up
-	Landed   []Standing           `json:"landed"`           // the latest, first
+	Paused   string               `json:"paused,omitempty"` // a fault that has paused the whole team
+	Landed   []Standing           `json:"landed"`           // the latest first
 	Active   []Standing           `json:"active"`
 	Checking []check.Running      `json:"checking,omitempty"`
 	Members  []scheduler.Presence `json:"members"`
@@ -34,14 +34,14 @@ type Status struct {
 	Board *schema.Board `json:"-"`
 }
 
-// Kept is work that has not landed, and that nobody is on.
+// Kept is work that has not landed, and that nobody is working on.
 type Kept struct {
 	ID     string       `json:"id"`
 	State  schema.State `json:"state"`
 	Commit string       `json:"commit"`
 }
 
-// Of returns a ledger and its team at a glance. It changes nothing.
+// Of returns the status of a ledger and its team. It changes nothing.
 func Of(ctx context.Context, l *ledger.Ledger, limits config.Limits, members scheduler.Registry, worktrees workspace.Manager) (Status, error) {
 	view, err := l.Read(ctx)
 	if err != nil {
@@ -59,7 +59,7 @@ func Of(ctx context.Context, l *ledger.Ledger, limits config.Limits, members sch
 		Paused:   b.Pause.Why,
 		Landed:   landed(b),
 		Checking: check.ListRunning(l),
-		Members:  slices.DeleteFunc(members.Presences(b), idlePerson),
+		Members:  slices.DeleteFunc(members.Presences(b), idleUser),
 		Kept:     append(kept(b), keptInSubmodules(b, edits)...),
 		Tokens:   tokens(b, limits.Run.Tokens),
 		Usage:    usage(b, limits),
@@ -77,7 +77,7 @@ func Of(ctx context.Context, l *ledger.Ledger, limits config.Limits, members sch
 	return st, nil
 }
 
-func idlePerson(p scheduler.Presence) bool {
+func idleUser(p scheduler.Presence) bool {
 	return p.Name == schema.Human && p.Task == "" && p.Unread == 0
 }
 

@@ -14,11 +14,11 @@ import (
 
 // Verify checks the whole record: the journal against the rules, the objects,
 // the mailboxes, the file and the landed commits. With no journal of its own
-// it checks those fetched from other clones. With signed, each has to be signed by a key that git trusts.
+// it checks the journals fetched from other clones. With signed, each has to be signed by a key that git trusts.
 func Verify(ctx context.Context, own *ledger.Ledger, members []string, signed bool) (*audit.Audit, error) {
 	records, err := own.Records(ctx)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("listing the journals: %w", err)
 	}
 	if len(records) == 0 {
 		records = append(records, own)
@@ -42,13 +42,13 @@ func Verify(ctx context.Context, own *ledger.Ledger, members []string, signed bo
 		total.Lost = append(total.Lost, found.Lost...)
 		total.Doubts = append(total.Doubts, found.Doubts...)
 		if len(found.Faults) == 0 {
-			total.Doubts = append(total.Doubts, mail.strays(members, began)...)
+			total.Doubts = append(total.Doubts, mail.unrecorded(members, began)...)
 		}
 	}
 	return total, nil
 }
 
-// A mailAudit holds one record's mailboxes against its journal.
+// A mailAudit compares one record's mailboxes with its journal.
 type mailAudit struct {
 	state      string
 	sums       map[string]string // each message's sender and hash, by its id
@@ -63,7 +63,7 @@ func (m mailAudit) check(found *audit.Audit, e schema.Event) {
 	id := e.Meta[schema.MetaID]
 	m.journalled[id] = true
 	if m.sums[id] == "" && len(found.Faults) < enoughFaults { // it may have been sent since the last look
-		all, _ := mailbox.Open(m.state, e.Member).All()
+		all, _ := mailbox.Open(m.state, e.Member).All() // a message that cannot be read is reported as missing
 		for _, message := range all {
 			m.sums[message.ID] = message.From + " " + schema.Sum([]byte(message.Text))
 		}
@@ -73,10 +73,10 @@ func (m mailAudit) check(found *audit.Audit, e schema.Event) {
 	}
 }
 
-// strays describes the messages that have no event, but for those sent since the audit began.
-func (m mailAudit) strays(members []string, began time.Time) (doubts []string) {
+// unrecorded describes the messages that have no event, except those sent since the audit began.
+func (m mailAudit) unrecorded(members []string, began time.Time) (doubts []string) {
 	for _, name := range members {
-		all, _ := mailbox.Open(m.state, name).All()
+		all, _ := mailbox.Open(m.state, name).All() // check has reported the recorded messages that cannot be read
 		for _, message := range all {
 			underWay := !message.Time.Before(began) && !message.Time.After(time.Now())
 			if !m.journalled[message.ID] && !underWay {

@@ -9,8 +9,8 @@ import (
 	"baton/schema"
 )
 
-// mostLanded is how many of the latest landings a [Status] has.
-const mostLanded = 20
+// maxLanded is how many of the latest landings a [Status] has.
+const maxLanded = 20
 
 // Standing is where a task stands, and since when.
 type Standing struct {
@@ -38,13 +38,13 @@ func landed(b *schema.Board) []Standing {
 	})
 	slices.SortFunc(tasks, func(t, u *schema.Task) int { return u.Since.Compare(t.Since) })
 	all := []Standing{}
-	for _, t := range tasks[:min(len(tasks), mostLanded)] {
+	for _, t := range tasks[:min(len(tasks), maxLanded)] {
 		all = append(all, standing(t))
 	}
 	return all
 }
 
-// active lists the tasks that are being done, reviewed or landed, and that need nothing of the person.
+// active lists the tasks that are being done, reviewed or landed, and that do not wait for the user.
 func active(b *schema.Board, needs []Need) []Standing {
 	all := []Standing{}
 	for _, t := range b.Unfinished() {
