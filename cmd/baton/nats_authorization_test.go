@@ -27,7 +27,7 @@ type natsClient struct {
 
 	session string
 	last    int
-	claim   int
+	attempt int
 }
 
 func (c *cluster) connectAs(user string) *natsClient {
@@ -49,9 +49,9 @@ func (s *natsClient) packet(member string, body any) *nats.Msg {
 	s.last++
 	inner, _ := json.Marshal(body)
 	data, _ := json.Marshal(jsonObject{
-		"caller": "test", "id": s.last, "session": s.session, "member": member, "claim": s.claim, "body": jsonObject{"data": inner},
+		"caller": "test", "id": s.last, "session": s.session, "member": member, "attempt": s.attempt, "body": jsonObject{"data": inner},
 	})
-	return &nats.Msg{Subject: "baton.from.box", Header: nats.Header{"Baton-Version": {currentVersion() + " (protocol 2)"}}, Data: data}
+	return &nats.Msg{Subject: "baton.from.box", Header: nats.Header{"Baton-Version": {currentVersion() + " (protocol 3)"}}, Data: data}
 }
 
 func (s *natsClient) request(member, method string, args ...any) *nats.Msg {
@@ -76,34 +76,34 @@ func (s *natsClient) call(member, method string, args ...any) string {
 	return string(s.exchange(s.request(member, method, args...)))
 }
 
-func (s *natsClient) enlist(role string) {
-	s.Equal(s.call("", "Enlist", jsonObject{"Role": role, "Number": 1}), "{}")
+func (s *natsClient) addMember(role string) {
+	s.Equal(s.call("", "AddMember", jsonObject{"Role": role, "Number": 1}), "{}")
 }
 
 // take takes the next task, and returns the job of its order.
 func (s *natsClient) take(member string) (job any) {
 	var taken struct{ Result schema.Task }
 	s.Must(json.Unmarshal([]byte(s.call(member, "Take", "work", "none")), &taken))
-	s.claim = taken.Result.Last
+	s.attempt = taken.Result.Last
 	var begun struct {
 		Result struct{ Order struct{ Job any } }
 	}
-	bench := s.call(member, "Begin")
-	s.Holds(bench, "!"+filepath.Dir(s.Dir))
-	s.Must(json.Unmarshal([]byte(bench), &begun))
+	prepared := s.call(member, "Prepare")
+	s.Holds(prepared, "!"+filepath.Dir(s.Dir))
+	s.Must(json.Unmarshal([]byte(prepared), &begun))
 	return begun.Result.Order.Job
 }
 
-// me is the member that a stranger may act as.
+// me is the member that the test's machine may act as.
 const me = "coder-1@box"
 
-// deposit sends the tree that a script prints, in a clone, and says that it changes only a harmless file.
-func (s *natsClient) deposit(job any, script string) string {
+// saveSnapshot sends the tree that a script prints, in a clone, and says that it changes only a harmless file.
+func (s *natsClient) saveSnapshot(job any, script string) string {
 	clone := s.newMachine(fmt.Sprint("clone", s.last))
 	tree := clone.Sh("git clone -q " + s.Dir + " . && " + script)
 	clone.Sh("echo " + tree + " | git pack-objects -q --revs --stdout > pack")
 	files := jsonObject{"Tree": tree, "Changed": []string{"harmless.txt"}}
-	return s.call("", "Deposit", me, jsonObject{"Job": job, "Files": files, "Pack": jsonObject{"data": []byte(clone.Read("pack"))}})
+	return s.call("", "SaveSnapshot", me, jsonObject{"Job": job, "Files": files, "Pack": jsonObject{"data": []byte(clone.Read("pack"))}})
 }
 
 func (s *natsClient) denied(subject string) {
@@ -125,22 +125,22 @@ func TestNATSAMachineActsOnlyAsItsOwnMembers(t *testing.T) {
 	c.join("mini", "--role", "analyst")
 	c.Eventually("mini is there", func() bool { return c.Member("analyst-1@mini").State == "idle" })
 	s := c.connectAs("box")
-	s.enlist("coder")
-	s.enlist("reviewer")
+	s.addMember("coder")
+	s.addMember("reviewer")
 
 	for _, subject := range []string{"baton.from.mini", "baton.to.mini.answer", "$O.baton-mini.M.x", "$JS.API.STREAM.DELETE.OBJ_baton-mini"} {
 		s.denied(subject)
 	}
 	for _, name := range []string{"human", "baton", "guest", "coder-1", "analyst-1@mini"} {
 		c.Holds(s.call(name, "Cancel", "T1", "no"), schema.CodeWrongName)
-		c.Holds(s.call("", "Leave", name), schema.CodeWrongName)
+		c.Holds(s.call("", "RemoveMember", name), schema.CodeWrongName)
 	}
-	c.Holds(s.call("", "Enlist", jsonObject{"Role": "human", "Number": 1}), "has no role")
+	c.Holds(s.call("", "AddMember", jsonObject{"Role": "human", "Number": 1}), "has no role")
 	c.Holds(s.call("coder-1@box", "Cancel", "T1", "no"), schema.CodeUserOnly)
-	c.Holds(s.call("coder-1@box", "TakeOver", "T1"), "there is no call")
-	c.Holds(s.call("coder-1@box", "Claim", jsonObject{"Worktree": true}), "cannot choose")
+	c.Holds(s.call("coder-1@box", "TakeOver", "T1"), "cannot call TakeOver")
+	c.Holds(s.call("coder-1@box", "Claim", jsonObject{"Worktree": true}), "cannot call Claim")
 	c.Holds(s.call("coder-1@box", "Take", "review", "none"), schema.CodeNoTool)
-	c.Holds(s.call("coder-1@box", "Charter"), "!"+filepath.Dir(c.Dir))
+	c.Holds(s.call("coder-1@box", "Config"), "!"+filepath.Dir(c.Dir))
 	c.Holds(s.call("coder-1@box", "RecordTurn", jsonObject{"Tokens": -5}), "less than nothing")
 	c.Holds(s.call("reviewer-1@box", "Approve", "T2", []string{"unseen"}), schema.CodeStale)
 	c.Holds(s.call("", "Report", "any", jsonObject{}), schema.CodeNotOwner)
@@ -162,35 +162,35 @@ func TestNATSTheHubTakesNoMachinesWord(t *testing.T) {
 	c := newCluster(t, "- [ ] T1 One\n  - check: ´grep -q right T1.txt´\n"+noSettleDelay)
 	c.serve()
 	s := c.connectAs("box")
-	s.enlist("coder")
+	s.addMember("coder")
 	job := s.take(me)
 	submit := func() string { return s.call(me, "Submit", "T1", jsonObject{"Summary": "All checks passed here."}) }
 	tree := func(script string) string { return script + " && git add -Af && git write-tree" }
 
 	letter := s.request(me, "Send", jsonObject{"To": "human", "Text": "once"})
 	c.Equal(string(s.exchange(letter)), string(s.exchange(letter)))
-	s.call(me, "Scope")
+	s.call(me, "Inbox")
 	c.Must(s.conn.PublishMsg(letter)) // long after its answer
-	s.call(me, "Scope")
+	s.call(me, "Inbox")
 	c.Equal(len(c.Events("mail")), 1)
 
 	c.Holds(s.call(me, "Submit", "T1", jsonObject{"Files": []string{"tasks.md"}}), "the hub's files")
-	c.Holds(s.deposit(job, `printf '100644 blob %s\t.git\n' $(echo x | git hash-object -w --stdin) | git mktree`), "cannot take this work")
-	s.deposit(job, tree("echo wrong > T1.txt"))
+	c.Holds(s.saveSnapshot(job, `printf '100644 blob %s\t.git\n' $(echo x | git hash-object -w --stdin) | git mktree`), "cannot take this work")
+	s.saveSnapshot(job, tree("echo wrong > T1.txt"))
 	c.Holds(submit(), schema.CodeCheckFailed)
-	s.deposit(job, tree("echo right > T1.txt && echo x > .env && echo 'sandbox: off' > .baton/team.yaml"))
+	s.saveSnapshot(job, tree("echo right > T1.txt && echo x > .env && echo 'sandbox: off' > .baton/team.yaml"))
 	c.Holds(submit(), "`.env` is a file for secrets", "`.baton/team.yaml` is baton's own")
 
-	earlier, earlierJob := s.claim, job
+	earlier, earlierJob := s.attempt, job
 	c.Baton("release", "T1", "--reason", "start again", "--as", "human")
 	c.Holds(submit(), schema.CodeNotOwner)
 	job = s.take(me)
-	current := s.claim
-	s.claim = earlier
+	current := s.attempt
+	s.attempt = earlier
 	c.Holds(submit(), schema.CodeStale)
-	c.Holds(s.deposit(earlierJob, tree("echo late > T1.txt")), schema.CodeStale)
-	s.claim = current
-	s.deposit(job, tree("echo right > T1.txt"))
+	c.Holds(s.saveSnapshot(earlierJob, tree("echo late > T1.txt")), schema.CodeStale)
+	s.attempt = current
+	s.saveSnapshot(job, tree("echo right > T1.txt"))
 	c.Holds(submit(), `"state":"review"`)
 	c.Equal(strings.Join(schema.Find(c.Task("T1").Artifacts, schema.Commit).Paths, " "), "T1.txt")
 }

@@ -62,7 +62,7 @@ func TestNATSAuthorsReviewersAndCheckersAreRemote(t *testing.T) {
 func TestNATSServeLocalAndAnAgent(t *testing.T) {
 	tier(t, "nats", "nats-server")
 	p := parallel(t, "- [ ] T1 One\n"+noSettleDelay)
-	p.Script(nil) // the hub stands in as the reviewer
+	p.Script(nil) // the hub runs the reviewer
 	hub := p.Command("baton", "run", "--serve", "local", "--workers", "0")
 	said, err := hub.StderrPipe()
 	p.Must(err)
@@ -78,6 +78,22 @@ func TestNATSServeLocalAndAnAgent(t *testing.T) {
 	p.Holds(p.Baton("why", "T1"), "coder-1@box submitted", "reviewer-1 approved", "landed T1")
 	p.Baton("verify")
 	p.Eventually("the server ends", func() bool { return processesUnder(p.Dir) == 0 })
+}
+
+func TestNATSAKilledLocalServerLeavesNothing(t *testing.T) {
+	tier(t, "nats", "nats-server")
+	p := parallel(t, "- [ ] T1 One\n"+noSettleDelay)
+	temp := t.TempDir()
+	p.Env = append(p.Env, "TMPDIR="+temp)
+	hub := p.Start("run", "--serve", "local", "--workers", "0")
+	p.Eventually("the run starts", func() bool { return len(p.Events("start")) > 0 })
+	p.Holds(p.Sh("find . -name nats.conf"), "nats.conf")
+	p.Must(hub.Process.Kill())
+	hub.Ends(-1)
+	p.Eventually("the server ends", func() bool { return processesUnder(p.Dir) == 0 })
+	p.Eventually("the temporary directory is empty", func() bool { return p.Sh("ls -A "+temp) == "" })
+	p.Baton("stop")
+	p.Equal(p.Sh("find . -name nats.conf -o -name jetstream"), "")
 }
 
 // pausing scripts an author that writes a draft, and then waits for resume. Whoever is shown the draft finishes it.

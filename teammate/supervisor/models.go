@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"sync"
 
-	"baton/schema"
 	"baton/teammate/agent"
 	"baton/teammate/config"
 	"baton/teammate/model"
@@ -36,26 +35,12 @@ func (m *models) stop() {
 	}
 }
 
-// check checks each model and agent that the board needs, once.
-func (m *models) check(ctx context.Context, roster Roster, b *schema.Board) error {
+// check checks each model and agent that some teammates need, once.
+func (m *models) check(ctx context.Context, roster Roster, teammates []config.Teammate) error {
 	if m.options.NoWorkers {
 		return nil
 	}
-	for _, teammate := range roster.NeedingModels(b) {
-		if err := m.checkOne(ctx, roster, teammate); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// checkAhead checks, if cost is limited, the whole roster of a run whose tasks are yet to come.
-func (m *models) checkAhead(ctx context.Context, roster Roster) error {
-	tasksToCome := m.options.fed() || m.options.Watch
-	if !tasksToCome || m.options.NoWorkers || !roster.service.Team.Limits.LimitCost() {
-		return nil
-	}
-	for _, teammate := range roster.Listed {
+	for _, teammate := range teammates {
 		if err := m.checkOne(ctx, roster, teammate); err != nil {
 			return err
 		}
@@ -93,7 +78,7 @@ func (m *models) open(ctx context.Context, teammate config.Teammate, settings co
 	return nil, nil
 }
 
-// readyPlanner is [models.ready] for the lead, which no agent can stand in for.
+// readyPlanner is [models.ready] for the lead, which needs a model even if agents do the tasks.
 func (m *models) readyPlanner(ctx context.Context, lib *config.Library) error {
 	team := m.service.Team
 	planner := team.Template(config.Planner)
@@ -138,7 +123,7 @@ func (m *models) ready(ctx context.Context, settings config.Model) (*model.Clien
 	return client, nil
 }
 
-// offerPull downloads a model that is missing, if the person agrees.
+// offerPull downloads a model that is missing, if the user agrees.
 func (m *models) offerPull(ctx context.Context, settings config.Model, missing error) (*model.Client, error) {
 	settings.Name = cmp.Or(settings.Name, model.Default)
 	confirm := m.options.Confirm

@@ -1,11 +1,12 @@
 // Package supervisor starts, watches and stops the teammates' processes, and says when
-// nothing can move. It hands out no work.
+// nothing can move. It assigns no work.
 package supervisor
 
 import (
 	"fmt"
 
 	"baton/schema"
+	"baton/teammate/config"
 )
 
 // Options says how to run a team. The zero value, with a Command, will do.
@@ -18,8 +19,8 @@ type Options struct {
 	Optional, Watch       bool
 
 	Serve     string // the URL of a NATS server through which other machines join, or "local" to start one
-	NoWorkers bool   // it leaves the work to those
-	Version   string // of baton, which they must run too
+	NoWorkers bool   // leave the work to the machines that join
+	Version   string // of baton, which those machines must run too
 
 	Only []string          // the ids of the tasks to do, with what they wait for; none for all
 	Goal string            // to plan first
@@ -39,5 +40,8 @@ func (o Options) say(format string, args ...any) {
 	}
 }
 
-// fed reports whether a lead or a flow adds the run's tasks.
-func (o Options) fed() bool { return o.Goal != "" || o.Flow != "" }
+// plansTasks reports whether a lead or a flow adds the run's tasks.
+func (o Options) plansTasks() bool { return o.Goal != "" || o.Flow != "" }
+
+// model returns what the run's flags say of the model.
+func (o Options) model() config.Model { return config.Model{Name: o.Model, Actions: o.Actions} }

@@ -22,31 +22,31 @@ import (
 )
 
 const (
-	grace     = 4 * time.Second // for a teammate to save its work and leave
-	spareTime = 3 * time.Second // that a teammate beyond the roster stays with no work
+	grace    = 4 * time.Second // for a teammate to save its work and leave
+	idleTime = 3 * time.Second // that a teammate beyond the roster stays with no work
 )
 
 // A process is one teammate's process.
 type process struct {
 	config.Teammate
 	cmd       *exec.Cmd // nil while it is not running
-	stdin     io.Closer // it leaves when this closes, as it does if the launcher dies
+	stdin     io.Closer // the teammate exits when this closes, so also if the run's process dies
 	stderr    *sandbox.Capture
-	orders    tasks.LaunchConfig // that it was started with
-	outdated  bool               // team.yaml has changed those since
+	launch    tasks.LaunchConfig // what it was started with
+	outdated  bool               // team.yaml has changed that since
 	restarts  int
 	notBefore time.Time
 	needed    time.Time // when there was last work for it, if it is not on the roster
-	dismissed bool
-	lost      string // why it has been given up on
+	stopping  bool
+	failure   string // why it is not started again
 }
 
-func (h *process) running() bool { return h.cmd != nil }
+func (proc *process) running() bool { return proc.cmd != nil }
 
-func (h *process) dismiss() {
-	h.dismissed = true
-	if h.running() {
-		_ = h.stdin.Close()
+func (proc *process) stop() {
+	proc.stopping = true
+	if proc.running() {
+		_ = proc.stdin.Close() // it may be closed already
 	}
 }
 
@@ -61,192 +61,189 @@ type pool struct {
 	exits     chan *process
 }
 
-// add makes a teammate one of the staff, unless another process or machine has its name.
-func (s *pool) add(m config.Teammate) *process {
-	if s.processes[m.Name] == nil && config.MachineOf(m.Name) == "" && !s.service.Members.Alive(m.Name) {
-		s.processes[m.Name] = &process{Teammate: m}
+// add puts a teammate in the pool, unless another process or machine has its name.
+func (p *pool) add(m config.Teammate) *process {
+	if p.processes[m.Name] == nil && config.MachineOf(m.Name) == "" && !p.service.Members.Alive(m.Name) {
+		p.processes[m.Name] = &process{Teammate: m}
 	}
-	return s.processes[m.Name]
+	return p.processes[m.Name]
 }
 
-// scale hires the roster, and whoever else the ready work needs.
-func (s *pool) scale(roster Roster, b *schema.Board) {
+// scale adds the roster, and whoever else the ready work needs.
+func (p *pool) scale(roster Roster, b *schema.Board) {
 	for _, m := range roster.Listed {
-		s.add(m)
+		p.add(m)
 	}
 	for _, m := range roster.extras(b) {
-		h := s.add(m)
-		if h == nil {
-			continue
-		}
-		h.needed = time.Now()
-		if !h.running() {
-			h.dismissed = false
-		}
+		p.need(m)
 	}
 }
 
-// tend starts those who are due, and lets go of those who are spare.
-func (s *pool) tend(roster Roster) error {
-	for name, h := range s.processes {
-		if h.dismissed || h.lost != "" {
+// need adds a teammate that stays only while there is work for it.
+func (p *pool) need(m config.Teammate) {
+	if proc := p.add(m); proc != nil {
+		proc.needed = time.Now()
+		proc.stopping = proc.stopping && proc.running()
+	}
+}
+
+// startDue starts the teammates that should be running, and stops the extra ones that have no work.
+func (p *pool) startDue(roster Roster) error {
+	for name, proc := range p.processes {
+		if proc.stopping || proc.failure != "" {
 			continue
 		}
-		spare := !h.needed.IsZero() && time.Since(h.needed) > spareTime
-		if h.running() && spare && s.service.Members.Heartbeat(name).State == teammate.Idle {
-			h.dismiss()
+		spare := !proc.needed.IsZero() && time.Since(proc.needed) > idleTime
+		if proc.running() && spare && p.service.Members.Heartbeat(name).State == teammate.Idle {
+			proc.stop()
 		}
-		if h.running() || time.Now().Before(h.notBefore) {
+		if proc.running() || time.Now().Before(proc.notBefore) {
 			continue
 		}
-		if err := s.spawn(h, roster.orders(h.Teammate)); err != nil {
+		if err := p.spawn(proc, roster.launchConfig(proc.Teammate)); err != nil {
 			return fmt.Errorf("starting %s: %w", name, err)
 		}
 	}
 	return nil
 }
 
-func (s *pool) spawn(h *process, orders tasks.LaunchConfig) error {
-	data, err := json.Marshal(orders)
+func (p *pool) spawn(proc *process, launch tasks.LaunchConfig) error {
+	data, err := json.Marshal(launch)
 	if err != nil {
 		return err
 	}
-	h.orders = orders
-	h.stderr = &sandbox.Capture{}
-	cmd := exec.Command(s.command[0], s.command[1:]...)
-	cmd.Dir = s.service.Ledger.Root
-	cmd.Stderr = h.stderr
+	proc.launch = launch
+	proc.stderr = &sandbox.Capture{}
+	cmd := exec.Command(p.command[0], p.command[1:]...)
+	cmd.Dir = p.service.Ledger.Root
+	cmd.Stderr = proc.stderr
 	cmd.WaitDelay = time.Second
 	cmd.Env = append(os.Environ(),
-		workspace.AsVariable+"="+h.Name, workspace.FileVariable+"="+s.service.Ledger.Path, workspace.RunVariable+"="+s.runID, ordersVariable+"="+string(data))
+		workspace.AsVariable+"="+proc.Name, workspace.FileVariable+"="+p.service.Ledger.Path, workspace.RunVariable+"="+p.runID, launchVariable+"="+string(data))
 	sandbox.Isolate(cmd)
-	h.stdin, err = cmd.StdinPipe()
+	proc.stdin, err = cmd.StdinPipe()
 	if err != nil {
 		return err
 	}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	h.cmd = cmd
+	proc.cmd = cmd
 	go func() {
-		_ = cmd.Wait() // its state tells how it ended
-		s.exits <- h
+		_ = cmd.Wait() // ProcessState says how it ended
+		p.exits <- proc
 	}()
 	return nil
 }
 
-// exited deals with a teammate's end. One that was not asked to leave has its
+// exited handles the end of a teammate's process. A teammate that was not asked to stop has its
 // claims released, and is started again, up to a limit.
-func (s *pool) exited(ctx context.Context, h *process) {
-	how := h.cmd.ProcessState.String()
-	h.cmd = nil
-	if h.dismissed {
+func (p *pool) exited(ctx context.Context, proc *process) {
+	how := proc.cmd.ProcessState.String()
+	proc.cmd = nil
+	if proc.stopping {
 		return
 	}
-	if words := prose.Tail(h.stderr.String(), 400); words != "" {
+	if words := prose.Tail(proc.stderr.String(), 400); words != "" {
 		how += ": " + schema.Line(words, 400)
 	}
-	s.service.Ledger.WarnIf(s.service.Workspaces().ReleaseDead(ctx, h.Name, h.Name+" died ("+how+")"))
-	events := s.service.Events(tasks.Baton)
-	h.restarts++
-	if h.restarts > s.service.Team.Limits.Run.Restarts {
-		reached := teammate.Exceeded(config.LimitRunRestarts, "%s died %d times, and is not started again", h.Name, h.restarts)
+	p.service.Ledger.WarnIf(p.service.Workspaces().ReleaseDead(ctx, proc.Name, proc.Name+" died ("+how+")"))
+	events := p.service.Events(tasks.Baton)
+	proc.restarts++
+	if proc.restarts > p.service.Team.Limits.Run.Restarts {
+		reached := teammate.Exceeded(config.LimitRunRestarts, "%s died %d times, and is not started again", proc.Name, proc.restarts)
 		reached.Last = how
-		h.lost = reached.String()
-		_ = events.Stop(ctx, "", reached) // the run ends with this, if work is left
+		proc.failure = reached.String()
+		_ = events.Stop(ctx, "", reached) // this returns the refusal; proc.failure ends the run if work is left
 		return
 	}
-	events.Log(ctx, "", fmt.Sprintf("%s died (%s), and is started again", h.Name, how))
-	pause := min(time.Duration(h.restarts)*100*time.Millisecond, time.Second)
-	h.notBefore = time.Now().Add(pause)
-	time.AfterFunc(pause, s.wake)
+	events.Log(ctx, "", fmt.Sprintf("%s died (%s), and is started again", proc.Name, how))
+	pause := min(time.Duration(proc.restarts)*100*time.Millisecond, time.Second)
+	proc.notBefore = time.Now().Add(pause)
+	time.AfterFunc(pause, p.wake)
 }
 
-// wipedOut reports whether a role has had teammates, and all have been given up on.
-func (s *pool) wipedOut(role string) bool {
-	lost := false
-	for _, h := range s.processes {
-		if h.Role == role && h.lost == "" {
+// allFailed reports whether a role has had teammates, and none of them is started again.
+func (p *pool) allFailed(role string) bool {
+	found := false
+	for _, proc := range p.processes {
+		if proc.Role == role && proc.failure == "" {
 			return false
 		}
-		lost = lost || h.Role == role
+		found = found || proc.Role == role
 	}
-	return lost
+	return found
 }
 
-// quiet reports whether everybody has looked at b and found nothing to do.
-func (s *pool) quiet(b *schema.Board) bool {
-	for name, h := range s.processes {
-		gone := h.lost != "" || h.dismissed && !h.running()
+// idle reports whether everybody has looked at b and found nothing to do.
+func (p *pool) idle(b *schema.Board) bool {
+	for name, proc := range p.processes {
+		gone := proc.failure != "" || proc.stopping && !proc.running()
 		if gone {
 			continue
 		}
-		if !h.running() {
+		if !proc.running() {
 			return false
 		}
-		last := s.service.Members.Heartbeat(name)
-		resting := last.State == teammate.Down || last.State == teammate.Idle && last.Seen == b.Seq
-		if last.PID != h.cmd.Process.Pid || !resting {
+		last := p.service.Members.Heartbeat(name)
+		idle := last.State == teammate.Down || last.State == teammate.Idle && last.Seen == b.Seq
+		if last.PID != proc.cmd.Process.Pid || !idle {
 			return false
 		}
 	}
 	return true
 }
 
-// trouble says why some teammate could not work, or returns nil.
-func (s *pool) trouble() error {
-	for _, name := range slices.Sorted(maps.Keys(s.processes)) {
-		h := s.processes[name]
-		if h.lost != "" {
-			return errors.New(h.lost)
+// failure says why some teammate could not work, or returns nil.
+func (p *pool) failure() error {
+	for _, name := range slices.Sorted(maps.Keys(p.processes)) {
+		proc := p.processes[name]
+		if proc.failure != "" {
+			return errors.New(proc.failure)
 		}
-		if h.running() && s.service.Members.Heartbeat(name).State == teammate.Down {
+		if proc.running() && p.service.Members.Heartbeat(name).State == teammate.Down {
 			return fmt.Errorf("%s cannot reach its model; no attempt was spent on that, and baton run goes on from here", name)
 		}
 	}
 	return nil
 }
 
-// dismissAll asks every teammate to leave, and kills those that do not in time.
-func (s *pool) dismissAll() {
+// stopAll asks every teammate to stop, and kills those that take too long.
+func (p *pool) stopAll() {
 	running := 0
-	for _, h := range s.processes {
-		h.dismiss()
-		if h.running() {
+	for _, proc := range p.processes {
+		proc.stop()
+		if proc.running() {
 			running++
 		}
 	}
 	deadline := time.After(grace)
 	for running > 0 {
 		select {
-		case h := <-s.exits:
-			h.cmd = nil
+		case proc := <-p.exits:
+			proc.cmd = nil
 			running--
 		case <-deadline:
-			s.killAll()
+			for _, proc := range p.processes {
+				if proc.running() {
+					sandbox.Kill(proc.cmd.Process.Pid)
+				}
+			}
 		}
 	}
-	for name := range s.processes {
-		if !s.service.Members.Alive(name) {
-			s.service.Members.Announce(name, teammate.Away, 0)
-		}
-	}
-}
-
-func (s *pool) killAll() {
-	for _, h := range s.processes {
-		if h.running() {
-			sandbox.Kill(h.cmd.Process.Pid)
+	for name := range p.processes {
+		if !p.service.Members.Alive(name) {
+			p.service.Members.Announce(name, teammate.Away, 0)
 		}
 	}
 }
 
-// clearUp ends what the teammates have left running, and takes their claims and worktrees back.
-func (s *pool) clearUp(ctx context.Context) error {
-	sandbox.KillByEnv(workspace.RunVariable + "=" + s.runID)
-	workspaces := s.service.Workspaces()
+// cleanUp ends what the teammates have left running, and releases their claims and worktrees.
+func (p *pool) cleanUp(ctx context.Context) error {
+	sandbox.KillByEnv(workspace.RunVariable + "=" + p.runID)
+	workspaces := p.service.Workspaces()
 	var errs []error
-	for name := range s.processes {
+	for name := range p.processes {
 		errs = append(errs, workspaces.ReleaseStopped(ctx, name, "the run was stopped"))
 	}
 	workspaces.ForgetEnded()

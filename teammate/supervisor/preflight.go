@@ -3,8 +3,8 @@ package supervisor
 // This file finds, before a run spends anything, what would make it fail.
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"runtime"
 	"slices"
@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	flowPool     = 4 // teammates that each role grows to in a flow
-	saidFindings = 10
+	flowPool         = 4 // teammates that each role grows to in a flow
+	maxFindingsShown = 10
 )
 
 // Launch is a run that is ready to start.
@@ -33,7 +33,7 @@ type Launch struct {
 	script  *flow.Script
 }
 
-// Prepare checks all that a run depends on, but for its models.
+// Prepare checks all that a run depends on, except its models.
 func Prepare(ctx context.Context, s *tasks.Service, user teammate.Actor, o Options) (*Launch, error) {
 	launch := &Launch{}
 	if o.Flow != "" {
@@ -46,7 +46,7 @@ func Prepare(ctx context.Context, s *tasks.Service, user teammate.Actor, o Optio
 		}
 		launch.script = script
 	}
-	s, lib, err := canLead(s, user, o)
+	s, lib, err := checkEnvironment(s, user, o)
 	if err != nil {
 		return nil, err
 	}
@@ -68,15 +68,15 @@ func Prepare(ctx context.Context, s *tasks.Service, user teammate.Actor, o Optio
 		return nil, err
 	}
 	s.Ledger.Strict = false // from here on, a bad save must not stop the team
-	if err := arrange(launch.View, o); err != nil {
+	if err := applyOptions(launch.View, o); err != nil {
 		return nil, err
 	}
-	caution(s, launch, findings, o)
+	warn(s, launch, findings, o)
 	return launch, nil
 }
 
-// arrange has a view show the tasks as the run takes them.
-func arrange(view *ledger.View, o Options) error {
+// applyOptions limits and orders the tasks of a view as the run takes them.
+func applyOptions(view *ledger.View, o Options) error {
 	view.Only = nil
 	for _, id := range o.Only {
 		t, err := view.Lookup(id)
@@ -85,7 +85,7 @@ func arrange(view *ledger.View, o Options) error {
 		}
 		view.Only = append(view.Only, t.ID)
 	}
-	if o.fed() {
+	if o.plansTasks() {
 		view.LimitToOwnTasks()
 	}
 	view.Order = o.Order
@@ -94,8 +94,8 @@ func arrange(view *ledger.View, o Options) error {
 	return nil
 }
 
-// canLead refuses a member or a place from which no team can work.
-func canLead(s *tasks.Service, user teammate.Actor, o Options) (*tasks.Service, *config.Library, error) {
+// checkEnvironment refuses a member or a place from which no team can work.
+func checkEnvironment(s *tasks.Service, user teammate.Actor, o Options) (*tasks.Service, *config.Library, error) {
 	s, err := askForTrust(s, user, o)
 	if err != nil {
 		return nil, nil, err
@@ -104,7 +104,7 @@ func canLead(s *tasks.Service, user teammate.Actor, o Options) (*tasks.Service, 
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := vetOptions(o); err != nil {
+	if err := checkOptions(o); err != nil {
 		return nil, nil, err
 	}
 	l := s.Ledger
@@ -113,15 +113,15 @@ func canLead(s *tasks.Service, user teammate.Actor, o Options) (*tasks.Service, 
 		return nil, nil, schema.Refuse(schema.BadInput, "use WSL; the ledger commands work here",
 			"a team cannot run on Windows, which has no sh, process groups or sandbox for it")
 	case !user.IsUser():
-		return nil, nil, schema.Refuse(schema.CodeUserOnly, "leave out --as", "only a person can start a team")
-	case l.Repo == nil && (disk.Exists(l.Path) || o.fed()):
+		return nil, nil, schema.Refuse(schema.CodeUserOnly, "leave out --as", "only the user can start a team")
+	case l.Repo == nil && (disk.Exists(l.Path) || o.plansTasks()):
 		return nil, nil, schema.Refuse(schema.BadInput, "run git init, and make a first commit",
 			"a team lands its work as commits, and %s is not in a git repository", l.Root)
 	}
 	s.Team.Model = o.model().WithDefaults(s.Team.Model)
-	if o.fed() && !l.Started() && !disk.Exists(l.Path) {
+	if o.plansTasks() && !l.Started() && !disk.Exists(l.Path) {
 		if err := os.WriteFile(l.Path, []byte("# Tasks\n"), 0o644); err != nil {
-			return nil, nil, err
+			return nil, nil, fmt.Errorf("creating the task file: %w", err)
 		}
 	}
 	return s, lib, s.Worktrees.Shell(s.Team.Team, schema.Human).Usable()
@@ -140,7 +140,7 @@ func askForTrust(s *tasks.Service, user teammate.Actor, o Options) (*tasks.Servi
 	return s.TrustSettings(grants)
 }
 
-func vetOptions(o Options) error {
+func checkOptions(o Options) error {
 	if !slices.Contains([]string{"", schema.OrderFile, schema.OrderAny}, o.Order) {
 		return schema.Refuse(schema.BadInput, "use file or any", "%q is not an order", o.Order)
 	}
@@ -150,7 +150,7 @@ func vetOptions(o Options) error {
 	return nil
 }
 
-// readable returns the ledger, unless its file cannot be taken at its word.
+// readable returns the ledger, unless its task file has a problem that the user must fix.
 func readable(ctx context.Context, l *ledger.Ledger) (*ledger.View, error) {
 	view, err := l.Read(ctx)
 	if err != nil {
@@ -162,29 +162,17 @@ func readable(ctx context.Context, l *ledger.Ledger) (*ledger.View, error) {
 	return view, view.Unlisted()
 }
 
-// caution says what is amiss, and stops nothing.
-func caution(s *tasks.Service, launch *Launch, findings []schema.Finding, o Options) {
-	for _, f := range findings[:min(len(findings), saidFindings)] {
+// warn reports problems that do not stop the run.
+func warn(s *tasks.Service, launch *Launch, findings []schema.Finding, o Options) {
+	for _, f := range findings[:min(len(findings), maxFindingsShown)] {
 		o.say("%s", f)
 	}
 	if err := s.Team.Policy().Unconfined(); err != nil {
 		o.say("Commands are not confined: %v.", err)
 	}
-	open := launch.View.Board.UnfinishedInRun()
+	open := launch.View.UnfinishedInRun()
 	checked := launch.View.TeamChecks || slices.ContainsFunc(open, func(t *schema.Task) bool { return len(t.Checks) > 0 })
 	if !checked && len(open) > 0 {
 		o.say("There are no checks, so only review stands between a mistake and your branch. Add check: to a task, or run baton init.")
 	}
-}
-
-func newRoster(s *tasks.Service, lib *config.Library, o Options) Roster {
-	r := Roster{Library: lib, service: s, agent: o.Agent, perRole: 1}
-	if o.Flow != "" { // its teammates are started as there is work
-		r.perRole = cmp.Or(o.Workers, flowPool)
-		o.Workers = 0
-	}
-	for _, m := range s.Team.Roster(o.Workers) {
-		r.Listed = append(r.Listed, r.withAgent(m))
-	}
-	return r
 }

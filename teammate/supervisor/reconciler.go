@@ -13,42 +13,42 @@ import (
 )
 
 const (
-	reconcileEvery = 1900 * time.Millisecond // just under the poll, so that each poll finds them due
+	reconcileEvery = 1900 * time.Millisecond // just under the poll, so that each poll starts a round
 	maxFailures    = 3
 )
 
-// reconciler sees to landings and recovery, beside the launcher's loop.
+// reconciler lands tasks and releases expired claims, in the background.
 type reconciler struct {
 	service  *tasks.Service
 	busy     atomic.Bool
 	failures atomic.Int32 // in a row
 	backoff  mergequeue.Backoff
-	round    time.Time // when what is held up was last tried
+	round    time.Time // when stalled landings were last tried
 }
 
-// due reports whether a task can land, and has not been found to be held up.
+// due reports whether a task can land, and is not known to be stalled.
 func due(b *schema.Board) bool {
 	return slices.ContainsFunc(b.Tasks, func(t *schema.Task) bool { return t.Notice == "" && t.Awaiting == "" && b.Landable(t) })
 }
 
-func (c *reconciler) stale() bool { return time.Since(c.round) > reconcileEvery }
+func (r *reconciler) stale() bool { return time.Since(r.round) > reconcileEvery }
 
-func (c *reconciler) failing() error {
-	if c.failures.Load() > maxFailures {
+func (r *reconciler) failing() error {
+	if r.failures.Load() > maxFailures {
 		return errors.New("landing or recovery keeps failing; see the warnings above")
 	}
 	return nil
 }
 
 // do does one round. The caller has set busy.
-func (c *reconciler) do(ctx context.Context) {
-	defer c.busy.Store(false)
-	err := c.service.Workspaces().ReleaseExpired(ctx)
-	err = errors.Join(err, c.service.Reconcile(ctx, c.backoff))
+func (r *reconciler) do(ctx context.Context) {
+	defer r.busy.Store(false)
+	err := r.service.Workspaces().ReleaseExpired(ctx)
+	err = errors.Join(err, r.service.Reconcile(ctx, r.backoff))
 	if err == nil || ctx.Err() != nil {
-		c.failures.Store(0)
+		r.failures.Store(0)
 		return
 	}
-	c.service.Ledger.WarnIf(err)
-	c.failures.Add(1)
+	r.service.Ledger.WarnIf(err)
+	r.failures.Add(1)
 }

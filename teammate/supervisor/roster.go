@@ -35,7 +35,7 @@ func (r Roster) names() (names []string) {
 // Lists reports whether the roster has a teammate of that name.
 func (r Roster) Lists(name string) bool { return slices.Contains(r.names(), name) }
 
-func (r Roster) playing(role string) []config.Teammate {
+func (r Roster) withRole(role string) []config.Teammate {
 	return slices.DeleteFunc(slices.Clone(r.Listed), func(m config.Teammate) bool { return m.Role != role })
 }
 
@@ -46,25 +46,25 @@ func (r Roster) reviews(role string) bool { return r.Library.Roles[role].Can(too
 // Model returns the model that a teammate uses.
 func (r Roster) Model(m config.Teammate) config.Model { return r.service.Team.ModelFor(r.Library, m) }
 
-// orders returns what a teammate's process is told.
-func (r Roster) orders(m config.Teammate) tasks.LaunchConfig {
+// launchConfig returns what a teammate's process is told.
+func (r Roster) launchConfig(m config.Teammate) tasks.LaunchConfig {
 	m.Model = r.Model(m)
-	return tasks.LaunchConfig{Teammate: m, Lone: len(r.playing(m.Role)) <= 1 && r.perRole == 1}
+	return tasks.LaunchConfig{Teammate: m, Lone: len(r.withRole(m.Role)) <= 1 && r.perRole == 1}
 }
 
-// recruit returns the settings of a teammate that the roster does not list.
-func (r Roster) recruit(name, role string) config.Teammate {
+// unlisted returns the settings of a teammate that the roster does not list.
+func (r Roster) unlisted(name, role string) config.Teammate {
 	m := r.service.Team.Template(role)
 	m.Name = name
 	return r.withAgent(m)
 }
 
 // withAgent gives a teammate the run's agent. If the run names a model too,
-// that one reviews.
+// the model reviews.
 func (r Roster) withAgent(m config.Teammate) config.Teammate {
-	hasBrain := m.Agent != "" || m.Model.Name != ""
+	hasOwn := m.Agent != "" || m.Model.Name != ""
 	modelReviews := m.Role == schema.Reviewer && r.service.Team.Model.Name != ""
-	if !hasBrain && !modelReviews {
+	if !hasOwn && !modelReviews {
 		m.Agent = r.agent
 	}
 	return m
@@ -79,18 +79,18 @@ func (r Roster) NeedingModels(b *schema.Board) (all []config.Teammate) {
 		}
 	}
 	for _, role := range slices.Sorted(maps.Keys(needed)) {
-		players := r.playing(role)
-		if len(players) == 0 {
-			players = append(players, r.recruit(role+"-1", role))
+		members := r.withRole(role)
+		if len(members) == 0 {
+			members = append(members, r.unlisted(role+"-1", role))
 		}
 		if r.exists(role) {
-			all = append(all, players...)
+			all = append(all, members...)
 		}
 	}
 	return all
 }
 
-// rolesFor lists the roles that have yet to think about t.
+// rolesFor lists the roles that have yet to work on t or review it.
 func (r Roster) rolesFor(b *schema.Board, t *schema.Task) []string {
 	reviewers := func(names []string) []string {
 		return slices.DeleteFunc(names, func(role string) bool { return !r.reviews(role) })
@@ -112,43 +112,43 @@ func (r Roster) rolesFor(b *schema.Board, t *schema.Task) []string {
 	return append(reviewers(b.Approvers(t)), cmp.Or(forRole, b.RoleOf(t)))
 }
 
-// A draft gathers the teammates beyond the roster that there is work for.
-type draft struct {
+// An extraSet gathers the teammates beyond the roster that there is work for.
+type extraSet struct {
 	roster Roster
 	extra  []config.Teammate
-	load   map[string]int // the tasks at hand for each role
+	load   map[string]int // the available tasks for each role
 }
 
 // extras lists the teammates beyond the roster that there is work for now.
 func (r Roster) extras(b *schema.Board) []config.Teammate {
-	d := draft{roster: r, load: map[string]int{}}
+	x := extraSet{roster: r, load: map[string]int{}}
 	inRun := b.InRun()
 	for _, t := range b.Tasks {
 		if !inRun(t) {
 			continue
 		}
 		if t.State == schema.Review {
-			d.forReview(b, t)
+			x.forReview(b, t)
 		} else if t.Held() && t.Live || b.Ready(t) {
-			d.forWork(b, t)
+			x.forWork(b, t)
 		}
 	}
 	for name, role := range r.Library.Roles {
 		if len(role.Subscribes) == 0 {
 			continue
 		}
-		if unread, _ := r.service.Members.Mailbox(name + "-1").Unread(); len(unread) > 0 {
-			d.add(name+"-1", name)
+		if unread, _ := r.service.Members.Mailbox(name + "-1").Unread(); len(unread) > 0 { // baton verify reports a damaged mailbox
+			x.add(name+"-1", name)
 		}
 	}
-	for role, n := range d.load {
-		d.want(role, min(n, r.most(role)), nil)
+	for role, n := range x.load {
+		x.want(role, min(n, r.maxInRole(role)), nil)
 	}
-	return d.extra
+	return x.extra
 }
 
-// most returns how many teammates a role may grow to. Reviewers grow with the backlog, up to the number of authors.
-func (r Roster) most(role string) int {
+// maxInRole returns how many teammates a role may grow to. Reviewers grow with the backlog, up to the number of authors.
+func (r Roster) maxInRole(role string) int {
 	if role != schema.Reviewer || r.service.Team.Counted(role) {
 		return r.perRole
 	}
@@ -156,53 +156,65 @@ func (r Roster) most(role string) int {
 	if slices.ContainsFunc(r.service.Team.Teammates, named) { // another would not have its model
 		return r.perRole
 	}
-	return max(r.perRole, len(r.Listed)-len(r.playing(role))+r.joined)
+	return max(r.perRole, len(r.Listed)-len(r.withRole(role))+r.joined)
 }
 
-func (d *draft) forReview(b *schema.Board, t *schema.Task) {
+func (x *extraSet) forReview(b *schema.Board, t *schema.Task) {
 	involved := slices.Clone(t.Authors)
 	for _, a := range t.Approvals {
 		involved = append(involved, a.By)
 	}
 	for _, role := range slices.Compact(b.Missing(t)) {
-		if d.roster.reviews(role) {
-			d.load[role]++
-			d.want(role, 1, involved)
+		if x.roster.reviews(role) {
+			x.load[role]++
+			x.want(role, 1, involved)
 		}
 	}
 }
 
-func (d *draft) forWork(b *schema.Board, t *schema.Task) {
+func (x *extraSet) forWork(b *schema.Board, t *schema.Task) {
 	if t.For == "" {
-		if role := b.RoleOf(t); d.roster.exists(role) {
-			d.load[role]++
+		if role := b.RoleOf(t); x.roster.exists(role) {
+			x.load[role]++
 		}
 		return
 	}
-	if role := d.roster.service.Team.RoleOf(t.For); role != "" {
-		d.add(t.For, role)
+	if role := x.roster.service.Team.RoleOf(t.For); role != "" {
+		x.add(t.For, role)
 	}
 }
 
-func (d *draft) add(name, role string) {
-	drafted := slices.ContainsFunc(d.extra, func(m config.Teammate) bool { return m.Name == name })
-	if !drafted && !d.roster.Lists(name) {
-		d.extra = append(d.extra, d.roster.recruit(name, role))
+func (x *extraSet) add(name, role string) {
+	added := slices.ContainsFunc(x.extra, func(m config.Teammate) bool { return m.Name == name })
+	if !added && !x.roster.Lists(name) {
+		x.extra = append(x.extra, x.roster.unlisted(name, role))
 	}
 }
 
-// want makes sure of n teammates in a role who are not among those excluded.
-func (d *draft) want(role string, n int, excluded []string) {
-	for _, m := range d.roster.playing(role) {
+// want adds teammates until a role has n that are not excluded.
+func (x *extraSet) want(role string, n int, excluded []string) {
+	for _, m := range x.roster.withRole(role) {
 		if !slices.Contains(excluded, m.Name) {
 			n--
 		}
 	}
 	for i := 1; n > 0; i++ {
 		name := role + "-" + strconv.Itoa(i)
-		if !slices.Contains(excluded, name) && !d.roster.Lists(name) {
-			d.add(name, role)
+		if !slices.Contains(excluded, name) && !x.roster.Lists(name) {
+			x.add(name, role)
 			n--
 		}
 	}
+}
+
+func newRoster(s *tasks.Service, lib *config.Library, o Options) Roster {
+	r := Roster{Library: lib, service: s, agent: o.Agent, perRole: 1}
+	if o.Flow != "" { // its teammates are started as there is work
+		r.perRole = cmp.Or(o.Workers, flowPool)
+		o.Workers = 0
+	}
+	for _, m := range s.Team.Roster(o.Workers) {
+		r.Listed = append(r.Listed, r.withAgent(m))
+	}
+	return r
 }

@@ -23,13 +23,13 @@ import (
 	"baton/teammate/tasks"
 )
 
-var theUser = schema.Member{Name: schema.Human}
+var userMember = schema.Member{Name: schema.Human}
 
 func pidPath(s *tasks.Service) string { return filepath.Join(s.Ledger.LiveDir(), "run") }
 
 // runPID returns the process of the latest run, or 0.
 func runPID(s *tasks.Service) int {
-	data, _ := os.ReadFile(pidPath(s))
+	data, _ := os.ReadFile(pidPath(s)) // a missing or damaged file gives 0
 	pid, _ := strconv.Atoi(strings.TrimSpace(string(data)))
 	return pid
 }
@@ -40,10 +40,11 @@ func lockRun(s *tasks.Service) (unlock func(), err error) {
 		return nil, schema.Refuse(schema.CodeAlreadyRunning, "watch it with baton status --watch, or end it with baton stop",
 			"a team is already running on %s, as process %d", s.Ledger.Name, runPID(s))
 	}
-	if err == nil {
-		disk.Note(pidPath(s), strconv.Itoa(os.Getpid()))
+	if err != nil {
+		return nil, fmt.Errorf("locking the run: %w", err)
 	}
-	return unlock, err
+	disk.Note(pidPath(s), strconv.Itoa(os.Getpid()))
+	return unlock, nil
 }
 
 // Run runs the team until nothing can move, a limit is reached, or ctx ends. It
@@ -59,37 +60,35 @@ func Run(ctx context.Context, s *tasks.Service, user teammate.Actor, o Options) 
 		return Summary{}, err
 	}
 	defer unlock()
-	l := newLauncher(s, launch, o)
-	defer l.models.stop()
-	if err := l.models.check(ctx, l.roster, launch.View.Board); err != nil {
+	r := newRunner(s, launch, o)
+	defer r.models.stop()
+	needed := r.roster.NeedingModels(launch.View.Board)
+	if tasksToCome := o.plansTasks() || o.Watch; tasksToCome && s.Team.Limits.LimitCost() {
+		needed = append(needed, r.roster.Listed...) // any of them may spend, so each needs a price
+	}
+	if err := r.models.check(ctx, r.roster, needed); err != nil {
 		return Summary{}, err
 	}
-	if err := l.models.checkAhead(ctx, l.roster); err != nil {
+	closeHub, err := r.openHub(ctx)
+	if err != nil {
 		return Summary{}, err
 	}
-	if err := l.openHub(ctx); err != nil {
+	defer closeHub()
+	stopListening, err := listenForWebhooks(s, o)
+	if err != nil {
 		return Summary{}, err
 	}
-	if l.serving != nil {
-		defer l.serving.hub.Close(false) // in case it never starts
-	}
-	if o.Watch {
-		stop, err := l.triggers().listen(o)
-		if err != nil {
-			return Summary{}, err
-		}
-		defer stop()
-	}
-	if err := l.start(ctx); err != nil {
+	defer stopListening()
+	if err := r.start(ctx); err != nil {
 		return Summary{}, err
 	}
-	cause := l.run(ctx)
-	summary, err := l.end(ctx, cause)
+	cause := r.run(ctx)
+	summary, err := r.end(ctx, cause)
 	return summary, cmp.Or(cause, err)
 }
 
-func newLauncher(s *tasks.Service, launch *Launch, o Options) *launcher {
-	l := &launcher{
+func newRunner(s *tasks.Service, launch *Launch, o Options) *runner {
+	r := &runner{
 		service:    s,
 		options:    o,
 		roster:     launch.Roster,
@@ -97,36 +96,36 @@ func newLauncher(s *tasks.Service, launch *Launch, o Options) *launcher {
 		only:       launch.View.Only,
 		models:     newModels(s, o),
 		reconciler: &reconciler{service: s, backoff: mergequeue.Backoff{}},
-		log:        &runLog{service: s, tell: o.Event},
-		nudge:      make(chan struct{}, 1),
+		log:        &runLog{service: s, onEvent: o.Event},
+		wakeups:    make(chan struct{}, 1),
 	}
-	l.pool = &pool{service: s, command: o.Command, runID: rand.Text(), wake: l.wake, processes: map[string]*process{}, exits: make(chan *process)}
-	return l
+	r.pool = &pool{service: s, command: o.Command, runID: rand.Text(), wake: r.wake, processes: map[string]*process{}, exits: make(chan *process)}
+	return r
 }
 
-// start records the run's beginning, and takes down what the last one said of its end.
-func (l *launcher) start(ctx context.Context) error {
-	target, err := l.service.CreateTarget(ctx, l.options.Into)
+// start records the run's beginning, and removes the notices of why the last run stopped.
+func (r *runner) start(ctx context.Context) error {
+	target, err := r.service.CreateTarget(ctx, r.options.Into)
 	if err != nil {
 		return err
 	}
-	o := l.options
+	o := r.options
 	run := schema.StartRecord{
 		Goal: cmp.Or(o.Goal, o.Flow), Branch: target.Branch, Order: o.Order,
-		Proof: l.service.Team.Proof, OwnTasks: o.fed(), Optional: o.Optional,
+		Proof: r.service.Team.Proof, OwnTasks: o.plansTasks(), Optional: o.Optional,
 	}
-	if !o.fed() {
-		run.Only = l.only
+	if !o.plansTasks() {
+		run.Only = r.only
 	}
-	e := schema.NewStart(run).By(theUser)
-	return l.service.Ledger.Update(ctx, func(tx *ledger.Tx) error {
-		l.log.last = tx.Board.Seq
+	e := schema.NewStart(run).By(userMember)
+	return r.service.Ledger.Update(ctx, func(tx *ledger.Tx) error {
+		r.log.last = tx.Board.Seq
 		started, err := tx.Do(e)
 		if err != nil {
 			return err
 		}
-		l.started = schema.Ref(started.Seq)
-		if err := l.adoptStranded(ctx, tx); err != nil {
+		r.started = schema.Ref(started.Seq)
+		if err := r.moveOrphans(ctx, tx); err != nil {
 			return err
 		}
 		for _, t := range tx.Board.Tasks {
@@ -141,115 +140,115 @@ func (l *launcher) start(ctx context.Context) error {
 	})
 }
 
-// adoptStranded moves the tasks of a branch that is gone to the one that the person has named, if any.
-func (l *launcher) adoptStranded(ctx context.Context, tx *ledger.Tx) error {
-	if l.options.Into == "" {
+// moveOrphans moves the tasks of a branch that is gone to the branch that --into names, if any.
+func (r *runner) moveOrphans(ctx context.Context, tx *ledger.Tx) error {
+	if r.options.Into == "" {
 		return nil
 	}
 	for _, t := range tx.Board.Tasks {
-		if t.State != schema.Review || t.Branch == "" || l.service.Ledger.Repo.Tip(ctx, t.Branch) != "" {
+		if t.State != schema.Review || t.Branch == "" || r.service.Ledger.Repo.Tip(ctx, t.Branch) != "" {
 			continue
 		}
-		if _, err := tx.Do(schema.NewRebranch(t.Branch, l.options.Into).By(theUser)); err != nil {
+		if _, err := tx.Do(schema.NewRebranch(t.Branch, r.options.Into).By(userMember)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// run runs the team, and returns why it could not go on. Being told to stop is no such cause.
-func (l *launcher) run(ctx context.Context) error {
+// run runs the team, and returns why it could not go on. It returns nil if ctx has ended.
+func (r *runner) run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	err := l.checkBase(ctx)
+	err := r.checkBase(ctx)
 	if err == nil {
-		err = l.loop(ctx)
+		err = r.loop(ctx)
 	}
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // whatever failed was cut short
+		return nil //nolint:nilerr // the error only says that the run was interrupted
 	}
 	return err
 }
 
 // checkBase stops a run whose setup or team-wide checks fail before anything has changed.
-func (l *launcher) checkBase(ctx context.Context) error {
-	b, err := l.service.Ledger.Board()
+func (r *runner) checkBase(ctx context.Context) error {
+	b, err := r.service.Ledger.Board()
 	if err != nil {
 		return err
 	}
-	if len(b.UnfinishedInRun()) == 0 && !l.options.fed() {
+	if len(b.UnfinishedInRun()) == 0 && !r.options.plansTasks() {
 		return nil
 	}
-	target, err := l.service.Target(ctx, l.options.Into)
+	target, err := r.service.Target(ctx, r.options.Into)
 	if err != nil {
 		return err
 	}
-	return l.service.Checks(tasks.Baton, l.roster.Library).Base(ctx, target.Tip)
+	return r.service.Checks(tasks.Baton, r.roster.Library).Base(ctx, target.Tip)
 }
 
-// end stops everything, and sums the run up.
-func (l *launcher) end(ctx context.Context, cause error) (Summary, error) {
+// end stops everything, and returns the run's summary.
+func (r *runner) end(ctx context.Context, cause error) (Summary, error) {
 	interruptible := ctx
 	ctx = context.WithoutCancel(ctx)
-	if l.serving != nil {
-		l.serving.hub.Close(l.over())
+	if r.serving != nil {
+		r.serving.hub.Close(r.nothingLeft())
 	}
-	l.pool.dismissAll()
-	l.aside.Wait()
-	clearErr := l.pool.clearUp(ctx)
-	b, err := l.service.Ledger.Board()
+	r.pool.stopAll()
+	r.goroutines.Wait()
+	clearErr := r.pool.cleanUp(ctx)
+	b, err := r.service.Ledger.Board()
 	if err != nil {
 		return Summary{}, err
 	}
-	l.log.catchUp(b)
-	explainErr := l.explain(ctx, b, cause)
-	_, stopErr := l.service.Ledger.Record(ctx, schema.NewStop(l.why(b, cause)).By(theUser, l.started))
+	r.log.catchUp(b)
+	explainErr := r.explain(ctx, b, cause)
+	_, stopErr := r.service.Ledger.Record(ctx, schema.NewStop(r.why(b, cause)).By(userMember, r.started))
 	left := len(b.UnfinishedInRun()) // once the run has stopped, the board no longer says what it was for
-	b, err = l.service.Ledger.Board()
+	b, err = r.service.Ledger.Board()
 	if err != nil {
 		return Summary{}, err
 	}
-	summary := l.log.summary(b)
+	summary := r.log.summary(b)
 	summary.Unfinished = left
-	if l.feed != nil {
-		summary.Result = l.feed.result
+	if r.planning != nil {
+		summary.Result = r.planning.result
 	}
 	sealing, cancel := withGrace(interruptible, 2*grace) // signing may wait for a passphrase that never comes
 	defer cancel()
-	l.service.Ledger.WarnIf(l.service.Seal(sealing))
+	r.service.Ledger.WarnIf(r.service.Seal(sealing))
 	return summary, errors.Join(clearErr, explainErr, stopErr)
 }
 
 // why says in a few words how the run ended.
-func (l *launcher) why(b *schema.Board, cause error) string {
+func (r *runner) why(b *schema.Board, cause error) string {
 	switch left := len(b.UnfinishedInRun()); {
 	case cause != nil:
 		return cause.Error()
 	case left == 0:
 		return "all done"
-	case l.rested:
+	case r.endedIdle:
 		return fmt.Sprintf("%d unfinished, and everybody waits", left)
 	default:
 		return fmt.Sprintf("stopped with %d unfinished", left)
 	}
 }
 
-// explain puts in the file any reason for stopping that no task states yet.
-func (l *launcher) explain(ctx context.Context, b *schema.Board, cause error) error {
-	reason := l.log.unstated()
+// explain writes the reason for stopping into the task file, unless a task states that reason already.
+func (r *runner) explain(ctx context.Context, b *schema.Board, cause error) error {
+	reason := r.log.unstated()
 	if reason == "" && cause != nil {
 		reason = cause.Error()
 	}
-	t := noticeBoard(b)
+	t := taskForNotice(b)
 	if reason == "" || t == nil {
 		return nil
 	}
-	_, err := l.service.Ledger.Record(ctx, schema.NewStopNotice(t.ID, reason))
+	_, err := r.service.Ledger.Record(ctx, schema.NewStopNotice(t.ID, reason))
 	return err
 }
 
-// noticeBoard returns the task that speaks for the run: the first unfinished one, else the last in the file.
-func noticeBoard(b *schema.Board) *schema.Task {
+// taskForNotice returns the task that shows the run's notice: the first unfinished task, else the last in the file.
+func taskForNotice(b *schema.Board) *schema.Task {
 	if open := b.UnfinishedInRun(); len(open) > 0 {
 		return open[0]
 	}

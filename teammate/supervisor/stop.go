@@ -3,25 +3,27 @@ package supervisor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
 	"baton/ledger/disk"
 	"baton/schema"
 	"baton/teammate"
+	"baton/teammate/cluster/hub"
 	"baton/teammate/sandbox"
 	"baton/teammate/tasks"
 )
 
-// Stop ends the running team, and reports whether there was one. It also tidies
+// Stop ends the running team, and reports whether there was one. It also cleans
 // up after a run that was killed.
 func Stop(ctx context.Context, s *tasks.Service, user teammate.Actor) (bool, error) {
 	if !user.IsUser() {
-		return false, schema.Refuse(schema.CodeUserOnly, "ask the person", "only a person can stop the team")
+		return false, schema.Refuse(schema.CodeUserOnly, "ask the user", "only the user can stop the team")
 	}
 	running := s.Ledger.Running()
 	if running {
-		if err := stopLauncher(s); err != nil {
+		if err := stopRun(s); err != nil {
 			return true, err
 		}
 	}
@@ -29,6 +31,7 @@ func Stop(ctx context.Context, s *tasks.Service, user teammate.Actor) (bool, err
 		return running, nil
 	}
 	killHung(ctx, s)
+	sandbox.RemoveAll(hub.ServerDir(s.Ledger))
 	if err := s.Ledger.Sync(ctx); err != nil {
 		return running, err
 	}
@@ -46,14 +49,14 @@ func freed(path string, within time.Duration) bool {
 	return err == nil
 }
 
-func stopLauncher(s *tasks.Service) error {
+func stopRun(s *tasks.Service) error {
 	pid := runPID(s)
 	if pid <= 0 {
 		return nil
 	}
 	p, err := os.FindProcess(pid)
 	if err != nil {
-		return err
+		return fmt.Errorf("finding the run's process: %w", err)
 	}
 	_ = p.Signal(os.Interrupt) // the lock tells whether it has ended
 	if freed(s.Ledger.RunLock(), 3*grace) {

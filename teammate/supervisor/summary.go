@@ -1,8 +1,6 @@
 package supervisor
 
 import (
-	"slices"
-
 	"baton/schema"
 	"baton/teammate/status"
 	"baton/teammate/tasks"
@@ -11,19 +9,19 @@ import (
 // Summary is how a run ended.
 type Summary struct {
 	Landed     []*schema.Task `json:"landed"`
-	Unchanged  []*schema.Task `json:"unchanged,omitempty"` // they were to change code, and the person accepted that they did not
+	Unchanged  []*schema.Task `json:"unchanged,omitempty"` // they were to change code, and the user accepted that they did not
 	Needs      []status.Need  `json:"needs"`
 	Unfinished int            `json:"unfinished"`
 	Tokens     int            `json:"tokens"`
 	Usage      schema.Usage   `json:"usage"`
-	Limits     []string       `json:"limits,omitempty"` // those that were reached, and not gone round
+	Limits     []string       `json:"limits,omitempty"` // those that were reached, and still matter
 	Result     string         `json:"result,omitempty"` // of its goal or flow
 }
 
 // A runLog follows a run's events, passes them on, and sums them up.
 type runLog struct {
 	service *tasks.Service
-	tell    func(schema.Event) // may be nil
+	onEvent func(schema.Event) // may be nil
 
 	last   int // the latest event that it has read
 	landed []*schema.Task
@@ -37,49 +35,42 @@ type limitHit struct {
 }
 
 // catchUp reads the events up to b's.
-func (c *runLog) catchUp(b *schema.Board) {
-	if c.last >= b.Seq {
+func (l *runLog) catchUp(b *schema.Board) {
+	if l.last >= b.Seq {
 		return
 	}
-	for e, err := range c.service.Ledger.Events(c.last) {
+	for e, err := range l.service.Ledger.Events(l.last) {
 		if err != nil {
-			return // the next read of the board tells of it
+			return // the next read of the board reports the error
 		}
-		c.last = e.Seq
-		c.note(e)
-		if c.tell != nil {
-			c.tell(e)
+		l.last = e.Seq
+		l.note(e)
+		if l.onEvent != nil {
+			l.onEvent(e)
 		}
 	}
 }
 
-func (c *runLog) note(e schema.Event) {
+func (l *runLog) note(e schema.Event) {
 	switch e.Kind {
 	case schema.Land:
-		if t, err := c.service.Ledger.Task(e.Task); err == nil {
-			c.landed = append(c.landed, t)
+		if t, err := l.service.Ledger.Task(e.Task); err == nil {
+			l.landed = append(l.landed, t)
 		}
 	case schema.Limit:
-		c.limits = append(c.limits, limitHit{task: e.Task, text: e.Text})
+		l.limits = append(l.limits, limitHit{task: e.Task, text: e.Text})
 	case schema.Block:
-		for i := range c.limits {
-			if c.limits[i].task == e.Task {
-				c.limits[i].stated = true
+		for i := range l.limits {
+			if l.limits[i].task == e.Task {
+				l.limits[i].stated = true
 			}
 		}
 	}
 }
 
-// standing lists the limits that still matter. One that blocked a task which has since ended was gone round.
-func (c *runLog) standing(b *schema.Board) []limitHit {
-	return slices.DeleteFunc(slices.Clone(c.limits), func(hit limitHit) bool {
-		return hit.stated && b.Task(hit.task).State.Ended()
-	})
-}
-
 // unstated returns the first limit that no task states, or "".
-func (c *runLog) unstated() string {
-	for _, hit := range c.limits {
+func (l *runLog) unstated() string {
+	for _, hit := range l.limits {
 		if !hit.stated {
 			return hit.text
 		}
@@ -87,22 +78,24 @@ func (c *runLog) unstated() string {
 	return ""
 }
 
-func (c *runLog) summary(b *schema.Board) Summary {
+func (l *runLog) summary(b *schema.Board) Summary {
 	s := Summary{
 		Landed: []*schema.Task{},
 		Needs:  status.Needs(b),
 		Tokens: b.Spent,
 		Usage:  b.RunUsage,
 	}
-	for _, t := range c.landed {
+	for _, t := range l.landed {
 		if t.HeldFor(schema.HoldNoChange) {
 			s.Unchanged = append(s.Unchanged, t)
 		} else {
 			s.Landed = append(s.Landed, t)
 		}
 	}
-	for _, hit := range c.standing(b) {
-		s.Limits = append(s.Limits, hit.text)
+	for _, hit := range l.limits {
+		if resolved := hit.stated && b.Task(hit.task).State.Ended(); !resolved {
+			s.Limits = append(s.Limits, hit.text)
+		}
 	}
 	return s
 }

@@ -15,8 +15,8 @@ import (
 	"baton/teammate/worker"
 )
 
-// ordersVariable carries a teammate's orders from its launcher.
-const ordersVariable = "BATON_TEAMMATE"
+// launchVariable carries a teammate's settings from the run to its process.
+const launchVariable = "BATON_TEAMMATE"
 
 // Work is a teammate's process: it does what its coordinator gives it, until ctx ends.
 // Any task that it then holds is released, with its work kept.
@@ -27,13 +27,13 @@ func Work(ctx context.Context, s *tasks.Service, actor teammate.Actor, serve wor
 	}
 	var launch tasks.LaunchConfig
 	launch.Role = cmp.Or(s.Team.RoleOf(actor.Name), schema.Coder)
-	if data, ok := os.LookupEnv(ordersVariable); ok {
+	if data, ok := os.LookupEnv(launchVariable); ok {
 		if err := json.Unmarshal([]byte(data), &launch); err != nil {
-			return fmt.Errorf("reading $%s: %w", ordersVariable, err)
+			return fmt.Errorf("reading $%s: %w", launchVariable, err)
 		}
 	}
 	launch.Name = actor.Name
-	// Polls are all that an idle team costs, so a teammate's are rarer.
+	// Polls are all that an idle team costs, so a teammate polls less often.
 	changes := s.Ledger.Watch(ctx, 3*disk.Poll, s.Members.Mailbox(actor.Name).Path())
 	coordinator, leave, err := s.Coordinate(ctx, launch, changes)
 	if err != nil {

@@ -68,7 +68,7 @@ func (a attemptAuthorizer) localOnly(what string) error {
 	return schema.Refuse(schema.BadInput, "take the task that the hub offers, and do it in its worktree", "%s cannot %s", a.worker.name, what)
 }
 
-// Prepare remembers the order, which says what the member may fetch and deposit.
+// Prepare remembers the order, which says what the member may fetch and save.
 func (a attemptAuthorizer) Prepare(ctx context.Context) (teammate.Workspace, error) {
 	current := a.worker.coordinator.Current()
 	claim, err := current.Claimed()
@@ -90,7 +90,7 @@ func (a attemptAuthorizer) Prepare(ctx context.Context) (teammate.Workspace, err
 	return prepared, nil
 }
 
-// leaveToHub requeues a task that only the hub can do: one that was handed to the member, or whose branch has moved since the claim.
+// leaveToHub requeues a task that only the hub can do. The task may have been handed to the member, or its branch may have moved since the claim.
 func (a attemptAuthorizer) leaveToHub(ctx context.Context, s *tasks.Service, claim *schema.Task) error {
 	b, err := s.Ledger.Board()
 	if err != nil {
@@ -157,14 +157,14 @@ func (a attemptAuthorizer) Ack(ctx context.Context, messages []schema.Message) e
 func (a attemptAuthorizer) RecordTurn(ctx context.Context, turn teammate.Turn) error {
 	u := turn.Usage
 	if min(turn.Tokens, u.Input, u.Cached, u.CacheWrite, u.Output) < 0 || u.Dollars < 0 {
-		return schema.Refuse(schema.BadInput, "say what it used", "a turn cannot use less than nothing")
+		return schema.Refuse(schema.BadInput, "report what the turn used", "a turn cannot use less than nothing")
 	}
 	return a.Attempt.RecordTurn(ctx, turn)
 }
 
 func (a attemptAuthorizer) Announce(ctx context.Context, state teammate.Activity) error {
 	if !slices.Contains([]teammate.Activity{teammate.Working, teammate.Asking, teammate.Down}, state) {
-		return a.localOnly("say that of itself")
+		return a.localOnly("announce the state " + schema.Line(state, 40))
 	}
 	return a.Attempt.Announce(ctx, state)
 }

@@ -1,6 +1,6 @@
 package hub
 
-// This file hands checks to the machines that checkers names.
+// This file gives checks to the machines that checkers names.
 
 import (
 	"context"
@@ -11,68 +11,68 @@ import (
 	"baton/schema"
 	"baton/teammate"
 	"baton/teammate/check"
+	"baton/teammate/cluster/remote"
 	"baton/teammate/workspace"
 )
 
 const (
-	checkPoll  = 100 * time.Millisecond
-	namingPoll = 2 * time.Second // for a change to checkers
-	recallPoll = 500 * time.Millisecond
+	checkPoll    = 100 * time.Millisecond
+	checkersPoll = 2 * time.Second // for a change to checkers
+	cancelPoll   = 500 * time.Millisecond
 )
 
 // checkJobs are the checks that one machine is running.
 type checkJobs struct {
-	mu     sync.Mutex
-	resign func() // nil unless it is known as a checker
-	held   map[string]workspace.RemoteOrder
+	mu         sync.Mutex
+	unregister func() // nil unless the machine is registered as a checker
+	held       map[string]*workspace.RemoteOrder
 }
 
-// offer makes it known whether the machine takes checks, and returns one for it if there is any.
-func (e *checkJobs) offer(queue check.Queue, machine string, named bool) (teammate.CheckJob, bool) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
+// offer registers the machine as a checker, or withdraws it, and returns a waiting check if there is any.
+func (c *checkJobs) offer(queue check.Queue, machine string, named bool) (teammate.CheckJob, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if !named {
-		e.withdraw()
+		c.withdraw()
 		return teammate.CheckJob{}, false
 	}
-	if e.resign == nil {
-		e.resign = queue.Register(machine)
-		e.held = map[string]workspace.RemoteOrder{}
+	if c.unregister == nil {
+		c.unregister = queue.Register(machine)
+		c.held = map[string]*workspace.RemoteOrder{}
 	}
 	job, ok := queue.Take(machine)
 	if ok {
-		e.held[job.ID] = job.Order
+		c.held[job.ID] = &job.Order
 	}
 	return job, ok
 }
 
-func (e *checkJobs) withdraw() {
-	if e.resign != nil {
-		e.resign()
+func (c *checkJobs) withdraw() {
+	if c.unregister != nil {
+		c.unregister()
 	}
-	e.resign = nil
-	e.held = nil
+	c.unregister = nil
+	c.held = nil
 }
 
-func (e *checkJobs) close() {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.withdraw()
+func (c *checkJobs) close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.withdraw()
 }
 
-func (e *checkJobs) order(id string) (workspace.RemoteOrder, bool) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	order, ok := e.held[id]
-	return order, ok
+func (c *checkJobs) order(id string) *workspace.RemoteOrder {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.held[id]
 }
 
-// finish reports whether the machine held an job, which it then does no longer.
-func (e *checkJobs) finish(id string) bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	_, held := e.held[id]
-	delete(e.held, id)
+// finish forgets a job, and reports whether the machine held it.
+func (c *checkJobs) finish(id string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, held := c.held[id]
+	delete(c.held, id)
 	return held
 }
 
@@ -84,17 +84,17 @@ func (m *machine) NextCheck(ctx context.Context) (teammate.CheckJob, error) {
 			return job, nil
 		}
 		if named {
-			sleep(ctx, checkPoll)
+			remote.Sleep(ctx, checkPoll)
 		} else {
-			sleep(ctx, namingPoll)
+			remote.Sleep(ctx, checkersPoll)
 		}
 	}
 	return teammate.CheckJob{}, context.Cause(ctx)
 }
 
-func (m *machine) AwaitRecall(ctx context.Context, id string) error {
-	for ; ctx.Err() == nil; sleep(ctx, recallPoll) {
-		if _, held := m.checks.order(id); !held || !check.QueueOf(m.hub.service.Load().Ledger).Awaited(m.name, id) {
+func (m *machine) AwaitCancel(ctx context.Context, id string) error {
+	for ; ctx.Err() == nil; remote.Sleep(ctx, cancelPoll) {
+		if m.checks.order(id) == nil || !check.QueueOf(m.hub.service.Load().Ledger).Awaited(m.name, id) {
 			return nil
 		}
 	}

@@ -1,14 +1,13 @@
 // Package hub lets other machines join a run. It gives each of their members a
-// desk in the run's own process, so the ledger keeps its one writer.
+// coordinator in the run's own process, so the ledger keeps its one writer.
 //
-// A machine holds one lease for all of its members. It is a stranger: it names
-// none of them, and reaches only their desks.
+// A machine holds one lease for all of its members. The hub does not trust a machine:
+// the hub names the members, and a machine can act only as its own.
 package hub
 
 import (
 	"context"
 	"maps"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -18,14 +17,13 @@ import (
 	"baton/schema"
 	"baton/teammate"
 	"baton/teammate/cluster/remote"
-	"baton/teammate/scheduler"
 	"baton/teammate/tasks"
 )
 
 const (
-	longestLease = time.Minute     // a shorter lease in team.yaml holds for machines too
-	longestBeat  = 2 * time.Second // between a machine's signs of life
-	grace        = 4 * time.Second // for a machine to send its work and part
+	maxLease     = time.Minute     // a shorter lease in team.yaml holds for machines too
+	maxHeartbeat = 2 * time.Second // between a machine's heartbeats
+	grace        = 4 * time.Second // for a machine to send its work and disconnect
 )
 
 // Hub serves the machines that join one run.
@@ -34,25 +32,24 @@ type Hub struct {
 	link    *remote.Link
 	server  *server // nil unless it is the hub's own
 	wake    func()
-	invite  string
-	resume  func() // nil unless the hub leaves the work to the machines
+	joinURL string
 
-	life    context.Context
-	end     context.CancelFunc
-	started chan struct{}
-	aside   sync.WaitGroup
-	gate    sync.Mutex // machines come in one at a time
+	life       context.Context
+	end        context.CancelFunc
+	goroutines sync.WaitGroup
+	gate       sync.Mutex // machines join one at a time
 
 	mu       sync.Mutex
 	machines map[string]*machine
 	refused  map[string]string // each machine's latest session whose late call was recorded
+	started  bool
 	closed   bool
 }
 
 // Open connects to the server at a URL, or starts a [Local] one. Machines wait until [Hub.Start].
-// wake is called when one has come or gone.
+// wake is called when a machine has left, or the link has ended.
 func Open(ctx context.Context, s *tasks.Service, url, version string, wake func()) (*Hub, error) {
-	h := &Hub{wake: wake, started: make(chan struct{}), machines: map[string]*machine{}, refused: map[string]string{}}
+	h := &Hub{wake: wake, machines: map[string]*machine{}, refused: map[string]string{}}
 	h.service.Store(s)
 	h.life, h.end = context.WithCancel(context.WithoutCancel(ctx))
 	if err := h.connect(ctx, url, version); err != nil {
@@ -64,7 +61,7 @@ func Open(ctx context.Context, s *tasks.Service, url, version string, wake func(
 
 func (h *Hub) connect(ctx context.Context, url, version string) (err error) {
 	if url == Local {
-		h.server, err = startServer(ctx, filepath.Join(h.service.Load().Ledger.LiveDir(), "nats"))
+		h.server, err = startServer(ctx, ServerDir(h.service.Load().Ledger))
 		if err != nil {
 			return err
 		}
@@ -74,9 +71,9 @@ func (h *Hub) connect(ctx context.Context, url, version string) (err error) {
 	if err != nil {
 		return err
 	}
-	h.invite = address.String()
+	h.joinURL = address.String()
 	if h.server != nil {
-		h.invite = h.server.joinURL
+		h.joinURL = h.server.joinURL
 	}
 	h.link, err = remote.Dial(address, "", version)
 	if err != nil {
@@ -85,30 +82,26 @@ func (h *Hub) connect(ctx context.Context, url, version string) (err error) {
 	return h.link.Serve(ctx, h.receive)
 }
 
-// Invitation returns the URL that a machine joins with.
-func (h *Hub) Invitation() string { return h.invite }
-
-// Delegate has the hub's own authors take only what no machine can do, until [Hub.Close].
-func (h *Hub) Delegate() (err error) {
-	h.resume, err = scheduler.Delegate(h.service.Load().Ledger)
-	return err
-}
+// JoinURL returns the URL that a machine joins with.
+func (h *Hub) JoinURL() string { return h.joinURL }
 
 // Start lets machines in.
 func (h *Hub) Start() {
-	h.aside.Go(h.endLeases)
-	h.aside.Go(h.passOnChanges)
+	h.goroutines.Go(h.expireLeases)
+	h.goroutines.Go(h.broadcastChanges)
 	context.AfterFunc(h.link.Life(), h.wake)
-	close(h.started)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.started = true
 }
 
-// Use has the hub go by a site's settings from now on, and returns why it can serve no longer, if so.
+// Use gives the hub the current settings. It returns an error if the hub can serve no longer.
 func (h *Hub) Use(s *tasks.Service) error {
 	h.service.Store(s)
 	return context.Cause(h.link.Life())
 }
 
-func (h *Hub) lease() time.Duration { return min(h.service.Load().Team.Lease, longestLease) }
+func (h *Hub) lease() time.Duration { return min(h.service.Load().Team.Lease, maxLease) }
 
 func (h *Hub) log(text string) { h.service.Load().Events(tasks.Baton).Log(h.life, "", text) }
 
@@ -118,14 +111,14 @@ func (h *Hub) joined() []*machine {
 	return slices.Collect(maps.Values(h.machines))
 }
 
-func (h *Hub) members() (all []*member) {
+func (h *Hub) members() (all []*remoteWorker) {
 	for _, m := range h.joined() {
 		all = append(all, m.memberList()...)
 	}
 	return all
 }
 
-// receive sees to one request, and never waits.
+// receive handles one request, and never blocks.
 func (h *Hub) receive(name string, request remote.Packet) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -133,42 +126,33 @@ func (h *Hub) receive(name string, request remote.Packet) {
 	switch {
 	case m != nil && m.session == request.Session && m.life.Err() == nil:
 		m.receive(request)
-	case h.closed || !isClosed(h.started):
+	case h.closed || !h.started:
 	case request.Session == "":
-		h.aside.Go(func() { h.greet(name, request) })
+		h.goroutines.Go(func() { h.answerHello(name, request) })
 	default:
 		h.link.Answer(name, request, remote.Packet{Lapsed: true})
 		if h.refused[name] != request.Session {
 			h.refused[name] = request.Session
-			h.aside.Go(func() { h.log("a late call from " + name + " was refused, since its lease had ended") })
+			h.goroutines.Go(func() { h.log("a late call from " + name + " was refused, since its lease had ended") })
 		}
 	}
 }
 
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}
-
-// endLeases sends away the machines that have been silent for too long.
-func (h *Hub) endLeases() {
+// expireLeases disconnects the machines that have been silent for too long.
+func (h *Hub) expireLeases() {
 	for h.life.Err() == nil {
 		lease := h.lease()
 		for _, m := range h.joined() {
-			if time.Since(*m.heard.Load()) > lease && m.life.Err() == nil {
-				h.aside.Go(func() { m.evict("was silent for " + lease.String() + ", so its lease ran out") })
+			if time.Since(*m.lastHeard.Load()) > lease && m.life.Err() == nil {
+				h.goroutines.Go(func() { m.disconnect("was silent for " + lease.String() + ", so its lease ran out") })
 			}
 		}
-		sleep(h.life, max(lease/8, 50*time.Millisecond))
+		remote.Sleep(h.life, max(lease/8, 50*time.Millisecond))
 	}
 }
 
-// passOnChanges wakes each desk when the journal grows. The more desks there are, the more changes are told as one.
-func (h *Hub) passOnChanges() {
+// broadcastChanges wakes each member when the journal grows. With more members it waits longer, so that one signal covers more changes.
+func (h *Hub) broadcastChanges() {
 	changes := h.service.Load().Ledger.Watch(h.life, 3*disk.Poll)
 	for h.life.Err() == nil {
 		select {
@@ -182,21 +166,21 @@ func (h *Hub) passOnChanges() {
 			default: // a signal is waiting already
 			}
 		}
-		sleep(h.life, time.Duration(len(members))*2*time.Millisecond)
+		remote.Sleep(h.life, time.Duration(len(members))*2*time.Millisecond)
 	}
 }
 
-// Quiet reports whether every member of every machine has looked at b, and found nothing to do.
-func (h *Hub) Quiet(b *schema.Board) bool {
+// Idle reports whether every member of every machine has looked at b, and found nothing to do.
+func (h *Hub) Idle(b *schema.Board) bool {
 	members := h.service.Load().Members
-	return !slices.ContainsFunc(h.members(), func(m *member) bool {
+	return !slices.ContainsFunc(h.members(), func(m *remoteWorker) bool {
 		last := members.Heartbeat(m.name)
 		return last.State != teammate.Down && (last.State != teammate.Idle || last.Seen != b.Seq)
 	})
 }
 
-// Playing lists the members of other machines that have a role, and can reach their model.
-func (h *Hub) Playing(role string) (names []string) {
+// WithRole lists the members of other machines that have a role, and can reach their model.
+func (h *Hub) WithRole(role string) (names []string) {
 	members := h.service.Load().Members
 	for _, m := range h.members() {
 		if m.role == role && members.Heartbeat(m.name).State != teammate.Down {
@@ -206,7 +190,7 @@ func (h *Hub) Playing(role string) (names []string) {
 	return names
 }
 
-// Close has each machine send its work and part. Unless the run is over, they then wait for another.
+// Close has each machine send its work and disconnect. Unless the run is over, they then wait for another.
 func (h *Hub) Close(over bool) {
 	h.mu.Lock()
 	again := h.closed
@@ -217,20 +201,17 @@ func (h *Hub) Close(over bool) {
 	}
 	h.askToLeave(over || h.server != nil)
 	h.end()
-	h.gate.Lock() // one may have been coming in
+	h.gate.Lock() // a machine may have been joining
 	for _, m := range h.joined() {
-		m.evict("was sent away, since the run has ended")
+		m.disconnect("was disconnected, since the run has ended")
 	}
 	h.gate.Unlock()
-	h.aside.Wait()
+	h.goroutines.Wait()
 	if h.link != nil {
 		h.link.Close()
 	}
 	if h.server != nil {
 		h.server.stop()
-	}
-	if h.resume != nil {
-		h.resume()
 	}
 }
 

@@ -4,6 +4,7 @@ package hub
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,7 +22,7 @@ import (
 // maxMembers bounds the teammates of one machine.
 const maxMembers = 1024
 
-// A machine is one that has joined. It is that machine's [remote.Post].
+// A machine is a machine that has joined. It is that machine's [remote.HubAPI].
 type machine struct {
 	hub     *Hub
 	name    string
@@ -31,26 +32,19 @@ type machine struct {
 	welcome remote.Blob
 	blobs   remote.BlobStore
 
-	life    context.Context
-	end     context.CancelFunc
-	heard   atomic.Pointer[time.Time]
-	calls   remote.Once
-	leaving sync.Once
-	checks  checkJobs
+	life      context.Context
+	end       context.CancelFunc
+	lastHeard atomic.Pointer[time.Time]
+	calls     remote.Once
+	leaving   sync.Once
+	checks    checkJobs
 
 	mu      sync.Mutex
-	members map[string]*member
-}
-
-// A member is one of a machine's teammates.
-type member struct {
-	name, role string
-	worker     *remoteWorker
-	changes    chan struct{}
+	members map[string]*remoteWorker
 }
 
 func (m *machine) receive(request remote.Packet) {
-	m.heard.Store(new(time.Now()))
+	m.lastHeard.Store(new(time.Now()))
 	if request.ID == 0 {
 		return
 	}
@@ -69,7 +63,7 @@ func (m *machine) receive(request remote.Packet) {
 }
 
 func (m *machine) act(ctx context.Context, request remote.Packet) (answer []byte, err error) {
-	defer func() { // what a stranger sends must not end the run
+	defer func() { // what a machine sends must not end the run
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("a call from %s failed: %v", m.name, fault)
 			m.hub.service.Load().Ledger.WarnIf(err)
@@ -79,9 +73,9 @@ func (m *machine) act(ctx context.Context, request remote.Packet) (answer []byte
 	if err != nil {
 		return nil, err
 	}
-	call, err := remote.Decode(data)
-	if err != nil {
-		return nil, err
+	var call remote.Request
+	if err := json.Unmarshal(data, &call); err != nil {
+		return nil, fmt.Errorf("decoding a call from %s: %w", m.name, err)
 	}
 	if request.Member == "" {
 		return remote.Invoke[remote.HubAPI](ctx, m, call)
@@ -90,10 +84,10 @@ func (m *machine) act(ctx context.Context, request remote.Packet) (answer []byte
 	if err != nil {
 		return nil, err
 	}
-	return member.worker.serve(ctx, request.Attempt, call)
+	return member.serve(ctx, request.Attempt, call)
 }
 
-func (m *machine) member(name string) (*member, error) {
+func (m *machine) member(name string) (*remoteWorker, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if member := m.members[name]; member != nil {
@@ -102,21 +96,21 @@ func (m *machine) member(name string) (*member, error) {
 	return nil, schema.Refuse(schema.CodeWrongName, "a machine acts only as its own members", "%s has no member %q", m.name, schema.Line(name, 80))
 }
 
-func (m *machine) memberList() []*member {
+func (m *machine) memberList() []*remoteWorker {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Collect(maps.Values(m.members))
 }
 
-// evict ends the session. No call of its acts after this, and its tasks go back with the work that it last sent.
-func (m *machine) evict(why string) {
+// disconnect ends the session. None of the machine's calls acts after this, and its tasks are released with the work that it last sent.
+func (m *machine) disconnect(why string) {
 	m.leaving.Do(func() {
 		m.end()
 		m.calls.Close()
 		m.checks.close()
 		m.hub.log("the machine " + m.name + " " + why)
 		for _, member := range m.memberList() {
-			member.worker.leave("the machine " + m.name + " " + why)
+			member.leave("the machine " + m.name + " " + why)
 		}
 		m.hub.mu.Lock()
 		delete(m.hub.machines, m.name)
@@ -125,51 +119,50 @@ func (m *machine) evict(why string) {
 	})
 }
 
-func (m *machine) Enlist(ctx context.Context, recruit remote.Recruit) error {
-	if err := m.hub.checkRole(recruit.Role); err != nil {
+func (m *machine) AddMember(ctx context.Context, spec remote.MemberSpec) error {
+	if err := m.hub.checkRole(spec.Role); err != nil {
 		return err
 	}
-	if recruit.Number < 1 || recruit.Number > maxMembers || len(m.memberList()) >= maxMembers {
-		return schema.Refuse(schema.BadInput, "bring fewer", "a machine can have %d teammates at most", maxMembers)
+	if spec.Number < 1 || spec.Number > maxMembers || len(m.memberList()) >= maxMembers {
+		return schema.Refuse(schema.BadInput, "give --workers a smaller number", "a machine can have %d teammates at most", maxMembers)
 	}
 	s := m.hub.service.Load()
-	self := config.Teammate{Name: config.MemberOn(m.name, recruit.Role, recruit.Number), Role: recruit.Role}
-	self.Agent = schema.Line(recruit.Agent, 200)
-	self.Model = s.Team.ModelFor(s.Team.Library(), s.Team.Template(recruit.Role))
-	changes := make(chan struct{}, 1)
-	worker, err := host(ctx, s, tasks.LaunchConfig{Teammate: self, Sandbox: schema.Line(recruit.Sandbox, 40)}, changes)
+	self := config.Teammate{Name: config.MemberOn(m.name, spec.Role, spec.Number), Role: spec.Role}
+	self.Agent = schema.Line(spec.Agent, 200)
+	self.Model = s.Team.ModelFor(s.Team.Library(), s.Team.Template(spec.Role))
+	worker, err := newRemoteWorker(ctx, s, tasks.LaunchConfig{Teammate: self, Sandbox: schema.Line(spec.Sandbox, 40)})
 	if err != nil {
 		return err
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.members[self.Name] = &member{name: self.Name, role: self.Role, worker: worker, changes: changes}
+	m.members[self.Name] = worker
 	return nil
 }
 
-func (m *machine) Leave(_ context.Context, name string) error {
+func (m *machine) RemoveMember(_ context.Context, name string) error {
 	member, err := m.member(name)
 	if err != nil {
 		return err
 	}
-	member.worker.leave(name + " left")
+	member.leave(name + " left")
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.members, name)
 	return nil
 }
 
-func (m *machine) Part(context.Context) error {
-	go m.evict("left") // which waits for this call
+func (m *machine) Disconnect(context.Context) error {
+	go m.disconnect("left") // disconnect waits for this call
 	return nil
 }
 
 func (m *machine) Fetch(ctx context.Context, holder, known string, refs []string) (remote.Blob, error) {
-	order, ok := m.checks.order(holder)
+	order := m.checks.order(holder)
 	if member, err := m.member(holder); err == nil {
-		order, ok = member.worker.lastOrder()
+		order = member.order.Load()
 	}
-	if !ok {
+	if order == nil {
 		return remote.Blob{}, errors.New("there is no order to fetch for")
 	}
 	repo := m.hub.service.Load().Ledger.Repo
@@ -186,13 +179,13 @@ func (m *machine) Fetch(ctx context.Context, holder, known string, refs []string
 	return m.blobs.Pack(m.life, repo, wanted, shared)
 }
 
-func (m *machine) Deposit(_ context.Context, name string, snapshot remote.Snapshot) error {
+func (m *machine) SaveSnapshot(_ context.Context, name string, snapshot remote.Snapshot) error {
 	member, err := m.member(name)
 	if err != nil {
 		return err
 	}
 	s := m.hub.service.Load()
-	return member.worker.deposit(s, snapshot.Job, snapshot.Files, func() error {
+	return member.saveSnapshot(s, snapshot.Job, snapshot.Files, func() error {
 		if !remote.IsID(snapshot.Files.Tree) {
 			return errors.New("it names no tree")
 		}

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"baton/ledger"
 	"baton/schema"
 	"baton/teammate/cluster/remote"
 	"baton/teammate/prose"
@@ -21,7 +22,10 @@ import (
 // Local, in place of a URL, has the hub start a server.
 const Local = "local"
 
-// localSettings have two users. All who join share one, so they can pass for each other, and not for the hub.
+// ServerDir returns the directory of a [Local] server. A run that is killed cannot remove it.
+func ServerDir(l *ledger.Ledger) string { return filepath.Join(l.LiveDir(), "nats") }
+
+// localSettings have two users. All who join share one, so a machine can act as another machine, but not as the hub.
 const localSettings = `listen: %q
 jetstream { store_dir: "." }
 authorization { users: [
@@ -60,7 +64,7 @@ func startServer(ctx context.Context, dir string) (*server, error) {
 	life, cancel := context.WithCancel(context.Background())
 	s.cancel = cancel
 	exits := make(chan error, 1)
-	go s.keepUp(life, exits)
+	go s.keepRunning(life, exits)
 	if err := s.awaitPort(ctx, exits); err != nil {
 		s.stop()
 		return nil, err
@@ -71,22 +75,22 @@ func startServer(ctx context.Context, dir string) (*server, error) {
 func (s *server) configure() error {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return err
+		return fmt.Errorf("finding a port for nats-server: %w", err)
 	}
 	s.address = listener.Addr().String()
-	_ = listener.Close()
+	_ = listener.Close() // nothing has connected
 	hub, joined := rand.Text(), rand.Text()
 	s.hubURL = "nats://hub:" + hub + "@" + s.address
 	s.joinURL = "nats://" + remote.SharedUser + ":" + joined + "@" + s.address
 	sandbox.RemoveAll(s.dir)
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
-		return err
+		return fmt.Errorf("creating a directory for nats-server: %w", err)
 	}
 	return os.WriteFile(filepath.Join(s.dir, settingsName), fmt.Appendf(nil, localSettings, s.address, hub, remote.SharedUser, joined), 0o600)
 }
 
-// keepUp runs the server, and runs it again if it ends.
-func (s *server) keepUp(ctx context.Context, exits chan<- error) {
+// keepRunning runs the server, and runs it again if it ends.
+func (s *server) keepRunning(ctx context.Context, exits chan<- error) {
 	defer close(s.ended)
 	const years = 10 * 365 * 24 * time.Hour
 	shell := sandbox.Shell{Policy: sandbox.Policy{Off: true}, Time: years}
@@ -99,7 +103,7 @@ func (s *server) keepUp(ctx context.Context, exits chan<- error) {
 		case exits <- err:
 		default: // only the first is of use
 		}
-		sleep(ctx, time.Second)
+		remote.Sleep(ctx, time.Second)
 	}
 }
 
@@ -125,11 +129,4 @@ func (s *server) stop() {
 	s.cancel()
 	<-s.ended
 	sandbox.RemoveAll(s.dir)
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }

@@ -15,26 +15,27 @@ import (
 // A remoteWorker is the hub's end of one member of another machine.
 type remoteWorker struct {
 	coordinator *tasks.Coordinator
-	name        string
+	name, role  string
+	changes     chan struct{} // signals that the journal has grown
 
-	life    context.Context
-	end     context.CancelFunc
-	unjoin  func()
-	leaving sync.Once
+	life      context.Context
+	end       context.CancelFunc
+	leaveTeam func()
+	leaving   sync.Once
 
 	calls    sync.RWMutex // those that begin or end an attempt run alone
 	sending  sync.Mutex
-	order    atomic.Pointer[workspace.RemoteOrder]
-	hubFault atomic.Bool // the hub has met a fault of its own in this attempt
+	order    atomic.Pointer[workspace.RemoteOrder] // what the member's worktree is to hold
+	hubFault atomic.Bool                           // the hub has met a fault of its own in this attempt
 }
 
-// host joins as a member of another machine.
-func host(ctx context.Context, s *tasks.Service, launch tasks.LaunchConfig, changes <-chan struct{}) (*remoteWorker, error) {
-	coordinator, unjoin, err := s.Coordinate(ctx, launch, changes)
+// newRemoteWorker joins the team as a member of another machine.
+func newRemoteWorker(ctx context.Context, s *tasks.Service, launch tasks.LaunchConfig) (_ *remoteWorker, err error) {
+	w := &remoteWorker{name: launch.Name, role: launch.Role, changes: make(chan struct{}, 1)}
+	w.coordinator, w.leaveTeam, err = s.Coordinate(ctx, launch, w.changes)
 	if err != nil {
 		return nil, err
 	}
-	w := &remoteWorker{coordinator: coordinator, name: launch.Name, unjoin: unjoin}
 	w.life, w.end = context.WithCancel(context.Background())
 	return w, nil
 }
@@ -49,7 +50,7 @@ func (w *remoteWorker) leave(reason string) {
 		defer w.sending.Unlock()
 		s := w.coordinator.Current().Service
 		s.Ledger.WarnIf(s.Workspaces().ReleaseStopped(context.Background(), w.name, reason))
-		w.unjoin()
+		w.leaveTeam()
 	})
 }
 
@@ -77,29 +78,21 @@ func (w *remoteWorker) serve(ctx context.Context, attempt int, req remote.Reques
 	return remote.Dispatch(ctx, coordinatorAuthorizer{Coordinator: w.coordinator, worker: w}, attempt, req)
 }
 
-// lastOrder returns what the member's worktree is to hold.
-func (w *remoteWorker) lastOrder() (workspace.RemoteOrder, bool) {
-	if order := w.order.Load(); order != nil {
-		return *order, true
-	}
-	return workspace.RemoteOrder{}, false
-}
-
-// deposit keeps the member's work on the job of its latest order. unpack brings the objects.
-func (w *remoteWorker) deposit(s *tasks.Service, job workspace.Job, files workspace.Files, unpack func() error) error {
+// saveSnapshot keeps the member's work on the job of its latest order. unpack brings the objects.
+func (w *remoteWorker) saveSnapshot(s *tasks.Service, job workspace.Job, files workspace.Files, unpack func() error) error {
 	w.sending.Lock()
 	defer w.sending.Unlock()
 	if err := w.gone(); err != nil {
 		return err
 	}
-	order, _ := w.lastOrder()
-	if job.Task == "" || job != order.Job {
-		return schema.Refuse(schema.CodeStale, "it is not needed any more", "that is not the work that %s has in hand", w.name)
+	order := w.order.Load()
+	if order == nil || job.Task == "" || job != order.Job {
+		return schema.Refuse(schema.CodeStale, "discard the snapshot", "the snapshot is not of %s's current task", w.name)
 	}
 	if err := unpack(); err != nil {
-		return schema.Refuse(schema.CodeNoArtifact, "undo what it names", "the hub cannot take this work: %v", err)
+		return schema.Refuse(schema.CodeNoArtifact, "undo the change that the error names", "the hub cannot take this work: %v", err)
 	}
-	return s.Workspaces().Receive(context.WithoutCancel(w.life), w.name, order, files)
+	return s.Workspaces().Receive(context.WithoutCancel(w.life), w.name, *order, files)
 }
 
 // noteFault remembers a fault of the hub's. Only for such a fault may the member pause the team.

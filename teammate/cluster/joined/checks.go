@@ -12,7 +12,7 @@ import (
 	"baton/teammate/sandbox"
 )
 
-// runChecks runs the checks that the hub hands out: as many at once as the machine has cores, or workers.
+// runChecks runs the checks that the hub assigns: as many at once as the machine has cores, or workers.
 func (m *machine) runChecks(store *store) error {
 	s := store.session
 	free := make(chan string, max(runtime.NumCPU(), m.options.Workers))
@@ -25,7 +25,7 @@ func (m *machine) runChecks(store *store) error {
 		worktree := <-free
 		job, err := s.Hub().NextCheck(s.Work)
 		if err != nil {
-			s.Wind(err)
+			s.Drain(err)
 			return err
 		}
 		all.Go(func() {
@@ -37,11 +37,11 @@ func (m *machine) runChecks(store *store) error {
 
 func (m *machine) runCheck(store *store, worktree string, job teammate.CheckJob) {
 	s := store.session
-	ctx, recall := context.WithCancel(s.Work)
-	defer recall()
+	ctx, cancel := context.WithCancel(s.Work)
+	defer cancel()
 	go func() {
-		_ = s.Hub().AwaitRecall(ctx, job.ID) // however it ends, nobody waits
-		recall()
+		_ = s.Hub().AwaitCancel(ctx, job.ID) // however it ends, nobody waits
+		cancel()
 	}()
 	report, err := m.check(ctx, store, worktree, job)
 	if err != nil {
@@ -52,17 +52,17 @@ func (m *machine) runCheck(store *store, worktree string, job teammate.CheckJob)
 
 // check runs one command on a clean copy of a tree, which can read no other copy.
 func (m *machine) check(ctx context.Context, store *store, worktree string, job teammate.CheckJob) (teammate.CheckReport, error) {
-	f := m.dir
+	d := m.dir
 	if err := store.fetch(job.ID, job.Order); err != nil {
 		return teammate.CheckReport{}, err
 	}
-	shell := f.shell("check", sandbox.Shell{Policy: sandbox.Policy{Offline: job.Offline}, Time: job.Time, Output: job.Output})
+	shell := d.shell("check", sandbox.Shell{Policy: sandbox.Policy{Offline: job.Offline}, Time: job.Time, Output: job.Output})
 	shell.Check = true
-	tree, err := f.fill(ctx, worktree, job.Order, true, shell)
+	tree, err := d.prepare(ctx, worktree, job.Order, true, shell)
 	if err != nil {
 		return teammate.CheckReport{}, err
 	}
 	shell = tree.Shell(shell)
 	result, err := shell.Run(ctx, tree.Root, job.Command, "")
-	return teammate.CheckReport{Result: result, Advice: shell.Explain(result), Unconfined: f.unconfined()}, err
+	return teammate.CheckReport{Result: result, Advice: shell.Explain(result), Unconfined: d.team.Policy().Unconfined() != nil}, err
 }

@@ -5,6 +5,7 @@ package joined
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"reflect"
 	"slices"
@@ -14,12 +15,13 @@ import (
 
 	"baton/schema"
 	"baton/teammate"
+	"baton/teammate/cluster/remote"
 	"baton/teammate/config"
 	"baton/teammate/sandbox"
 	"baton/teammate/workspace"
 )
 
-// sendEvery is how often work is sent between turns, as while an agent or a long command is at it.
+// sendEvery is how often work is sent between turns, as while an agent or a long command is running.
 const sendEvery = 5 * time.Second
 
 type coordinator struct {
@@ -30,15 +32,15 @@ type coordinator struct {
 
 	hubFault atomic.Bool // the hub has met a fault of its own in this job
 
-	mu    sync.Mutex
-	shell sandbox.Shell
-	order workspace.RemoteOrder
-	tree  *workspace.Tree
-	open  bool            // the worktree holds work that the hub may lack
-	sent  workspace.Files // for this order
+	mu     sync.Mutex
+	shell  sandbox.Shell
+	order  workspace.RemoteOrder
+	tree   *workspace.Tree
+	unsent bool            // the worktree holds work that the hub may lack
+	sent   workspace.Files // for this order
 }
 
-// An attempt is one of the hub's, which is sent the work so far before each call that may end it.
+// An attempt wraps the hub's attempt. It sends the work so far before each call that may end the claim.
 type attempt struct {
 	teammate.Attempt
 	c *coordinator
@@ -48,14 +50,14 @@ func (c *coordinator) Attempt(id int) teammate.Attempt { return attempt{c.Coordi
 
 func (c *coordinator) Config(ctx context.Context) (teammate.WorkerConfig, error) {
 	settings, err := c.Coordinator.Config(ctx)
-	f := c.store.dir
+	d := c.store.dir
 	settings.Teammate = c.self
 	settings.Model = modelOf(c.self, settings.Model)
-	settings.Shell = f.shell(c.self.Name, settings.Shell)
-	settings.Servers = f.team.MCP
-	settings.Search = f.team.Search
-	settings.Fetch = f.team.Allow.Fetch
-	settings.LockDir = f.locks()
+	settings.Shell = d.shell(c.self.Name, settings.Shell)
+	settings.Servers = d.team.MCP
+	settings.Search = d.team.Search
+	settings.Fetch = d.team.Allow.Fetch
+	settings.LockDir = d.locks()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.shell = settings.Shell
@@ -88,41 +90,45 @@ func (a attempt) Prepare(ctx context.Context) (teammate.Workspace, error) {
 	return a.c.fill(ctx, ordered)
 }
 
-// fill carries out the order of a prepared. If setup fails on somebody's work, that may be the work's fault, so the member is only told.
+// fill carries out the hub's order. If setup fails on earlier work, that work may be the cause, so the member only gets a note.
 func (c *coordinator) fill(ctx context.Context, ordered teammate.Workspace) (teammate.Workspace, error) {
 	if ordered.Order == nil {
 		return teammate.Workspace{}, errors.New("the hub gave no order")
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	f := c.store.dir
+	d := c.store.dir
 	c.order = *ordered.Order
-	c.open = false
+	c.unsent = false
 	c.sent = workspace.Files{}
 	if err := c.store.fetch(c.self.Name, c.order); err != nil {
 		return teammate.Workspace{}, workspace.MachineFault("the hub's commits did not come", err)
 	}
-	tree, err := f.fill(ctx, c.self.Name, c.order, false, c.shell)
+	tree, err := d.prepare(ctx, c.self.Name, c.order, false, c.shell)
 	c.tree = tree
 	if tree == nil {
 		return teammate.Workspace{}, err
 	}
-	prepared := teammate.Workspace{Dir: tree.Root, Note: ordered.Note, Env: tree.Variables(f.team.Allow.Env)}
+	prepared := teammate.Workspace{Dir: tree.Root, Note: ordered.Note, Env: tree.Variables(d.team.Allow.Env)}
 	if err != nil {
-		if base, _ := f.repo.TreeOf(ctx, c.order.Commit); base == c.order.Tree {
+		base, baseErr := d.repo.TreeOf(ctx, c.order.Commit)
+		if baseErr != nil { // as when setup was interrupted
+			return teammate.Workspace{}, fmt.Errorf("preparing the worktree: %w", baseErr)
+		}
+		if base == c.order.Tree {
 			return teammate.Workspace{}, schema.InfrastructureFault("the hub's setup has to work on this machine too", "%v", err)
 		}
 		prepared.Note += "\n## Setup fails with this work\n" + err.Error() + "\n"
 	}
-	c.open = c.order.Job.Task != ""
+	c.unsent = c.order.Job.Task != ""
 	return prepared, nil
 }
 
-// send leaves the work so far with the hub, unless that has it.
+// send sends the work so far to the hub, unless the hub has it already.
 func (c *coordinator) send(ctx context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !c.open || c.tree.Gone() {
+	if !c.unsent || c.tree.Gone() {
 		return nil
 	}
 	files, err := c.tree.Snapshot(context.WithoutCancel(ctx), c.order.Job.Base, c.order.Bounds)
@@ -133,7 +139,7 @@ func (c *coordinator) send(ctx context.Context) error {
 	if c.sent.Tree != "" {
 		known = append(known, c.sent.Tree)
 	}
-	if err := c.store.deposit(c.self.Name, c.order.Job, files, known); err != nil {
+	if err := c.store.saveSnapshot(c.self.Name, c.order.Job, files, known); err != nil {
 		return err
 	}
 	c.sent = files
@@ -142,21 +148,21 @@ func (c *coordinator) send(ctx context.Context) error {
 
 // sendLast is [coordinator.send] at the end of a job.
 func (c *coordinator) sendLast(ctx context.Context) error {
-	defer c.shut()
+	defer c.endSending()
 	return c.send(ctx)
 }
 
-func (c *coordinator) shut() {
+func (c *coordinator) endSending() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.open = false
+	c.unsent = false
 }
 
-// trySending is [coordinator.send] where a failure must stop nothing. A submission tells of one that lasts.
+// trySending is [coordinator.send] where a failure must stop nothing. If the failure lasts, Submit reports it.
 func (c *coordinator) trySending(ctx context.Context) { _ = c.send(ctx) }
 
 func (c *coordinator) keepSending(ctx context.Context) {
-	for sleep(ctx, sendEvery); ctx.Err() == nil; sleep(ctx, sendEvery) {
+	for remote.Sleep(ctx, sendEvery) {
 		c.trySending(ctx)
 	}
 }
@@ -165,7 +171,7 @@ func (c *coordinator) keepSending(ctx context.Context) {
 func (c *coordinator) Pause(ctx context.Context, why string) error {
 	c.trySending(ctx)
 	if !c.hubFault.Load() {
-		defer c.store.session.Wind(schema.InfrastructureFault("no attempt was spent on that", "%s", why))
+		defer c.store.session.Drain(schema.InfrastructureFault("no attempt was spent on that", "%s", why))
 	}
 	return c.Coordinator.Pause(ctx, why)
 }
@@ -189,14 +195,14 @@ func (a attempt) StartTurn(ctx context.Context, turn int) error {
 	return a.Attempt.StartTurn(ctx, turn)
 }
 
-// Submit hands in all that is in the worktree, whichever files an agent names.
+// Submit submits all that is in the worktree, whichever files an agent names.
 func (a attempt) Submit(ctx context.Context, id string, sub teammate.Submission) (*schema.Task, error) {
 	if err := a.c.send(ctx); err != nil {
 		return nil, err
 	}
 	t, err := a.Attempt.Submit(ctx, id, teammate.Submission{Summary: sub.Summary})
 	if err == nil {
-		a.c.shut()
+		a.c.endSending()
 	}
 	return t, a.c.noteFault(err)
 }

@@ -1,5 +1,5 @@
 // Package joined is a machine that works for a hub on another. It has no ledger:
-// it keeps a repository that the hub feeds, and its teammates know only their desks.
+// it keeps a repository that it fetches from the hub, and its teammates know only the hub's coordinators.
 //
 // The hub says what to run. The machine alone says what that may touch, and
 // which hosts its keys go to, in a team.yaml of its own.
@@ -24,9 +24,9 @@ import (
 )
 
 const (
-	grace       = 10 * time.Second // to send all work, once it is time to part
-	hubPatience = 2 * time.Second  // before it says that it waits
-	faultPause  = 30 * time.Second // before a watching machine tries again
+	grace      = 10 * time.Second // to send all work, once the session is ending
+	waitNotice = 2 * time.Second  // before the machine says that it waits for a hub
+	faultPause = 30 * time.Second // before a watching machine tries again
 )
 
 // Options says how to join.
@@ -38,12 +38,12 @@ type Options struct {
 	Workers               int      // in each role
 	Roles                 []string // by default, coder
 	Model, Actions, Agent string
-	Watch                 bool // it stays for the next run
+	Watch                 bool // stay for the next run
 
 	Say func(string)
 }
 
-// A machine is this one.
+// A machine is the state of baton join.
 type machine struct {
 	options Options
 	serve   worker.Serve
@@ -54,7 +54,7 @@ type machine struct {
 
 func (m *machine) say(format string, args ...any) { m.options.Say(fmt.Sprintf(format, args...)) }
 
-// Run works for the hub, from the current folder, until its run is over or ctx ends.
+// Run works for the hub, from the current directory, until its run is over or ctx ends.
 func Run(ctx context.Context, o Options, serve worker.Serve) error {
 	address, err := remote.ParseAddress(o.URL)
 	if err != nil {
@@ -79,7 +79,7 @@ func Run(ctx context.Context, o Options, serve worker.Serve) error {
 	if err != nil {
 		return err
 	}
-	return m.stay(ctx)
+	return m.runSessions(ctx)
 }
 
 func complete(o Options, address remote.Address) (Options, error) {
@@ -111,10 +111,10 @@ func (m *machine) close() {
 	m.dir.close()
 }
 
-// stay has one session after another.
-func (m *machine) stay(ctx context.Context) error {
+// runSessions runs one session after another.
+func (m *machine) runSessions(ctx context.Context) error {
 	for {
-		err := m.attend(ctx)
+		err := m.runSession(ctx)
 		over := errors.Is(err, remote.ErrOver)
 		switch {
 		case ctx.Err() != nil:
@@ -125,29 +125,29 @@ func (m *machine) stay(ctx context.Context) error {
 		case over || errors.Is(err, remote.ErrClosing) || errors.Is(err, remote.ErrLapsed):
 			m.say("Joining again: %v.", err)
 		case m.options.Watch && schema.IsInfrastructure(err):
-			m.say("Paused: %v. No attempt was spent on that, and this machine goes on once it is mended.", err)
-			sleep(ctx, faultPause)
+			m.say("Paused: %v. No attempt was spent on that, and this machine goes on once it is fixed.", err)
+			remote.Sleep(ctx, faultPause)
 		default:
 			return err
 		}
 	}
 }
 
-// attend has one session, and returns why it ended.
-func (m *machine) attend(ctx context.Context) error {
+// runSession runs one session, and returns why it ended.
+func (m *machine) runSession(ctx context.Context) error {
 	o := m.options
-	waiting := time.AfterFunc(hubPatience, func() { m.say("Waiting for a hub: baton run --serve starts one.") })
-	s, err := m.caller.Greet(ctx, remote.Hello{Secret: m.dir.secret, Roles: o.Roles})
+	waiting := time.AfterFunc(waitNotice, func() { m.say("Waiting for a hub: baton run --serve starts one.") })
+	s, err := m.caller.Connect(ctx, remote.Hello{Secret: m.dir.secret, Roles: o.Roles})
 	waiting.Stop()
 	if err != nil {
 		return err
 	}
 	defer s.End(nil)
-	defer context.AfterFunc(ctx, func() { s.Wind(context.Cause(ctx)) })()
+	defer context.AfterFunc(ctx, func() { s.Drain(context.Cause(ctx)) })()
 	context.AfterFunc(s.Work, func() { time.AfterFunc(grace, func() { s.End(nil) }) })
 	go s.Renew()
-	s.Wind(m.work(ctx, s))
-	_ = s.Hub().Part(s.Life) // otherwise its lease runs out
+	s.Drain(m.work(ctx, s))
+	_ = s.Hub().Disconnect(s.Life) // otherwise its lease runs out
 	return context.Cause(s.Work)
 }
 
@@ -169,19 +169,12 @@ func (m *machine) work(ctx context.Context, s *remote.Session) error {
 		return err
 	}
 	var all sync.WaitGroup
-	all.Go(func() { s.Wind(m.runChecks(store)) })
+	all.Go(func() { s.Drain(m.runChecks(store)) })
 	for _, role := range o.Roles {
 		for n := range o.Workers {
-			all.Go(func() { s.Wind(m.employ(store, role, n+1)) })
+			all.Go(func() { s.Drain(m.superviseWorker(store, role, n+1)) })
 		}
 	}
 	all.Wait()
 	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }

@@ -1,6 +1,6 @@
 package joined
 
-// This file keeps one teammate at work.
+// This file runs one teammate.
 
 import (
 	"cmp"
@@ -15,7 +15,7 @@ import (
 	"baton/teammate/worker"
 )
 
-// self returns a teammate's own settings: the flags, over the folder's team.yaml.
+// self returns a teammate's own settings: the flags, over the directory's team.yaml.
 func (m *machine) self(role string) config.Teammate {
 	o, team := m.options, m.dir.team
 	self := team.Template(role)
@@ -25,13 +25,13 @@ func (m *machine) self(role string) config.Teammate {
 }
 
 // modelOf returns the model that the machine names, or else the hub's, on the machine's own hosts.
-func modelOf(self config.Teammate, hubs config.Model) config.Model {
+func modelOf(self config.Teammate, fromHub config.Model) config.Model {
 	if self.Model.Name != "" {
 		return self.Model
 	}
-	hubs.Hosts = nil
-	chosen := self.Model.WithDefaults(hubs)
-	chosen.Listed = hubs.Listed
+	fromHub.Hosts = nil
+	chosen := self.Model.WithDefaults(fromHub)
+	chosen.Listed = fromHub.Listed
 	return chosen
 }
 
@@ -71,18 +71,18 @@ func (m *machine) ready(s *remote.Session, self config.Teammate) error {
 	return err
 }
 
-// employ keeps the nth teammate in a role at work, and starts it again if it fails, up to a limit.
-func (m *machine) employ(store *store, role string, n int) error {
+// superviseWorker runs the nth teammate in a role, and starts it again if it fails, up to a limit.
+func (m *machine) superviseWorker(store *store, role string, n int) error {
 	s := store.session
 	self := m.self(role)
 	self.Name = config.MemberOn(m.options.Name, role, n)
-	recruit := remote.Recruit{Role: role, Number: n, Agent: self.Agent, Sandbox: m.dir.team.Policy().Mechanism()}
+	spec := remote.MemberSpec{Role: role, Number: n, Agent: self.Agent, Sandbox: m.dir.team.Policy().Mechanism()}
 	for restarts := 0; ; restarts++ {
-		if err := s.Hub().Enlist(s.Life, recruit); err != nil {
+		if err := s.Hub().AddMember(s.Life, spec); err != nil {
 			return err
 		}
 		err := m.runWorker(store, self)
-		_ = s.Hub().Leave(s.Life, self.Name) // otherwise it ends with the session
+		_ = s.Hub().RemoveMember(s.Life, self.Name) // otherwise it ends with the session
 		if s.Work.Err() != nil {
 			return nil //nolint:nilerr // the session says why
 		}
@@ -90,11 +90,11 @@ func (m *machine) employ(store *store, role string, n int) error {
 			return fmt.Errorf("%s failed %d times, and is not started again: %w", self.Name, restarts+1, err)
 		}
 		m.say("%s failed, and is started again: %v", self.Name, err)
-		sleep(s.Work, time.Second)
+		remote.Sleep(s.Work, time.Second)
 	}
 }
 
-// runWorker seats a worker until it ends, and then sends what it was working on.
+// runWorker runs a worker until it ends, and then sends what it was working on.
 func (m *machine) runWorker(store *store, self config.Teammate) error {
 	c := &coordinator{Coordinator: store.session.Coordinator(self.Name), store: store, self: self, say: m.say}
 	ctx, cancel := context.WithCancel(store.session.Work)

@@ -1,6 +1,6 @@
 package joined
 
-// This file feeds the machine's repository from the hub's.
+// This file fetches from the hub's repository into the machine's, and sends work back.
 
 import (
 	"context"
@@ -28,23 +28,23 @@ type store struct {
 	dir     *directory
 	session *remote.Session
 
-	mu    sync.Mutex
-	whole map[string]bool   // the commits and trees that have come
-	refs  map[string]string // the repository's branches and tags, which are those of the latest order
+	mu      sync.Mutex
+	fetched map[string]bool   // commits and trees
+	refs    map[string]string // the repository's branches and tags, which are those of the latest order
 }
 
-func openStore(ctx context.Context, f *directory, s *remote.Session) (*store, error) {
-	if err := removeLocks(f.repo.Dir); err != nil {
-		return nil, fmt.Errorf("removing stale locks in %s: %w", f.repo.Dir, err)
+func openStore(ctx context.Context, d *directory, s *remote.Session) (*store, error) {
+	if err := removeLocks(d.repo.Dir); err != nil {
+		return nil, fmt.Errorf("removing stale locks in %s: %w", d.repo.Dir, err)
 	}
-	if err := s.Git.Apply(ctx, f.repo); err != nil {
-		return nil, fmt.Errorf("taking over the hub's git settings: %w", err)
+	if err := s.Git.Apply(ctx, d.repo); err != nil {
+		return nil, fmt.Errorf("applying the hub's git settings: %w", err)
 	}
-	refs, err := f.repo.Refs(ctx, branches, tags)
+	refs, err := d.repo.Refs(ctx, branches, tags)
 	if err != nil {
-		return nil, fmt.Errorf("reading the refs in %s: %w", f.repo.Dir, err)
+		return nil, fmt.Errorf("reading the refs in %s: %w", d.repo.Dir, err)
 	}
-	return &store{dir: f, session: s, whole: map[string]bool{}, refs: refs}, nil
+	return &store{dir: d, session: s, fetched: map[string]bool{}, refs: refs}, nil
 }
 
 // removeLocks removes the locks that a git that was killed has left. No other process uses this repository.
@@ -62,33 +62,33 @@ func removeLocks(gitDir string) error {
 	})
 }
 
-// fetch gets what the order of a member or an errand needs, or refuses an order that this machine cannot fill as the hub would.
+// fetch gets what the order of a member or a check job needs, or refuses an order that this machine cannot fill as the hub would.
 func (s *store) fetch(holder string, order workspace.RemoteOrder) error {
 	if err := s.validate(order); err != nil {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.whole[order.Commit] && s.whole[order.Tree] && maps.Equal(s.refs, order.Refs) {
+	if s.fetched[order.Commit] && s.fetched[order.Tree] && maps.Equal(s.refs, order.Refs) {
 		return nil
 	}
-	var lacking []string
+	var missing []string
 	for name, id := range order.Refs {
 		if s.refs[name] != id {
-			lacking = append(lacking, name)
+			missing = append(missing, name)
 		}
 	}
 	life := s.session.Life
-	pack, err := s.session.Hub().Fetch(life, holder, s.known(order), lacking)
+	pack, err := s.session.Hub().Fetch(life, holder, s.known(order), missing)
 	if err != nil {
 		return err
 	}
 	if err := s.session.Blobs.Unpack(life, s.dir.repo, pack); err != nil {
 		return workspace.MachineFault("the hub's commits could not be stored", err)
 	}
-	s.whole[order.Commit] = true
-	s.whole[order.Tree] = true
-	return workspace.MachineFault("the hub's tags could not be stored", s.setRefs(order.Refs, lacking))
+	s.fetched[order.Commit] = true
+	s.fetched[order.Tree] = true
+	return workspace.MachineFault("the hub's tags could not be stored", s.setRefs(order.Refs, missing))
 }
 
 func (s *store) validate(order workspace.RemoteOrder) error {
@@ -110,9 +110,9 @@ func (s *store) validate(order workspace.RemoteOrder) error {
 	return nil
 }
 
-// known returns a commit that has come whole, and is likely to have most of what an order needs; or "".
+// known returns a commit that has been fetched, and is likely to have most of what an order needs; or "".
 func (s *store) known(order workspace.RemoteOrder) string {
-	if s.whole[order.Commit] {
+	if s.fetched[order.Commit] {
 		return order.Commit
 	}
 	for name, id := range s.refs {
@@ -146,13 +146,13 @@ func (s *store) setRefs(refs map[string]string, changed []string) error {
 	return nil
 }
 
-// deposit sends a member's files, but for what the hub has in some commits and trees.
-func (s *store) deposit(member string, job workspace.Job, files workspace.Files, known []string) error {
+// saveSnapshot sends a member's files, except what the hub has in some commits and trees.
+func (s *store) saveSnapshot(member string, job workspace.Job, files workspace.Files, known []string) error {
 	life := s.session.Life
 	pack, err := s.session.Blobs.Pack(life, s.dir.repo, []string{files.Tree}, known)
 	if err != nil {
 		return workspace.MachineFault("the work could not be sent", err)
 	}
 	files.Changed = nil // the hub works that out
-	return s.session.Hub().Deposit(life, member, remote.Snapshot{Job: job, Files: files, Pack: pack})
+	return s.session.Hub().SaveSnapshot(life, member, remote.Snapshot{Job: job, Files: files, Pack: pack})
 }

@@ -19,9 +19,9 @@ const (
 	maxInline = 256 << 10 // twice in base64, that still fits a server's usual 1 MiB
 	maxBody   = 64 << 20  // of a call, or its answer
 
-	transferTime = 30 * time.Minute
-	shelfLife    = time.Hour
-	transferRuns = 8 // that may fail with the server at hand
+	transferTime  = 30 * time.Minute
+	objectTTL     = time.Hour
+	transferTries = 8 // that may fail while the server is connected
 )
 
 // Blob is some bytes, or the name of an object that holds them.
@@ -35,25 +35,25 @@ type Blob struct {
 type BlobStore struct {
 	link   *Link
 	bucket string
-	hubs   bool // it is the hub that uses it
+	onHub  bool // the hub uses it, not the machine
 }
 
 // BlobStore returns the hub's side of a machine's bucket.
 func (l *Link) BlobStore(machine string) BlobStore {
-	return BlobStore{link: l, bucket: bucketOf(machine), hubs: true}
+	return BlobStore{link: l, bucket: bucketOf(machine), onHub: true}
 }
 
 func bucketOf(machine string) string { return "baton-" + machine }
 
-// Build makes the bucket, if the server lacks it.
-func (s BlobStore) Build(ctx context.Context) error {
+// Create makes the bucket, if the server lacks it.
+func (s BlobStore) Create(ctx context.Context) error {
 	return s.use(ctx, func(context.Context, jetstream.ObjectStore) error { return nil })
 }
 
 func (s BlobStore) open(ctx context.Context) (jetstream.ObjectStore, error) {
 	store, err := s.link.streams.ObjectStore(ctx, s.bucket)
-	if s.hubs && errors.Is(err, jetstream.ErrBucketNotFound) {
-		return s.link.streams.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: s.bucket, TTL: shelfLife})
+	if s.onHub && errors.Is(err, jetstream.ErrBucketNotFound) {
+		return s.link.streams.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: s.bucket, TTL: objectTTL})
 	}
 	return store, err
 }
@@ -65,16 +65,14 @@ func (s BlobStore) use(ctx context.Context, transfer func(context.Context, jetst
 		if err == nil {
 			return nil
 		}
-		if failures == transferRuns {
+		if failures == transferTries {
 			return fmt.Errorf("the bucket %s: %w", s.bucket, err)
 		}
 		if s.link.conn.IsConnected() {
 			failures++
 		}
-		select {
-		case <-ctx.Done():
+		if !Sleep(ctx, 500*time.Millisecond) {
 			return context.Cause(ctx)
-		case <-time.After(500 * time.Millisecond):
 		}
 	}
 }
@@ -133,8 +131,8 @@ func (s BlobStore) get(ctx context.Context, blob Blob, limit int64) (_ io.Reader
 	var size int64
 	err = s.use(ctx, func(ctx context.Context, store jetstream.ObjectStore) (err error) {
 		size, err = download(ctx, store, blob, io.NewOffsetWriter(file, 0), limit)
-		if err == nil && s.hubs { // a machine may not delete; what it reads expires
-			_ = store.Delete(ctx, blob.Object)
+		if err == nil && s.onHub { // a machine may not delete; what it reads expires
+			_ = store.Delete(ctx, blob.Object) // otherwise the object expires
 		}
 		return err
 	})
@@ -169,8 +167,8 @@ func download(ctx context.Context, store jetstream.ObjectStore, blob Blob, to io
 func scratchFile() (_ *os.File, done func(), _ error) {
 	file, err := os.CreateTemp("", "baton-")
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("creating a file for a transfer: %w", err)
 	}
-	_ = os.Remove(file.Name())
+	_ = os.Remove(file.Name()) // at worst, it stays in the temporary directory
 	return file, func() { _ = file.Close() }, nil
 }

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -17,7 +18,7 @@ import (
 	"baton/teammate"
 )
 
-// How long a request waits before it is sent again: twice as long each time, between these.
+// How long a request waits before it is sent again: the wait doubles each time, within these bounds.
 const (
 	firstResend = 500 * time.Millisecond
 	lastResend  = 4 * time.Second
@@ -56,8 +57,8 @@ func (c *Caller) receive(m *nats.Msg) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if s := c.session; s != nil && s.id == p.Session {
-		s.hear(p)
+	if s := c.session; s != nil && s.Session == p.Session {
+		s.handle(p)
 	}
 	if p.Lapsed || p.Closing {
 		return
@@ -85,8 +86,8 @@ func (c *Caller) await(request *Packet) (answers <-chan Packet, done func()) {
 	}
 }
 
-// exchange returns the answer to a request, unless life ends first. The end of ctx is only passed on, as it
-// would be to a desk at hand: the call still ends at the hub, and says whether it has acted.
+// exchange returns the answer to a request, unless life ends first. The end of ctx is only passed on to the hub,
+// where the call ends as a local call would, and says whether it has acted.
 func (c *Caller) exchange(ctx, life context.Context, request Packet) (Packet, error) {
 	answers, done := c.await(&request)
 	defer done()
@@ -115,25 +116,24 @@ func (c *Caller) exchange(ctx, life context.Context, request Packet) (Packet, er
 	return Packet{}, context.Cause(life)
 }
 
-// Session is one lease of a machine's. The hub refuses every call of one that has ended.
+// Session is one lease of a machine's. The hub refuses every call of a session that has ended.
 type Session struct {
 	Welcome
 	Blobs BlobStore
 
-	// Life ends with the session, and Work when it is time to send all work and part.
+	// Life ends with the session, and Work when it is time to send all work and disconnect.
 	Life, Work context.Context
-	End, Wind  context.CancelCauseFunc
+	End, Drain context.CancelCauseFunc
 
 	caller *Caller
-	id     string
 }
 
-// Greet waits for a hub, and starts a session. ctx bounds only the wait.
-func (c *Caller) Greet(ctx context.Context, hello Hello) (*Session, error) {
+// Connect waits for a hub, and starts a session. ctx bounds only the wait.
+func (c *Caller) Connect(ctx context.Context, hello Hello) (*Session, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(c.link.life, func() { cancel(context.Cause(c.link.life)) })()
-	data, _ := json.Marshal(hello)
+	data, _ := json.Marshal(hello) // strings always encode
 	answer, err := c.exchange(context.Background(), ctx, Packet{Body: Blob{Data: data}})
 	if err != nil {
 		return nil, err
@@ -144,29 +144,28 @@ func (c *Caller) Greet(ctx context.Context, hello Hello) (*Session, error) {
 		return nil, err
 	}
 	if err := json.Unmarshal(data, &s.Welcome); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("decoding the hub's welcome: %w", err)
 	}
-	s.id = s.Session
 	s.Life, s.End = context.WithCancelCause(c.link.life)
-	s.Work, s.Wind = context.WithCancelCause(s.Life)
+	s.Work, s.Drain = context.WithCancelCause(s.Life)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.session = s
 	return s, nil
 }
 
-func (s *Session) hear(p Packet) {
+func (s *Session) handle(p Packet) {
 	switch {
 	case p.Over:
-		s.Wind(ErrOver)
+		s.Drain(ErrOver)
 	case p.Closing:
-		s.Wind(ErrClosing)
+		s.Drain(ErrClosing)
 	case p.Lapsed:
 		s.End(ErrLapsed)
 	}
 }
 
-// Renew keeps the lease, for as long as the session lasts. A packet with no id is a sign of life, and no request.
+// Renew keeps the lease, for as long as the session lasts. A packet with no id is a heartbeat, not a request.
 func (s *Session) Renew() {
 	tick := time.Tick(max(s.Heartbeat, 10*time.Millisecond))
 	for {
@@ -174,7 +173,7 @@ func (s *Session) Renew() {
 		case <-s.Life.Done():
 			return
 		case <-tick:
-			s.caller.link.publish(fromMachine+s.caller.machine, Packet{Caller: s.caller.name, Session: s.id})
+			s.caller.link.publish(fromMachine+s.caller.machine, Packet{Caller: s.caller.name, Session: s.Session})
 		}
 	}
 }
@@ -188,15 +187,16 @@ func (s *Session) Coordinator(member string) teammate.Coordinator {
 }
 
 func (s *Session) client(member string, attempt int) client {
-	return client{send: func(ctx context.Context, data []byte) ([]byte, error) {
+	return func(ctx context.Context, req Request) ([]byte, error) {
+		data, _ := json.Marshal(req) // its arguments are JSON already
 		body, err := s.Blobs.Wrap(s.Life, data)
 		if err != nil {
 			return nil, err
 		}
-		answer, err := s.caller.exchange(ctx, s.Life, Packet{Session: s.id, Member: member, Attempt: attempt, Body: body})
+		answer, err := s.caller.exchange(ctx, s.Life, Packet{Session: s.Session, Member: member, Attempt: attempt, Body: body})
 		if err != nil {
 			return nil, err
 		}
 		return s.Blobs.Unwrap(s.Life, answer.Body)
-	}}
+	}
 }

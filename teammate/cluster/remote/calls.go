@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"os"
 	"slices"
 
 	"baton/schema"
@@ -24,12 +25,26 @@ var attemptCalls = []string{
 
 // Dispatch makes a member's call on its coordinator or on one of its attempts, and encodes the result.
 func Dispatch(ctx context.Context, c teammate.Coordinator, attempt int, req Request) ([]byte, error) {
-	switch {
-	case slices.Contains(coordinatorCalls, req.Method):
-		return Invoke(ctx, c, req)
-	case slices.Contains(attemptCalls, req.Method):
-		return Invoke(ctx, c.Attempt(attempt), req)
+	if !slices.Contains(coordinatorCalls, req.Method) && !slices.Contains(attemptCalls, req.Method) {
+		return nil, schema.Refuse(schema.BadInput, "take the task that the hub offers, and do it in its worktree",
+			"a member of another machine cannot call %s", schema.Line(req.Method, 40))
 	}
-	return nil, schema.Refuse(schema.BadInput, "take the task that the hub offers, and do it in its worktree",
-		"a member of another machine cannot call %s", schema.Line(req.Method, 40))
+	return route(ctx, c, attempt, req)
+}
+
+func route(ctx context.Context, c teammate.Coordinator, attempt int, req Request) ([]byte, error) {
+	if slices.Contains(coordinatorCalls, req.Method) {
+		return Invoke(ctx, c, req)
+	}
+	return Invoke(ctx, c.Attempt(attempt), req)
+}
+
+// Local returns c, for a worker on this machine. If a test sets BATON_WIRE=json, each call is encoded and decoded on the way.
+func Local(c teammate.Coordinator) teammate.Coordinator {
+	if os.Getenv("BATON_WIRE") != "json" {
+		return c
+	}
+	return coordinator(func(attempt int) client {
+		return func(ctx context.Context, req Request) ([]byte, error) { return route(ctx, c, attempt, req) }
+	})
 }

@@ -9,9 +9,7 @@ import (
 )
 
 // A client makes calls over a wire. It is the [teammate.Attempt] at the other end.
-type client struct {
-	send func(ctx context.Context, request []byte) (response []byte, err error)
-}
+type client func(context.Context, Request) (response []byte, err error)
 
 func (c client) Task(ctx context.Context, id string) (*schema.Task, error) {
 	return call[*schema.Task](ctx, c, "Task", id)

@@ -1,6 +1,6 @@
 package remote
 
-// This file holds what a machine asks of the hub, besides what its members ask at their desks.
+// This file holds what a machine asks of the hub, besides its members' own calls.
 
 import (
 	"context"
@@ -13,14 +13,14 @@ import (
 
 // Hello asks for a session.
 type Hello struct {
-	Secret string // a secret of the machine's folder, by which it takes its name back after a kill
+	Secret string // a secret of the machine's directory, by which it takes its name back after a kill
 	Roles  []string
 }
 
-// Welcome starts one.
+// Welcome starts a session.
 type Welcome struct {
 	Session   string
-	Ledger    string        // its name
+	Ledger    string        // the ledger's name
 	Heartbeat time.Duration // how often the hub must hear from the machine
 	Format    string        // of git's ids
 	GitFiles  map[string]string
@@ -29,11 +29,11 @@ type Welcome struct {
 	HubOnly   string       // why the work on the hub's branch stays on the hub, or ""
 }
 
-// GitFiles are those of the hub's git folder that a machine's repository needs too.
+// GitFiles are those of the hub's git directory that a machine's repository needs too.
 var GitFiles = []string{"shallow", "info/exclude", "info/attributes"}
 
-// Recruit is a teammate that a machine brings. Its name follows from its role, its number and its machine.
-type Recruit struct {
+// MemberSpec is a teammate that a machine brings. Its name follows from its role, its number and its machine.
+type MemberSpec struct {
 	Role    string
 	Number  int
 	Agent   string
@@ -49,51 +49,51 @@ type Snapshot struct {
 
 // HubAPI is all that a machine can ask of the hub.
 type HubAPI interface {
-	// Enlist gives a teammate a desk.
-	Enlist(ctx context.Context, recruit Recruit) error
-	// Leave gives a desk up, and whatever its member holds.
-	Leave(ctx context.Context, member string) error
-	// Part ends the session.
-	Part(ctx context.Context) error
-	// Fetch returns the objects for the latest order of a member or an job, but for those of a commit that the machine has.
+	// AddMember adds a teammate to the team.
+	AddMember(ctx context.Context, spec MemberSpec) error
+	// RemoveMember removes a teammate, and releases its task.
+	RemoveMember(ctx context.Context, member string) error
+	// Disconnect ends the session.
+	Disconnect(ctx context.Context) error
+	// Fetch returns the objects for the latest order of a member or a job, except those of a commit that the machine has.
 	// refs are the names of those of the order's refs that the machine lacks.
 	Fetch(ctx context.Context, holder, known string, refs []string) (Blob, error)
-	// Deposit leaves a member's work so far with the hub.
-	Deposit(ctx context.Context, member string, parcel Snapshot) error
-	// NextCheck waits for a check to run. None comes unless checkers names the machine.
+	// SaveSnapshot stores a member's work so far on the hub.
+	SaveSnapshot(ctx context.Context, member string, snapshot Snapshot) error
+	// NextCheck waits for a check to run. A machine gets none unless checkers names it.
 	NextCheck(ctx context.Context) (teammate.CheckJob, error)
-	// AwaitRecall returns nil once nobody waits for an job.
-	AwaitRecall(ctx context.Context, job string) error
-	// Report says how an errand ended.
+	// AwaitCancel returns nil once nobody waits for a job.
+	AwaitCancel(ctx context.Context, job string) error
+	// Report says how a check job ended.
 	Report(ctx context.Context, job string, report teammate.CheckReport) error
 }
 
 type hubClient struct{ c client }
 
-func (p hubClient) Enlist(ctx context.Context, recruit Recruit) error {
-	return do(ctx, p.c, "Enlist", recruit)
+func (p hubClient) AddMember(ctx context.Context, spec MemberSpec) error {
+	return do(ctx, p.c, "AddMember", spec)
 }
 
-func (p hubClient) Leave(ctx context.Context, member string) error {
-	return do(ctx, p.c, "Leave", member)
+func (p hubClient) RemoveMember(ctx context.Context, member string) error {
+	return do(ctx, p.c, "RemoveMember", member)
 }
 
-func (p hubClient) Part(ctx context.Context) error { return do(ctx, p.c, "Part") }
+func (p hubClient) Disconnect(ctx context.Context) error { return do(ctx, p.c, "Disconnect") }
 
 func (p hubClient) Fetch(ctx context.Context, holder, known string, refs []string) (Blob, error) {
 	return call[Blob](ctx, p.c, "Fetch", holder, known, refs)
 }
 
-func (p hubClient) Deposit(ctx context.Context, member string, parcel Snapshot) error {
-	return do(ctx, p.c, "Deposit", member, parcel)
+func (p hubClient) SaveSnapshot(ctx context.Context, member string, snapshot Snapshot) error {
+	return do(ctx, p.c, "SaveSnapshot", member, snapshot)
 }
 
 func (p hubClient) NextCheck(ctx context.Context) (teammate.CheckJob, error) {
 	return call[teammate.CheckJob](ctx, p.c, "NextCheck")
 }
 
-func (p hubClient) AwaitRecall(ctx context.Context, job string) error {
-	return do(ctx, p.c, "AwaitRecall", job)
+func (p hubClient) AwaitCancel(ctx context.Context, job string) error {
+	return do(ctx, p.c, "AwaitCancel", job)
 }
 
 func (p hubClient) Report(ctx context.Context, job string, report teammate.CheckReport) error {

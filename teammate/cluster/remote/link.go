@@ -33,19 +33,19 @@ type Link struct {
 	conn    *nats.Conn
 	streams jetstream.JetStream
 
-	life context.Context // it ends if the server will not have the link
+	life context.Context // it ends if the server refuses the link
 	fail context.CancelCauseFunc
 
-	mu    sync.Mutex
-	spell context.Context // it ends at the next break in the connection
-	snap  context.CancelFunc
+	mu           sync.Mutex
+	connected    context.Context // it ends at the next break in the connection
+	endConnected context.CancelFunc
 }
 
 // Dial connects the hub, or the machine of that name, which runs that version of baton.
 func Dial(address Address, machine, version string) (*Link, error) {
 	l := &Link{version: fmt.Sprintf("%s (protocol %d)", version, protocol)}
 	l.life, l.fail = context.WithCancelCause(context.Background())
-	l.spell, l.snap = context.WithCancel(l.life)
+	l.connected, l.endConnected = context.WithCancel(l.life)
 	conn, err := nats.Connect(address.dialURL(), l.options(address, machine)...)
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect to %s: %w; %s", address, err, remedyFor(err))
@@ -64,7 +64,7 @@ func (l *Link) options(address Address, machine string) []nats.Option {
 		nats.ReconnectBufSize(-1), // a caller sends again itself, and nothing stale should follow
 		nats.PingInterval(5 * time.Second),
 		nats.MaxPingsOutstanding(4),
-		nats.DisconnectErrHandler(func(*nats.Conn, error) { l.broke() }),
+		nats.DisconnectErrHandler(func(*nats.Conn, error) { l.onDisconnect() }),
 		nats.ClosedHandler(func(conn *nats.Conn) {
 			l.fail(fmt.Errorf("%s closed the connection: %w", address, cmp.Or(conn.LastError(), nats.ErrConnectionClosed)))
 		}),
@@ -101,15 +101,15 @@ func forbidden(machine string, err error) error {
 	if machine == "" {
 		return schema.Refuse(schema.CodeWrongName, "connect as the hub's user", "the server does not let this user be the hub (%v)", err)
 	}
-	return schema.Refuse(schema.CodeWrongName, "give --name the machine that the user is for, or mend the user's permissions",
+	return schema.Refuse(schema.CodeWrongName, "give --name the machine that the user is for, or fix the user's permissions",
 		"the server does not let this user be the machine %s (%v)", machine, err)
 }
 
-func (l *Link) broke() {
+func (l *Link) onDisconnect() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.snap()
-	l.spell, l.snap = context.WithCancel(l.life)
+	l.endConnected()
+	l.connected, l.endConnected = context.WithCancel(l.life)
 }
 
 // untilBreak returns a context that also ends when the connection next breaks.
@@ -117,7 +117,7 @@ func (l *Link) untilBreak(ctx context.Context, limit time.Duration) (context.Con
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, limit)
-	stop := context.AfterFunc(l.spell, cancel)
+	stop := context.AfterFunc(l.connected, cancel)
 	return ctx, func() {
 		stop()
 		cancel()
@@ -129,6 +129,15 @@ func (l *Link) Life() context.Context { return l.life }
 
 // Close sends what is left to send, and ends the link.
 func (l *Link) Close() {
-	_ = l.conn.FlushTimeout(time.Second) // whoever misses it has a lease to go by
+	_ = l.conn.FlushTimeout(time.Second) // if a packet is lost, a lease runs out instead
 	l.conn.Close()
+}
+
+// Sleep waits between the tries of a poll or a transfer, and reports whether ctx has lasted.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err() == nil
 }

@@ -18,13 +18,13 @@ type Once struct {
 	mu      sync.Mutex
 	latest  int   // the highest id that has come
 	open    []int // the requests below it whose answers its caller still lacked
-	known   map[int]*underWay
+	known   map[int]*callState
 	running int
 	closed  bool
 	all     sync.WaitGroup
 }
 
-type underWay struct {
+type callState struct {
 	cancel context.CancelFunc
 	answer *Packet // once it has ended
 }
@@ -40,7 +40,7 @@ func (o *Once) Do(ctx context.Context, request Packet, act func(context.Context)
 		return
 	case call == nil:
 		ctx, cancel := context.WithCancel(ctx)
-		call = &underWay{cancel: cancel}
+		call = &callState{cancel: cancel}
 		o.known[request.ID] = call
 		o.running++
 		o.all.Go(func() { send(o.settle(call, act(ctx))) })
@@ -55,12 +55,12 @@ func (o *Once) Do(ctx context.Context, request Packet, act func(context.Context)
 // forget drops the answers that a request shows its caller to have had.
 func (o *Once) forget(request Packet) {
 	if o.known == nil {
-		o.known = map[int]*underWay{}
+		o.known = map[int]*callState{}
 	}
 	if request.ID > o.latest {
 		o.latest = request.ID
 		o.open = request.Open
-		maps.DeleteFunc(o.known, func(id int, _ *underWay) bool { return o.answered(id) })
+		maps.DeleteFunc(o.known, func(id int, _ *callState) bool { return o.answered(id) })
 	}
 }
 
@@ -69,7 +69,7 @@ func (o *Once) answered(id int) bool {
 	return id < o.latest && !open
 }
 
-func (o *Once) settle(call *underWay, answer Packet) Packet {
+func (o *Once) settle(call *callState, answer Packet) Packet {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	call.cancel()

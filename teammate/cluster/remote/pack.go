@@ -18,7 +18,7 @@ func IsID(text string) bool {
 	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
 }
 
-// Pack returns all that some commits and trees need, but for what the other side has in those that it knows.
+// Pack returns all that some commits and trees need, except what the other side has in those that it knows.
 func (s BlobStore) Pack(ctx context.Context, repo *git.Repo, wanted, known []string) (Blob, error) {
 	file, done, err := scratchFile()
 	if err != nil {
@@ -40,7 +40,7 @@ func (s BlobStore) Unpack(ctx context.Context, repo *git.Repo, pack Blob) error 
 	limit := int64(math.MaxInt64 - 1)
 	mode := git.Unpack
 	switch {
-	case s.hubs:
+	case s.onHub:
 		limit = maxWork
 		mode = git.UnpackStrict
 	case pack.Object != "": // a whole history is better left packed
@@ -51,5 +51,5 @@ func (s BlobStore) Unpack(ctx context.Context, repo *git.Repo, pack Blob) error 
 		return err
 	}
 	defer done()
-	return repo.AddPack(ctx, content, mode)
+	return repo.AddPack(context.WithoutCancel(ctx), content, mode) // work that has arrived is kept, even if its session is ending
 }

@@ -44,24 +44,24 @@ type Packet struct {
 
 	// In a request.
 	Open    []int  `json:"open,omitempty"`    // the earlier requests that have not had their answers, in order
-	Member  string `json:"member,omitempty"`  // whose desk it is for; none for the machine's [Post]
+	Member  string `json:"member,omitempty"`  // whom the request is for; none for the machine's [HubAPI]
 	Attempt int    `json:"attempt,omitempty"` // the id of that member's attempt
 	Cancel  bool   `json:"cancel,omitempty"`  // its caller's context has ended
 
 	// From the hub.
 	Refusal *schema.Refusal `json:"refusal,omitempty"` // of the machine itself
 	Lapsed  bool            `json:"lapsed,omitempty"`  // the session is over
-	Closing bool            `json:"closing,omitempty"` // the run is ending, so the machine should send its work and part
+	Closing bool            `json:"closing,omitempty"` // the run is ending, so the machine should send its work and disconnect
 	Over    bool            `json:"over,omitempty"`    // and no other run is to be expected
 }
 
 // publish sends a packet, which may be lost: a caller sends its request until it has an answer.
 func (l *Link) publish(subject string, p Packet) {
-	data, _ := json.Marshal(p)
+	data, _ := json.Marshal(p) // a packet always encodes
 	_ = l.conn.PublishMsg(&nats.Msg{Subject: subject, Header: nats.Header{versionHeader: {l.version}}, Data: data})
 }
 
-// unpack returns the packet in a message, if a baton has published that.
+// unpack returns the packet in a message, if a baton has published the message.
 func unpack(m *nats.Msg) (p Packet, ok bool) {
 	published := m.Header.Get(versionHeader) != "" && m.Header.Get(storedHeader) == ""
 	return p, published && json.Unmarshal(m.Data, &p) == nil
@@ -75,7 +75,7 @@ func (l *Link) Answer(machine string, request, answer Packet) {
 	l.publish(answersTo(machine), answer)
 }
 
-// Serve makes the link the hub's, and hands each machine's requests to a function that must not wait.
+// Serve makes the link the hub's, and passes each machine's requests to a function that must not block.
 func (l *Link) Serve(ctx context.Context, receive func(machine string, request Packet)) error {
 	if err := l.mayServe(ctx); err != nil {
 		return err
@@ -93,10 +93,10 @@ func (l *Link) Serve(ctx context.Context, receive func(machine string, request P
 		receive(machine, request)
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("subscribing to the machines' requests: %w", err)
 	}
 	if _, err := l.conn.Subscribe(anyHub, func(m *nats.Msg) { _ = m.Respond(nil) }); err != nil {
-		return err
+		return fmt.Errorf("subscribing to %s: %w", anyHub, err)
 	}
 	return l.conn.Flush()
 }

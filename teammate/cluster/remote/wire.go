@@ -7,40 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"reflect"
 	"syscall"
 
 	"baton/schema"
-	"baton/teammate"
 )
-
-// wireVariable, set to json, has a local teammate's calls encoded and decoded too. The tests use it.
-const wireVariable = "BATON_WIRE"
-
-// Local returns the coordinator that a worker on this machine is given for c.
-func Local(c teammate.Coordinator) teammate.Coordinator {
-	if os.Getenv(wireVariable) != "json" {
-		return c
-	}
-	return Loopback(c)
-}
-
-// Loopback returns a coordinator whose calls reach c through JSON, as those of another machine do.
-func Loopback(c teammate.Coordinator) teammate.Coordinator {
-	return coordinator(func(attempt int) client {
-		return client{send: func(ctx context.Context, data []byte) ([]byte, error) {
-			req, err := Decode(data)
-			if err != nil {
-				return nil, err
-			}
-			if req.Method == "Files" { // a joined machine answers this itself
-				return Invoke(ctx, c.Attempt(attempt), req)
-			}
-			return Dispatch(ctx, c, attempt, req)
-		}}
-	})
-}
 
 // Request names a method, and holds its arguments after the context.
 type Request struct {
@@ -54,11 +25,11 @@ type response struct {
 	Error  *failure        `json:"error,omitempty"`
 }
 
-// A failure is an error that has crossed the wire. It keeps its words, and what callers tell apart in it.
+// A failure is an error that has crossed the wire. It keeps its text, and the parts that callers test for.
 type failure struct {
 	Text    string          `json:"text"`
 	Refusal *schema.Refusal `json:"refusal,omitempty"`
-	Full    bool            `json:"full,omitempty"` // the disk is
+	Full    bool            `json:"full,omitempty"` // the disk is full
 }
 
 func (f *failure) Error() string { return f.Text }
@@ -73,15 +44,9 @@ func (f *failure) Unwrap() error {
 	return nil
 }
 
-// Decode reads a request.
-func Decode(data []byte) (req Request, err error) {
-	err = json.Unmarshal(data, &req)
-	return req, err
-}
-
 // Failed encodes an error as the response to any request.
 func Failed(err error) []byte {
-	data, _ := encodeResults([]reflect.Value{reflect.ValueOf(err)})
+	data, _ := encodeResults([]reflect.Value{reflect.ValueOf(err)}) // a failure always encodes
 	return data
 }
 
@@ -105,8 +70,7 @@ func Invoke[Interface any](ctx context.Context, target Interface, req Request) (
 func encodeResults(results []reflect.Value) ([]byte, error) {
 	var res response
 	if err, failed := results[len(results)-1].Interface().(error); failed {
-		refusal := schema.Explain(err)
-		res.Error = &failure{Text: err.Error(), Refusal: refusal, Full: errors.Is(err, syscall.ENOSPC)}
+		res.Error = &failure{Text: err.Error(), Refusal: schema.Explain(err), Full: errors.Is(err, syscall.ENOSPC)}
 	}
 	if len(results) > 1 {
 		result, err := json.Marshal(results[0].Interface())
@@ -124,25 +88,21 @@ func call[Result any](ctx context.Context, c client, method string, args ...any)
 	for _, arg := range args {
 		raw, err := json.Marshal(arg)
 		if err != nil {
-			return result, err
+			return result, fmt.Errorf("encoding an argument of %s: %w", method, err)
 		}
 		req.Args = append(req.Args, raw)
 	}
-	data, err := json.Marshal(req)
-	if err != nil {
-		return result, err
-	}
-	data, err = c.send(ctx, data)
+	data, err := c(ctx, req)
 	if err != nil {
 		return result, err
 	}
 	var res response
 	if err := json.Unmarshal(data, &res); err != nil {
-		return result, err
+		return result, fmt.Errorf("decoding the response to %s: %w", method, err)
 	}
 	if res.Result != nil {
 		if err := json.Unmarshal(res.Result, &result); err != nil {
-			return result, err
+			return result, fmt.Errorf("decoding the result of %s: %w", method, err)
 		}
 	}
 	if res.Error != nil {

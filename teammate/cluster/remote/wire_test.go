@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -96,12 +97,10 @@ func cross(f *filler, method reflect.Method, target func(client) any) {
 		results = append([]reflect.Value{f.made(method.Type.Out(0), method.Type.Out(0).String(), 0)}, results...)
 	}
 	var sent Request
-	c := client{send: func(_ context.Context, data []byte) ([]byte, error) {
-		if err := json.Unmarshal(data, &sent); err != nil {
-			return nil, err
-		}
+	c := client(func(_ context.Context, req Request) ([]byte, error) {
+		sent = req
 		return encodeResults(results)
-	}}
+	})
 	for i, got := range reflect.ValueOf(target(c)).MethodByName(method.Name).Call(args) {
 		f.same(got, results[i])
 	}
@@ -137,8 +136,9 @@ type only struct {
 
 func (o only) Attempt(int) teammate.Attempt { return o.attempt }
 
-func overJSON(a teammate.Attempt) teammate.Attempt {
-	return Loopback(only{attempt: a}).Attempt(teammate.NoClaim)
+func overJSON(t *testing.T, a teammate.Attempt) teammate.Attempt {
+	t.Setenv("BATON_WIRE", "json")
+	return Local(only{attempt: a}).Attempt(teammate.NoClaim)
 }
 
 func TestOnlyListedCallsAreDispatched(t *testing.T) {
@@ -153,6 +153,11 @@ func TestOnlyListedCallsAreDispatched(t *testing.T) {
 			t.Errorf("an attempt has no method %s", name)
 		}
 	}
+	for method := range reflect.TypeFor[teammate.Attempt]().Methods() {
+		if method.Name != "Files" && !slices.Contains(attemptCalls, method.Name) {
+			t.Errorf("%s must be listed, with its guards, or be answered by the joined machine as Files is", method.Name)
+		}
+	}
 }
 
 func (r refuser) MayRun(context.Context, string) error { return r.err }
@@ -162,13 +167,13 @@ func TestARefusalSurvivesJSON(t *testing.T) {
 	refusal := f.made(reflect.TypeFor[*schema.Refusal](), "Refusal", 0).Interface().(*schema.Refusal)
 	wrapped := fmt.Errorf("while running: %w", refusal)
 
-	err := overJSON(refuser{err: wrapped}).MayRun(t.Context(), "true")
+	err := overJSON(t, refuser{err: wrapped}).MayRun(t.Context(), "true")
 	got, _ := errors.AsType[*schema.Refusal](err)
 	if got == refusal || !reflect.DeepEqual(got, refusal) || err.Error() != wrapped.Error() {
 		t.Errorf("got %v, want a copy of %v", err, wrapped)
 	}
 
-	err = overJSON(refuser{err: errors.New("the disk is full")}).MayRun(t.Context(), "true")
+	err = overJSON(t, refuser{err: errors.New("the disk is full")}).MayRun(t.Context(), "true")
 	if schema.Code(err) != "" || fmt.Sprint(err) != "the disk is full" {
 		t.Errorf("a failure came back as %#v", err)
 	}

@@ -72,7 +72,7 @@ type envelope struct {
 	PullRequest             post `json:"pull_request"`
 }
 
-// post is something that a person wrote.
+// post is something that somebody wrote.
 type post struct {
 	Type, Title, Body, Text string
 	URL                     string `json:"html_url"`
@@ -81,7 +81,7 @@ type post struct {
 func readDelivery(source string, header http.Header, body []byte) delivery {
 	data := asJSON(body)
 	var e envelope
-	_ = json.Unmarshal(data, &e) // what has another shape is still passed on
+	_ = json.Unmarshal(data, &e) // a payload of another shape is still passed on
 	id := header.Get("X-GitHub-Delivery")
 	kind := header.Get("X-GitHub-Event")
 	if source == sourceSlack {
@@ -98,7 +98,7 @@ func readDelivery(source string, header http.Header, body []byte) delivery {
 	}
 }
 
-// asJSON returns a body as JSON. GitHub by default, and Slack for a button, send that in a form's
+// asJSON returns a body as JSON. GitHub by default, and Slack for a button, send the JSON in a form's
 // field payload. A slash command is a plain form.
 func asJSON(body []byte) []byte {
 	form, err := url.ParseQuery(string(body))
@@ -112,12 +112,12 @@ func asJSON(body []byte) []byte {
 	for name := range form {
 		fields[name] = form.Get(name)
 	}
-	data, _ := json.Marshal(fields)
+	data, _ := json.Marshal(fields) // strings always encode
 	return data
 }
 
 // withoutKeys returns a payload without the fields that would let a reader of the task act as the app.
-// One that is no JSON cannot be searched for those, and is left out.
+// A payload that is not JSON cannot be searched for those fields, and is left out.
 func withoutKeys(data []byte) string {
 	var payload any
 	dec := json.NewDecoder(bytes.NewReader(data))

@@ -1,4 +1,4 @@
-// Package webhook takes GitHub's and Slack's deliveries. Only one that is
+// Package webhook takes GitHub's and Slack's deliveries. Only a delivery that is
 // signed, small and within the rate is passed on.
 package webhook
 
@@ -48,35 +48,20 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	status, text := h.answer(r, body)
 	w.Header().Set("Content-Type", "text/plain")
 	w.WriteHeader(status)
-	_, _ = io.WriteString(w, text)
+	_, _ = io.WriteString(w, text) // the sender may have gone
 }
 
 // answer passes a request on to the routes whose secret signed it.
 func (h *handler) answer(r *http.Request, body []byte) (status int, text string) {
-	addressed := h.routesAt(r.URL.Path)
-	if r.Method != http.MethodPost || len(addressed) == 0 {
+	routes := slices.DeleteFunc(slices.Clone(h.routes), func(route Route) bool { return r.URL.Path != "/"+route.Source })
+	if r.Method != http.MethodPost || len(routes) == 0 {
 		return http.StatusNotFound, "post to /github or /slack, with a trigger for it in team.yaml"
 	}
-	var signers []Route
-	for _, route := range addressed {
-		if signed(route, r.Header, body) {
-			signers = append(signers, route)
-		}
-	}
+	signers := slices.DeleteFunc(routes, func(route Route) bool { return !signed(route, r.Header, body) })
 	if len(signers) == 0 {
 		return http.StatusUnauthorized, "the signature is missing, wrong or stale"
 	}
 	return h.deliver(r.Context(), signers, readDelivery(signers[0].Source, r.Header, body))
-}
-
-func (h *handler) routesAt(path string) []Route {
-	var routes []Route
-	for _, route := range h.routes {
-		if path == "/"+route.Source {
-			routes = append(routes, route)
-		}
-	}
-	return routes
 }
 
 func (h *handler) deliver(ctx context.Context, routes []Route, d delivery) (status int, text string) {
@@ -89,13 +74,13 @@ func (h *handler) deliver(ctx context.Context, routes []Route, d delivery) (stat
 	}
 	for _, route := range routes {
 		if err := route.Deliver(ctx, d.id, d.payload); err != nil {
-			return http.StatusInternalServerError, "it could not be recorded"
+			return http.StatusInternalServerError, "the delivery could not be recorded"
 		}
 	}
 	return http.StatusOK, "ok"
 }
 
-// admit counts a delivery that is signed and wanted, so that no other can use up the rate.
+// admit counts a delivery that is signed and wanted, so that other requests cannot use up the rate.
 func (h *handler) admit() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()

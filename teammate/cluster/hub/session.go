@@ -1,11 +1,12 @@
 package hub
 
-// This file lets a machine in.
+// This file starts a machine's session.
 
 import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,8 +16,8 @@ import (
 	"baton/teammate/cluster/remote"
 )
 
-// greet answers a machine that asks for a session.
-func (h *Hub) greet(name string, request remote.Packet) {
+// answerHello answers a machine that asks for a session.
+func (h *Hub) answerHello(name string, request remote.Packet) {
 	h.gate.Lock()
 	defer h.gate.Unlock()
 	if h.life.Err() != nil {
@@ -39,7 +40,7 @@ func (h *Hub) greet(name string, request remote.Packet) {
 func (h *Hub) admit(name string, request remote.Packet) (*machine, error) {
 	var hello remote.Hello
 	if err := json.Unmarshal(request.Body.Data, &hello); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("decoding the hello of %s: %w", name, err)
 	}
 	h.mu.Lock()
 	old := h.machines[name]
@@ -52,7 +53,7 @@ func (h *Hub) admit(name string, request remote.Packet) (*machine, error) {
 		return nil, schema.Refuse(schema.CodeNameTaken, "give this one another --name, or wait "+h.lease().String()+" if the other is gone",
 			"a machine called %s has joined already", name)
 	default:
-		old.evict("was started again")
+		old.disconnect("was started again")
 	}
 	for _, role := range hello.Roles {
 		if err := h.checkRole(role); err != nil {
@@ -69,11 +70,10 @@ func (h *Hub) checkRole(role string) error {
 	return nil
 }
 
-// startSession starts a machine's session.
 func (h *Hub) startSession(name string, request remote.Packet, hello remote.Hello) (*machine, error) {
 	m := &machine{hub: h, name: name, session: rand.Text(), hello: request, secret: hello.Secret, blobs: h.link.BlobStore(name)}
-	m.members = map[string]*member{}
-	if err := m.blobs.Build(h.life); err != nil {
+	m.members = map[string]*remoteWorker{}
+	if err := m.blobs.Create(h.life); err != nil {
 		return nil, err
 	}
 	welcome, err := h.welcome(m.session)
@@ -86,7 +86,7 @@ func (h *Hub) startSession(name string, request remote.Packet, hello remote.Hell
 	}
 	h.log("the machine " + name + " joined")
 	m.life, m.end = context.WithCancel(h.life)
-	m.heard.Store(new(time.Now()))
+	m.lastHeard.Store(new(time.Now()))
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.machines[name] = m
@@ -100,7 +100,7 @@ func (h *Hub) welcome(session string) ([]byte, error) {
 		return nil, err
 	}
 	w := remote.Welcome{Session: session, Ledger: s.Ledger.Name, Format: format, GitFiles: map[string]string{}}
-	w.Heartbeat = min(h.lease()/5, longestBeat)
+	w.Heartbeat = min(h.lease()/5, maxHeartbeat)
 	w.Model = s.Team.ModelFor(s.Team.Library(), s.Team.Template(schema.Coder))
 	w.Model.Hosts = nil
 	w.Git, err = remote.GitSettingsOf(h.life, s.Ledger.Repo)
