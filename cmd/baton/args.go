@@ -23,7 +23,7 @@ func wantsJSON(args []string) bool {
 }
 
 // reorder puts the command first, then the flags, then the arguments. The
-// library would stop reading flags at the first argument, and not say so.
+// library would stop reading flags at the first argument, without a warning.
 func reorder(app *cli.App, args []string) ([]string, error) {
 	line := commandLine{app: app, unread: args}
 	for len(line.unread) > 0 {
@@ -89,13 +89,13 @@ func (l *commandLine) readFlag(word string) error {
 		return nil
 	}
 	if len(l.unread) == 0 {
-		return usage("give it one", "%s needs a value", word)
+		return usage("put the value after the flag", "%s needs a value", word)
 	}
 	l.flags = append(l.flags, l.next())
 	return nil
 }
 
-// takesValue looks a flag up in the command, or in all if that is not known yet.
+// takesValue looks a flag up in the command, or in all commands if the command is not known yet.
 func (l *commandLine) takesValue(name string) bool {
 	candidates := l.app.Commands
 	if l.command != nil {
@@ -112,7 +112,7 @@ func (l *commandLine) takesValue(name string) bool {
 	return false
 }
 
-// isFlag tells a flag from text that only starts with a dash, such as "-1" or "- a bullet".
+// isFlag distinguishes a flag from text that only starts with a dash, such as "-1" or "- a bullet".
 func isFlag(word string) bool {
 	name, _ := flagName(word)
 	if !strings.HasPrefix(word, "-") || name == "" {

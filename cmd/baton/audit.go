@@ -14,12 +14,12 @@ import (
 	"baton/cmd/baton/internal/story"
 	"baton/ledger"
 	"baton/ledger/audit"
-	"baton/schema"
 	"baton/teammate/bisect"
 	"baton/teammate/status"
+	"baton/teammate/tasks"
 )
 
-// record returns the ledger's own journal, or else the newest one fetched from another clone.
+// record returns this ledger if it has a journal, or else the newest record fetched from another clone.
 func (c *call) record() (*ledger.Ledger, error) {
 	records, err := c.service.Ledger.Records(c.ctx)
 	if err != nil {
@@ -39,28 +39,23 @@ func why(c *call) error {
 	if err != nil {
 		return err
 	}
-	ask := c.findStory
+	find := c.findStory
 	switch checks := c.IsSet("check"); {
 	case checks == c.Args().Present(), checks && strings.TrimSpace(c.String("check")) == "":
 		return usage("for example: baton why pay/fee.go:7, or baton why --check 'go test ./pay'",
 			"the form is: baton why ID|FILE:LINE|COMMIT, or baton why --check COMMAND")
 	case checks:
-		ask = c.findCulprit
+		find = c.findCulprit
 	}
-	s, err := ask()
+	s, err := find()
 	if err != nil {
 		return err
 	}
 	if c.Bool("impact") {
 		s.AddImpact()
 	}
-	if err := c.either(s, func() { c.say("%s", format(s)) }); err != nil {
-		return err
-	}
-	if s.Check != nil && s.Check.Verdict != bisect.Found {
-		return exitCode(exitUnfinished)
-	}
-	return nil
+	err = c.print(s, func() { c.printf("%s", format(s)) })
+	return cmp.Or(err, exitIf(s.Check != nil && s.Check.Verdict != bisect.Found, exitUnfinished))
 }
 
 func (c *call) findCulprit() (*story.Story, error) {
@@ -69,7 +64,7 @@ func (c *call) findCulprit() (*story.Story, error) {
 	}
 	release := c.catchSignals() // the command has to be ended, and its worktree removed
 	defer release()
-	found, err := bisect.Search(c.ctx, c.service, c.String("check"), func(line string) { fmt.Fprintln(os.Stderr, schema.Printable(line)) })
+	found, err := bisect.Search(c.ctx, c.service.Checks(tasks.Baton, nil), c.String("check"), inform)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +72,7 @@ func (c *call) findCulprit() (*story.Story, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Undo = c.onThisLedger(s.Undo)
+	s.Undo = c.withFileFlag(s.Undo)
 	return s, nil
 }
 
@@ -95,58 +90,53 @@ func storyFormat(name string) (func(*story.Story) string, error) {
 
 func (c *call) findStory() (*story.Story, error) {
 	subject := c.Args().First()
-	unclear := c.open(c.String("file"))
-	if unclear == nil {
+	openErr := c.open(c.String("file"))
+	if openErr == nil {
 		return story.Why(c.ctx, c.service.Ledger, subject)
 	}
-	// A line or a commit names its own ledger, so it need not be clear which is meant.
+	// A line or a commit names its own ledger, so the repository may have several task files.
 	if err := c.open("tasks.md"); err != nil {
-		return nil, unclear
+		return nil, openErr
 	}
 	s, err := story.Why(c.ctx, c.service.Ledger, subject)
 	if err != nil {
-		return nil, unclear
+		return nil, openErr
 	}
 	return s, nil
 }
 
 func verify(c *call) error {
-	audit, err := status.Verify(c.ctx, c.service.Ledger, c.service.Members.Names(), c.Bool("signed"))
+	result, err := status.Verify(c.ctx, c.service.Ledger, c.service.Members.Names(), c.Bool("signed"))
 	if err != nil {
 		return err
 	}
-	if err := c.either(audit, func() { c.printAudit(audit) }); err != nil {
-		return err
-	}
-	if len(audit.Faults) > 0 {
-		return exitCode(exitRefused)
-	}
-	return nil
+	err = c.print(result, func() { c.printAudit(result) })
+	return cmp.Or(err, exitIf(len(result.Faults) > 0, exitRefused))
 }
 
 func (c *call) printAudit(found *audit.Audit) {
 	for _, fault := range found.Faults {
-		c.say("fault: %s", fault.Error())
+		c.printf("fault: %s", fault.Error())
 	}
 	for _, doubt := range found.Doubts {
-		c.say("doubt: %s", doubt)
+		c.printf("doubt: %s", doubt)
 	}
 	for _, s := range found.Signed {
 		by := fmt.Sprintf("by %s, with the key %s", s.Signer, s.Key)
 		if !s.Trusted {
 			by = fmt.Sprintf("with the key %s, which git here does not trust", s.Key)
 		}
-		c.say("signed: events 1 to %d of %s, %s", s.Events, s.Record, by)
+		c.printf("signed: events 1 to %d of %s, %s", s.Events, s.Record, by)
 	}
 	for _, loss := range found.Lost {
-		c.say("lost: %s; reopen or accept it", loss)
+		c.printf("lost: %s; reopen or accept it", loss)
 	}
 	switch {
 	case len(found.Faults) > 0:
 	case len(found.Lost) > 0:
-		c.say("The record of %d events is sound, but the branch lacks work that it landed.", found.Events)
+		c.printf("The record of %d events is sound, but the branch lacks work that it landed.", found.Events)
 	default:
-		c.say("ok: %d events, %d objects and %d landed commits agree with the rules and with each other",
+		c.printf("ok: %d events, %d objects and %d landed commits agree with the rules and with each other",
 			found.Events, found.Objects, found.Landed)
 	}
 }
@@ -169,19 +159,13 @@ func writeReport(c *call) error {
 		return usage("name another file", "the report would replace %s", l.Name)
 	}
 	if err := os.WriteFile(path, page.Bytes(), 0o644); err != nil {
-		return err
+		return fmt.Errorf("writing the report: %w", err)
 	}
-	return c.either(map[string]string{"path": path}, func() { c.say("wrote %s", path) })
+	return c.print(map[string]string{"path": path}, func() { c.printf("wrote %s", path) })
 }
 
 func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	if err != nil {
-		return false
-	}
-	second, err := os.Stat(b)
-	if err != nil {
-		return false
-	}
-	return os.SameFile(first, second)
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
 }

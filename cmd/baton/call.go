@@ -23,7 +23,7 @@ type call struct {
 	ctx     context.Context // a signal ends it only while signals are caught
 	service *tasks.Service
 	actor   teammate.Actor
-	out     *bufio.Writer // its Flush tells of any write that failed
+	out     *bufio.Writer // Flush returns the error of any failed write, so single writes are not checked
 }
 
 func (c *call) open(file string) (err error) {
@@ -48,13 +48,13 @@ func (c *call) live() bool {
 	return capable && !wantsLines
 }
 
-// say prints a line. Nothing in it can steer the terminal.
-func (c *call) say(format string, args ...any) {
+// printf prints a line. Control characters are made harmless.
+func (c *call) printf(format string, args ...any) {
 	_, _ = c.out.WriteString(schema.Printable(fmt.Sprintf(format, args...)) + "\n")
 }
 
-// either prints v with --json, and otherwise calls plain.
-func (c *call) either(v any, plain func()) error {
+// print prints v with --json, and otherwise calls plain.
+func (c *call) print(v any, plain func()) error {
 	if c.Bool("json") {
 		return printJSON(c.out, v)
 	}
@@ -64,7 +64,7 @@ func (c *call) either(v any, plain func()) error {
 
 // verbatim prints stored text exactly, except to a terminal.
 func (c *call) verbatim(text string) error {
-	return c.either(map[string]string{"text": text}, func() {
+	return c.print(map[string]string{"text": text}, func() {
 		if terminal(os.Stdout) {
 			text = schema.Printable(text)
 		}

@@ -1,9 +1,10 @@
 package main
 
-// This file says what a command is, and does what comes before and after each.
+// This file defines a command, and the steps before and after each one.
 
 import (
 	"bufio"
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -21,9 +22,9 @@ type command struct {
 	flags   []cli.Flag
 	run     func(*call) error
 
-	named  bool // with no terminal, it needs a name
-	bare   bool // it opens no ledger
-	tidies bool // it may start a command, and has to end that on a signal
+	needsName      bool // with no terminal, the caller must give a name
+	noLedger       bool // the ledger is not opened before run
+	startsPrograms bool // a signal must end those programs before baton exits
 }
 
 const outputBuffer = 64 << 10
@@ -33,7 +34,7 @@ func (cmd command) name() string {
 	return name
 }
 
-// build returns the command as the library wants it. With no category it is hidden.
+// build returns the command in the form of the cli library. A command with no category is hidden.
 func (cmd command) build(category string) *cli.Command {
 	common := []cli.Flag{
 		&cli.StringFlag{Name: "file", Usage: "the task file's `PATH`, if it is not the nearest tasks.md", EnvVars: []string{"BATON_FILE"}},
@@ -60,24 +61,20 @@ func (cmd command) execute(parsed *cli.Context) error {
 	if !cmd.accepts(c.NArg()) {
 		return usage("for example: baton "+cmd.example, "the form is: baton %s", cmd.use)
 	}
-	if cmd.tidies {
+	if cmd.startsPrograms {
 		release := c.catchSignalsBriefly()
 		defer release()
 	}
-	if !cmd.bare {
+	if !cmd.noLedger {
 		if err := c.open(c.String("file")); err != nil {
 			return err
 		}
 	}
-	if cmd.named && c.anonymous() {
+	if cmd.needsName && c.anonymous() {
 		return usage("give --as NAME with your own name, or use a terminal", "with no terminal, %s needs to know who you are", cmd.name())
 	}
 	err := cmd.run(c)
-	flushErr := c.out.Flush() // what was printed before an error is still shown
-	if err != nil {
-		return err
-	}
-	return flushErr
+	return cmp.Or(err, c.out.Flush()) // output from before an error is still shown
 }
 
 // accepts reports whether the command can take n arguments.
@@ -88,7 +85,7 @@ func (cmd command) accepts(n int) bool {
 	return n >= least && (n <= most || takesTheRest)
 }
 
-// anonymous reports whether the caller would pass for the person, with nothing to show that they are.
+// anonymous reports whether the caller would act as the user with neither a terminal nor an explicit name.
 func (c *call) anonymous() bool {
 	declared := c.String("as") != "" || os.Getenv("BATON_AS") != ""
 	return c.actor.Name == schema.Human && !declared && !terminal(os.Stdin)

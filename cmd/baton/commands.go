@@ -1,7 +1,5 @@
 package main
 
-// This file lists every command, with its flags.
-
 import (
 	"slices"
 
@@ -25,8 +23,8 @@ func commands() []*cli.Command {
 			}
 		}
 	}
-	group("2. Run a team", slices.Concat(teamCommands(), lookCommands()))
-	group("3. Work on tasks", slices.Concat(workCommands(), []command{importCommand()}, steeringCommands(), mailCommands()))
+	group("2. Run a team", slices.Concat(teamCommands(), viewCommands()))
+	group("3. Work on tasks", slices.Concat(workCommands(), steeringCommands(), mailCommands()))
 	group("4. Audit", auditCommands())
 	group("5. Set up", setupCommands())
 	group("", hiddenCommands())
@@ -54,12 +52,24 @@ func teamCommands() []command {
 		example: "run --workers 3",
 		flags:   append([]cli.Flag{text("serve", "let other machines join through the NATS server at `URL`; give local to start a server")}, runFlags...),
 		run:     runTeam,
-	}, joinCommand(modelFlags), {
+	}, {
+		use:     "join URL",
+		about:   "work for a team on another machine; run it in an empty directory",
+		example: "join nats://hub:4222 --workers 8",
+		flags: append([]cli.Flag{
+			&cli.IntFlag{Name: "workers", Usage: "run `N` teammates in each role; with 0, only run checks", Base: 10, Value: 1},
+			texts("role", "the teammates' `ROLE`; repeat it for more roles (default: coder)"),
+			text("name", "this machine's `NAME` (default: the server's user, else the host's name)"),
+			text("agent", "use a coding agent instead of a model: a preset's `NAME`, or a command"),
+			toggle("watch", "keep running, and wait for the team's next run"),
+		}, modelFlags...),
+		run:      join,
+		noLedger: true,
+	}, {
 		use:     "stop",
 		about:   "stop the team, and keep its work",
 		example: "stop",
 		run:     stop,
-		tidies:  true,
 	}, {
 		use:     "plan [GOAL…]",
 		about:   "have a model turn a goal into tasks, or answer a question",
@@ -76,23 +86,23 @@ func teamCommands() []command {
 		flags:   append([]cli.Flag{toggle("print", "print the script instead of running it")}, runFlags...),
 		run:     runFlow,
 	}, {
-		use:     "demo",
-		about:   "watch a team work in a scratch repository",
-		example: "demo --scripted",
-		flags:   append([]cli.Flag{toggle("scripted", "use scripted replies, even if a model is available")}, modelFlags...),
-		run:     runDemo,
-		bare:    true,
+		use:      "demo",
+		about:    "watch a team work in a scratch repository",
+		example:  "demo --scripted",
+		flags:    append([]cli.Flag{toggle("scripted", "use scripted replies, even if a model is available")}, modelFlags...),
+		run:      runDemo,
+		noLedger: true,
 	}, {
-		use:     "mcp",
-		about:   "let a coding agent work on tasks, through MCP on standard input and output",
-		example: "mcp --as claude",
-		flags:   []cli.Flag{&cli.StringFlag{Name: "relay", Hidden: true}},
-		run:     serveMCP,
-		bare:    true,
+		use:      "mcp",
+		about:    "let a coding agent work on tasks, through MCP on standard input and output",
+		example:  "mcp --as claude",
+		flags:    []cli.Flag{&cli.StringFlag{Name: "relay", Hidden: true}},
+		run:      serveMCP,
+		noLedger: true,
 	}}
 }
 
-func lookCommands() []command {
+func viewCommands() []command {
 	return []command{{
 		use:     "status",
 		about:   "show what needs you, what has landed and what is in progress",
@@ -147,8 +157,7 @@ func workCommands() []command {
 			texts("note", "a note for the task's author, as `TEXT`"),
 			text("body", "a longer description, as `TEXT`"),
 		},
-		run:    add,
-		tidies: true,
+		run: add,
 	}, {
 		use:     "claim [ID]",
 		about:   "become the owner of a task; with no ID, of the next ready task",
@@ -157,9 +166,9 @@ func workCommands() []command {
 			toggle("review", "claim a review instead of work"),
 			toggle("worktree", "prepare a git worktree to work in"),
 		},
-		run:    claim,
-		named:  true,
-		tidies: true,
+		run:            claim,
+		needsName:      true,
+		startsPrograms: true,
 	}, {
 		use:     "submit ID",
 		about:   "submit your work for review",
@@ -169,25 +178,34 @@ func workCommands() []command {
 			text("commit", "submit the commit `REV`"),
 			text("summary", "what you did, or your report, as `TEXT`"),
 		},
-		run:    submit,
-		named:  true,
-		tidies: true,
+		run:            submit,
+		needsName:      true,
+		startsPrograms: true,
 	}, {
-		use:     "approve ID",
-		about:   "approve work that is in review",
-		example: `approve T1 --as ben --evidence "docs/spec.md:3 names the currency"`,
-		flags:   []cli.Flag{texts("evidence", "`TEXT` that shows a criterion is met; give one for each criterion, in order")},
-		run:     approve,
-		named:   true,
-		tidies:  true,
+		use:            "approve ID",
+		about:          "approve work that is in review",
+		example:        `approve T1 --as ben --evidence "docs/spec.md:3 names the currency"`,
+		flags:          []cli.Flag{texts("evidence", "`TEXT` that shows a criterion is met; give one for each criterion, in order")},
+		run:            approve,
+		needsName:      true,
+		startsPrograms: true,
 	}, {
-		use:     "reject ID",
-		about:   "send work that is in review back to its author",
-		example: `reject T2 --as ben --issue "pay/round.go:14 rounds through a float"`,
-		flags:   []cli.Flag{texts("issue", "what is wrong, as `TEXT`")},
-		run:     reject,
-		named:   true,
-		tidies:  true,
+		use:       "reject ID",
+		about:     "send work that is in review back to its author",
+		example:   `reject T2 --as ben --issue "pay/round.go:14 rounds through a float"`,
+		flags:     []cli.Flag{texts("issue", "what is wrong, as `TEXT`")},
+		run:       reject,
+		needsName: true,
+	}, {
+		use:     "import FILE|github",
+		about:   "add tasks from a prd.json, or from GitHub issues and pull request feedback",
+		example: "import github --label ready",
+		flags: []cli.Flag{
+			texts("label", "import only issues with this `LABEL`"),
+			toggle("feedback", "import only feedback on pull requests, and no issues"),
+		},
+		run:            importWork,
+		startsPrograms: true,
 	}}
 }
 
@@ -195,25 +213,24 @@ func workCommands() []command {
 func steeringCommands() []command {
 	reason := []cli.Flag{text("reason", "why, as `TEXT`")}
 	return []command{{
-		use:     "take ID",
-		about:   "take a task over from its owner, with the work so far",
-		example: "take T2",
-		run:     take,
-		tidies:  true,
+		use:            "take ID",
+		about:          "take a task over from its owner, with the work so far",
+		example:        "take T2",
+		run:            take,
+		startsPrograms: true,
 	}, {
-		use:     "undo ID",
-		about:   "revert a task's commits, and reopen the task",
-		example: `undo T1 --reason "it broke the export"`,
-		flags:   append([]cli.Flag{toggle("with-dependents", "also undo the landed tasks that depend on this task")}, reason...),
-		run:     undo,
-		tidies:  true,
+		use:            "undo ID",
+		about:          "revert a task's commits, and reopen the task",
+		example:        `undo T1 --reason "it broke the export"`,
+		flags:          append([]cli.Flag{toggle("with-dependents", "also undo the landed tasks that depend on this task")}, reason...),
+		run:            undo,
+		startsPrograms: true,
 	}, {
 		use:     "accept ID",
 		about:   "continue without a task's work, after git reverted or dropped it",
 		example: `accept T1 --reason "not needed after all"`,
 		flags:   reason,
 		run:     withReason((*tasks.Service).Accept),
-		tidies:  true,
 	}, {
 		use:     "handoff ID",
 		about:   "pass your task to another member, with the work so far",
@@ -222,42 +239,37 @@ func steeringCommands() []command {
 			text("to", "the new owner's `NAME`"),
 			text("note", "what is done and what is left, as `TEXT`"),
 		},
-		run:    handoff,
-		tidies: true,
+		run: handoff,
 	}, {
 		use:     "release ID",
 		about:   "give up your task; the next owner gets the work so far",
 		example: `release T1 --reason "out of time"`,
 		flags:   reason,
 		run:     withReason((*tasks.Service).Release),
-		tidies:  true,
 	}, {
-		use:     "block ID",
-		about:   "stop a task with a question, until baton answer is run",
-		example: `block T1 --reason "Which currency?"`,
-		flags:   reason,
-		run:     withReason((*tasks.Service).Block),
-		tidies:  true,
+		use:            "block ID",
+		about:          "stop a task with a question, until baton answer is run",
+		example:        `block T1 --reason "Which currency?"`,
+		flags:          reason,
+		run:            withReason((*tasks.Service).Block),
+		startsPrograms: true,
 	}, {
 		use:     "answer ID TEXT…",
 		about:   "answer a blocked task's question, so that work continues",
 		example: `answer T1 "Euros only"`,
 		run:     answer,
-		tidies:  true,
 	}, {
 		use:     "cancel ID",
 		about:   "cancel a task",
 		example: `cancel T3 --reason "done elsewhere"`,
 		flags:   reason,
 		run:     withReason((*tasks.Service).Cancel),
-		tidies:  true,
 	}, {
 		use:     "reopen ID",
 		about:   "make a completed or cancelled task pending again",
 		example: `reopen T2 --reason "wrong for yen"`,
 		flags:   reason,
 		run:     withReason((*tasks.Service).Reopen),
-		tidies:  true,
 	}}
 }
 
@@ -268,7 +280,6 @@ func mailCommands() []command {
 		example: `send coder-1 "Keep the old API"`,
 		flags:   []cli.Flag{toggle("work", "also add a task for the recipients")},
 		run:     send,
-		tidies:  true,
 	}, {
 		use:     "inbox",
 		about:   "print your unread mail, and mark it as read",
@@ -288,8 +299,8 @@ func auditCommands() []command {
 			toggle("impact", "also list the later work that depends on the task"),
 			text("format", "the output `FORMAT`: text, md or mermaid"),
 		},
-		run:  why,
-		bare: true,
+		run:      why,
+		noLedger: true,
 	}, {
 		use:     "log [ID]",
 		about:   "print the journal of events",
@@ -339,22 +350,22 @@ func setupCommands() []command {
 		example: "lint",
 		run:     lint,
 	}, {
-		use:     "doctor",
-		about:   "test git, the sandbox, the model, and your setup and check commands",
-		example: "doctor",
-		run:     doctor,
-		tidies:  true,
+		use:            "doctor",
+		about:          "test git, the sandbox, the model, and your setup and check commands",
+		example:        "doctor",
+		run:            doctor,
+		startsPrograms: true,
 	}, {
 		use:     "trust",
 		about:   "allow the settings and tasks that came from a clone or a pull",
 		example: "trust",
 		run:     trust,
 	}, {
-		use:     "completion SHELL",
-		about:   "print completions for bash, zsh or fish",
-		example: "completion bash >> ~/.bashrc",
-		run:     completion,
-		bare:    true,
+		use:      "completion SHELL",
+		about:    "print completions for bash, zsh or fish",
+		example:  "completion bash >> ~/.bashrc",
+		run:      completion,
+		noLedger: true,
 	}}
 }
 

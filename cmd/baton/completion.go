@@ -1,7 +1,5 @@
 package main
 
-// This file holds the command completion.
-
 import (
 	"fmt"
 	"strings"
@@ -23,7 +21,7 @@ func completion(c *call) error {
 	return usage("use bash, zsh or fish", "there are no completions for %q", shell)
 }
 
-// bashScript takes the names of the commands, and a case for each one's flags.
+// bashScript takes the names of the commands, and a case for each command's flags.
 const bashScript = `_baton() {
   local known=%q
   [ "$COMP_CWORD" -gt 1 ] && case ${COMP_WORDS[1]} in

@@ -90,7 +90,7 @@ func TestNpmGetsItsSettingsWithoutTheirLogin(t *testing.T) {
 func TestDoctorShowsACheckThatAlreadyFails(t *testing.T) {
 	skipIfShort(t)
 	p := doctorProject(t, one+"-- .baton/team.yaml --\nchecks: ['cat said; false', 'true']\n-- said --\nwant 4, got 5\x1b[2J\n")
-	p.Holds(p.Exits(1, "doctor"), "| want 4, got 5", "If it fails by hand too", "`true` passed", "!\x1b")
+	p.Holds(p.Exits(1, "doctor"), "| want 4, got 5", "If the check also fails by hand", "`true` passed", "!\x1b")
 }
 
 func TestDoctorFindsACacheThatCannotBeWritten(t *testing.T) {

@@ -1,6 +1,6 @@
 package main
 
-// This file turns the error that ends a command into words and an exit code.
+// This file turns the error that ends a command into a message and an exit code.
 
 import (
 	"errors"
@@ -25,12 +25,20 @@ const (
 // codeFailed is the code, in JSON, of an error that is not a refusal.
 const codeFailed = "failed"
 
-// An exitCode ends the program with that code, when all has been said.
+// An exitCode ends the program with that code, and prints no message.
 type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprint("exit status ", int(c)) }
 
-// A documentedError is one that the command's own JSON document already holds.
+// exitIf returns the code as an error if the condition holds, and otherwise nil.
+func exitIf(condition bool, code exitCode) error {
+	if condition {
+		return code
+	}
+	return nil
+}
+
+// A documentedError is an error that the command's own JSON document already holds.
 type documentedError struct{ error }
 
 func (e documentedError) Unwrap() error { return e.error }
@@ -48,35 +56,29 @@ func explain(err error, asJSON bool) int {
 	if err == nil {
 		return exitOK
 	}
-	if code, said := errors.AsType[exitCode](err); said {
+	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	f := failureOf(err)
+	refusal, message, code := describeError(err)
 	_, documented := errors.AsType[documentedError](err)
 	if asJSON && !documented {
-		_ = printJSON(os.Stdout, map[string]any{"error": f.refusal})
+		_ = printJSON(os.Stdout, map[string]any{"error": refusal}) // the error also goes to standard error
 	}
-	fmt.Fprintln(os.Stderr, "baton:", schema.Printable(f.text))
-	return f.exit
+	fmt.Fprintln(os.Stderr, "baton:", schema.Printable(message))
+	return code
 }
 
-// A failure is an error in each of the forms that a caller gets it in.
-type failure struct {
-	refusal *schema.Refusal // for JSON
-	text    string          // for standard error
-	exit    int
-}
-
-func failureOf(err error) failure {
+// describeError returns an error as JSON shows it, its message for standard error, and its exit code.
+func describeError(err error) (_ *schema.Refusal, message string, code int) {
 	if refusal := schema.Explain(err); refusal != nil {
-		return failure{refusal: refusal, text: err.Error(), exit: exitFor(refusal)}
+		return refusal, err.Error(), exitFor(refusal)
 	}
 	refusal := &schema.Refusal{Code: codeFailed, Message: err.Error()}
 	if errors.Is(err, syscall.ENOSPC) {
 		refusal.Remedy = "free some disk space, and try again"
-		return failure{refusal: refusal, text: refusal.Error(), exit: exitFailed}
+		return refusal, refusal.Error(), exitFailed
 	}
-	return failure{refusal: refusal, text: err.Error(), exit: exitFailed}
+	return refusal, err.Error(), exitFailed
 }
 
 func exitFor(refusal *schema.Refusal) int {

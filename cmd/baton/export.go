@@ -1,7 +1,5 @@
 package main
 
-// This file holds the command export.
-
 import (
 	"baton/cmd/baton/internal/export"
 	"baton/cmd/baton/internal/story"
@@ -14,7 +12,7 @@ func exportAuthorship(c *call) error {
 	case format != "agent-trace" && format != "git-ai":
 		return usage("give --format agent-trace or --format git-ai", "%q is not a format", format)
 	case l.Repo == nil:
-		return usage("run it in a git repository", "there are no commits to tell of")
+		return usage("run it in a git repository", "there are no commits to export")
 	case format == "git-ai":
 		return c.exportNotes()
 	}
@@ -25,7 +23,7 @@ func exportAuthorship(c *call) error {
 	return err
 }
 
-const nothingToExport = "no record at hand has work to tell of in the history of HEAD; in a clone, run: " + story.FetchRecords
+const nothingToExport = "no local record has landed work in the history of HEAD; in a clone, run: " + story.FetchRecords
 
 func (c *call) exportNotes() error {
 	noted, err := export.GitAI(c.ctx, c.service.Ledger)
@@ -35,7 +33,7 @@ func (c *call) exportNotes() error {
 	if noted.Written+noted.Kept == 0 {
 		warn(nothingToExport)
 	}
-	return c.either(noted, func() {
-		c.say("wrote %d notes in %s, and left %d as they were; to share them: git push origin %[2]s", noted.Written, noted.Ref, noted.Kept)
+	return c.print(noted, func() {
+		c.printf("wrote %d notes in %s, and left %d as they were; to share them: git push origin %[2]s", noted.Written, noted.Ref, noted.Kept)
 	})
 }

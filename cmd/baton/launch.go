@@ -1,6 +1,6 @@
 package main
 
-// This file shows a run while it lasts, and says how it ended.
+// This file shows a run while it lasts, and prints its summary.
 
 import (
 	"cmp"
@@ -18,7 +18,7 @@ import (
 )
 
 // launch runs a team, on the live board or with a line for each transition.
-// Its caller catches signals, so that one stops the team in good order.
+// Its caller catches signals, so that a signal stops the team cleanly.
 func (c *call) launch(o supervisor.Options, live bool) error {
 	ctx, stopTeam := context.WithCancel(c.ctx)
 	defer stopTeam()
@@ -38,12 +38,12 @@ func (c *call) launch(o supervisor.Options, live bool) error {
 			started = true
 		}
 		switch {
-		case live && e.Kind == schema.Start: // any question has been asked by now
-			notes.Divert()
+		case live && e.Kind == schema.Start: // the run asks no question after its start
+			notes.Hold()
 			showing.Go(showBoard)
 		case !live && story.Notable(e):
 			c.printEvent(e)
-			_ = c.out.Flush()
+			_ = c.out.Flush() // the last flush reports a failure
 		}
 	}
 	o.Say = notes.Add
@@ -67,22 +67,17 @@ type runResult struct {
 	Error *schema.Refusal `json:"error,omitempty"`
 }
 
-// conclude prints how a run ended, and returns what gives its exit code.
+// conclude prints how a run ended, and returns the error that sets the exit code.
 func (c *call) conclude(summary supervisor.Summary, runErr error) error {
 	result := runResult{Landed: output.NewTasks(summary.Landed), Unchanged: output.NewTasks(summary.Unchanged), Summary: summary}
 	if runErr != nil {
-		result.Error = failureOf(runErr).refusal
+		result.Error, _, _ = describeError(runErr)
 	}
-	printErr := c.either(result, func() { c.printSummary(summary) })
-	switch {
-	case runErr != nil:
+	printErr := c.print(result, func() { c.printSummary(summary) })
+	if runErr != nil {
 		return documentedError{runErr}
-	case printErr != nil:
-		return printErr
-	case summary.Unfinished > 0 || len(summary.Limits) > 0:
-		return exitCode(exitUnfinished)
 	}
-	return nil
+	return cmp.Or(printErr, exitIf(summary.Unfinished > 0 || len(summary.Limits) > 0, exitUnfinished))
 }
 
 func (c *call) printSummary(s supervisor.Summary) {
@@ -90,35 +85,35 @@ func (c *call) printSummary(s supervisor.Summary) {
 	for _, limit := range s.Limits {
 		justPrinted := slices.ContainsFunc(s.Needs, func(n status.Need) bool { return strings.HasSuffix(n.Why, limit) })
 		if !justPrinted {
-			c.say("\nLimit reached: %s", schema.Line(limit, 600))
+			c.printf("\nLimit reached: %s", schema.Line(limit, 600))
 		}
 	}
-	c.printTicks("Landed without proof", s.Landed, func(t *schema.Task) bool { return t.Grade != schema.Proven && !isReport(t) })
-	c.printTicks("Landed", s.Landed, func(t *schema.Task) bool { return t.Grade == schema.Proven })
-	c.printTicks("Completed with no change", slices.Concat(s.Landed, s.Unchanged), isReport)
+	c.printCompleted("Landed without proof", s.Landed, func(t *schema.Task) bool { return t.Grade != schema.Proven && !isReport(t) })
+	c.printCompleted("Landed", s.Landed, func(t *schema.Task) bool { return t.Grade == schema.Proven })
+	c.printCompleted("Completed with no change", slices.Concat(s.Landed, s.Unchanged), isReport)
 	if s.Result != "" {
-		c.say("\n%s", s.Result)
+		c.printf("\n%s", s.Result)
 	}
-	c.say("\n%d landed, %d unfinished, %d tokens used.", len(s.Landed), s.Unfinished, s.Tokens)
+	c.printf("\n%d landed, %d unfinished, %d tokens used.", len(s.Landed), s.Unfinished, s.Tokens)
 	if s.Usage != (schema.Usage{}) {
-		c.say("Cost: %s", s.Usage)
+		c.printf("Cost: %s", s.Usage)
 	}
 }
 
-// isReport reports whether all that a task handed in was words.
+// isReport reports whether a task submitted only text, and no change.
 func isReport(t *schema.Task) bool { return schema.Find(t.Artifacts, schema.Diff).Hash == "" }
 
-// printTicks prints, under a heading, those of the completed tasks that something holds for.
-func (c *call) printTicks(heading string, tasks []*schema.Task, belongs func(*schema.Task) bool) {
-	tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *schema.Task) bool { return !belongs(t) })
+// printCompleted prints, under a heading, the completed tasks that match.
+func (c *call) printCompleted(heading string, tasks []*schema.Task, matches func(*schema.Task) bool) {
+	tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *schema.Task) bool { return !matches(t) })
 	if len(tasks) > 0 {
-		c.say("\n%s:", heading)
+		c.printf("\n%s:", heading)
 	}
 	for _, t := range tasks {
 		grade := cmp.Or(t.Grade, schema.Unchecked)
 		if t.Grading != nil && len(t.Grading.Rewrites) > 0 {
 			grade += "; it changes what old tests expect, in " + schema.Line(strings.Join(t.Grading.Rewrites, ", "), 200)
 		}
-		c.say("  %s %-7.7s %s (%s)", t.ID, cmp.Or(t.Landing, "-"), schema.Line(t.Title, 100), grade)
+		c.printf("  %s %-7.7s %s (%s)", t.ID, cmp.Or(t.Landing, "-"), schema.Line(t.Title, 100), grade)
 	}
 }

@@ -1,12 +1,9 @@
 package main
 
-// This file holds the command list.
-
 import (
 	"cmp"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"baton/cmd/baton/internal/listing"
 	"baton/ledger"
@@ -28,36 +25,19 @@ func list(c *call) error {
 		idWidth = max(idWidth, len(t.ID))
 	}
 	for r := range listing.Rows(b, tasks, lines) {
-		_, _ = c.out.Write(appendRow(c.out.AvailableBuffer(), &r, idWidth))
+		note := cmp.Or(r.Waits, r.Owner, r.Grade)
+		if r.Optional {
+			note = "optional"
+		}
+		if note != "" {
+			note = "  (" + note + ")"
+		}
+		c.printf("%-*s  %-*s  %s%s", idWidth, r.ID, len(schema.InProgress), r.State, schema.Line(r.Title, 100), note)
 	}
 	return nil
 }
 
-// appendRow writes r as a line of a table. It avoids fmt, whose cost shows in a long list.
-func appendRow(line []byte, r *listing.Row, idWidth int) []byte {
-	const gap, titleLength = 2, 100
-	line = appendCell(line, schema.Printable(r.ID), idWidth+gap)
-	line = appendCell(line, string(r.State), len(schema.InProgress)+gap)
-	line = append(line, schema.Line(r.Title, titleLength)...)
-	note := cmp.Or(r.Waits, r.Owner, r.Grade)
-	if r.Optional {
-		note = "optional"
-	}
-	if note != "" {
-		line = append(line, "  ("+schema.Printable(note)+")"...)
-	}
-	return append(line, '\n')
-}
-
-func appendCell(line []byte, text string, width int) []byte {
-	line = append(line, text...)
-	for range width - utf8.RuneCountInString(text) {
-		line = append(line, ' ')
-	}
-	return line
-}
-
-// boardToList returns the board as at --at, or else as it is now, with each task's line.
+// boardToList returns the board at the point that --at names, or else the current board with each task's line.
 func (c *call) boardToList() (*schema.Board, map[string]int, error) {
 	if at := c.String("at"); at != "" {
 		b, err := c.pastBoard(at)
@@ -73,7 +53,7 @@ func (c *call) boardToList() (*schema.Board, map[string]int, error) {
 		}
 		warn(unlisted.Error())
 	}
-	if !c.Bool("json") { // nothing else shows lines, which take a parse
+	if !c.Bool("json") { // only JSON shows line numbers, and finding them parses the file
 		return view.Board, nil, nil
 	}
 	return view.Board, view.Lines(), nil

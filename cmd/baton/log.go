@@ -10,11 +10,9 @@ import (
 
 	"baton/cmd/baton/internal/story"
 	"baton/ledger"
+	"baton/ledger/disk"
 	"baton/schema"
 )
-
-// followPoll is how often to look at a journal whose changes go unsignalled.
-const followPoll = 2 * time.Second
 
 func log(c *call) error {
 	l, err := c.record()
@@ -28,11 +26,15 @@ func log(c *call) error {
 	if c.Bool("follow") {
 		return c.follow(l, 0, filter.wants)
 	}
-	_, err = c.printEvents(l, 0, filter.wants, filter.needles()...)
+	var needles []string // these let the reader skip the events of other tasks
+	if filter.task != "" {
+		needles = []string{story.TaskFilter(filter.task)}
+	}
+	_, err = c.printEvents(l, 0, filter.wants, needles...)
 	return err
 }
 
-// An eventFilter is what log's flags ask for. An empty task or list lets all through.
+// An eventFilter is what log's flags ask for. An empty task or list matches every event.
 type eventFilter struct {
 	task          string
 	since, until  time.Time
@@ -45,14 +47,6 @@ func (f eventFilter) wants(e schema.Event) bool {
 	byActor := len(f.actors) == 0 || slices.Contains(f.actors, e.Actor)
 	ofKind := len(f.kinds) == 0 || slices.Contains(f.kinds, string(e.Kind))
 	return ofTask && inTime && byActor && ofKind
-}
-
-// needles returns what lets [ledger.Ledger.Events] skip the events of other tasks.
-func (f eventFilter) needles() []string {
-	if f.task == "" {
-		return nil
-	}
-	return []string{story.TaskFilter(f.task)}
 }
 
 func (c *call) eventFilter(l *ledger.Ledger) (eventFilter, error) {
@@ -122,26 +116,15 @@ func parseTime(text string) (time.Time, error) {
 	return time.Time{}, usage(`write "2026-03-01 14:30", or how long ago, as in 2h`, "%q is not a time", text)
 }
 
-// follow prints events as they come, until it is interrupted.
+// follow prints events as they happen, until a signal arrives.
 func (c *call) follow(l *ledger.Ledger, after int, wanted func(schema.Event) bool) error {
-	release := c.catchSignalsBriefly()
-	defer release()
-	changes := l.Watch(c.ctx, followPoll)
-	for c.ctx.Err() == nil {
-		last, err := c.printEvents(l, after, wanted)
-		if err != nil {
-			return err
-		}
-		after = last
-		select {
-		case <-changes:
-		case <-c.ctx.Done():
-		}
-	}
-	return nil
+	return c.onEachChange(l.Watch(c.ctx, disk.Poll), func() (done bool, err error) {
+		after, err = c.printEvents(l, after, wanted)
+		return false, err
+	})
 }
 
-// printEvents prints the wanted events that follow one, and returns the last that it read.
+// printEvents prints the wanted events after a sequence number, and returns the number of the last event read.
 func (c *call) printEvents(l *ledger.Ledger, after int, wanted func(schema.Event) bool, needles ...string) (int, error) {
 	last := after
 	for e, err := range l.Events(after, needles...) {
@@ -157,12 +140,12 @@ func (c *call) printEvents(l *ledger.Ledger, after int, wanted func(schema.Event
 }
 
 func (c *call) printEvent(e schema.Event) {
-	_ = c.either(story.Complete(e), func() {
+	_ = c.print(story.Complete(e), func() { // an event always encodes, and a flush reports a failed write
 		when := e.Time.Local()
-		if c.Command.Name == "log" { // which goes back, where the others tell of the present
-			c.say("e%-4d %s  %s", e.Seq, when.Format("Jan _2 15:04:05"), story.Line(e))
+		if c.Command.Name == "log" { // only log prints past events, which need a date
+			c.printf("e%-4d %s  %s", e.Seq, when.Format("Jan _2 15:04:05"), story.Line(e))
 		} else {
-			c.say("%s  %s", when.Format(time.TimeOnly), story.Line(e))
+			c.printf("%s  %s", when.Format(time.TimeOnly), story.Line(e))
 		}
 	})
 }

@@ -17,17 +17,12 @@ func main() { os.Exit(run(os.Args[1:])) }
 
 // run runs one command line, and returns its exit code.
 func run(args []string) int {
-	err := dispatch(args)
-	return explain(err, wantsJSON(args))
-}
-
-func dispatch(args []string) error {
 	app := newApp()
 	ordered, err := reorder(app, args)
-	if err != nil {
-		return err
+	if err == nil {
+		err = app.Run(append([]string{"baton"}, ordered...))
 	}
-	return app.Run(append([]string{"baton"}, ordered...))
+	return explain(err, wantsJSON(args))
 }
 
 func newApp() *cli.App {
@@ -40,7 +35,7 @@ func newApp() *cli.App {
 		Version:                   currentVersion(),
 		Commands:                  commands(),
 		DisableSliceFlagSeparator: true,
-		ExitErrHandler:            func(*cli.Context, error) {}, // explain does that
+		ExitErrHandler:            func(*cli.Context, error) {}, // run reports the error
 		OnUsageError:              usageError,
 	}
 }

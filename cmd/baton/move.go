@@ -3,6 +3,7 @@ package main
 // This file holds the commands that move tasks.
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ import (
 	"baton/teammate/tasks"
 )
 
-// moved prints a task as a command has left it.
+// moved prints a task after a command has changed it.
 func (c *call) moved(t *schema.Task, err error) error {
 	if err != nil {
 		return err
@@ -22,26 +23,26 @@ func (c *call) moved(t *schema.Task, err error) error {
 	if err != nil {
 		return err
 	}
-	return c.either(c.detail(b, t), func() { c.printMoved(b, t) })
+	return c.print(c.detail(b, t), func() { c.printMoved(b, t) })
 }
 
 func (c *call) printMoved(b *schema.Board, t *schema.Task) {
-	c.say("%s is %s: %s", t.ID, board.InWords(t.State), t.Title)
+	c.printf("%s is %s: %s", t.ID, board.InWords(t.State), t.Title)
 	missing := b.Missing(t)
 	switch {
 	case t.Notice != "":
-		c.say("  %s", t.Notice)
+		c.printf("  %s", t.Notice)
 	case t.Awaiting != "":
-		c.say("  it awaits the merge of the branch %s", t.Awaiting)
+		c.printf("  it awaits the merge of the branch %s", t.Awaiting)
 	case t.State == schema.Review && len(missing) > 0:
-		c.say("  it needs approval by: %s", strings.Join(missing, ", "))
+		c.printf("  it needs approval by: %s", strings.Join(missing, ", "))
 	case t.State == schema.Rejected:
-		c.say("  %s", strings.Join(t.Issues, "\n  "))
+		c.printf("  %s", strings.Join(t.Issues, "\n  "))
 	case t.State == schema.Completed && t.Landing != "":
-		c.say("  it landed on %s as %.7s", t.Branch, t.Landing)
+		c.printf("  it landed on %s as %.7s", t.Branch, t.Landing)
 	}
 	if t.Grading != nil && t.State == schema.Review {
-		c.say("  %s", strings.Join(slices.Concat(t.Grading.Explain(), t.Flags), "\n  "))
+		c.printf("  %s", strings.Join(slices.Concat(t.Grading.Explain(), t.Flags), "\n  "))
 	}
 }
 
@@ -68,17 +69,19 @@ func claim(c *call) error {
 	want := teammate.ClaimRequest{ID: c.Args().First(), Review: c.Bool("review"), Worktree: c.Bool("worktree")}
 	a, err := c.service.Claim(c.ctx, c.actor, want)
 	if schema.Code(err) == schema.NothingReady {
-		return c.whyNothingIsReady(err)
+		if view, readErr := c.service.Ledger.Read(c.ctx); readErr == nil {
+			return cmp.Or(view.Unlisted(), err) // the file may have tasks in a form that baton does not read
+		}
 	}
 	if err != nil {
 		return err
 	}
 	return c.assigned(a, func() {
-		c.say("%s claimed %s: %s", c.actor.Name, a.ID, a.Title)
+		c.printf("%s claimed %s: %s", c.actor.Name, a.ID, a.Title)
 		if a.Worktree != "" {
-			c.say("worktree: %s", a.Worktree)
+			c.printf("worktree: %s", a.Worktree)
 		}
-		c.say("\n%s", strings.TrimSpace(a.Brief))
+		c.printf("\n%s", strings.TrimSpace(a.Brief))
 	})
 }
 
@@ -91,19 +94,7 @@ func (c *call) assigned(a teammate.Assignment, plain func()) error {
 	d := c.detail(b, a.Task)
 	d.Brief = a.Brief
 	d.Worktree = a.Worktree
-	return c.either(d, plain)
-}
-
-// whyNothingIsReady returns the refusal, unless the file has tasks in a form that is not read.
-func (c *call) whyNothingIsReady(refusal error) error {
-	view, err := c.service.Ledger.Read(c.ctx)
-	if err != nil {
-		return refusal
-	}
-	if unlisted := view.Unlisted(); unlisted != nil {
-		return unlisted
-	}
-	return refusal
+	return c.print(d, plain)
 }
 
 func submit(c *call) error {

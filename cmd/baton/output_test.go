@@ -135,9 +135,10 @@ func (p *project) stalled(args ...string) *harness.Process {
 	return proc
 }
 
-func TestCtrlCEndsACommandThatOnlyReads(t *testing.T) {
+func TestCtrlCEndsACommandThatStartsNoProgram(t *testing.T) {
 	for _, command := range []string{
 		"verify", "why T1", "report", "log", "show T1", "lint", "status", "list", "inbox", "init", "run --dry-run", "flow chain --print",
+		"add Another", "cancel T1 --reason unwanted",
 	} {
 		t.Run(command, func(t *testing.T) {
 			p := parallel(t, one)
@@ -154,7 +155,7 @@ func TestCtrlCEndsACommandThatOnlyReads(t *testing.T) {
 func TestCtrlCEndsAWriteThatHangs(t *testing.T) {
 	skipMediumIfShort(t)
 	p := parallel(t, one)
-	proc := p.stalled("add", "Another")
+	proc := p.stalled("block", "T1", "--reason", "Which?")
 	p.Must(proc.Process.Signal(os.Interrupt))
 	p.Holds(proc.Ends(exitFailed), "baton: interrupted")
 	p.Equal(p.Read("tasks.md"), one)

@@ -1,8 +1,7 @@
 package main
 
-// This file holds the command plan.
-
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 // The kinds of [plan.Plan], besides a plain answer.
 const (
 	planWork     = "work"     // tasks, which are held until they are released
-	planFlow     = "flow"     // a script, for the person to read
+	planFlow     = "flow"     // a script, for the user to read
 	planQuestion = "question" // the lead needs to know more
 )
 
@@ -24,7 +23,7 @@ func planGoal(c *call) error {
 		return err
 	}
 	if c.Bool("yes") && p.Kind == planWork {
-		p.Tasks, err = c.releasePlan(p.Tasks)
+		p.Tasks, err = c.service.ReleasePlan(c.ctx, c.actor, p.Tasks...)
 		if err != nil {
 			return err
 		}
@@ -33,17 +32,12 @@ func planGoal(c *call) error {
 	if err != nil {
 		return err
 	}
-	if err := c.either(p, func() { c.printPlan(b, p) }); err != nil {
-		return err
-	}
-	if p.Kind == planQuestion {
-		return exitCode(exitUnfinished)
-	}
-	return nil
+	err = c.print(p, func() { c.printPlan(b, p) })
+	return cmp.Or(err, exitIf(p.Kind == planQuestion, exitUnfinished))
 }
 
-// askLead returns what the lead makes of a goal. With --yes alone it returns a
-// planGoal that names no task, which stands for all that are held.
+// askLead returns the lead's plan for a goal. With --yes alone it returns a
+// plan with no tasks, which means all held tasks.
 func (c *call) askLead(goal string) (plan.Plan, error) {
 	if goal == "" && c.Bool("yes") {
 		return plan.Plan{Kind: planWork}, nil
@@ -61,22 +55,16 @@ func (c *call) askLead(goal string) (plan.Plan, error) {
 	return supervisor.Plan(c.ctx, c.service, c.actor, o, c.Bool("flow"))
 }
 
-func (c *call) releasePlan(ids []string) ([]string, error) {
-	release := c.catchSignalsBriefly()
-	defer release()
-	return c.service.ReleasePlan(c.ctx, c.actor, ids...)
-}
-
 func (c *call) printPlan(b *schema.Board, p plan.Plan) {
 	switch p.Kind {
 	case planWork:
 		c.printPlannedWork(b, p)
 	case planFlow:
-		c.say("Wrote %s. It acts with your authority, so read it first. Then: baton flow %s", p.Path, p.Text)
+		c.printf("Wrote %s. It acts with your authority, so read it first. Then: baton flow %s", p.Path, p.Text)
 	case planQuestion:
-		c.say("The lead asks: %s", p.Text)
+		c.printf("The lead asks: %s", p.Text)
 	default:
-		c.say("%s", p.Text)
+		c.printf("%s", p.Text)
 	}
 }
 
@@ -88,5 +76,5 @@ func (c *call) printPlannedWork(b *schema.Board, p plan.Plan) {
 	if c.Bool("yes") {
 		next = fmt.Sprintf("%d tasks are released. Next: baton run", len(p.Tasks))
 	}
-	c.say("%s", strings.TrimSpace(p.Text+"\n"+next))
+	c.printf("%s", strings.TrimSpace(p.Text+"\n"+next))
 }

@@ -16,13 +16,13 @@ import (
 // A layout is how much of each thing a status shows.
 type layout struct {
 	needs, landed, active, kept int
-	reason                      int  // the length of why a task needs the person
+	reason                      int  // the length of why a task needs the user
 	tight                       bool // no blank lines, and only the totals of tokens and cost
 }
 
 var fullLayout = layout{needs: 5, landed: 5, active: 6, kept: 3, reason: 600}
 
-// shorter returns a layout that gives up the least useful thing that l shows, if there is one.
+// shorter returns a layout that omits the least useful part of l. ok is false if nothing more can go.
 func (l layout) shorter() (_ layout, ok bool) {
 	const briefReason = 140
 	switch {
@@ -55,7 +55,7 @@ func (c *call) printStatusToFit(st status.Status) {
 	_, _ = c.out.WriteString(c.statusWithin(st, width, height-prompts))
 }
 
-// statusWithin returns the fullest status that fits so many columns and rows, or else the shortest.
+// statusWithin returns the fullest status that fits the width and height, or else the shortest.
 func (c *call) statusWithin(st status.Status, width, height int) string {
 	var text strings.Builder
 	draft := *c
@@ -63,7 +63,7 @@ func (c *call) statusWithin(st status.Status, width, height int) string {
 	for l, ok := fullLayout, true; ok; l, ok = l.shorter() {
 		text.Reset()
 		draft.printStatus(st, l)
-		_ = draft.out.Flush() // a Builder takes everything
+		_ = draft.out.Flush() // writing to a Builder cannot fail
 		if rows(text.String(), width) <= height {
 			break
 		}
@@ -79,7 +79,7 @@ func rows(text string, width int) (n int) {
 	return n
 }
 
-// gap sets a part of a status off from the one before.
+// gap separates the sections of a status.
 func (l layout) gap() string {
 	if l.tight {
 		return ""

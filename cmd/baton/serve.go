@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -14,13 +15,13 @@ import (
 	"baton/teammate/supervisor"
 )
 
-// work is a teammate's process. Its launcher holds the other end of its input.
+// work is a teammate's process. The process stops when the launcher closes its standard input.
 func work(c *call) error {
 	release := c.catchSignals()
 	defer release()
 	ctx, stop := context.WithCancel(c.ctx)
 	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
+		_, _ = io.Copy(io.Discard, os.Stdin) // an error also means that the launcher is gone
 		stop()
 	}()
 	c.service.Ledger.Strict = false
@@ -51,15 +52,15 @@ func serveMCP(c *call) error {
 	return mcpserver.Serve(c.ctx, c.service.NewAttempt(c.actor), stdio{os.Stdin, os.Stdout})
 }
 
-// relay joins standard input and output to the socket on which a teammate serves its agent.
+// relay connects standard input and output to the socket on which a teammate serves its agent.
 func relay(socket string) error {
 	conn, err := net.Dial("unix", socket)
 	if err != nil {
-		return err
+		return fmt.Errorf("connecting to the teammate: %w", err)
 	}
 	go func() {
-		_, _ = io.Copy(conn, os.Stdin)
-		_ = conn.Close()
+		defer conn.Close()
+		_, _ = io.Copy(conn, os.Stdin) // the copy below reports a broken connection
 	}()
 	_, err = io.Copy(os.Stdout, conn)
 	if errors.Is(err, net.ErrClosed) { // the input has ended

@@ -1,7 +1,5 @@
 package main
 
-// This file holds the command show, and a task's description in full.
-
 import (
 	"errors"
 	"fmt"
@@ -28,7 +26,7 @@ func show(c *call) error {
 			return err
 		}
 	}
-	if record, b := c.recordThatDid(id, here); record != nil {
+	if record, b := c.otherRecord(id, here); record != nil {
 		return c.showTask(record, b, b.Task(id))
 	}
 	if readErr != nil {
@@ -41,10 +39,10 @@ func show(c *call) error {
 	return c.showTask(c.service.Ledger, view.Board, t)
 }
 
-// recordThatDid returns another clone's record of a task, if there is one, and it can show what this ledger cannot.
-func (c *call) recordThatDid(id string, here *schema.Task) (*ledger.Ledger, *schema.Board) {
+// otherRecord returns another clone's record of a task, if that record has work that this ledger lacks.
+func (c *call) otherRecord(id string, here *schema.Task) (*ledger.Ledger, *schema.Board) {
 	wantsWork := c.Bool("diff") || c.Bool("brief") || c.Bool("transcript")
-	if !knowsLess(here, wantsWork) {
+	if !mayBeElsewhere(here, wantsWork) {
 		return nil, nil
 	}
 	records, _ := c.service.Ledger.Records(c.ctx) // without them, what this ledger knows is shown
@@ -53,15 +51,15 @@ func (c *call) recordThatDid(id string, here *schema.Task) (*ledger.Ledger, *sch
 		if err != nil || record == c.service.Ledger {
 			continue
 		}
-		if t := b.Task(id); t != nil && len(t.Authors) > 0 && mayBe(here, t) {
+		if t := b.Task(id); t != nil && len(t.Authors) > 0 && sameTask(here, t) {
 			return record, b
 		}
 	}
 	return nil, nil
 }
 
-// knowsLess reports whether another record may have more of a task than this ledger, in which nobody has worked on it.
-func knowsLess(here *schema.Task, wantsWork bool) bool {
+// mayBeElsewhere reports whether nobody has worked on a task in this ledger, so that another record may show more.
+func mayBeElsewhere(here *schema.Task, wantsWork bool) bool {
 	if here == nil {
 		return true
 	}
@@ -69,8 +67,8 @@ func knowsLess(here *schema.Task, wantsWork bool) bool {
 	return len(here.Authors) == 0 && (wantsWork || doneElsewhere)
 }
 
-// mayBe reports whether a task of this ledger, if there is one, is that of another record, and has not just the same id.
-func mayBe(here, there *schema.Task) bool {
+// sameTask reports whether this ledger's task, if any, and another record's are the same task, and do not only share an id.
+func sameTask(here, there *schema.Task) bool {
 	return here == nil || here.Title == there.Title || here.Landing != "" && here.Landing == there.Landing
 }
 
@@ -86,7 +84,7 @@ func (c *call) showTask(record *ledger.Ledger, b *schema.Board, t *schema.Task) 
 		return c.showObjects(record, t, schema.Transcript)
 	}
 	d := c.detail(b, t)
-	return c.either(d, func() { c.describe(record, b, d) })
+	return c.print(d, func() { c.describe(record, b, d) })
 }
 
 func (c *call) showDiff(t *schema.Task) error {
@@ -153,15 +151,15 @@ func (c *call) detail(b *schema.Board, t *schema.Task) output.Detail {
 }
 
 func (c *call) describe(record *ledger.Ledger, b *schema.Board, d output.Detail) {
-	c.say("%s %s", d.ID, d.Title)
+	c.printf("%s %s", d.ID, d.Title)
 	if d.Body != "" {
-		c.say("  %s", indent(d.Body, 2))
+		c.printf("  %s", indent(d.Body, 2))
 	}
-	standing := string(d.State)
+	state := string(d.State)
 	if d.Waits != "" {
-		standing += ", " + d.Waits
+		state += ", " + d.Waits
 	}
-	c.field("state", standing)
+	c.field("state", state)
 	c.field("owner", d.Owner)
 	c.field("after", strings.Join(d.After, ", "))
 	c.field("role", d.Role)
@@ -205,7 +203,7 @@ func (c *call) field(key string, values ...string) {
 	const valueColumn = 12
 	for _, v := range values {
 		if v != "" {
-			c.say("  %-9s %s", key+":", indent(v, valueColumn))
+			c.printf("  %-9s %s", key+":", indent(v, valueColumn))
 		}
 	}
 }

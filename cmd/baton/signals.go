@@ -1,7 +1,7 @@
 package main
 
-// This file catches signals for the commands that have something to do about
-// one. Any other command leaves them alone, and so ends at once on Ctrl-C.
+// This file catches signals for the commands that must clean up.
+// Any other command ends at once on Ctrl-C.
 
 import (
 	"fmt"
@@ -11,11 +11,11 @@ import (
 	"time"
 )
 
-// tidyTime is how long a command that runs no team may take to end, after a signal.
-const tidyTime = 2 * time.Second
+// exitTimeout is how long a command that runs no team may take to exit after a signal.
+const exitTimeout = 2 * time.Second
 
 // catchSignals makes a signal end c.ctx, and not the process, until release is
-// called. It is for what watches c.ctx throughout, and must be left to finish.
+// called. Use it for work that always watches c.ctx, and must finish its cleanup.
 func (c *call) catchSignals() (release func()) {
 	outer := c.ctx
 	ctx, stop := signal.NotifyContext(outer, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -26,9 +26,8 @@ func (c *call) catchSignals() (release func()) {
 	}
 }
 
-// catchSignalsBriefly is catchSignals for what may also wait where no context
-// reaches: on the ledger's lock, on git, or on its output. If it is not released
-// within tidyTime of a signal, the process ends. Every write survives that.
+// catchSignalsBriefly is catchSignals for work that can block without a context: on the ledger's lock, or on its output.
+// If release is not called within exitTimeout of a signal, the process exits. The ledger survives an exit at any point.
 func (c *call) catchSignalsBriefly() (release func()) {
 	stop := c.catchSignals()
 	signalled := c.ctx.Done()
@@ -37,7 +36,7 @@ func (c *call) catchSignalsBriefly() (release func()) {
 		<-signalled
 		select {
 		case <-released:
-		case <-time.After(tidyTime):
+		case <-time.After(exitTimeout):
 			fmt.Fprintln(os.Stderr, "baton: interrupted")
 			os.Exit(exitFailed)
 		}
@@ -45,5 +44,21 @@ func (c *call) catchSignalsBriefly() (release func()) {
 	return func() {
 		close(released)
 		stop()
+	}
+}
+
+// onEachChange calls step now and after each change, until step is done or fails, or a signal arrives.
+func (c *call) onEachChange(changes <-chan struct{}, step func() (done bool, _ error)) error {
+	release := c.catchSignalsBriefly()
+	defer release()
+	for {
+		if done, err := step(); done || err != nil {
+			return err
+		}
+		select {
+		case <-changes:
+		case <-c.ctx.Done():
+			return nil
+		}
 	}
 }

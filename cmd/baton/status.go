@@ -1,7 +1,5 @@
 package main
 
-// This file holds the command status.
-
 import (
 	"cmp"
 	"fmt"
@@ -13,6 +11,7 @@ import (
 	"baton/cmd/baton/internal/board"
 	"baton/cmd/baton/internal/story"
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/scheduler"
 	"baton/teammate/status"
 )
@@ -27,7 +26,7 @@ func showStatus(c *call) error {
 		defer release()
 		return c.showBoard()
 	}
-	if err := c.either(st, func() { c.printStatusToFit(st) }); err != nil {
+	if err := c.print(st, func() { c.printStatusToFit(st) }); err != nil {
 		return err
 	}
 	if !c.Bool("watch") {
@@ -40,10 +39,10 @@ func showStatus(c *call) error {
 	return c.follow(c.service.Ledger, b.Seq, story.Notable)
 }
 
-// showBoard shows the board, and then runs the task that the person has chosen there, if any.
+// showBoard shows the board, and then runs the task that the user has chosen there, if any.
 func (c *call) showBoard() error {
 	notes := &board.Notes{}
-	toRun, err := board.Look(c.ctx, c.service, c.actor, notes)
+	toRun, err := board.Browse(c.ctx, c.service, c.actor, notes)
 	notes.Flush()
 	if err != nil || toRun == "" {
 		return err
@@ -64,42 +63,42 @@ func (c *call) printStatus(st status.Status, l layout) {
 	if st.Running {
 		team = "running"
 	}
-	c.say("%s: %s. The team is %s.", c.service.Ledger.Name, board.Counts(st), team)
+	c.printf("%s: %s. The team is %s.", c.service.Ledger.Name, board.Counts(st), team)
 	if st.Problem != "" {
-		c.say("Problem: %s", st.Problem)
+		c.printf("Problem: %s", st.Problem)
 	}
 	if st.Paused != "" {
-		c.say("Paused: %s", schema.Line(st.Paused, 600))
+		c.printf("Paused: %s", schema.Line(st.Paused, 600))
 	}
 	c.printNeeds(st.Needs[:min(len(st.Needs), l.needs)], l)
 	c.printMore(len(st.Needs)-l.needs, "baton status --watch")
 	c.printLanded(st, l)
 	c.printActive(st, l)
 	c.printKept(st, l)
-	c.say("%sMembers: %s", l.gap(), membersInBrief(st.Members))
+	c.printf("%sMembers: %s", l.gap(), membersInBrief(st.Members))
 	if l.tight {
-		c.say("Tokens: %d. Cost: %s. For more: baton status | cat", st.Tokens.Total, st.Usage.Total.Cost())
+		c.printf("Tokens: %d. Cost: %s. For more: baton status | cat", st.Tokens.Total, st.Usage.Total.Cost())
 		return
 	}
 	c.printUse(st)
-	c.say("State: %s", st.StateDir)
+	c.printf("State: %s", st.StateDir)
 }
 
 func (c *call) printKept(st status.Status, l layout) {
 	if len(st.Kept) > 0 {
-		c.say("%sWork kept, not landed:", l.gap())
+		c.printf("%sWork kept, not landed:", l.gap())
 	}
 	for _, k := range st.Kept[:min(len(st.Kept), l.kept)] {
-		c.say("  %s (%s): git show %.12s", k.ID, k.State, k.Commit)
+		c.printf("  %s (%s): git show %.12s", k.ID, k.State, k.Commit)
 	}
 	c.printMore(len(st.Kept)-l.kept, "baton status --json")
 }
 
 func (c *call) printUse(st status.Status) {
 	if tokens := st.Tokens; tokens.Total > 0 {
-		c.say("Tokens: %d, of which %d%% went to coordination", tokens.Total, 100*tokens.Coordination/tokens.Total)
-		c.say("  by role: %s", largest(tokens.ByRole, func(role string) any { return tokens.ByRole[role] }))
-		c.say("  by task: %s", largest(tokens.ByTask, func(id string) any { return tokens.ByTask[id] }))
+		c.printf("Tokens: %d, of which %d%% went to coordination", tokens.Total, 100*tokens.Coordination/tokens.Total)
+		c.printf("  by role: %s", largest(tokens.ByRole, func(role string) any { return tokens.ByRole[role] }))
+		c.printf("  by task: %s", largest(tokens.ByTask, func(id string) any { return tokens.ByTask[id] }))
 	}
 	if st.Tokens.Total > 0 || st.Usage.Total.Known() {
 		c.printCost(st)
@@ -108,7 +107,7 @@ func (c *call) printUse(st status.Status) {
 
 func (c *call) printMore(n int, command string) {
 	if n > 0 {
-		c.say("  and %d more: %s", n, command)
+		c.printf("  and %d more: %s", n, command)
 	}
 }
 
@@ -116,7 +115,7 @@ func (c *call) printLanded(st status.Status, l layout) {
 	if len(st.Landed) == 0 {
 		return
 	}
-	c.say("%sLanded:", l.gap())
+	c.printf("%sLanded:", l.gap())
 	shown := st.Landed[:min(len(st.Landed), l.landed)]
 	for _, t := range shown {
 		facts := []string{t.Grade, "", ago(t.Since) + " ago"}
@@ -124,21 +123,21 @@ func (c *call) printLanded(st status.Status, l layout) {
 			facts[1] = used.Cost()
 		}
 		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
-		c.say("  %s %-7.7s %s (%s)", t.ID, cmp.Or(t.Commit, "-"), schema.Line(t.Title, titleWidth), strings.Join(facts, ", "))
+		c.printf("  %s %-7.7s %s (%s)", t.ID, cmp.Or(t.Commit, "-"), schema.Line(t.Title, titleWidth), strings.Join(facts, ", "))
 	}
 	c.printMore(st.Counts[schema.Completed]-len(shown), "baton list")
 }
 
 func (c *call) printActive(st status.Status, l layout) {
 	if len(st.Active) > 0 {
-		c.say("%sGoing on:", l.gap())
+		c.printf("%sGoing on:", l.gap())
 	}
 	for _, t := range st.Active[:min(len(st.Active), l.active)] {
 		doing := board.InWords(t.State) + " for " + ago(t.Since)
 		if t.Owner != "" {
 			doing += ", with " + t.Owner
 		}
-		if slices.ContainsFunc(st.Members, func(m scheduler.Presence) bool { return m.Task == t.ID && board.Asking(m) }) {
+		if slices.ContainsFunc(st.Members, func(m scheduler.Presence) bool { return m.Task == t.ID && m.State == teammate.Asking }) {
 			doing += ", waiting for the model"
 		}
 		for _, check := range st.Checking {
@@ -146,12 +145,12 @@ func (c *call) printActive(st status.Status, l layout) {
 				doing += fmt.Sprintf(", checking `%s` for %s", schema.Line(check.Command, 40), ago(check.Since))
 			}
 		}
-		c.say("  %s %s (%s)", t.ID, schema.Line(t.Title, titleWidth), doing)
+		c.printf("  %s %s (%s)", t.ID, schema.Line(t.Title, titleWidth), doing)
 	}
 	c.printMore(len(st.Active)-l.active, "baton status --watch")
 }
 
-// ago says how long ago something was, in its two largest units.
+// ago returns the time since then, in its two largest units.
 func ago(then time.Time) string {
 	const day = 24 * time.Hour
 	switch d := max(time.Since(then), 0); {
@@ -166,12 +165,12 @@ func ago(then time.Time) string {
 	}
 }
 
-// membersInBrief says what the members are doing, with those who do the same together.
+// membersInBrief lists the members, grouped by activity.
 func membersInBrief(members []scheduler.Presence) string {
 	const mostNamed = 4
 	names := map[string][]string{}
 	for _, m := range members {
-		m.Task = "" // the tasks say who has them
+		m.Task = "" // each task's line names its owner
 		doing := board.Doing(m)
 		names[doing] = append(names[doing], m.Name)
 	}
@@ -187,12 +186,12 @@ func membersInBrief(members []scheduler.Presence) string {
 }
 
 func (c *call) printCost(st status.Status) {
-	c.say("Cost: %s", st.Usage.Total)
+	c.printf("Cost: %s", st.Usage.Total)
 	if st.Usage.Total.Unpriced > 0 {
-		c.say("  %d turns had no price; see prices in team.yaml", st.Usage.Total.Unpriced)
+		c.printf("  %d turns had no price; see prices in team.yaml", st.Usage.Total.Unpriced)
 	}
 	if st.Usage.Run.Known() {
-		c.say("  latest run: %s", st.Usage.Run.Cost())
+		c.printf("  latest run: %s", st.Usage.Run.Cost())
 	}
 	dollars := map[string]float64{}
 	for id, used := range st.Usage.ByTask {
@@ -201,30 +200,30 @@ func (c *call) printCost(st status.Status) {
 		}
 	}
 	if len(dollars) > 0 {
-		c.say("  by task: %s", largest(dollars, func(id string) any { return st.Usage.ByTask[id].Cost() }))
+		c.printf("  by task: %s", largest(dollars, func(id string) any { return st.Usage.ByTask[id].Cost() }))
 	}
 }
 
 func (c *call) printNeeds(needs []status.Need, l layout) {
 	if len(needs) > 0 {
-		c.say("%sNeeds you:", l.gap())
+		c.printf("%sNeeds you:", l.gap())
 	}
 	for _, n := range needs {
-		c.say("  %s (%s) %s", n.ID, n.State, schema.Line(n.Title, 80))
-		c.say("      %s", schema.Line(n.Why, l.reason))
-		c.say("      $ %s", c.onThisLedger(n.Command))
+		c.printf("  %s (%s) %s", n.ID, n.State, schema.Line(n.Title, 80))
+		c.printf("      %s", schema.Line(n.Why, l.reason))
+		c.printf("      $ %s", c.withFileFlag(n.Command))
 	}
 }
 
-// onThisLedger returns a command with the --file that this one was given.
-func (c *call) onThisLedger(command string) string {
+// withFileFlag returns a suggested command, with the --file of this call.
+func (c *call) withFileFlag(command string) string {
 	if file := c.String("file"); file != "" && strings.HasPrefix(command, "baton ") {
 		return command + " --file '" + strings.ReplaceAll(file, "'", `'\''`) + "'"
 	}
 	return command
 }
 
-// largest lists the names with the largest counts, each with what is shown of it.
+// largest lists the names with the largest counts, each followed by shown(name).
 func largest[N cmp.Ordered](counts map[string]N, shown func(name string) any) string {
 	const most = 10
 	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {

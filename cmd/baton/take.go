@@ -1,6 +1,6 @@
 package main
 
-// This file holds the commands by which the person takes work over, and takes it back.
+// This file holds the commands by which the user takes work over, or undoes it.
 
 import (
 	"strings"
@@ -14,13 +14,13 @@ func take(c *call) error {
 		return err
 	}
 	return c.assigned(a, func() {
-		c.say("%s\n\n%s is yours. Work in this folder:", strings.TrimSpace(a.Brief), a.ID)
-		c.say("worktree: %s", a.Worktree)
-		c.say("\nTo hand it in, and then have it reviewed:")
-		c.say("  $ %s", c.onThisLedger("baton submit "+a.ID+` --summary "…"`))
-		c.say("  $ %s", c.onThisLedger("baton run "+a.ID))
-		c.say("To give it back instead, with your changes:")
-		c.say("  $ %s", c.onThisLedger("baton release "+a.ID+` --reason "…"`))
+		c.printf("%s\n\n%s is yours. Work in this directory:", strings.TrimSpace(a.Brief), a.ID)
+		c.printf("worktree: %s", a.Worktree)
+		c.printf("\nTo submit your work, and then have it reviewed:")
+		c.printf("  $ %s", c.withFileFlag("baton submit "+a.ID+` --summary "…"`))
+		c.printf("  $ %s", c.withFileFlag("baton run "+a.ID))
+		c.printf("To give the task back instead, with your changes:")
+		c.printf("  $ %s", c.withFileFlag("baton release "+a.ID+` --reason "…"`))
 	})
 }
 
@@ -29,5 +29,5 @@ func undo(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.either(undone, func() { c.say("%s", board.Undid(undone)) })
+	return c.print(undone, func() { c.printf("%s", board.Undid(undone)) })
 }

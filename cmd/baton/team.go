@@ -21,7 +21,7 @@ import (
 
 const maxWorkers = 256
 
-// options returns what the flags say about running a team.
+// options returns the options for a run, from the flags.
 func (c *call) options() (supervisor.Options, error) {
 	workers := c.Int("workers")
 	noWorkers := c.IsSet("workers") && workers == 0 && c.String("serve") != ""
@@ -30,7 +30,7 @@ func (c *call) options() (supervisor.Options, error) {
 	}
 	self, err := os.Executable()
 	if err != nil {
-		return supervisor.Options{}, err
+		return supervisor.Options{}, fmt.Errorf("finding the baton executable: %w", err)
 	}
 	o := supervisor.Options{
 		Command:  []string{self, "teammate"},
@@ -42,7 +42,7 @@ func (c *call) options() (supervisor.Options, error) {
 		Workers:  workers,
 		Optional: c.Bool("optional"),
 		Watch:    c.Bool("watch"),
-		Say:      remark,
+		Say:      inform,
 		Progress: progress,
 
 		Serve:     c.String("serve"),
@@ -55,13 +55,13 @@ func (c *call) options() (supervisor.Options, error) {
 	return o, nil
 }
 
-func remark(text string) { fmt.Fprintln(os.Stderr, schema.Printable(text)) }
+func inform(text string) { fmt.Fprintln(os.Stderr, schema.Printable(text)) }
 
 func confirm(ctx context.Context, question string) bool {
 	fmt.Fprint(os.Stderr, schema.Printable(question), " [y/N] ")
 	reply := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer means no
 		reply <- line
 	}()
 	select {
@@ -100,7 +100,11 @@ func runTeam(c *call) error {
 func runFlow(c *call) error {
 	name := c.Args().First()
 	if c.Bool("print") {
-		return c.printFlow(name)
+		source, err := flow.Source(c.service.Ledger.Root, name)
+		if err != nil {
+			return err
+		}
+		return c.verbatim(source)
 	}
 	args, err := flowArgs(c.Args().Tail())
 	if err != nil {
@@ -115,14 +119,6 @@ func runFlow(c *call) error {
 	return c.runOrOutline(o)
 }
 
-func (c *call) printFlow(name string) error {
-	script, err := flow.Load(c.service.Ledger.Root, name)
-	if err != nil {
-		return err
-	}
-	return c.verbatim(script.Source)
-}
-
 func flowArgs(words []string) (map[string]string, error) {
 	args := map[string]string{}
 	for _, word := range words {
@@ -135,7 +131,7 @@ func flowArgs(words []string) (map[string]string, error) {
 	return args, nil
 }
 
-// runOrOutline runs a team, or with --dry-run says what that would do.
+// runOrOutline runs a team, or with --dry-run prints what would run.
 func (c *call) runOrOutline(o supervisor.Options) error {
 	if c.Bool("dry-run") {
 		return c.dryRun(o)
@@ -150,15 +146,15 @@ func (c *call) dryRun(o supervisor.Options) error {
 	if err != nil {
 		return err
 	}
-	return c.either(outline, func() {
-		c.say("Branch: %s", outline.Branch)
-		c.say("Team:   %s", strings.Join(outline.Team, ", "))
-		c.say("Order:  %s", outline.Order)
+	return c.print(outline, func() {
+		c.printf("Branch: %s", outline.Branch)
+		c.printf("Team:   %s", strings.Join(outline.Team, ", "))
+		c.printf("Order:  %s", outline.Order)
 		for _, command := range outline.Commands {
-			c.say("  %s", command)
+			c.printf("  %s", command)
 		}
 		if source := o.Goal + o.Flow; source != "" {
-			c.say("More tasks would come from: %s", source)
+			c.printf("More tasks would come from: %s", source)
 		}
 		for _, step := range outline.Steps {
 			c.printOutlineStep(step)
@@ -173,9 +169,9 @@ func (c *call) printOutlineStep(step setup.OutlineStep) {
 		round = "-"
 		title += ": " + step.Waits
 	}
-	c.say("%s. %s %s (%s; review: %s)", round, step.ID, title, step.Role, strings.Join(step.Review, ", "))
+	c.printf("%s. %s %s (%s; review: %s)", round, step.ID, title, step.Role, strings.Join(step.Review, ", "))
 	for _, command := range step.Commands {
-		c.say("     $ %s", command)
+		c.printf("     $ %s", command)
 	}
 }
 
@@ -184,11 +180,11 @@ func stop(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.either(map[string]bool{"stopped": wasRunning}, func() {
+	return c.print(map[string]bool{"stopped": wasRunning}, func() {
 		if wasRunning {
-			c.say("The team has stopped, and its work is kept.")
+			c.printf("The team has stopped, and its work is kept.")
 		} else {
-			c.say("No team is running.")
+			c.printf("No team is running.")
 		}
 	})
 }
@@ -224,11 +220,11 @@ func runDemo(c *call) error {
 
 func (c *call) tellDemoStory(d *demo.Demo) error {
 	subject := d.Subject()
-	c.say("\n$ baton why %s", subject)
+	c.printf("\n$ baton why %s", subject)
 	s, err := story.Why(c.ctx, c.service.Ledger, subject)
 	if err != nil {
 		return err
 	}
-	c.say("%s\n\nLook around: cd %s && baton log", s.Text(), d.Dir)
+	c.printf("%s\n\nLook around: cd %s && baton log", s.Text(), d.Dir)
 	return nil
 }

@@ -1,38 +1,31 @@
 package main
 
-// This file holds the command watch.
-
 import (
 	"time"
 
 	"baton/cmd/baton/internal/watch"
 )
 
-// watchPoll is how often to look for a check that has begun, which nothing signals.
+// watchPoll is how often to look for running checks, whose start writes no event.
 const watchPoll = 300 * time.Millisecond
 
 func watchTeam(c *call) error {
-	w, err := watch.New(c.ctx, c.service.Ledger, c.service.Members, c.Args().First())
+	l := c.service.Ledger
+	w, err := watch.New(c.ctx, l, c.service.Members, c.Args().First())
 	if err != nil {
 		return err
 	}
-	release := c.catchSignalsBriefly()
-	defer release()
-	changes := c.service.Ledger.Watch(c.ctx, watchPoll)
-	for first := true; c.ctx.Err() == nil; first = false {
+	hint := !l.Running()
+	return c.onEachChange(l.Watch(c.ctx, watchPoll), func() (done bool, _ error) {
 		if err := c.printWatched(w); err != nil || w.Over() {
-			return err
+			return true, err
 		}
-		if first && !c.service.Ledger.Running() {
-			remark("No team is running. Start one with baton run, or leave with Ctrl-C.")
+		if hint {
+			inform("No team is running. Start one with baton run, or leave with Ctrl-C.")
+			hint = false
 		}
-		select {
-		case <-changes:
-		case <-time.After(watchPoll):
-		case <-c.ctx.Done():
-		}
-	}
-	return nil
+		return false, nil
+	})
 }
 
 func (c *call) printWatched(w *watch.Watch) error {
@@ -41,7 +34,7 @@ func (c *call) printWatched(w *watch.Watch) error {
 		return err
 	}
 	for _, line := range lines {
-		if err := c.either(line, func() { c.say("%s", line) }); err != nil {
+		if err := c.print(line, func() { c.printf("%s", line) }); err != nil {
 			return err
 		}
 	}

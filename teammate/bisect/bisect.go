@@ -4,13 +4,14 @@ package bisect
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"baton/ledger"
 	"baton/ledger/git"
 	"baton/schema"
+	"baton/teammate/check"
 	"baton/teammate/prose"
-	"baton/teammate/tasks"
 )
 
 // The verdicts of a search.
@@ -19,7 +20,7 @@ const (
 	Passes      = "passes"       // it does not fail on HEAD
 	NeverPassed = "never_passed" // it failed on every commit that was tried
 	Flaky       = "flaky"        // it both passed and failed on Commit
-	Unclear     = "unclear"      // it is one of Suspects, on the rest of which it cannot be tried
+	Unclear     = "unclear"      // the culprit is one of Suspects, which cannot all be tested
 )
 
 // Finding is what a search found.
@@ -31,13 +32,13 @@ type Finding struct {
 	Output   string   `json:"output,omitempty"` // the end of what it printed when it failed on Commit
 	Tried    int      `json:"tried"`            // commits
 
-	// Landings are those that Commit holds. Of a squash, that is only the one to blame, if that can be told.
+	// Landings are the landings in Commit. For a squash, they are narrowed to the culprit where possible.
 	Landings []ledger.Landing `json:"-"`
 	// PassedAsLanded says that Commit is a rewrite of a landing on which the command passes.
 	PassedAsLanded bool `json:"passed_as_landed,omitempty"`
 }
 
-// Undo returns the command that takes back the one task to blame, or "" if there is none.
+// Undo returns the command that undoes the one task to blame, or "" if there is none.
 func (f Finding) Undo() string {
 	if f.Verdict != Found || len(f.Landings) != 1 {
 		return ""
@@ -46,31 +47,30 @@ func (f Finding) Undo() string {
 	return "baton undo " + prose.ShellQuote(f.Landings[0].Event.Task) + " --reason " + prose.ShellQuote(reason)
 }
 
-// A search goes down lines of commits. Each has its newest first, and the command fails on that.
+// A search narrows lines of commits. A line starts with its newest commit, on which the command fails.
 type search struct {
-	*stage
-	repo     *git.Repo
+	*tester
 	landings []ledger.Landing
 }
 
-// Search bisects the history of HEAD for a command, and tells progress of each try.
-func Search(ctx context.Context, s *tasks.Service, command string, progress func(string)) (Finding, error) {
-	landings, err := s.Ledger.Landings(ctx, "HEAD")
+// Search bisects the history of HEAD for a command, and calls progress for each try.
+func Search(ctx context.Context, runner check.Runner, command string, progress func(string)) (Finding, error) {
+	landings, err := runner.Ledger.Landings(ctx, "HEAD")
 	if err != nil {
 		return Finding{}, err
 	}
-	stage, err := openStage(ctx, s, command, progress)
+	t, err := newTester(ctx, runner, command, progress)
 	if err != nil {
 		return Finding{}, err
 	}
-	defer stage.rehearsal.End()
-	f, err := search{stage: stage, repo: s.Ledger.Repo, landings: landings}.run(ctx)
+	defer t.rehearsal.End()
+	f, err := search{tester: t, landings: landings}.run(ctx)
 	if flake, ok := errors.AsType[flakyError](err); ok {
 		f, err = Finding{Verdict: Flaky, Commit: flake.commit}, nil
 	}
 	f.Command = command
-	f.Output = stage.outputs[f.Commit]
-	f.Tried = len(stage.results)
+	f.Output = t.outputs[f.Commit]
+	f.Tried = len(t.results)
 	return f, err
 }
 
@@ -84,7 +84,7 @@ func (s search) run(ctx context.Context) (Finding, error) {
 	case err != nil:
 		return Finding{}, err
 	case onHead == untestable:
-		return Finding{}, s.cannotTry(s.head)
+		return Finding{}, fmt.Errorf("the command cannot be tried on commit %.7s: %s", s.head, s.outputs[s.head])
 	case onHead == passed:
 		return Finding{Verdict: Passes, Commit: s.head}, s.confirm(ctx, s.head)
 	}
@@ -105,7 +105,7 @@ func (s search) line(ctx context.Context, revisions ...string) ([]string, error)
 
 // findPass returns the place in line of a commit on which the command passes, or -1.
 func (s search) findPass(ctx context.Context, line []string) (int, error) {
-	for _, at := range placesToTry(len(line), s.teamsStretch(line)) {
+	for _, at := range placesToTry(len(line), s.teamDepth(line)) {
 		r, err := s.result(ctx, line[at])
 		if err != nil || r == passed {
 			return at, err
@@ -114,8 +114,8 @@ func (s search) findPass(ctx context.Context, line []string) (int, error) {
 	return -1, nil
 }
 
-// teamsStretch returns how far down a line the team's work goes, or else its length.
-func (s search) teamsStretch(line []string) int {
+// teamDepth returns how far down a line the team's work goes, or else its length.
+func (s search) teamDepth(line []string) int {
 	carries := map[string]bool{}
 	for _, l := range s.landings {
 		for _, commit := range l.Carriers {
@@ -130,31 +130,31 @@ func (s search) teamsStretch(line []string) int {
 	return len(line)
 }
 
-// placesToTry goes back in doubling steps, and then ever more finely through the first stretch:
+// placesToTry goes back in doubling steps, and then ever more finely through the first teamDepth commits:
 // the command may have passed only from when one task made it work, until another broke it.
-func placesToTry(length, stretch int) (places []int) {
+func placesToTry(length, teamDepth int) (places []int) {
 	const most = 100
 	add := func(at int) {
 		if at > 0 && at < length && len(places) < most && !slices.Contains(places, at) {
 			places = append(places, at)
 		}
 	}
-	for at := 1; at < stretch; at *= 2 {
+	for at := 1; at < teamDepth; at *= 2 {
 		add(at)
 	}
-	for at := stretch; at < length; at *= 2 {
+	for at := teamDepth; at < length; at *= 2 {
 		add(at)
 	}
 	add(length - 1)
-	for step := stretch / 2; step > 0 && len(places) < most; step /= 2 {
-		for at := step; at < stretch; at += step {
+	for step := teamDepth / 2; step > 0 && len(places) < most; step /= 2 {
+		for at := step; at < teamDepth; at += step {
 			add(at)
 		}
 	}
 	return places
 }
 
-// narrow takes a line whose last commit passes, and returns the shortest part of it that ends so, and begins with one that fails.
+// narrow takes a line whose last commit passes, and returns its shortest part that starts with a failing commit and ends with a passing one.
 func (s search) narrow(ctx context.Context, line []string) ([]string, error) {
 	for {
 		for at, commit := range slices.Backward(line) {
@@ -210,11 +210,11 @@ func (s search) mergedLine(ctx context.Context, merge string) ([]string, error) 
 	if err != nil || len(side) == 0 {
 		return nil, err
 	}
-	return s.ifItTurns(ctx, side)
+	return s.withPassingBase(ctx, side)
 }
 
-// ifItTurns returns commits with the parent of the last after them, if the command fails on the first, and passes on that.
-func (s search) ifItTurns(ctx context.Context, commits []string) ([]string, error) {
+// withPassingBase appends the last commit's parent, if the command fails on the first commit and passes on that parent. Otherwise it returns nil.
+func (s search) withPassingBase(ctx context.Context, commits []string) ([]string, error) {
 	base := s.repo.Resolve(ctx, commits[len(commits)-1]+"^")
 	if base == "" {
 		return nil, nil
@@ -237,7 +237,7 @@ func (s search) heldBy(commit string) (held []ledger.Landing) {
 	return held
 }
 
-// amongLandings goes on through the commits as they landed, if the culprit is a rewrite of those.
+// amongLandings searches the commits as they landed, if the culprit is a rewrite of them.
 func (s search) amongLandings(ctx context.Context, f Finding) (Finding, error) {
 	var originals []string
 	for _, l := range slices.Backward(f.Landings) {
@@ -248,7 +248,7 @@ func (s search) amongLandings(ctx context.Context, f Finding) (Finding, error) {
 	if len(originals) == 0 {
 		return f, nil
 	}
-	line, err := s.ifItTurns(ctx, originals)
+	line, err := s.withPassingBase(ctx, originals)
 	if err != nil || line == nil {
 		f.PassedAsLanded = s.results[originals[0]] == passed
 		return f, err

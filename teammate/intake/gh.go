@@ -1,6 +1,6 @@
 package intake
 
-// This file reads GitHub through gh, which has the person's login and knows the repository.
+// This file reads GitHub through gh, which has the user's login and knows the repository.
 
 import (
 	"bytes"
@@ -21,10 +21,10 @@ const (
 	ghNoLogin = 4 // its exit code
 )
 
-// errNone is gh's failure for a thing that there is none of, which to baton is an empty answer.
+// errNone means that gh failed only because it found nothing.
 var errNone = errors.New("there is none")
 
-// What gh says then. It has no code for that.
+// noneWords are the messages that mean errNone. gh has no exit code for that case.
 var noneWords = []string{"no pull requests found", "no checks reported", "no commit found on the pull request", "has disabled issues"}
 
 type gh struct{ dir string }
@@ -48,7 +48,7 @@ func (g gh) run(ctx context.Context, args ...string) ([]byte, error) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return nil, failure(strings.Join(args[:2], " "), exit)
 	}
-	return nil, err
+	return nil, fmt.Errorf("running gh: %w", err)
 }
 
 func failure(command string, exit *exec.ExitError) error {
@@ -79,7 +79,7 @@ func (g gh) read(ctx context.Context, into any, args ...string) error {
 	return nil
 }
 
-// user is somebody on GitHub. One whose account is gone has no login.
+// user is somebody on GitHub. A deleted account has no login.
 type user struct{ Login string }
 
 func (u user) String() string {

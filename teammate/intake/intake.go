@@ -1,7 +1,7 @@
 // Package intake brings work in from outside: the stories of a prd.json, GitHub's
-// issues, and what was said of a task's pull request. It only ever reads them.
+// issues, and feedback on a task's pull request. It never writes to those sources.
 //
-// All of that text is a stranger's. It is quoted, and sets no field that runs anything.
+// All of that text is untrusted. It is quoted, and sets no field that runs anything.
 package intake
 
 import (
@@ -15,70 +15,80 @@ import (
 	"baton/teammate/tasks"
 )
 
-// GitHub is the source that is no file.
+// GitHub is the name of the source that is not a file.
 const GitHub = "github"
 
-// Order says what to import.
-type Order struct {
+// Options says what to import.
+type Options struct {
 	Source       string   // a file, or [GitHub]
-	Labels       []string // that an issue must all have
+	Labels       []string // an issue must have all of them
 	FeedbackOnly bool     // add no issues
 }
 
 // Result is what an import did.
 type Result struct {
-	Added    []*schema.Task `json:"added"`
-	Known    []string       `json:"known"`     // the tasks of what had been imported before
-	SentBack []*schema.Task `json:"sent_back"` // by feedback on their pull requests
-	Notes    []string       `json:"notes"`     // on what was left out, and why
+	Added    []*schema.Task
+	Known    []string       // the ids of tasks that were imported before
+	SentBack []*schema.Task // by feedback on their pull requests
+	Notes    []string       // on what was left out, and why
 }
 
-func (r *Result) note(format string, args ...any) {
-	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+// An importer does one import, and gathers its result.
+type importer struct {
+	Result
+	gh
+	service *tasks.Service
+	actor   teammate.Actor
 }
 
-func (r *Result) count(tasks []tasks.Arrived) {
-	for _, t := range tasks {
+func (im *importer) note(format string, args ...any) {
+	im.Notes = append(im.Notes, fmt.Sprintf(format, args...))
+}
+
+// add adds the tasks that are new, and counts all of them in the result.
+func (im *importer) add(ctx context.Context, arrivals []tasks.Arrival) ([]tasks.Arrived, error) {
+	all, err := im.service.AddArrivals(ctx, im.actor, arrivals)
+	for _, t := range all {
 		if t.New {
-			r.Added = append(r.Added, t.Task)
+			im.Added = append(im.Added, t.Task)
 		} else {
-			r.Known = append(r.Known, t.ID)
+			im.Known = append(im.Known, t.ID)
 		}
 	}
+	return all, err
 }
 
-// Import brings in what has not come in before. Beside an error, the result says what was done until then.
-func Import(ctx context.Context, s *tasks.Service, user teammate.Actor, o Order) (Result, error) {
-	r := Result{Added: []*schema.Task{}, Known: []string{}, SentBack: []*schema.Task{}, Notes: []string{}}
+// Import adds what has not been imported before. After an error, the result holds what was done until then.
+func Import(ctx context.Context, s *tasks.Service, user teammate.Actor, o Options) (Result, error) {
+	im := importer{Result: Result{Known: []string{}, Notes: []string{}}, gh: gh{dir: s.Ledger.Root}, service: s, actor: user}
 	var err error
 	switch {
 	case !user.IsUser():
-		err = schema.Refuse(schema.CodeUserOnly, "ask the person to do it", "only a person can import")
+		err = schema.Refuse(schema.CodeUserOnly, "ask the user to do it", "only the user can import")
 	case slices.ContainsFunc(o.Labels, func(label string) bool { return strings.Trim(label, " ,") == "" }): // it would select every issue
 		err = schema.Refuse(schema.BadInput, "name a label, or leave --label out", "a label cannot be empty")
 	case o.Source == GitHub:
-		err = fromGitHub(ctx, s, user, o, &r)
+		err = im.fromGitHub(ctx, o)
 	case len(o.Labels) > 0 || o.FeedbackOnly:
 		err = schema.Refuse(schema.BadInput, "leave them out", "--label and --feedback are only for baton import github")
 	default:
-		err = fromStories(ctx, s, user, o.Source, &r)
+		err = im.fromStories(ctx, o.Source)
 	}
-	return r, err
+	return im.Result, err
 }
 
-func fromGitHub(ctx context.Context, s *tasks.Service, user teammate.Actor, o Order, r *Result) error {
-	client := gh{dir: s.Ledger.Root}
+func (im *importer) fromGitHub(ctx context.Context, o Options) error {
 	if !o.FeedbackOnly {
-		if err := takeIssues(ctx, client, s, user, o.Labels, r); err != nil {
+		if err := im.importIssues(ctx, o.Labels); err != nil {
 			return err
 		}
 	}
-	waiting, err := s.Awaiting(ctx, user)
+	waiting, err := im.service.Awaiting(ctx, im.actor)
 	if err != nil {
 		return err
 	}
 	for _, t := range waiting {
-		if err := takeFeedback(ctx, client, s, user, t, r); err != nil {
+		if err := im.importFeedback(ctx, t); err != nil {
 			return err
 		}
 	}

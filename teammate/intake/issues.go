@@ -7,13 +7,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
 
 	"baton/ledger"
 	"baton/schema"
-	"baton/teammate"
 	"baton/teammate/tasks"
 )
 
@@ -56,10 +56,10 @@ func (i issue) arrival() tasks.Arrival {
 	}
 }
 
-func takeIssues(ctx context.Context, g gh, s *tasks.Service, user teammate.Actor, labels []string, r *Result) error {
-	issues, err := g.issues(ctx, labels)
+func (im *importer) importIssues(ctx context.Context, labels []string) error {
+	issues, err := im.issues(ctx, labels)
 	if errors.Is(err, errNone) {
-		r.note("The repository has its issues turned off.")
+		im.note("The repository has its issues turned off.")
 		return nil
 	}
 	if err != nil {
@@ -67,41 +67,42 @@ func takeIssues(ctx context.Context, g gh, s *tasks.Service, user teammate.Actor
 	}
 	slices.SortFunc(issues, func(a, b issue) int { return a.Number - b.Number })
 	issues = slices.CompactFunc(issues, func(a, b issue) bool { return a.Number == b.Number }) // pages can shift while they are read
-	arrivals, err := g.arrivals(ctx, s.Ledger, issues, len(labels) > 0)
+	arrivals, err := im.arrivals(ctx, im.service.Ledger, issues, len(labels) > 0)
 	if err != nil {
 		return err
 	}
-	tasks, err := s.AddArrivals(ctx, user, arrivals)
-	r.count(tasks)
+	added, err := im.add(ctx, arrivals)
 	var held []string
-	for _, t := range tasks {
+	for _, t := range added {
 		if t.Waits() {
 			held = append(held, t.ID)
 		}
 	}
 	if len(held) > 0 {
-		r.note("Held, since GitHub does not confirm that their authors may write to the repository: %s. Read each, then: baton answer %s \"Go ahead\"",
+		im.note("Held, since GitHub does not confirm that their authors may write to the repository: %s. Read each, then: baton answer %s \"Go ahead\"",
 			schema.Line(strings.Join(held, ", "), maxTitle), held[0])
 	}
 	return err
 }
 
-// arrivals returns the issues as tasks. Unless a label has selected them, those of authors with no rights are held.
+// arrivals returns the issues as tasks. Unless a label has selected them, the issues of authors without write access are held.
 func (g gh) arrivals(ctx context.Context, l *ledger.Ledger, issues []issue, selected bool) (all []tasks.Arrival, _ error) {
 	b, err := l.Board()
 	if err != nil {
 		return nil, err
 	}
-	authors := rights{gh: g, mayWrite: map[user]bool{}}
+	writers := map[user]bool{} // the answer for each author so far
 	for _, i := range issues {
 		a := i.arrival()
 		a.Selected = selected
 		if _, known := b.Keys[a.Key]; !known && !selected {
-			mayWrite, err := authors.confirmed(ctx, i.Author)
-			if err != nil {
-				return nil, err
+			if _, asked := writers[i.Author]; !asked && i.Author.Login != "" {
+				writers[i.Author], err = g.mayWrite(ctx, i.Author)
+				if err != nil {
+					return nil, err
+				}
 			}
-			a.Held = !mayWrite
+			a.Held = !writers[i.Author]
 		}
 		all = append(all, a)
 	}
@@ -122,4 +123,16 @@ func (g gh) issues(ctx context.Context, labels []string) (issues []issue, _ erro
 	}
 	all, err := g.issues(ctx, nil)
 	return slices.DeleteFunc(all, func(i issue) bool { return !i.hasAll(labels) }), err
+}
+
+// mayWrite reports whether GitHub confirms that a user has write access. It asks for the permission itself,
+// because for some tokens an author's association shows a private member of an organisation as a contributor.
+func (g gh) mayWrite(ctx context.Context, u user) (bool, error) {
+	var answer struct{ Permission string } // the role maintain is given as write, and triage as read
+	err := g.read(ctx, &answer, "api", "repos/{owner}/{repo}/collaborators/"+url.PathEscape(u.Login)+"/permission")
+	if schema.HasRemedy(err) || ctx.Err() != nil {
+		return false, err
+	}
+	// GitHub has no answer for a bot, and gives none to a login that cannot push.
+	return err == nil && (answer.Permission == "admin" || answer.Permission == "write"), nil
 }

@@ -16,7 +16,6 @@ import (
 
 	"baton/ledger/disk"
 	"baton/schema"
-	"baton/teammate"
 	"baton/teammate/tasks"
 )
 
@@ -53,7 +52,7 @@ func (t *text) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// texts is a list of those, or a single one.
+// texts is a list of such values, or a single value.
 type texts []text
 
 func (t *texts) UnmarshalJSON(data []byte) error {
@@ -68,7 +67,7 @@ func (t *texts) UnmarshalJSON(data []byte) error {
 
 func (s story) title() string { return oneLine(string(cmp.Or(s.Title, s.Description)), maxTitle) }
 
-// name is what tells the story from the others in its plan.
+// name identifies the story in its plan.
 func (s story) name() string { return cmp.Or(oneLine(string(s.ID), maxTitle), s.title()) }
 
 func (s story) done() bool {
@@ -88,14 +87,14 @@ func (s story) rank() float64 {
 	return float64(rank)
 }
 
-func fromStories(ctx context.Context, s *tasks.Service, user teammate.Actor, file string, r *Result) error {
+func (im *importer) fromStories(ctx context.Context, file string) error {
 	p, stories, err := readStories(file)
 	if err != nil {
 		return err
 	}
 	open := slices.DeleteFunc(slices.Clone(stories), story.done)
 	if done := len(stories) - len(open); done > 0 {
-		r.note("Left out, as done already: %d.", done)
+		im.note("Left out, as done already: %d.", done)
 	}
 	slices.SortStableFunc(open, func(a, b story) int { return cmp.Compare(a.rank(), b.rank()) })
 	open, err = inOrder(file, open)
@@ -106,11 +105,10 @@ func fromStories(ctx context.Context, s *tasks.Service, user teammate.Actor, fil
 	for _, s := range open {
 		arrivals = append(arrivals, p.arrival(file, s))
 	}
-	tasks, err := s.AddArrivals(ctx, user, arrivals)
-	r.count(tasks)
-	for i, t := range tasks {
+	added, err := im.add(ctx, arrivals)
+	for i, t := range added {
 		if !t.New && t.Title != schema.Mask(open[i].title()) {
-			r.note("%s came in before as %s, whose title differs. If it is another story, give it another id, or the plan another branchName.",
+			im.note("%s came in before as %s, whose title differs. If it is another story, give it another id, or the plan another branchName.",
 				open[i].name(), t.ID)
 		}
 	}
@@ -202,7 +200,7 @@ func readStories(file string) (p plan, stories []story, _ error) {
 		return p, nil, schema.Refuse(schema.BadInput, storiesShape, "%s has no list of stories", file)
 	}
 	stories = slices.Concat(lists...)
-	return p, stories, vetStories(file, stories)
+	return p, stories, validateStories(file, stories)
 }
 
 func notStories(file, content string, err error) error {
@@ -217,16 +215,16 @@ func notStories(file, content string, err error) error {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		at = line(syntax.Offset)
 	}
-	const remedy = "mend it there; JSON has straight quotes, no comments, and no comma after a last item"
+	const remedy = "fix that line; JSON has straight quotes, no comments, and no comma after a last item"
 	return schema.Refuse(schema.BadInput, remedy, "%s:%d: this is not JSON: %v", file, at, err)
 }
 
-func vetStories(file string, stories []story) error {
+func validateStories(file string, stories []story) error {
 	seen := map[string]bool{}
 	for i, s := range stories {
 		switch {
 		case s.title() == "":
-			return schema.Refuse(schema.BadInput, "give it one", "%s: story %d has no title", file, i+1)
+			return schema.Refuse(schema.BadInput, "give the story a title", "%s: story %d has no title", file, i+1)
 		case seen[s.name()]:
 			return schema.Refuse(schema.BadInput, "give each an id of its own", "%s: two stories are called %q", file, s.name())
 		}

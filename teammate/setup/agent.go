@@ -62,7 +62,7 @@ func connect(root, file, name string) (did string, err error) {
 	path := filepath.Join(root, file)
 	old, err := disk.ReadFile(path, disk.MaxData)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
+		return "", fmt.Errorf("reading %s: %w", file, err)
 	}
 	var text []byte
 	switch filepath.Ext(file) {
@@ -128,12 +128,12 @@ func addServer(old []byte, name string) ([]byte, error) {
 	return append(text, '\n'), err
 }
 
-// object reads a JSON object. Nothing, and null, are an empty one.
+// object reads a JSON object. Empty input and null give an empty object.
 func object(data []byte) (map[string]json.RawMessage, error) {
 	var keys map[string]json.RawMessage
 	if len(bytes.TrimSpace(data)) > 0 {
 		if err := json.Unmarshal(data, &keys); err != nil {
-			return nil, fmt.Errorf("it holds no object: %w", err)
+			return nil, fmt.Errorf("it is not an object: %w", err)
 		}
 	}
 	if keys == nil {

@@ -41,7 +41,7 @@ func rustRecipe(p project) recipe {
 
 func jvmRecipe(p project) recipe {
 	var test string
-	var setup []string // a wrapper downloads its tool, from a host that is no registry
+	var setup []string // a wrapper downloads its tool, from a host that is not a registry
 	switch {
 	case p.has("gradlew"):
 		setup = []string{p.script("gradlew") + " --version"}

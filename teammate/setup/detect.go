@@ -26,7 +26,7 @@ type recipe struct {
 	more          []string // other settings, each as YAML
 }
 
-// An ecosystem knows its projects by a manifest.
+// An ecosystem is a language whose projects are recognized by their manifests.
 type ecosystem struct {
 	manifests string
 	recipe    func(project) recipe
@@ -40,14 +40,14 @@ var ecosystems = []ecosystem{
 	{"pom.xml gradlew settings.gradle settings.gradle.kts build.gradle build.gradle.kts", jvmRecipe},
 }
 
-// asides are the folders whose manifests are not the repository's own work.
-var asides = strings.Fields(`bench benches benchmark benchmarks demo demos doc docs e2e example examples external fixtures fuzz hack
+// skippedDirs are the directories whose manifests are not the repository's own work.
+var skippedDirs = strings.Fields(`bench benches benchmark benchmarks demo demos doc docs e2e example examples external fixtures fuzz hack
 	node_modules sample samples scripts templates test testdata tests third_party tools vendor website`)
 
-// deepest is how many folders down a project is looked for.
-const deepest = 2
+// maxDepth is how many directories down a project is looked for.
+const maxDepth = 2
 
-// A project is a folder, with the files under it that a worktree will have.
+// A project is a directory, with the files under it that a worktree will have.
 type project struct {
 	root  string
 	files []string
@@ -61,11 +61,11 @@ func projectAt(ctx context.Context, root string, repo *git.Repo) project {
 		return p
 	}
 	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, e fs.DirEntry, _ error) error {
-		switch { // a folder that cannot be read holds no project
+		switch { // a directory that cannot be read holds no project
 		case name == ".":
 		case !e.IsDir():
 			p.files = append(p.files, name)
-		case isHidden(e.Name()) || e.Name() == "node_modules" || strings.Count(name, "/") > deepest:
+		case isHidden(e.Name()) || e.Name() == "node_modules" || strings.Count(name, "/") > maxDepth:
 			return fs.SkipDir
 		}
 		return nil
@@ -89,7 +89,7 @@ func (p project) matching(globs ...string) (names []string) {
 
 // read returns a file's text, however it was saved, or "".
 func (p project) read(name string) string {
-	raw, _ := disk.ReadFile(filepath.Join(p.root, name), disk.MaxData)
+	raw, _ := disk.ReadFile(filepath.Join(p.root, name), disk.MaxData) // an unreadable file suggests nothing
 	text, _, _ := disk.Decode(raw)
 	return text
 }
@@ -115,8 +115,8 @@ func (p project) sub(dir string) project {
 	return sub
 }
 
-// folders lists the folders that have one of the manifests, and lie under no other that has.
-func (p project) folders(manifests []string) (dirs []string) {
+// projectDirs lists the directories that have one of the manifests, and are not inside another such directory.
+func (p project) projectDirs(manifests []string) (dirs []string) {
 	var all []string
 	for _, name := range p.files {
 		if dir := path.Dir(name); slices.Contains(manifests, path.Base(name)) && mayHoldProject(dir) {
@@ -137,14 +137,14 @@ func (p project) folders(manifests []string) (dirs []string) {
 
 func mayHoldProject(dir string) bool {
 	parts := strings.Split(dir, "/")
-	aside := func(name string) bool { return isHidden(name) || slices.Contains(asides, name) }
-	return dir == "." || len(parts) <= deepest && !slices.ContainsFunc(parts, aside)
+	skipped := func(name string) bool { return isHidden(name) || slices.Contains(skippedDirs, name) }
+	return dir == "." || len(parts) <= maxDepth && !slices.ContainsFunc(parts, skipped)
 }
 
 // detect returns the setup and the checks that a repository's files suggest.
 func detect(top project) (all recipe) {
 	for _, e := range ecosystems {
-		for _, dir := range top.folders(strings.Fields(e.manifests)) {
+		for _, dir := range top.projectDirs(strings.Fields(e.manifests)) {
 			all.add(dir, e.recipe(top.sub(dir)))
 		}
 	}
@@ -165,7 +165,7 @@ func (p project) lintsMessages() bool {
 		slices.ContainsFunc([]string{"commitlint", "conventional-pre-commit", "commitizen-tools"}, names)
 }
 
-// add adds the recipe of the project in dir. One below the top that has no checks is of no concern.
+// add adds the recipe of the project in dir. A project in a subdirectory is skipped if it has no checks.
 func (r *recipe) add(dir string, other recipe) {
 	for _, setting := range other.more {
 		if !slices.Contains(r.more, setting) {
@@ -219,6 +219,6 @@ func (r recipe) yaml() string {
 
 // scalar returns a line of YAML for a text, with quotes only if it needs them.
 func scalar(text string) string {
-	line, _ := yaml.Marshal(text) // any string can be
+	line, _ := yaml.Marshal(text) // a string always encodes
 	return string(line)
 }

@@ -18,9 +18,9 @@ import (
 
 // The levels of a [Diagnosis].
 const (
-	ok   = "ok"
-	warn = "warn"
-	fail = "fail"
+	OK   = "ok"
+	Warn = "warn"
+	Fail = "fail" // a run would stop
 )
 
 // Diagnosis is what the doctor found about one thing.
@@ -30,11 +30,11 @@ type Diagnosis struct {
 	Detail string `json:"detail"`
 }
 
-// A doctor gathers diagnoses of a site.
+// A doctor gathers the diagnoses.
 type doctor struct {
 	service  *tasks.Service
 	found    []Diagnosis
-	programs map[string]bool // whether each that was looked for is there
+	programs map[string]bool // whether each program was found
 }
 
 // Doctor checks all that a team depends on. Each finding comes with its remedy.
@@ -43,7 +43,7 @@ func Doctor(ctx context.Context, s *tasks.Service) []Diagnosis {
 	tip := d.git(ctx)
 	d.settings(ctx)
 	d.fileSystem()
-	roomy := d.folders()
+	writable := d.worktreeDirectory()
 	canRun := d.sandbox()
 	if tip != "" {
 		d.signing(ctx, tip)
@@ -51,55 +51,55 @@ func Doctor(ctx context.Context, s *tasks.Service) []Diagnosis {
 	if !d.trust() {
 		return d.found
 	}
-	if tip != "" && roomy && canRun && config.Fatal(s.Team.Findings) == nil {
+	if tip != "" && writable && canRun && config.Fatal(s.Team.Findings) == nil {
 		d.rehearse(ctx, tip)
 	}
-	d.unrehearsed(ctx)
-	d.brains(ctx)
+	d.otherChecks(ctx)
+	d.models(ctx)
 	return d.found
 }
 
-func (d *doctor) say(topic, level, format string, args ...any) {
+func (d *doctor) add(topic, level, format string, args ...any) {
 	d.found = append(d.found, Diagnosis{Topic: topic, Level: level, Detail: fmt.Sprintf(format, args...)})
 }
 
-// judge says err at a level, or if there is none, that all is fine.
-func (d *doctor) judge(topic, level string, err error, fine string) {
+// check adds err as a failure, or else the detail as a success.
+func (d *doctor) check(topic string, err error, detail string) {
 	if err != nil {
-		d.say(topic, level, "%v", err)
+		d.add(topic, Fail, "%v", err)
 	} else {
-		d.say(topic, ok, "%s", fine)
+		d.add(topic, OK, "%s", detail)
 	}
 }
 
 // git returns the commit that work would start from, or "".
 func (d *doctor) git(ctx context.Context) (tip string) {
 	if d.service.Ledger.Repo == nil {
-		d.say("git", fail, "this is not a git repository; run git init, and make a first commit")
+		d.add("git", Fail, "this is not a git repository; run git init, and make a first commit")
 		return ""
 	}
 	if err := workspace.CheckGit(ctx, d.service.Ledger.Repo); err != nil {
-		d.say("git", fail, "%v", err)
+		d.add("git", Fail, "%v", err)
 		return ""
 	}
 	target, err := d.service.Target(ctx, "")
-	d.judge("git", fail, err, "work lands on "+target.Branch)
+	d.check("git", err, "work lands on "+target.Branch)
 	return target.Tip
 }
 
 func (d *doctor) settings(ctx context.Context) {
 	findings, _, err := Lint(ctx, d.service)
-	d.judge("ledger", fail, err, d.service.Ledger.Path)
+	d.check("ledger", err, d.service.Ledger.Path)
 	for _, f := range findings {
-		level := warn
+		level := Warn
 		if f.Fatal {
-			level = fail
+			level = Fail
 		}
-		d.say("settings", level, "%s", f)
+		d.add("settings", level, "%s", f)
 	}
 	if len(findings) == 0 {
 		lib := d.service.Team.Library()
-		d.say("settings", ok, "%d roles, %d skills, %d rules", len(lib.Roles), len(lib.Skills), len(lib.Rules))
+		d.add("settings", OK, "%d roles, %d skills, %d rules", len(lib.Roles), len(lib.Skills), len(lib.Rules))
 	}
 }
 
@@ -107,12 +107,12 @@ func (d *doctor) fileSystem() {
 	const topic = "file system"
 	switch swaps, err := disk.CanSwap(filepath.Dir(d.service.Ledger.Path)); {
 	case err != nil:
-		d.say(topic, warn, "%v; make the ledger's folder writable, or free some space", err)
+		d.add(topic, Warn, "%v; make the ledger's directory writable, or free some space", err)
 	case !swaps:
-		d.say(topic, warn, "files cannot be exchanged here, so baton links and renames, "+
+		d.add(topic, Warn, "files cannot be exchanged here, so baton links and renames, "+
 			"and a save by rename in that instant can be lost; keep the ledger on a local disk")
 	default:
-		d.say(topic, ok, "files can be exchanged, so no save is lost")
+		d.add(topic, OK, "files can be exchanged, so no save is lost")
 	}
 }
 
@@ -120,22 +120,22 @@ func (d *doctor) fileSystem() {
 func (d *doctor) sandbox() bool {
 	policy := d.service.Team.Policy()
 	if err := policy.Usable(); err != nil {
-		d.say("sandbox", fail, "%v", err)
+		d.add("sandbox", Fail, "%v", err)
 		return false
 	}
 	if err := policy.Unconfined(); err != nil {
-		d.say("sandbox", warn, "commands are not confined: %v", err)
+		d.add("sandbox", Warn, "commands are not confined: %v", err)
 		return true
 	}
-	d.say("sandbox", ok, "commands are confined by %s: a test command could not read or write outside the sandbox", policy.Mechanism())
+	d.add("sandbox", OK, "commands are confined by %s: a test command could not read or write outside the sandbox", policy.Mechanism())
 	for _, gap := range sandbox.Gaps() {
-		d.say("sandbox", warn, "%s", gap)
+		d.add("sandbox", Warn, "%s", gap)
 	}
 	return true
 }
 
-// brains checks each model and agent of the roster, once.
-func (d *doctor) brains(ctx context.Context) {
+// models checks each model and agent of the roster, once.
+func (d *doctor) models(ctx context.Context) {
 	team := d.service.Team
 	lib := team.Library()
 	seen := map[string]bool{}
@@ -151,34 +151,34 @@ func (d *doctor) brains(ctx context.Context) {
 			continue
 		}
 		preset := agent.Find(m.Agent)
-		d.judge("agent", fail, preset.Installed(), preset.Command)
+		d.check("agent", preset.Installed(), preset.Command)
 	}
 }
 
 func (d *doctor) model(ctx context.Context, settings config.Model) {
 	client, err := model.Open(ctx, settings, d.service.Team.Limits, d.service.Ledger.LockDir())
-	_, missing := exec.LookPath("ollama")
+	_, lookErr := exec.LookPath("ollama")
 	switch {
 	case err == nil && client.Warning != nil:
-		d.say("model", fail, "%v", client.Warning)
+		d.add("model", Fail, "%v", client.Warning)
 	case err == nil:
-		d.say("model", ok, "%s, with a context of %d tokens", client.Name, client.Window)
+		d.add("model", OK, "%s, with a context of %d tokens", client.Name, client.Window)
 	case !errors.Is(err, model.ErrOutage), model.Hosted(settings):
-		d.say("model", fail, "%v", err)
+		d.add("model", Fail, "%v", err)
 	case !model.Local(settings):
-		d.say("ollama", fail, "%v", err)
-	case missing == nil:
-		d.say("ollama", warn, "it is installed but not running, so the model was not checked; baton run starts it, or run ollama serve")
+		d.add("ollama", Fail, "%v", err)
+	case lookErr == nil:
+		d.add("ollama", Warn, "it is installed but not running, so the model was not checked; baton run starts it, or run ollama serve")
 	default:
-		d.say("ollama", fail, "it is not installed; get it from https://ollama.com/download, or point OLLAMA_HOST at a server")
+		d.add("ollama", Fail, "it is not installed; get it from https://ollama.com/download, or point OLLAMA_HOST at a server")
 	}
 }
 
-// trust reports whether the settings may be tried. Those that came through git could send a key anywhere.
+// trust reports whether the settings may be tried. Settings that came through git could send a key anywhere.
 func (d *doctor) trust() bool {
 	err := d.service.Team.Consent()
 	if err != nil {
-		d.say("trust", fail, "%v\nUntil then, setup, the checks and the model are not tried.", err)
+		d.add("trust", Fail, "%v\nUntil then, setup, the checks and the model are not tried.", err)
 	}
 	return err == nil
 }

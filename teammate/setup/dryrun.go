@@ -23,7 +23,7 @@ type Outline struct {
 	Branch   string        `json:"branch"`
 	Team     []string      `json:"team"`
 	Order    string        `json:"order"`
-	Commands []string      `json:"commands"` // those that are not one task's
+	Commands []string      `json:"commands"` // the team's, as opposed to a task's
 	Steps    []OutlineStep `json:"steps"`
 }
 
@@ -31,7 +31,7 @@ type Outline struct {
 type OutlineStep struct {
 	ID       string   `json:"id"`
 	Title    string   `json:"title"`
-	Round    int      `json:"round"` // tasks of one round can run side by side; 0 if it cannot run
+	Round    int      `json:"round"` // tasks of one round can run in parallel; 0 if it cannot run
 	Role     string   `json:"role"`
 	Review   []string `json:"review"`
 	Commands []string `json:"commands"`
@@ -53,12 +53,12 @@ func DryRun(ctx context.Context, s *tasks.Service, user teammate.Actor, o superv
 		Branch:   target.Branch,
 		Team:     describeTeam(launch.Roster, launch.View.Board),
 		Order:    orderRead(launch.View, o.Order),
-		Commands: teamCommands(ctx, s, launch.Roster.Library),
-		Steps:    playOut(launch.View.Board),
+		Commands: teamCommands(ctx, s.Ledger.Repo, s.Team, launch.Roster.Library),
+		Steps:    simulate(launch.View.Board),
 	}, err
 }
 
-// orderRead says how the file was read, given the order that the person asked for, if any.
+// orderRead says how the file was read, given the order that the user asked for, if any.
 func orderRead(view *ledger.View, asked string) string {
 	if asked != "" {
 		return view.WithUnitRead(asked)
@@ -69,14 +69,14 @@ func orderRead(view *ledger.View, asked string) string {
 func describeTeam(roster supervisor.Roster, b *schema.Board) (lines []string) {
 	listed := func(m config.Teammate) bool { return roster.Lists(m.Name) }
 	for _, m := range slices.Concat(roster.Listed, slices.DeleteFunc(roster.NeedingModels(b), listed)) {
-		brain := cmp.Or(agent.Find(m.Agent).Command, roster.Model(m).Name, "an installed model")
-		lines = append(lines, fmt.Sprintf("%s (%s, %s)", m.Name, m.Role, brain))
+		model := cmp.Or(agent.Find(m.Agent).Command, roster.Model(m).Name, "an installed model")
+		lines = append(lines, fmt.Sprintf("%s (%s, %s)", m.Name, m.Role, model))
 	}
 	return lines
 }
 
-// playOut plays a run out, as if every task went well.
-func playOut(start *schema.Board) (steps []OutlineStep) {
+// simulate returns the steps of a run in which every task succeeds.
+func simulate(start *schema.Board) (steps []OutlineStep) {
 	rounds, b := start.Simulate()
 	for i, round := range rounds {
 		for _, t := range round {
@@ -99,8 +99,8 @@ func stepFor(b *schema.Board, t *schema.Task, round int) OutlineStep {
 	return OutlineStep{ID: t.ID, Title: t.Title, Round: round, Role: b.RoleOf(t), Review: b.Approvers(t), Commands: commands}
 }
 
-// teamCommands lists every command of the settings, each after what it is.
-func teamCommands(ctx context.Context, s *tasks.Service, lib *config.Library) []string {
+// teamCommands lists every command of the settings, each with a label.
+func teamCommands(ctx context.Context, repo *git.Repo, team *config.Settings, lib *config.Library) []string {
 	all := []string{}
 	add := func(what string, commands ...string) {
 		for _, c := range commands {
@@ -109,10 +109,10 @@ func teamCommands(ctx context.Context, s *tasks.Service, lib *config.Library) []
 			}
 		}
 	}
-	team := s.Team
+	hooks := repo.Hooks(ctx)
 	add("setup", team.Setup)
-	add("pre-commit hook", s.Ledger.Repo.Hooks(ctx).Find(git.PreCommit))
-	add("commit-msg hook", s.Ledger.Repo.Hooks(ctx).Find(git.CommitMsg))
+	add("pre-commit hook", hooks.Find(git.PreCommit))
+	add("commit-msg hook", hooks.Find(git.CommitMsg))
 	for _, c := range team.Checks {
 		if c.At == "" {
 			add("check", c.Run)

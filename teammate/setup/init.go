@@ -50,7 +50,7 @@ func Init(ctx context.Context, l *ledger.Ledger) ([]string, error) {
 }
 
 func initLedger(ctx context.Context, l *ledger.Ledger) (did string, err error) {
-	if _, err := l.Records(ctx); err != nil { // which restores a state folder that is gone
+	if _, err := l.Records(ctx); err != nil { // this restores a state directory that is gone
 		return "", err
 	}
 	if view, err := l.Read(ctx); err == nil && view.Problem != nil {
@@ -64,7 +64,7 @@ func initLedger(ctx context.Context, l *ledger.Ledger) (did string, err error) {
 
 // writeNew writes a file under root unless it is there, and says which.
 func writeNew(root, path, text string) (did string, err error) {
-	name, _ := filepath.Rel(root, path)
+	name, _ := filepath.Rel(root, path) // both are absolute
 	if disk.Exists(path) {
 		return "kept " + name, nil
 	}

@@ -15,7 +15,7 @@ type packageFile struct {
 }
 
 func (p project) packageFile(name string) (pkg packageFile) {
-	_ = json.Unmarshal([]byte(p.read(name)), &pkg) // the package manager tells of a broken one, in its own words
+	_ = json.Unmarshal([]byte(p.read(name)), &pkg) // the package manager reports a broken file
 	return pkg
 }
 

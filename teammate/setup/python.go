@@ -25,7 +25,7 @@ type pyproject struct {
 	}
 }
 
-// toml reads what it can of a file. The project's own tool tells of a broken one.
+// toml reads what it can of a file. The project's own tool reports a broken file.
 func (p project) toml(name string, into any) { _ = toml.Unmarshal([]byte(p.read(name)), into) }
 
 // A python is a project in that language.
@@ -173,7 +173,7 @@ func (py python) editable() string {
 		return ".[" + extra + "]"
 	}
 	older := py.read("setup.py") + py.read("setup.cfg")
-	if strings.Contains(older, "extras_require") { // pip passes over those that are not there
+	if strings.Contains(older, "extras_require") { // pip skips the extras that do not exist
 		return ".[test,tests,testing]"
 	}
 	return "."

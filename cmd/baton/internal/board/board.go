@@ -1,6 +1,6 @@
 // Package board is the live view of a team in a terminal. All that it shows
 // passes through [schema.Line] or [schema.Printable], so no model's text can
-// steer the terminal.
+// control the terminal.
 package board
 
 import (
@@ -22,8 +22,8 @@ import (
 
 const (
 	shortestRefresh = 100 * time.Millisecond
-	longestRefresh  = time.Second // for what teammates say of themselves, which nothing signals
-	recentEvents    = 200         // how far back to look for notable ones
+	longestRefresh  = time.Second // a teammate's activity changes without an event
+	recentEvents    = 200         // how far back to look for notable events
 )
 
 type model struct {
@@ -31,19 +31,19 @@ type model struct {
 	service *tasks.Service
 	actor   teammate.Actor
 	notes   *Notes
-	owner   bool // leaving the board stops the team
+	ownsRun bool // leaving the board stops the team
 
 	width, height int
 	snapshot
 	selected string // a task's id
 
-	page   []string          // a story, a diff or a conversation, if one is open
-	watch  *watch.Watch      // what adds to it, if it is a conversation
-	top    int               // its first line on the screen
-	looked map[string]string // the submission of each task that was last opened
-	form   *form
-	said   string // how the last key ended
-	toRun  string // the task that the person has left the board to run
+	page    []string          // a story, a diff or a conversation, if one is open
+	watch   *watch.Watch      // the source of the page's lines, if the page is a conversation
+	top     int               // the page's first line on the screen
+	viewed  map[string]string // the submission of each task that was last opened
+	form    *form
+	message string // the result of the last key
+	toRun   string // the task that the user has left the board to run
 }
 
 // A snapshot is the ledger and its team, as last read.
@@ -53,23 +53,28 @@ type snapshot struct {
 	err    error
 }
 
-// Show runs the board of a run in this process, until the person leaves it or ctx ends.
+// Show runs the board of a run in this process, until the user leaves it or ctx ends.
 func Show(ctx context.Context, service *tasks.Service, actor teammate.Actor, notes *Notes) error {
-	m := &model{ctx: ctx, service: service, actor: actor, notes: notes, owner: true, looked: map[string]string{}}
-	return m.run(ctx)
+	m := newModel(ctx, service, actor, notes)
+	m.ownsRun = true
+	return m.run()
 }
 
-// Look is [Show] for a process that runs no team. It returns the task that the person wants run alone, or "".
-func Look(ctx context.Context, service *tasks.Service, actor teammate.Actor, notes *Notes) (toRun string, _ error) {
-	m := &model{ctx: ctx, service: service, actor: actor, notes: notes, looked: map[string]string{}}
-	notes.Divert()
+// Browse is [Show] for a process that runs no team. It returns the task that the user wants to run alone, or "".
+func Browse(ctx context.Context, service *tasks.Service, actor teammate.Actor, notes *Notes) (toRun string, _ error) {
+	m := newModel(ctx, service, actor, notes)
+	notes.Hold()
 	service.Ledger.Warn = notes.Add
-	err := m.run(ctx)
+	err := m.run()
 	return m.toRun, err
 }
 
-func (m *model) run(ctx context.Context) error {
-	ctx, stop := context.WithCancel(ctx)
+func newModel(ctx context.Context, service *tasks.Service, actor teammate.Actor, notes *Notes) *model {
+	return &model{ctx: ctx, service: service, actor: actor, notes: notes, viewed: map[string]string{}}
+}
+
+func (m *model) run() error {
+	ctx, stop := context.WithCancel(m.ctx)
 	defer stop()
 	program := tea.NewProgram(m, tea.WithoutSignalHandler())
 	go refresh(ctx, m.service, m.actor, program)
@@ -114,10 +119,10 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.width = msg.Width
 		m.height = msg.Height
 	case snapshot:
-		m.adopt(msg)
+		m.setSnapshot(msg)
 		m.follow()
 	case outcome:
-		m.tell(string(msg))
+		m.showResult(string(msg))
 	case tea.PasteMsg:
 		if m.form != nil {
 			m.form.paste(msg.Content)
@@ -128,17 +133,17 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	return m, nil
 }
 
-// tell says how an act ended. What does not fit the last line gets a page, so that no remedy is cut off.
-func (m *model) tell(text string) {
-	m.said = text
+// showResult shows an action's result. Text that does not fit the last line gets a page, so that no remedy is cut off.
+func (m *model) showResult(text string) {
+	m.message = text
 	if strings.Contains(text, "\n") || ansi.StringWidth(text) > m.width {
-		m.said = ""
+		m.message = ""
 		m.open(text)
 	}
 }
 
-// adopt shows a snapshot. If it could not be read, the last good one stays, with the error.
-func (m *model) adopt(s snapshot) {
+// setSnapshot shows a snapshot. After a failed read, the last good snapshot stays, with the error.
+func (m *model) setSnapshot(s snapshot) {
 	if s.err != nil {
 		m.err = s.err
 		return
@@ -150,14 +155,14 @@ func (m *model) adopt(s snapshot) {
 	}
 }
 
-// rowOrder is the order of the tasks that do not need the person.
+// rowOrder is the order of the tasks that do not need the user.
 var rowOrder = [][]schema.State{
 	{schema.InProgress, schema.Review, schema.Rejected},
 	{schema.Pending, schema.Blocked},
 	{schema.Completed, schema.Cancelled},
 }
 
-// rows lists the tasks that can be selected: those that need the person, the
+// rows lists the tasks that can be selected: those that need the user, the
 // other open ones, and then those that have ended.
 func (m *model) rows() []string {
 	if m.Board == nil {

@@ -1,6 +1,6 @@
 package board
 
-// This file takes what the person types on the last line.
+// This file reads what the user types on the last line.
 
 import (
 	tea "charm.land/bubbletea/v2"
@@ -8,23 +8,22 @@ import (
 	"baton/schema"
 )
 
-const longestPaste = 4000
+const (
+	longestPaste = 4000
+	done         = "Done." // the result of an action that has nothing more to report
+)
 
 // A form asks some questions, and then acts on the answers.
 type form struct {
 	questions, answers []string
 	input              []rune
-	act                func(answers []string) (told string, _ error)
+	act                func(answers []string) (result string, _ error)
 }
 
-// An outcome says how a form's act ended.
+// An outcome is the message with which a form's action ended.
 type outcome string
 
-func (m *model) ask(questions []string, act func(answers []string) error) {
-	m.askAndTell(questions, func(answers []string) (string, error) { return "Done.", act(answers) })
-}
-
-func (m *model) askAndTell(questions []string, act func(answers []string) (told string, _ error)) {
+func (m *model) ask(questions []string, act func(answers []string) (result string, _ error)) {
 	m.form = &form{questions: questions, act: act}
 }
 
@@ -43,8 +42,8 @@ func (m *model) fill(key tea.KeyPressMsg) tea.Cmd {
 	return nil
 }
 
-// enter takes the input as an answer. After the last, it returns the form's
-// act, to run beside the board: a landing may take a while.
+// enter takes the input as an answer. After the last answer, it returns the form's
+// action, to run in the background: a landing may take a while.
 func (m *model) enter() tea.Cmd {
 	f := m.form
 	f.answers = append(f.answers, string(f.input))
@@ -54,23 +53,23 @@ func (m *model) enter() tea.Cmd {
 	}
 	m.form = nil
 	m.page = nil
-	m.said = "…"
+	m.message = "…"
 	return f.finish
 }
 
 func (f *form) finish() tea.Msg {
-	told, err := f.act(f.answers)
+	result, err := f.act(f.answers)
 	if err != nil {
 		return outcome(err.Error())
 	}
-	return outcome(told)
+	return outcome(result)
 }
 
 func (f *form) paste(text string) {
 	f.input = append(f.input, []rune(schema.Line(text, longestPaste))...)
 }
 
-// prompt returns the question in hand, what has been typed, and a cursor.
+// prompt returns the current question, what has been typed, and a cursor.
 func (f *form) prompt() string {
 	question := f.questions[len(f.answers)]
 	return clean(question) + ": " + schema.Printable(string(f.input)) + "▏"

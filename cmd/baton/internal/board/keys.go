@@ -1,8 +1,7 @@
 package board
 
-// This file says what each key does.
-
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,7 +22,7 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	if m.form != nil {
 		return m.fill(msg)
 	}
-	m.said = ""
+	m.message = ""
 	if lines := m.distance(key); lines != 0 {
 		m.move(lines)
 		return nil
@@ -72,7 +71,7 @@ func (m *model) move(lines int) {
 // lastTop returns the first line on the screen when the end of the page is in view.
 func (m *model) lastTop() int { return max(0, len(m.wrapped())-m.height+1) }
 
-// clamp holds n to at most most, and to at least 0.
+// clamp limits n to the range from 0 to most.
 func clamp(n, most int) int { return max(0, min(n, most)) }
 
 func (m *model) actOnSelected(key string) tea.Cmd {
@@ -109,20 +108,20 @@ func (m *model) actOnSelected(key string) tea.Cmd {
 func (m *model) openStory(t *schema.Task) {
 	s, err := story.Why(m.ctx, m.service.Ledger, t.ID)
 	if err != nil {
-		m.said = err.Error()
+		m.message = err.Error()
 		return
 	}
 	m.open(s.Text())
 }
 
 func (m *model) openDiff(t *schema.Task) {
-	m.looked[t.ID] = schema.Digest(t.Artifacts)
+	m.viewed[t.ID] = schema.Digest(t.Artifacts)
 	diff, err := m.service.Show(m.ctx, m.actor, t)
 	switch {
 	case err != nil:
-		m.said = err.Error()
+		m.message = err.Error()
 	case diff == "":
-		m.said = t.ID + " has no change yet"
+		m.message = t.ID + " has no change yet"
 	default:
 		m.open(diff)
 	}
@@ -139,15 +138,12 @@ func pageLines(text string) []string {
 }
 
 func (m *model) askToApprove(t *schema.Task) {
-	seen := m.looked[t.ID]
-	if seen == "" {
-		seen = schema.Digest(t.Artifacts)
-	}
+	seen := cmp.Or(m.viewed[t.ID], schema.Digest(t.Artifacts))
 	var questions []string
 	for _, criterion := range t.Criteria() {
 		questions = append(questions, fmt.Sprintf("Evidence that %s meets “%s”", t.ID, schema.Line(criterion, 40)))
 	}
-	m.ask(questions, func(evidence []string) error { return m.approve(t.ID, seen, evidence) })
+	m.ask(questions, func(evidence []string) (string, error) { return done, m.approve(t.ID, seen, evidence) })
 }
 
 // approve approves a task, if its submission is still the one that was seen.
@@ -164,22 +160,22 @@ func (m *model) approve(id, seen string, evidence []string) error {
 }
 
 func (m *model) askToReject(t *schema.Task) {
-	m.ask([]string{"What is wrong with " + t.ID}, func(issues []string) error {
+	m.ask([]string{"What is wrong with " + t.ID}, func(issues []string) (string, error) {
 		_, err := m.service.Reject(m.ctx, m.actor, t.ID, issues)
-		return err
+		return done, err
 	})
 }
 
 func (m *model) askToAnswer(t *schema.Task) {
-	m.ask([]string{"Answer to " + t.ID}, func(answers []string) error {
+	m.ask([]string{"Answer to " + t.ID}, func(answers []string) (string, error) {
 		_, err := m.service.Answer(m.ctx, m.actor, t.ID, answers[0])
-		return err
+		return done, err
 	})
 }
 
 func (m *model) askToSend() {
-	m.ask([]string{"Send to", "Message"}, func(answers []string) error {
+	m.ask([]string{"Send to", "Message"}, func(answers []string) (string, error) {
 		_, err := m.service.Send(m.ctx, m.actor, teammate.Letter{To: answers[0], Text: answers[1]})
-		return err
+		return done, err
 	})
 }

@@ -9,22 +9,22 @@ import (
 	"baton/schema"
 )
 
-// olderNotes is how many remarks are held, besides the latest.
+// olderNotes is how many notes are held, besides the latest.
 const olderNotes = 20
 
-// Notes prints remarks to standard error, or holds them while the board has the screen.
+// Notes prints notes to standard error, or holds them while the board has the screen.
 type Notes struct {
-	mu       sync.Mutex
-	diverted bool
-	held     []string
+	mu      sync.Mutex
+	holding bool
+	held    []string
 }
 
-// Add makes a remark.
+// Add prints or holds a note.
 func (n *Notes) Add(text string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	text = schema.Printable(text)
-	if !n.diverted {
+	if !n.holding {
 		fmt.Fprintln(os.Stderr, text)
 		return
 	}
@@ -34,14 +34,14 @@ func (n *Notes) Add(text string) {
 	}
 }
 
-// Divert holds remarks from now on.
-func (n *Notes) Divert() {
+// Hold holds notes from now on.
+func (n *Notes) Hold() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.diverted = true
+	n.holding = true
 }
 
-// last returns the latest remark that is held, or "".
+// last returns the latest note that is held, or "".
 func (n *Notes) last() string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -51,7 +51,7 @@ func (n *Notes) last() string {
 	return n.held[len(n.held)-1]
 }
 
-// Flush prints the remarks that were held, and holds no more.
+// Flush prints the notes that were held, and holds no more.
 func (n *Notes) Flush() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -59,5 +59,5 @@ func (n *Notes) Flush() {
 		fmt.Fprintln(os.Stderr, text)
 	}
 	n.held = nil
-	n.diverted = false
+	n.holding = false
 }

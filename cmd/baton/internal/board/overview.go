@@ -13,6 +13,7 @@ import (
 
 	"baton/cmd/baton/internal/story"
 	"baton/schema"
+	"baton/teammate"
 )
 
 var taskColours = map[schema.State]string{
@@ -26,12 +27,12 @@ var taskColours = map[schema.State]string{
 }
 
 var memberColours = map[string]string{
-	memberWorking: cyan,
-	memberAsking:  blue,
-	memberIdle:    faint,
-	memberAway:    faint,
-	memberDead:    red,
-	memberDown:    red,
+	teammate.Working: cyan,
+	teammate.Asking:  blue,
+	teammate.Idle:    faint,
+	teammate.Away:    faint,
+	teammate.Dead:    red,
+	teammate.Down:    red,
 }
 
 const (
@@ -42,31 +43,34 @@ const (
 	widestID     = 16
 )
 
-// overview shares room among the sections, in the order of their importance.
-func (m *model) overview(room int) []string {
+// overview divides the height among the sections, in the order of their importance.
+func (m *model) overview(height int) []string {
 	ids := m.rows()
 	at := slices.Index(ids, m.selected)
 	width := idWidth(ids)
-	lately := m.latelyRows()
+	recent := m.recentRows()
 
 	lines := m.header()
-	left := func() int { return room - len(lines) - titleLines }
+	left := func() int { return height - len(lines) - titleLines }
 
-	aThird := max(1, room/3/linesPerNeed) * linesPerNeed
+	aThird := max(1, height/3/linesPerNeed) * linesPerNeed
 	selectedWhy := at*linesPerNeed + 1
 	lines = append(lines, section(paint(bold+";"+yellow, "Needs you"), m.needRows(width), aThird, selectedWhy)...)
 
-	aQuarter := max(2, room/4)
+	aQuarter := max(2, height/4)
 	lines = append(lines, section(paint(bold, "Team"), m.teamRows(), aQuarter, 0)...)
 
-	tasks := m.taskRows(ids[len(m.Needs):], width)
-	forTasks := max(min(fewestTasks, left()), left()-titleLines-len(lately))
+	var tasks []string
+	for _, id := range ids[len(m.Needs):] {
+		tasks = append(tasks, m.taskRow(id, width))
+	}
+	forTasks := max(min(fewestTasks, left()), left()-titleLines-len(recent))
 	lines = append(lines, section(paint(bold, "Tasks"), tasks, forTasks, at-len(m.Needs))...)
 
-	return append(lines, section(paint(bold, "Lately"), lately, left(), len(lately))...)
+	return append(lines, section(paint(bold, "Recent"), recent, left(), len(recent))...)
 }
 
-// section returns a title and as many rows as it may, around the one in focus.
+// section returns a title and at most that many rows, around the row in focus.
 func section(title string, rows []string, most, focus int) []string {
 	if len(rows) == 0 || most < 1 {
 		return nil
@@ -79,7 +83,7 @@ func section(title string, rows []string, most, focus int) []string {
 	return append([]string{"", title}, rows...)
 }
 
-// header says how far the tasks and the tokens have got, and what is wrong.
+// header shows the progress, the spending and any problem.
 func (m *model) header() []string {
 	total := 0
 	for state, n := range m.Counts {
@@ -140,14 +144,6 @@ func (m *model) teamRows() []string {
 	return rows
 }
 
-func (m *model) taskRows(ids []string, idWidth int) []string {
-	var rows []string
-	for _, id := range ids {
-		rows = append(rows, m.taskRow(id, idWidth))
-	}
-	return rows
-}
-
 func (m *model) taskRow(id string, idWidth int) string {
 	t := m.Board.Task(id)
 	cursor := "  "
@@ -160,7 +156,7 @@ func (m *model) taskRow(id string, idWidth int) string {
 	return cursor + name + " " + state + " " + clean(t.Title) + " " + paint(faint, clean(strings.TrimSpace(t.Grade+" "+t.Owner)))
 }
 
-func (m *model) latelyRows() []string {
+func (m *model) recentRows() []string {
 	var rows []string
 	for _, e := range m.recent[max(0, len(m.recent)-latestShown):] {
 		rows = append(rows, "  "+paint(faint, e.Time.Local().Format(time.TimeOnly))+" "+story.Line(e))

@@ -1,7 +1,5 @@
 package board
 
-// This file draws the screen.
-
 import (
 	"os"
 	"strings"
@@ -38,9 +36,9 @@ func pad(text string, width int) string {
 func clean(text string) string { return schema.Line(text, 500) }
 
 func (m *model) View() tea.View {
-	room := max(m.height-1, 0)
-	lines := make([]string, room)
-	copy(lines, m.body(room))
+	height := max(m.height-1, 0)
+	lines := make([]string, height)
+	copy(lines, m.body(height))
 	lines = append(lines, m.footer())
 	for i, line := range lines {
 		lines[i] = ansi.Truncate(line, m.width, "…")
@@ -50,14 +48,14 @@ func (m *model) View() tea.View {
 	return view
 }
 
-// body returns the lines above the footer, of which there may be more than room.
-func (m *model) body(room int) []string {
+// body returns the lines above the footer, of which there may be more than height.
+func (m *model) body(height int) []string {
 	switch {
 	case m.page != nil:
 		all := m.wrapped()
 		return all[min(m.top, len(all)):]
 	case m.Board != nil:
-		return m.overview(room)
+		return m.overview(height)
 	}
 	return nil
 }
@@ -92,8 +90,8 @@ func (m *model) footer() string {
 		prompt := m.form.prompt()
 		overflow := max(0, ansi.StringWidth(prompt)-m.width+1)
 		return ansi.TruncateLeft(prompt, overflow, "")
-	case m.said != "":
-		return paint(yellow, clean(m.said))
+	case m.message != "":
+		return paint(yellow, clean(m.message))
 	case m.err != nil:
 		return paint(red, clean(m.err.Error()))
 	}
@@ -103,7 +101,7 @@ func (m *model) footer() string {
 // keys names the keys, as fully as the width allows.
 func (m *model) keys() string {
 	leave := "q quit"
-	if m.owner {
+	if m.ownsRun {
 		leave = "q stop"
 	}
 	switch full := "↑↓ select · enter story · w watch · d diff · a approve · r reject · n answer · s send · t take · u undo · g run · "; {

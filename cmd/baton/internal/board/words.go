@@ -8,50 +8,28 @@ import (
 	"strings"
 
 	"baton/schema"
+	"baton/teammate"
 	"baton/teammate/scheduler"
 	"baton/teammate/status"
 )
 
-// The states of a [scheduler.Presence].
-const (
-	memberWorking = "working"
-	memberAsking  = "model" // it waits for its model
-	memberIdle    = "idle"
-	memberDown    = "down" // its model cannot be reached
-	memberDead    = "dead"
-	memberAway    = "away" // it is not running
-)
+// countOrder is the order in which [Counts] lists the states.
+var countOrder = []schema.State{schema.Completed, schema.InProgress, schema.Review, schema.Rejected, schema.Blocked, schema.Pending, schema.Cancelled}
 
-// counted is each state of a task in words, in the order of a count.
-var counted = []struct {
-	state schema.State
-	words string
-}{
-	{schema.Completed, "completed"},
-	{schema.InProgress, "in progress"},
-	{schema.Review, "in review"},
-	{schema.Rejected, "rejected"},
-	{schema.Blocked, "blocked"},
-	{schema.Pending, "pending"},
-	{schema.Cancelled, "cancelled"},
-}
-
-// InWords returns a state as a sentence would have it, as "in review".
+// InWords returns a state for use in a sentence, such as "in review".
 func InWords(state schema.State) string {
-	for _, c := range counted {
-		if c.state == state {
-			return c.words
-		}
+	if state == schema.Review {
+		return "in review"
 	}
-	return string(state)
+	return strings.ReplaceAll(string(state), "_", " ")
 }
 
 // Counts says how many tasks are in each state.
 func Counts(st status.Status) string {
 	var parts []string
-	for _, c := range counted {
-		if n := st.Counts[c.state]; n > 0 {
-			parts = append(parts, fmt.Sprint(n, " ", c.words))
+	for _, state := range countOrder {
+		if n := st.Counts[state]; n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", InWords(state)))
 		}
 	}
 	return cmp.Or(strings.Join(parts, ", "), "no tasks")
@@ -61,11 +39,11 @@ func Counts(st status.Status) string {
 func Doing(m scheduler.Presence) string {
 	text := m.State
 	switch m.State {
-	case memberAsking:
+	case teammate.Asking:
 		text = "waiting for the model"
-	case memberDown:
+	case teammate.Down:
 		text = "cannot reach its model"
-	case memberAway:
+	case teammate.Away:
 		text = "not running"
 	}
 	if m.Task != "" {
@@ -77,10 +55,7 @@ func Doing(m scheduler.Presence) string {
 	return text
 }
 
-// Asking reports whether a member waits for its model.
-func Asking(m scheduler.Presence) bool { return m.State == memberAsking }
-
-// Bar draws a share of a whole.
+// Bar draws a progress bar.
 func Bar(part, whole, width int) string {
 	filled := min(width, width*part/max(whole, 1))
 	return strings.Repeat("━", filled) + strings.Repeat("┄", width-filled)

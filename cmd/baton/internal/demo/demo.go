@@ -30,8 +30,8 @@ type Demo struct {
 	unconfined bool // this machine has no sandbox
 }
 
-// Prepare makes the repository and enters it. The model is scripted if that is
-// asked for, or if none is named, and none is running or could be confined.
+// Prepare makes the repository and enters it. The model is scripted if that is asked for,
+// or if no model is named and either no model is running or there is no sandbox.
 func Prepare(ctx context.Context, script, named bool) (*Demo, error) {
 	dir, err := os.MkdirTemp("", "baton-demo-")
 	if err != nil {
@@ -39,7 +39,7 @@ func Prepare(ctx context.Context, script, named bool) (*Demo, error) {
 	}
 	d := &Demo{Dir: dir}
 	if err := d.makeRepository(ctx); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("making the demo's repository: %w", err)
 	}
 	if _, err := sandbox.Detect(); err != nil && !named {
 		d.unconfined = true // the scripted commands are baton's own, so they need no sandbox
@@ -53,14 +53,14 @@ func Prepare(ctx context.Context, script, named bool) (*Demo, error) {
 			return d, err
 		}
 	}
-	d.server, err = scripted.Serve(play)
+	d.server, err = scripted.Serve(reply)
 	if err != nil {
 		return nil, err
 	}
 	return d, os.Setenv("OLLAMA_HOST", d.server.URL)
 }
 
-// firstCommit keeps the person's own hooks and signing out of the repository.
+// firstCommit keeps the user's own hooks and signing out of the repository.
 const firstCommit = `set -e
 git init -q -b main
 git config user.name demo
@@ -71,7 +71,11 @@ git add -A
 git commit -qm "Start the payments module"`
 
 func (d *Demo) makeRepository(ctx context.Context) error {
-	archive := strings.Replace(repo, `"CHECK"`, `"`+check()+`"`, 1)
+	check := "go test ./..."
+	if !hasGo() {
+		check = "git diff --check HEAD"
+	}
+	archive := strings.Replace(repo, `"CHECK"`, `"`+check+`"`, 1)
 	files, err := txtar.FS(txtar.Parse([]byte(archive)))
 	if err != nil {
 		return err
@@ -88,14 +92,6 @@ func (d *Demo) makeRepository(ctx context.Context) error {
 	return nil
 }
 
-// check returns the team's check: the module's tests, if there is a Go to run them.
-func check() string {
-	if !hasGo() {
-		return "git diff --check HEAD"
-	}
-	return "go test ./..."
-}
-
 func hasGo() bool {
 	_, err := exec.LookPath("go")
 	return err == nil
@@ -110,14 +106,14 @@ func (d *Demo) hasModel(ctx context.Context, named bool) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	answers := func(found setup.Diagnosis) bool { return found.Topic == "model" && found.Level == "ok" }
+	answers := func(found setup.Diagnosis) bool { return found.Topic == "model" && found.Level == setup.OK }
 	return slices.ContainsFunc(setup.Doctor(ctx, service), answers), nil
 }
 
 // Close stops the scripted model. The repository stays, to be looked at.
 func (d *Demo) Close() {
 	if d.server != nil {
-		_ = d.server.Close()
+		_ = d.server.Close() // the process is about to exit
 	}
 }
 
@@ -126,7 +122,7 @@ func (d *Demo) Ledger() string { return filepath.Join(d.Dir, "tasks.md") }
 
 // Introduction says what is about to happen, and how much of it is real.
 func (d *Demo) Introduction() string {
-	model := "Your local model does the work, so the story may go another way; --scripted tells the set one."
+	model := "Your local model does the work, so the results may vary. Use --scripted for fixed replies."
 	if d.server != nil {
 		model = "The model's replies are scripted, and served over Ollama's API on loopback."
 	}
@@ -138,9 +134,9 @@ func (d *Demo) Introduction() string {
 		"The processes, locks, git and checks are real.\n"
 }
 
-// Subject returns the line that works out the fee, or its task if it has not landed.
+// Subject returns the line that computes the fee, or its task if it has not landed.
 func (d *Demo) Subject() string {
-	source, _ := os.ReadFile(filepath.Join(d.Dir, "pay", "fee.go"))
+	source, _ := os.ReadFile(filepath.Join(d.Dir, "pay", "fee.go")) // the file is missing if the task has not landed
 	lastReturn := strings.LastIndex(string(source), "return ")
 	if lastReturn < 0 {
 		return feeTask

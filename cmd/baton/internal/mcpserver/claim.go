@@ -1,13 +1,12 @@
 package mcpserver
 
-// This file holds the tool claim.
-
 import (
 	"context"
 
 	"baton/cmd/baton/internal/output"
 	"baton/schema"
 	"baton/teammate"
+	"baton/teammate/tool"
 )
 
 type claimArgs struct {
@@ -18,7 +17,7 @@ type claimArgs struct {
 
 func (s *server) claim(ctx context.Context, in claimArgs) (any, error) {
 	var a teammate.Assignment
-	err := s.until(ctx, in.patience(), func() (done bool, err error) {
+	err := s.until(ctx, in.timeout(), func() (done bool, err error) {
 		a, err = s.tryClaim(ctx, in)
 		return err == nil, err
 	})
@@ -32,10 +31,10 @@ func (s *server) claim(ctx context.Context, in claimArgs) (any, error) {
 	return output.Assignment{Task: *blind(a.Task), Brief: guide + "\n" + a.Brief, Worktree: a.Worktree}, nil
 }
 
-// tryClaim takes the first thing that is ready, of those that the caller would have.
+// tryClaim claims the first ready review or task that the caller asked for.
 func (s *server) tryClaim(ctx context.Context, in claimArgs) (a teammate.Assignment, err error) {
 	if in.Wait != nil {
-		if err := s.notYetReady(in.ID); err != nil {
+		if err := s.notYetReady(ctx, in.ID); err != nil {
 			return a, err
 		}
 	}
@@ -49,9 +48,9 @@ func (s *server) tryClaim(ctx context.Context, in claimArgs) (a teammate.Assignm
 }
 
 // notYetReady refuses a task that waits for another, without claiming it.
-// A claim's refusal would be an event, and each event is a reason to try again.
-func (s *server) notYetReady(id string) error {
-	view, _ := s.local.Service.Ledger.Read(s.calls.session) // the claim itself tells of a ledger that cannot be read
+// A refused claim would write an event, and that event would wake the wait at once.
+func (s *server) notYetReady(ctx context.Context, id string) error {
+	view, _ := s.local.Service.Ledger.Read(ctx) // the claim itself reports an unreadable ledger
 	if view == nil {
 		return nil
 	}
@@ -65,15 +64,15 @@ func (s *server) notYetReady(id string) error {
 	return nil
 }
 
-// wants lists what to claim, in order. Reviews come first, since they hold others up.
+// wants lists what to claim, in order. Reviews come first, since other members wait for them.
 func (s *server) wants(in claimArgs) []teammate.ClaimRequest {
 	work := teammate.ClaimRequest{ID: in.ID, Worktree: s.local.Service.Ledger.Repo != nil}
 	review := work
 	review.Review = true
 	switch {
-	case !s.role.Can(mayApprove):
+	case !s.role.Can(tool.Approve):
 		return []teammate.ClaimRequest{work}
-	case in.Review || !s.role.Can(maySubmit):
+	case in.Review || !s.role.Can(tool.Submit):
 		return []teammate.ClaimRequest{review}
 	case in.ID != "":
 		return []teammate.ClaimRequest{work}

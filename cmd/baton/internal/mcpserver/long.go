@@ -8,12 +8,14 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 const progressInterval = 2 * time.Second
 
-// reportProgress tells a client that asked for it that its call goes on, until stop is called.
+// reportProgress tells a client that asked for it that its call is still running, until stop is called.
 // Most clients start their time limit again at each report.
 func reportProgress(ctx context.Context, req *mcp.CallToolRequest) (stop func()) {
 	token := req.Params.GetProgressToken()
@@ -41,46 +43,22 @@ func reportProgress(ctx context.Context, req *mcp.CallToolRequest) (stop func())
 	}
 }
 
-// longCalls are calls that run checks. One goes on when its caller stops waiting,
-// and the same call made again waits for it, in place of starting it afresh.
+// longCalls runs the calls that run checks. A call continues when its client stops waiting,
+// and the same call made again waits for that result.
 type longCalls struct {
-	session context.Context // they end with it
-
-	mu       sync.Mutex
-	underWay map[string]*longCall
-	all      sync.WaitGroup
+	session context.Context // ends all the calls
+	byKey   singleflight.Group
+	all     sync.WaitGroup
 }
 
-type longCall struct {
-	done  chan struct{}
-	value any
-	err   error
-}
-
-func (e *longCalls) run(ctx context.Context, key string, do func(context.Context) (any, error)) (any, error) {
-	one := e.startOnce(key, do)
+func (l *longCalls) run(ctx context.Context, key string, do func(context.Context) (any, error)) (any, error) {
+	result := l.byKey.DoChan(key, func() (any, error) { return do(l.session) })
+	done := make(chan singleflight.Result, 1)
+	l.all.Go(func() { done <- <-result })
 	select {
-	case <-one.done:
-		return one.value, one.err
+	case r := <-done:
+		return r.Val, r.Err
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-}
-
-func (e *longCalls) startOnce(key string, do func(context.Context) (any, error)) *longCall {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if one := e.underWay[key]; one != nil {
-		return one
-	}
-	one := &longCall{done: make(chan struct{})}
-	e.underWay[key] = one
-	e.all.Go(func() {
-		one.value, one.err = do(e.session)
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		delete(e.underWay, key)
-		close(one.done)
-	})
-	return one
 }

@@ -9,7 +9,7 @@ import (
 	"baton/teammate"
 )
 
-// moved returns a task as a tool has left it.
+// moved returns a task after a tool has changed it.
 func moved(t *schema.Task, err error) (any, error) { return blind(t), err }
 
 type submitArgs struct {

@@ -1,7 +1,7 @@
 package mcpserver
 
-// This file publishes the tools' schemas in the form that every client and provider takes.
-// Calls are still checked against the full ones, so null for a list and true for a wait are taken.
+// This file publishes the tools' schemas in the form that every client and provider accepts.
+// Calls are still checked against the full schemas, which also allow null for a list and true for a wait.
 
 import (
 	"context"

@@ -1,7 +1,5 @@
 package mcpserver
 
-// This file lets a tool wait for something to happen.
-
 import (
 	"context"
 	"time"
@@ -11,7 +9,7 @@ import (
 )
 
 const (
-	usualWait   = 50 * time.Second // many clients give up after a minute
+	defaultWait = 50 * time.Second // many clients give up after a minute
 	longestWait = time.Hour
 )
 
@@ -19,23 +17,23 @@ type waitArgs struct {
 	Wait any `json:"wait,omitempty" jsonschema:"how many seconds to wait for one, such as 50"`
 }
 
-// patience returns how long the caller will wait.
-func (in waitArgs) patience() time.Duration {
+// timeout returns how long the caller will wait.
+func (in waitArgs) timeout() time.Duration {
 	if in.Wait == true {
-		return usualWait
+		return defaultWait
 	}
 	seconds, _ := in.Wait.(float64)
 	seconds = min(seconds, longestWait.Seconds())
 	return time.Duration(seconds * float64(time.Second))
 }
 
-// until calls try at each change, until it is done, it fails or the wait is
-// over. That nothing is ready counts as a failure only then.
-func (s *server) until(ctx context.Context, patience time.Duration, try func() (done bool, _ error)) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// until calls try at each change, until try is done or fails, or the timeout passes.
+// A refusal because nothing is ready is returned only at the timeout.
+func (s *server) until(ctx context.Context, timeout time.Duration, try func() (done bool, _ error)) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var changes <-chan struct{}
-	if patience > 0 {
+	if timeout > 0 {
 		changes = s.changes(ctx)
 	}
 	for {

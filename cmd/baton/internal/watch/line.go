@@ -10,14 +10,14 @@ import (
 	"baton/schema"
 )
 
-// Kind says what a line tells of.
+// Kind is the kind of a line.
 type Kind string
 
 // The kinds of line.
 const (
 	Said     Kind = "said"     // a model's or an agent's words
-	Call     Kind = "call"     // its use of a tool
-	Result   Kind = "result"   // what that answered, folded
+	Call     Kind = "call"     // a tool call
+	Result   Kind = "result"   // a tool's result, shortened
 	Checking Kind = "checking" // a check that has begun
 	Event    Kind = "event"    // anything else that the journal has
 )
@@ -32,8 +32,8 @@ type Line struct {
 }
 
 const (
-	mostSaid  = 12  // lines
-	lineWidth = 160 // characters, of a call or a result
+	maxSaidLines = 12  // lines
+	lineWidth    = 160 // characters, of a call or a result
 )
 
 // A message is a line of a transcript.
@@ -45,8 +45,8 @@ type message struct {
 	}
 }
 
-// spoken returns the lines of a turn's transcript. What the model was asked is left out: the events tell of that.
-func spoken(turn Line, transcript string) (lines []Line) {
+// transcriptLines returns the lines of a turn's transcript. The prompts are left out, since the events show them.
+func transcriptLines(turn Line, transcript string) (lines []Line) {
 	add := func(kind Kind, text string) {
 		turn.Kind = kind
 		turn.Text = text
@@ -54,28 +54,28 @@ func spoken(turn Line, transcript string) (lines []Line) {
 	}
 	for entry := range strings.Lines(transcript) {
 		var m message
-		_ = json.Unmarshal([]byte(entry), &m) // what cannot be read has no role
+		_ = json.Unmarshal([]byte(entry), &m) // an unreadable entry has no role, and is skipped
 		words := strings.TrimSpace(m.Content)
 		switch {
 		case m.Role == "tool":
-			add(Result, folded(words))
+			add(Result, summarize(words))
 		case m.Role == "assistant" && words != "":
 			add(Said, words)
 		}
 		for _, call := range m.Calls {
-			add(Call, schema.Line(call.Name+" "+object(call.Arguments), lineWidth))
+			add(Call, schema.Line(call.Name+" "+mainArgument(call.Arguments), lineWidth))
 		}
 	}
 	return lines
 }
 
-// telling lists the arguments that say most about a call, the best first.
-var telling = strings.Fields("command pattern query url path filePath file_path title summary reason text note evidence issues name page")
+// mainArguments lists the arguments that say most about a call, the best first.
+var mainArguments = strings.Fields("command pattern query url path filePath file_path title summary reason text note evidence issues name page")
 
-func object(arguments json.RawMessage) string {
+func mainArgument(arguments json.RawMessage) string {
 	var args map[string]any
-	_ = json.Unmarshal(arguments, &args) // what is no object has none
-	for _, name := range telling {
+	_ = json.Unmarshal(arguments, &args) // arguments that are not an object show nothing
+	for _, name := range mainArguments {
 		if list, ok := args[name].([]any); ok {
 			return strings.Trim(fmt.Sprint(list), "[]")
 		}
@@ -86,8 +86,8 @@ func object(arguments json.RawMessage) string {
 	return ""
 }
 
-// folded returns a result's first line, how many follow, and baton's own last word on it, such as an exit status.
-func folded(result string) string {
+// summarize returns a result's first line, how many follow, and baton's closing note, such as an exit status.
+func summarize(result string) string {
 	lines := strings.Split(result, "\n")
 	ending := ""
 	if last := lines[len(lines)-1]; len(lines) > 1 && strings.HasPrefix(last, "[") && strings.HasSuffix(last, "]") {
@@ -101,7 +101,7 @@ func folded(result string) string {
 	return text + ending
 }
 
-// leftOut stands for lines that are not shown.
+// leftOut counts the lines that are not shown.
 func leftOut(n int) string {
 	if n == 1 {
 		return "(+1 line)"
@@ -109,7 +109,7 @@ func leftOut(n int) string {
 	return fmt.Sprintf("(+%d lines)", n)
 }
 
-// String returns the line for a terminal. Nothing in it can steer one, and no words can pass for a line of baton's.
+// String returns the line for a terminal. It has no control characters, and a model's text cannot look like baton's own output.
 func (l Line) String() string {
 	const margin = "          " // under the time
 	when := l.Time.Local().Format(time.TimeOnly)
@@ -117,8 +117,8 @@ func (l Line) String() string {
 	switch l.Kind {
 	case Said:
 		lines := strings.Split(schema.Printable(l.Text), "\n")
-		if more := len(lines) - mostSaid; more > 0 {
-			lines = append(lines[:mostSaid], leftOut(more))
+		if more := len(lines) - maxSaidLines; more > 0 {
+			lines = append(lines[:maxSaidLines], leftOut(more))
 		}
 		return fmt.Sprintf("%s  %s │ %s", when, who, strings.Join(lines, "\n"+margin+strings.Repeat(" ", len(who))+" │ "))
 	case Call:

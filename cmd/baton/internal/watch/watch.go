@@ -1,5 +1,5 @@
 // Package watch reads the journal as a conversation: what models and agents say,
-// each of their calls in a line, the results folded, and what becomes of the task.
+// each of their calls in a line, shortened results, and the task's events.
 package watch
 
 import (
@@ -17,9 +17,9 @@ import (
 // recentEvents is how far back a watch on a member, or on the team, begins.
 const recentEvents = 100
 
-// Watch follows one task, one member, or the whole team. It is for one goroutine.
+// Watch follows one task, one member, or the whole team. It is not safe for concurrent use.
 type Watch struct {
-	Task, Member string // at most one is set
+	task, member string // at most one is set
 
 	ledger  *ledger.Ledger
 	began   int // the last event when the watch began
@@ -48,10 +48,10 @@ func New(ctx context.Context, l *ledger.Ledger, members scheduler.Registry, subj
 	case t != nil && view.Group(t):
 		return nil, schema.Refuse(schema.BadInput, "name a task under it, or none", "%s is a group", t.ID)
 	case t != nil:
-		w.Task = t.ID
+		w.task = t.ID
 		w.after = 0
 	case slices.Contains(names, strings.ToLower(subject)):
-		w.Member = strings.ToLower(subject)
+		w.member = strings.ToLower(subject)
 	default:
 		return nil, schema.Refuse(schema.BadInput, schema.Suggest(subject, append(names, view.IDs()...)), "there is no task or member %q", subject)
 	}
@@ -66,11 +66,12 @@ func (w *Watch) Next() (lines []Line, _ error) {
 			return lines, err
 		}
 		w.after = e.Seq
-		w.runOver = w.runOver || e.Kind == schema.Stop && e.Seq > w.began
+		stopped := e.Kind == schema.Stop && e.Seq > w.began
+		w.runOver = w.runOver || stopped
 		if e.Kind == schema.Check {
 			running = slices.DeleteFunc(running, func(c check.Running) bool { return c.Task == e.Task && !c.Since.After(e.Time) })
 		}
-		if e.Kind == schema.Stop && e.Seq > w.began || w.wants(e.Task, e.Actor, e.Member) {
+		if stopped || w.wants(e.Task, e.Actor, e.Member) {
 			lines = append(lines, linesOf(w.ledger, e)...)
 		}
 	}
@@ -85,17 +86,17 @@ func (w *Watch) Next() (lines []Line, _ error) {
 
 // needles lets the first read of a task's past skip the other tasks' events.
 func (w *Watch) needles() []string {
-	if w.Task == "" {
+	if w.task == "" {
 		return nil
 	}
-	return []string{story.TaskFilter(w.Task), `"kind":"` + string(schema.Stop) + `"`}
+	return []string{story.TaskFilter(w.task), `"kind":"` + string(schema.Stop) + `"`}
 }
 
 func (w *Watch) wants(task string, members ...string) bool {
-	return (w.Task == "" || w.Task == task) && (w.Member == "" || slices.Contains(members, w.Member))
+	return (w.task == "" || w.task == task) && (w.member == "" || slices.Contains(members, w.member))
 }
 
-// Over reports whether all has been told: the task has ended, or a run has since the watch began.
+// Over reports whether there is nothing more to show: the task has ended, or a run has ended since the watch began.
 func (w *Watch) Over() bool {
 	if w.runOver {
 		return true
@@ -104,7 +105,7 @@ func (w *Watch) Over() bool {
 	if err != nil {
 		return false
 	}
-	t := b.Task(w.Task)
+	t := b.Task(w.task)
 	return t != nil && t.State.Ended() && t.Last <= w.after
 }
 
@@ -113,11 +114,11 @@ func linesOf(l *ledger.Ledger, e schema.Event) []Line {
 	switch {
 	case e.Kind == schema.Turn:
 		transcript, err := l.Object(schema.Find(e.Artifacts, schema.Transcript).Hash)
-		if err != nil { // it has not travelled with the record
+		if err != nil { // a fetched record may lack its transcripts
 			return []Line{line}
 		}
-		return spoken(line, string(transcript))
-	case e.Kind == schema.Refused: // a model's has the refusal as its result
+		return transcriptLines(line, string(transcript))
+	case e.Kind == schema.Refused: // the tool's result already shows the refusal
 		return nil
 	case e.Kind == schema.Check || story.Notable(e):
 		return []Line{line}

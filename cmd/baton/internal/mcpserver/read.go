@@ -1,6 +1,6 @@
 package mcpserver
 
-// This file holds the tools that look at tasks and mail.
+// This file holds the tools that read tasks and mail.
 
 import (
 	"context"
@@ -52,20 +52,20 @@ func (s *server) show(ctx context.Context, in showArgs) (any, error) {
 }
 
 func (s *server) why(ctx context.Context, in taskArgs) (any, error) {
-	told, err := story.Why(ctx, s.local.Service.Ledger, in.ID)
+	explained, err := story.Why(ctx, s.local.Service.Ledger, in.ID)
 	if err != nil {
 		return nil, err
 	}
-	if told.State == schema.Review {
+	if explained.State == schema.Review {
 		return nil, schema.Refuse(schema.CodeInReview, "use show",
-			"the story of %s is closed while it is in review, so that verdicts stay independent", told.Task)
+			"the story of %s is hidden while it is in review, so that verdicts stay independent", explained.Task)
 	}
-	return told.Text(), nil
+	return explained.Text(), nil
 }
 
 func (s *server) inbox(ctx context.Context, in waitArgs) (any, error) {
 	messages := []schema.Message{}
-	err := s.until(ctx, in.patience(), func() (bool, error) {
+	err := s.until(ctx, in.timeout(), func() (bool, error) {
 		unread, err := s.attempt.Inbox(ctx)
 		messages = append(messages, unread...)
 		return len(unread) > 0, err

@@ -19,7 +19,7 @@ const keptLines = 2000
 func (m *model) openWatch(t *schema.Task) {
 	w, err := watch.New(m.ctx, m.service.Ledger, m.service.Members, t.ID)
 	if err != nil {
-		m.said = err.Error()
+		m.message = err.Error()
 		return
 	}
 	m.open(t.ID + " " + clean(t.Title))
@@ -27,14 +27,14 @@ func (m *model) openWatch(t *schema.Task) {
 	m.follow()
 }
 
-// follow adds what has happened to a page that watches. If its end was in view, it stays so.
+// follow adds new lines to an open conversation. If the page's end was in view, it stays in view.
 func (m *model) follow() {
 	if m.page == nil || m.watch == nil {
 		return
 	}
 	lines, err := m.watch.Next()
 	if err != nil {
-		m.said = err.Error()
+		m.message = err.Error()
 	}
 	if len(lines) == 0 {
 		return
@@ -52,7 +52,7 @@ func (m *model) follow() {
 // runAlone leaves the board, for its caller to run the team on one task.
 func (m *model) runAlone(t *schema.Task) tea.Cmd {
 	if m.Running {
-		m.said = "A team is running already. Stop it first, to run " + t.ID + " alone."
+		m.message = "A team is running already. Stop it first, to run " + t.ID + " alone."
 		return nil
 	}
 	m.toRun = t.ID
@@ -62,29 +62,29 @@ func (m *model) runAlone(t *schema.Task) tea.Cmd {
 func yes(answer string) bool { return strings.HasPrefix(strings.ToLower(answer), "y") }
 
 func (m *model) askToTake(t *schema.Task) {
-	m.askAndTell([]string{"Take " + t.ID + " over? (y/n)"}, func(answers []string) (string, error) {
+	m.ask([]string{"Take " + t.ID + " over? (y/n)"}, func(answers []string) (string, error) {
 		if !yes(answers[0]) {
-			return "Left as it is.", nil
+			return "The task is unchanged.", nil
 		}
 		a, err := m.service.TakeOver(m.ctx, m.actor, t.ID)
 		if err != nil {
 			return "", err
 		}
-		told := fmt.Sprintf("%s is yours. Work in this folder, and then run baton submit %[1]s:\n%s", a.ID, a.Worktree)
-		m.notes.Add(told) // the run may end now, and take the board with it
-		return told, nil
+		result := fmt.Sprintf("%s is yours. Work in this directory, and then run baton submit %[1]s:\n%s", a.ID, a.Worktree)
+		m.notes.Add(result) // the run may end now, and close the board
+		return result, nil
 	})
 }
 
 func (m *model) askToUndo(t *schema.Task) {
 	questions := []string{"Why undo " + t.ID, "Also undo landed work that depends on it? (y/n)"}
-	m.askAndTell(questions, func(answers []string) (string, error) {
+	m.ask(questions, func(answers []string) (string, error) {
 		undone, err := m.service.Undo(m.ctx, m.actor, t.ID, answers[0], yes(answers[1]))
 		return Undid(undone), err
 	})
 }
 
-// Undid says what an undo has done.
+// Undid describes the result of an undo.
 func Undid(u mergequeue.Undone) string {
 	reopened := " Pending again: " + strings.Join(u.Reopened, ", ") + "."
 	switch {

@@ -55,7 +55,7 @@ func Fee(amount Cents) Cents {
 }
 `
 
-// refund takes what it returns.
+// refund is a format that takes the expression to return.
 const refund = `package pay
 
 // Refund returns how much to give back.
@@ -64,7 +64,7 @@ func Refund(paid, asked Cents) Cents {
 }
 `
 
-// testFile takes a test's name, a call, and what that must return.
+// testFile is a format that takes a test's name, a call, and what that must return.
 const testFile = `package pay
 
 import "testing"
@@ -76,8 +76,8 @@ func Test%s(t *testing.T) {
 }
 `
 
-// play is the model's part.
-func play(r scripted.Request) scripted.Reply {
+// reply is the scripted model.
+func reply(r scripted.Request) scripted.Reply {
 	time.Sleep(pace)
 	if r.Reviewing() {
 		return review(r)
@@ -129,13 +129,13 @@ func writeRefund(r scripted.Request) scripted.Reply {
 		steps = append(steps,
 			write("pay/refund.go", fmt.Sprintf(refund, "min(paid, asked)")),
 			edit("pay/refund_test.go", "got != 0", "got > 0"),
-			submit("Mended Refund. The tests pass."),
+			submit("Fixed Refund. The tests pass."),
 			edit("pay/refund_test.go", "got > 0", "got != 0"))
 	}
 	return r.Steps(append(steps,
 		write("pay/refund.go", fmt.Sprintf(refund, "max(min(paid, asked), 0)")),
 		write("pay/limit_test.go", fmt.Sprintf(testFile, "Limit", "Refund(500, 800)", 500)),
-		submit("Mended Refund, with a test that fails without the change."))...)
+		submit("Fixed Refund, with a test that fails without the change."))...)
 }
 
 func write(path, content string) scripted.Reply {

@@ -3,7 +3,6 @@ package bisect
 // This file tries the command on one commit.
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -11,11 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"baton/ledger"
 	"baton/ledger/git"
 	"baton/schema"
 	"baton/teammate/check"
 	"baton/teammate/prose"
-	"baton/teammate/tasks"
 )
 
 // A result is how the command ends on a commit.
@@ -28,20 +27,20 @@ const (
 	untestable // setup fails there, or the command says so
 )
 
-// exitUntestable means what it does to git bisect run.
+// exitUntestable has the same meaning as in git bisect run.
 const exitUntestable = 125
 
 type flakyError struct{ commit string }
 
 func (e flakyError) Error() string { return "the command both passes and fails on " + e.commit }
 
-// A stage runs the command in the sandbox, on clean copies of commits.
-type stage struct {
+// A tester runs the command in the sandbox, on clean copies of commits.
+type tester struct {
 	repo      *git.Repo
 	rehearsal *check.Rehearsal
 	script    string
 	head      string
-	extras    map[string]git.Entry // the person's files that git does not track
+	untracked map[string]git.Entry // the user's files that git does not track
 	progress  func(string)
 
 	results map[string]result
@@ -49,45 +48,45 @@ type stage struct {
 	slowest time.Duration
 }
 
-func openStage(ctx context.Context, s *tasks.Service, command string, progress func(string)) (*stage, error) {
-	repo := s.Ledger.Repo
+func newTester(ctx context.Context, runner check.Runner, command string, progress func(string)) (*tester, error) {
+	repo := runner.Ledger.Repo
 	if repo == nil || repo.Resolve(ctx, "HEAD") == "" {
-		return nil, schema.Refuse(schema.BadInput, "run it in a git repository that has some", "there are no commits to try")
+		return nil, schema.Refuse(schema.BadInput, "run it in a git repository that has commits", "there are no commits to try")
 	}
-	st := &stage{
+	st := &tester{
 		repo: repo, script: command, head: repo.Resolve(ctx, "HEAD"), progress: progress,
 		results: map[string]result{}, outputs: map[string]string{},
 	}
-	if folder := presentFolder(repo); folder != "." {
-		st.script = "cd ./" + prose.ShellQuote(folder) + " || exit\n" + command
+	if subdir := currentDir(repo); subdir != "." {
+		st.script = "cd ./" + prose.ShellQuote(subdir) + " || exit\n" + command
 	}
 	var err error
-	st.extras, err = untrackedFiles(ctx, s)
+	st.untracked, err = untrackedFiles(ctx, runner.Ledger)
 	if err != nil {
 		return nil, err
 	}
-	st.rehearsal, err = s.Checks(tasks.Baton, nil).Rehearse(ctx, st.head, schema.Role{})
+	st.rehearsal, err = runner.Rehearse(ctx, st.head, schema.Role{})
 	return st, err
 }
 
-// presentFolder returns the folder of the checkout that this process is in, or else its top.
-func presentFolder(repo *git.Repo) string {
-	dir, _ := os.Getwd()
+// currentDir returns the directory of the checkout that this process is in, or else its top.
+func currentDir(repo *git.Repo) string {
+	dir, _ := os.Getwd() // after an error here or on the next line, Rel fails
 	dir, _ = filepath.EvalSymlinks(dir)
-	folder, err := filepath.Rel(repo.Root, dir)
-	if err != nil || !filepath.IsLocal(folder) {
+	subdir, err := filepath.Rel(repo.Root, dir)
+	if err != nil || !filepath.IsLocal(subdir) {
 		return "."
 	}
-	return filepath.ToSlash(folder)
+	return filepath.ToSlash(subdir)
 }
 
-// untrackedFiles stores the small files that git neither tracks nor ignores. One may be the test that shows the fault.
-func untrackedFiles(ctx context.Context, s *tasks.Service) (map[string]git.Entry, error) {
+// untrackedFiles stores the small files that git neither tracks nor ignores. Such a file may be the test that shows the bug.
+func untrackedFiles(ctx context.Context, l *ledger.Ledger) (map[string]git.Entry, error) {
 	const (
 		most    = 200
 		largest = 1 << 20
 	)
-	repo := s.Ledger.Repo
+	repo := l.Repo
 	paths, err := repo.Files(ctx, git.Untracked|git.SkipIgnored)
 	if err != nil {
 		return nil, err
@@ -95,11 +94,11 @@ func untrackedFiles(ctx context.Context, s *tasks.Service) (map[string]git.Entry
 	entries := map[string]git.Entry{}
 	for _, path := range paths {
 		info, err := os.Lstat(filepath.Join(repo.Root, path))
-		if err != nil || !info.Mode().IsRegular() || info.Size() > largest || strings.HasPrefix(path, ".baton/") || path == s.Ledger.Name {
+		if err != nil || !info.Mode().IsRegular() || info.Size() > largest || strings.HasPrefix(path, ".baton/") || path == l.Name {
 			continue
 		}
 		if len(entries) == most {
-			s.Ledger.WarnIf(fmt.Errorf("only the first %d files that git does not track are there when the command is tried", most))
+			l.WarnIf(fmt.Errorf("only the first %d files that git does not track are there when the command is tried", most))
 			break
 		}
 		entries[path], err = store(ctx, repo, path, info.Mode())
@@ -113,7 +112,7 @@ func untrackedFiles(ctx context.Context, s *tasks.Service) (map[string]git.Entry
 func store(ctx context.Context, repo *git.Repo, path string, mode os.FileMode) (git.Entry, error) {
 	text, err := os.ReadFile(filepath.Join(repo.Root, path))
 	if err != nil {
-		return git.Entry{}, err
+		return git.Entry{}, fmt.Errorf("reading an untracked file: %w", err)
 	}
 	if mode&0o100 != 0 {
 		return repo.Store(ctx, git.Executable, string(text))
@@ -121,8 +120,8 @@ func store(ctx context.Context, repo *git.Repo, path string, mode os.FileMode) (
 	return repo.Store(ctx, "", string(text))
 }
 
-// result returns how the command ends on a commit, which it tries unless it has.
-func (s *stage) result(ctx context.Context, commit string) (result, error) {
+// result returns how the command ends on a commit, and runs the command only the first time.
+func (s *tester) result(ctx context.Context, commit string) (result, error) {
 	if r := s.results[commit]; r != untried {
 		return r, nil
 	}
@@ -131,14 +130,14 @@ func (s *stage) result(ctx context.Context, commit string) (result, error) {
 		return untried, err
 	}
 	s.results[commit] = r
-	subject, _ := s.repo.Describe(ctx, commit, "%s") // it only helps the eye
+	subject, _ := s.repo.Describe(ctx, commit, "%s") // the subject is only for display
 	s.progress(fmt.Sprintf("%3d. %.7s %-7s %s", len(s.results), commit, words, schema.Line(subject, 70)))
 	return r, nil
 }
 
-func (s *stage) try(ctx context.Context, commit string) (_ result, words string, _ error) {
+func (s *tester) try(ctx context.Context, commit string) (_ result, words string, _ error) {
 	const shownOutput = 1200
-	files, err := s.repo.Amend(ctx, commit, s.extras)
+	files, err := s.repo.Amend(ctx, commit, s.untracked)
 	if err != nil {
 		return untried, "", err
 	}
@@ -166,7 +165,7 @@ func (s *stage) try(ctx context.Context, commit string) (_ result, words string,
 }
 
 // confirm tries commits again, more often if the command is quick. One result that differs is a [flakyError].
-func (s *stage) confirm(ctx context.Context, commits ...string) error {
+func (s *tester) confirm(ctx context.Context, commits ...string) error {
 	const (
 		quick                 = 3 * time.Second
 		quickTimes, slowTimes = 5, 2
@@ -188,8 +187,4 @@ func (s *stage) confirm(ctx context.Context, commits ...string) error {
 		}
 	}
 	return nil
-}
-
-func (s *stage) cannotTry(commit string) error {
-	return fmt.Errorf("the command cannot be tried on commit %.7s: %s", commit, cmp.Or(s.outputs[commit], "setup fails"))
 }
