@@ -53,7 +53,7 @@ var projects = map[string]struct {
 	"poetry": {files{"pyproject.toml": "[tool.poetry.group.test]\noptional = true", "poetry.lock": lockedTest, "tests/test_a.py": ""},
 		"poetry install --no-interaction --with test", "poetry run python -m pytest"},
 	"pip, a package": {files{"pyproject.toml": "[project]\nname = 'a'\noptional-dependencies = {dev = ['pytest']}", "tests/test_a.py": ""},
-		venv + "-e '.[dev]' pytest", venvTest},
+		venv + "-e .\\[dev] pytest", venvTest},
 	"pip, requirements": {files{"requirements.txt": "", "requirements-dev.txt": "", "docs/requirements.txt": "", "test_a.py": ""},
 		venv + "-r requirements-dev.txt -r requirements.txt pytest", venvTest},
 	"django":               {files{"requirements.txt": "", "manage.py": "", "a/tests.py": ""}, venv + "-r requirements.txt", ".venv/bin/python manage.py test"},
