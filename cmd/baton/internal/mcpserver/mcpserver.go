@@ -72,7 +72,8 @@ func serve(ctx context.Context, attempt teammate.Attempt, role schema.Role, guid
 	err := s.mcp.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(conn), Writer: conn})
 	end()
 	s.calls.all.Wait()
-	if ctx.Err() != nil || errors.Is(err, io.EOF) {
+	endedCleanly := ctx.Err() != nil || errors.Is(err, io.EOF)
+	if endedCleanly {
 		return nil
 	}
 	return err
