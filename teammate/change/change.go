@@ -1,5 +1,5 @@
-// Package change is one change: what an author hands in, turned into artifacts
-// and a diff, and what a reviewer should be told about it.
+// Package change turns what an author submits into artifacts and a diff, classifies its files,
+// and finds what a reviewer should be told about it.
 package change
 
 import (
@@ -18,14 +18,18 @@ import (
 	"baton/teammate/workspace"
 )
 
-// Change is a submission, resolved.
-type Change struct {
+// Work is what an author has made.
+type Work struct {
 	Artifacts []schema.Artifact     // a commit, files, or none
-	Diff      string                // each path's kind, and then the patch
-	Strays    []workspace.Exclusion // what was kept out of it
+	Strays    []workspace.Exclusion // the files that were left out
+	Notes     []string              // for the reviewer
+}
 
+// Change is work with its diff.
+type Change struct {
+	Work
+	Diff   string // each path's kind, and then the patch
 	binary string // the diff of its binary files, as text
-	flags  []string
 }
 
 // Paths lists the paths that artifacts change.
@@ -38,36 +42,34 @@ func Paths(artifacts []schema.Artifact) (paths []string) {
 
 // Of returns the change that some work on a task makes.
 func Of(ctx context.Context, l *ledger.Ledger, team *config.Team, t *schema.Task, work Work) (Change, error) {
-	c := Change{Artifacts: work.Artifacts, Strays: work.Strays, flags: work.Notes}
 	commit := schema.Find(work.Artifacts, schema.Commit)
 	if commit.Hash == "" {
-		return c, nil
+		return Change{Work: work}, nil
 	}
-	diff, err := NewSorter(l.Repo, team, t).layOut(ctx, commit.Base, commit.Hash)
-	c.Diff = diff
-	return c, err
+	diff, err := NewSorter(l.Repo, team, t).formatDiff(ctx, commit.Base, commit.Hash)
+	return Change{Work: work, Diff: diff}, err
 }
 
-// AsText returns the diff with binary files as text and no renames, so that nothing can escape a rule by passing for either.
+// AsText returns the diff with binary files as text and no renames, so that neither can hide a line from a rule.
 func (c Change) AsText(ctx context.Context, repo *git.Repo) (string, error) {
 	commit := schema.Find(c.Artifacts, schema.Commit)
-	disguised := strings.Contains(c.Diff, "\nBinary files ") || strings.Contains(c.Diff, "\nrename from ")
-	if commit.Hash != "" && disguised {
+	hidesLines := strings.Contains(c.Diff, "\nBinary files ") || strings.Contains(c.Diff, "\nrename from ")
+	if commit.Hash != "" && hidesLines {
 		return repo.Diff(ctx, commit.Base, commit.Hash, "--text")
 	}
 	return c.Diff + c.binary, nil
 }
 
-// LeftOut tells of what the author made, and is no part of the change.
+// LeftOut describes what the author made that is not part of the change.
 func (c Change) LeftOut() []string {
-	notes := slices.Clone(c.flags)
+	notes := slices.Clone(c.Notes)
 	for _, stray := range c.Strays {
 		notes = append(notes, fmt.Sprintf("it leaves out `%s`, which %s", stray.Path, stray.Kind))
 	}
 	return notes
 }
 
-// Covers refuses a name, given from here or from root, that the change does not touch.
+// Covers refuses a name, relative to the working directory or to root, that the change does not touch.
 func (c Change) Covers(t *schema.Task, root, name string) error {
 	path, err := relative(root, name)
 	if err != nil {
@@ -84,30 +86,23 @@ func unchanged(t *schema.Task, what string) error {
 	return schema.Refuse(schema.CodeUnchanged, "submit what you changed", "%s is unchanged since %s was claimed", what, t.ID)
 }
 
-// relative returns the path from root of a file that exists, given from here or from root.
+// relative returns the path from root of a file that exists. name is relative to the working directory or to root.
 func relative(root, name string) (string, error) {
-	abs, _ := filepath.Abs(name)
+	abs, _ := filepath.Abs(name) // with no working directory, only root is tried
 	for _, candidate := range []string{abs, filepath.Join(root, name)} {
 		resolved, err := filepath.EvalSymlinks(candidate)
 		if err != nil {
 			continue
 		}
-		if path, _ := filepath.Rel(root, resolved); filepath.IsLocal(path) {
+		if path, err := filepath.Rel(root, resolved); err == nil && filepath.IsLocal(path) {
 			return filepath.ToSlash(path), nil
 		}
 	}
 	return "", schema.Refuse(schema.CodeNoArtifact, "name a file that you made", "there is no %s in %s", name, root)
 }
 
-// Work is what an author has made: a commit or nothing, and what was kept out of that.
-type Work struct {
-	Artifacts []schema.Artifact
-	Strays    []workspace.Exclusion
-	Notes     []string
-}
-
 // Commit makes a commit of files on base, or nothing if they are the same. The same files at the same
-// time give the same commit. Whoever records it pins it.
+// time give the same commit. The caller must [Pin] a commit that it records.
 func Commit(ctx context.Context, repo *git.Repo, t *schema.Task, base string, files workspace.Files, when int64) (Work, error) {
 	work := Work{Strays: files.Strays, Notes: files.Notes}
 	if len(files.Changed) == 0 {
@@ -136,7 +131,7 @@ func FromCommit(ctx context.Context, l *ledger.Ledger, team *config.Team, t *sch
 	}
 	commit := callersCheckout(repo).Resolve(ctx, rev)
 	if commit == "" {
-		return Work{}, schema.Refuse(schema.CodeNoArtifact, "name one that git rev-parse knows", "there is no commit %q", rev)
+		return Work{}, cmp.Or(ctx.Err(), schema.Refuse(schema.CodeNoArtifact, "name one that git rev-parse knows", "there is no commit %q", rev))
 	}
 	target, err := workspace.FindTarget(ctx, repo, t.Branch, team.Into)
 	if err != nil {
@@ -144,7 +139,7 @@ func FromCommit(ctx context.Context, l *ledger.Ledger, team *config.Team, t *sch
 	}
 	base, err := repo.MergeBase(ctx, target.Tip, commit)
 	if err != nil {
-		return Work{}, schema.Refuse(schema.CodeNoArtifact, "rebase it", "%s shares no history with %s", rev, t.Branch)
+		return Work{}, cmp.Or(ctx.Err(), schema.Refuse(schema.CodeNoArtifact, "rebase it", "%s shares no history with %s", rev, t.Branch))
 	}
 	onBranch := base == commit
 	if onBranch {
@@ -159,10 +154,10 @@ func FromCommit(ctx context.Context, l *ledger.Ledger, team *config.Team, t *sch
 		return Work{}, err
 	}
 	if work.Artifacts == nil || repo.Contains(ctx, base, commit) {
-		return Work{}, unchanged(t, "the commit "+rev)
+		return Work{}, cmp.Or(ctx.Err(), unchanged(t, "the commit "+rev))
 	}
 	if onBranch {
-		work.Artifacts[0].Hash = commit // it is its own landing
+		work.Artifacts[0].Hash = commit // the commit has landed already
 		work.Strays = nil
 	}
 	return work, nil
@@ -171,9 +166,9 @@ func FromCommit(ctx context.Context, l *ledger.Ledger, team *config.Team, t *sch
 // callersCheckout returns the checkout that this process is in, which is the one that HEAD means.
 func callersCheckout(repo *git.Repo) *git.Repo {
 	here := repo
-	dir, _ := os.Getwd()
+	dir, _ := os.Getwd() // with no working directory, HEAD means the main checkout's
 	for _, checkout := range repo.Checkouts() {
-		if path, _ := filepath.Rel(checkout.Root, dir); filepath.IsLocal(path) {
+		if path, err := filepath.Rel(checkout.Root, dir); err == nil && filepath.IsLocal(path) {
 			here = checkout
 		}
 	}
@@ -185,12 +180,11 @@ func Shown(ctx context.Context, l *ledger.Ledger, team *config.Team, t *schema.T
 	work := schema.Find(t.Work, schema.Commit)
 	unsubmitted := work.Hash != "" && work.Hash != schema.Find(t.Artifacts, schema.Commit).Hash
 	if unsubmitted && t.State != schema.Review {
-		diff, err := NewSorter(l.Repo, team, t).layOut(ctx, work.Base, work.Hash)
+		diff, err := NewSorter(l.Repo, team, t).formatDiff(ctx, work.Base, work.Hash)
 		return schema.MaskKnown(diff), err
 	}
-	if diff := schema.Find(t.Artifacts, schema.Diff); diff.Hash != "" {
-		data, err := l.Object(diff.Hash)
-		return string(data), err
+	if schema.Find(t.Artifacts, schema.Diff).Hash != "" {
+		return l.Text(t.Artifacts, schema.Diff)
 	}
 	return l.Report(t), nil
 }

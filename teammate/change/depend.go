@@ -1,6 +1,6 @@
 package change
 
-// This file tells a change in what a project depends on from a change in how its checks run.
+// This file distinguishes a change to a project's dependencies from a change to how its checks run.
 
 import (
 	"context"
@@ -16,25 +16,21 @@ import (
 	"baton/ledger/git"
 )
 
-// findDependencies notes whether all that a file of the harness changes is dependencies, or what describes the package.
+// findDependencies notes whether a harness file changes only dependencies or the package's description.
 func (s Sorter) findDependencies(ctx context.Context, base string, f *File) error {
 	name := path.Base(f.Path)
-	rest := restOf(name)
+	rest := withoutDependencies(name)
 	isList := listsDependencies(f.Path)
 	if !isList && (rest == nil || !f.Old.IsFile() || !f.New.IsFile()) {
 		return nil
 	}
-	before, err := s.repo.Text(ctx, f.Old)
-	if err != nil {
-		return err
-	}
-	after, err := s.repo.Text(ctx, f.New)
+	before, after, err := s.versions(ctx, f)
 	if err != nil {
 		return err
 	}
 	switch {
 	case name == "go.mod":
-		f.Dependencies = !s.cutsOffFolder(ctx, base, f.Delta) && !gains(ignoredPackages, before, after)
+		f.Dependencies = !s.splitsModule(ctx, base, f.Delta) && !gains(ignoredPackages, before, after)
 	case isList:
 		f.Dependencies = true
 	default:
@@ -49,15 +45,15 @@ const (
 	localDependency = `(?m)(?:=>\s*"?\.|"(?:file|link|portal):|\bpath\s*[=:]|^-e\s|^\./|pytest11).*`
 )
 
-// gains reports whether a text has come to have a match that it had not.
+// gains reports whether after has a match of the pattern that before lacks.
 func gains(pattern, before, after string) bool {
 	expr := regexp.MustCompile(pattern)
 	old := expr.FindAllString(before, -1)
 	return slices.ContainsFunc(expr.FindAllString(after, -1), func(match string) bool { return !slices.Contains(old, match) })
 }
 
-// cutsOffFolder reports whether a go.mod is new in an old folder, whose tests ./... then leaves out.
-func (s Sorter) cutsOffFolder(ctx context.Context, base string, d git.Delta) bool {
+// splitsModule reports whether a go.mod is new in an existing directory, which removes that directory's tests from ./....
+func (s Sorter) splitsModule(ctx context.Context, base string, d git.Delta) bool {
 	dir := path.Dir(d.Path)
 	if d.Old.Exists() || dir == "." {
 		return false
@@ -66,10 +62,10 @@ func (s Sorter) cutsOffFolder(ctx context.Context, base string, d git.Delta) boo
 }
 
 // IsManifest reports whether a file lists dependencies among other things.
-func (f File) IsManifest() bool { return restOf(path.Base(f.Path)) != nil }
+func (f File) IsManifest() bool { return withoutDependencies(path.Base(f.Path)) != nil }
 
-// restOf returns what takes the dependencies out of a manifest of that name, or nil if it is none.
-func restOf(name string) func(text string) any {
+// withoutDependencies returns a function that removes the dependencies from a manifest of that name, or nil if the name is not a manifest's.
+func withoutDependencies(name string) func(text string) any {
 	switch name {
 	case "package.json":
 		return decodedWithout(json.Unmarshal, `dependencies devDependencies peerDependencies peerDependenciesMeta optionalDependencies

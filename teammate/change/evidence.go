@@ -17,9 +17,9 @@ import (
 
 // A citation is something in a piece of evidence that looks like a file's name.
 type citation struct {
-	name, ending string
-	first, last  string // its lines, if it gives any
-	call         bool   // a bracket follows it
+	name, extension string
+	first, last     string // its lines, if it gives any
+	call            bool   // a parenthesis follows it, as in a call
 }
 
 func citations(text string) (all []citation) {
@@ -29,31 +29,34 @@ func citations(text string) (all []citation) {
 		lines  = `(?:(?::|#L|` + "`?" + `,? lines? )(\d+)(?:-L?(\d+))?)?`
 	)
 	for _, m := range regexp.MustCompile(before+name+lines+`(\()?`).FindAllStringSubmatch(text, -1) {
-		all = append(all, citation{name: m[1], ending: m[2], first: m[3], last: m[4], call: m[5] != ""})
+		all = append(all, citation{name: m[1], extension: m[2], first: m[3], last: m[4], call: m[5] != ""})
 	}
 	return all
 }
 
-// meansFile reports whether c claims that a file is there. asked is the text of the task.
-func (c citation) meansFile(asked string) bool {
-	if slices.Contains([]string{"com", "org", "net", "io"}, c.ending) {
+// meansFile reports whether c claims that a file exists. taskText is the text of the task.
+func (c citation) meansFile(taskText string) bool {
+	if slices.Contains([]string{"com", "org", "net", "io"}, c.extension) {
 		return false
 	}
 	if c.first != "" {
 		return true
 	}
-	product := c.ending == "js" && c.name[0] <= 'Z' && !strings.Contains(c.name, "/") // Node.js
-	return !c.call && !product && !strings.Contains(asked, c.name) && prose.IsFileExtension(c.ending)
+	product := c.extension == "js" && c.name[0] <= 'Z' && !strings.Contains(c.name, "/") // Node.js
+	return !c.call && !product && !strings.Contains(taskText, c.name) && prose.IsFileExtension(c.extension)
 }
 
 // Grounded refuses evidence that cites a file or a line that t's submission lacks.
 func Grounded(ctx context.Context, l *ledger.Ledger, t *schema.Task, evidence []string) error {
-	asked := t.Title + t.Body + strings.Join(t.Accept, " ")
+	taskText := t.Title + t.Body + strings.Join(t.Accept, " ")
 	for _, c := range citations(strings.Join(evidence, "\n")) {
-		if !c.meansFile(asked) {
+		if !c.meansFile(taskText) {
 			continue
 		}
 		versions := versionsOf(ctx, l, t, c.name)
+		if err := ctx.Err(); err != nil { // an interrupted lookup finds no file
+			return err
+		}
 		if len(versions) == 0 {
 			there := schema.Line(strings.Join(Paths(t.Artifacts), ", "), 200)
 			return schema.Refuse(schema.CodeNoEvidence, "cite what is there: "+there, "the evidence cites %s, which does not exist", c.name)
@@ -62,7 +65,7 @@ func Grounded(ctx context.Context, l *ledger.Ledger, t *schema.Task, evidence []
 		for _, text := range versions {
 			lines = max(lines, strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1)
 		}
-		line, _ := strconv.Atoi(cmp.Or(c.last, c.first))
+		line, _ := strconv.Atoi(cmp.Or(c.last, c.first)) // 0 if it cites no line
 		if line > lines || c.first == "0" {
 			return schema.Refuse(schema.CodeNoEvidence, "cite a line that is there",
 				"the evidence cites %s:%d, and that file has %d lines", c.name, line, lines)
@@ -103,7 +106,7 @@ func versionsOf(ctx context.Context, l *ledger.Ledger, t *schema.Task, name stri
 
 func versionsAt(ctx context.Context, l *ledger.Ledger, rev, name string) (texts []string) {
 	const enough = 16
-	paths, _ := l.Repo.Paths(ctx, rev)
+	paths, _ := l.Repo.Paths(ctx, rev) // what cannot be read cannot be cited
 	paths = slices.DeleteFunc(paths, func(path string) bool { return !means(name, path) })
 	for _, path := range paths[:min(len(paths), enough)] {
 		if text, err := l.Repo.Blob(ctx, rev+":"+path); err == nil {

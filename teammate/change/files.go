@@ -2,6 +2,7 @@ package change
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -20,10 +21,10 @@ import (
 	"baton/teammate/workspace"
 )
 
-// clockSlack is how far the times of files run behind the clock.
+// clockSlack is how far file modification times may lag behind the clock.
 const clockSlack = 20 * time.Millisecond
 
-// FromFiles stores files of the person's checkout. They are in place, so there is nothing to land.
+// FromFiles stores files of the user's checkout. The files are already in place, so there is nothing to land.
 func FromFiles(ctx context.Context, l *ledger.Ledger, team *config.Team, t *schema.Task, names []string) (Change, error) {
 	var c Change
 	for _, name := range names {
@@ -36,7 +37,7 @@ func FromFiles(ctx context.Context, l *ledger.Ledger, team *config.Team, t *sche
 			return c, err
 		}
 		if len(c.Artifacts) == before {
-			return c, unchanged(t, top)
+			return c, cmp.Or(ctx.Err(), unchanged(t, top))
 		}
 	}
 	sorter := NewSorter(l.Repo, team, t)
@@ -45,10 +46,10 @@ func FromFiles(ctx context.Context, l *ledger.Ledger, team *config.Team, t *sche
 		listing += listLine(sorter.KindOf(path), path, "")
 	}
 	c.Diff = listing + c.Diff
-	return c, nil
+	return c, ctx.Err() // if interrupted, tracked files look new
 }
 
-// TreeOf returns base with the files that were handed in.
+// TreeOf returns base with the submitted files added.
 func TreeOf(ctx context.Context, l *ledger.Ledger, base string, artifacts []schema.Artifact) (string, error) {
 	entries := map[string]git.Entry{}
 	for _, a := range artifacts {
@@ -57,7 +58,7 @@ func TreeOf(ctx context.Context, l *ledger.Ledger, base string, artifacts []sche
 		}
 		data, err := l.Object(a.Hash)
 		if err != nil {
-			return "", err
+			return "", fmt.Errorf("reading the submitted %s: %w", a.Paths[0], err)
 		}
 		mode := ""
 		if info, err := os.Stat(filepath.Join(l.Root, a.Paths[0])); err == nil && info.Mode()&0o100 != 0 {
@@ -65,13 +66,13 @@ func TreeOf(ctx context.Context, l *ledger.Ledger, base string, artifacts []sche
 		}
 		entries[a.Paths[0]], err = l.Repo.Store(ctx, mode, string(data))
 		if err != nil {
-			return "", err
+			return "", fmt.Errorf("adding %s to git: %w", a.Paths[0], err)
 		}
 	}
 	return l.Repo.Amend(ctx, base, entries)
 }
 
-// Altered returns the first of the files that were handed in which is no longer as it was; or "".
+// Altered returns the first submitted file that has changed since, or "".
 func Altered(l *ledger.Ledger, artifacts []schema.Artifact) string {
 	for _, a := range artifacts {
 		if a.Kind != schema.File {
@@ -100,7 +101,7 @@ func (c *Change) addTree(ctx context.Context, l *ledger.Ledger, t *schema.Task, 
 	})
 }
 
-// addFile adds a file, unless it is as it was when the task was claimed.
+// addFile adds a file, unless it is unchanged since the task was claimed.
 func (c *Change) addFile(ctx context.Context, l *ledger.Ledger, t *schema.Task, path string) error {
 	full := filepath.Join(l.Root, path)
 	info, err := os.Stat(full)
@@ -120,11 +121,11 @@ func (c *Change) addFile(ctx context.Context, l *ledger.Ledger, t *schema.Task, 
 	}
 	stale := info.ModTime().Before(t.Since.Add(-clockSlack))
 	if !tracked && stale && len(t.Artifacts) == 0 {
-		c.flags = append(c.flags, fmt.Sprintf("`%s` was last written before the task was claimed", path))
+		c.Notes = append(c.Notes, fmt.Sprintf("`%s` was last written before the task was claimed", path))
 	}
 	a, err := l.Put(schema.File, data)
 	if err != nil {
-		return err
+		return fmt.Errorf("storing %s: %w", path, err)
 	}
 	a.Paths = []string{path}
 	c.Artifacts = append(c.Artifacts, a)

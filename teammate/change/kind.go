@@ -1,6 +1,6 @@
 package change
 
-// This file sorts a path by its name, after the conventions of the common ecosystems.
+// This file classifies a path by its name, following the conventions of the common ecosystems.
 
 import (
 	"path"
@@ -18,23 +18,23 @@ const (
 	Code    Kind = "code"
 	Tests   Kind = "tests"   // with their fixtures and snapshots
 	Harness Kind = "harness" // what decides how the checks run
-	Docs    Kind = "docs"    // as code, but no test is asked for
+	Docs    Kind = "docs"    // treated as code, but needs no test
 )
 
-// A names is a list of patterns for a file's name, in lower case.
-type names []string
+// A globs is a list of globs for a file's name, in lower case.
+type globs []string
 
-func (n names) has(name string) bool {
+func (n globs) has(name string) bool {
 	return slices.ContainsFunc(n, func(pattern string) bool {
-		matched, _ := path.Match(pattern, name)
+		matched, _ := path.Match(pattern, name) // the globs are constants, and valid
 		return matched
 	})
 }
 
-func words(text string) names { return strings.Fields(text) }
+func parseGlobs(text string) globs { return strings.Fields(text) }
 
 var (
-	harnessFiles = words(`makefile gnumakefile makefile.* *.mk justfile .justfile taskfile.y*ml .pre-commit-config.yaml .gitlab-ci.yml
+	harnessFiles = parseGlobs(`makefile gnumakefile makefile.* *.mk justfile .justfile taskfile.y*ml .pre-commit-config.yaml .gitlab-ci.yml
 		go.work .golangci.*
 		conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini noxfile.py setup.cfg pyproject.toml .coveragerc *.pth
 		sitecustomize.py usercustomize.py mypy.ini .mypy.ini ruff.toml .ruff.toml .flake8 .pylintrc pyrightconfig.json
@@ -47,25 +47,25 @@ var (
 		rakefile .rspec spec_helper.rb rails_helper.rb test_helper.rb .rubocop.yml .simplecov
 		cmakelists.txt *.cmake cmakepresets.json meson.build configure.ac build.bazel .bazelrc
 		test.sh tests.sh check.sh checks.sh verify.sh lint.sh ci.sh run_test*.* run-test*.* runtests.*`)
-	harnessFolders = []string{".github/workflows", ".ci", ".circleci", "**/.cargo/config*", "**/.mvn", "script*/test", "script*/check", "bin/test",
+	harnessDirs = []string{".github/workflows", ".ci", ".circleci", "**/.cargo/config*", "**/.mvn", "script*/test", "script*/check", "bin/test",
 		"**/*.{dist,egg}-info/entry_points.txt"}
 
 	// dependencyLists say what a project depends on, and nothing else.
-	dependencyLists = words(`go.mod gemfile *requirements*.txt *requirements*.in pipfile *.versions.toml`)
-	lockFiles       = words(`go.sum go.work.sum *.lock *.lockb *.lockfile package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json`)
+	dependencyLists = parseGlobs(`go.mod gemfile *requirements*.txt *requirements*.in pipfile *.versions.toml`)
+	lockFiles       = parseGlobs(`go.sum go.work.sum *.lock *.lockb *.lockfile package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json`)
 
-	testFiles = words(`*_test.* *_tests.* *_unittest.* *-test.[cjt]* *.test.* *.test-d.ts *.spec.[jt]s *.spec.[cm][jt]s *.spec.[jt]sx *.cy.[jt]s *_spec.rb
+	testFiles = parseGlobs(`*_test.* *_tests.* *_unittest.* *-test.[cjt]* *.test.* *.test-d.ts *.spec.[jt]s *.spec.[cm][jt]s *.spec.[jt]sx *.cy.[jt]s *_spec.rb
 		test_*.py test_*.rb test_*.c test_*.cc test_*.cpp test_*.sh test_*.js test-*.js test.py tests.py tests.rs test.[jt]s test.[cm]js
 		test.c tests.c test.cpp tests.cpp *.bats *.feature *.snap *.golden *.ambr *.approved.*
 		testutil.* testutils.* test-utils.* test_utils.* testhelpers.* test-helpers.* test_helpers.*`)
-	testClasses = words(`*Test.* *Tests.* *IT.java *Spec.groovy *Spec.scala *Spec.kt`) // in these, case counts
-	testFolders = words(`test tests __tests__ spec e2e cypress unittests *-tests *_tests integrationtest androidtest
+	testClasses = parseGlobs(`*Test.* *Tests.* *IT.java *Spec.groovy *Spec.scala *Spec.kt`) // in these, case counts
+	testDirs    = parseGlobs(`test tests __tests__ spec e2e cypress unittests *-tests *_tests integrationtest androidtest
 		testutil testutils test-util test_util test-utils test_utils testhelper testhelpers test-helpers test_helpers testsupport test-support test_support`)
-	dataFolders = words(`testdata test-data test_data testfixtures __fixtures__ __snapshots__ __mocks__ snapshots`)
+	dataDirs = parseGlobs(`testdata test-data test_data testfixtures __fixtures__ __snapshots__ __mocks__ snapshots`)
 
-	docFiles   = words(`*.md *.markdown *.rst *.adoc readme readme.txt license license.txt license-* licence copying changelog changes authors notice codeowners`)
-	docFolders = words(`doc docs`)
-	docEndings = words(`*.txt *.png *.svg *.jpg *.gif *.html *.mdx`)
+	docFiles      = parseGlobs(`*.md *.markdown *.rst *.adoc readme readme.txt license license.txt license-* licence copying changelog changes authors notice codeowners`)
+	docDirs       = parseGlobs(`doc docs`)
+	docExtensions = parseGlobs(`*.txt *.png *.svg *.jpg *.gif *.html *.mdx`)
 )
 
 // listsDependencies reports whether a file holds nothing but what the project depends on.
@@ -74,29 +74,29 @@ func listsDependencies(file string) bool {
 	return lockFiles.has(name) || dependencyLists.has(name) || path.Base(path.Dir(file)) == "requirements" && path.Ext(name) == ".txt"
 }
 
-// conventionalKind sorts a path by its name alone.
+// conventionalKind classifies a path by its name alone.
 func conventionalKind(file string) Kind {
 	name := strings.ToLower(path.Base(file))
 	dirs := strings.Split(strings.ToLower(path.Dir(file)), "/")
 	switch {
 	case isTestData(dirs):
 		return Tests
-	case harnessFiles.has(name) || listsDependencies(file) || schema.Match(harnessFolders, file):
+	case harnessFiles.has(name) || listsDependencies(file) || schema.Match(harnessDirs, file):
 		return Harness
 	case isTest(file, dirs):
 		return Tests
-	case docFiles.has(name) || slices.ContainsFunc(dirs, docFolders.has) && docEndings.has(name):
+	case docFiles.has(name) || slices.ContainsFunc(dirs, docDirs.has) && docExtensions.has(name):
 		return Docs
 	}
 	return Code
 }
 
-// isTestData reports whether a folder holds what tests read, whatever its files are called.
+// isTestData reports whether a directory holds what tests read, whatever its files are called.
 func isTestData(dirs []string) bool {
-	amongTests := slices.ContainsFunc(dirs, testFolders.has)
+	amongTests := slices.ContainsFunc(dirs, testDirs.has)
 	for i, dir := range dirs {
 		commonWord := dir == "fixtures" || dir == "snapshots" // a product may have these too
-		if commonWord && (amongTests || i == 0 && dir == "fixtures") || !commonWord && dataFolders.has(dir) {
+		if commonWord && (amongTests || i == 0 && dir == "fixtures") || !commonWord && dataDirs.has(dir) {
 			return true
 		}
 	}
@@ -109,7 +109,7 @@ func isTest(file string, dirs []string) bool {
 		return false
 	}
 	if docFiles.has(strings.ToLower(name)) { // in spec/, that is a specification
-		return slices.ContainsFunc(dirs, func(dir string) bool { return dir != "spec" && testFolders.has(dir) })
+		return slices.ContainsFunc(dirs, func(dir string) bool { return dir != "spec" && testDirs.has(dir) })
 	}
-	return testFiles.has(strings.ToLower(name)) || testClasses.has(name) || slices.ContainsFunc(dirs, testFolders.has)
+	return testFiles.has(strings.ToLower(name)) || testClasses.has(name) || slices.ContainsFunc(dirs, testDirs.has)
 }

@@ -26,7 +26,7 @@ func TestPathsAreSortedByConvention(t *testing.T) {
 	}
 }
 
-func TestTheScriptsThatJudge(t *testing.T) {
+func TestTheScriptsThatDecideACheck(t *testing.T) {
 	for check, want := range map[string]string{
 		"sh run.sh":                          "run.sh",
 		"./ci/all":                           "ci/all",
@@ -49,7 +49,7 @@ func TestAChangeOfDependenciesIsToldFromOneOfSettings(t *testing.T) {
 		"pom.xml":        {"<project></project>", "<project><dependencies>a</dependencies></project>", "<project><skipTests/></project>"},
 		"build.gradle":   {"dependencies {\n}\n", "dependencies {\n  implementation 'a:b:1'\n}\n", "dependencies {\n}\ntest.enabled = false\n"},
 	} {
-		rest := restOf(name)
+		rest := withoutDependencies(name)
 		if !reflect.DeepEqual(rest(c.before), rest(c.dependency)) {
 			t.Errorf("%s: a dependency is taken for a setting", name)
 		}

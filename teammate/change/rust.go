@@ -1,6 +1,6 @@
 package change
 
-// This file parts a Rust source from the module of tests that it ends in.
+// This file separates the code of a Rust file from the test module at its end.
 
 import (
 	"context"
@@ -14,7 +14,7 @@ var testModule = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)^#\[cfg\((?:all\()?test\b.*\]\s+(?:#\[.*\]\s+)*(?:pub(?:\(\w+\))? )?mod \w+ ?[{;]`)
 })
 
-// cutTests returns a source's code, and the module of tests that it ends in, if it does.
+// cutTests returns a file's code, and the test module at its end, if there is one.
 func cutTests(text string) (code, tests string) {
 	at := testModule().FindStringIndex(text)
 	if at == nil {
@@ -31,17 +31,13 @@ func cutTests(text string) (code, tests string) {
 }
 
 func (s Sorter) splitRust(ctx context.Context, f *File) error {
-	before, err := s.repo.Text(ctx, f.Old)
-	if err != nil {
-		return err
-	}
-	after, err := s.repo.Text(ctx, f.New)
+	before, after, err := s.versions(ctx, f)
 	if err != nil {
 		return err
 	}
 	oldCode, oldTests := cutTests(before)
 	newCode, newTests := cutTests(after)
-	buried := newTests == "" && testModule().MatchString(after)
+	codeAfterTests := newTests == "" && testModule().MatchString(after)
 	switch {
 	case oldTests == "" && testModule().MatchString(before):
 		return s.keepDeclared(ctx, f, before, after)
@@ -50,7 +46,7 @@ func (s Sorter) splitRust(ctx context.Context, f *File) error {
 	case strings.TrimSpace(oldCode) == strings.TrimSpace(newCode):
 		f.Kind = Tests
 		return nil
-	case buried: // code follows its tests now, so the old ones are put after it, and those switched off
+	case codeAfterTests: // disable the new test module, and append the old one
 		f.oldTests, err = s.repo.Store(ctx, f.New.Mode, withoutModulesOf(oldTests, after)+"\n"+oldTests)
 		return err
 	}
@@ -62,7 +58,7 @@ func (s Sorter) splitRust(ctx context.Context, f *File) error {
 	return err
 }
 
-// withoutModulesOf switches off each module of tests in a source that has the name of the one in tests.
+// withoutModulesOf disables each test module in source that has the same name as the module in tests.
 func withoutModulesOf(tests, source string) string {
 	name := moduleName(testModule().FindString(tests))
 	return testModule().ReplaceAllStringFunc(source, func(head string) string {
@@ -77,7 +73,7 @@ func moduleName(head string) string {
 	return strings.TrimRight(head[strings.LastIndex(head, "mod "):], " {;")
 }
 
-// keepDeclared puts back each module of tests that a source declared amid its code, and no longer does.
+// keepDeclared restores each test module that a file declared in the middle of its code, and no longer declares.
 func (s Sorter) keepDeclared(ctx context.Context, f *File, before, after string) (err error) {
 	kept := testModule().FindAllString(after, -1)
 	lost := ""

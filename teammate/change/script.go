@@ -1,6 +1,6 @@
 package change
 
-// This file finds the scripts that give a check its verdict.
+// This file finds the scripts that decide whether a check passes.
 
 import (
 	"context"
@@ -13,32 +13,32 @@ import (
 )
 
 var (
-	shells       = words(`sh bash dash zsh . source`)
-	interpreters = words(`python* node ruby perl php tsx deno bun`)
-	judgeNames   = words(`*test* *check* *verif* *validat* *lint* *assert*`)
+	shells          = parseGlobs(`sh bash dash zsh . source`)
+	interpreters    = parseGlobs(`python* node ruby perl php tsx deno bun`)
+	testScriptNames = parseGlobs(`*test* *check* *verif* *validat* *lint* *assert*`)
 
-	scriptFolders = []string{"script", "scripts", "ci", "hack", "tools"}
-	taskFiles     = []string{"Makefile", "makefile", "GNUmakefile", "Justfile", "justfile", "package.json", "tox.ini"}
+	scriptDirs = []string{"script", "scripts", "ci", "hack", "tools"}
+	taskFiles  = []string{"Makefile", "makefile", "GNUmakefile", "Justfile", "justfile", "package.json", "tox.ini"}
 )
 
-func namedAsJudge(file string) bool { return judgeNames.has(strings.ToLower(path.Base(file))) }
+func namedLikeTest(file string) bool { return testScriptNames.has(strings.ToLower(path.Base(file))) }
 
-// isCheckScript reports whether a check runs a file of the base for its verdict, itself or through such as a Makefile.
+// isCheckScript reports whether a check runs a file of the base for its verdict, directly or through a file such as a Makefile.
 func (s Sorter) isCheckScript(ctx context.Context, base, file string) bool {
 	if slices.Contains(s.scripts, file) {
 		return true
 	}
-	if !namedAsJudge(file) || !schema.Match(scriptFolders, file) {
+	if !namedLikeTest(file) || !schema.Match(scriptDirs, file) {
 		return false
 	}
 	return slices.ContainsFunc(slices.Concat(taskFiles, s.scripts), func(caller string) bool {
-		text, _ := s.repo.Blob(ctx, base+":"+caller) // most are not there
+		text, _ := s.repo.Blob(ctx, base+":"+caller) // most of these files do not exist
 		return strings.Contains(text, file)
 	})
 }
 
-// scriptsOf lists the files that a check runs for its verdict: a shell script that is all of it,
-// and any script whose name says so. A program that it only tries out is not among them.
+// scriptsOf lists the files that a check runs for its verdict: a shell script that is the whole check,
+// and any script named like a test. A program that the check only tests is not listed.
 func scriptsOf(check string) (scripts []string) {
 	all := prose.ShellWords(check)
 	if len(all) == 1 && isShellScript(all[0]) || len(all) == 2 && shells.has(path.Base(all[0])) {
@@ -47,7 +47,7 @@ func scriptsOf(check string) (scripts []string) {
 	runner := ""
 	for _, word := range all {
 		runs := strings.HasPrefix(word, "./") || runner == "" || shells.has(runner) || interpreters.has(runner)
-		if runs && namedAsJudge(word) {
+		if runs && namedLikeTest(word) {
 			scripts = append(scripts, path.Clean(word))
 		}
 		if !strings.HasPrefix(word, "-") {

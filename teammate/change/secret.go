@@ -13,16 +13,16 @@ import (
 	"baton/teammate/secret"
 )
 
-const maxLeaks = 10 // that one hold names
+const maxLeaks = 10 // the most lines that one hold names
 
 // SecretHolds returns a hold if the change adds a secret or a token, and another if it adds the text that masks one.
-// What the task's base already tracks is neither. No hold quotes the value.
+// Text that the task's base already has does not count. No hold quotes the value.
 func (c Change) SecretHolds(ctx context.Context, l *ledger.Ledger, t *schema.Task) (holds []schema.Hold, _ error) {
 	patch, err := c.AsText(ctx, l.Repo)
 	if err != nil {
 		return nil, fmt.Errorf("searching the change for secrets: %w", err)
 	}
-	tracked := remembered(func(text string) bool {
+	tracked := memoize(func(text string) bool {
 		return secret.Tracked(ctx, l.Repo, t.Base, text, l.Name)
 	})
 	secrets := schema.Hold{Cause: schema.HoldSecret}
@@ -37,7 +37,7 @@ func (c Change) SecretHolds(ctx context.Context, l *ledger.Ledger, t *schema.Tas
 			file.note(&masks, at, "holds "+schema.Masked)
 		}
 	}
-	return slices.DeleteFunc([]schema.Hold{secrets, masks}, func(h schema.Hold) bool { return h.Lines == nil }), nil
+	return slices.DeleteFunc([]schema.Hold{secrets, masks}, func(h schema.Hold) bool { return h.Lines == nil }), ctx.Err() // if interrupted, tracked text looks new
 }
 
 func describeSecret(m schema.SecretMatch) string {
@@ -45,16 +45,6 @@ func describeSecret(m schema.SecretMatch) string {
 		return "holds what looks like a key or a token"
 	}
 	return "holds a secret from `" + m.Source + "`"
-}
-
-func remembered(ask func(string) bool) func(string) bool {
-	answers := map[string]bool{}
-	return func(text string) bool {
-		if _, asked := answers[text]; !asked {
-			answers[text] = ask(text)
-		}
-		return answers[text]
-	}
 }
 
 // An addition is the lines that a patch adds to one file, joined so that a key of several lines can be found.
@@ -65,10 +55,7 @@ type addition struct {
 
 func addedText(patch string) (files []addition) {
 	var texts [][]string
-	for line := range Lines(patch) {
-		if !line.Added {
-			continue
-		}
+	for line := range Lines(patch, Added) {
 		if len(files) == 0 || files[len(files)-1].path != line.Path {
 			files = append(files, addition{path: line.Path})
 			texts = append(texts, nil)

@@ -1,7 +1,7 @@
 // Package check runs checks and the user's hooks.
 //
 // Each runs on a clean copy of the tree under test, never in its author's worktree, and cannot read the
-// person's copy of the code. So a result holds for that tree wherever it turns up again in the run.
+// user's copy of the code. So a result stays valid for that tree until the run ends.
 package check
 
 import (
@@ -36,7 +36,7 @@ type Observer interface {
 	Checked(ctx context.Context, task string, run schema.CheckRecord) (event int, err error)
 	// RuleHit is told that a rule's check has failed.
 	RuleHit(ctx context.Context, task string, hit rule.Hit) error
-	// Log is told of trouble that stops nothing.
+	// Log is told of a problem that stops nothing.
 	Log(ctx context.Context, task, text string)
 }
 
@@ -51,7 +51,7 @@ type Runner struct {
 	Member string
 	ByHand bool // a user's command asked for the checks, and no model
 
-	known map[string]schema.Run // what its sessions share, if they do
+	known map[string]schema.Run // the results that its sessions share, if they do
 }
 
 // Sharing returns a runner whose sessions, which must not overlap, share their results even if no team is running.
@@ -60,16 +60,16 @@ func (r Runner) Sharing() Runner {
 	return r
 }
 
-// Outcome is how some checks went on a change.
+// Outcome is the result of running checks or a hook on a change.
 type Outcome struct {
 	Output string
 	Failed string   // the first failure, in words
 	Events []string // one for each check that ran
 
-	Trials []schema.Trial // of those that passed
+	Trials []schema.Trial // one for each check that passed
 }
 
-// SameChecks reports whether a grading rests on just the checks that passed here.
+// SameChecks reports whether a grading is based on exactly the checks that passed here.
 func (o Outcome) SameChecks(g *schema.Grading) bool {
 	return slices.EqualFunc(o.Trials, g.Trials, func(a, b schema.Trial) bool { return schema.Mask(a.Check) == b.Check })
 }
@@ -103,57 +103,18 @@ func (r Runner) Begin(t *schema.Task, at Stage) (*Session, error) {
 	return s, nil
 }
 
-// Pass runs the checks that are due on a task's artifacts.
-func (s *Session) Pass(ctx context.Context, artifacts []schema.Artifact) (Outcome, error) {
+// Pass runs the checks that are due on a task's artifacts, and stops at the first failure.
+func (s *Session) Pass(ctx context.Context, artifacts []schema.Artifact) (outcome Outcome, _ error) {
 	commands := s.Due(change.Paths(artifacts))
 	if len(commands) == 0 {
-		return Outcome{}, nil
+		return outcome, nil
 	}
-	on, err := s.subjectOf(ctx, artifacts)
+	on, err := s.targetOf(ctx, artifacts)
 	if err != nil {
-		return Outcome{}, err
+		return outcome, err
 	}
-	return s.passAll(ctx, on, commands)
-}
-
-func (s *Session) subjectOf(ctx context.Context, artifacts []schema.Artifact) (subject, error) {
-	t := s.task
-	if commit := schema.Find(artifacts, schema.Commit); commit.Hash != "" {
-		return s.subject(ctx, commit.Base, commit.Hash, "")
-	}
-	hasFiles := schema.Find(artifacts, schema.File).Hash != ""
-	if hasFiles || t.Base == "" {
-		trusted, err := s.areUsersOwn(ctx)
-		if err != nil || trusted || t.Base == "" {
-			return subject{trusted: trusted}, err
-		}
-	}
-	tip := cmp.Or(s.runner.Ledger.Repo.Tip(ctx, t.Branch), t.Base)
-	if !hasFiles {
-		return s.subject(ctx, tip, tip, "")
-	}
-	tree, err := change.TreeOf(ctx, s.runner.Ledger, tip, artifacts)
-	if err != nil {
-		return subject{}, err
-	}
-	return s.subject(ctx, tip, tree, "")
-}
-
-// areUsersOwn reports whether the checks may run in the user's checkout, unconfined, as they would by hand.
-// The user must have asked for them, and none may have come from a teammate or through git.
-func (s *Session) areUsersOwn(ctx context.Context) (bool, error) {
-	if !s.runner.ByHand || s.task.AddedBy != schema.Human || s.runner.Team.Sandbox == config.SandboxRequire {
-		return false, nil
-	}
-	if s.runner.Ledger.Repo == nil {
-		return true, nil
-	}
-	return s.runner.Ledger.Repo.OnlyChangedHere(ctx, s.runner.Ledger.Name, ".baton", ".claude/skills")
-}
-
-func (s *Session) passAll(ctx context.Context, on subject, commands []string) (outcome Outcome, err error) {
 	for _, command := range commands {
-		r, err := s.try(ctx, on, probe{name: command, command: command})
+		r, err := s.runCached(ctx, on, checkCall(command))
 		if err != nil {
 			return outcome, err
 		}
@@ -168,6 +129,42 @@ func (s *Session) passAll(ctx context.Context, on subject, commands []string) (o
 		outcome.Trials = append(outcome.Trials, schema.Trial{Check: command, Change: r.Run})
 	}
 	return outcome, nil
+}
+
+// targetOf returns where to check artifacts: on their commit, on the branch's tip with their files, or in the user's checkout.
+func (s *Session) targetOf(ctx context.Context, artifacts []schema.Artifact) (target, error) {
+	t := s.task
+	if commit := schema.Find(artifacts, schema.Commit); commit.Hash != "" {
+		return s.target(ctx, commit.Base, commit.Hash, "")
+	}
+	hasFiles := schema.Find(artifacts, schema.File).Hash != ""
+	if hasFiles || t.Base == "" {
+		trusted, err := s.runsUnconfined(ctx)
+		if err != nil || trusted || t.Base == "" {
+			return target{trusted: trusted}, err
+		}
+	}
+	tip := cmp.Or(s.runner.Ledger.Repo.Tip(ctx, t.Branch), t.Base)
+	if !hasFiles {
+		return s.target(ctx, tip, tip, "")
+	}
+	tree, err := change.TreeOf(ctx, s.runner.Ledger, tip, artifacts)
+	if err != nil {
+		return target{}, err
+	}
+	return s.target(ctx, tip, tree, "")
+}
+
+// runsUnconfined reports whether the checks may run in the user's checkout, unconfined, as they would by hand.
+// The user must have asked for them, and none may have come from a teammate or through git.
+func (s *Session) runsUnconfined(ctx context.Context) (bool, error) {
+	if !s.runner.ByHand || s.task.AddedBy != schema.Human || s.runner.Team.Sandbox == config.SandboxRequire {
+		return false, nil
+	}
+	if s.runner.Ledger.Repo == nil {
+		return true, nil
+	}
+	return s.runner.Ledger.Repo.OnlyChangedHere(ctx, s.runner.Ledger.Name, ".baton", ".claude/skills")
 }
 
 // failure describes a check's failure, and reports a hit for each rule that has that check.
@@ -187,8 +184,11 @@ func (r result) failure(what string) string {
 	if r.setupErr != nil {
 		return r.setupErr.Error()
 	}
-	said := strings.TrimSpace(prose.Tail(r.ran.Output, 1500) + "\n" + r.advice)
-	return fmt.Sprintf("%s failed (%s):\n%s", what, r.ran.Fault, said)
+	output := strings.TrimSpace(prose.Tail(r.ran.Output, 1500) + "\n" + r.advice)
+	if output == "" {
+		return fmt.Sprintf("%s failed (%s) with no output", what, r.ran.Fault)
+	}
+	return fmt.Sprintf("%s failed (%s):\n%s", what, r.ran.Fault, output)
 }
 
 // Base fails if setup or a team-wide check fails on a commit, before anything has changed.
@@ -202,39 +202,39 @@ func (r Runner) Base(ctx context.Context, commit string) error {
 		return err
 	}
 	defer s.End()
-	s.warms = true
+	s.warmsCaches = true
 	s.cache.dropOlder()
-	on, err := s.subject(ctx, commit, commit, "")
+	on, err := s.target(ctx, commit, commit, "")
 	if err != nil {
 		return err
 	}
 	if len(commands) == 0 {
-		if _, err := s.place(ctx, on); err != nil {
-			return errors.New(err.Error()) // a failure, not a refusal
+		if _, err := s.prepare(ctx, on); err != nil {
+			return errors.New(err.Error()) // not wrapped: the run fails, and no request was refused
 		}
 	}
 	for _, command := range commands {
-		result, err := s.try(ctx, on, probe{name: command, command: command})
+		result, err := s.runCached(ctx, on, checkCall(command))
 		if err != nil {
 			return err
 		}
 		if result.Verdict != schema.VerdictPassed {
-			return fmt.Errorf("no attempt was spent, since the base commit %.7s fails already; mend that, or team.yaml: %s",
+			return fmt.Errorf("no attempt was spent, since the base commit %.7s fails already; fix that, or team.yaml: %s",
 				commit, s.failure(ctx, command, result))
 		}
 	}
 	return nil
 }
 
-// Fails runs the checks on a tester's tests, and returns those that fail with them.
+// Fails runs the checks on a tester's tests, and stops at the first that fails. The outcome's Failed is that check's command.
 func (s *Session) Fails(ctx context.Context, tests schema.Artifact) (Outcome, error) {
-	on, err := s.subject(ctx, tests.Base, tests.Hash, OnNewTests)
+	on, err := s.target(ctx, tests.Base, tests.Hash, OnNewTests)
 	if err != nil {
 		return Outcome{}, err
 	}
 	var outcome Outcome
 	for _, command := range s.dueAt(AtLanding, tests.Paths) {
-		r, err := s.try(ctx, on, probe{name: command, command: command})
+		r, err := s.runCached(ctx, on, checkCall(command))
 		if err != nil {
 			return outcome, err
 		}
@@ -254,10 +254,10 @@ func (s *Session) Settles(paths []string) bool {
 
 // RunOn runs a check on the files of a tree, in a worktree whose HEAD is head. mark says which of a proof's trees that is.
 func (s *Session) RunOn(ctx context.Context, command, mark, head, files string) (schema.Run, error) {
-	on, err := s.subject(ctx, head, files, mark)
+	on, err := s.target(ctx, head, files, mark)
 	if err != nil {
 		return schema.Run{}, err
 	}
-	r, err := s.try(ctx, on, probe{name: command, command: command})
+	r, err := s.runCached(ctx, on, checkCall(command))
 	return r.Run, err
 }

@@ -47,55 +47,55 @@ func (s *Session) dueAt(at Stage, paths []string) (all []string) {
 	return all
 }
 
-// notFound is the status with which a shell says that there is no such program.
+// notFound is the status that a shell exits with when a program does not exist.
 const notFound = 127
 
-// machineFault returns a refusal that pauses the run, if a failure is none of the change's doing.
-func (s *Session) machineFault(ctx context.Context, on subject, command string, r result) error {
-	teams := slices.Contains(s.runner.Team.Commands(), command)
+// machineFault returns an infrastructure error, which pauses the run, if the change did not cause a failure.
+func (s *Session) machineFault(ctx context.Context, on target, command string, r result) error {
+	teamWide := slices.Contains(s.runner.Team.Commands(), command)
 	what := "the check `" + command + "`"
-	if r.ran.ExitCode == notFound && (teams || s.task.AddedBy == schema.Human) && lacksProgram(command) {
+	if r.ran.ExitCode == notFound && (teamWide || s.task.AddedBy == schema.Human) && lacksProgram(command) {
 		return schema.InfrastructureFault("install that program, or change the check", "%s", r.failure(what))
 	}
 	if err := workspace.CheckDiskSpace(s.runner.Worktrees.Dir); err != nil {
 		return schema.InfrastructureFault("free some space there", "%s failed, and %v", what, err)
 	}
-	// A run starts only if setup and the team's checks pass, so if they now fail with no change, something else has.
-	suspect := r.setupErr != nil || teams && r.advice != "" && s.cache.lasts()
+	// A run starts only if setup and the team's checks pass, so if they now fail on the base, the machine has changed.
+	suspect := r.setupErr != nil || teamWide && r.advice != "" && s.cache.inRun()
 	if !suspect || on.tree == "" {
 		return nil
 	}
-	return s.failsAnyway(ctx, on, probe{name: command, command: command}, what, r)
+	return s.failsOnBase(ctx, on, checkCall(command), what, r)
 }
 
-// failsAnyway returns a refusal that pauses the run, if what failed on a change fails without it too.
-func (s *Session) failsAnyway(ctx context.Context, on subject, p probe, what string, r result) error {
-	base, err := s.subject(ctx, on.head, on.head, OnBase)
+// failsOnBase returns an infrastructure error if a call that failed on a change fails on the base too.
+func (s *Session) failsOnBase(ctx context.Context, on target, c call, what string, r result) error {
+	base, err := s.target(ctx, on.head, on.head, OnBase)
 	if err != nil {
 		return err
 	}
 	if r.setupErr != nil {
-		_, err := s.place(ctx, base)
+		_, err := s.prepare(ctx, base)
 		return SetupFault(err)
 	}
-	before, err := s.confirm(ctx, base, p)
+	before, err := s.runWithRetry(ctx, base, c)
 	if err != nil || before.Verdict == schema.VerdictPassed {
 		return err
 	}
 	return schema.InfrastructureFault("fix that; baton doctor tries it again", "with no change at all, %s", before.failure(what))
 }
 
-// emptySubmodules tells of the submodules that the session's checks have had to do without.
+// emptySubmodules names the submodules that were empty when the session's checks ran.
 func (s *Session) emptySubmodules() string {
 	tree := s.runner.Worktrees.Find(s.worktree)
 	if tree == nil || len(tree.EmptySubmodules()) == 0 {
 		return ""
 	}
-	return "\nThese submodules are empty until the person's checkout has them, or setup runs `git submodule update --init`: " +
+	return "\nThese submodules are empty until the user's checkout has them, or setup runs `git submodule update --init`: " +
 		strings.Join(tree.EmptySubmodules(), ", ")
 }
 
-// SetupFault returns a failure of setup on a tree that nobody has changed as one that pauses the run.
+// SetupFault turns a failure of setup on an unchanged tree into an infrastructure error, which pauses the run.
 func SetupFault(err error) error {
 	if schema.Code(err) != schema.CodeSetupFailed {
 		return err

@@ -1,6 +1,6 @@
 package check
 
-// This file runs the person's own hooks, as git commit would, with the change staged.
+// This file runs the user's own hooks, as git commit would, with the change staged.
 
 import (
 	"context"
@@ -12,94 +12,72 @@ import (
 	"baton/schema"
 )
 
-// hookProbe returns the probe for an event's hooks, or false if the user has none. It is the user's
-// copy of a hook that runs, so it may read the directory that it is part of.
-func (s *Session) hookProbe(hooks git.Hooks, event, command string) (probe, bool) {
-	p := probe{name: "the " + event + " hook", command: command, env: []string{"BATON_HOOKS=" + hooks.Dir}, programs: hooks.Commands(event)}
+// runHooks runs both kinds of hook: the file in the user's directory, and the commands in git's settings.
+const runHooks = `git -c core.hooksPath="$BATON_HOOKS" hook run --ignore-missing `
+
+// messageMark separates what the commit-msg hook prints from the message as the hook leaves it.
+const messageMark = "\n--- the message ---\n"
+
+const runCommitMsg = `cat > .git/COMMIT_EDITMSG && ` + runHooks + git.CommitMsg +
+	` -- .git/COMMIT_EDITMSG && printf %s "$BATON_MARK" && cat .git/COMMIT_EDITMSG`
+
+// hookCall returns the call that runs an event's hooks. message is for commit-msg.
+// The user's copy of a hook is the one that runs, so the call may read that copy's directory.
+func (s *Session) hookCall(ctx context.Context, hooks git.Hooks, event, message string) call {
+	c := call{name: "the " + event + " hook", command: runHooks + event, env: []string{"BATON_HOOKS=" + hooks.Dir}, programs: hooks.Commands(event)}
 	if file := hooks.File(event); file != "" {
 		dir := hooks.Dir
 		if filepath.Base(dir) == "_" { // husky's .husky/_ calls the scripts in .husky
 			dir = filepath.Dir(dir)
 		}
-		p.reads = []string{file}
+		c.reads = []string{file}
 		if !disk.Exists(filepath.Join(dir, ".git")) {
-			p.reads = append(p.reads, dir)
+			c.reads = append(c.reads, dir)
 		}
 	}
-	return p, hooks.Find(event) != ""
-}
-
-// runHooks runs both kinds: the file in the user's directory, and the commands in git's settings.
-const runHooks = `git -c core.hooksPath="$BATON_HOOKS" hook run --ignore-missing `
-
-func (s *Session) preCommitProbe(hooks git.Hooks) (probe, bool) {
-	return s.hookProbe(hooks, git.PreCommit, runHooks+git.PreCommit)
-}
-
-// PreCommit runs the pre-commit hook on a change, if there is one.
-func (s *Session) PreCommit(ctx context.Context, hooks git.Hooks, commit schema.Artifact) (outcome Outcome, err error) {
-	p, exists := s.preCommitProbe(hooks)
-	if !exists {
-		return outcome, nil
+	if event == git.CommitMsg {
+		name, email := s.runner.Ledger.Repo.User(ctx)
+		c.command = runCommitMsg
+		c.input = message
+		c.env = append(c.env, "BATON_MARK="+messageMark,
+			"GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+name, "GIT_COMMITTER_EMAIL="+email)
 	}
-	on, err := s.subject(ctx, commit.Base, commit.Hash, "")
+	return c
+}
+
+// PreCommit runs the pre-commit hook, if there is one, on a change.
+func (s *Session) PreCommit(ctx context.Context, hooks git.Hooks, commit schema.Artifact) (Outcome, error) {
+	_, outcome, err := s.runHook(ctx, hooks, git.PreCommit, commit, "")
+	return outcome, err
+}
+
+// CommitMsg runs the commit-msg hook, if there is one, and returns the message as the hook leaves it.
+func (s *Session) CommitMsg(ctx context.Context, hooks git.Hooks, commit schema.Artifact, message string) (string, Outcome, error) {
+	return s.runHook(ctx, hooks, git.CommitMsg, commit, message)
+}
+
+func (s *Session) runHook(ctx context.Context, hooks git.Hooks, event string, commit schema.Artifact, message string) (edited string, outcome Outcome, _ error) {
+	if hooks.Find(event) == "" {
+		return message, outcome, ctx.Err() // an interrupted search finds no hook either
+	}
+	on, err := s.target(ctx, commit.Base, commit.Hash, "")
 	if err != nil {
-		return outcome, err
+		return "", outcome, err
 	}
-	r, err := s.try(ctx, on, p)
+	c := s.hookCall(ctx, hooks, event, message)
+	r, err := s.runCached(ctx, on, c)
 	if err != nil {
-		return outcome, err
+		return "", outcome, err
 	}
-	return s.verdictOf(ctx, on, p, r)
-}
-
-func (s *Session) verdictOf(ctx context.Context, on subject, p probe, r result) (outcome Outcome, err error) {
 	outcome.add(r)
 	if r.Verdict == schema.VerdictPassed {
-		return outcome, nil
+		_, edited, _ = strings.Cut(r.ran.Output, messageMark)
+		return edited, outcome, nil
 	}
-	outcome.Failed = r.failure(p.name)
-	// What fails for a cause outside the change does so without it. A message is the same on any tree, so less counts there.
-	suspect := r.ran.ExitCode == notFound || r.advice != "" && p.input == ""
-	if r.setupErr == nil && !suspect {
-		return outcome, nil
+	outcome.Failed = r.failure(c.name)
+	// If the cause may lie outside the change, try the base too. A bad message fails on any tree, so for commit-msg the base tells less.
+	if r.setupErr != nil || r.ran.ExitCode == notFound || r.advice != "" && event == git.PreCommit {
+		err = s.failsOnBase(ctx, on, c, c.name, r)
 	}
-	return outcome, s.failsAnyway(ctx, on, p, p.name, r)
-}
-
-// messageMark stands between what the commit-msg hook prints, and the message as it leaves it.
-const messageMark = "\n--- the message ---\n"
-
-const judgeMessage = `cat > .git/COMMIT_EDITMSG && ` + runHooks + git.CommitMsg +
-	` -- .git/COMMIT_EDITMSG && printf %s "$BATON_MARK" && cat .git/COMMIT_EDITMSG`
-
-func (s *Session) commitMsgProbe(ctx context.Context, hooks git.Hooks, message string) (probe, bool) {
-	p, exists := s.hookProbe(hooks, git.CommitMsg, judgeMessage)
-	if !exists {
-		return p, false
-	}
-	name, email := s.runner.Ledger.Repo.User(ctx)
-	p.input = message
-	p.env = append(p.env, "BATON_MARK="+messageMark,
-		"GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+name, "GIT_COMMITTER_EMAIL="+email)
-	return p, true
-}
-
-// CommitMsg has the commit-msg hook, if there is one, judge a message, and returns that as the hook leaves it.
-func (s *Session) CommitMsg(ctx context.Context, hooks git.Hooks, commit schema.Artifact, message string) (string, Outcome, error) {
-	p, exists := s.commitMsgProbe(ctx, hooks, message)
-	if !exists {
-		return message, Outcome{}, nil
-	}
-	on, err := s.subject(ctx, commit.Base, commit.Hash, "")
-	if err != nil {
-		return "", Outcome{}, err
-	}
-	r, err := s.confirm(ctx, on, p)
-	if err != nil {
-		return "", Outcome{}, err
-	}
-	outcome, err := s.verdictOf(ctx, on, p, r)
-	_, edited, _ := strings.Cut(r.ran.Output, messageMark)
-	return edited, outcome, err
+	return "", outcome, err
 }

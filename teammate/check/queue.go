@@ -1,7 +1,7 @@
 package check
 
-// This file sends a check to a machine that checkers names. Any process may want one run, and only the
-// run's own is connected, so they meet in a folder.
+// This file sends a check to a joined machine. Any process may need a check run, but only the run's process is
+// connected to the machines, so jobs pass through a directory. If a file operation here fails, the hub runs the check.
 
 import (
 	"context"
@@ -17,7 +17,7 @@ import (
 	"baton/teammate"
 )
 
-// An job's file is its id, and how far it has come. Whoever waits for it holds its lock throughout.
+// A job's file is named by its id and its state. The process that waits for the job holds the file's lock.
 const (
 	askedSuffix = ".asked"
 	takenMark   = ".by-" // and the machine
@@ -34,94 +34,94 @@ func QueueOf(l *ledger.Ledger) Queue {
 	return Queue{dir: filepath.Join(l.LiveDir(), "checks"), locks: l.LockDir()}
 }
 
-func (t Queue) path(name string) string { return filepath.Join(t.dir, name) }
+func (q Queue) path(name string) string { return filepath.Join(q.dir, name) }
 
-func (t Queue) presence(machine string) string { return filepath.Join(t.locks, "checker-"+machine) }
+func (q Queue) machineLock(machine string) string { return filepath.Join(q.locks, "checker-"+machine) }
 
-func (t Queue) registered(machine string) bool { return disk.Held(t.presence(machine)) }
+func (q Queue) registered(machine string) bool { return disk.Held(q.machineLock(machine)) }
 
-// Register says that a machine takes checks, until resign is called or the process dies.
-func (t Queue) Register(machine string) (resign func()) {
-	resign, err := disk.LockWithin(time.Second, t.presence(machine), false)
-	if err != nil { // then the hub runs them
+// Register says that a machine takes checks, until unregister is called or the process dies.
+func (q Queue) Register(machine string) (unregister func()) {
+	unregister, err := disk.LockWithin(time.Second, q.machineLock(machine), false)
+	if err != nil { // the machine stays unregistered, so the hub runs the checks
 		return func() {}
 	}
-	return resign
+	return unregister
 }
 
-// Take gives a machine an job that is waiting, if there is one.
-func (t Queue) Take(machine string) (job teammate.CheckJob, ok bool) {
-	entries, _ := os.ReadDir(t.dir)
+// Take gives a machine a job that is waiting, if there is one.
+func (q Queue) Take(machine string) (job teammate.CheckJob, ok bool) {
+	entries, _ := os.ReadDir(q.dir)
 	for _, e := range entries {
 		id, asked := strings.CutSuffix(e.Name(), askedSuffix)
-		taken := t.path(id + takenMark + machine)
-		if !asked || os.Rename(t.path(e.Name()), taken) != nil {
+		taken := q.path(id + takenMark + machine)
+		if !asked || os.Rename(q.path(e.Name()), taken) != nil {
 			continue
 		}
 		if data, _ := os.ReadFile(taken); disk.Held(taken) && json.Unmarshal(data, &job) == nil {
 			return job, true
 		}
-		_ = os.Remove(taken) // whoever asked has died
+		_ = os.Remove(taken) // the process that asked has died
 	}
 	return job, false
 }
 
-// Awaited reports whether somebody still waits for an job that a machine has taken.
-func (t Queue) Awaited(machine, id string) bool { return disk.Held(t.path(id + takenMark + machine)) }
+// Awaited reports whether a process still waits for a job that a machine has taken.
+func (q Queue) Awaited(machine, id string) bool { return disk.Held(q.path(id + takenMark + machine)) }
 
-// A remoteReport job is a report, and who made it.
+// A remoteReport is a report, and the machine that made it.
 type remoteReport struct {
 	teammate.CheckReport
 	Machine string
 }
 
-// Return hands in a machine's report.
-func (t Queue) Return(machine, id string, report teammate.CheckReport) {
-	if t.Awaited(machine, id) {
-		data, _ := json.Marshal(remoteReport{CheckReport: report, Machine: machine})
-		disk.Cache(t.path(id+doneSuffix), data)
+// Return delivers a machine's report.
+func (q Queue) Return(machine, id string, report teammate.CheckReport) {
+	if q.Awaited(machine, id) {
+		data, _ := json.Marshal(remoteReport{CheckReport: report, Machine: machine}) // plain values always encode
+		disk.Cache(q.path(id+doneSuffix), data)
 	}
-	_ = os.Remove(t.path(id + takenMark + machine))
+	_ = os.Remove(q.path(id + takenMark + machine))
 }
 
-// send waits for one of some machines to run an job. It gives up when none is left that would.
-func (t Queue) send(ctx context.Context, job teammate.CheckJob, checkers []string) (back remoteReport, ok bool) {
-	draft := t.path(job.ID)
+// send waits for one of the checkers to run a job. It gives up when no checker that could is registered.
+func (q Queue) send(ctx context.Context, job teammate.CheckJob, checkers []string) (report remoteReport, ok bool) {
+	draft := q.path(job.ID)
 	unlock := disk.TryLock(draft)
 	if unlock == nil {
-		return back, false
+		return report, false
 	}
 	defer unlock()
-	defer t.clear(job.ID, checkers)
-	data, _ := json.Marshal(job)
+	defer q.clear(job.ID, checkers)
+	data, _ := json.Marshal(job) // plain values always encode
 	if os.WriteFile(draft, data, 0o644) != nil || os.Rename(draft, draft+askedSuffix) != nil {
-		return back, false
+		return report, false
 	}
 	for ctx.Err() == nil {
-		hopeful := t.underWay(job.ID, checkers) // asked first, since the report is written before the job is removed
+		pending := q.isPending(job.ID, checkers) // asked first, since the report is written before the job is removed
 		if data, err := os.ReadFile(draft + doneSuffix); err == nil {
-			return back, json.Unmarshal(data, &back) == nil
+			return report, json.Unmarshal(data, &report) == nil
 		}
-		if !hopeful {
+		if !pending {
 			break
 		}
 		time.Sleep(queuePoll)
 	}
-	return back, false
+	return report, false
 }
 
-func (t Queue) underWay(id string, checkers []string) bool {
-	waiting := disk.Exists(t.path(id + askedSuffix))
+func (q Queue) isPending(id string, checkers []string) bool {
+	waiting := disk.Exists(q.path(id + askedSuffix))
 	return slices.ContainsFunc(checkers, func(machine string) bool {
-		return (waiting || disk.Exists(t.path(id+takenMark+machine))) && t.registered(machine)
+		return (waiting || disk.Exists(q.path(id+takenMark+machine))) && q.registered(machine)
 	})
 }
 
-func (t Queue) clear(id string, checkers []string) {
+func (q Queue) clear(id string, checkers []string) {
 	for _, suffix := range []string{"", askedSuffix, doneSuffix} {
-		_ = os.Remove(t.path(id + suffix))
+		_ = os.Remove(q.path(id + suffix))
 	}
 	for _, machine := range checkers {
-		_ = os.Remove(t.path(id + takenMark + machine))
+		_ = os.Remove(q.path(id + takenMark + machine))
 	}
 }

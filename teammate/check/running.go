@@ -1,6 +1,6 @@
 package check
 
-// This file says which checks are running now. The journal has each only once it has ended.
+// This file says which checks are running now. The journal records a check only when it has ended.
 
 import (
 	"crypto/rand"
@@ -25,7 +25,8 @@ type Running struct {
 
 func runningDir(l *ledger.Ledger) string { return filepath.Join(l.LiveDir(), "checking") }
 
-// markRunning says that a member has begun a check, until done is called or the process dies.
+// markRunning lists a member's check as running, until done is called or the process dies.
+// The list is only for display, so a failure to write or read it is ignored.
 func markRunning(l *ledger.Ledger, member, task, command string) (done func()) {
 	path := filepath.Join(runningDir(l), rand.Text())
 	unlock := disk.TryLock(path)

@@ -1,11 +1,12 @@
 package check
 
-// This file bounds how many checks run at once, and lets one run with no other beside it, since two may want one port or one database.
+// This file limits how many checks run at once, across processes. A check can also run alone, since two may want one port or one database.
 
 import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -14,38 +15,40 @@ import (
 	"baton/ledger/disk"
 )
 
-// acquire waits for a place among the repository's running checks, or for all of them to end.
-// leave says whether another ran meanwhile.
-func (r Runner) acquire(ctx context.Context, alone bool) (leave func() (crowded bool), err error) {
-	room := filepath.Join(filepath.Dir(r.Ledger.Dir), ".locks", "checks")
-	giveSlot, err := takeSlot(ctx, room, r.Team.Limits.Checks)
+// acquire waits until a call may run, and lists it as running until release is called.
+// release reports whether another check ran in parallel.
+func (s *Session) acquire(ctx context.Context, c call, alone bool) (release func() (parallel bool), err error) {
+	semaphore := filepath.Join(filepath.Dir(s.runner.Ledger.Dir), ".locks", "checks")
+	freeSlot, err := takeSlot(ctx, semaphore, s.runner.Team.Limits.Checks)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("waiting to run %s: %w", c.name, err)
 	}
-	leaveRoom, err := passGate(ctx, room, alone)
+	leave, err := passGate(ctx, semaphore, alone)
 	if err != nil {
-		giveSlot()
-		return nil, err
+		freeSlot()
+		return nil, fmt.Errorf("waiting to run %s: %w", c.name, err)
 	}
+	unlist := markRunning(s.runner.Ledger, s.runner.Member, s.task.ID, c.name)
 	return func() bool {
-		defer giveSlot()
-		return leaveRoom()
+		defer freeSlot()
+		unlist()
+		return leave()
 	}, nil
 }
 
-// takeSlot waits until fewer than so many checks are running. 0 is no limit.
-func takeSlot(ctx context.Context, room string, slots int) (giveBack func(), err error) {
+// takeSlot waits until fewer than slots checks are running. 0 is no limit.
+func takeSlot(ctx context.Context, semaphore string, slots int) (free func(), err error) {
 	if slots == 0 {
 		return func() {}, nil
 	}
-	leaveLine, err := disk.Lock(ctx, room+"-line", false)
+	leaveQueue, err := disk.Lock(ctx, semaphore+"-queue", false)
 	if err != nil {
 		return nil, err
 	}
-	defer leaveLine()
+	defer leaveQueue()
 	for {
 		for i := range slots {
-			if unlock := disk.TryLock(room + "-" + strconv.Itoa(i)); unlock != nil {
+			if unlock := disk.TryLock(semaphore + "-" + strconv.Itoa(i)); unlock != nil {
 				return unlock, nil
 			}
 		}
@@ -57,26 +60,27 @@ func takeSlot(ctx context.Context, room string, slots int) (giveBack func(), err
 	}
 }
 
-func passGate(ctx context.Context, room string, alone bool) (leave func() (crowded bool), err error) {
-	passDoor, err := disk.Lock(ctx, room+"-door", false) // one who waits to be alone keeps newcomers out
+// passGate takes the semaphore's lock: shared, or exclusive to run alone.
+func passGate(ctx context.Context, semaphore string, alone bool) (leave func() (parallel bool), err error) {
+	openGate, err := disk.Lock(ctx, semaphore+"-gate", false) // a check that waits to run alone keeps new checks out
 	if err != nil {
 		return nil, err
 	}
-	defer passDoor()
+	defer openGate()
 	occupied := true
-	if unlock := disk.TryLock(room); unlock != nil {
+	if unlock := disk.TryLock(semaphore); unlock != nil {
 		occupied = false
 		unlock()
 	}
-	unlock, err := disk.Lock(ctx, room, !alone)
+	unlock, err := disk.Lock(ctx, semaphore, !alone)
 	if err != nil {
 		return nil, err
 	}
-	me := rand.Text()
-	disk.Note(room+"-latest", me)
+	id := rand.Text()
+	disk.Note(semaphore+"-latest", id)
 	return func() bool {
 		defer unlock()
-		latest, _ := os.ReadFile(room + "-latest")
-		return !alone && (occupied || !bytes.HasPrefix(latest, []byte(me)))
+		latest, _ := os.ReadFile(semaphore + "-latest") // if that fails, assume that another check ran
+		return !alone && (occupied || !bytes.HasPrefix(latest, []byte(id)))
 	}, nil
 }

@@ -18,20 +18,20 @@ import (
 
 // Session is the checks of one submission or landing. It keeps a worktree for them until it ends.
 type Session struct {
-	NoRetry bool // a failure is not tried again
+	NoRetry bool // a failure is not run again
 
-	runner Runner
-	task   *schema.Task
-	stage  Stage
-	role   schema.Role
-	cache  *resultCache
-	warms  bool // its checks are those at the start of a run
+	runner      Runner
+	task        *schema.Task
+	stage       Stage
+	role        schema.Role
+	cache       *resultCache
+	warmsCaches bool // its checks run on the base at the start of a run, and may fill the shared build caches
 
 	worktree string // its name, once there is one
 	release  func()
 }
 
-// End gives the session's worktree back. It takes one again if it needs to.
+// End releases the session's worktree. A later check of the session takes a worktree again.
 func (s *Session) End() {
 	if s.release != nil {
 		s.release()
@@ -46,20 +46,20 @@ const (
 	OnOldTests = "c"
 )
 
-// A subject is what a command runs on.
-type subject struct {
-	head, tree string // with no tree, it is the person's folder
-	mark       string
-	trusted    bool // its commands are the person's own, and are not confined
+// A target is what a command runs on.
+type target struct {
+	head, tree string // with no tree, the target is the user's checkout
+	mark       string // OnBase, OnNewTests, OnOldTests or ""
+	trusted    bool   // its commands are the user's own, and run outside the sandbox
 }
 
-func (s *Session) subject(ctx context.Context, head, files, mark string) (subject, error) {
+func (s *Session) target(ctx context.Context, head, files, mark string) (target, error) {
 	tree, err := s.runner.Ledger.Repo.TreeOf(ctx, files)
-	return subject{head: head, tree: tree, mark: mark}, err
+	return target{head: head, tree: tree, mark: mark}, err
 }
 
-// A probe is a check or a hook.
-type probe struct {
+// A call is a check or a hook, with what it needs to run.
+type call struct {
 	name, command string
 	input         string
 	env           []string
@@ -67,118 +67,123 @@ type probe struct {
 	programs      []string // the user's commands that it runs
 }
 
-// A result is how a probe ended.
+func checkCall(command string) call { return call{name: command, command: command} }
+
+// A result is how a call ended.
 type result struct {
 	schema.Run
 	output   string // as it is recorded
 	ran      sandbox.Result
-	advice   string
+	advice   string        // what in the sandbox may have made it fail
+	parallel bool          // another check ran at the same time
 	setupErr error         // it could not be run, since setup failed
 	remote   *remoteReport // nil unless a checker ran it
 }
 
-// try returns how a check ends on a tree. What is known already is not run again.
-func (s *Session) try(ctx context.Context, on subject, p probe) (result, error) {
-	if on.tree == "" {
-		return s.confirm(ctx, on, p)
+// runCached returns the result of a call on a tree, from the cache if possible.
+func (s *Session) runCached(ctx context.Context, on target, c call) (result, error) {
+	if on.tree == "" || c.input != "" {
+		return s.runWithRetry(ctx, on, c)
 	}
-	key := schema.Sum(fmt.Appendln(nil, on.tree, s.role.Offline, p.command, p.env, p.programs))
+	key := schema.Sum(fmt.Appendln(nil, on.tree, s.role.Offline, c.command, c.env, c.programs))
 	unlock, err := s.cache.lock(ctx, key)
 	if err != nil {
-		return result{}, err
+		return result{}, fmt.Errorf("waiting for another run of %s: %w", c.name, err)
 	}
 	defer unlock()
-	known, ok := s.cache.recall(key)
+	known, ok := s.cache.get(key)
 	if ok && (known.Verdict == schema.VerdictPassed || on.mark != "") { // a change that has failed may pass another time
 		output, err := s.runner.Ledger.Object(known.Output)
 		s.runner.Ledger.WarnIf(err) // the verdict stands without it
 		return result{Run: known, output: string(output)}, nil
 	}
-	r, err := s.confirm(ctx, on, p)
+	r, err := s.runWithRetry(ctx, on, c)
 	if err == nil && (r.Verdict != schema.VerdictUnclear || on.mark != "") {
-		s.cache.note(key, r.Run)
+		s.cache.put(key, r.Run)
 	}
 	return r, err
 }
 
-// confirm runs a probe, and if that fails, runs it again.
-func (s *Session) confirm(ctx context.Context, on subject, p probe) (result, error) {
-	first, crowded, err := s.run(ctx, on, p, false)
+// runWithRetry runs a call, and runs it again if the first failure may be a flake or a clash with another check.
+func (s *Session) runWithRetry(ctx context.Context, on target, c call) (result, error) {
+	first, err := s.run(ctx, on, c, false)
 	if err != nil || first.setupErr != nil {
 		return first, err
 	}
-	once := s.onceWillDo(on, first.ran, crowded)
-	if err := s.report(ctx, on, p, &first, schema.CheckRecord{}); err != nil || once {
+	if err := s.report(ctx, on, c, &first, schema.CheckRecord{}); err != nil || s.isFinal(on, first) {
 		return first, err
 	}
-	second, stillCrowded, err := s.run(ctx, on, p, s.mustBeAlone(on, first.ran))
+	second, err := s.run(ctx, on, c, s.mustBeAlone(on, first.ran))
 	if err != nil || second.setupErr != nil {
 		return second, err
 	}
-	second.Flaky = second.Verdict == schema.VerdictPassed && !crowded
+	second.Flaky = second.Verdict == schema.VerdictPassed && !first.parallel
 	if failed(first.ran) && failed(second.ran) {
 		second.Verdict = schema.VerdictFailed
 	}
-	return second, s.report(ctx, on, p, &second, schema.CheckRecord{Again: first.Event, Parallel: stillCrowded, Flaky: second.Flaky})
+	return second, s.report(ctx, on, c, &second, schema.CheckRecord{Again: first.Event, Parallel: second.parallel, Flaky: second.Flaky})
 }
 
-// onceWillDo reports whether a probe's first result stands.
-func (s *Session) onceWillDo(on subject, first sandbox.Result, crowded bool) bool {
-	// A model is told of a failure, and that costs it nothing. Nor is time spent twice on what only ran out of it.
-	costless := s.stage == AtSubmit && on.mark == "" && s.task.Exec == ""
-	return first.Fault == "" || s.NoRetry || !crowded && (costless || first.ExitCode < 0)
+// isFinal reports whether a call's first result stands.
+func (s *Session) isFinal(on target, first result) bool {
+	costless := s.stage == AtSubmit && on.mark == "" && s.task.Exec == "" // the author can simply submit again
+	timedOut := first.ran.ExitCode < 0
+	return first.ran.Fault == "" || s.NoRetry || !first.parallel && (costless || timedOut)
 }
 
-// mustBeAlone reports whether a probe that has failed is to be repeated with no other check running, for which
-// the whole team waits. Every proven task fails without its code, so that failure is repeated in parallel
-// unless checks can meet on a port or in a service.
-func (s *Session) mustBeAlone(on subject, first sandbox.Result) bool {
+// mustBeAlone reports whether a failed call must be repeated with no other check running, which makes
+// the whole team wait. Every proven task fails without its code, so that failure is repeated in parallel
+// unless checks share ports and services.
+func (s *Session) mustBeAlone(on target, first sandbox.Result) bool {
 	return on.mark != OnNewTests || !failed(first) || !s.runner.Team.Policy().Isolated()
 }
 
-// failed reports whether a command ended by itself, and not well. A shell tells of a kill with this status.
+// failed reports whether a command exited with an error, and was not killed or timed out.
 func failed(r sandbox.Result) bool {
-	const killed = 128 + 9
+	const killed = 128 + 9 // how a shell reports SIGKILL
 	return r.ExitCode > 0 && r.ExitCode != killed
 }
 
-// run runs a probe once, and says whether another ran beside it.
-func (s *Session) run(ctx context.Context, on subject, p probe, alone bool) (_ result, crowded bool, _ error) {
-	if r, crowded, sent := s.runRemote(ctx, on, p, alone); sent {
-		return r, crowded, nil
+// run runs a call once: on a checker if one takes it, or else on this machine.
+func (s *Session) run(ctx context.Context, on target, c call, alone bool) (r result, err error) {
+	r, ok := s.runRemote(ctx, on, c, alone)
+	if !ok {
+		r, err = s.runLocal(ctx, on, c, alone)
 	}
-	r := result{Run: schema.Run{Verdict: schema.VerdictUnclear, Tree: on.tree}}
-	shell, err := s.place(ctx, on)
-	if schema.Code(err) == schema.CodeSetupFailed {
-		r.setupErr = err
-		return r, false, nil
-	}
-	if err != nil {
-		return r, false, err
-	}
-	shell.Offline = s.role.Offline
-	shell.Warm = s.warms
-	shell.Env = slices.Concat(shell.Env, p.env)
-	shell.Read = slices.Concat(shell.Read, p.reads)
-	shell.Programs = slices.Concat(shell.Programs, p.programs)
-	leave, err := s.runner.acquire(ctx, alone)
-	if err != nil {
-		return r, false, err
-	}
-	done := markRunning(s.runner.Ledger, s.runner.Member, s.task.ID, p.name)
-	r.ran, err = shell.Run(ctx, cmp.Or(shell.Worktree, s.runner.Ledger.Root), p.command, p.input)
-	done()
-	crowded = leave()
-	r.advice = shell.Explain(r.ran)
-	if r.ran.Fault == "" {
+	r.Run = schema.Run{Verdict: schema.VerdictUnclear, Tree: on.tree}
+	if r.setupErr == nil && r.ran.Fault == "" {
 		r.Verdict = schema.VerdictPassed
 	}
-	return r, crowded, err
+	if err := cmp.Or(err, ctx.Err()); err != nil { // an interrupted run has no result
+		return result{}, err
+	}
+	return r, nil
 }
 
-// report stores a probe's output, and tells the observer of its result. record says whether it repeats a failure.
-func (s *Session) report(ctx context.Context, on subject, p probe, r *result, record schema.CheckRecord) (err error) {
-	record.Command = p.name
+func (s *Session) runLocal(ctx context.Context, on target, c call, alone bool) (result, error) {
+	shell, err := s.prepare(ctx, on)
+	if schema.Code(err) == schema.CodeSetupFailed {
+		return result{setupErr: err}, nil
+	}
+	if err != nil {
+		return result{}, err
+	}
+	shell.Offline = s.role.Offline
+	shell.Warm = s.warmsCaches
+	shell.Env = slices.Concat(shell.Env, c.env)
+	shell.Read = slices.Concat(shell.Read, c.reads)
+	shell.Programs = slices.Concat(shell.Programs, c.programs)
+	release, err := s.acquire(ctx, c, alone)
+	if err != nil {
+		return result{}, err
+	}
+	ran, err := shell.Run(ctx, cmp.Or(shell.Worktree, s.runner.Ledger.Root), c.command, c.input)
+	return result{ran: ran, parallel: release(), advice: shell.Explain(ran)}, err
+}
+
+// report stores a call's output, and gives the observer its result. For a repeated run, record holds the details of the repeat.
+func (s *Session) report(ctx context.Context, on target, c call, r *result, record schema.CheckRecord) (err error) {
+	record.Command = c.name
 	record.Result = cmp.Or(r.ran.Fault, schema.Passed)
 	record.Tree = on.tree
 	record.On = on.mark
@@ -190,24 +195,24 @@ func (s *Session) report(ctx context.Context, on subject, p probe, r *result, re
 	if unconfined {
 		record.Sandbox = schema.Off
 	}
-	r.output = fmt.Sprintf("$ %s\n%s\n[%s]\n", p.name, strings.TrimSpace(r.ran.Output), record.Result)
+	r.output = fmt.Sprintf("$ %s\n%s\n[%s]\n", c.name, strings.TrimSpace(r.ran.Output), record.Result)
 	record.Output, err = s.runner.Ledger.Put(schema.Output, []byte(r.output))
 	if err != nil {
-		return fmt.Errorf("storing the output of %s: %w", p.name, err)
+		return fmt.Errorf("storing the output of %s: %w", c.name, err)
 	}
 	r.Output = record.Output.Hash
 	r.Event, err = s.runner.Observer.Checked(ctx, s.task.ID, record)
 	return err
 }
 
-// place lays a clean copy of a subject out, and returns the shell that owns it.
-func (s *Session) place(ctx context.Context, on subject) (sandbox.Shell, error) {
+// prepare checks out a clean copy of a target, and returns the shell that runs commands there.
+func (s *Session) prepare(ctx context.Context, on target) (sandbox.Shell, error) {
 	setup := s.runner.Worktrees.SetupConfig(s.runner.Team, s.runner.Member)
 	setup.Shell.Check = true
 	if on.tree == "" {
 		return s.runner.Worktrees.InCheckout(setup.Shell, on.trusted), nil
 	}
-	if err := s.borrow(); err != nil {
+	if err := s.lockWorktree(); err != nil {
 		return sandbox.Shell{}, err
 	}
 	tree, err := s.runner.Worktrees.Prepare(ctx, s.worktree, workspace.Order{Commit: on.head, Files: on.tree, ForCheck: true}, setup)
@@ -217,12 +222,12 @@ func (s *Session) place(ctx context.Context, on subject) (sandbox.Shell, error) 
 	return tree.Shell(setup.Shell), nil
 }
 
-// borrow takes a free worktree of those kept for checks.
-func (s *Session) borrow() error {
+// lockWorktree takes a free worktree of those kept for checks.
+func (s *Session) lockWorktree() error {
 	const most = 256
 	for i := 1; s.release == nil; i++ {
 		if i > most {
-			return fmt.Errorf("no lock under %s can be taken", s.runner.Ledger.Dir)
+			return fmt.Errorf("cannot lock any worktree for checks: make %s writable", s.runner.Ledger.Dir)
 		}
 		s.worktree = "_check-" + strconv.Itoa(i) // no member can have this name
 		s.release = disk.TryLock(s.runner.Worktrees.LockPath(s.worktree))

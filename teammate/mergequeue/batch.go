@@ -5,6 +5,7 @@ package mergequeue
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"baton/ledger/disk"
@@ -13,14 +14,17 @@ import (
 	"baton/teammate/config"
 )
 
-// A round takes some approved tasks as far as they can go.
+// landings is a batch: each change is stacked on the one before.
+type landings []*landing
+
+// A round takes a set of approved tasks as far as they can go.
 type round struct {
-	queue  Queue
+	Queue
 	runner check.Runner
 
-	waiting  []*landing
-	suspects int // so many of the first that wait have failed together
-	setbacks int // tries in a row in which something moved
+	waiting  landings
+	suspects int // how many tasks at the front of waiting have failed together
+	retries  int // tries in a row in which a task or the branch changed
 	landed   bool
 	errs     []error
 }
@@ -34,10 +38,10 @@ func (r *round) run(ctx context.Context) error {
 		err := r.try(ctx, batch)
 		moved := errors.Is(err, errMoved) || errors.Is(err, errStuck)
 		if !moved {
-			r.setbacks = 0
+			r.retries = 0
 		}
-		if moved && r.setbacks < maxTries {
-			r.setbacks++
+		if moved && r.retries < maxTries {
+			r.retries++
 		} else if err != nil {
 			r.drop(ctx, err, batch...)
 		}
@@ -46,8 +50,8 @@ func (r *round) run(ctx context.Context) error {
 }
 
 // drop takes tasks out of the round, with what kept them from landing, if anything did.
-func (r *round) drop(ctx context.Context, why error, landings ...*landing) {
-	for _, l := range landings {
+func (r *round) drop(ctx context.Context, why error, dropped ...*landing) {
+	for _, l := range dropped {
 		i := slices.Index(r.waiting, l)
 		if i < 0 {
 			continue
@@ -56,8 +60,8 @@ func (r *round) drop(ctx context.Context, why error, landings ...*landing) {
 		if i < r.suspects {
 			r.suspects--
 		}
-		r.errs = append(r.errs, r.queue.settle(ctx, l, why))
-		if t, _ := r.queue.Ledger.Task(l.task.ID); t != nil && t.State == schema.Completed {
+		r.errs = append(r.errs, l.settle(ctx, why))
+		if t, err := r.Ledger.Task(l.task.ID); err == nil && t.State == schema.Completed {
 			r.landed = true
 		}
 	}
@@ -65,18 +69,17 @@ func (r *round) drop(ctx context.Context, why error, landings ...*landing) {
 
 // size returns how many tasks the next batch may have.
 func (r *round) size() int {
-	team := r.queue.Team
 	switch {
-	case team.Land == config.LandBranch: // each has a branch of its own
+	case r.Team.Land == config.LandBranch: // each task has a branch of its own
 		return 1
 	case r.suspects > 0:
 		return max(r.suspects/2, 1)
 	}
-	return team.Limits.Landing.Batch
+	return r.Team.Limits.Landing.Batch
 }
 
-// stack returns the next batch, each change on the one before. It deals with the tasks that need no place in one.
-func (r *round) stack(ctx context.Context) (batch []*landing) {
+// stack returns the next batch. It finishes or drops the tasks that cannot be in a batch.
+func (r *round) stack(ctx context.Context) (batch landings) {
 	size := r.size()
 	for _, l := range slices.Clone(r.waiting) {
 		if len(batch) == size {
@@ -84,9 +87,9 @@ func (r *round) stack(ctx context.Context) (batch []*landing) {
 		}
 		err := r.place(ctx, l, batch)
 		switch {
-		case errors.Is(err, errNotOnThis):
-		case errors.Is(err, errMoved) && r.setbacks < maxTries:
-			r.setbacks++
+		case errors.Is(err, errNextBatch):
+		case errors.Is(err, errMoved) && r.retries < maxTries:
+			r.retries++
 		case err != nil || l.merged.Hash == "":
 			r.drop(ctx, err, l)
 		default:
@@ -96,46 +99,56 @@ func (r *round) stack(ctx context.Context) (batch []*landing) {
 	return batch
 }
 
-// place puts a task on top of a batch, or else deals with it.
-func (r *round) place(ctx context.Context, l *landing, batch []*landing) error {
+// place puts a task on top of a batch, or else finishes it or gives it a notice.
+func (r *round) place(ctx context.Context, l *landing, batch landings) error {
 	l.merged = schema.Artifact{}
 	if landable, err := l.load(r.runner); !landable {
 		return err
 	}
-	if dealt, err := l.finishInPlace(ctx); dealt {
-		return err
+	if l.change.Hash == "" {
+		return l.completeInPlace(ctx, l.task.Artifacts, "")
+	}
+	l.tip = l.repo.Tip(ctx, l.task.Branch)
+	if l.tip == "" {
+		return l.wait(ctx, "approved, but its branch %q is gone: create it again", l.task.Branch)
+	}
+	if l.task.Awaiting != "" {
+		return l.awaitMerge(ctx)
+	}
+	if commit := l.onBranch(ctx); commit != "" {
+		return l.completeInPlace(ctx, l.task.Artifacts, commit)
 	}
 	if len(batch) == 0 {
 		return l.stackOn(ctx, l.tip)
 	}
 	below := batch[len(batch)-1]
 	if below.task.Branch != l.task.Branch || below.tip != l.tip {
-		return errNotOnThis
+		return errNextBatch
 	}
 	return l.stackOn(ctx, below.merged.Hash)
 }
 
-// try lands a batch, or takes out of the round what stands in its way, or narrows down which task that is.
-func (r *round) try(ctx context.Context, batch []*landing) error {
-	for _, step := range []func(context.Context, []*landing) (bool, error){r.clear, r.check, r.accept, r.commit} {
+// try lands a batch. If it cannot, it drops the tasks at fault, or marks the batch to be halved.
+func (r *round) try(ctx context.Context, batch landings) error {
+	for _, step := range []func(context.Context, landings) (bool, error){r.safe, r.check, r.accept, r.commit} {
 		if ok, err := step(ctx, batch); !ok {
 			return err
 		}
 	}
-	if r.queue.Team.Land == config.LandBranch {
+	if r.Team.Land == config.LandBranch {
 		r.drop(ctx, batch[0].offer(ctx), batch[0])
 		return nil
 	}
-	if err := advance(ctx, r.queue.Journal, batch); err != nil {
+	if _, err := r.Journal.Write(ctx, batch.announce, batch.complete); err != nil {
 		return err
 	}
 	r.drop(ctx, nil, batch...)
 	return nil
 }
 
-// clear reports whether the batch would harm none of the person's work. The tasks that would, wait.
-func (r *round) clear(ctx context.Context, batch []*landing) (bool, error) {
-	if r.queue.Team.Land == config.LandBranch {
+// safe reports whether the batch leaves the user's uncommitted work alone. A task that would not has to wait.
+func (r *round) safe(ctx context.Context, batch landings) (bool, error) {
+	if r.Team.Land == config.LandBranch {
 		return true, nil
 	}
 	top := batch[len(batch)-1]
@@ -156,11 +169,11 @@ func (r *round) clear(ctx context.Context, batch []*landing) (bool, error) {
 	return all, nil
 }
 
-// check runs each task's checks on the top of the batch. A command that several have runs once.
-func (r *round) check(ctx context.Context, batch []*landing) (bool, error) {
+// check runs each task's checks on the top of the batch. A command that several tasks have runs once.
+func (r *round) check(ctx context.Context, batch landings) (bool, error) {
 	top := batch[len(batch)-1].merged
 	for _, l := range batch {
-		l.session.NoRetry = r.suspects > 0 && len(batch) > 1 // nobody is blamed for this failure
+		l.session.NoRetry = r.suspects > 0 && len(batch) > 1 // a failure only halves the batch again
 		top.Paths = l.merged.Paths
 		if err := l.check(ctx, []schema.Artifact{top}); err != nil {
 			r.drop(ctx, err, l)
@@ -171,7 +184,9 @@ func (r *round) check(ctx context.Context, batch []*landing) (bool, error) {
 			continue
 		}
 		if len(batch) > 1 {
-			r.suspect(batch)
+			others := slices.DeleteFunc(r.waiting, func(l *landing) bool { return slices.Contains(batch, l) })
+			r.waiting = slices.Concat(batch, others) // the batch goes first, to be halved
+			r.suspects = len(batch)
 			return false, nil
 		}
 		r.drop(ctx, l.reject(ctx, l.outcome.Events, l.outcome.Failed), l)
@@ -181,15 +196,8 @@ func (r *round) check(ctx context.Context, batch []*landing) (bool, error) {
 	return true, nil
 }
 
-// suspect puts a batch that has failed first in line, to be halved.
-func (r *round) suspect(batch []*landing) {
-	others := slices.DeleteFunc(r.waiting, func(l *landing) bool { return slices.Contains(batch, l) })
-	r.waiting = slices.Concat(batch, others)
-	r.suspects = len(batch)
-}
-
 // accept reports whether every task of a batch that has passed can land.
-func (r *round) accept(ctx context.Context, batch []*landing) (all bool, _ error) {
+func (r *round) accept(ctx context.Context, batch landings) (all bool, _ error) {
 	all = true
 	for _, l := range batch {
 		ok, err := l.accept(ctx)
@@ -205,18 +213,18 @@ func (r *round) accept(ctx context.Context, batch []*landing) (all bool, _ error
 }
 
 // commit makes the batch's commits, and reports whether it could.
-func (r *round) commit(ctx context.Context, batch []*landing) (bool, error) {
+func (r *round) commit(ctx context.Context, batch landings) (bool, error) {
 	parent := batch[0].tip
-	policy := policyOf(ctx, batch[0].repo)
+	signed := batch[0].repo.Signs(ctx)
 	for _, l := range batch {
-		if err := l.commit(ctx, parent, policy); err != nil {
+		if err := l.commit(ctx, parent, signed); err != nil {
 			r.drop(ctx, err, l)
 			return false, nil
 		}
 		parent = l.merged.Hash
 	}
 	if err := batch[0].repo.Pin(ctx, parent); err != nil {
-		return false, err
+		return false, fmt.Errorf("keeping the batch from git's garbage collection: %w", err)
 	}
 	err := disk.Step("land.committed", parent)
 	return err == nil, err

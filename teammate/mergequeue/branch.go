@@ -1,6 +1,6 @@
 package mergequeue
 
-// This file moves the person's branch, and their checkout with it.
+// This file moves the user's branch, and the user's checkout with it.
 
 import (
 	"context"
@@ -17,7 +17,7 @@ import (
 	"baton/teammate/prose"
 )
 
-// indexLockWait is how long a landing waits for a git command of the person's to end.
+// indexLockWait is how long a landing waits for one of the user's git commands to end.
 const indexLockWait = 2 * time.Second
 
 var errStuck = errors.New("git could not move the branch")
@@ -32,7 +32,7 @@ func (l *landing) checkout(ctx context.Context) *git.Repo {
 	return nil
 }
 
-// obstacle says why changing those paths now would harm the person's work, or "".
+// obstacle returns why changing the paths now would harm the user's work, or "".
 func (l *landing) obstacle(ctx context.Context, tree string, paths []string) string {
 	const busy = "approved, and waits to land until git has finished "
 	checkout := l.checkout(ctx)
@@ -61,18 +61,18 @@ func awaitIndex(checkout *git.Repo) string {
 	return checkout.Operation()
 }
 
-// A collision is a path in which the person has uncommitted work.
+// A collision is a path in which the user has uncommitted work.
 type collision struct {
 	path   string
 	status byte // of its file, as git status has it
 }
 
-// collisions returns the first few of the paths in which the person has uncommitted work.
+// collisions returns the first few of the paths in which the user has uncommitted work.
 func collisions(ctx context.Context, checkout *git.Repo, tree string, paths []string) (found []collision) {
 	const enough = 8
 	for part := range slices.Chunk(paths, 500) {
-		dirty, _ := checkout.Status(ctx, git.NoSubmodules, part...)
-		for _, c := range inTheWay(checkout, dirty, part) {
+		dirty, _ := checkout.Status(ctx, git.NoSubmodules, part...) // if this fails, the fast-forward still refuses to overwrite work
+		for _, c := range colliding(checkout, dirty, part) {
 			// A merge that was killed may have left its own files staged.
 			differs, err := checkout.Staged(ctx, tree, c.path)
 			if c.status != ' ' || len(differs) > 0 || err != nil {
@@ -86,12 +86,12 @@ func collisions(ctx context.Context, checkout *git.Repo, tree string, paths []st
 	return found
 }
 
-// inTheWay reads what git status says of some paths. It names an ignored folder even if they are not in it yet.
-func inTheWay(checkout *git.Repo, entries []git.FileStatus, paths []string) (found []collision) {
+// colliding returns the entries of git status that collide with paths. git lists an ignored directory even if none of the paths exists in it yet.
+func colliding(checkout *git.Repo, entries []git.FileStatus, paths []string) (found []collision) {
 	for _, entry := range entries {
 		c := collision{path: entry.Path, status: entry.Code}
-		folder, isFolder := strings.CutSuffix(c.path, "/")
-		if !isFolder || !slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path, folder+"/") }) {
+		dir, isDir := strings.CutSuffix(c.path, "/")
+		if !isDir || !slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path, dir+"/") }) {
 			found = append(found, c)
 			continue
 		}
@@ -104,7 +104,7 @@ func inTheWay(checkout *git.Repo, entries []git.FileStatus, paths []string) (fou
 	return found
 }
 
-// stashCommand returns the command that stashes just those paths. A plain git stash would take the task file too.
+// stashCommand returns the command that stashes just those paths. A plain git stash would stash the task file too.
 func stashCommand(found []collision) string {
 	var flag, paths string
 	for _, c := range found {
@@ -119,18 +119,9 @@ func stashCommand(found []collision) string {
 	return "git stash push" + flag + " --" + paths
 }
 
-// advance moves the branch to the top of a batch, under the ledger's lock. The journal first says where to,
+// announce is the first step of moving the branch. It records each task's commit, unless a task or the branch has changed,
 // so that after a crash the next write can complete the tasks whose commits are on the branch.
-func advance(ctx context.Context, journal Journal, batch []*landing) error {
-	_, err := journal.Write(ctx,
-		func(ctx context.Context, b *schema.Board) ([]schema.Event, error) { return announce(ctx, b, batch) },
-		func(ctx context.Context, b *schema.Board) ([]schema.Event, error) { return complete(ctx, b, batch) },
-	)
-	return err
-}
-
-// announce returns the events that name each task's commit, unless a task or the branch has changed.
-func announce(ctx context.Context, b *schema.Board, batch []*landing) (events []schema.Event, _ error) {
+func (batch landings) announce(ctx context.Context, b *schema.Board) (events []schema.Event, _ error) {
 	top := batch[len(batch)-1]
 	if top.repo.Tip(ctx, top.task.Branch) != top.tip {
 		return nil, errMoved
@@ -146,8 +137,8 @@ func announce(ctx context.Context, b *schema.Board, batch []*landing) (events []
 	return events, nil
 }
 
-// complete moves the branch, and returns the events that complete the tasks.
-func complete(ctx context.Context, b *schema.Board, batch []*landing) (events []schema.Event, _ error) {
+// complete is the second step. It moves the branch to the top of the batch, and completes the tasks.
+func (batch landings) complete(ctx context.Context, b *schema.Board) (events []schema.Event, _ error) {
 	for _, l := range batch {
 		l.task = b.Task(l.task.ID)
 	}
@@ -183,5 +174,5 @@ func (l *landing) move(ctx context.Context, commit string) error {
 		return err
 	}
 	awaitIndex(checkout)
-	return errors.Join(err, undoHalf(ctx, checkout, l.tip, commit))
+	return errors.Join(err, restoreCheckout(ctx, checkout, l.tip, commit))
 }

@@ -1,6 +1,6 @@
 package mergequeue
 
-// This file grades a change again, if the checks or the person ask more of it than at its submission.
+// This file grades a change again, if the checks or the need for proof have changed since its submission.
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 	"baton/schema"
 )
 
-// holdsOfContent rest on what a change holds, and not on its checks, so a new grade keeps them.
+// holdsOfContent depend on what a change contains, and not on its checks, so a new grade keeps them.
 var holdsOfContent = []string{schema.HoldNoChange, schema.HoldSecret, schema.HoldMask}
 
 // regrade brings the task's grade up to date with the checks that have just passed.
@@ -26,7 +26,7 @@ func (l *landing) regrade(ctx context.Context) error {
 				g.Holds = append(g.Holds, hold)
 			}
 		}
-		return l.graded(ctx, g)
+		return l.record(ctx, schema.NewGraded(t.ID, g).CausedBy(l.outcome.Events...))
 	}
 	lacks := l.grader.Lacks(t.Grading)
 	if len(lacks) == 0 || byUser || t.HeldFor(schema.HoldUnproven) {
@@ -34,9 +34,5 @@ func (l *landing) regrade(ctx context.Context) error {
 	}
 	g := *t.Grading
 	g.Holds = slices.Concat(g.Holds, lacks)
-	return l.graded(ctx, &g)
-}
-
-func (l *landing) graded(ctx context.Context, g *schema.Grading) error {
-	return l.do(ctx, schema.NewGraded(l.task.ID, g).CausedBy(l.outcome.Events...))
+	return l.record(ctx, schema.NewGraded(t.ID, &g).CausedBy(l.outcome.Events...))
 }

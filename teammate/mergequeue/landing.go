@@ -26,7 +26,7 @@ type landing struct {
 	judge   rule.Judge
 	grader  proof.Grader
 	session *check.Session
-	merged  schema.Artifact // its tree, and later its commit, on those below it in its batch
+	merged  schema.Artifact // its tree, and later its commit, on top of the tasks below it in its batch
 	outcome check.Outcome   // of its checks
 }
 
@@ -49,24 +49,6 @@ func (l *landing) load(runner check.Runner) (landable bool, err error) {
 	return err == nil, err
 }
 
-// finishInPlace deals with a task for which the branch need not move, and reports whether it was one.
-func (l *landing) finishInPlace(ctx context.Context) (dealt bool, _ error) {
-	if l.change.Hash == "" {
-		return true, l.conclude(ctx, l.task.Artifacts, "")
-	}
-	l.tip = l.repo.Tip(ctx, l.task.Branch)
-	if l.tip == "" {
-		return true, l.wait(ctx, "approved, but its branch %q is gone: create it again", l.task.Branch)
-	}
-	if l.task.Awaiting != "" {
-		return true, l.awaitMerge(ctx)
-	}
-	if commit := l.onBranch(ctx); commit != "" {
-		return true, l.conclude(ctx, l.task.Artifacts, commit)
-	}
-	return false, nil
-}
-
 // onBranch returns the task's commit if the branch has it already, or "".
 func (l *landing) onBranch(ctx context.Context) string {
 	if l.tip == l.change.Base {
@@ -80,38 +62,34 @@ func (l *landing) onBranch(ctx context.Context) string {
 	return ""
 }
 
-// errNotOnThis says that a change conflicts with one below it in a batch, or is part of that.
-var errNotOnThis = errors.New("it has to wait for those before it")
+// errNextBatch says that a change conflicts with, or repeats, a change below it in a batch.
+var errNextBatch = errors.New("the task has to wait for the next batch")
 
-// stackOn puts the change on a tree, which is the tip or lies above it. With no error and no merged
-// tree, the task has been dealt with.
+// stackOn puts the change on a tree, which is the tip or lies above it. If it returns no error and sets
+// no merged tree, the task has been rejected or completed.
 func (l *landing) stackOn(ctx context.Context, below string) error {
-	l.merged = schema.Artifact{}
 	if ok, err := l.obeysRules(ctx); !ok {
 		return err
 	}
 	tree, conflicts, err := l.repo.Apply(ctx, l.change.Base, l.change.Hash, below)
-	if err != nil {
-		return err
-	}
 	paths := l.change.Paths
-	if below != l.change.Base && len(conflicts) == 0 {
+	if err == nil && below != l.change.Base && len(conflicts) == 0 {
 		paths, err = l.repo.Changed(ctx, below, tree)
 	}
 	switch {
 	case err != nil:
-		return err
+		return fmt.Errorf("merging %s into %s: %w", l.task.ID, l.task.Branch, err)
 	case len(conflicts) == 0 && len(paths) > 0:
 		l.merged = schema.Artifact{Kind: schema.Commit, Hash: tree, Base: l.tip, Paths: paths}
 		return nil
 	case below != l.tip:
-		return errNotOnThis
+		return errNextBatch
 	case len(conflicts) > 0:
 		issue := fmt.Sprintf("it conflicts with what has landed on %s since, in `%s`", l.task.Branch, strings.Join(conflicts, "`, `"))
-		return l.do(ctx, schema.NewConflictReject(l.task.ID, issue))
+		return l.record(ctx, schema.NewConflictReject(l.task.ID, issue))
 	}
 	// The branch has the change already.
-	return l.conclude(ctx, []schema.Artifact{{Kind: schema.Commit, Hash: tree, Base: l.tip, Paths: l.change.Paths}}, "")
+	return l.completeInPlace(ctx, []schema.Artifact{{Kind: schema.Commit, Hash: tree, Base: l.tip, Paths: l.change.Paths}}, "")
 }
 
 // obeysRules rejects a task that breaks a rule made since it was submitted.
@@ -135,8 +113,8 @@ func (l *landing) obeysRules(ctx context.Context) (bool, error) {
 	return false, l.reject(ctx, nil, broken.Error())
 }
 
-// do stores an event, if the task is still as the landing found it.
-func (l *landing) do(ctx context.Context, e schema.Event) error {
+// record stores an event, if the task is still as the landing found it.
+func (l *landing) record(ctx context.Context, e schema.Event) error {
 	stored := false
 	b, err := l.Journal.Write(ctx, func(_ context.Context, b *schema.Board) ([]schema.Event, error) {
 		now := b.Task(l.task.ID)
@@ -155,31 +133,17 @@ func (l *landing) do(ctx context.Context, e schema.Event) error {
 	return err
 }
 
-// wait says on the task why it has not landed, unless it says so already.
+// wait gives the task a notice of why it has not landed, unless the task has that notice already.
 func (l *landing) wait(ctx context.Context, format string, args ...any) error {
 	text := schema.Line(fmt.Sprintf(format, args...), 1000)
 	if text == l.task.Notice {
 		return nil
 	}
-	return l.do(ctx, schema.NewNotice(l.task.ID, text))
+	return l.record(ctx, schema.NewNotice(l.task.ID, text))
 }
 
 func (l *landing) reject(ctx context.Context, causes []string, issue string) error {
-	return l.do(ctx, schema.NewReject(l.task.ID, issue).CausedBy(causes...))
-}
-
-// verify runs every check on artifacts, and accepts or rejects the task.
-func (l *landing) verify(ctx context.Context, artifacts []schema.Artifact) (ok bool, err error) {
-	if ok, err := l.obeysRules(ctx); !ok {
-		return false, err
-	}
-	if err := l.check(ctx, artifacts); err != nil {
-		return false, err
-	}
-	if l.outcome.Failed != "" {
-		return false, l.reject(ctx, l.outcome.Events, l.outcome.Failed)
-	}
-	return l.accept(ctx)
+	return l.record(ctx, schema.NewReject(l.task.ID, issue).CausedBy(causes...))
 }
 
 // check runs the task's checks on artifacts.
@@ -196,15 +160,11 @@ func (l *landing) accept(ctx context.Context) (ok bool, err error) {
 	if err := l.regrade(ctx); err != nil {
 		return false, err
 	}
-	return l.approveByChecks(ctx)
-}
-
-func (l *landing) approveByChecks(ctx context.Context) (ok bool, err error) {
 	b, err := l.Ledger.Board()
 	if err != nil {
 		return false, err
 	}
-	if !b.Landable(l.task) { // its grade holds it
+	if !b.Landable(l.task) { // the new grade holds it for the user
 		return false, nil
 	}
 	if len(b.Missing(l.task)) == 0 {
@@ -212,22 +172,31 @@ func (l *landing) approveByChecks(ctx context.Context) (ok bool, err error) {
 	}
 	evidence := "passed: " + strings.Join(l.session.Due(change.Paths(l.task.Artifacts)), "; ")
 	approval := schema.NewApprove(l.task.ID, l.task.Artifacts, slices.Repeat([]string{evidence}, len(l.task.Criteria())))
-	err = l.do(ctx, approval.By(schema.Member{Name: schema.Baton, Role: schema.Checks}, l.outcome.Events...))
+	err = l.record(ctx, approval.By(schema.Member{Name: schema.Baton, Role: schema.Checks}, l.outcome.Events...))
 	return err == nil && len(l.task.Approvals) > 0, err
 }
 
-// conclude completes a task for which no branch has to move.
-func (l *landing) conclude(ctx context.Context, artifacts []schema.Artifact, commit string) error {
+// completeInPlace completes a task for which no branch has to move.
+func (l *landing) completeInPlace(ctx context.Context, artifacts []schema.Artifact, commit string) error {
 	if path := change.Altered(l.Ledger, artifacts); path != "" {
 		return l.reject(ctx, nil, fmt.Sprintf("`%s` is no longer what was submitted and reviewed", path))
 	}
-	checked := commit != "" && commit == l.task.Landing
-	if !checked {
-		if ok, err := l.verify(ctx, artifacts); !ok {
-			return err
-		}
+	if commit != "" && commit == l.task.Landing { // an earlier try checked it
+		return l.record(ctx, l.landed(commit))
 	}
-	return l.do(ctx, l.landed(commit))
+	if ok, err := l.obeysRules(ctx); !ok {
+		return err
+	}
+	if err := l.check(ctx, artifacts); err != nil {
+		return err
+	}
+	if l.outcome.Failed != "" {
+		return l.reject(ctx, l.outcome.Events, l.outcome.Failed)
+	}
+	if ok, err := l.accept(ctx); !ok {
+		return err
+	}
+	return l.record(ctx, l.landed(commit))
 }
 
 // landed returns the event that completes the task.

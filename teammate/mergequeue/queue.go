@@ -1,6 +1,6 @@
 // Package mergequeue takes approved tasks to completion: it stacks them on the tip of
 // their branch, checks the top, makes one commit for each, and moves the branch.
-// What keeps a task from landing is said on the task.
+// If a task cannot land, a notice on the task says why.
 package mergequeue
 
 import (
@@ -18,7 +18,7 @@ import (
 	"baton/teammate/workspace"
 )
 
-// maxTries bounds how often a landing starts again because something moved under it.
+// maxTries bounds how often a landing starts again because a task or the branch changed.
 const maxTries = 5
 
 // Step looks at the board under the ledger's lock, and returns the events to store.
@@ -41,23 +41,19 @@ type Queue struct {
 	Backoff   Backoff // nil to try every task at once
 }
 
-// Backoff has the time of each task's last landing that failed for a fault of the machine. Such a try
-// may run checks, and rewrite the person's files, so it is not made again at once.
+// Backoff has the time of each task's last landing that failed for a fault of the machine. A landing
+// may run checks and rewrite the user's files, so it is not retried at once.
 type Backoff map[string]time.Time
 
 const backoffTime = 10 * time.Second
 
-func (b Backoff) start(id string) {
-	if b != nil {
-		b[id] = time.Now()
+// lock waits for the queue's lock. All of a repository's ledgers share it, since they share the branches.
+func (q Queue) lock(ctx context.Context) (unlock func(), _ error) {
+	unlock, err := disk.Lock(ctx, filepath.Join(filepath.Dir(q.Ledger.Dir), ".locks", "landing"), false)
+	if err != nil {
+		return nil, fmt.Errorf("waiting for the merge queue: %w", err)
 	}
-}
-
-func (b Backoff) holds(id string) bool { return time.Since(b[id]) < backoffTime }
-
-// lock is one for all the repository's ledgers, since they share its branches.
-func (q Queue) lock() string {
-	return filepath.Join(filepath.Dir(q.Ledger.Dir), ".locks", "landing")
+	return unlock, nil
 }
 
 // Reconcile takes every approved task as far as it can go, and reports whether any has landed.
@@ -66,16 +62,16 @@ func (q Queue) Reconcile(ctx context.Context) (landed bool, _ error) {
 	if err != nil || len(due) == 0 {
 		return false, err
 	}
-	unlock, err := disk.Lock(ctx, q.lock(), false)
+	unlock, err := q.lock(ctx)
 	if err != nil {
-		return false, fmt.Errorf("waiting for the merge queue: %w", err)
+		return false, err
 	}
 	defer unlock()
 	runner, err := q.runner()
 	if err != nil {
 		return false, err
 	}
-	r := &round{queue: q, runner: runner.Sharing(), waiting: due}
+	r := &round{Queue: q, runner: runner.Sharing(), waiting: due}
 	err = r.run(ctx)
 	return r.landed, err
 }
@@ -88,7 +84,7 @@ func (q Queue) runner() (check.Runner, error) {
 	}, err
 }
 
-// due returns a landing for each of the tasks that there is something to do for.
+// due returns a landing for each approved task that may be able to land now.
 func (q Queue) due(ctx context.Context) (all []*landing, err error) {
 	b, err := q.Ledger.Board()
 	if err != nil {
@@ -99,7 +95,7 @@ func (q Queue) due(ctx context.Context) (all []*landing, err error) {
 			continue
 		}
 		l := &landing{Queue: q, repo: q.Ledger.Repo, task: t}
-		backedOff := t.Notice != "" && q.Backoff.holds(t.ID)
+		backedOff := t.Notice != "" && time.Since(q.Backoff[t.ID]) < backoffTime
 		if !backedOff && !l.stillUnmerged(ctx) {
 			all = append(all, l)
 		}
@@ -107,14 +103,16 @@ func (q Queue) due(ctx context.Context) (all []*landing, err error) {
 	return all, nil
 }
 
-// settle says on a task what kept it from landing, and returns what is a failure of baton's.
-func (q Queue) settle(ctx context.Context, l *landing, err error) error {
+// settle puts a notice on the task for an error that kept it from landing. It returns the errors that are baton's own failures.
+func (l *landing) settle(ctx context.Context, err error) error {
 	switch {
-	case errors.Is(err, errRejected), errors.Is(err, errMoved): // what still is approved has its turn in the next round
+	case errors.Is(err, errRejected), errors.Is(err, errMoved): // a task that is still approved is tried in the next round
 		return nil
 	case schema.IsInfrastructure(err) || errors.Is(err, errStuck):
-		q.Backoff.start(l.task.ID)
-		return l.wait(ctx, "approved, but it could not land, and will once this is mended: %v", err)
+		if l.Backoff != nil {
+			l.Backoff[l.task.ID] = time.Now()
+		}
+		return l.wait(ctx, "approved, but it could not land, and will once this is fixed: %v", err)
 	case err != nil && ctx.Err() == nil:
 		return errors.Join(err, l.wait(ctx, "could not land: %v", err))
 	}

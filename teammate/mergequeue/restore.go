@@ -1,6 +1,6 @@
 package mergequeue
 
-// This file takes back the half of a move that git made before it failed.
+// This file restores a checkout after a fast-forward that failed part of the way.
 
 import (
 	"context"
@@ -11,9 +11,9 @@ import (
 	"baton/ledger/git"
 )
 
-// undoHalf puts back what a failed move from tip to commit left in a checkout.
-// A file that is as neither commit has it is the person's, and stays.
-func undoHalf(ctx context.Context, checkout *git.Repo, tip, commit string) error {
+// restoreCheckout undoes what a failed move from tip to commit wrote in a checkout.
+// A file that matches neither commit is the user's, and stays.
+func restoreCheckout(ctx context.Context, checkout *git.Repo, tip, commit string) error {
 	deltas, err := checkout.Deltas(ctx, tip, commit)
 	if err != nil {
 		return err
@@ -30,8 +30,8 @@ func undoHalf(ctx context.Context, checkout *git.Repo, tip, commit string) error
 	var restore []string
 	for _, d := range deltas {
 		_, err := os.Lstat(filepath.Join(checkout.Root, d.Path))
-		written := err == nil && d.New.Exists() && !differ[d.Path] && !d.New.IsSubmodule()
-		if slices.Contains(staged, d.Path) && !differ[d.Path] {
+		written := err == nil && d.New.Exists() && !slices.Contains(differ, d.Path) && !d.New.IsSubmodule()
+		if slices.Contains(staged, d.Path) && !slices.Contains(differ, d.Path) {
 			unstage[d.Path] = d.Old
 		}
 		if written {
@@ -44,11 +44,15 @@ func undoHalf(ctx context.Context, checkout *git.Repo, tip, commit string) error
 	if err := checkout.Stage(ctx, unstage); err != nil {
 		return err
 	}
-	return checkOutMissing(ctx, checkout, restore)
+	missing, err := checkout.Files(ctx, git.Deleted) // without the files that a sparse checkout leaves out
+	if err != nil {
+		return err
+	}
+	return checkout.CheckOut(ctx, slices.DeleteFunc(missing, func(path string) bool { return !slices.Contains(restore, path) }))
 }
 
-// differing returns the paths whose files are there, and are not what the deltas make them.
-func differing(ctx context.Context, checkout *git.Repo, deltas []git.Delta) (map[string]bool, error) {
+// differing returns the paths whose files differ from the deltas' new versions.
+func differing(ctx context.Context, checkout *git.Repo, deltas []git.Delta) ([]string, error) {
 	dir, err := os.MkdirTemp("", "baton-")
 	if err != nil {
 		return nil, err
@@ -62,27 +66,12 @@ func differing(ctx context.Context, checkout *git.Repo, deltas []git.Delta) (map
 	if err := scratch.Stage(ctx, after); err != nil {
 		return nil, err
 	}
-	paths, err := scratch.Files(ctx, git.Modified)
-	differ := map[string]bool{}
-	for _, path := range paths {
-		differ[path] = true
-	}
-	return differ, err
+	return scratch.Files(ctx, git.Modified)
 }
 
-// remove removes a file, and the folders that that leaves empty.
+// remove removes a file, and the directories that become empty.
 func remove(root, path string) {
 	for path != "." && os.Remove(filepath.Join(root, path)) == nil {
 		path = filepath.Dir(path)
 	}
-}
-
-// checkOutMissing writes from the index those of the files that are not there, unless a sparse checkout leaves them out.
-func checkOutMissing(ctx context.Context, checkout *git.Repo, paths []string) error {
-	missing, err := checkout.Files(ctx, git.Deleted)
-	if err != nil {
-		return err
-	}
-	missing = slices.DeleteFunc(missing, func(path string) bool { return !slices.Contains(paths, path) })
-	return checkout.CheckOut(ctx, missing)
 }

@@ -3,6 +3,7 @@ package mergequeue
 // This file lands the revert of work that has landed.
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,34 +18,34 @@ import (
 	"baton/teammate/workspace"
 )
 
-// undoTrailer names a task whose work a commit takes back.
+// undoTrailer names a task whose work a commit reverts.
 const undoTrailer = "Baton-Undo"
 
-// Revert is work to take back.
+// Revert is landed work to undo.
 type Revert struct {
-	Tasks   []*schema.Task    // to reopen; the first is the one that the person named
+	Tasks   []*schema.Task    // to reopen; the first is the one that the user named
 	Changes []schema.Artifact // the commits that landed them, each with its base, the latest first
 	Reason  string
 }
 
-// Undone is what became of a [Revert].
+// Undone is the result of a [Revert].
 type Undone struct {
-	Commit   string   `json:"commit"` // "" if the branch had nothing to take back
+	Commit   string   `json:"commit"` // "" if the branch had nothing to revert
 	Reopened []string `json:"reopened"`
-	Awaiting string   `json:"awaiting_merge,omitempty"` // the branch that holds the commit, until somebody merges that
+	Awaiting string   `json:"awaiting_merge,omitempty"` // the branch that holds the commit, until somebody merges it
 }
 
-// An undoing is a landing whose change is a revert. Its task stands for that, and has no checks of its own.
-type undoing struct {
+// An undoLanding is a landing whose change is a revert. Its task is a placeholder with no checks of its own.
+type undoLanding struct {
 	landing
 	Revert
 	done Undone
 }
 
 // Undo checks a revert on the tip of its branch, lands it as one commit, and reopens its tasks.
-// If that is cut short after the branch has moved, doing it again only reopens them.
+// If it is interrupted after the branch has moved, a second call only reopens the tasks.
 func (q Queue) Undo(ctx context.Context, r Revert) (Undone, error) {
-	unlock, err := disk.Lock(ctx, q.lock(), false)
+	unlock, err := q.lock(ctx)
 	if err != nil {
 		return Undone{}, err
 	}
@@ -54,17 +55,20 @@ func (q Queue) Undo(ctx context.Context, r Revert) (Undone, error) {
 		return Undone{}, err
 	}
 	task := &schema.Task{ID: r.Tasks[0].ID, Spec: schema.Spec{Title: "Undo " + r.Tasks[0].Title}, Branch: target.Branch}
-	u := &undoing{Revert: r, landing: landing{Queue: q, repo: q.Ledger.Repo, task: task}}
+	u := &undoLanding{Revert: r, landing: landing{Queue: q, repo: q.Ledger.Repo, task: task}}
 	for range maxTries {
 		err = u.try(ctx)
 		if !errors.Is(err, errMoved) {
 			break
 		}
 	}
-	return u.done, err
+	if err != nil {
+		return u.done, cmp.Or(ctx.Err(), err) // a refusal may only reflect git calls that were interrupted
+	}
+	return u.done, nil
 }
 
-func (u *undoing) try(ctx context.Context) error {
+func (u *undoLanding) try(ctx context.Context) error {
 	u.done = Undone{Reopened: []string{}}
 	u.tip = u.repo.Tip(ctx, u.task.Branch)
 	reverted, err := u.revert(ctx)
@@ -76,7 +80,7 @@ func (u *undoing) try(ctx context.Context) error {
 	}
 	offered := u.Team.Land == config.LandBranch
 	if !offered {
-		if err := u.clearWay(ctx, reverted); err != nil {
+		if err := u.refuseCollision(ctx, reverted); err != nil {
 			return err
 		}
 	}
@@ -92,7 +96,7 @@ func (u *undoing) try(ctx context.Context) error {
 }
 
 // revert returns the tip's tree without the changes.
-func (u *undoing) revert(ctx context.Context) (schema.Artifact, error) {
+func (u *undoLanding) revert(ctx context.Context) (schema.Artifact, error) {
 	head := u.tip
 	for _, c := range u.Changes {
 		inverse, err := u.repo.Commit(ctx, c.Base+"^{tree}", "A step of a revert", c.Hash)
@@ -104,7 +108,7 @@ func (u *undoing) revert(ctx context.Context) (schema.Artifact, error) {
 			return schema.Artifact{}, err
 		}
 		if len(conflicts) > 0 {
-			return schema.Artifact{}, schema.Refuse(schema.CodeConflict, u.byHand(),
+			return schema.Artifact{}, schema.Refuse(schema.CodeConflict, u.manualRemedy(),
 				"nothing was undone: reverting %.7s conflicts with later changes to %s", c.Hash, strings.Join(conflicts, ", "))
 		}
 		head, err = u.repo.Commit(ctx, tree, "A step of a revert", head)
@@ -120,18 +124,18 @@ func (u *undoing) revert(ctx context.Context) (schema.Artifact, error) {
 	return schema.Artifact{Kind: schema.Commit, Hash: tree, Base: u.tip, Paths: paths}, err
 }
 
-// byHand says how to go on when the revert cannot land as it is.
-func (u *undoing) byHand() string {
+// manualRemedy tells the user what to do when the revert cannot land as it is.
+func (u *undoLanding) manualRemedy() string {
 	var commits []string
 	for _, c := range u.Changes {
 		commits = append(commits, c.Hash[:12])
 	}
-	return fmt.Sprintf("undo the later work first; or run git revert %s yourself, mend that, and then baton reopen %s --reason TEXT; "+
-		"or only reopen it, to have it mended where it stands", strings.Join(commits, " "), u.task.ID)
+	return fmt.Sprintf("undo the later work first; or run git revert %s yourself, fix the result, and then baton reopen %s --reason TEXT; "+
+		"or only reopen it, to have it fixed without a revert", strings.Join(commits, " "), u.task.ID)
 }
 
-// clearWay refuses a revert that would harm the person's own work.
-func (u *undoing) clearWay(ctx context.Context, reverted schema.Artifact) error {
+// refuseCollision refuses a revert that would harm the user's uncommitted work.
+func (u *undoLanding) refuseCollision(ctx context.Context, reverted schema.Artifact) error {
 	checkout := u.checkout(ctx)
 	if checkout == nil {
 		return nil
@@ -147,7 +151,7 @@ func (u *undoing) clearWay(ctx context.Context, reverted schema.Artifact) error 
 }
 
 // checkedCommit makes the commit, if the checks and the commit-msg hook pass.
-func (u *undoing) checkedCommit(ctx context.Context, reverted schema.Artifact) (string, error) {
+func (u *undoLanding) checkedCommit(ctx context.Context, reverted schema.Artifact) (string, error) {
 	runner, err := u.runner()
 	if err != nil {
 		return "", err
@@ -157,31 +161,29 @@ func (u *undoing) checkedCommit(ctx context.Context, reverted schema.Artifact) (
 		return "", err
 	}
 	defer session.End()
-	outcome, err := session.Pass(ctx, []schema.Artifact{reverted})
+	u.outcome, err = session.Pass(ctx, []schema.Artifact{reverted})
+	if err != nil {
+		return "", err
+	}
+	if u.outcome.Failed != "" {
+		return "", schema.Refuse(schema.CodeCheckFailed, u.manualRemedy(), "nothing was undone: without that work, %s", u.outcome.Failed)
+	}
+	message, outcome, err := session.CommitMsg(ctx, u.repo.Hooks(ctx), reverted, u.draft(ctx))
 	if err != nil {
 		return "", err
 	}
 	if outcome.Failed != "" {
-		return "", schema.Refuse(schema.CodeCheckFailed, u.byHand(), "nothing was undone: without that work, %s", outcome.Failed)
+		return "", schema.Refuse(schema.CodeCheckFailed, u.manualRemedy(), "nothing was undone: %s", outcome.Failed)
 	}
-	u.outcome = outcome
-	policy := policyOf(ctx, u.repo)
-	message, outcome, err := session.CommitMsg(ctx, policy.hooks, reverted, u.draft(ctx))
-	if err != nil {
-		return "", err
-	}
-	if outcome.Failed != "" {
-		return "", schema.Refuse(schema.CodeCheckFailed, u.byHand(), "nothing was undone: %s", outcome.Failed)
-	}
-	commit, err := policy.sign(ctx, u.repo, reverted.Hash, message, u.tip)
+	commit, err := u.makeCommit(ctx, reverted, message, u.repo.Signs(ctx))
 	if err != nil {
 		return "", err
 	}
 	return commit, u.repo.Pin(ctx, commit)
 }
 
-// draft returns the commit's message, in the words that git and the tools around it know a revert by.
-func (u *undoing) draft(ctx context.Context) string {
+// draft returns the commit's message, in the form by which git and other tools recognize a revert.
+func (u *undoLanding) draft(ctx context.Context) string {
 	named := u.Tasks[0]
 	subject := `Revert "` + ledger.Subject(named.ID, named.Title) + `"`
 	var reverts, lines []string
@@ -192,28 +194,24 @@ func (u *undoing) draft(ctx context.Context) string {
 		lines = append(lines, undoTrailer+": "+t.ID)
 	}
 	if u.Team.Commit.Signoff {
-		name, email := u.repo.User(ctx)
-		lines = append(lines, fmt.Sprintf("Signed-off-by: %s <%s>", name, email))
+		lines = append(lines, signoff(ctx, u.repo))
 	}
-	reason := defused(clip(strings.TrimSpace(schema.Printable(schema.Mask(u.Reason)))), anyTrailer)
+	reason := quoteLines(clip(strings.TrimSpace(schema.Printable(schema.Mask(u.Reason)))), anyTrailer)
 	return strings.Join([]string{subject, reason, strings.Join(reverts, "\n"), strings.Join(lines, "\n")}, "\n\n") + "\n"
 }
 
-// offerRevert leaves the commit on a branch of its own. The tasks stay completed until that is merged.
-func (u *undoing) offerRevert(ctx context.Context) error {
+// offerRevert leaves the commit on a branch of its own. The tasks stay completed until that branch is merged.
+func (u *undoLanding) offerRevert(ctx context.Context) error {
 	u.done.Awaiting = "baton/undo-" + u.done.Commit[:12]
 	if err := u.repo.SetRef(ctx, "refs/heads/"+u.done.Awaiting, u.done.Commit); err != nil {
-		return err
+		return fmt.Errorf("creating the branch %s: %w", u.done.Awaiting, err)
 	}
 	u.Journal.Log(ctx, u.task.ID, "its revert awaits the merge of the branch "+u.done.Awaiting+": "+u.Reason)
-	if u.Team.OnApproved == "" {
-		return nil
-	}
-	return u.Worktrees.Hook(ctx, u.Team.Team, u.Team.OnApproved, u.task, u.Reason, "BATON_BRANCH="+u.done.Awaiting, "BATON_INTO="+u.task.Branch)
+	return u.onApproved(ctx, u.done.Awaiting, u.Reason)
 }
 
 // reopen moves the branch to the revert, if there is one, and reopens the tasks in the same write.
-func (u *undoing) reopen(ctx context.Context, reverted schema.Artifact) error {
+func (u *undoLanding) reopen(ctx context.Context, reverted schema.Artifact) error {
 	_, err := u.Journal.Write(ctx, func(ctx context.Context, b *schema.Board) (events []schema.Event, _ error) {
 		changed := func(t *schema.Task) bool { return b.Task(t.ID).State != schema.Completed }
 		if i := slices.IndexFunc(u.Tasks, changed); i >= 0 {
@@ -231,7 +229,7 @@ func (u *undoing) reopen(ctx context.Context, reverted schema.Artifact) error {
 			}
 		}
 		for _, t := range u.Tasks {
-			events = append(events, u.reopening(t, reverted))
+			events = append(events, u.reopenEvent(t, reverted))
 			u.done.Reopened = append(u.done.Reopened, t.ID)
 		}
 		return events, nil
@@ -239,7 +237,7 @@ func (u *undoing) reopen(ctx context.Context, reverted schema.Artifact) error {
 	return err
 }
 
-func (u *undoing) reopening(t *schema.Task, reverted schema.Artifact) schema.Event {
+func (u *undoLanding) reopenEvent(t *schema.Task, reverted schema.Artifact) schema.Event {
 	reason := u.Reason
 	if t.ID != u.task.ID {
 		reason = "undone with " + u.task.ID + ", which it depends on: " + reason

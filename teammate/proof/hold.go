@@ -14,7 +14,7 @@ import (
 	"baton/teammate/check"
 )
 
-// tryOldTests runs a check on C, and on A if that is needed to say what a failure there means.
+// tryOldTests runs a check on OldTests, and on Base if that is needed to interpret a failure.
 func (p *proof) tryOldTests(ctx context.Context, trial *schema.Trial) (err error) {
 	touched := p.files.Touched()
 	matters := p.holdable && trial.NewTests.Verdict != "" || trial.NewTests.Verdict == schema.VerdictFailed
@@ -28,23 +28,23 @@ func (p *proof) tryOldTests(ctx context.Context, trial *schema.Trial) (err error
 	if err != nil {
 		return err
 	}
-	trial.OldTests, err = p.without(ctx, trial.Check, touched)
+	trial.OldTests, err = p.runRestored(ctx, trial.Check, touched)
 	if err != nil {
 		return err
 	}
 	if trial.OldTests.Verdict == schema.VerdictPassed {
 		return p.tryWithoutNewTests(ctx, trial, touched)
 	}
-	trial.Base, err = p.on(ctx, trial.Check, check.OnBase, p.base, nil)
+	trial.Base, err = p.runOn(ctx, trial.Check, check.OnBase, p.base, nil)
 	if err != nil || trial.OldTests.Verdict != schema.VerdictFailed {
 		return err
 	}
 	return p.judge(ctx, trial, touched)
 }
 
-// keepingDependencies takes the lists of dependencies out of what is to be put back, since new code may not
-// even load without them. It does not if their manifest goes back, or if the check was red, and turned green with no
-// new code or with a new dependency on the project's own files.
+// keepingDependencies returns the files to restore, without the dependency lists: new code may not even load with the old lists.
+// The lists are restored too if their manifest is, or if the check failed on Base and now passes with no new code, or
+// with a new dependency on the project's own files.
 func (p *proof) keepingDependencies(ctx context.Context, trial *schema.Trial, touched change.Files) (_ change.Files, err error) {
 	rest := touched.Where(func(f change.File) bool { return !f.Dependencies })
 	if len(rest) == len(touched) || slices.ContainsFunc(rest, change.File.IsManifest) {
@@ -54,35 +54,35 @@ func (p *proof) keepingDependencies(ctx context.Context, trial *schema.Trial, to
 	if trial.NewTests.Verdict != schema.VerdictPassed && !local {
 		return rest, nil
 	}
-	trial.Base, err = p.on(ctx, trial.Check, check.OnBase, p.base, nil)
+	trial.Base, err = p.runOn(ctx, trial.Check, check.OnBase, p.base, nil)
 	if trial.Base.Verdict == schema.VerdictFailed {
 		return touched, err
 	}
 	return rest, err
 }
 
-// without runs a check on the change with some files put back. New tests may clash with old ones that they were
-// moved from, or need a new helper. So a failure counts only if it comes without the new tests too.
-func (p *proof) without(ctx context.Context, command string, touched change.Files) (schema.Run, error) {
-	run, err := p.on(ctx, command, check.OnOldTests, p.tree, touched.PutBack())
+// runRestored runs a check on the change with some files restored. New tests may clash with the old tests that they were
+// moved from, or need a new helper. So a failure counts only if it also happens without the new tests.
+func (p *proof) runRestored(ctx context.Context, command string, touched change.Files) (schema.Run, error) {
+	run, err := p.runOn(ctx, command, check.OnOldTests, p.tree, touched.PutBack())
 	added := p.files.NewTests()
 	if err != nil || run.Verdict != schema.VerdictFailed || len(added) == 0 {
 		return run, err
 	}
-	return p.on(ctx, command, check.OnOldTests, p.tree, slices.Concat(touched, added).PutBack())
+	return p.runOn(ctx, command, check.OnOldTests, p.tree, slices.Concat(touched, added).PutBack())
 }
 
-// judge says what it means that a check fails on C.
+// judge handles a failure on OldTests: it holds the change, or else notes that the change rewrites old tests.
 func (p *proof) judge(ctx context.Context, trial *schema.Trial, touched change.Files) error {
 	hold := schema.Hold{Cause: trial.Cause(), Check: schema.Mask(trial.Check)}
-	allowed, err := p.allowed(ctx)
+	exempt, err := p.exempt(ctx)
 	if err != nil {
 		return err
 	}
-	unnamed := touched.Where(func(f change.File) bool { return !schema.Match(allowed, f.Path) })
-	held := hold.Cause != "" && p.holdable && len(unnamed) > 0
-	if held && len(unnamed) < len(touched) {
-		run, err := p.without(ctx, trial.Check, unnamed)
+	notExempt := touched.Where(func(f change.File) bool { return !schema.Match(exempt, f.Path) })
+	held := hold.Cause != "" && p.holdable && len(notExempt) > 0
+	if held && len(notExempt) < len(touched) {
+		run, err := p.runRestored(ctx, trial.Check, notExempt)
 		if err != nil {
 			return err
 		}
@@ -92,16 +92,16 @@ func (p *proof) judge(ctx context.Context, trial *schema.Trial, touched change.F
 		p.grading.Rewrites = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.grading.Rewrites, touched.Paths()))))
 		return nil
 	}
-	hold.Paths = unnamed.Paths()
+	hold.Paths = notExempt.Paths()
 	diff, err := p.ledger.Repo.Diff(ctx, p.base, p.tree)
 	hold.Lines = firstLines(diff, hold.Paths)
 	p.grading.Holds = append(p.grading.Holds, hold)
 	return err
 }
 
-// allowed returns the globs by which the person's own files field names tests or harness.
-// One that takes in code too says where to work, and names nothing.
-func (p *proof) allowed(ctx context.Context) ([]string, error) {
+// exempt returns the globs in the task's files field, if the user wrote it, that exempt tests or harness from a hold.
+// A glob that also matches source files grants no exemption.
+func (p *proof) exempt(ctx context.Context) ([]string, error) {
 	if len(p.task.Files) == 0 || p.task.AddedBy != schema.Human && !p.task.UserEdited {
 		return nil, nil
 	}
@@ -121,21 +121,21 @@ func (p *proof) oldPaths(ctx context.Context, kind change.Kind) ([]string, error
 // firstLines returns the first few lines that a patch changes in each of the paths.
 func firstLines(patch string, paths []string) (lines []string) {
 	const (
-		each = 6
-		most = 12
+		perFile = 6
+		total   = 12
 	)
 	count := map[string]int{}
-	for line := range change.Lines(schema.Mask(patch)) {
-		if !slices.Contains(paths, line.Path) || strings.TrimSpace(line.Text) == "" || count[line.Path] == each {
+	for line := range change.Lines(schema.Mask(patch), change.Added|change.Removed) {
+		if !slices.Contains(paths, line.Path) || strings.TrimSpace(line.Text) == "" || count[line.Path] == perFile {
 			continue
 		}
 		sign := "-"
-		if line.Added {
+		if line.Kind == change.Added {
 			sign = "+"
 		}
 		count[line.Path]++
 		lines = append(lines, schema.Line(fmt.Sprintf("%s:%d: %s %s", line.Path, max(line.Number, 1), sign, line.Text), 200))
-		if len(lines) == most {
+		if len(lines) == total {
 			break
 		}
 	}

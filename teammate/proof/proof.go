@@ -40,43 +40,47 @@ func NewGrader(l *ledger.Ledger, team *config.Team, b *schema.Board, t *schema.T
 	return Grader{ledger: l, sorter: change.NewSorter(l.Repo, team, t), task: t, checker: checker, stage: stage, required: required}
 }
 
-// A proof is the trees of one change.
+// A proof holds the trees of one change while it is graded.
 type proof struct {
 	Grader
 	head, base, tree string
 	files            change.Files
-	holdable         bool // its author is neither the user nor a command
+	holdable         bool // the change can be held for the user: its author is neither the user nor a command
 	grading          *schema.Grading
 }
 
-// Grade returns what the checks show about artifacts on which they have passed. byUser says that the work is their own.
-func (s Grader) Grade(ctx context.Context, artifacts []schema.Artifact, passed []schema.Trial, byUser bool) (*schema.Grading, error) {
+// Grade returns what the checks show about artifacts on which they have passed. byUser says that the user did the work.
+func (gr Grader) Grade(ctx context.Context, artifacts []schema.Artifact, passed []schema.Trial, byUser bool) (*schema.Grading, error) {
 	paths := change.Paths(artifacts)
 	g := &schema.Grading{Trials: slices.Clone(passed)}
-	p := &proof{Grader: s, grading: g, holdable: !byUser && s.task.Exec == ""}
+	p := &proof{Grader: gr, grading: g, holdable: !byUser && gr.task.Exec == ""}
 	if err := p.find(ctx, artifacts); err != nil {
 		return nil, err
 	}
 	if p.tree != "" {
 		g.Code = len(p.files.Of(change.Code)) > 0
-		if err := p.measure(ctx); err != nil {
-			return nil, err
+		for _, try := range []func(context.Context, *schema.Trial) error{p.tryWithoutCode, p.tryOldTests} {
+			for i := range g.Trials {
+				if err := try(ctx, &g.Trials[i]); err != nil {
+					return nil, err
+				}
+			}
 		}
 	} else { // outside git, there is no other tree to try
-		g.Code = slices.ContainsFunc(paths, func(path string) bool { return s.sorter.KindOf(path) == change.Code })
+		g.Code = slices.ContainsFunc(paths, func(path string) bool { return gr.sorter.KindOf(path) == change.Code })
 	}
-	if s.checker.Settles(paths) && !byUser {
-		g.Holds = append(g.Holds, s.Lacks(g)...)
+	if gr.checker.Settles(paths) && !byUser {
+		g.Holds = append(g.Holds, gr.Lacks(g)...)
 	}
-	for i, trial := range g.Trials { // as their events have them
+	for i, trial := range g.Trials { // the checks' events are masked too
 		g.Trials[i].Check = schema.Mask(trial.Check)
 	}
 	return g, nil
 }
 
-// Lacks returns a hold if the person asks for proof, and a grading has none.
-func (s Grader) Lacks(g *schema.Grading) []schema.Hold {
-	if !s.required || !g.Code || g.Grade() == schema.Proven {
+// Lacks returns a hold if the user asks for proof, and a grading has none.
+func (gr Grader) Lacks(g *schema.Grading) []schema.Hold {
+	if !gr.required || !g.Code || g.Grade() == schema.Proven {
 		return nil
 	}
 	return []schema.Hold{{Cause: schema.HoldUnproven}}
@@ -100,7 +104,7 @@ func (p *proof) find(ctx context.Context, artifacts []schema.Artifact) (err erro
 	if tests := p.task.Tests; tests.Hash != "" {
 		withTests, conflicts, err := p.ledger.Repo.Apply(ctx, tests.Base, tests.Hash, p.head)
 		if err != nil {
-			return err
+			return fmt.Errorf("adding the tester's tests to the base: %w", err)
 		}
 		if len(conflicts) == 0 {
 			p.base = withTests
@@ -110,8 +114,8 @@ func (p *proof) find(ctx context.Context, artifacts []schema.Artifact) (err erro
 	return err
 }
 
-// on runs a check on a tree with other entries at some paths.
-func (p *proof) on(ctx context.Context, command, mark, tree string, entries map[string]git.Entry) (schema.Run, error) {
+// runOn runs a check on a tree with other entries at some paths.
+func (p *proof) runOn(ctx context.Context, command, mark, tree string, entries map[string]git.Entry) (schema.Run, error) {
 	amended, err := p.ledger.Repo.Amend(ctx, tree, entries)
 	if err != nil {
 		return schema.Run{}, fmt.Errorf("making a tree to run `%s` on: %w", command, err)
@@ -119,35 +123,20 @@ func (p *proof) on(ctx context.Context, command, mark, tree string, entries map[
 	return p.checker.RunOn(ctx, command, mark, p.head, amended)
 }
 
-// measure tries each check on B, and then on the trees that tell whether old tests still hold.
-func (p *proof) measure(ctx context.Context) error {
-	for i := range p.grading.Trials {
-		if err := p.tryWithoutCode(ctx, &p.grading.Trials[i]); err != nil {
-			return err
-		}
-	}
-	for i := range p.grading.Trials {
-		if err := p.tryOldTests(ctx, &p.grading.Trials[i]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// tryWithoutCode runs a check on B. It may have passed on more than the change: in the person's folder, or
-// on top of a batch. Then a failure on B or C means something only if it passes on the change alone too.
+// tryWithoutCode runs a check on NewTests. The check may have passed on more than the change: in the user's checkout, or
+// on top of a batch. Then a failure on NewTests or OldTests counts only if the check passes on Change too.
 func (p *proof) tryWithoutCode(ctx context.Context, trial *schema.Trial) error {
-	bare, err := p.on(ctx, trial.Check, check.OnNewTests, p.base, p.files.WithoutCode())
+	withoutCode, err := p.runOn(ctx, trial.Check, check.OnNewTests, p.base, p.files.WithoutCode())
 	if err != nil {
 		return err
 	}
-	if p.stage == check.AtSubmit && trial.Change.Tree != "" || bare.Verdict != schema.VerdictFailed && len(p.files.Touched()) == 0 {
-		trial.NewTests = bare
+	if p.stage == check.AtSubmit && trial.Change.Tree != "" || withoutCode.Verdict != schema.VerdictFailed && len(p.files.Touched()) == 0 {
+		trial.NewTests = withoutCode
 		return nil
 	}
-	alone, err := p.on(ctx, trial.Check, "", p.tree, nil)
+	alone, err := p.runOn(ctx, trial.Check, "", p.tree, nil)
 	if alone.Verdict == schema.VerdictPassed {
-		trial.NewTests = bare
+		trial.NewTests = withoutCode
 		trial.Change = alone
 	}
 	return err

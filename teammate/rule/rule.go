@@ -33,7 +33,7 @@ const (
 	writes    = "writes"
 )
 
-// Hit is something that a rule has done.
+// Hit records that a rule refused something, or added an approver.
 type Hit struct {
 	Rule  string
 	Stage Stage
@@ -86,9 +86,9 @@ func (j Judge) Edit(edit teammate.Edit) error {
 
 // patch refuses the first added line that a rule forbids.
 func (j Judge) patch(stage Stage, patch string) error {
-	for line := range change.Lines(patch) {
+	for line := range change.Lines(patch, change.Added) {
 		for _, rule := range j.Rules {
-			if line.Added && rule.Covers(line.Path) && matches(rule.Forbid, line.Text) {
+			if rule.Covers(line.Path) && matches(rule.Forbid, line.Text) {
 				return violation(rule.Name, stage, schema.Line(rule.Text, 400),
 					"the rule %s forbids `%s:%d`: %s", rule.Name, line.Path, line.Number, schema.Line(line.Text, 120))
 			}
@@ -128,11 +128,10 @@ func (j Judge) Change(paths []string, patch string) error {
 	return j.patch(AtArtifact, patch)
 }
 
-// ConflictMarks refuses a patch that adds a conflict mark.
+// ConflictMarks refuses a patch that adds a conflict marker.
 func ConflictMarks(patch string) error {
-	for line := range change.Lines(patch) {
-		marked := strings.HasPrefix(line.Text, "<<<<<<< ") || strings.HasPrefix(line.Text, ">>>>>>> ")
-		if line.Added && marked {
+	for line := range change.Lines(patch, change.Added) {
+		if strings.HasPrefix(line.Text, "<<<<<<< ") || strings.HasPrefix(line.Text, ">>>>>>> ") {
 			return schema.Refuse(schema.CodeConflict, "resolve the conflict", "`%s:%d` is a conflict mark", line.Path, line.Number)
 		}
 	}
@@ -153,7 +152,7 @@ func (j Judge) Approvers(paths []string) (approvers []string, hits []Hit) {
 	return approvers, hits
 }
 
-// Recheck refuses a submitted task, with its patch, for a rule that was made since.
+// Recheck refuses a submitted task, given its patch, if it breaks a rule that was made after its submission.
 func (j Judge) Recheck(t *schema.Task, patch string) error {
 	paths := change.Paths(t.Artifacts)
 	for _, rule := range j.Rules {

@@ -1,9 +1,10 @@
 package proof
 
-// This file finds whether an old test that failed passes only because of a new file among the tests, which may switch it off.
+// This file finds whether a new test file disables an old test that was failing.
 
 import (
 	"context"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -13,14 +14,14 @@ import (
 	"baton/teammate/check"
 )
 
-// tryWithoutNewTests takes the new tests out of C too, if an old test fails on A. A check may also fail only
-// for want of the new tests. So those that it names stay, and a failure counts only if it names an old one.
+// tryWithoutNewTests also removes the new tests from OldTests, if an old test fails on Base. A check may fail just because
+// the new tests are missing. So the tests that the check names stay, and a failure counts only if its output names an old test.
 func (p *proof) tryWithoutNewTests(ctx context.Context, trial *schema.Trial, touched change.Files) (err error) {
 	added := p.files.NewTests().Where(func(f change.File) bool { return !strings.Contains(trial.Check, path.Base(f.Path)) })
 	if len(added) == 0 || !p.holdable {
 		return nil
 	}
-	trial.Base, err = p.on(ctx, trial.Check, check.OnBase, p.base, nil)
+	trial.Base, err = p.runOn(ctx, trial.Check, check.OnBase, p.base, nil)
 	if err != nil {
 		return err
 	}
@@ -28,7 +29,7 @@ func (p *proof) tryWithoutNewTests(ctx context.Context, trial *schema.Trial, tou
 		return err
 	}
 	suspects := slices.Concat(touched, added)
-	run, err := p.on(ctx, trial.Check, check.OnOldTests, p.tree, suspects.PutBack())
+	run, err := p.runOn(ctx, trial.Check, check.OnOldTests, p.tree, suspects.PutBack())
 	if err != nil {
 		return err
 	}
@@ -43,14 +44,14 @@ func (p *proof) tryWithoutNewTests(ctx context.Context, trial *schema.Trial, tou
 	return p.judge(ctx, trial, suspects)
 }
 
-// failsAnOldTest reports whether a run is red, and its output names a file of the base's tests.
+// failsAnOldTest reports whether a run failed, and its output names a file of the base's tests.
 func (p *proof) failsAnOldTest(ctx context.Context, run schema.Run) (bool, error) {
 	if run.Verdict != schema.VerdictFailed {
 		return false, nil
 	}
 	recorded, err := p.ledger.Object(run.Output)
 	if err != nil {
-		return false, err
+		return false, fmt.Errorf("reading a check's output: %w", err)
 	}
 	_, output, _ := strings.Cut(string(recorded), "\n") // the first line is the command
 	tests, err := p.oldPaths(ctx, change.Tests)

@@ -17,7 +17,7 @@ func TestDirectivesStayText(t *testing.T) {
 		{"Fixes #12", "See #12 for the background", `Fixes "#12"`},
 		{"Fix the fee, as in #12; items[0] and [notes] stay", "", "Fix the fee, as in #12; items[0] and [notes] stay"},
 	} {
-		if got := inert(c.summary, c.task); got != c.want {
+		if got := escapeDirectives(c.summary, c.task); got != c.want {
 			t.Errorf("%q became %q, want %q", c.summary, got, c.want)
 		}
 	}

@@ -1,9 +1,11 @@
 package change
 
-// This file sorts the files of a change, and says what each of the trees of a proof takes from them.
+// This file classifies the files of a change, and says which version of each file a proof's trees use.
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -13,7 +15,7 @@ import (
 	"baton/teammate/config"
 )
 
-// Sorter sorts the paths of one task's change.
+// Sorter classifies the paths of one task's change.
 type Sorter struct {
 	repo    *git.Repo
 	tests   []string // the team's globs
@@ -21,7 +23,7 @@ type Sorter struct {
 	scripts []string // that the checks run
 }
 
-// NewSorter returns the sorter for a task.
+// NewSorter returns the classifier for a task.
 func NewSorter(repo *git.Repo, team *config.Team, t *schema.Task) Sorter {
 	sorter := Sorter{repo: repo, tests: team.Tests, harness: team.Harness}
 	for _, check := range team.Checks {
@@ -33,7 +35,7 @@ func NewSorter(repo *git.Repo, team *config.Team, t *schema.Task) Sorter {
 	return sorter
 }
 
-// KindOf sorts a path by its name: as the team says, else by convention.
+// KindOf classifies a path by its name: as team.yaml says, or else by convention.
 func (s Sorter) KindOf(file string) Kind {
 	switch {
 	case schema.Match(s.harness, file):
@@ -44,14 +46,14 @@ func (s Sorter) KindOf(file string) Kind {
 	return conventionalKind(file)
 }
 
-// remembering returns [Sorter.KindOf] for one who asks about the same paths many times.
-func (s Sorter) remembering() func(file string) Kind {
-	known := map[string]Kind{}
-	return func(file string) Kind {
-		if known[file] == "" {
-			known[file] = s.KindOf(file)
+// memoize returns a function that calls f once for each text.
+func memoize[T any](f func(string) T) func(string) T {
+	known := map[string]T{}
+	return func(text string) T {
+		if _, ok := known[text]; !ok {
+			known[text] = f(text)
 		}
-		return known[file]
+		return known[text]
 	}
 }
 
@@ -60,39 +62,42 @@ type File struct {
 	git.Delta
 	Kind         Kind
 	Dependencies bool // it is harness, and only what the project depends on has changed
-	Local        bool // and among that is something of the project's own, which may stand in for a runner or its assertions
+	Local        bool // and a new dependency is on the project's own files, which could replace a test runner or its assertions
 
-	// A source file may end in its tests. Then these are its old code with the new tests, and the other way round.
+	// A source file may end in its tests. newTests is then its old code with the new tests, and oldTests its new code with the old tests.
 	newTests, oldTests git.Entry
 }
 
 func (f File) hasInlineTests() bool { return f.newTests.Exists() }
 
-// Sort returns how two trees differ, with the kind of each path.
-func (s Sorter) Sort(ctx context.Context, base, tree string) (Files, error) {
-	deltas, err := s.repo.Deltas(ctx, base, tree)
+// Sort returns the files in which two trees differ, each with its kind. flags are for git's diff.
+func (s Sorter) Sort(ctx context.Context, base, tree string, flags ...string) (files Files, _ error) {
+	deltas, err := s.repo.Deltas(ctx, base, tree, flags...)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("listing the changed files: %w", err)
 	}
-	return s.sortAll(ctx, base, deltas)
-}
-
-func (s Sorter) sortAll(ctx context.Context, base string, deltas []git.Delta) (files Files, err error) {
 	for _, d := range deltas {
 		f := File{Delta: d, Kind: s.KindOf(d.Path)}
-		if err := s.lookCloser(ctx, base, &f); err != nil {
-			return nil, err
+		if err := s.classifyByContent(ctx, base, &f); err != nil {
+			return nil, fmt.Errorf("classifying %s: %w", d.Path, err)
 		}
 		files = append(files, f)
 	}
-	return files, nil
+	return files, ctx.Err() // an interrupted lookup reads as a missing file
 }
 
-// runners are the modules that Python would take from the top of a project, in place of the real ones.
+// versions returns a file's text before and after the change.
+func (s Sorter) versions(ctx context.Context, f *File) (before, after string, _ error) {
+	before, oldErr := s.repo.Text(ctx, f.Old)
+	after, newErr := s.repo.Text(ctx, f.New)
+	return before, after, cmp.Or(oldErr, newErr)
+}
+
+// runners are the modules that Python would import from a project's root, in place of the real ones.
 var runners = []string{"pytest.py", "pytest", "_pytest", "unittest.py", "unittest", "doctest.py"}
 
-// lookCloser sorts the files whose name does not tell all.
-func (s Sorter) lookCloser(ctx context.Context, base string, f *File) error {
+// classifyByContent corrects the kind of a file whose name is not enough to tell.
+func (s Sorter) classifyByContent(ctx context.Context, base string, f *File) error {
 	isNew := !f.Old.Exists()
 	switch {
 	case f.Kind == Harness:
@@ -102,7 +107,7 @@ func (s Sorter) lookCloser(ctx context.Context, base string, f *File) error {
 	case f.Kind == Tests:
 	case isNew && schema.Match(runners, f.Path), !isNew && s.isCheckScript(ctx, base, f.Path):
 		f.Kind = Harness
-	case slices.Contains(s.scripts, f.Path) && namedAsJudge(f.Path): // that it was missing proves nothing
+	case slices.Contains(s.scripts, f.Path) && namedLikeTest(f.Path): // a check that fails because its script is missing proves nothing
 		f.Kind = Tests
 	case path.Ext(f.Path) == ".rs" && f.Old.IsFile() && f.New.IsFile():
 		return s.splitRust(ctx, f)
@@ -110,7 +115,7 @@ func (s Sorter) lookCloser(ctx context.Context, base string, f *File) error {
 	return nil
 }
 
-// findTestMain takes a Go file for harness if it decides whether its package's tests run at all.
+// findTestMain classifies a Go file as harness if it decides whether its package's tests run at all.
 func (s Sorter) findTestMain(ctx context.Context, f *File) error {
 	text, err := s.repo.Text(ctx, f.New)
 	if strings.Contains(text, "\nfunc TestMain(") {
@@ -119,12 +124,12 @@ func (s Sorter) findTestMain(ctx context.Context, f *File) error {
 	return err
 }
 
-// Files is the sorted paths of a change.
+// Files is the classified paths of a change.
 type Files []File
 
-// Where returns the files that something holds for.
-func (all Files) Where(holds func(File) bool) Files {
-	return slices.DeleteFunc(slices.Clone(all), func(f File) bool { return !holds(f) })
+// Where returns the files that match a condition.
+func (all Files) Where(matches func(File) bool) Files {
+	return slices.DeleteFunc(slices.Clone(all), func(f File) bool { return !matches(f) })
 }
 
 // Of returns the files of a kind.

@@ -28,12 +28,12 @@ func (c Change) Suspect(t *schema.Task, sorter Sorter) []string {
 	return flags[:min(len(flags), maxFlags)]
 }
 
-// weakenedTests names the first line of each test file that is lost, or that skips a test, and each file of the harness.
+// weakenedTests flags each changed harness file, and in each test file the first line that is removed or that skips a test.
 func weakenedTests(patch string, sorter Sorter) (flags []string) {
-	kindOf := sorter.remembering()
+	kindOf := memoize(sorter.KindOf)
 	skip := regexp.MustCompile(`\bt\.Skip|\.skip\b|\.only\(|\bx(it|describe)\(|xfail|@Disabled|@Ignore|#\[ignore\]|go:build ignore`)
 	flagged := map[string]bool{}
-	for line := range Lines(schema.MaskKnown(patch)) {
+	for line := range Lines(schema.MaskKnown(patch), Added|Removed) {
 		if flagged[line.Path] || strings.TrimSpace(line.Text) == "" {
 			continue
 		}
@@ -42,7 +42,7 @@ func weakenedTests(patch string, sorter Sorter) (flags []string) {
 			flags = append(flags, fmt.Sprintf("it changes `%s`, which decides how the checks run", line.Path))
 		case kind != Tests:
 			continue
-		case !line.Added:
+		case line.Kind == Removed:
 			flags = append(flags, fmt.Sprintf("it deletes or changes an existing test, which may weaken it: `%s` loses: %s",
 				line.Path, schema.Line(line.Text, 120)))
 		case skip.MatchString(line.Text):

@@ -1,6 +1,6 @@
 package change
 
-// This file lays a change out for its readers: a line for each path, and then the patches, the code's first.
+// This file formats a change for review: a line for each path, and then the patches, with the code first.
 
 import (
 	"cmp"
@@ -15,7 +15,7 @@ import (
 	"baton/schema"
 )
 
-// Divider stands before the patches that a reviewer need not read. No line of a patch can look like it.
+// Divider comes before the patches that a reviewer need not read. No line of a patch can look like it.
 const Divider = "\n# The rest is generated or only renamed, and a model's review ends here.\n"
 
 // shortPatch is the size in bytes up to which even a generated file's patch is read.
@@ -23,15 +23,15 @@ const shortPatch = 1500
 
 var readingOrder = []Kind{Code, Tests, Harness, Docs}
 
-// A part is one file's share of a change.
+// A part is one file of a change, with its patch.
 type part struct {
 	File
 	patch  string
 	remark string
-	listed bool // its line says enough
+	listed bool // a reviewer needs only its line in the listing
 }
 
-func (s Sorter) layOut(ctx context.Context, base, tree string) (string, error) {
+func (s Sorter) formatDiff(ctx context.Context, base, tree string) (string, error) {
 	parts, err := s.parts(ctx, base, tree)
 	if err != nil {
 		return "", err
@@ -62,17 +62,13 @@ func listLine(kind Kind, file, remark string) string {
 }
 
 func (s Sorter) parts(ctx context.Context, base, tree string) (parts []part, err error) {
-	deltas, err := s.repo.Deltas(ctx, base, tree, git.Renames)
-	if err != nil {
-		return nil, err
-	}
-	files, err := s.sortAll(ctx, base, deltas)
+	files, err := s.Sort(ctx, base, tree, git.Renames)
 	if err != nil {
 		return nil, err
 	}
 	diff, err := s.repo.Diff(ctx, base, tree, git.Renames)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the diff: %w", err)
 	}
 	patches := splitPatches(diff)
 	for _, f := range files {
@@ -91,7 +87,7 @@ func (s Sorter) parts(ctx context.Context, base, tree string) (parts []part, err
 	if len(patches) > 0 {
 		return nil, fmt.Errorf("git printed a patch for no path: %s", schema.Line(patches[0], 200))
 	}
-	return parts, nil
+	return parts, ctx.Err() // an interrupted lookup reads as a file that is not generated
 }
 
 func splitPatches(diff string) (patches []string) {
@@ -106,7 +102,7 @@ func splitPatches(diff string) (patches []string) {
 	return patches
 }
 
-// describe says what is worth knowing of a file besides its kind, and whether that is enough.
+// describe sets a part's remark, and whether the remark can replace the patch.
 func (s Sorter) describe(ctx context.Context, p *part) {
 	long := len(p.patch) > shortPatch
 	switch {
@@ -129,18 +125,14 @@ func (s Sorter) describe(ctx context.Context, p *part) {
 }
 
 func lineCounts(patch string) string {
-	var added, removed int
-	for line := range Lines(patch) {
-		if line.Added {
-			added++
-		} else {
-			removed++
-		}
+	count := map[LineKind]int{}
+	for line := range Lines(patch, Added|Removed) {
+		count[line.Kind]++
 	}
-	return fmt.Sprintf("%d lines added and %d removed, not shown to a model", added, removed)
+	return fmt.Sprintf("%d lines added and %d removed, not shown to a model", count[Added], count[Removed])
 }
 
-var generatedFiles = words(`*.min.js *.min.css *.js.map *.css.map *.pb.go *_pb2.py *.pb.cc *.pb.h`)
+var generatedFiles = parseGlobs(`*.min.js *.min.css *.js.map *.css.map *.pb.go *_pb2.py *.pb.cc *.pb.h`)
 
 // wasGenerated reports whether a file was known to be generated before the change, so that no author can hide a file by saying so.
 func (s Sorter) wasGenerated(ctx context.Context, d git.Delta) bool {

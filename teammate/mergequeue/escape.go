@@ -11,21 +11,21 @@ import (
 	"baton/schema"
 )
 
-// The lines that git, baton or a forge would act on. A subject may be "feat: …", so less is taken for one there.
+// The lines that git, baton or a forge would act on. A subject may be "feat: …", so fewer patterns apply to it.
 const (
-	anyTrailer = `(?m)^([ \t]*(?:[\w-]+[ \t]*:|BREAKING CHANGE:|---|# -+ >8|diff -|This reverts commit|\(cherry picked from))`
-	ownWords   = `(?i)^((?:Baton-\w+|[\w-]+-by|skip-checks)\s*:|(?:fixup|squash|amend)!)`
+	anyTrailer     = `(?m)^([ \t]*(?:[\w-]+[ \t]*:|BREAKING CHANGE:|---|# -+ >8|diff -|This reverts commit|\(cherry picked from))`
+	subjectTrailer = `(?i)^((?:Baton-\w+|[\w-]+-by|skip-checks)\s*:|(?:fixup|squash|amend)!)`
 )
 
-// defused quotes the lines of a text that match.
-func defused(text, pattern string) string {
+// quoteLines quotes the lines of a text that match a pattern.
+func quoteLines(text, pattern string) string {
 	return regexp.MustCompile(pattern).ReplaceAllString(text, "> $1")
 }
 
-// A directive is words that a service acts on wherever they stand in a message.
+// A directive is words that a service acts on anywhere in a message.
 type directive struct {
 	pattern string // its groups are what comes before the subject, the subject, and what follows
-	inert   string // the same words in a form that no service reads
+	escaped string // the same words in a form that no service reads
 }
 
 const (
@@ -48,19 +48,19 @@ var directives = []directive{
 	{"(^|[\\s(,])(@[A-Za-z\\d][\\w/-]*)()", "$1`$2`"},
 }
 
-// inert rewrites each directive in text, unless the user's own words, asked, have the same one.
-func inert(text, asked string) string {
+// escapeDirectives rewrites each directive in text, unless the user's own text, userText, has the same directive.
+func escapeDirectives(text, userText string) string {
 	for _, d := range directives {
 		pattern := regexp.MustCompile(d.pattern)
 		var allowed []string
-		for _, m := range pattern.FindAllStringSubmatch(asked, -1) {
+		for _, m := range pattern.FindAllStringSubmatch(userText, -1) {
 			allowed = append(allowed, strings.ToLower(m[2]))
 		}
 		var out []byte
 		done := 0
 		for _, at := range pattern.FindAllStringSubmatchIndex(text, -1) {
 			if !slices.Contains(allowed, strings.ToLower(text[at[4]:at[5]])) {
-				out = pattern.ExpandString(append(out, text[done:at[0]]...), d.inert, text, at)
+				out = pattern.ExpandString(append(out, text[done:at[0]]...), d.escaped, text, at)
 				done = at[1]
 			}
 		}
@@ -69,7 +69,7 @@ func inert(text, asked string) string {
 	return text
 }
 
-// usersWords returns what the user wrote in a task. Of one that a teammate added or an issue brought, that is only the notes.
+// usersWords returns what the user wrote in a task. For a task from a teammate or an issue, that is only the notes.
 func usersWords(l *ledger.Ledger, t *schema.Task) string {
 	b, err := l.Board()
 	if err != nil || t.AddedBy != schema.Human || b.Keyed(schema.KeyIssue, t.ID) != "" {
