@@ -35,7 +35,8 @@ func approved(t *testing.T, team string, scripts ...string) *project {
 	for i := range scripts {
 		list += fmt.Sprintf("- [ ] T%d Task\n  - check: `test -e T%[1]d`\n  - review: checks\n", i+1)
 	}
-	p := &project{Repo: fixture.New(t, list, ".baton/team.yaml", team+"\n", "shared", "start\n")}
+	p := &project{Repo: fixture.New(t, list, ".baton/team.yaml", team+"\n",
+		"shared", "start\n", "dir/old", "old\n", "it's a.txt", "1\n2\n3\n4\n5\n6\n7\n8\n")}
 	service := tasks.New(p.Ledger)
 	actor := service.Actor("ada", teammate.Automation)
 	for i, script := range scripts {
@@ -149,6 +150,28 @@ func TestACollisionWaitsForTheUser(t *testing.T) {
 	}
 	p.land()
 	equal(t, p.Sh("cat shared T2 | xargs"), "theirs T2")
+}
+
+func TestTheAdviceOnACollisionWorksAsTyped(t *testing.T) {
+	p := approved(t, "", `{ echo one; seq 2 8; } > "it's a.txt"`)
+	p.Sh(`{ seq 7; echo eight; } > "it's a.txt"`)
+	p.land()
+	_, advice, _ := strings.Cut(p.Task("T1").Notice, "it will land: ")
+	p.Sh(advice)
+	p.land()
+	equal(t, p.Task("T1").State, schema.Completed)
+	equal(t, p.Sh(`git stash pop >/dev/null; xargs < "it's a.txt"`), "one 2 3 4 5 6 7 eight")
+}
+
+func TestAFailedMoveRestoresTheCheckout(t *testing.T) {
+	p := approved(t, "", "rm -r shared dir; mkdir shared; touch shared/new dir")
+	p.Sh("echo staged > mine; git add mine; touch .git/refs/heads/main.lock")
+	p.land()
+	equal(t, strings.Contains(p.Task("T1").Notice, "main.lock"), true)
+	equal(t, p.Sh("git status --porcelain; cat shared dir/old"), "A  mine\n M tasks.md\nstart\nold")
+	p.Sh("rm .git/refs/heads/main.lock")
+	p.land()
+	equal(t, p.Task("T1").State, schema.Completed)
 }
 
 func TestLandingOnABranchAwaitsItsMerge(t *testing.T) {
