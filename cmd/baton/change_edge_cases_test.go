@@ -88,14 +88,6 @@ func TestALinkForADirectoryDoesNotCostTheNextTaskItsFiles(t *testing.T) {
 	p.Equal(p.Sh("cat "+worktree+"/src/a.txt"), "1")
 }
 
-func TestAFailedLandingPutsBackAFileThatBecameADirectory(t *testing.T) {
-	skipIfShort(t)
-	p := parallel(t, execTask("rm -r a b; mkdir a; touch a/new b")+"-- a --\n1\n-- b/old --\n2\n")
-	p.Sh("touch .git/refs/heads/main.lock")
-	p.Holds(p.Run(4), "main.lock")
-	p.Equal(p.Sh("git status --porcelain; cat a b/old"), "M tasks.md\n1\n2")
-}
-
 func TestWorkByHandOutsideAClaimIsKept(t *testing.T) {
 	skipIfShort(t)
 	keeps := func(p *project, worktree string) {

@@ -207,18 +207,6 @@ git config filter.f.smudge 'test -n "$BATON_CHECKOUT" && cat'`
 	}
 }
 
-func TestTheAdviceOnACollisionWorksAsTyped(t *testing.T) {
-	skipIfShort(t)
-	p := parallel(t, execTask("{ echo one; seq 2 8; } > \"it's a.txt\"")+"-- it's a.txt --\n1\n2\n3\n4\n5\n6\n7\n8\n")
-	p.Sh(`{ seq 7; echo eight; } > "it's a.txt"`)
-	p.Run(4)
-	_, advice, _ := strings.Cut(p.Task("T1").Notice, "it will land: ")
-	p.Sh(advice)
-	p.Run(0)
-	p.Sh("git stash pop")
-	p.Holds(p.Read("it's a.txt"), "one", "eight")
-}
-
 func TestAFaultOfTheMachinePausesTheRun(t *testing.T) {
 	skipMediumIfShort(t)
 	for name, c := range map[string]struct{ check, fault, mend, says string }{

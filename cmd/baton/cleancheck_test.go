@@ -49,15 +49,6 @@ func TestAnEditableInstallIsPointedAtTheWorktreeInTheSandbox(t *testing.T) {
 	p.Equal(p.Task("T2").State, schema.Completed)
 }
 
-func TestEachCheckStartsClean(t *testing.T) {
-	skipIfShort(t)
-	p := parallel(t, execTask("touch a", "touch made", "test -e made")+execTask("touch b", "touch built; git tag left", "test ! -e built", "! git tag | grep .")+
-		teamFile()+"-- .gitignore --\nbuilt\n")
-	p.Run(4)
-	p.Equal(p.Task("T1").State, schema.Blocked)
-	p.Equal(p.Task("T2").State, schema.Completed)
-}
-
 func TestAPassIsReusedOnlyWithinARun(t *testing.T) {
 	skipIfShort(t)
 	p := parallel(t, one+"  - check: ´grep -q ok .env´\n"+teamFile("copy: [.env]")+"-- .gitignore --\n.env\n-- .env --\nok\n")

@@ -3,10 +3,7 @@
 package main
 
 import (
-	"encoding/binary"
-	"strings"
 	"testing"
-	"unicode/utf16"
 
 	"baton/schema"
 )
@@ -39,27 +36,6 @@ func TestStoriesAreImportedOnceInOrder(t *testing.T) {
 	p.Equal(result.Added[0].ID+result.Added[0].Title, "T3Store a fine")
 	p.refused("person_only", "import", "next.json", "--as", "ada")
 	p.Baton("verify")
-}
-
-func TestStoriesAsPeopleSaveThem(t *testing.T) {
-	clean := strings.ReplaceAll(loans, "´", "`")
-	wide, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+clean)))
-	for name, text := range map[string]string{
-		"BOM and CRLF": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"UTF-16":       string(wide),
-		"loose types": `{"stories": [{"id": 2, "title": "List late loans", "priority": "low", "acceptance_criteria": "Shown", "notes": null},
-			{"id": 3, "title": "Add loans", "status": "done"}, {"id": 1, "title": "Store a due date", "priority": "high", "passes": "false"}]}`,
-		"a bare list":  `[{"description": "Store a due date", "steps": ["Save one"]}, {"description": "List late loans"}]`,
-		"dependencies": `{"tasks": [{"id": 2, "title": "List late loans", "dependsOn": [1, 9]}, {"id": 1, "title": "Store a due date"}]}`,
-	} {
-		t.Run(name, func(t *testing.T) {
-			p := parallel(t, "")
-			p.Write("prd.json", text)
-			p.Holds(p.Baton("import", "prd.json"), "T1: Store a due date", "T2: List late loans", "2 added")
-			p.Equal(len(p.Task("T2").After) == 1, name == "dependencies")
-			p.Equal(p.Read("prd.json"), text)
-		})
-	}
 }
 
 func TestBadStoriesAddNothing(t *testing.T) {

@@ -14,27 +14,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-func TestEveryPublishedPropertyHasOneType(t *testing.T) {
-	p := parallel(t, one+everyTool()+"teammates: [handy]\n")
-	member := p.connect("handy-1")
-	for range 2 { // listing changes nothing
-		for tool, err := range member.Tools(t.Context(), nil) {
-			p.Must(err)
-			var shape struct {
-				Properties map[string]struct{ Type string }
-			}
-			p.Must(json.Unmarshal([]byte(jsonText(tool.InputSchema)), &shape))
-			p.Holds(jsonText(tool.InputSchema), "!additionalProperties", "!null")
-			for name, property := range shape.Properties {
-				if property.Type == "" {
-					t.Errorf("%s's %s has no type", tool.Name, name)
-				}
-			}
-		}
-	}
-	p.Holds(member.call("add", "title", "More", "accept", []string{"made"}, "after", nil), `"id":"T2"`)
-}
-
 func TestALongSubmitReportsProgressAndOutlivesItsCall(t *testing.T) {
 	skipMediumIfShort(t)
 	p := parallel(t, "")

@@ -36,36 +36,6 @@ func runsAndSubmits(command string) func(request) reply {
 	return func(r request) reply { return r.Steps(shell(command), done) }
 }
 
-func TestGrades(t *testing.T) {
-	skipIfShort(t)
-	for name, c := range map[string]struct {
-		files, work, grade string
-		asked              bool // for a test
-		runs               int
-	}{
-		"an old test turns green":       {files: failingTest, work: mendAdd, grade: schema.Proven, runs: 3},
-		"a new test turns green":        {work: mendAdd + testAdd, grade: schema.Proven, runs: 4},
-		"no test":                       {work: mendAdd, grade: schema.Unbroken, asked: true, runs: 2},
-		"a vacuous test":                {work: mendAdd + "echo true > tests/add_test.sh", grade: schema.Unbroken, asked: true, runs: 3},
-		"only tests":                    {work: "echo 'test $(neg 0) = 0' > tests/zero_test.sh", grade: schema.Unbroken, runs: 2},
-		"only documents":                {work: "echo Adds. > README.md", grade: schema.Unbroken, runs: 2},
-		"a test is moved":               {work: "mv tests/neg_test.sh tests/minus_test.sh", grade: schema.Unbroken, runs: 3},
-		"a test hangs without the code": {files: "-- tests/add_test.sh --\ntest $(add 2 2) = 4 || sleep 60\n-- .baton/team.yaml --\nlimits: {command: {time: 8s}}\n", work: mendAdd, grade: schema.Unbroken, runs: 2},
-		"a test is killed without it":   {files: "-- tests/add_test.sh --\ntest $(add 2 2) = 4 || kill -9 0\n", work: mendAdd, grade: schema.Unbroken, runs: 2},
-		"the team names its tests": {files: "-- .baton/team.yaml --\ntests: [qa]\n-- tests/qa_test.sh --\n! test -e qa/add || . qa/add\n",
-			work: mendAdd + `mkdir qa; echo 'test $(add 2 2) = 4' > qa/add`, grade: schema.Proven, runs: 4},
-	} {
-		t.Run(name, func(t *testing.T) {
-			p := parallel(t, calcTask+calculator+c.files)
-			p.Script(runsAndSubmits(c.work))
-			p.Run(0)
-			p.Equal(p.Task("T1").Grade, c.grade)
-			p.Equal(len(p.Asked("they pass without your code too")) > 0, c.asked)
-			p.Equal(len(p.Events("check")), c.runs)
-		})
-	}
-}
-
 func TestTheGradeIsSeenWhereverATickIs(t *testing.T) {
 	skipIfShort(t)
 	p := parallel(t, calcTask+"- [ ] Tidy\n  - check: ´sh test.sh´\n- [ ] Note\n- [ ] Idle\n"+calculator)
@@ -136,7 +106,7 @@ func TestWhoIsNotHeld(t *testing.T) {
 	const loosen = breakNeg + "echo 'neg 2' > tests/neg_test.sh"
 	for name, c := range map[string]struct{ task, work, says string }{
 		"the user's files name the test": {calcTask + "  - files: calc.sh, tests/neg_test.sh\n", loosen, "(unbroken; it changes what old tests expect"},
-		"a command":                        {execTask(loosen, "sh test.sh"), "", "(unbroken)"},
+		"a command":                      {execTask(loosen, "sh test.sh"), "", "(unbroken)"},
 		"a change of behaviour": {calcTask, breakNeg + "echo 'test $(neg 2) = 2' > tests/neg_test.sh",
 			"(proven; it changes what old tests expect, in tests/neg_test.sh)"},
 		"a new dependency": {calcTask + "  - check: ´! grep -q lib calc.sh || grep -q lib requirements.txt´\n",

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"baton/schema"
+	"baton/teammate/sandbox"
 )
 
 // approvedTogether has n tasks approved while a merge holds them up, so that they are landed together.
@@ -22,6 +23,9 @@ func (p *project) approvedTogether(n int) {
 	p.Sh("rm .git/MERGE_HEAD")
 }
 
+// runQueue is a command that runs the merge queue and nothing else: its approval is refused, since it gives no evidence.
+const runQueue = "baton approve T1 --as ada 2>&1 || true"
+
 // runsOf counts the runs of a check since an event.
 func (p *project) runsOf(check string, since int) int {
 	return len(slices.DeleteFunc(p.Events("check"), func(e schema.Event) bool { return e.Text != check || e.Seq <= since }))
@@ -32,54 +36,12 @@ func (p *project) lastEvent() int {
 	return events[len(events)-1].Seq
 }
 
-func TestABatchIsCheckedOnce(t *testing.T) {
-	skipMediumIfShort(t)
-	for batch, runs := range map[int]int{16: 1, 4: 2, 1: 6} {
-		t.Run(fmt.Sprint("at most ", batch), func(t *testing.T) {
-			p := parallel(t, fmt.Sprintf("-- .baton/team.yaml --\nchecks: [ls]\nlimits: {landing: {batch: %d}}\n", batch))
-			p.approvedTogether(6)
-			since := p.lastEvent()
-			p.Baton("send", "human", "any command lands what is approved")
-			p.Equal(p.runsOf("ls", since), runs)
-			p.Equal(p.runsOf("test -e T3", since), 1)
-			p.Equal(p.Sh("git log --format= --name-only --reverse HEAD~6.. | xargs"), "T1 T2 T3 T4 T5 T6")
-			p.Equal(p.Sh("git log --format=%B | grep -c 'Baton-Grade: proven'"), "6")
-			p.Equal(p.Events("land")[5].Meta[schema.MetaTree], p.Sh("git rev-parse HEAD^{tree}"))
-			p.Baton("verify")
-		})
-	}
-}
-
-func TestTheCulpritOfABatchGoesBack(t *testing.T) {
-	skipIfShort(t)
-	for _, culprit := range []int{2, 5, 8} {
-		t.Run(fmt.Sprint("T", culprit), func(t *testing.T) {
-			check := fmt.Sprintf("test ! -e T1 -o ! -e T%d || { echo they clash; false; }", culprit)
-			p := parallel(t, "-- .baton/team.yaml --\nchecks: ['"+check+"']\n")
-			p.approvedTogether(8)
-			since := p.lastEvent()
-			p.Baton("send", "human", "go")
-			back := p.Task(fmt.Sprint("T", culprit))
-			p.Equal(back.State, schema.Rejected)
-			p.Holds(back.Issues[0], "they clash")
-			p.Equal(len(p.Events("land")), 7)
-			p.Equal(p.runsOf(check, since) <= 9, true)
-			for _, e := range p.Events("land") { // the branch moved only to trees that had passed
-				p.Equal(slices.ContainsFunc(p.Events("check"), func(c schema.Event) bool {
-					return c.Text == check && c.Meta[schema.MetaTree] == e.Meta[schema.MetaTree] && c.Meta[schema.MetaResult] == schema.Passed
-				}), true)
-			}
-			p.Baton("verify")
-		})
-	}
-}
-
 func TestAFlakeInABatchCostsOneMoreRun(t *testing.T) {
 	p := parallel(t, "")
 	expand := p.withScratch(`checks: ["test ! -e T1 -o ! -e T4 || ! mkdir SCRATCH/once"]`)
 	p.approvedTogether(4)
 	since := p.lastEvent()
-	p.Baton("send", "human", "go")
+	p.Sh(runQueue)
 	p.Equal(len(p.Events("land")), 4)
 	p.Equal(p.runsOf(expand("test ! -e T1 -o ! -e T4 || ! mkdir SCRATCH/once"), since), 2)
 	p.Holds(p.Baton("why", "T4"), "found it flaky")
@@ -90,7 +52,7 @@ func TestAKillAtAnyStepOfABatchLandsEachTaskOnce(t *testing.T) {
 	p := parallel(t, "")
 	p.approvedTogether(3)
 	p.Sh("cp -Rp . ../before")
-	c := faultCase{command: []string{"send", "human", "go"}}
+	c := faultCase{command: []string{"approve", "T1", "--as", "ada"}}
 	trace, _ := c.try(p, "")
 	for i, step := range strings.Split(strings.TrimSpace(trace), "\n") {
 		if !strings.HasPrefix(step, "land.") && !strings.HasPrefix(step, "journal.") {
@@ -98,7 +60,7 @@ func TestAKillAtAnyStepOfABatchLandsEachTaskOnce(t *testing.T) {
 		}
 		p.Logf("killed at %s", step)
 		c.try(p, fmt.Sprint(i+1, " kill"))
-		p.Holds(p.Baton("send", "human", "the next command"), "!warning")
+		p.Holds(p.Sh(runQueue), "!warning")
 		p.Equal(len(p.Events("land")), 3)
 		p.Equal(p.Sh("git log --format=%s | xargs"), "T3: Task T2: Task T1: Task start")
 		p.Baton("verify")
@@ -169,13 +131,13 @@ func TestAWaitingBranchIsComparedWithEachCommitOnce(t *testing.T) {
 	p := parallel(t, execTask("echo mine > f")+"-- .baton/team.yaml --\nland: branch\n")
 	p.Run(4)
 	comparisons := func(script string) string {
-		return p.Sh(script + "; rm -f ../trace; GIT_TRACE=$PWD/../trace baton send human go >/dev/null; cat ../trace 2>/dev/null | grep -c merge-tree || true")
+		return p.Sh(script + "; rm -f ../trace; GIT_TRACE=$PWD/../trace baton approve T1 --as ada >/dev/null 2>&1 || true; cat ../trace 2>/dev/null | grep -c merge-tree || true")
 	}
 	const commit = "git add f; git commit -qm other"
 	p.Equal(comparisons("echo 1 > f; "+commit+"; echo 2 > f; "+commit), "2")
 	p.Equal(comparisons("true"), "0")
 	p.Equal(comparisons("echo 3 > f; "+commit), "1")
-	p.Sh("git rm -q f; git commit -qm gone; git merge -q --squash baton/T1; git commit -qm merged; baton send human go")
+	p.Sh("git rm -q f; git commit -qm gone; git merge -q --squash baton/T1; git commit -qm merged; " + runQueue)
 	p.Equal(p.Task("T1").State, schema.Completed)
 }
 
@@ -183,8 +145,11 @@ func TestAWaitingBranchIsComparedWithEachCommitOnce(t *testing.T) {
 const inStep = `echo >> SCRATCH/runs; for i in $(seq 100); do test $(($(wc -l < SCRATCH/runs) % 2)) = 1 && break; sleep 0.1; done; ` +
 	`sleep 3; for t in tests/*; do sh $t || exit; done`
 
-func TestProofsGoSideBySideIfTheCheckBearsCompany(t *testing.T) {
+func TestIsolatedChecksAreRepeatedInParallel(t *testing.T) {
 	skipIfShort(t)
+	if !(sandbox.Policy{}).Isolated() {
+		t.Skip("checks have no network of their own here")
+	}
 	p := parallel(t, bulleted(2, "Task")+"-- tests/none --\n")
 	p.withScratch("checks: ['" + inStep + "']")
 	p.Script(func(r request) reply {

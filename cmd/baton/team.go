@@ -100,11 +100,11 @@ func runTeam(c *call) error {
 func runFlow(c *call) error {
 	name := c.Args().First()
 	if c.Bool("print") {
-		source, err := flow.Source(c.service.Ledger.Root, name)
+		script, err := flow.Load(c.service.Ledger.Root, name)
 		if err != nil {
 			return err
 		}
-		return c.verbatim(source)
+		return c.verbatim(script.Source)
 	}
 	args, err := flowArgs(c.Args().Tail())
 	if err != nil {

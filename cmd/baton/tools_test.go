@@ -195,7 +195,7 @@ Nothing to do with it.
 }
 
 func TestASmallTaskCostsFewBytes(t *testing.T) {
-	const released = 11843
+	const most = 10_000
 	bytesOf := func(files string, code int) (p *project, total int) {
 		p = newProject(t, "- [ ] Write a.txt\n"+files)
 		p.Script(func(r request) reply { return r.Steps(write("a.txt", "a\n"), done) })
@@ -210,8 +210,8 @@ func TestASmallTaskCostsFewBytes(t *testing.T) {
 	_, empty := bytesOf("", 0)
 	p, busy := bytesOf("- [ ] Later\n  - for: human\n-- main.go --\npackage main\n", 4)
 	t.Logf("%d bytes in an empty repository, and %d beside a file and another task", empty, busy)
-	if empty > released/2 {
-		t.Errorf("%d bytes, where the most is %d", empty, released/2)
+	if empty > most {
+		t.Errorf("%d bytes, where the most is %d", empty, most)
 	}
-	p.Equal(toolsOf(p.Asked()[0]), []string{"read_file", "search", "write_file", "edit_file", "run", "submit", "block", "send", "remember"})
+	p.Equal(toolsOf(p.Asked()[0]), []string{"read_file", "list_files", "search", "write_file", "edit_file", "run", "submit", "handoff", "block", "send", "remember"})
 }

@@ -37,7 +37,7 @@ func (e flakyError) Error() string { return "the command both passes and fails o
 // A tester runs the command in the sandbox, on clean copies of commits.
 type tester struct {
 	repo      *git.Repo
-	rehearsal *check.Rehearsal
+	rehearsal *check.DryRun
 	script    string
 	head      string
 	untracked map[string]git.Entry // the user's files that git does not track
@@ -65,7 +65,7 @@ func newTester(ctx context.Context, runner check.Runner, command string, progres
 	if err != nil {
 		return nil, err
 	}
-	st.rehearsal, err = runner.Rehearse(ctx, st.head, schema.Role{})
+	st.rehearsal, err = runner.BeginDryRun(ctx, st.head, schema.Role{})
 	return st, err
 }
 

@@ -46,7 +46,7 @@ func Of(ctx context.Context, l *ledger.Ledger, team *config.Team, t *schema.Task
 	if commit.Hash == "" {
 		return Change{Work: work}, nil
 	}
-	diff, err := NewSorter(l.Repo, team, t).formatDiff(ctx, commit.Base, commit.Hash)
+	diff, err := NewClassifier(l.Repo, team, t).formatDiff(ctx, commit.Base, commit.Hash)
 	return Change{Work: work, Diff: diff}, err
 }
 
@@ -175,12 +175,12 @@ func callersCheckout(repo *git.Repo) *git.Repo {
 	return here
 }
 
-// Shown returns the change that a task last submitted, or else the work kept for it, or else its report.
-func Shown(ctx context.Context, l *ledger.Ledger, team *config.Team, t *schema.Task) (string, error) {
+// LatestDiff returns the change that a task last submitted, or else the work kept for it, or else its report.
+func LatestDiff(ctx context.Context, l *ledger.Ledger, team *config.Team, t *schema.Task) (string, error) {
 	work := schema.Find(t.Work, schema.Commit)
 	unsubmitted := work.Hash != "" && work.Hash != schema.Find(t.Artifacts, schema.Commit).Hash
 	if unsubmitted && t.State != schema.Review {
-		diff, err := NewSorter(l.Repo, team, t).formatDiff(ctx, work.Base, work.Hash)
+		diff, err := NewClassifier(l.Repo, team, t).formatDiff(ctx, work.Base, work.Hash)
 		return schema.MaskKnown(diff), err
 	}
 	if schema.Find(t.Artifacts, schema.Diff).Hash != "" {

@@ -60,7 +60,7 @@ func TestEvidenceCitesWhatExists(t *testing.T) {
 		"see pay/fee.go:3 and fee.go": "", "gone.go is deleted": "", "it runs on Node.js, as example.com says": "",
 		"see pay/fee.go:4": schema.CodeNoEvidence, "see tax.go": schema.CodeNoEvidence,
 	} {
-		if err := Grounded(t.Context(), r.Ledger, task, []string{evidence}); schema.Code(err) != code {
+		if err := CheckCitations(t.Context(), r.Ledger, task, []string{evidence}); schema.Code(err) != code {
 			t.Errorf("%q: got %v, want the code %q", evidence, err, code)
 		}
 	}
@@ -76,7 +76,7 @@ func TestAnInterruptionIsNotARefusal(t *testing.T) {
 	r.Write("other.go", "2\n")
 	_, fromFiles := FromFiles(ctx, r.Ledger, team, task, []string{"other.go"})
 	_, secrets := c.SecretHolds(ctx, r.Ledger, task)
-	for i, err := range []error{fromCommit, fromFiles, secrets, Grounded(ctx, r.Ledger, task, []string{"fee.go:1"})} {
+	for i, err := range []error{fromCommit, fromFiles, secrets, CheckCitations(ctx, r.Ledger, task, []string{"fee.go:1"})} {
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("call %d: got %v, want the context's error", i, err)
 		}

@@ -15,17 +15,17 @@ import (
 	"baton/teammate/config"
 )
 
-// Sorter classifies the paths of one task's change.
-type Sorter struct {
+// Classifier classifies the paths of one task's change.
+type Classifier struct {
 	repo    *git.Repo
 	tests   []string // the team's globs
 	harness []string
 	scripts []string // that the checks run
 }
 
-// NewSorter returns the classifier for a task.
-func NewSorter(repo *git.Repo, team *config.Team, t *schema.Task) Sorter {
-	sorter := Sorter{repo: repo, tests: team.Tests, harness: team.Harness}
+// NewClassifier returns the classifier for a task.
+func NewClassifier(repo *git.Repo, team *config.Team, t *schema.Task) Classifier {
+	sorter := Classifier{repo: repo, tests: team.Tests, harness: team.Harness}
 	for _, check := range team.Checks {
 		sorter.scripts = append(sorter.scripts, scriptsOf(check.Run)...)
 	}
@@ -36,7 +36,7 @@ func NewSorter(repo *git.Repo, team *config.Team, t *schema.Task) Sorter {
 }
 
 // KindOf classifies a path by its name: as team.yaml says, or else by convention.
-func (s Sorter) KindOf(file string) Kind {
+func (s Classifier) KindOf(file string) Kind {
 	switch {
 	case schema.Match(s.harness, file):
 		return Harness
@@ -70,8 +70,8 @@ type File struct {
 
 func (f File) hasInlineTests() bool { return f.newTests.Exists() }
 
-// Sort returns the files in which two trees differ, each with its kind. flags are for git's diff.
-func (s Sorter) Sort(ctx context.Context, base, tree string, flags ...string) (files Files, _ error) {
+// Classify returns the files in which two trees differ, each with its kind. flags are for git's diff.
+func (s Classifier) Classify(ctx context.Context, base, tree string, flags ...string) (files Files, _ error) {
 	deltas, err := s.repo.Deltas(ctx, base, tree, flags...)
 	if err != nil {
 		return nil, fmt.Errorf("listing the changed files: %w", err)
@@ -87,7 +87,7 @@ func (s Sorter) Sort(ctx context.Context, base, tree string, flags ...string) (f
 }
 
 // versions returns a file's text before and after the change.
-func (s Sorter) versions(ctx context.Context, f *File) (before, after string, _ error) {
+func (s Classifier) versions(ctx context.Context, f *File) (before, after string, _ error) {
 	before, oldErr := s.repo.Text(ctx, f.Old)
 	after, newErr := s.repo.Text(ctx, f.New)
 	return before, after, cmp.Or(oldErr, newErr)
@@ -97,7 +97,7 @@ func (s Sorter) versions(ctx context.Context, f *File) (before, after string, _ 
 var runners = []string{"pytest.py", "pytest", "_pytest", "unittest.py", "unittest", "doctest.py"}
 
 // classifyByContent corrects the kind of a file whose name is not enough to tell.
-func (s Sorter) classifyByContent(ctx context.Context, base string, f *File) error {
+func (s Classifier) classifyByContent(ctx context.Context, base string, f *File) error {
 	isNew := !f.Old.Exists()
 	switch {
 	case f.Kind == Harness:
@@ -116,7 +116,7 @@ func (s Sorter) classifyByContent(ctx context.Context, base string, f *File) err
 }
 
 // findTestMain classifies a Go file as harness if it decides whether its package's tests run at all.
-func (s Sorter) findTestMain(ctx context.Context, f *File) error {
+func (s Classifier) findTestMain(ctx context.Context, f *File) error {
 	text, err := s.repo.Text(ctx, f.New)
 	if strings.Contains(text, "\nfunc TestMain(") {
 		f.Kind = Harness
@@ -169,8 +169,8 @@ func (all Files) NewTests() Files {
 	return all.Where(func(f File) bool { return f.Kind == Tests && !f.Old.Exists() })
 }
 
-// PutBack returns the entries that undo what the change does to these tests and this harness.
-func (all Files) PutBack() map[string]git.Entry {
+// Restored returns the entries that undo what the change does to these tests and this harness.
+func (all Files) Restored() map[string]git.Entry {
 	entries := map[string]git.Entry{}
 	for _, f := range all {
 		entries[f.Path] = f.Old

@@ -17,7 +17,7 @@ import (
 )
 
 // findDependencies notes whether a harness file changes only dependencies or the package's description.
-func (s Sorter) findDependencies(ctx context.Context, base string, f *File) error {
+func (s Classifier) findDependencies(ctx context.Context, base string, f *File) error {
 	name := path.Base(f.Path)
 	rest := withoutDependencies(name)
 	isList := listsDependencies(f.Path)
@@ -53,7 +53,7 @@ func gains(pattern, before, after string) bool {
 }
 
 // splitsModule reports whether a go.mod is new in an existing directory, which removes that directory's tests from ./....
-func (s Sorter) splitsModule(ctx context.Context, base string, d git.Delta) bool {
+func (s Classifier) splitsModule(ctx context.Context, base string, d git.Delta) bool {
 	dir := path.Dir(d.Path)
 	if d.Old.Exists() || dir == "." {
 		return false

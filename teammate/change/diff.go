@@ -31,7 +31,7 @@ type part struct {
 	listed bool // a reviewer needs only its line in the listing
 }
 
-func (s Sorter) formatDiff(ctx context.Context, base, tree string) (string, error) {
+func (s Classifier) formatDiff(ctx context.Context, base, tree string) (string, error) {
 	parts, err := s.parts(ctx, base, tree)
 	if err != nil {
 		return "", err
@@ -61,8 +61,8 @@ func listLine(kind Kind, file, remark string) string {
 	return fmt.Sprintf("# %s: %s%s\n", kind, schema.Line(file, 4096), remark)
 }
 
-func (s Sorter) parts(ctx context.Context, base, tree string) (parts []part, err error) {
-	files, err := s.Sort(ctx, base, tree, git.Renames)
+func (s Classifier) parts(ctx context.Context, base, tree string) (parts []part, err error) {
+	files, err := s.Classify(ctx, base, tree, git.Renames)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func splitPatches(diff string) (patches []string) {
 }
 
 // describe sets a part's remark, and whether the remark can replace the patch.
-func (s Sorter) describe(ctx context.Context, p *part) {
+func (s Classifier) describe(ctx context.Context, p *part) {
 	long := len(p.patch) > shortPatch
 	switch {
 	case p.From != "" && p.Old == p.New:
@@ -135,7 +135,7 @@ func lineCounts(patch string) string {
 var generatedFiles = parseGlobs(`*.min.js *.min.css *.js.map *.css.map *.pb.go *_pb2.py *.pb.cc *.pb.h`)
 
 // wasGenerated reports whether a file was known to be generated before the change, so that no author can hide a file by saying so.
-func (s Sorter) wasGenerated(ctx context.Context, d git.Delta) bool {
+func (s Classifier) wasGenerated(ctx context.Context, d git.Delta) bool {
 	const head = 1000
 	if !d.Old.IsFile() {
 		return false

@@ -46,8 +46,8 @@ func (c citation) meansFile(taskText string) bool {
 	return !c.call && !product && !strings.Contains(taskText, c.name) && prose.IsFileExtension(c.extension)
 }
 
-// Grounded refuses evidence that cites a file or a line that t's submission lacks.
-func Grounded(ctx context.Context, l *ledger.Ledger, t *schema.Task, evidence []string) error {
+// CheckCitations refuses evidence that cites a file or a line that t's submission lacks.
+func CheckCitations(ctx context.Context, l *ledger.Ledger, t *schema.Task, evidence []string) error {
 	taskText := t.Title + t.Body + strings.Join(t.Accept, " ")
 	for _, c := range citations(strings.Join(evidence, "\n")) {
 		if !c.meansFile(taskText) {

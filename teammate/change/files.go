@@ -40,7 +40,7 @@ func FromFiles(ctx context.Context, l *ledger.Ledger, team *config.Team, t *sche
 			return c, cmp.Or(ctx.Err(), unchanged(t, top))
 		}
 	}
-	sorter := NewSorter(l.Repo, team, t)
+	sorter := NewClassifier(l.Repo, team, t)
 	var listing string
 	for _, path := range Paths(c.Artifacts) {
 		listing += listLine(sorter.KindOf(path), path, "")

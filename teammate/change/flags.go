@@ -11,8 +11,8 @@ import (
 
 const maxFlags = 20
 
-// Suspect lists what a reviewer of the change for t should be told to look at.
-func (c Change) Suspect(t *schema.Task, sorter Sorter) []string {
+// Flags lists what a reviewer of the change for t should be told to look at.
+func (c Change) Flags(t *schema.Task, sorter Classifier) []string {
 	flags := c.LeftOut()
 	if len(c.Artifacts) == 0 && len(t.Files) > 0 {
 		flags = append(flags, "it changes no file, though the task names "+strings.Join(t.Files, ", "))
@@ -29,7 +29,7 @@ func (c Change) Suspect(t *schema.Task, sorter Sorter) []string {
 }
 
 // weakenedTests flags each changed harness file, and in each test file the first line that is removed or that skips a test.
-func weakenedTests(patch string, sorter Sorter) (flags []string) {
+func weakenedTests(patch string, sorter Classifier) (flags []string) {
 	kindOf := memoize(sorter.KindOf)
 	skip := regexp.MustCompile(`\bt\.Skip|\.skip\b|\.only\(|\bx(it|describe)\(|xfail|@Disabled|@Ignore|#\[ignore\]|go:build ignore`)
 	flagged := map[string]bool{}

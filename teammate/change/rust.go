@@ -30,7 +30,7 @@ func cutTests(text string) (code, tests string) {
 	return text[:at[0]], text[at[0]:]
 }
 
-func (s Sorter) splitRust(ctx context.Context, f *File) error {
+func (s Classifier) splitRust(ctx context.Context, f *File) error {
 	before, after, err := s.versions(ctx, f)
 	if err != nil {
 		return err
@@ -74,7 +74,7 @@ func moduleName(head string) string {
 }
 
 // keepDeclared restores each test module that a file declared in the middle of its code, and no longer declares.
-func (s Sorter) keepDeclared(ctx context.Context, f *File, before, after string) (err error) {
+func (s Classifier) keepDeclared(ctx context.Context, f *File, before, after string) (err error) {
 	kept := testModule().FindAllString(after, -1)
 	lost := ""
 	for _, head := range testModule().FindAllString(before, -1) {

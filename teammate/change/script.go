@@ -24,7 +24,7 @@ var (
 func namedLikeTest(file string) bool { return testScriptNames.has(strings.ToLower(path.Base(file))) }
 
 // isCheckScript reports whether a check runs a file of the base for its verdict, directly or through a file such as a Makefile.
-func (s Sorter) isCheckScript(ctx context.Context, base, file string) bool {
+func (s Classifier) isCheckScript(ctx context.Context, base, file string) bool {
 	if slices.Contains(s.scripts, file) {
 		return true
 	}

@@ -103,8 +103,8 @@ func (r Runner) Begin(t *schema.Task, at Stage) (*Session, error) {
 	return s, nil
 }
 
-// Pass runs the checks that are due on a task's artifacts, and stops at the first failure.
-func (s *Session) Pass(ctx context.Context, artifacts []schema.Artifact) (outcome Outcome, _ error) {
+// RunDue runs the checks that are due on a task's artifacts, and stops at the first failure.
+func (s *Session) RunDue(ctx context.Context, artifacts []schema.Artifact) (outcome Outcome, _ error) {
 	commands := s.Due(change.Paths(artifacts))
 	if len(commands) == 0 {
 		return outcome, nil
@@ -191,8 +191,8 @@ func (r result) failure(what string) string {
 	return fmt.Sprintf("%s failed (%s):\n%s", what, r.ran.Fault, output)
 }
 
-// Base fails if setup or a team-wide check fails on a commit, before anything has changed.
-func (r Runner) Base(ctx context.Context, commit string) error {
+// CheckBase fails if setup or a team-wide check fails on a commit, before anything has changed.
+func (r Runner) CheckBase(ctx context.Context, commit string) error {
 	commands := r.Team.Commands()
 	if len(commands) == 0 && r.Team.Setup == "" {
 		return nil
@@ -226,8 +226,8 @@ func (r Runner) Base(ctx context.Context, commit string) error {
 	return nil
 }
 
-// Fails runs the checks on a tester's tests, and stops at the first that fails. The outcome's Failed is that check's command.
-func (s *Session) Fails(ctx context.Context, tests schema.Artifact) (Outcome, error) {
+// RunOnTests runs the checks on a tester's tests, and stops at the first that fails. The outcome's Failed is that check's command.
+func (s *Session) RunOnTests(ctx context.Context, tests schema.Artifact) (Outcome, error) {
 	on, err := s.target(ctx, tests.Base, tests.Hash, OnNewTests)
 	if err != nil {
 		return Outcome{}, err
@@ -247,8 +247,8 @@ func (s *Session) Fails(ctx context.Context, tests schema.Artifact) (Outcome, er
 	return outcome, nil
 }
 
-// Settles reports whether no check on those paths is left for a later stage.
-func (s *Session) Settles(paths []string) bool {
+// IsLastStage reports whether no check on those paths is left for a later stage.
+func (s *Session) IsLastStage(paths []string) bool {
 	return len(s.Due(paths)) == len(s.dueAt(AtLanding, paths))
 }
 

@@ -65,7 +65,7 @@ func (p *project) pass(at Stage, checks ...string) Outcome {
 	p.Helper()
 	s := p.begin(at, checks...)
 	defer s.End()
-	outcome, err := s.Pass(p.Context(), []schema.Artifact{p.change})
+	outcome, err := s.RunDue(p.Context(), []schema.Artifact{p.change})
 	p.Check(err)
 	return outcome
 }
@@ -136,15 +136,15 @@ func TestAFailingCheckOfARuleIsAHit(t *testing.T) {
 
 func TestAMissingProgramIsAFaultOfTheMachine(t *testing.T) {
 	p := newProject(t)
-	if _, err := p.begin(AtSubmit, "no-such-program").Pass(t.Context(), []schema.Artifact{p.change}); !schema.IsInfrastructure(err) {
+	if _, err := p.begin(AtSubmit, "no-such-program").RunDue(t.Context(), []schema.Artifact{p.change}); !schema.IsInfrastructure(err) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestTheBaseMustPass(t *testing.T) {
 	p := newProject(t, ".baton/team.yaml", "checks: [test -e new]\n")
-	p.Check(p.runner.Base(t.Context(), p.change.Hash))
-	if p.runner.Base(t.Context(), p.change.Base) == nil {
+	p.Check(p.runner.CheckBase(t.Context(), p.change.Hash))
+	if p.runner.CheckBase(t.Context(), p.change.Base) == nil {
 		t.Error("a base that fails the team's check passed")
 	}
 }

@@ -14,20 +14,20 @@ import (
 
 const dryRunWorktree = "_doctor" // no member can have this name
 
-// Rehearsal runs commands on one commit, in a worktree of its own, and records nothing.
-type Rehearsal struct {
+// DryRun runs commands on one commit, in a worktree of its own, and records nothing.
+type DryRun struct {
 	session *Session
 	on      target
 }
 
-// Tried is how a command ended, and what outside the code may have made it fail.
-type Tried struct {
+// DryRunResult is how a command ended, and what outside the code may have made it fail.
+type DryRunResult struct {
 	sandbox.Result
 	Advice string
 }
 
-// Rehearse starts a dry run for a role. The caller must call [Rehearsal.End].
-func (r Runner) Rehearse(ctx context.Context, commit string, role schema.Role) (*Rehearsal, error) {
+// BeginDryRun starts a dry run for a role. The caller must call [Rehearsal.End].
+func (r Runner) BeginDryRun(ctx context.Context, commit string, role schema.Role) (*DryRun, error) {
 	session := &Session{runner: r, task: &schema.Task{}, role: role, worktree: dryRunWorktree}
 	on, err := session.target(ctx, commit, commit, "")
 	if err != nil {
@@ -37,11 +37,11 @@ func (r Runner) Rehearse(ctx context.Context, commit string, role schema.Role) (
 	if session.release == nil {
 		return nil, schema.Refuse(schema.BadInput, "wait for it to end, or make "+r.Ledger.LockDir()+" writable", "another baton doctor, or why --check, seems to be running")
 	}
-	return &Rehearsal{session: session, on: on}, nil
+	return &DryRun{session: session, on: on}, nil
 }
 
 // End removes the dry run's worktree.
-func (r *Rehearsal) End() {
+func (r *DryRun) End() {
 	defer r.session.End()
 	runner := r.session.runner
 	if tree := runner.Worktrees.Find(dryRunWorktree); tree != nil {
@@ -50,33 +50,33 @@ func (r *Rehearsal) End() {
 }
 
 // MoveTo makes later commands run on another commit, with the files of a tree.
-func (r *Rehearsal) MoveTo(ctx context.Context, commit, files string) (err error) {
+func (r *DryRun) MoveTo(ctx context.Context, commit, files string) (err error) {
 	r.on, err = r.session.target(ctx, commit, files, "")
 	return err
 }
 
 // SetUp fills the worktree, and runs setup in it.
-func (r *Rehearsal) SetUp(ctx context.Context) error {
+func (r *DryRun) SetUp(ctx context.Context) error {
 	_, err := r.session.prepare(ctx, r.on)
 	return err
 }
 
 // Check runs a check.
-func (r *Rehearsal) Check(ctx context.Context, command string) (Tried, error) {
+func (r *DryRun) Check(ctx context.Context, command string) (DryRunResult, error) {
 	return r.once(ctx, checkCall(command))
 }
 
 // PreCommit runs the pre-commit hook, with nothing staged.
-func (r *Rehearsal) PreCommit(ctx context.Context, hooks git.Hooks) (Tried, error) {
+func (r *DryRun) PreCommit(ctx context.Context, hooks git.Hooks) (DryRunResult, error) {
 	return r.once(ctx, r.session.hookCall(ctx, hooks, git.PreCommit, ""))
 }
 
 // CommitMsg runs the commit-msg hook on a message.
-func (r *Rehearsal) CommitMsg(ctx context.Context, hooks git.Hooks, message string) (Tried, error) {
+func (r *DryRun) CommitMsg(ctx context.Context, hooks git.Hooks, message string) (DryRunResult, error) {
 	return r.once(ctx, r.session.hookCall(ctx, hooks, git.CommitMsg, message))
 }
 
-func (r *Rehearsal) once(ctx context.Context, c call) (Tried, error) {
+func (r *DryRun) once(ctx context.Context, c call) (DryRunResult, error) {
 	result, err := r.session.run(ctx, r.on, c, false)
-	return Tried{Result: result.ran, Advice: result.advice}, cmp.Or(err, result.setupErr)
+	return DryRunResult{Result: result.ran, Advice: result.advice}, cmp.Or(err, result.setupErr)
 }

@@ -75,8 +75,8 @@ type remoteReport struct {
 	Machine string
 }
 
-// Return delivers a machine's report.
-func (q Queue) Return(machine, id string, report teammate.CheckReport) {
+// Report delivers a machine's report.
+func (q Queue) Report(machine, id string, report teammate.CheckReport) {
 	if q.Awaited(machine, id) {
 		data, _ := json.Marshal(remoteReport{CheckReport: report, Machine: machine}) // plain values always encode
 		disk.Cache(q.path(id+doneSuffix), data)

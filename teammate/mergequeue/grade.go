@@ -28,7 +28,7 @@ func (l *landing) regrade(ctx context.Context) error {
 		}
 		return l.record(ctx, schema.NewGraded(t.ID, g).CausedBy(l.outcome.Events...))
 	}
-	lacks := l.grader.Lacks(t.Grading)
+	lacks := l.grader.MissingProof(t.Grading)
 	if len(lacks) == 0 || byUser || t.HeldFor(schema.HoldUnproven) {
 		return nil
 	}

@@ -149,7 +149,7 @@ func (l *landing) reject(ctx context.Context, causes []string, issue string) err
 // check runs the task's checks on artifacts.
 func (l *landing) check(ctx context.Context, artifacts []schema.Artifact) (err error) {
 	defer l.session.End()
-	l.outcome, err = l.session.Pass(ctx, artifacts)
+	l.outcome, err = l.session.RunDue(ctx, artifacts)
 	return err
 }
 

@@ -161,7 +161,7 @@ func (u *undoLanding) checkedCommit(ctx context.Context, reverted schema.Artifac
 		return "", err
 	}
 	defer session.End()
-	u.outcome, err = session.Pass(ctx, []schema.Artifact{reverted})
+	u.outcome, err = session.RunDue(ctx, []schema.Artifact{reverted})
 	if err != nil {
 		return "", err
 	}

@@ -29,7 +29,7 @@ func (p *proof) tryWithoutNewTests(ctx context.Context, trial *schema.Trial, tou
 		return err
 	}
 	suspects := slices.Concat(touched, added)
-	run, err := p.runOn(ctx, trial.Check, check.OnOldTests, p.tree, suspects.PutBack())
+	run, err := p.runOn(ctx, trial.Check, check.OnOldTests, p.tree, suspects.Restored())
 	if err != nil {
 		return err
 	}

@@ -64,12 +64,12 @@ func (p *proof) keepingDependencies(ctx context.Context, trial *schema.Trial, to
 // runRestored runs a check on the change with some files restored. New tests may clash with the old tests that they were
 // moved from, or need a new helper. So a failure counts only if it also happens without the new tests.
 func (p *proof) runRestored(ctx context.Context, command string, touched change.Files) (schema.Run, error) {
-	run, err := p.runOn(ctx, command, check.OnOldTests, p.tree, touched.PutBack())
+	run, err := p.runOn(ctx, command, check.OnOldTests, p.tree, touched.Restored())
 	added := p.files.NewTests()
 	if err != nil || run.Verdict != schema.VerdictFailed || len(added) == 0 {
 		return run, err
 	}
-	return p.runOn(ctx, command, check.OnOldTests, p.tree, slices.Concat(touched, added).PutBack())
+	return p.runOn(ctx, command, check.OnOldTests, p.tree, slices.Concat(touched, added).Restored())
 }
 
 // judge handles a failure on OldTests: it holds the change, or else notes that the change rewrites old tests.

@@ -21,13 +21,13 @@ import (
 // Checker runs a task's checks. A [*check.Session] is one.
 type Checker interface {
 	RunOn(ctx context.Context, command, mark, head, files string) (schema.Run, error)
-	Settles(paths []string) bool
+	IsLastStage(paths []string) bool
 }
 
 // Grader grades one task's change.
 type Grader struct {
 	ledger   *ledger.Ledger
-	sorter   change.Sorter
+	sorter   change.Classifier
 	task     *schema.Task
 	checker  Checker
 	stage    check.Stage
@@ -37,7 +37,7 @@ type Grader struct {
 // NewGrader returns the grader of a task on b.
 func NewGrader(l *ledger.Ledger, team *config.Team, b *schema.Board, t *schema.Task, checker Checker, stage check.Stage) Grader {
 	required := b.ProofOf(t) != "" || team.Proof != ""
-	return Grader{ledger: l, sorter: change.NewSorter(l.Repo, team, t), task: t, checker: checker, stage: stage, required: required}
+	return Grader{ledger: l, sorter: change.NewClassifier(l.Repo, team, t), task: t, checker: checker, stage: stage, required: required}
 }
 
 // A proof holds the trees of one change while it is graded.
@@ -69,8 +69,8 @@ func (gr Grader) Grade(ctx context.Context, artifacts []schema.Artifact, passed 
 	} else { // outside git, there is no other tree to try
 		g.Code = slices.ContainsFunc(paths, func(path string) bool { return gr.sorter.KindOf(path) == change.Code })
 	}
-	if gr.checker.Settles(paths) && !byUser {
-		g.Holds = append(g.Holds, gr.Lacks(g)...)
+	if gr.checker.IsLastStage(paths) && !byUser {
+		g.Holds = append(g.Holds, gr.MissingProof(g)...)
 	}
 	for i, trial := range g.Trials { // the checks' events are masked too
 		g.Trials[i].Check = schema.Mask(trial.Check)
@@ -78,8 +78,8 @@ func (gr Grader) Grade(ctx context.Context, artifacts []schema.Artifact, passed 
 	return g, nil
 }
 
-// Lacks returns a hold if the user asks for proof, and a grading has none.
-func (gr Grader) Lacks(g *schema.Grading) []schema.Hold {
+// MissingProof returns a hold if the user asks for proof, and a grading has none.
+func (gr Grader) MissingProof(g *schema.Grading) []schema.Hold {
 	if !gr.required || !g.Code || g.Grade() == schema.Proven {
 		return nil
 	}
@@ -110,7 +110,7 @@ func (p *proof) find(ctx context.Context, artifacts []schema.Artifact) (err erro
 			p.base = withTests
 		}
 	}
-	p.files, err = p.sorter.Sort(ctx, p.base, p.tree)
+	p.files, err = p.sorter.Classify(ctx, p.base, p.tree)
 	return err
 }
 

@@ -128,8 +128,8 @@ func (j Judge) Change(paths []string, patch string) error {
 	return j.patch(AtArtifact, patch)
 }
 
-// ConflictMarks refuses a patch that adds a conflict marker.
-func ConflictMarks(patch string) error {
+// ConflictMarkers refuses a patch that adds a conflict marker.
+func ConflictMarkers(patch string) error {
 	for line := range change.Lines(patch, change.Added) {
 		if strings.HasPrefix(line.Text, "<<<<<<< ") || strings.HasPrefix(line.Text, ">>>>>>> ") {
 			return schema.Refuse(schema.CodeConflict, "resolve the conflict", "`%s:%d` is a conflict mark", line.Path, line.Number)

@@ -72,7 +72,7 @@ func TestARuleAddsAnApprover(t *testing.T) {
 
 func TestConflictMarkers(t *testing.T) {
 	for line, code := range map[string]string{"<<<<<<< HEAD": schema.CodeConflict, ">>>>>>> x": schema.CodeConflict, "=======": "", " <<<<<<< x": ""} {
-		if err := ConflictMarks(adding("a", line)); schema.Code(err) != code {
+		if err := ConflictMarkers(adding("a", line)); schema.Code(err) != code {
 			t.Errorf("%q: got %v, want the code %q", line, err, code)
 		}
 	}

@@ -27,7 +27,7 @@ const shownOutput = 800
 // A rehearsal tries the team's commands on the commit that work would start from.
 type rehearsal struct {
 	*doctor
-	worktree *check.Rehearsal
+	worktree *check.DryRun
 	hooks    git.Hooks
 	tip      string
 }
@@ -41,7 +41,7 @@ func (d *doctor) rehearse(ctx context.Context, tip string) {
 	if len(team.Commands()) == 0 && team.Setup == "" && r.hooks.Find(git.PreCommit) == "" && r.hooks.Find(git.CommitMsg) == "" {
 		return
 	}
-	worktree, err := d.service.Checks(tasks.Baton, nil).Rehearse(ctx, tip, d.leastAllowedAuthor())
+	worktree, err := d.service.Checks(tasks.Baton, nil).BeginDryRun(ctx, tip, d.leastAllowedAuthor())
 	if err != nil {
 		d.add("checks", Fail, "the checks were not tried: %v", err)
 		return
@@ -72,18 +72,18 @@ func (d *doctor) leastAllowedAuthor() schema.Role {
 
 func (r *rehearsal) tryCommands(ctx context.Context) {
 	for _, command := range r.service.Team.Commands() {
-		r.try(ctx, "check", "`"+command+"`", func() (check.Tried, error) { return r.worktree.Check(ctx, command) },
+		r.try(ctx, "check", "`"+command+"`", func() (check.DryRunResult, error) { return r.worktree.Check(ctx, command) },
 			"If the check also fails by hand, fix the code and commit, or change checks in team.yaml.")
 	}
 	if r.hooks.Find(git.PreCommit) != "" {
-		r.try(ctx, "hook", git.PreCommit, func() (check.Tried, error) { return r.worktree.PreCommit(ctx, r.hooks) },
+		r.try(ctx, "hook", git.PreCommit, func() (check.DryRunResult, error) { return r.worktree.PreCommit(ctx, r.hooks) },
 			"The hook runs at each submit. Here nothing was staged; if that is not the cause, fix the hook, or have `setup:` install what it needs.")
 	}
 	if r.hooks.Find(git.CommitMsg) != "" {
 		sample := &schema.Task{ID: "T1", Spec: schema.Spec{Title: "add a flag"}, Authors: []string{"coder-1"}}
 		message := mergequeue.Message(ctx, r.service.Ledger, r.service.Team.Commit, sample, "feat: add a flag")
 		subject, _, _ := strings.Cut(message, "\n")
-		r.try(ctx, "hook", fmt.Sprintf("%s, for %q,", git.CommitMsg, subject), func() (check.Tried, error) { return r.worktree.CommitMsg(ctx, r.hooks, message) },
+		r.try(ctx, "hook", fmt.Sprintf("%s, for %q,", git.CommitMsg, subject), func() (check.DryRunResult, error) { return r.worktree.CommitMsg(ctx, r.hooks, message) },
 			"Give the hook the message that it wants with `commit: {subject: summary, signoff: true}` in team.yaml, or a template for the subject.")
 	}
 }
@@ -106,7 +106,7 @@ func (r *rehearsal) setUp(ctx context.Context) bool {
 }
 
 // try runs a command, and adds its diagnosis. The remedy applies if the machine is not the cause of a failure.
-func (r *rehearsal) try(ctx context.Context, topic, name string, run func() (check.Tried, error), remedy string) {
+func (r *rehearsal) try(ctx context.Context, topic, name string, run func() (check.DryRunResult, error), remedy string) {
 	began := time.Now()
 	tried, err := run()
 	switch {

@@ -183,7 +183,7 @@ func (r *runner) checkBase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return r.service.Checks(tasks.Baton, r.roster.Library).Base(ctx, target.Tip)
+	return r.service.Checks(tasks.Baton, r.roster.Library).CheckBase(ctx, target.Tip)
 }
 
 // end stops everything, and returns the run's summary.

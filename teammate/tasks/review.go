@@ -15,7 +15,7 @@ import (
 )
 
 func (s *Service) pages(ctx context.Context, t *schema.Task) ([]string, error) {
-	diff, err := change.Shown(ctx, s.Ledger, s.Team.Team, t)
+	diff, err := change.LatestDiff(ctx, s.Ledger, s.Team.Team, t)
 	read, _, _ := strings.Cut(diff, change.Divider)
 	return prose.Paginate(read, prose.PageSize), err
 }
@@ -83,7 +83,7 @@ func (s *Service) checkApproval(ctx context.Context, actor teammate.Actor, t *sc
 	if path := change.Altered(s.Ledger, t.Artifacts); path != "" {
 		return schema.Refuse(schema.CodeStale, "put it back, or reject "+t.ID, "`%s` is no longer what was submitted", path)
 	}
-	return change.Grounded(ctx, s.Ledger, t, e.Items)
+	return change.CheckCitations(ctx, s.Ledger, t, e.Items)
 }
 
 // unseen refuses a model that has not been shown every page.

@@ -94,7 +94,7 @@ func (sub *submission) evaluate(ctx context.Context, request teammate.Submission
 	if err := sub.attach(schema.Output, sub.output); err != nil {
 		return none, err
 	}
-	flags := sub.change.Suspect(sub.task, sub.sorter())
+	flags := sub.change.Flags(sub.task, sub.sorter())
 	return schema.NewSubmit(sub.task.ID, sub.excerpt(), sub.artifacts, grading, flags, sub.approvers), nil
 }
 
@@ -114,8 +114,8 @@ func (sub *submission) admit(ctx context.Context, id string) error {
 // excerpt returns as much of the summary as an event holds.
 func (sub *submission) excerpt() string { return prose.Clip(sub.summary, 2000) }
 
-func (sub *submission) sorter() change.Sorter {
-	return change.NewSorter(sub.Ledger.Repo, sub.Team.Team, sub.task)
+func (sub *submission) sorter() change.Classifier {
+	return change.NewClassifier(sub.Ledger.Repo, sub.Team.Team, sub.task)
 }
 
 // attach stores text, if there is any, as one more artifact.
@@ -204,7 +204,7 @@ func (sub *submission) applyRules(ctx context.Context) (err error) {
 	if err := judge.Change(paths, patch); err != nil {
 		return err
 	}
-	if err := rule.ConflictMarks(sub.change.Diff); err != nil {
+	if err := rule.ConflictMarkers(sub.change.Diff); err != nil {
 		return err
 	}
 	approvers, hits := judge.Approvers(paths)
@@ -222,7 +222,7 @@ func (sub *submission) runChecks(ctx context.Context) (passed []schema.Trial, _ 
 	if err := sub.runHooks(ctx); err != nil {
 		return nil, err
 	}
-	outcome, err := sub.session.Pass(ctx, sub.change.Artifacts)
+	outcome, err := sub.session.RunDue(ctx, sub.change.Artifacts)
 	if err != nil {
 		return nil, err
 	}

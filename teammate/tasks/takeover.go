@@ -121,7 +121,7 @@ func (s *Service) makePending(actor teammate.Actor, tx *ledger.Tx, id string) er
 // shown returns a task's change. For one in progress, that is what its author's files hold now.
 func (s *Service) shown(ctx context.Context, t *schema.Task) (string, error) {
 	if t.State != schema.InProgress {
-		return change.Shown(ctx, s.Ledger, s.Team.Team, t)
+		return change.LatestDiff(ctx, s.Ledger, s.Team.Team, t)
 	}
 	work, err := s.Workspaces().snapshot(ctx, t)
 	if err != nil {
@@ -131,5 +131,5 @@ func (s *Service) shown(ctx context.Context, t *schema.Task) (string, error) {
 	if work.Artifacts != nil {
 		now.Work = work.Artifacts
 	}
-	return change.Shown(ctx, s.Ledger, s.Team.Team, &now)
+	return change.LatestDiff(ctx, s.Ledger, s.Team.Team, &now)
 }

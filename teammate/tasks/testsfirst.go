@@ -25,7 +25,7 @@ func (sub *submission) evaluateTests(ctx context.Context) (none schema.Event, _ 
 	if len(sub.session.Due(tests.Paths))+len(sub.task.Checks)+len(sub.Team.Checks) == 0 {
 		return none, schema.Refuse(schema.CodeCheckFailed, "call block, so that the user adds one", "there is no check that would run these tests")
 	}
-	outcome, err := sub.session.Fails(ctx, tests)
+	outcome, err := sub.session.RunOnTests(ctx, tests)
 	if err != nil {
 		return none, err
 	}
@@ -41,7 +41,7 @@ func (sub *submission) onlyTests(ctx context.Context, commit schema.Artifact) er
 	if commit.Hash == "" {
 		return schema.Refuse(schema.CodeNoArtifact, "write them in a worktree, or submit a commit", "%s needs its tests first, and there are none", sub.task.ID)
 	}
-	files, err := sub.sorter().Sort(ctx, commit.Base, commit.Hash)
+	files, err := sub.sorter().Classify(ctx, commit.Base, commit.Hash)
 	if err != nil {
 		return err
 	}

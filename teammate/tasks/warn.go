@@ -134,7 +134,7 @@ func (sub *submission) warnOfProof(g *schema.Grading) error {
 		facts = append(facts, strings.TrimSpace(hold.String()+"\n"+prose.Bullets(hold.Lines)))
 		remedies = append(remedies, holdRemedies[hold.Cause])
 	}
-	wantsTest := sub.actor.IsModel() && g.Code && showsNothing(g) && sub.session.Settles(change.Paths(sub.change.Artifacts))
+	wantsTest := sub.actor.IsModel() && g.Code && showsNothing(g) && sub.session.IsLastStage(change.Paths(sub.change.Artifacts))
 	if wantsTest {
 		topics = append(topics, untested)
 	}

@@ -105,6 +105,6 @@ func (m *machine) Report(_ context.Context, id string, report teammate.CheckRepo
 	if !m.checks.finish(id) {
 		return schema.Refuse(schema.CodeNotOwner, "only a machine that checkers names is given checks", "%s was not given that check", m.name)
 	}
-	check.QueueOf(m.hub.service.Load().Ledger).Return(m.name, id, report)
+	check.QueueOf(m.hub.service.Load().Ledger).Report(m.name, id, report)
 	return nil
 }

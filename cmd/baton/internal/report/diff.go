@@ -1,12 +1,13 @@
 package report
 
-// This file colours a task's change. It goes line by line, and does not parse the diff:
-// masking a secret can remove lines from a hunk, and a parser refuses such a hunk.
+// This file colours a task's change.
 
 import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"baton/teammate/change"
 )
 
 // How much of a change the page shows.
@@ -33,11 +34,9 @@ type diffBlock struct{ Class, Text string }
 // highlight sorts a diff's lines, and joins neighbours of one kind to keep the page light.
 func highlight(id, diff string) []diffBlock {
 	var blocks []diffBlock
-	lines := slices.Collect(strings.Lines(clean(diff)))
-	inHeader := false
+	lines := slices.Collect(change.Lines(clean(diff), change.AnyLine))
 	for _, line := range lines[:min(len(lines), maxDiffLines)] {
-		inHeader = strings.HasPrefix(line, fileHeader) || inHeader && classOf(line) != classHunk
-		if inHeader && isBoilerplate(line) {
+		if line.Kind == change.Header && isBoilerplate(line.Text) {
 			continue
 		}
 		block := blockOf(line)
@@ -64,25 +63,22 @@ func isBoilerplate(line string) bool {
 	return false
 }
 
-func blockOf(line string) diffBlock {
-	_, path, hasPath := strings.Cut(line, " b/")
-	if hasPath && strings.HasPrefix(line, fileHeader) {
+func blockOf(line change.Line) diffBlock {
+	text := line.Text
+	if len(text) > maxLineBytes {
+		text = strings.ToValidUTF8(text[:maxLineBytes], "") + "…"
+	}
+	text += "\n"
+	switch line.Kind {
+	case change.Added:
+		return diffBlock{classAdded, "+" + text}
+	case change.Removed:
+		return diffBlock{classRemoved, "-" + text}
+	case change.Hunk:
+		return diffBlock{classHunk, text}
+	}
+	if _, path, ok := strings.Cut(text, " b/"); ok && strings.HasPrefix(text, fileHeader) {
 		return diffBlock{classFile, path}
 	}
-	if len(line) > maxLineBytes {
-		return diffBlock{classOf(line), strings.ToValidUTF8(line[:maxLineBytes], "") + "…\n"}
-	}
-	return diffBlock{classOf(line), line}
-}
-
-func classOf(line string) string {
-	switch line[0] {
-	case '+':
-		return classAdded
-	case '-':
-		return classRemoved
-	case '@':
-		return classHunk
-	}
-	return classContext
+	return diffBlock{classContext, text}
 }

@@ -88,8 +88,8 @@ func TestHighlightDropsHeadersAndNoLineOfTheChange(t *testing.T) {
 }
 
 func TestHighlightClipsALargeDiff(t *testing.T) {
-	got := highlight("T1", "+"+strings.Repeat("x", 9*maxLineBytes)+"\n"+strings.Repeat("-x\n", 2*maxDiffLines))
-	if len(got) != 3 || len(got[0].Text) > 2*maxLineBytes || strings.Count(got[1].Text, "\n") != maxDiffLines-1 || got[2].Class != classHunk {
+	got := highlight("T1", "@@ -1 +1 @@\n+"+strings.Repeat("x", 9*maxLineBytes)+"\n"+strings.Repeat("-x\n", 2*maxDiffLines))
+	if len(got) != 4 || len(got[1].Text) > 2*maxLineBytes || strings.Count(got[2].Text, "\n") != maxDiffLines-2 || got[3].Class != classHunk {
 		t.Errorf("got %d blocks: %.80q", len(got), got)
 	}
 }

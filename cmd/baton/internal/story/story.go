@@ -32,9 +32,9 @@ type Story struct {
 
 	// For the culprit of a failing command.
 	Check  *bisect.Finding `json:"check,omitempty"`
-	Brief  []string            `json:"told,omitempty"`   // the start of its author's brief
-	Missed []string            `json:"missed,omitempty"` // why the checks let it through
-	Undo   string              `json:"undo,omitempty"`   // the command that takes it back
+	Brief  []string        `json:"told,omitempty"`   // the start of its author's brief
+	Missed []string        `json:"missed,omitempty"` // why the checks let it through
+	Undo   string          `json:"undo,omitempty"`   // the command that takes it back
 
 	board  *schema.Board // nil, if there is no task
 	record *ledger.Ledger
