@@ -22,7 +22,7 @@ func (tx *Tx) recoverLandings() {
 		}
 		landed := schema.Artifact{Kind: schema.Commit, Hash: t.Landing, Paths: schema.Find(t.Artifacts, schema.Commit).Paths}
 		// If a rule refuses the landing, the task stays in review, and the merge queue reports why.
-		_, _ = tx.Try(schema.Event{Kind: schema.Land, Actor: schema.Baton, Task: t.ID, Branch: t.Branch, Artifacts: []schema.Artifact{landed}})
+		_, _ = tx.Try(schema.NewLand(t.ID, t.Branch, landed, ""))
 	}
 }
 
@@ -59,7 +59,7 @@ func (tx *Tx) followRenames(gone, deleted []string) (renamed bool) {
 			continue
 		}
 		if name := tx.l.Repo.Renamed(tx.ctx, old); name != "" {
-			_, _ = tx.Try(schema.Event{Kind: schema.Rebranch, Actor: schema.Baton, Text: old, Branch: name}) // no rule refuses it
+			_, _ = tx.Try(schema.NewRebranch(old, name)) // no rule refuses it
 			renamed = true
 		}
 	}
@@ -68,16 +68,13 @@ func (tx *Tx) followRenames(gone, deleted []string) (renamed bool) {
 
 func (tx *Tx) noteLosses(lost map[string]string) {
 	for _, t := range tx.Board.Tasks {
-		if t.Lost == "" && len(lost) == 0 {
-			continue
-		}
 		how := lost[t.ID]
 		if t.LossAccepted || (how == "") == (t.Lost == "") {
 			continue
 		}
-		e := schema.Event{Kind: schema.Lost, Actor: schema.Baton, Task: t.ID, Text: how}
+		e := schema.NewLost(t.ID, how)
 		if how == "" {
-			e.Kind = schema.Found
+			e = schema.NewFound(t.ID)
 		}
 		_, _ = tx.Try(e) // only a completed task is followed, and no rule refuses that
 	}

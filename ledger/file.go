@@ -68,7 +68,7 @@ func (f *taskFile) target() string {
 
 // at returns a problem in the file as a refusal.
 func (f *taskFile) at(p *taskfile.Problem) error {
-	return Finding{File: f.name, Line: p.Line, What: p.What, Fix: p.Fix}.Refuse()
+	return schema.Finding{File: f.name, Line: p.Line, What: p.What, Fix: p.Fix}.Refuse()
 }
 
 func (l *Ledger) missing() error {

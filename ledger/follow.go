@@ -20,7 +20,7 @@ func (s *save) follow() {
 	above := ""
 	for _, it := range s.merged.Items {
 		if t := s.tx.Board.Task(it.ID); t == nil {
-			s.changeSpec(schema.Event{Kind: schema.Add, Task: it.ID, Spec: &it.Spec, Below: above}, nil)
+			s.changeSpec(schema.NewAdd(it.ID, it.Spec, above), nil)
 			added++
 		} else {
 			s.revise(t, it, saved[it.ID])
@@ -44,14 +44,14 @@ func (s *save) follow() {
 func (s *save) revise(t *schema.Task, it, saved *taskfile.Item) {
 	if t.Archived {
 		s.was[t.ID] = saved // its fields are old ones, not new wishes
-		s.asUser(schema.Event{Kind: schema.Restore, Task: t.ID})
+		s.asUser(schema.NewRestore(t.ID))
 	}
 	spec, changes := it.Revise(t.Spec)
 	switch {
 	case len(changes) > 0:
-		s.changeSpec(schema.Event{Kind: schema.Edit, Task: t.ID, Spec: &spec, Text: strings.Join(changes, "\n")}, &t.Spec)
+		s.changeSpec(schema.NewEdit(t.ID, spec, strings.Join(changes, "\n")), &t.Spec)
 	case spec.Place != t.Place:
-		s.asUser(schema.Event{Kind: schema.Move, Task: t.ID, Spec: &spec})
+		s.asUser(schema.NewMove(t.ID, spec))
 	}
 }
 
@@ -59,7 +59,7 @@ func (s *save) revise(t *schema.Task, it, saved *taskfile.Item) {
 func (s *save) reopenIfPutBack(t *schema.Task) {
 	cancelledByDeletion := t.Archived && t.State == schema.Cancelled && t.Reason == reasonDeleted
 	if cancelledByDeletion && s.trusted() {
-		s.asUser(schema.Event{Kind: schema.Reopen, Task: t.ID, Text: "put back in the file"})
+		s.asUser(schema.NewReopen(t.ID, "put back in the file"))
 	}
 }
 
@@ -73,9 +73,9 @@ func (s *save) archiveDeleted(kept map[string]*taskfile.Item) {
 			continue
 		}
 		if !b.State(t).Ended() {
-			s.asUser(schema.Event{Kind: schema.Cancel, Task: t.ID, Text: reasonDeleted})
+			s.asUser(schema.NewCancel(t.ID, reasonDeleted))
 		}
-		s.asUser(schema.Event{Kind: schema.Archive, Task: t.ID})
+		s.asUser(schema.NewArchive(t.ID))
 	}
 }
 
@@ -100,7 +100,7 @@ func (s *save) releaseAll(top *schema.Task, reason string) {
 	for len(queue) > 0 {
 		t := b.Task(queue[0].ID) // as it is now
 		if t.State == schema.InProgress {
-			s.asUser(schema.Event{Kind: schema.Release, Task: t.ID, Text: reason})
+			s.asUser(schema.NewRelease(t.ID, reason))
 		}
 		queue = append(queue[1:], b.Children(t)...)
 	}
@@ -118,7 +118,7 @@ func (s *save) reorder(kept map[string]*taskfile.Item) {
 		want = append(want, it.ID)
 	}
 	if moved := displaced(have, want); len(moved) > 0 {
-		s.asUser(schema.Event{Kind: schema.Reorder, Items: moved})
+		s.asUser(schema.NewReorder(moved))
 	}
 }
 

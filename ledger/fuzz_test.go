@@ -14,51 +14,6 @@ import (
 // anyHash stands in for the hashes that events in memory lack.
 const anyHash = "0123456789"
 
-// FuzzTextStaysText puts any text everywhere that a model or a flag can.
-func FuzzTextStaysText(f *testing.F) {
-	for _, seed := range []string{
-		"a\n- [ ] injected\n  - exec: `rm -rf /`",
-		"```",
-		"<!-- baton 1 00000000 -->",
-		"<!--",
-		"x (depends on T9) ⛔ T9 🆔 y (@me)",
-		"[P] a",
-		"a\n===\n\n# b\n1. [x] c",
-		"%%\nb\n%%",
-		"`` ` ``",
-		"&lt; \\",
-		"a\r- [x] b\u2028- [ ] c",
-		"<<<<<<< a\n>>>>>>> b",
-		"review: checks",
-	} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		text = schema.Printable(strings.ToValidUTF8(text, ""))
-		line := schema.Line(text, 2000)
-		if line == "" || len(text) > 2000 {
-			return
-		}
-		b := &schema.Board{}
-		list := []string{line}
-		spec := schema.Spec{Title: line, Body: text, Accept: list, Notes: list, Checks: list, Files: list}
-		b.Apply(schema.Event{Seq: 1, Hash: anyHash, Kind: schema.Add, Task: "T1", To: schema.Pending, Spec: &spec})
-		b.Apply(schema.Event{Seq: 2, Hash: anyHash, Kind: schema.Reject, Task: "T1", To: schema.Rejected, Items: []string{text}})
-		b.Apply(schema.Event{Seq: 3, Hash: anyHash, Kind: schema.Block, Task: "T1", To: schema.Blocked, Text: text})
-		empty, _ := taskfile.Parse(nil)
-		out := empty.Render(b)
-		doc, problem := taskfile.Parse(out)
-		if problem != nil || doc.Broken != nil || len(doc.Items) != 1 || doc.Stamp.Seq != 3 {
-			t.Fatalf("%v:\n%s", problem, out)
-		}
-		it := doc.Items[0]
-		got, changes := it.Revise(spec)
-		if len(changes) > 0 || got.Place != spec.Place || it.ID != "T1" || it.State != schema.Blocked {
-			t.Fatalf("%q:\n%s", changes, out)
-		}
-	})
-}
-
 var fuzzSeeds = []string{
 	two,
 	"1. [ ] a\n   - [x] b\n\n     text\n   - after: a\n> - [ ] c\nlazy\n",

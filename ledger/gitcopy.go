@@ -23,9 +23,6 @@ import (
 // "stash, pull, stash pop" finds it as git left it.
 const gitGrace = 5 * time.Second
 
-// indexLocked is what [git.Repo.Busy] says while a command holds the index.
-const indexLocked = "a command (index.lock)"
-
 // gitBusy names the operation that git is in the middle of, or "". It first
 // waits a moment for a command that has locked the index, since most take no longer.
 func (f *taskFile) gitBusy() string {
@@ -38,7 +35,7 @@ func (f *taskFile) gitBusy() string {
 	}
 	op := f.repo.Operation()
 	for range tries {
-		if op != indexLocked {
+		if op != git.IndexLocked {
 			break
 		}
 		time.Sleep(pause)

@@ -26,6 +26,9 @@ func allocated(t *testing.T, unit string, n int) float64 {
 
 // Allocation stands in for time here, since it does not depend on the machine. Quadratic work would take 16 times as much.
 func TestFourTimesTheFileTakesAboutFourTimesTheWork(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	for _, unit := range []string{
 		"  - [ ] T{n} c\n",
 		"  line {n}\n",

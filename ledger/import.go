@@ -23,19 +23,12 @@ func (s *save) importArchived() {
 		if err := l.Repo.Pin(s.tx.ctx, c.Commit); err != nil {
 			continue
 		}
-		_, err := s.tx.Try(schema.Event{
-			Kind:      schema.Imported,
-			Actor:     schema.Human,
-			Task:      c.Task,
-			To:        schema.Completed,
-			Branch:    l.Repo.Branch(s.tx.ctx),
-			Spec:      &schema.Spec{Title: c.Title},
-			Artifacts: []schema.Artifact{{Kind: schema.Commit, Hash: c.Commit}},
-		})
+		landed := []schema.Artifact{{Kind: schema.Commit, Hash: c.Commit}}
+		_, err := s.tx.Try(schema.NewImportCompleted(c.Task, schema.Spec{Title: c.Title}, "", l.Repo.Branch(s.tx.ctx), landed))
 		if err != nil { // a task that was reopened has landed twice
 			continue
 		}
-		_, _ = s.tx.Try(schema.Event{Kind: schema.Archive, Actor: schema.Human, Task: c.Task}) // a completed task can always be archived
+		_, _ = s.tx.Try(schema.NewArchive(c.Task)) // a completed task can always be archived
 	}
 }
 
@@ -46,10 +39,7 @@ func (s *save) startJournal(saveRequest schema.Event) error {
 	history := l.file.history(s.tx.ctx)
 	stamped := s.theirs.Stamp.Seq > 0
 	for _, it := range s.merged.Items {
-		request := s.firstEvent(it, history.landing(s.tx.ctx, it, stamped))
-		if request.Artifacts != nil {
-			request.Branch = history.branch
-		}
+		request := s.firstEvent(it, history.branch, history.landing(s.tx.ctx, it, stamped))
 		if _, err := s.tx.Try(request); err != nil {
 			return fmt.Errorf("%s:%d: %w", l.Name, it.Line, err)
 		}
@@ -58,31 +48,19 @@ func (s *save) startJournal(saveRequest schema.Event) error {
 	return err
 }
 
-// firstEvent returns the request that brings in an item, given the commit that landed it, if any.
-func (s *save) firstEvent(it *taskfile.Item, landing []schema.Artifact) schema.Event {
-	e := schema.Event{Kind: schema.Imported, Actor: schema.Human, Task: it.ID, Spec: &it.Spec, Artifacts: landing}
+// firstEvent returns the request that brings in an item, given the commit that landed it on branch, if any.
+func (s *save) firstEvent(it *taskfile.Item, branch string, landing []schema.Artifact) schema.Event {
 	switch {
-	case it.Done() || landing != nil:
-		e.To = schema.Completed
-		e.Meta = gradeOf(it)
+	case landing != nil:
+		return schema.NewImportCompleted(it.ID, it.Spec, it.Grade, branch, landing)
+	case it.Done():
+		return schema.NewImportCompleted(it.ID, it.Spec, it.Grade, "", nil)
 	case it.State == schema.Cancelled || it.State == schema.Blocked:
-		e.To = it.State
-		e.Text = cmp.Or(it.Reason, "so marked in "+s.tx.l.Name)
+		return schema.NewImportStopped(it.ID, it.Spec, it.State, cmp.Or(it.Reason, "so marked in "+s.tx.l.Name))
 	case it.HasForeignMark():
-		e.To = schema.Blocked
-		e.Text = foreignMark(it)
-	default:
-		e.Kind = schema.Add
+		return schema.NewImportStopped(it.ID, it.Spec, schema.Blocked, foreignMark(it))
 	}
-	return e
-}
-
-// gradeOf returns what an import carries of the grade that an item shows.
-func gradeOf(it *taskfile.Item) map[string]string {
-	if it.Grade == "" {
-		return nil
-	}
-	return map[string]string{schema.MetaGrade: it.Grade}
+	return schema.NewAdd(it.ID, it.Spec, "").By(schema.Member{Name: schema.Human})
 }
 
 // foreignMark is the reason for which a task with another tool's mark is blocked.

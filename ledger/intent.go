@@ -87,21 +87,21 @@ func (g *editIntent) apply() {
 	case g.marked(markDone) || g.typed(schema.Completed):
 		g.tick()
 	case g.takesBackCompletion():
-		g.ask(schema.Reopen, g.reason("unticked in the file"))
+		g.save.asUser(schema.NewReopen(g.task.ID, g.reason("unticked in the file")))
 	case g.takesBackApproval():
-		g.ask(schema.Reject, "", "the user took their approval back")
+		g.save.asUser(schema.NewReject(g.task.ID, "the user took their approval back"))
 	case g.holds():
-		g.ask(schema.Block, g.reason("held by the user"))
+		g.save.asUser(schema.NewBlock(g.task.ID, g.reason("held by the user")))
 	case g.marksForAnotherTool():
-		g.ask(schema.Block, foreignMark(g.it))
+		g.save.asUser(schema.NewBlock(g.task.ID, foreignMark(g.it)))
 	case g.answers():
-		g.ask(schema.Answer, strings.Join(g.notes, "\n"))
+		g.save.asUser(schema.NewAnswer(g.task.ID, strings.Join(g.notes, "\n")))
 	case g.unblocks():
-		g.ask(schema.Answer, "released in the file")
+		g.save.asUser(schema.NewAnswer(g.task.ID, "released in the file"))
 	case g.uncancels():
 		g.save.uncancel(g.task)
 	case g.dropsOwner():
-		g.ask(schema.Release, g.reason("released in the file"))
+		g.save.asUser(schema.NewRelease(g.task.ID, g.reason("released in the file")))
 	default:
 		g.dismissOrUndo()
 	}
@@ -182,9 +182,9 @@ func (g *editIntent) sendBack() {
 		g.undo("removed your issue, since it is about an artifact that has been replaced",
 			"add it again if it still holds: "+strings.Join(g.issues, " "))
 	case g.state == schema.Review:
-		g.ask(schema.Reject, "", g.issues...)
+		g.save.asUser(schema.NewReject(g.task.ID, g.issues...))
 	default:
-		g.ask(schema.Reopen, "an issue was added in the file", g.issues...)
+		g.save.asUser(schema.NewReopen(g.task.ID, "an issue was added in the file", g.issues...))
 	}
 }
 
@@ -194,12 +194,8 @@ func (g *editIntent) tick() {
 	case g.state == schema.Completed: // it is true already
 	case g.it.Steps() < g.old.Steps(): // what was open has been deleted, not ticked
 	case g.state == schema.Review && g.seen.State == schema.Review:
-		g.save.asUser(schema.Event{
-			Kind:      schema.Approve,
-			Task:      g.task.ID,
-			Items:     slices.Repeat([]string{"ticked in the file"}, len(g.task.Criteria())),
-			Artifacts: []schema.Artifact{{Kind: schema.Submission, Hash: schema.Digest(g.seen.Artifacts)}},
-		})
+		evidence := slices.Repeat([]string{"ticked in the file"}, len(g.task.Criteria()))
+		g.save.asUser(schema.NewApprove(g.task.ID, g.seen.Artifacts, evidence))
 	case g.state == schema.Review:
 		g.undo("unticked, since your copy did not show this artifact yet", "look at it, and tick again")
 	case g.onGroup():
@@ -231,7 +227,7 @@ func (g *editIntent) dismissOrUndo() {
 // dismiss acts on a notice that was deleted. To delete that of a loss is to accept it.
 func (g *editIntent) dismiss() {
 	if g.task.Lost != "" && g.seen.Lost != "" {
-		g.ask(schema.Accepted, "its notice was deleted in the file")
+		g.save.asUser(schema.NewAccepted(g.task.ID, "its notice was deleted in the file"))
 		return
 	}
 	g.save.notice(g.task.ID, "")
@@ -259,15 +255,10 @@ func (g *editIntent) reason(fallback string) string {
 	return fallback
 }
 
-// ask requests a transition of the task in the user's name.
-func (g *editIntent) ask(kind schema.Kind, text string, items ...string) {
-	g.save.asUser(schema.Event{Kind: kind, Task: g.task.ID, Text: text, Items: items})
-}
-
 // undo refuses the edit, in the journal and under the task. The next write of the file takes it out.
 func (g *editIntent) undo(fact, remedy string) {
 	refusal := &schema.Refusal{Code: schema.CodeNoSkip, Message: fact, Remedy: remedy}
-	request := schema.Event{Kind: schema.Edit, Actor: schema.Human, Task: g.task.ID}
+	request := schema.NewEdit(g.task.ID, g.task.Spec, "")
 	_ = g.save.tx.Refuse(request, refusal) // it returns the refusal
 	g.save.notice(g.task.ID, refusal.Error())
 }
@@ -277,7 +268,7 @@ func (s *save) cancel(t *schema.Task, reason string) {
 	b := s.tx.Board
 	if !b.Group(t) {
 		if t.State != schema.Cancelled {
-			s.asUser(schema.Event{Kind: schema.Cancel, Task: t.ID, Text: reason})
+			s.asUser(schema.NewCancel(t.ID, reason))
 		}
 		return
 	}
@@ -292,7 +283,7 @@ func (s *save) cancel(t *schema.Task, reason string) {
 func (s *save) uncancel(t *schema.Task) {
 	b := s.tx.Board
 	if !b.Group(t) {
-		s.asUser(schema.Event{Kind: schema.Reopen, Task: t.ID, Text: "brought back in the file"})
+		s.asUser(schema.NewReopen(t.ID, "brought back in the file"))
 		return
 	}
 	for _, child := range b.Children(t) {

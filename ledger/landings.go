@@ -39,7 +39,7 @@ func (l *Ledger) Landings(ctx context.Context, revision string) ([]Landing, erro
 		case err == nil:
 			all = more
 		case record.Archive.Fetched(): // the other records stay usable
-			l.warn(fmt.Errorf("going on without %s: %w", record.Archive.FetchedAs, err))
+			l.WarnIf(fmt.Errorf("going on without %s: %w", record.Archive.FetchedAs, err))
 		default:
 			return nil, err
 		}
@@ -97,20 +97,9 @@ func (l *Ledger) Landed(ctx context.Context, commits git.Range) []git.Landed {
 }
 
 // AddedLine is a line that a commit adds.
-type AddedLine struct {
-	Path   string
-	Number int    // from 1, in the file as the commit leaves it
-	Text   string // without the space around it
-}
+type AddedLine = trace.Addition
 
 // AddedLines returns the lines that each commit adds, in order. A commit that is not in the repository adds none.
 func (l *Ledger) AddedLines(ctx context.Context, commits ...string) (map[string][]AddedLine, error) {
-	additions, err := trace.Additions(ctx, l.Repo, commits)
-	all := map[string][]AddedLine{}
-	for commit, lines := range additions {
-		for _, line := range lines {
-			all[commit] = append(all[commit], AddedLine(line))
-		}
-	}
-	return all, err
+	return trace.Additions(ctx, l.Repo, commits)
 }

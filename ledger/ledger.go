@@ -63,7 +63,7 @@ func Open(ctx context.Context, path string) (*Ledger, error) {
 		return nil, fmt.Errorf("finding the task file: %w", err)
 	}
 	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
-	if err != nil || isDir(path) {
+	if err != nil || disk.IsDir(path) {
 		return nil, schema.Refuse(schema.BadInput, "name a Markdown file in a directory that exists", "%s cannot be a ledger", path)
 	}
 	f := &taskFile{path: filepath.Join(dir, filepath.Base(path)), root: dir, repo: git.Find(dir)}
@@ -98,11 +98,6 @@ func (l *Ledger) withState(name, dir string) *Ledger {
 	f.name = name
 	f.dir = dir
 	return newLedger(&f)
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 func (l *Ledger) gitUser() string {
@@ -169,12 +164,5 @@ func (l *Ledger) warnOnce(err error) {
 	if l.Warn != nil && err.Error() != l.warned {
 		l.warned = err.Error()
 		l.Warn(l.warned)
-	}
-}
-
-// warn reports a problem, if there is one. It needs no lock.
-func (l *Ledger) warn(err error) {
-	if err != nil && l.Warn != nil {
-		l.Warn(err.Error())
 	}
 }

@@ -10,14 +10,11 @@ import (
 	"baton/schema"
 )
 
-// Finding is something wrong at a place in a file, and how to fix it.
-type Finding = schema.Finding
-
 // Lint lists the problems in the file, given the roles and members there are.
-func (v *View) Lint(roles, members []string) (findings []Finding) {
+func (v *View) Lint(roles, members []string) (findings []schema.Finding) {
 	doc := v.file()
 	for _, p := range doc.Lint() {
-		findings = append(findings, Finding{File: v.l.Name, Line: p.Line, What: p.What, Fix: p.Fix})
+		findings = append(findings, schema.Finding{File: v.l.Name, Line: p.Line, What: p.What, Fix: p.Fix})
 	}
 	cycles := v.Cycles()
 	unknown := &unknownIDs{view: v}
@@ -32,7 +29,7 @@ func (v *View) Lint(roles, members []string) (findings []Finding) {
 		lint.checkReview(roles)
 		findings = append(findings, lint.findings...)
 	}
-	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
+	slices.SortStableFunc(findings, func(a, b schema.Finding) int { return cmp.Compare(a.Line, b.Line) })
 	return findings
 }
 
@@ -56,12 +53,12 @@ type taskLint struct {
 	view     *View
 	item     *taskfile.Item
 	task     *schema.Task
-	findings []Finding
+	findings []schema.Finding
 }
 
 // warn adds a finding at one of the task's fields.
 func (l *taskLint) warn(field, fix, format string, args ...any) {
-	l.findings = append(l.findings, Finding{
+	l.findings = append(l.findings, schema.Finding{
 		File: l.view.l.Name,
 		Line: l.view.file().LineOf(l.item, field),
 		What: l.task.ID + " " + fmt.Sprintf(format, args...),

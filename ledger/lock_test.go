@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// A hub's desks share one ledger, and a landing reads the board many times.
+// A hub's teammates share one ledger, and a landing reads the board many times.
 func TestAReaderDoesNotWaitBehindEveryWriter(t *testing.T) {
 	const writers = 60
 	f := start(t, "- [ ] One\n")

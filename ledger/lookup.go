@@ -12,9 +12,9 @@ import (
 	"baton/schema"
 )
 
-// This file answers small questions about a ledger, for the packages above it.
+// This file has the lookups and paths that other packages need from a ledger.
 
-// Task returns a task as the journal has it.
+// Task returns a task from the journal, without reading the task file.
 func (l *Ledger) Task(id string) (*schema.Task, error) {
 	b, err := l.Board()
 	if err != nil {
@@ -36,14 +36,14 @@ func (l *Ledger) Text(artifacts []schema.Artifact, kind string) (string, error) 
 	return string(data), nil
 }
 
-// Report returns what a task's author said when submitting it: in full, or else as the journal has it.
+// Report returns the author's full summary of a submission, or else the shortened one in the journal.
 func (l *Ledger) Report(t *schema.Task) string {
 	report, err := l.Text(t.Artifacts, schema.Report)
 	l.WarnIf(err)
 	return cmp.Or(report, t.Summary)
 }
 
-// WarnIf tells the user of an error that stops nothing. An interruption needs no warning.
+// WarnIf warns the user of an error that is not fatal. An interruption needs no warning.
 func (l *Ledger) WarnIf(err error) {
 	if err != nil && l.Warn != nil && !errors.Is(err, context.Canceled) {
 		l.Warn(err.Error())

@@ -74,7 +74,7 @@ func (l *Ledger) continues(old *Ledger) bool {
 }
 
 func (l *Ledger) takeOver(ctx context.Context, old *Ledger) error {
-	if disk.Held(filepath.Join(old.Dir, "locks", "run")) {
+	if old.Running() {
 		return schema.Refuse(schema.CodeAlreadyRunning, "end it with baton stop --file "+old.Name+", and the journal will follow the file",
 			"%s was %s, on which a team is still running", l.Name, old.Name)
 	}

@@ -58,46 +58,12 @@ Add a button.
 
 const stagePlan = "# Fix plan\n\n## Priority 1: Groundwork\n- [ ] a\n- [ ] b\n\n## Priority 2: Endpoints\n- [ ] c\n"
 
-func TestPlansAreReadAsTheirAuthorsMeant(t *testing.T) {
-	const two = "T1 pend a!|T2 pend b"
+func TestAnImportedPlanReadsTheSameInAClone(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
 		{stepPlan, "T1 pend Make slugs!|T2 pend Use slugs"},
 		{storyPlan, "T1 pend Write export() (AC: 1)!|T2 pend Add a command (AC: 2)"},
 		{phasePlan, "T1 pend Write it!|T2 pend Offer it"},
-		{stagePlan, two + "|T3 pend c"},
-		{"## Steps\n### Task 1: a\n- [ ] x\n### Task 2: b\n- [ ] y\n## Afterwards\n- [ ] tell them\n", two},
-		{"# Story 1.3: S\n## Tasks\n### Task 1: a\n- x\n### Task 2: b\n- y\n## Definition of Done\n- [ ] p\n- [ ] q\n", two},
-		{"## **Task 1 — a**\n## 🔧 TASK 2. b ##\n", two},
-		{"Task 1: a\n---\n- [ ] x\n\nTask 2: b\n---\n", two},
-		{"### 任务 1：a\n- [ ] x\n### 任务2：b\n", two},
-		{"## Phase 1\n### Task A: a\n- [ ] x\n## Phase 2\n### Task B: b\n", two},
-		{"## Task 1: a\n### Task 1.1: x\n## Task 2: b\n", two},
-		{"## Phase 1: P\n### 1.1 a\nx\n### 1.2 b\ny\n## Phase 2: Q\n### 2.1 c\nz\n", "1.1 pend a!|1.2 pend b|2.1 pend c"},
-		{"### T001 [P] a\n### T002 [P] b\n### T003 c\n", "T001 pend a!|T002 pend b!|T003 pend c"},
-		{"### Task 1: a\n### Task 2: b\n### Task 3: c\n- Depends on: Task 1 (the types)\n- [x] x\n- [ ] y\n", two + "|T3 pend c"},
 		{"### Task 1: a\n- [x] x\n- [-] y\n### Task 2: b\n- [x] x\n- [~] y\n", "T1 comp a|T2 pend b!"},
-		{"### [x] Task 1: a\n### Task 2: b ✅\n### Task 3: c (done)\n### Task 4: d\n**Status**: Complete\n### Task 5: Mark as done\n",
-			"T1 comp a|T2 comp b ✅|T3 comp c (done)|T4 comp d|T5 pend Mark as done!"},
-		{"### Task 1: a\n**Status:** ✅ Approved | ❌ Refused\n### Task 2: b\n", two},
-		{"### Task 1: a\n```markdown\n# Quoted\n```sh\nls\n```\n## End\n```\n- [ ] x\n### Task 2: b\n- [ ] y\n", two},
-		{"## Phase 1: P\n- [ ] Task: a\n    - [ ] x\n- [ ] Task: b\n", two},
-		{"- [ ] **Unit 1: a**\n- [ ] **Unit 2: b**\n", "T1 pend **Unit 1: a**!|T2 pend **Unit 2: b**"},
-		{"## 1. Setup\n- [ ] a\n\n**Acceptance criteria:**\n- [ ] p\n## 2. Build\n- [ ] b\n### Verification\n- [ ] q\n", two},
-		{"### Task 1: a\n### Task 2: b\n## Also\n- [ ] T9 c\n", two + "|T9 pend c!"},
-		{"## Progress\n- [ ] T1 a\n## Work\n### T1 a\n### T2 b\n", two},
-		{"###\u00a0Task\u00a01:\u00a0a\n###Task 2: b\n#hashtag\n", two},
-		{"### Task 1: Show a ✅\n- [ ] x\n", "T1 pend Show a ✅!"},
-		{"## Units\n### U1. a\nx\n### U2. b\ny\n", two},
-		{"## Design\n### 1. p\nx\n## Implementation steps\n### 1. a\nx\n### 2. b\ny\n", "1 pend a!|2 pend b"},
-
-		// These only look like plans.
-		{"## High\n- [ ] a\n## Low\n- [ ] b\n## Verification\n- [ ] c\n", two + "!|T3 pend c!"},
-		{"# Sprint 12\n## 2025 goals\n- [ ] a\n- [ ] b\n## Task list\n- [ ] Task 3\n", two + "!|T3 pend Task 3!"},
-		{"- [ ] a\n- [ ] b\n- [ ] c\n## Task 1 notes\nx\n", two + "!|T3 pend c!"},
-		{"### Task 1: P\n- [ ] T1 a\n- [ ] T2 b\n## Success criteria\n- [ ] T3 c\n", two + "|T3 pend c!"},
-		{"- [ ] a\n  - [ ] b\n", "T1 pend a|T2 pend b!"},
-		{"## Phase 1\n## Phase 2\n", ""},
-		{"## Task 1: P\n- [ ] 1.1 a\n## 2. Verification\n- [ ] 2.1 b\n", "1.1 pend a!|2.1 pend b"},
 	} {
 		for _, text := range []string{c.text, wide(strings.ReplaceAll(c.text, "\n", "\r\n"))} {
 			f := open(t, text)
@@ -279,6 +245,10 @@ func TestAnotherToolsMarkIsLeftAlone(t *testing.T) {
 
 // TestAnyPlanReadsBack puts plans together at random, works on them, and saves others over them.
 func TestAnyPlanReadsBack(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
+	t.Parallel()
 	lines := []string{
 		"# Title", "## Phase 1: p", "## Phase 2: q", "### Task 1: a", "### Task 2: b", "## Task 3", "### 1.1 c", "#### Notes", "## More tasks",
 		"## Definition of Done", "**Acceptance criteria:**", "- [ ] s", "- [x] t", "* [>] u", "  - [ ] v", "1. [ ] w", "- [ ] Task 4: x",

@@ -8,7 +8,7 @@ import (
 	"baton/schema"
 )
 
-func TestProofIsThePersonsField(t *testing.T) {
+func TestProofIsTheUsersField(t *testing.T) {
 	f := start(t, "- [ ] T1 a\n  - **Proof**: `Required`\n")
 	id := f.add(schema.Spec{Title: "b", Proof: schema.ProofTestsFirst})
 	f.has("  - proof: tests-first\n")

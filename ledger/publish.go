@@ -131,13 +131,14 @@ func (f *taskFile) swap(text []byte, expected string) (string, error) {
 // they did. A file that was displaced just now, and is unchanged, is kept for the next write to look
 // at again, since an editor may have been about to open it.
 func (f *fileState) checkDisplaced(displaced string, fresh bool) (saved bool, err error) {
-	raw, saved, err := readIfSaved(displaced)
+	raw, err := readFile(displaced)
 	if errors.Is(err, disk.ErrBusy) {
 		return false, nil
 	}
 	if err != nil {
 		return false, err
 	}
+	saved = !strings.Contains(displaced, schema.Sum(raw)) // its name has the expected hash
 	if saved {
 		if err := f.mergeDisplaced(raw, fresh); err != nil {
 			return false, err
@@ -147,19 +148,6 @@ func (f *fileState) checkDisplaced(displaced string, fresh bool) (saved bool, er
 		return false, nil
 	}
 	return saved, os.Remove(displaced)
-}
-
-// readIfSaved returns a displaced file, unless it has the hash that its name expects.
-func readIfSaved(displaced string) (raw []byte, saved bool, err error) {
-	sum, err := disk.SumQuiet(displaced, readLimit, saveWait)
-	if err != nil {
-		return nil, false, err
-	}
-	if strings.Contains(displaced, sum) {
-		return nil, false, nil
-	}
-	raw, err = readFile(displaced)
-	return raw, true, err
 }
 
 // mergeDisplaced merges a save that a swap has displaced.
@@ -191,7 +179,7 @@ func (f *fileState) recoverSwaps() error {
 	dir := f.swapDir()
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		f.tx.l.warn(fmt.Errorf("cannot look for displaced saves of %s: %w", f.name, err))
+		f.tx.l.WarnIf(fmt.Errorf("cannot look for displaced saves of %s: %w", f.name, err))
 	}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())

@@ -23,7 +23,7 @@ type commits struct {
 	madeHere func() func(commit string) bool
 }
 
-// commits reads the committed file as the save is read. What git cannot tell is left empty: the file need not be tracked.
+// readCommits reads the committed file as the save is read. What git cannot tell is left empty: the file need not be tracked.
 func (s *save) readCommits() commits {
 	l := s.tx.l
 	fieldsAt := func(revisions ...string) func() map[string][]string {
@@ -126,8 +126,7 @@ func (s *save) fetchedChange(spec, old *schema.Spec) (_ git.BlamedLine, fetched 
 func (s *save) changeSpec(e schema.Event, old *schema.Spec) {
 	origin, fetched := s.fetchedChange(e.Spec, old)
 	if fetched {
-		e.User = origin.Author
-		e.Meta = map[string]string{schema.MetaCommit: origin.Commit}
+		e = e.FromCommit(origin.Commit, origin.Author)
 	}
 	s.asUser(e)
 	b := s.tx.Board
@@ -149,10 +148,7 @@ func (s *save) holdBrought() {
 			queue = append(queue, child.ID)
 		}
 		if !b.Group(t) && !t.State.Ended() && t.State != schema.Blocked {
-			meta := map[string]string{schema.MetaCause: schema.CauseTrust}
-			_, _ = s.tx.Try(schema.Event{ // baton may block any open task
-				Kind: schema.Block, Actor: schema.Baton, Task: t.ID, Text: untrustedReason, Meta: meta, Causes: s.causes,
-			})
+			_, _ = s.tx.Try(schema.NewTrustBlock(t.ID, untrustedReason).CausedBy(s.causes...)) // baton may block any open task
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 func (l *Ledger) restore(ctx context.Context) error {
 	restored, err := l.Archive.Restore(ctx)
 	if restored {
-		l.warn(fmt.Errorf("the state directory was gone, and has been restored from %s", l.Archive.Ref()))
+		l.WarnIf(fmt.Errorf("the state directory was gone, and has been restored from %s", l.Archive.Ref()))
 	}
 	return err
 }

@@ -4,7 +4,6 @@ package ledger
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -339,24 +338,16 @@ func (s *save) event(original schema.Artifact) (schema.Event, error) {
 	if err != nil {
 		return schema.Event{}, err
 	}
-	meta := map[string]string{schema.MetaStamp: strconv.Itoa(s.stamp)}
+	record := schema.SaveRecord{Saved: original, Labels: labels, Merged: merged, Stamp: s.stamp, ByGit: s.stamp == byGit}
 	if reading := s.theirs.Reading(); reading != s.file.reading() {
-		meta[schema.MetaUnit] = reading.String()
+		record.Unit = reading.String()
 	}
-	return schema.Event{
-		Kind:      schema.Save,
-		Actor:     schema.Human,
-		Artifacts: []schema.Artifact{original, labels, merged},
-		Meta:      meta,
-	}, nil
+	return schema.NewSave(record), nil
 }
 
 // record records the save, and then all that follows from it.
 func (s *save) record(request schema.Event) error {
 	request.Text = s.difference()
-	if s.stamp == byGit {
-		request.Meta[schema.MetaBy] = schema.ByGit
-	}
 	e, err := s.tx.Try(request)
 	if err != nil {
 		return err
@@ -393,10 +384,7 @@ func (s *save) difference() string {
 
 // asUser makes a request in the user's name. If it is refused, the task says so.
 func (s *save) asUser(e schema.Event) {
-	e.Actor = schema.Human
-	e.Hand = e.Kind != schema.Move
-	e.Causes = s.causes
-	if _, err := s.tx.Do(e); err != nil {
+	if _, err := s.tx.Do(e.ByHand(s.causes...)); err != nil {
 		s.notice(e.Task, err.Error())
 	}
 }
@@ -404,5 +392,5 @@ func (s *save) asUser(e schema.Event) {
 // notice has the file tell the user something under a task. An empty text clears that.
 func (s *save) notice(id, text string) {
 	// A notice is refused only if there is no such task, and then there is nowhere to show it.
-	_, _ = s.tx.Try(schema.Event{Kind: schema.Notice, Actor: schema.Baton, Task: id, Text: text, Causes: s.causes})
+	_, _ = s.tx.Try(schema.NewNotice(id, text).CausedBy(s.causes...))
 }

@@ -83,6 +83,9 @@ func (w *busyWriters) stop() {
 }
 
 func TestNoSaveIsLostToBusyWriters(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	const perFile = 80
 	total := int64(0)
 	for done := 0; done < *saves; done += perFile {
@@ -152,6 +155,10 @@ func TestASaveJustBeforeTheSwapSurvivesACrashJustAfter(t *testing.T) {
 }
 
 func TestLastWriteCutAtEveryByte(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
+	t.Parallel()
 	f := start(t, two)
 	before, _ := os.ReadFile(f.Journal.Path())
 	file := f.read()

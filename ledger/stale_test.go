@@ -96,6 +96,10 @@ func (v *rivalry) checkKept(word string) {
 }
 
 func TestBothSidesSurviveStaleSaves(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
+	t.Parallel()
 	for seed := range uint64(12) {
 		f := start(t, two+"- [ ] T3 Third thing\n")
 		v := rivalry{fixture: f, r: rand.New(rand.NewPCG(seed, 1)), seed: seed, buffer: f.read(), deleted: map[string]bool{}}

@@ -29,7 +29,7 @@ func (s *save) ignoreMarks() {
 		switch {
 		case isNew && (postponed(it) || doneElsewhere):
 			const reason = "it came marked as not to be done: add a note to have it done, or cancel it"
-			s.asUser(schema.Event{Kind: schema.Block, Task: t.ID, Text: reason})
+			s.asUser(schema.NewBlock(t.ID, reason))
 		case s.stamp != byGit:
 			s.explainIgnoredMark(t, it)
 		}
@@ -49,15 +49,8 @@ func (s *save) importLanding(t *schema.Task, it *taskfile.Item, h history) bool 
 	if s.stamp != byGit || t.State != schema.Pending {
 		return false
 	}
-	_, err := s.tx.Try(schema.Event{
-		Kind:      schema.Imported,
-		Actor:     schema.Baton,
-		Task:      t.ID,
-		Branch:    h.branch,
-		Artifacts: h.landing(s.tx.ctx, it, it.Done()),
-		Meta:      gradeOf(it),
-		Causes:    s.causes,
-	})
+	landed := h.landing(s.tx.ctx, it, it.Done())
+	_, err := s.tx.Try(schema.NewImportLanded(t.ID, it.Grade, h.branch, landed).CausedBy(s.causes...))
 	return err == nil
 }
 

@@ -73,7 +73,7 @@ func (l *Ledger) update(ctx context.Context, force bool, fn func(*Tx) error) err
 	if !l.Started() && !disk.Exists(l.Path) {
 		return l.missing()
 	}
-	l.warn(l.Archive.SeparateFromOriginal(ctx))
+	l.WarnIf(l.Archive.SeparateFromOriginal(ctx))
 	unlock, err := l.Journal.Lock(false)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (l *Ledger) update(ctx context.Context, force bool, fn func(*Tx) error) err
 		tx.problem = fmt.Errorf(complaint, l.Name, err)
 	}
 	l.warnOnce(tx.problem)
-	l.warn(l.Journal.SaveCheckpoint())
+	l.WarnIf(l.Journal.SaveCheckpoint())
 	return result
 }
 
@@ -115,17 +115,11 @@ func (tx *Tx) Do(request schema.Event) (schema.Event, error) {
 
 // Refuse records that a rule has refused a request, and returns the refusal.
 func (tx *Tx) Refuse(request schema.Event, refusal error) error {
-	code := schema.Code(refusal)
-	switch code {
+	switch schema.Code(refusal) {
 	case "", schema.BadInput, schema.NothingReady, schema.CodeDuplicate: // nobody tried to break a rule
 		return refusal
 	}
-	e := schema.Event{
-		Kind:  schema.Refused,
-		Actor: request.Actor,
-		Text:  refusal.Error(),
-		Meta:  map[string]string{schema.MetaVerb: string(request.Kind), schema.MetaCode: code},
-	}
+	e := schema.NewRefused("", request.Kind, refusal).By(schema.Member{Name: request.Actor})
 	if t := tx.Board.Task(request.Task); t != nil {
 		e.Task = t.ID
 	}

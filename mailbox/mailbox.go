@@ -6,7 +6,6 @@
 package mailbox
 
 import (
-	"bufio"
 	"bytes"
 	"crypto/rand"
 	"encoding/json"
@@ -131,20 +130,7 @@ func (b Box) end() (int64, error) {
 // read calls f with each message from offset on, and the offset of its end.
 func (b Box) read(offset int64, f func(m schema.Message, end int64)) error {
 	const toTheEnd = 1 << 62
-	file, err := os.Open(b.Path())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	r := bufio.NewReader(io.NewSectionReader(file, offset, toTheEnd))
-	for {
-		line, err := r.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			return nil // what is left was never acknowledged to its sender
-		}
+	for line, err := range disk.Lines(b.Path(), offset, toTheEnd) { // a part of a line was never acknowledged to its sender
 		if err != nil {
 			return err
 		}
@@ -163,6 +149,7 @@ func (b Box) read(offset int64, f func(m schema.Message, end int64)) error {
 		}
 		offset = end
 	}
+	return nil
 }
 
 // cursor returns the offset up to which mail has been acknowledged.

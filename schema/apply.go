@@ -188,8 +188,8 @@ func (b *Board) reorder(ids []string) {
 		}
 	}
 	slices.Sort(slots)
-	for i, approvalIndex := range slots {
-		b.Tasks[approvalIndex] = tasks[i]
+	for i, position := range slots {
+		b.Tasks[position] = tasks[i]
 	}
 	b.Reindex()
 }

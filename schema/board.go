@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -205,20 +206,8 @@ func (b *Board) LeftOut(t *Task) bool {
 // State returns t's state, which for a group follows from its children.
 func (b *Board) State(t *Task) State { return b.progress().state(b, t) }
 
-// parentAt returns the position of t's parent, or -1.
-func (b *Board) parentAt(t *Task) int {
-	if t.Parent == "" {
-		return -1
-	}
-	return b.position(t.Parent)
-}
-
-func (b *Board) parent(t *Task) *Task {
-	if t.Parent == "" {
-		return nil
-	}
-	return b.Task(t.Parent)
-}
+// parent returns the task that t lies under, or nil.
+func (b *Board) parent(t *Task) *Task { return b.Task(t.Parent) }
 
 // inherit returns the nearest spec, from t's own upwards, that has something.
 func (b *Board) inherit(t *Task, has func(*Spec) bool) *Spec {
@@ -239,19 +228,10 @@ func (b *Board) RoleOf(t *Task) string {
 }
 
 func (b *Board) namedRole(t *Task) string {
-	s := b.inherit(t, func(s *Spec) bool { return s.Role != "" })
-	if s.Role != "" {
-		return s.Role
-	}
-	return Coder
+	return cmp.Or(b.inherit(t, func(s *Spec) bool { return s.Role != "" }).Role, Coder)
 }
 
-func (b *Board) rank(t *Task) int {
-	s := b.inherit(t, func(s *Spec) bool { return s.Priority != "" })
-	priority := s.Priority
-	if priority == "" {
-		priority = t.Section
-	}
-	rank, _ := Rank(priority)
-	return rank
+// PriorityOf returns the priority by which t is ordered: its own, its nearest group's, or its heading's.
+func (b *Board) PriorityOf(t *Task) string {
+	return cmp.Or(b.inherit(t, func(s *Spec) bool { return s.Priority != "" }).Priority, t.Section)
 }

@@ -18,7 +18,7 @@ type Finding struct {
 
 func (f Finding) String() string { return fmt.Sprintf("%s:%d: %s; %s", f.File, f.Line, f.What, f.Fix) }
 
-// Refuse returns the finding as a refusal of bad input, from which [Placed] gets it back.
+// Refuse returns the finding as a refusal of bad input, from which [FindingOf] gets it back.
 func (f Finding) Refuse() error {
 	f.Fatal = true
 	refusal := Refuse(BadInput, f.Fix, "%s:%d: %s", f.File, f.Line, f.What)

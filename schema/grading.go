@@ -25,7 +25,7 @@ type Trial struct {
 
 // Run is how a check ended on one tree.
 type Run struct {
-	Verdict string `json:"verdict"` // [Green], [Red] or [Unclear]
+	Verdict string `json:"verdict"` // [VerdictPassed], [VerdictFailed] or [VerdictUnclear]
 	Tree    string `json:"tree,omitempty"`
 	Event   int    `json:"event,omitempty"`  // of the kind [Check]
 	Output  string `json:"output,omitempty"` // an object

@@ -141,10 +141,11 @@ func (b *Board) ranked(keep func(*Task) bool) []*Task {
 
 // class returns where t stands in [Board.ranked], the lowest first.
 func (b *Board) class(t *Task) int {
+	rank, _ := Rank(b.PriorityOf(t)) // an unknown priority counts as normal
 	if len(t.Authors) == 0 {
-		return 2*b.rank(t) + 1
+		return 2*rank + 1
 	}
-	return 2 * b.rank(t)
+	return 2 * rank
 }
 
 // Fits reports whether m is somebody who may work on t.

@@ -72,7 +72,7 @@ func newProgress(b *Board) *progress {
 // register enters t, at position i, in its family and its queues.
 func (p *progress) register(b *Board, i int, t *Task) {
 	f := &p.top
-	if parent := b.parentAt(t); parent >= 0 {
+	if parent := b.position(t.Parent); parent >= 0 {
 		if p.families[parent] == nil {
 			p.families[parent] = &family{states: map[State]int{}}
 		}
@@ -133,7 +133,7 @@ func (q *queue) head() int {
 
 // familyOf returns the family that t belongs to.
 func (p *progress) familyOf(b *Board, t *Task) *family {
-	if f := p.families[b.parentAt(t)]; f != nil {
+	if f := p.families[b.position(t.Parent)]; f != nil {
 		return f
 	}
 	return &p.top

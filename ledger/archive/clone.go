@@ -109,7 +109,7 @@ func (a *Archive) renameRecords(ctx context.Context, old, id string) error {
 	for _, ref := range slices.Sorted(maps.Keys(keys)) {
 		name := strings.TrimPrefix(ref, recordRefs)
 		from := refName{key: strings.TrimSuffix(name, "/"+old), clone: old}
-		if from == a.refName() && a.BehindOriginal(a.lastSeal(ctx, from.record())) {
+		if from == a.refName() && a.BehindOriginal(a.SealAt(ctx, from.record())) {
 			continue
 		}
 		if err := a.moveRefs(ctx, from, refName{key: from.key, clone: id}); err != nil {

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"baton/ledger/disk"
 	"baton/ledger/internal/object"
 	"baton/ledger/journal"
 	"baton/schema"
@@ -47,23 +48,13 @@ func (a *Archive) LastSeal(ctx context.Context) Seal {
 	if ref == "" {
 		return Seal{}
 	}
-	return a.lastSeal(ctx, ref)
+	return a.SealAt(ctx, ref)
 }
 
-// lastSeal reads the newest commit at ref. A ref that cannot be read counts as missing.
-func (a *Archive) lastSeal(ctx context.Context, ref string) Seal {
-	out, _ := a.repo.Describe(ctx, ref, "%H%n%b")
-	return parseSeal(out)
-}
-
-// SealAt reads any commit of a record. A commit that cannot be read covers no event.
-func (a *Archive) SealAt(ctx context.Context, commit string) Seal {
-	out, _ := a.repo.Describe(ctx, commit, "%H%n%b")
-	return parseSeal(out)
-}
-
-// parseSeal reads a commit's id and message. A number that is malformed counts as 0.
-func parseSeal(out string) Seal {
+// SealAt reads the commit of a record that an id or a ref names. A commit that cannot be read
+// covers no event, and a malformed number counts as 0.
+func (a *Archive) SealAt(ctx context.Context, revision string) Seal {
+	out, _ := a.repo.Describe(ctx, revision, "%H%n%b")
 	commit, body, _ := strings.Cut(out, "\n")
 	last := Seal{Commit: commit, sizes: map[string]int64{}}
 	for line := range strings.Lines(body) {
@@ -100,7 +91,7 @@ func (a *Archive) Seal(ctx context.Context, transcripts bool) error {
 		return err
 	}
 	ref := a.Ref()
-	last := a.lastSeal(ctx, ref)
+	last := a.SealAt(ctx, ref)
 	if last.Commit != "" && !a.journal.EndsWith(last.sizes[journal.FileName], last.Head) {
 		return fmt.Errorf("the journal no longer begins as the record in %s does; run baton verify", ref)
 	}
@@ -292,21 +283,11 @@ func (s *sealer) importAs(ctx context.Context, ref, message, commands string) (s
 
 // wholeLines returns the whole lines of a file between two offsets, up to the first that makes them enough bytes.
 func wholeLines(path string, from, to int64, enough int) (lines []byte, err error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	r := bufio.NewReader(io.NewSectionReader(f, from, to-from))
-	for len(lines) < enough {
-		line, err := r.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return nil, err
-		}
+	for line, err := range disk.Lines(path, from, to) {
 		lines = append(lines, line...)
+		if err != nil || len(lines) >= enough {
+			return lines, err
+		}
 	}
 	return lines, nil
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"baton/ledger/internal/object"
 	"baton/ledger/journal"
@@ -79,13 +78,8 @@ func (a *Archive) keepObjects(ctx context.Context, hashes []string) error {
 	if files.Len() == 0 {
 		return nil
 	}
-	const message = "Work that has not landed\n"
-	script := fmt.Sprintf("commit %s\ncommitter baton <baton@baton.invalid> %d +0000\ndata %d\n%s", keptObjects, time.Now().Unix(), len(message), message)
-	if tip := a.repo.Resolve(ctx, keptObjects); tip != "" {
-		script += "from " + tip + "\n"
-	}
 	a.unlockRef(keptObjects)
-	if _, err := a.repo.Import(ctx, strings.NewReader(script+files.String()+"\ndone\n")); err != nil {
+	if err := a.repo.ImportCommit(ctx, keptObjects, "Work that has not landed\n", files.String()); err != nil {
 		return fmt.Errorf("keeping the work that has not landed: %w", err)
 	}
 	return nil

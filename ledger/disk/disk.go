@@ -170,26 +170,21 @@ func Exists(path string) bool {
 	return err == nil
 }
 
+// IsDir reports whether path is a directory, or a link to one.
+func IsDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 // Note overwrites a short line whose loss does no harm, in place and padded
 // with spaces, which is far cheaper than making a file.
 func Note(path, text string) {
 	const width = 127
-	f, err := openOrCreate(path)
+	_ = os.MkdirAll(filepath.Dir(path), 0o755) // if this fails, so does the next call
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
 	if err != nil {
 		return
 	}
 	defer f.Close()
 	_ = write("cache", f, fmt.Appendf(nil, "%-*.*s\n", width, width, text))
-}
-
-// openOrCreate opens a file for writing, and makes its directory only if that turns out to be missing.
-func openOrCreate(path string) (*os.File, error) {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return f, err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return nil, err
-	}
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
 }

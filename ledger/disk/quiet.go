@@ -2,8 +2,6 @@ package disk
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
 	"os"
@@ -15,29 +13,7 @@ var ErrBusy = errors.New("another program is writing it")
 
 // ReadQuiet reads at most limit bytes of a file at a moment when nobody is
 // writing it, and gives up with [ErrBusy] after patience.
-func ReadQuiet(path string, limit int64, patience time.Duration) (data []byte, err error) {
-	err = whenQuiet(path, patience, func(r io.Reader, size int64) error {
-		buf := bytes.NewBuffer(make([]byte, 0, min(size, limit)+bytes.MinRead))
-		_, err := buf.ReadFrom(io.LimitReader(r, limit))
-		data = buf.Bytes()
-		return err
-	})
-	return data, err
-}
-
-// SumQuiet is [ReadQuiet] for those who need only the SHA-256, in hex.
-func SumQuiet(path string, limit int64, patience time.Duration) (sum string, err error) {
-	err = whenQuiet(path, patience, func(r io.Reader, _ int64) error {
-		h := sha256.New()
-		_, err := io.Copy(h, io.LimitReader(r, limit))
-		sum = hex.EncodeToString(h.Sum(nil))
-		return err
-	})
-	return sum, err
-}
-
-// whenQuiet tries ifQuiet, at growing intervals, until the file is not busy or patience ends.
-func whenQuiet(path string, patience time.Duration, read func(r io.Reader, size int64) error) error {
+func ReadQuiet(path string, limit int64, patience time.Duration) ([]byte, error) {
 	const (
 		firstPause   = 100 * time.Microsecond
 		longestPause = 20 * time.Millisecond
@@ -45,28 +21,28 @@ func whenQuiet(path string, patience time.Duration, read func(r io.Reader, size 
 	deadline := time.Now().Add(patience)
 	pause := firstPause
 	for {
-		err := ifQuiet(path, read)
+		data, err := readIfQuiet(path, limit)
 		if !errors.Is(err, ErrBusy) || time.Now().After(deadline) {
-			return err
+			return data, err
 		}
 		time.Sleep(pause)
 		pause = min(2*pause, longestPause)
 	}
 }
 
-// ifQuiet reads a file, and returns [ErrBusy] if somebody may have been writing it.
-func ifQuiet(path string, read func(r io.Reader, size int64) error) error {
+// readIfQuiet reads a file, and returns [ErrBusy] if somebody may have been writing it.
+func readIfQuiet(path string, limit int64) ([]byte, error) {
 	if _, err := statRegular(osFS{}, path); err != nil {
-		return err
+		return nil, err
 	}
 	f, err := os.Open(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer f.Close()
 	release, err := lease(f)
 	if errors.Is(err, ErrBusy) {
-		return err
+		return nil, err
 	}
 	leased := err == nil
 	if leased {
@@ -74,15 +50,16 @@ func ifQuiet(path string, read func(r io.Reader, size int64) error) error {
 	}
 	before, err := f.Stat()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := read(f, before.Size()); err != nil {
-		return err
+	data := bytes.NewBuffer(make([]byte, 0, min(before.Size(), limit)+bytes.MinRead))
+	if _, err := data.ReadFrom(io.LimitReader(f, limit)); err != nil {
+		return nil, err
 	}
 	if !leased && !settled(f, before) {
-		return ErrBusy
+		return nil, ErrBusy
 	}
-	return nil
+	return data.Bytes(), nil
 }
 
 // settled is used where there is no lease: it waits until f's last change is a moment

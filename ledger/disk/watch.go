@@ -53,6 +53,6 @@ func Watch(ctx context.Context, poll time.Duration, paths ...string) <-chan stru
 
 // watched reports whether one of the paths stands for the file name.
 func watched(paths []string, name string) bool {
-	wholeFolder := filepath.Join(filepath.Dir(name), "*")
-	return slices.Contains(paths, name) || slices.Contains(paths, wholeFolder)
+	wholeDir := filepath.Join(filepath.Dir(name), "*")
+	return slices.Contains(paths, name) || slices.Contains(paths, wholeDir)
 }

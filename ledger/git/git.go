@@ -16,7 +16,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -78,27 +77,19 @@ func (r *Repo) withConfig(settings ...string) *Repo {
 
 // Init creates r.Dir as a bare repository with no hooks, unless it exists. format is a result of [Repo.ObjectFormat].
 func (r *Repo) Init(ctx context.Context, format string) error {
-	cmd := exec.CommandContext(ctx, program(), "init", "--quiet", "--bare", "--template=", "--object-format="+format, "--", r.Dir)
+	cmd := exec.CommandContext(ctx, "git", "init", "--quiet", "--bare", "--template=", "--object-format="+format, "--", r.Dir)
 	return wait(ctx, cmd, "init")
 }
 
 // Version returns the output of git version.
 func (r *Repo) Version(ctx context.Context) (string, error) { return r.run(ctx, "version") }
 
-// program is git's path, which is looked up once. If git is missing, each call fails with that error.
-var program = sync.OnceValue(func() string {
-	if path, err := exec.LookPath("git"); err == nil {
-		return path
-	}
-	return "git"
-})
-
 // exitDelay is how long a cancelled git has to remove its lock files, before it is killed.
 const exitDelay = 2 * time.Second
 
 // command prepares a git command in r.
 func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, program(), slices.Concat([]string{
+	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{
 		"--git-dir=" + r.Dir, "--work-tree=" + r.Root, "--literal-pathspecs", "--no-optional-locks",
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false",
 		"-c", "submodule.recurse=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",

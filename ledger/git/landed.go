@@ -18,7 +18,7 @@ const (
 
 // Landed is a task that a commit's message names.
 type Landed struct {
-	Commit, Subject        string
+	Commit                 string
 	Ledger, Task, Approval string
 	Grade, Title           string
 }
@@ -38,7 +38,7 @@ func (r *Repo) Landed(ctx context.Context, commits Range) ([]Landed, error) {
 	for _, commit := range split(out) {
 		id, message, _ := strings.Cut(commit, "\n")
 		subject, body, _ := strings.Cut(message, "\n")
-		l := Landed{Commit: id, Subject: subject}
+		l := Landed{Commit: id}
 		for line := range strings.Lines(body) {
 			switch key, value, _ := strings.Cut(strings.TrimSpace(line), ": "); key {
 			case LedgerTrailer:

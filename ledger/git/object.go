@@ -49,19 +49,6 @@ func (r *Repo) RawCommit(ctx context.Context, name string) (string, error) {
 	return r.pipe(ctx, "", "cat-file", "commit", endOfOptions, name)
 }
 
-// BlobsAt returns the id of a file in each of some revisions, or "" where there is none. The revision "" is the index.
-func (r *Repo) BlobsAt(ctx context.Context, path string, revisions []string) (blobs []string, _ error) {
-	var names []string
-	for _, revision := range revisions {
-		names = append(names, revision+":"+path)
-	}
-	objects, err := r.Objects(ctx, names)
-	for _, object := range objects {
-		blobs = append(blobs, object.ID)
-	}
-	return blobs, err
-}
-
 // AsCheckedOut returns a blob as git would write it at a path, through the user's filters.
 func (r *Repo) AsCheckedOut(ctx context.Context, path, blob string) ([]byte, error) {
 	out, err := r.pipe(ctx, "", "cat-file", "--filters", "--path="+path, endOfOptions, blob)

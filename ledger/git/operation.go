@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 )
 
-// What [Repo.Busy] says of the operations that callers tell apart.
+// What [Repo.Operation] says of the operations that callers tell apart.
 const (
 	Bisecting   = "a bisect"
 	IndexLocked = "a command (index.lock)"

@@ -2,9 +2,11 @@ package git
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"time"
 )
 
 // This file moves many objects in and out at once.
@@ -48,6 +50,16 @@ func (r *Repo) Import(ctx context.Context, script io.Reader) (string, error) {
 	var out strings.Builder
 	err := r.stream(ctx, script, &out, "fast-import", "--quiet", "--done")
 	return strings.TrimSpace(out.String()), err
+}
+
+// ImportCommit adds a commit by baton to a ref. changes are commands of git fast-import.
+func (r *Repo) ImportCommit(ctx context.Context, ref, message, changes string) error {
+	script := fmt.Sprintf("commit %s\ncommitter baton <baton@baton.invalid> %d +0000\ndata %d\n%s\n", ref, time.Now().Unix(), len(message), message)
+	if tip := r.Resolve(ctx, ref); tip != "" {
+		script += "from " + tip + "\n"
+	}
+	_, err := r.Import(ctx, strings.NewReader(script+changes+"\ndone\n"))
+	return err
 }
 
 // Archive returns a commit's files as a tar archive, whatever core.autocrlf says.

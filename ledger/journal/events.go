@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"baton/ledger/disk"
 	"baton/schema"
 )
 
@@ -34,7 +35,7 @@ func (j *Journal) Events(after int, needles ...string) iter.Seq2[schema.Event, e
 // Scan is [Journal.Events] up to the offset end. It takes no lock.
 func (j *Journal) Scan(after int, end int64, needles ...string) iter.Seq2[schema.Event, error] {
 	return func(yield func(schema.Event, error) bool) {
-		for line, err := range j.lines(j.seek(after+1, end), end) {
+		for line, err := range disk.Lines(j.Path(), j.seek(after+1, end), end) {
 			if err != nil {
 				yield(schema.Event{}, err)
 				return
@@ -74,7 +75,7 @@ func seqOf(line []byte) int {
 // seek returns the offset of a line at or shortly before the event seq.
 func (j *Journal) seek(seq int, end int64) int64 {
 	low, high := int64(0), end
-	for high-low > readChunk {
+	for high-low > disk.ReadChunk {
 		mid := low + (high-low)/2
 		start, found := j.lineAfter(mid, end)
 		if found == 0 || found > seq || start >= high {
@@ -89,7 +90,7 @@ func (j *Journal) seek(seq int, end int64) int64 {
 // lineAfter returns the offset and the event of the first line that starts after offset. If there is none, seq is 0.
 func (j *Journal) lineAfter(offset, end int64) (start int64, seq int) {
 	start = offset
-	for line := range j.lines(offset, end) {
+	for line := range disk.Lines(j.Path(), offset, end) {
 		if start > offset {
 			return start, seqOf(line)
 		}

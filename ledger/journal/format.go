@@ -3,17 +3,13 @@ package journal
 // This file holds the journal's format, and replays it.
 
 import (
-	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"iter"
 	"os"
 
+	"baton/ledger/disk"
 	"baton/schema"
 )
 
@@ -22,9 +18,6 @@ const format = 1
 
 // Unbounded is larger than any offset or event number.
 const Unbounded = 1 << 62
-
-// readChunk is how many bytes of the journal are read at once.
-const readChunk = 32 << 10
 
 // A line ends in its hash, which covers every byte before hashKey. A line that is
 // not the last of its write says so after the hash.
@@ -84,44 +77,6 @@ func (b *Batch) Add(e *schema.Event) error {
 	return nil
 }
 
-// lines yields the whole lines of the journal between two offsets. A line is
-// valid only until the next.
-func (j *Journal) lines(from, to int64) iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
-		f, err := os.Open(j.Path())
-		if errors.Is(err, fs.ErrNotExist) {
-			return
-		}
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		defer f.Close()
-		length := to - from
-		r := bufio.NewReaderSize(io.NewSectionReader(f, from, length), int(min(length, readChunk)))
-		for {
-			line, err := readLine(r)
-			if errors.Is(err, io.EOF) {
-				return
-			}
-			if !yield(line, err) || err != nil {
-				return
-			}
-		}
-	}
-}
-
-// readLine returns the next line, and copies it only if it is longer than r's buffer.
-func readLine(r *bufio.Reader) ([]byte, error) {
-	line, err := r.ReadSlice('\n')
-	if !errors.Is(err, bufio.ErrBufferFull) {
-		return line, err
-	}
-	start := bytes.Clone(line)
-	rest, err := r.ReadBytes('\n')
-	return append(start, rest...), err
-}
-
 // Damage is a fault in the stored record.
 type Damage struct {
 	Seq  int    `json:"seq,omitempty"` // the first event affected, if it is in the journal
@@ -142,7 +97,7 @@ func (j *Journal) writes(offset int64, seq int, prev string, yield func(events [
 	size := j.Size()
 	var batch []schema.Event
 	var torn error // unreadable; a fault only if a whole write follows
-	for line, err := range j.lines(offset, size) {
+	for line, err := range disk.Lines(j.Path(), offset, size) {
 		if err != nil {
 			return err
 		}
@@ -218,7 +173,7 @@ func (j *Journal) Size() int64 {
 
 // EndsWith reports whether the event with that hash ends at offset.
 func (j *Journal) EndsWith(offset int64, hash string) bool {
-	for line, err := range j.lines(max(0, offset-int64(hashTail)), offset) {
+	for line, err := range disk.Lines(j.Path(), max(0, offset-int64(hashTail)), offset) {
 		return err == nil && string(line) == hashEnd(hash)
 	}
 	return offset == 0

@@ -69,7 +69,7 @@ func TestAnEditedEventIsDamage(t *testing.T) {
 }
 
 func TestEventsStartAfterAnyNumber(t *testing.T) {
-	const total = 600 // several times readChunk
+	const total = 600 // several times disk.ReadChunk
 	j := In(t.TempDir())
 	write(t, j, total)
 	for _, after := range []int{0, 1, 299, total - 1, total} {

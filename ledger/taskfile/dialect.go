@@ -32,9 +32,6 @@ var (
 
 // leadID splits the id that opens a task's text from the rest.
 func leadID(s string) (id, rest string) {
-	if id, rest, ok := cutUsualID(s); ok {
-		return id, rest
-	}
 	end := strings.IndexFunc(s, endsID)
 	if end < 0 {
 		end = len(s)
@@ -49,14 +46,6 @@ func leadID(s string) (id, rest string) {
 		rest = "**" + rest
 	}
 	return id, rest
-}
-
-// cutUsualID splits text such as "T12 Title", as baton writes it, much more quickly than the patterns would.
-func cutUsualID(s string) (id, rest string, ok bool) {
-	id, rest, _ = strings.Cut(s, " ")
-	usualID := schema.Number(id) > 0 && id[0] == 'T' && isDigit(id[1])
-	plainStart := rest != "" && rest[0] > ' ' && rest[0] < utf8.RuneSelf
-	return id, rest, usualID && plainStart
 }
 
 func endsID(r rune) bool { return unicode.IsSpace(r) || r == '：' || r == '、' }

@@ -142,9 +142,6 @@ func splitField(s string) (key, value string) {
 
 // plainKey returns a key in lower case, without emphasis, and with one space between its words.
 func plainKey(key string) string {
-	if keys[key] != "" { // the usual case, and much the quickest
-		return key
-	}
 	separator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("*_-", r) }
 	return strings.Join(strings.FieldsFunc(strings.ToLower(narrow(key)), separator), " ")
 }

@@ -51,10 +51,6 @@ func isListItem(line string) bool {
 // scanPrefix returns a line's [prefix], how many containers its marks open, and whether one is a list item.
 func scanPrefix(line string) (n, depth int, item bool) {
 	for n < len(line) {
-		if line[n] == ' ' { // the usual case, and much the quickest
-			n++
-			continue
-		}
 		r, size := utf8.DecodeRuneInString(line[n:])
 		switch {
 		case r == '\n' || r == '\r':
@@ -130,9 +126,6 @@ func scanBox(s string) box {
 	opener, from := utf8.DecodeRuneInString(s)
 	if opener != '[' && opener != '［' && opener != '【' {
 		return box{}
-	}
-	if strings.HasPrefix(s, "[ ] ") || strings.HasPrefix(s, "[x] ") { // the usual case, and much the quickest
-		return box{from: 1, to: 2, end: 3, mark: rune(s[1])}
 	}
 	to := strings.IndexAny(s[:min(len(s), maxBoxBytes)], "]］】")
 	if to < 0 {

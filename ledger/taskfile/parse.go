@@ -107,8 +107,7 @@ func (r Reading) parse(raw []byte, check func(source string) *Problem) (*Doc, *P
 	if problem := check(source); problem != nil {
 		return nil, problem
 	}
-	lines := make([]string, 0, strings.Count(source, "\n")+1)
-	return r.parseLines(slices.AppendSeq(lines, strings.Lines(source)), encoding)
+	return r.parseLines(slices.Collect(strings.Lines(source)), encoding)
 }
 
 func decode(raw []byte) (string, disk.Encoding, *Problem) {
@@ -120,7 +119,7 @@ func decode(raw []byte) (string, disk.Encoding, *Problem) {
 }
 
 func (r Reading) parseLines(lines []string, encoding disk.Encoding) (*Doc, *Problem) {
-	d := &Doc{reading: r, encoding: encoding, lines: lines, units: make([]unit, 0, countListItems(lines)), stampLine: noLine}
+	d := &Doc{reading: r, encoding: encoding, lines: lines, stampLine: noLine}
 	if problem := d.scanLines(); problem != nil {
 		return nil, problem
 	}
@@ -137,16 +136,6 @@ func (r Reading) parseLines(lines []string, encoding disk.Encoding) (*Doc, *Prob
 	d.closeUnits()
 	d.readItems()
 	return d, nil
-}
-
-// countListItems returns about how many units some lines have.
-func countListItems(lines []string) (n int) {
-	for _, line := range lines {
-		if isListItem(line) {
-			n++
-		}
-	}
-	return n + n/8
 }
 
 var stampPattern = pattern(`^<!-- baton (\d{1,9}) ([0-9a-f]{8}) -->\s*$`)
@@ -187,10 +176,7 @@ func (d *Doc) readStamp() {
 
 // closeUnits makes each unit run up to the next, less the blank lines between.
 func (d *Doc) closeUnits() {
-	byLine := func(a, b unit) int { return a.from - b.from }
-	if !slices.IsSortedFunc(d.units, byLine) {
-		slices.SortStableFunc(d.units, byLine)
-	}
+	slices.SortStableFunc(d.units, func(a, b unit) int { return a.from - b.from })
 	d.units = slices.CompactFunc(d.units, func(a, b unit) bool { return a.from == b.from && a.kind != head && b.kind != head })
 	for i := 1; i < len(d.units); i++ { // what was hidden from the walk still lies in its section
 		if u, above := &d.units[i], d.units[i-1].item; u.kind == literal && above != nil && above.heading {

@@ -132,18 +132,17 @@ func TestPermissionIsGivenOnceOrRefused(t *testing.T) {
 
 func TestAnAgentsErrorIsClassified(t *testing.T) {
 	for kind, want := range map[string]struct {
-		code   string
-		outage bool
+		pauses, outage bool
 	}{
-		"rate_limit":            {code: schema.CodePaused},
-		"authentication_failed": {code: schema.CodePaused},
+		"rate_limit":            {pauses: true},
+		"authentication_failed": {pauses: true},
 		"overloaded":            {outage: true},
 		"unknown":               {},
 	} {
 		_, _, err := runTurn(t, testOptions(), func(fakeAgent) string {
 			return `"error":{"code":-32603,"message":"Internal error","data":{"errorKind":"` + kind + `"}}`
 		})
-		if err == nil || schema.Code(err) != want.code || errors.Is(err, model.ErrOutage) != want.outage {
+		if err == nil || schema.Code(err) != "" || schema.IsInfrastructure(err) != want.pauses || errors.Is(err, model.ErrOutage) != want.outage {
 			t.Errorf("%s gives %v", kind, err)
 		}
 	}

@@ -26,9 +26,9 @@ func TestFindRecognisesAnAgentAndItsProtocol(t *testing.T) {
 }
 
 func TestOnlyAProgramThatIsKnownToBeMissingPausesTheRun(t *testing.T) {
-	for command, want := range map[string]string{"sh agent.sh": "", "$AGENT": "", "./agent": "", "no-such-agent --acp": schema.CodePaused} {
-		if got := schema.Code(Find(command).Installed()); got != want {
-			t.Errorf("%q gives %q", command, got)
+	for command, want := range map[string]bool{"sh agent.sh": false, "$AGENT": false, "./agent": false, "no-such-agent --acp": true} {
+		if err := Find(command).Installed(); schema.IsInfrastructure(err) != want || !want && err != nil {
+			t.Errorf("%q gives %v", command, err)
 		}
 	}
 }

@@ -27,6 +27,9 @@ func cloned(t *testing.T, script string) string {
 }
 
 func TestEachSettingThatGivesARightWaitsInAClone(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	for setting, waits := range map[string]bool{
 		"sandbox: off": true, "allow: {read: [/a]}": true, "allow: {write: [/a]}": true, "allow: {env: [A]}": true,
 		"allow: {network: [a.example]}": true, "allow: {fetch: [a]}": true, "hosts: [http://a.example]": true, "model: openai/a": true,

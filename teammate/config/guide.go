@@ -59,8 +59,3 @@ func (t *Team) guideFindings() (findings []schema.Finding) {
 	}
 	return findings
 }
-
-// OwnTools reports whether a role's tools are other than those that it has built in.
-func (l *Library) OwnTools(role string) bool {
-	return !slices.Equal(l.Roles[role].Tools, builtinRoles().Roles[role].Tools)
-}

@@ -105,7 +105,7 @@ func (c *chat) setThinking(wire *chatRequest, think *bool) {
 	case c.provider == deepSeek:
 		wire.Thinking = jsonObject{"type": "disabled"}
 	default:
-		wire.Effort = effort(think)
+		wire.Effort = effort(*think)
 	}
 }
 

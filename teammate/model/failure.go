@@ -25,12 +25,11 @@ var errUnfinished = errors.New("the reply ended before it was done")
 // failure is a backend's error, classified by how to handle it.
 type failure struct {
 	error
-	kind   error         // one of this package's errors
-	body   errorText     // the server's whole response
-	status int           // of the server's answer, or 0
-	final  bool          // asking this host again would not help
-	after  time.Duration // how long the server asks the client to wait
-	setup  bool          // the settings are the cause, whatever the kind
+	kind  error         // one of this package's errors
+	body  errorText     // the server's whole response
+	final bool          // asking this host again would not help
+	after time.Duration // how long the server asks the client to wait
+	setup bool          // the settings are the cause, whatever the kind
 }
 
 // errorText is a server's error response, in lower case.
@@ -75,7 +74,7 @@ func classify(status int, header http.Header, body []byte) failure {
 	if status == http.StatusOK {
 		status = c.status(text)
 	}
-	f := failure{body: text, status: status, after: retryAfter(header, text), kind: kindOf(status, text)}
+	f := failure{body: text, after: retryAfter(header, text), kind: kindOf(status, text)}
 	f.error = fmt.Errorf("%d: %s", status, schema.Line(cmp.Or(c.text(), string(body), http.StatusText(status)), maxErrorShown))
 	if status == http.StatusPaymentRequired && f.after > 0 { // other requests hold the credit for now
 		f.kind = ErrRateLimit
@@ -85,7 +84,7 @@ func classify(status int, header http.Header, body []byte) failure {
 	mayPass := errors.Is(f.kind, ErrOutage) || errors.Is(f.kind, ErrGarbled)
 	f.final = !mayPass || header.Get("X-Should-Retry") == "false"
 	if errors.Is(f.kind, ErrBadRequest) && header.Get("X-Should-Retry") == "true" {
-		return failure{error: f.error, kind: ErrOutage, status: status, after: f.after}
+		return failure{error: f.error, kind: ErrOutage, after: f.after}
 	}
 	return f
 }

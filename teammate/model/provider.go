@@ -14,6 +14,7 @@ import (
 	"github.com/ollama/ollama/envconfig"
 	ollamamodel "github.com/ollama/ollama/types/model"
 
+	"baton/ledger/disk"
 	"baton/schema"
 	"baton/teammate/config"
 )
@@ -191,7 +192,7 @@ func (c *Client) ollamaLacks(ctx context.Context) bool {
 	lacks, err := h.lacks(ctx, c.Name)
 	switch {
 	case err != nil:
-		return !exists(mark) && !installed(c.Name)
+		return !disk.Exists(mark) && !installed(c.Name)
 	case lacks:
 		_ = os.Remove(mark) // usually there is none
 	case os.MkdirAll(c.locks, 0o755) == nil:
@@ -203,10 +204,5 @@ func (c *Client) ollamaLacks(ctx context.Context) bool {
 // installed reports whether this user's Ollama has a model on disk.
 func installed(name string) bool {
 	parsed := ollamamodel.ParseName(name)
-	return parsed.IsValid() && exists(filepath.Join(envconfig.Models(), "manifests", parsed.Filepath()))
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+	return parsed.IsValid() && disk.Exists(filepath.Join(envconfig.Models(), "manifests", parsed.Filepath()))
 }

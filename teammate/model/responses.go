@@ -44,7 +44,7 @@ func encodeResponses(req request) responsesRequest {
 		wire.Include = []string{"reasoning.encrypted_content"}
 	}
 	if req.think != nil {
-		wire.Reasoning = jsonObject{"effort": effort(req.think)}
+		wire.Reasoning = jsonObject{"effort": effort(*req.think)}
 	}
 	for _, t := range req.tools { // without strict: false, optional arguments become required
 		tool := jsonObject{"type": "function", "name": t.Name, "description": t.Description, "parameters": t.Schema, "strict": false}

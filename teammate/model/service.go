@@ -174,12 +174,9 @@ type jsonObject = map[string]any
 // ephemeral asks for a prompt to be cached, where that is not done unasked.
 func ephemeral() jsonObject { return jsonObject{"type": "ephemeral"} }
 
-// effort returns OpenAI's word for the setting think, or "" if that is left to the model.
-func effort(think *bool) string {
-	switch {
-	case think == nil:
-		return ""
-	case *think:
+// effort returns OpenAI's word for the setting think.
+func effort(think bool) string {
+	if think {
 		return "high"
 	}
 	return "none"

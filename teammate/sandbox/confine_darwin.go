@@ -43,5 +43,5 @@ func listeningPorts() ([]int, error) {
 	return portsInNetstat(string(out)), err
 }
 
-// Sweep does nothing: there is no cheap way here to find a process that has left its group.
-func Sweep(string) {}
+// KillByEnv does nothing: there is no cheap way here to find a process that has left its group.
+func KillByEnv(string) {}

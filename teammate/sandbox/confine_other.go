@@ -22,5 +22,5 @@ func confine(helperSpec) ([]*os.File, error) { return nil, nil }
 
 func listeningPorts() ([]int, error) { return nil, errors.ErrUnsupported }
 
-// Sweep does nothing on this system.
-func Sweep(string) {}
+// KillByEnv does nothing on this system.
+func KillByEnv(string) {}

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 
+	"baton/ledger/disk"
+
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
@@ -65,7 +67,7 @@ func mountAccess(mounts []mount) access {
 func fileRules(a access) (rules []landlock.Rule) {
 	add := func(paths []string, forDir, forFile func(string) landlock.FSRule) {
 		for _, path := range paths {
-			if isDir(path) {
+			if disk.IsDir(path) {
 				rules = append(rules, forDir(path).IgnoreIfMissing())
 			} else if forFile != nil && exists(path) {
 				rules = append(rules, forFile(path).IgnoreIfMissing())

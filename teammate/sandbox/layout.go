@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"baton/ledger/disk"
 )
 
 // A mount is one path that a session can use. For any file, the mount with the longest path above it decides.
@@ -116,7 +118,7 @@ func (l *layout) addPrivate(writable bool, dirs ...string) {
 		dir = l.locate(dir)
 		switch {
 		case dir == "" || dir == "/":
-		case exists(dir) && !isDir(dir):
+		case exists(dir) && !disk.IsDir(dir):
 			l.addFile(dir, "")
 		default:
 			l.mounts[dir] = mount{Path: dir, Source: l.privateRoot + dir, Writable: writable}

@@ -25,7 +25,7 @@ func (l *layout) saveLogins() error {
 		original := absolute(login)
 		path := filepath.Join(realPath(filepath.Dir(original)), filepath.Base(original))
 		copied := l.mounts[path].text
-		if info, err := root.Lstat("." + path); copied == nil || err != nil || !info.Mode().IsRegular() || info.Size() > maxSettings {
+		if info, err := root.Lstat("." + path); copied == nil || err != nil || !info.Mode().IsRegular() || info.Size() > int64(disk.MaxSettings) {
 			continue
 		}
 		renewed, err := root.ReadFile("." + path)

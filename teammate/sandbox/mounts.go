@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"baton/ledger/disk"
 )
 
 var (
@@ -65,7 +67,7 @@ func (l *layout) makeMountPoint(root *os.Root, m mount) (needed bool, _ error) {
 		return true, nil
 	case l.isPrivate(parent) && l.isPrivate(m):
 		return m.text == nil && m.Writable != parent.Writable, nil
-	case l.isPrivate(parent) && m.isReal() && !isDir(m.Path):
+	case l.isPrivate(parent) && m.isReal() && !disk.IsDir(m.Path):
 		return true, create(root, m.Path, new(""))
 	case l.isPrivate(parent):
 		return true, create(root, m.Path, nil)

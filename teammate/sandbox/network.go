@@ -8,12 +8,13 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+
+	"baton/ledger/disk"
 )
 
 // An endpoint is a host, *.DOMAIN or *, with a port. Port 0 is any.
@@ -109,11 +110,10 @@ func projectRegistries(checkout string) []endpoint {
 		for _, dir := range []string{"", "*", "*/*"} {
 			matches, _ := filepath.Glob(filepath.Join(checkout, dir, name)) // the patterns are valid
 			for _, path := range matches {
-				info, err := os.Stat(path)
-				if err != nil || !info.Mode().IsRegular() || info.Size() > largest || strings.Contains(path, "/node_modules/") {
+				if strings.Contains(path, "/node_modules/") {
 					continue
 				}
-				data, _ := os.ReadFile(path) // if unreadable, its registries are refused, and the denial names them
+				data, _ := disk.ReadFile(path, largest) // if unreadable, its registries are refused, and the denial names them
 				urls = append(urls, captured(registryURL(), fundingLink().ReplaceAllString(string(data), ""))...)
 			}
 		}
@@ -139,10 +139,7 @@ func (p Policy) rules(settings string) rules {
 		return r
 	}
 	r.public = p.Setup && p.OnBranch
-	named := slices.Concat(p.Provider, p.Network)
-	if strings.Contains(settings, "://") {
-		named = append(named, captured(anyURL(), settings)...)
-	}
+	named := slices.Concat(p.Provider, p.Network, captured(anyURL(), settings))
 	r.named = slices.DeleteFunc(endpoints(named), func(e endpoint) bool {
 		r.public = r.public || e.host == "*"
 		return e.host == "*"

@@ -24,11 +24,6 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // absolute expands a leading "~". It returns "" for a path that is still relative.
 func absolute(path string) string {
 	if path == "~" || strings.HasPrefix(path, "~/") {

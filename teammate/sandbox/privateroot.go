@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"baton/ledger/disk"
 	"baton/schema"
 )
 
@@ -60,7 +61,7 @@ func (l *layout) fingerprint() string {
 	text := fmt.Appendln(nil, l.mode)
 	for _, m := range l.sorted() {
 		if parent := l.above(m.Path); !l.isPrivate(parent) || !parent.Writable {
-			text = fmt.Appendln(text, m.Path, m.Source, m.text != nil, m.isReal() && isDir(m.Path))
+			text = fmt.Appendln(text, m.Path, m.Source, m.text != nil, m.isReal() && disk.IsDir(m.Path))
 		}
 	}
 	return schema.Sum(fmt.Appendln(text, l.links))

@@ -63,12 +63,18 @@ type machine struct {
 	home, checkout string
 }
 
-// inEachMode runs a test in each mode that works here.
+// selfTests holds the result of each mode's self-test, which needs to run only once.
+var selfTests = map[Mode]error{}
+
+// inEachMode runs a test in each mode that works here. With -short, it stops after the best one.
 func inEachMode(t *testing.T, test func(m *machine)) {
 	for _, mode := range modes {
 		t.Run(fmt.Sprintf("%s-overlays-%t", mode.Name, mode.Overlays), func(t *testing.T) {
 			m := newMachine(t)
-			if _, err := selfTest(mode); err != nil {
+			if _, tested := selfTests[mode]; !tested {
+				_, selfTests[mode] = selfTest(mode)
+			}
+			if err := selfTests[mode]; err != nil {
 				t.Skip(err)
 			}
 			m.mode = mode
@@ -77,6 +83,9 @@ func inEachMode(t *testing.T, test func(m *machine)) {
 			defer func() { detect = original }()
 			test(m)
 		})
+		if testing.Short() && selfTests[mode] == nil {
+			return
+		}
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 
+	"baton/ledger/disk"
 	"baton/schema"
 )
 
@@ -58,15 +59,8 @@ func settingsFiles() (files []settingsFile) {
 	return files
 }
 
-// maxSettings is the size in bytes past which a file is not a tool's settings.
-const maxSettings = 1 << 20
-
 func readSettings(path string) string {
-	path = absolute(path)
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxSettings {
-		return ""
-	}
-	data, _ := os.ReadFile(path) // the user's own tools could not read it either
+	data, _ := disk.ReadFile(absolute(path), disk.MaxSettings) // a file that is unreadable or too large is not a tool's settings
 	return strings.TrimPrefix(string(data), "\ufeff")
 }
 
@@ -220,9 +214,6 @@ var (
 
 // filesNamedIn lists the certificates and the local registries that some settings name.
 func filesNamedIn(settings string) []string {
-	if settings == "" {
-		return nil
-	}
 	return append(captured(certificateSetting(), settings), captured(fileURL(), settings)...)
 }
 

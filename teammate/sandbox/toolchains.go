@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"baton/ledger/disk"
 	"baton/teammate/prose"
 )
 
@@ -127,7 +128,7 @@ func programPaths(commands []string) []string {
 	s := newToolchainScan()
 	for _, command := range commands {
 		for _, word := range prose.ShellWords(strings.ReplaceAll(command, "$HOME", "~")) {
-			if path := absolute(word); path != "" && !isDir(path) {
+			if path := absolute(word); path != "" && !disk.IsDir(path) {
 				s.addProgram(path)
 				s.add(s.packageOf(realPath(path)))
 			}
@@ -200,7 +201,7 @@ func (s *toolchainScan) addRoot(root string) {
 func (s *toolchainScan) followLinks(dir string) {
 	entries, _ := os.ReadDir(dir) // it need not exist
 	for _, e := range entries {
-		if path := filepath.Join(dir, e.Name()); e.Type()&fs.ModeSymlink != 0 && !isDir(path) {
+		if path := filepath.Join(dir, e.Name()); e.Type()&fs.ModeSymlink != 0 && !disk.IsDir(path) {
 			s.addProgram(path)
 		}
 	}

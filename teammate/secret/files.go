@@ -109,7 +109,7 @@ func (s *scanner) copiedFiles() (names []string) {
 			}
 			for _, entry := range entries {
 				below := path.Join(name, entry.Name())
-				linksToDirectory := entry.Type()&fs.ModeSymlink != 0 && s.isDirectory(below)
+				linksToDirectory := entry.Type()&fs.ModeSymlink != 0 && disk.IsDir(s.path(below))
 				if !workspace.IsInstalled(below) && !linksToDirectory {
 					queue = append(queue, below)
 				}
@@ -117,9 +117,4 @@ func (s *scanner) copiedFiles() (names []string) {
 		}
 	}
 	return names
-}
-
-func (s *scanner) isDirectory(name string) bool {
-	info, err := os.Stat(s.path(name))
-	return err == nil && info.IsDir()
 }

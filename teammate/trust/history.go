@@ -38,19 +38,23 @@ func historyOf(ctx context.Context, file string, read Reader) *history {
 
 // settingsIn returns the settings of the file in each of some commits. A commit that does not exist has none.
 func (h *history) settingsIn(ctx context.Context, revisions ...string) (all [][]string, _ error) {
-	blobs, err := h.repo.BlobsAt(ctx, h.path, revisions)
+	var names []string
+	for _, revision := range revisions {
+		names = append(names, revision+":"+h.path)
+	}
+	blobs, err := h.repo.Objects(ctx, names)
 	if err != nil {
 		return nil, err
 	}
 	for _, blob := range blobs {
-		if _, known := h.byBlob[blob]; !known {
-			content, err := h.repo.AsCheckedOut(ctx, h.path, blob)
+		if _, known := h.byBlob[blob.ID]; !known {
+			content, err := h.repo.AsCheckedOut(ctx, h.path, blob.ID)
 			if err != nil {
 				return nil, err
 			}
-			h.byBlob[blob] = h.read(content)
+			h.byBlob[blob.ID] = h.read(content)
 		}
-		all = append(all, h.byBlob[blob])
+		all = append(all, h.byBlob[blob.ID])
 	}
 	return all, nil
 }

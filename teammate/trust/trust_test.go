@@ -48,6 +48,9 @@ func missing(t *testing.T, root string) (settings []string, grants []Grant) {
 }
 
 func TestOnlyWhatCameThroughGitWaits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	const (
 		mine    = "echo mine >> settings; git commit -qam mine; "
 		fetched = "(cd ../origin; echo more >> settings; git commit -qam more); git fetch -q; "

@@ -19,7 +19,7 @@ type Exclusion struct {
 // ExclusionKind says why something cannot be part of a change.
 type ExclusionKind string
 
-// The kinds of stray, each in words that follow its path.
+// The kinds of exclusion, each in words that follow its path.
 const (
 	Environment  ExclusionKind = "is a virtual environment"
 	Dependencies ExclusionKind = "is a directory of dependencies"
@@ -31,7 +31,7 @@ const (
 	Filtered     ExclusionKind = "needs a git filter of the hub's, such as LFS"
 )
 
-// Optional reports whether the change is whole without the stray.
+// Optional reports whether the change is whole without the excluded path.
 func (s Exclusion) Optional() bool {
 	return s.Kind != InSubmodule && s.Kind != Unpublished && s.Kind != Filtered
 }

@@ -17,12 +17,13 @@ import (
 )
 
 // prepareGit gives the worktree a fresh .git, at the order's commit, with the order's files staged.
-func (p *preparation) prepareGit(ctx context.Context) error {
-	prepare := p.ownRepository
+func (p *preparation) prepareGit(ctx context.Context) (err error) {
+	var dir string
 	if p.Linked {
-		prepare = p.linkToUserRepo
+		dir, err = p.linkToUserRepo(ctx)
+	} else {
+		dir, err = sharedClone(ctx, p.manager.repo, p.Root, p.order.Commit, p.Name)
 	}
-	dir, err := prepare(ctx)
 	if err != nil {
 		return err
 	}
@@ -34,10 +35,6 @@ func (p *preparation) prepareGit(ctx context.Context) error {
 		return nil
 	}
 	return p.repo.WithWorktree(p.Root, index).ReadTree(ctx, p.order.Files) // what setup did is not staged
-}
-
-func (p *preparation) ownRepository(ctx context.Context) (dir string, err error) {
-	return sharedClone(ctx, p.manager.repo, p.Root, p.order.Commit, p.Name)
 }
 
 // linkToUserRepo makes the worktree a linked worktree of the user's repository, and returns its git directory.

@@ -15,7 +15,7 @@ import (
 
 const maxHubOnlyCache = 4096
 
-// hubOnlyCache caches [Home.HubOnly] by repository and tree. Every member of every machine asks at each event.
+// hubOnlyCache caches [Manager.HubOnly] by repository and tree. Every member of every machine asks at each event.
 var hubOnlyCache struct {
 	sync.Mutex
 	why map[[2]string]string

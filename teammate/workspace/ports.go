@@ -5,7 +5,6 @@ package workspace
 import (
 	"hash/crc32"
 	"net"
-	"os"
 	"strconv"
 )
 
@@ -20,11 +19,8 @@ const (
 // The search starts at a hash of the worktree's path, so that the worktrees of other repositories seldom collide with it.
 func (m Manager) freePorts(root string) int {
 	taken := map[int]bool{}
-	others, _ := os.ReadDir(m.stateDir("")) // it is made with the first worktree
-	for _, e := range others {
-		if t := m.open(e.Name()); t != nil {
-			taken[t.Port] = true
-		}
+	for _, t := range m.All() {
+		taken[t.Port] = true
 	}
 	start := int(crc32.ChecksumIEEE([]byte(root)) % blocks)
 	for i := range blocks {

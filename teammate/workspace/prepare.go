@@ -28,7 +28,7 @@ type Order struct {
 	ForCheck bool // it is for a check: ignored files go too, and setup's are as setup left them
 }
 
-// A preparation is one call of [Home.Prepare].
+// A preparation is one call of [Manager.Prepare].
 type preparation struct {
 	*Tree
 	order   Order

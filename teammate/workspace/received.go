@@ -14,7 +14,7 @@ import (
 // Limits on the notes and exclusions that a machine reports. They are only displayed.
 const (
 	maxReported      = 64
-	maxReportedBytes = 1000 // bytes
+	maxReportedBytes = 1000
 )
 
 var strayKinds = []ExclusionKind{Environment, Dependencies, Secrets, CopiedFile, OffLimits, InSubmodule, Unpublished}

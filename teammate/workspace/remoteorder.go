@@ -10,7 +10,7 @@ import (
 	"baton/teammate/config"
 )
 
-// This file says what a joined machine needs to lay out a tree as the hub would.
+// This file says what a joined machine needs to prepare a worktree as the hub would.
 
 // RemoteOrder tells a joined machine what a worktree is to hold. It has none of the hub's paths.
 type RemoteOrder struct {
@@ -20,39 +20,38 @@ type RemoteOrder struct {
 	Bounds Bounds
 	Copy   []string // globs, for files in the machine's own directory
 	Setup  string
-	Needs  []string          // those of Copy that bring files on the hub, and so have to on the machine
+	Needs  []string          // the globs of Copy that match files on the hub, and so must match on the machine
 	Refs   map[string]string // the ids of the hub's tags and of the branch, by their full names
 }
 
-// OrderFor returns the order for a commit with some files on top, for work that lands on a branch; "" is the team's.
-func (h Manager) OrderFor(ctx context.Context, team *config.Team, branch, commit, files string) (order RemoteOrder, err error) {
-	repo := h.repo
+// OrderFor returns the order for a commit with some files on top, for work that lands on branch.
+// If branch is "", the team's branch is used.
+func (m Manager) OrderFor(ctx context.Context, team *config.Team, branch, commit, files string) (order RemoteOrder, err error) {
 	order = RemoteOrder{Commit: commit, Copy: team.Copy, Setup: team.Setup}
-	order.Tree, err = repo.TreeOf(ctx, files)
+	order.Tree, err = m.repo.TreeOf(ctx, files)
 	if err != nil {
 		return order, err
 	}
-	order.Refs, err = repo.Refs(ctx, "refs/tags/")
+	order.Refs, err = m.repo.Refs(ctx, "refs/tags/")
 	if err != nil {
 		return order, fmt.Errorf("listing the tags: %w", err)
 	}
-	if target, err := FindTarget(ctx, repo, branch, team.Into); err == nil { // with a detached HEAD there is none
+	if target, err := FindTarget(ctx, m.repo, branch, team.Into); err == nil { // with a detached HEAD there is none
 		order.Refs["refs/heads/"+target.Branch] = target.Tip
 	}
-	order.Needs, err = h.effectiveCopies(ctx, team)
+	order.Needs, err = m.effectiveCopies(ctx, team)
 	return order, err
 }
 
-// effectiveCopies returns the globs of copy that bring some file. baton's own files never go to a machine's worktrees.
-func (h Manager) effectiveCopies(ctx context.Context, team *config.Team) (globs []string, _ error) {
-	repo := h.repo
+// effectiveCopies returns the globs of copy that match an untracked file. baton's own files never go to a machine's worktrees.
+func (m Manager) effectiveCopies(ctx context.Context, team *config.Team) (globs []string, _ error) {
 	for _, glob := range team.Copy {
-		names := MatchCopyGlobs(repo.Root, []string{glob})
+		names := MatchCopyGlobs(m.repo.Root, []string{glob})
 		isOwn := func(name string) bool { return name == "." || schema.Match([]string{".baton"}, name) }
 		if len(names) == 0 || slices.ContainsFunc(names, isOwn) {
 			continue
 		}
-		untracked, err := repo.Files(ctx, git.Untracked|git.WholeDirs, names...)
+		untracked, err := m.repo.Files(ctx, git.Untracked|git.WholeDirs, names...)
 		if err != nil {
 			return nil, fmt.Errorf("listing the files that copy names: %w", err)
 		}

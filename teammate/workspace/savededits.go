@@ -15,17 +15,17 @@ import (
 
 // This file stores which commit holds a task's edits inside submodules, from one claim to the next.
 //
-// That commit is no artifact of any event, since the commits that the journal names are pushed with the record.
+// That commit is not an artifact of any event, since the commits that the journal names are pushed with the record.
 
 const submoduleEditsFormat = 1
 
-// SavedEdits is the stored record of a commit of edits inside submodules. The zero value is none.
+// SavedEdits is the stored record of a commit of edits inside submodules. The zero value means that there are no edits.
 type SavedEdits struct {
 	Format   int    `json:"v"`
 	Task     string `json:"task"`
 	Commit   string `json:"commit"`
 	Claim    int    `json:"claim,omitempty"`    // the claim whose worktree has the edits
-	Member   string `json:"member,omitempty"`   // who made them outside a claim; then no claim gets them back
+	Member   string `json:"member,omitempty"`   // who made the edits outside a claim; such edits are never restored
 	Reported bool   `json:"reported,omitempty"` // the user has been told of this commit
 }
 
@@ -36,12 +36,12 @@ func (e SavedEdits) String() string {
 	return fmt.Sprintf("%s has edits inside submodules, which cannot land; they are kept for its next claim: git show %.12s", e.Task, e.Commit)
 }
 
-func (h Manager) submoduleEditsDir() string {
-	return filepath.Join(h.state, "submodules")
+func (m Manager) submoduleEditsDir() string {
+	return filepath.Join(m.state, "submodules")
 }
 
-func (h Manager) submoduleEditsPath(task, member string) string {
-	return filepath.Join(h.submoduleEditsDir(), schema.Sum([]byte(task + "\x00" + member))[:16]+".json")
+func (m Manager) submoduleEditsPath(task, member string) string {
+	return filepath.Join(m.submoduleEditsDir(), schema.Sum([]byte(task + "\x00" + member))[:16]+".json")
 }
 
 func readSubmoduleEdits(path string) (edits SavedEdits, _ error) {
@@ -62,29 +62,29 @@ func readSubmoduleEdits(path string) (edits SavedEdits, _ error) {
 }
 
 // SaveEdits pins the commit, and then stores the record.
-func (h Manager) SaveEdits(ctx context.Context, edits SavedEdits) error {
+func (m Manager) SaveEdits(ctx context.Context, edits SavedEdits) error {
 	edits.Format = submoduleEditsFormat
 	data, err := json.Marshal(edits)
 	if err != nil {
 		return err
 	}
-	if err := h.repo.Pin(ctx, edits.Commit); err != nil {
+	if err := m.repo.Pin(ctx, edits.Commit); err != nil {
 		return err
 	}
-	return disk.WriteFile("job", h.submoduleEditsPath(edits.Task, edits.Member), data)
+	return disk.WriteFile("job", m.submoduleEditsPath(edits.Task, edits.Member), data)
 }
 
 // SavedEdits returns the record of the edits that a task's authors have made inside submodules.
-func (h Manager) SavedEdits(task string) (SavedEdits, error) {
-	return readSubmoduleEdits(h.submoduleEditsPath(task, ""))
+func (m Manager) SavedEdits(task string) (SavedEdits, error) {
+	return readSubmoduleEdits(m.submoduleEditsPath(task, ""))
 }
 
-// ForgetEdits removes that record. Its commit stays pinned.
-func (h Manager) ForgetEdits(task string) error { return os.Remove(h.submoduleEditsPath(task, "")) }
+// ForgetEdits removes a task's record of edits. The commit stays pinned.
+func (m Manager) ForgetEdits(task string) error { return os.Remove(m.submoduleEditsPath(task, "")) }
 
 // AllSavedEdits returns every record that can be read, and an error for the others.
-func (h Manager) AllSavedEdits() (all []SavedEdits, _ error) {
-	entries, err := os.ReadDir(h.submoduleEditsDir())
+func (m Manager) AllSavedEdits() (all []SavedEdits, _ error) {
+	entries, err := os.ReadDir(m.submoduleEditsDir())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -93,7 +93,7 @@ func (h Manager) AllSavedEdits() (all []SavedEdits, _ error) {
 		if filepath.Ext(entry.Name()) != ".json" {
 			continue
 		}
-		edits, err := readSubmoduleEdits(filepath.Join(h.submoduleEditsDir(), entry.Name()))
+		edits, err := readSubmoduleEdits(filepath.Join(m.submoduleEditsDir(), entry.Name()))
 		if err == nil {
 			all = append(all, edits)
 		}

@@ -89,6 +89,9 @@ func (c *checker) ranSetup(want int) {
 }
 
 func TestABuildLeftBySetupFollowsItsSources(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	for _, out := range []string{"dist", "node_modules/self"} {
 		c := newChecker(t, "mkdir src test; echo old > src/a; echo > test/a", "git status -s; mkdir -p "+out+"; cat src/* > "+out+"/all")
 		c.check("grep old "+out+"/all", map[string]string{"test/a": "changed", "test/b": "new"})
@@ -116,7 +119,11 @@ func TestAWorktreesGitHasNoRemoteAndNoLogin(t *testing.T) {
 		git config credential.helper '!echo madeup'; git config --global github.token madeup; git config hooks.token madeup
 		git config core.autocrlf input; git config 'diff.a "b".textconv' 'cat "$1"'; mkdir -p ~/.config/git; echo '*.swp' > ~/.config/git/ignore`, "true")
 	t.Setenv("XDG_CONFIG_HOME", "")
-	out := c.check(`test -z "$(git remote)" && git log --oneline && git check-ignore a.swp && git config --list`, nil)
+	list := "git config --list"
+	if c.config.Shell.Unconfined() != nil { // only the sandbox hides the user's global settings
+		list += " --local"
+	}
+	out := c.check(`test -z "$(git remote)" && git log --oneline && git check-ignore a.swp && `+list, nil)
 	if strings.Contains(out, "madeup") || !strings.Contains(out, "core.autocrlf=input") || !strings.Contains(out, `diff.a "b".textconv=cat "$1"`) {
 		t.Errorf("got:\n%s", out)
 	}

@@ -15,26 +15,26 @@ import (
 
 // This file says how commands run for a ledger: in its worktrees, and in the user's checkout.
 
-// The variables that tell a process where it stands.
+// The variables that baton sets for the processes that it starts.
 const (
-	AsVariable   = "BATON_AS"   // the member that it belongs to
-	FileVariable = "BATON_FILE" // the ledger
+	AsVariable   = "BATON_AS"   // the member that the process belongs to
+	FileVariable = "BATON_FILE" // the task file
 	RunVariable  = "BATON_RUN"  // marks every process of one run
 )
 
 // Shell returns the shell for the commands that are run for a member.
-func (h Manager) Shell(team *config.Team, member string) sandbox.Shell {
+func (m Manager) Shell(team *config.Team, member string) sandbox.Shell {
 	if member == schema.Human || member == schema.Baton {
-		member = "check" // a check is nobody, least of all the user
+		member = "check" // a check must not act in the user's name
 	}
 	policy := team.Policy()
-	policy.Checkout = h.root()
-	policy.Read = slices.Concat(policy.Read, h.Objects())
-	policy.Hide = []string{h.root(), filepath.Dir(h.state), filepath.Dir(h.Dir)}
-	policy.Env = slices.Concat(policy.Env, []string{RunVariable, FileVariable + "=" + h.ledger, AsVariable + "=" + member})
-	if h.repo != nil {
-		policy.Hide = append(policy.Hide, h.repo.Common)
-		for _, checkout := range h.repo.Checkouts() {
+	policy.Checkout = m.root()
+	policy.Read = slices.Concat(policy.Read, m.Objects())
+	policy.Hide = []string{m.root(), filepath.Dir(m.state), filepath.Dir(m.Dir)}
+	policy.Env = slices.Concat(policy.Env, []string{RunVariable, FileVariable + "=" + m.ledger, AsVariable + "=" + member})
+	if m.repo != nil {
+		policy.Hide = append(policy.Hide, m.repo.Common)
+		for _, checkout := range m.repo.Checkouts() {
 			policy.Hide = append(policy.Hide, checkout.Root)
 		}
 	}
@@ -42,9 +42,9 @@ func (h Manager) Shell(team *config.Team, member string) sandbox.Shell {
 }
 
 // InCheckout returns a shell for commands that run in the user's own directory, as they must outside git.
-// Unless they are trusted, they can write nothing there, and read all but its secrets.
-func (h Manager) InCheckout(shell sandbox.Shell, trusted bool) sandbox.Shell {
-	root := h.root()
+// Untrusted commands can write nothing there, and can read everything except the .env files.
+func (m Manager) InCheckout(shell sandbox.Shell, trusted bool) sandbox.Shell {
+	root := m.root()
 	secrets, _ := fs.Glob(os.DirFS(root), ".env*") // the pattern is valid
 	for _, name := range secrets {
 		shell.Hide = append(slices.Clip(shell.Hide), filepath.Join(root, name))
@@ -55,17 +55,17 @@ func (h Manager) InCheckout(shell sandbox.Shell, trusted bool) sandbox.Shell {
 }
 
 // SetupConfig returns what a worktree that is prepared for a member gets besides its files.
-func (h Manager) SetupConfig(team *config.Team, member string) SetupConfig {
-	return SetupConfig{Copy: team.Copy, Setup: team.Setup, Shell: h.Shell(team, member)}
+func (m Manager) SetupConfig(team *config.Team, member string) SetupConfig {
+	return SetupConfig{Copy: team.Copy, Setup: team.Setup, Shell: m.Shell(team, member)}
 }
 
-// Hook runs one of the user's own commands in their checkout, unconfined.
-// What it is told comes in variables and on its input, never in its text.
-func (h Manager) Hook(ctx context.Context, team *config.Team, command string, t *schema.Task, text string, env ...string) error {
-	told := []string{"BATON_TASK=" + t.ID, "BATON_TITLE=" + schema.MaskKnown(t.Title), "BATON_TEXT=" + schema.Line(text, 4000)}
-	shell := h.Shell(team, schema.Human)
-	shell.Policy = sandbox.Policy{Trusted: true, Env: slices.Concat(env, told)}
-	result, err := shell.Run(ctx, h.root(), command, text+"\n")
+// Hook runs one of the user's own commands in their checkout, outside the sandbox.
+// The task and the text are passed in variables and on standard input, never in the command line.
+func (m Manager) Hook(ctx context.Context, team *config.Team, command string, t *schema.Task, text string, env ...string) error {
+	taskEnv := []string{"BATON_TASK=" + t.ID, "BATON_TITLE=" + schema.MaskKnown(t.Title), "BATON_TEXT=" + schema.Line(text, 4000)}
+	shell := m.Shell(team, schema.Human)
+	shell.Policy = sandbox.Policy{Trusted: true, Env: slices.Concat(env, taskEnv)}
+	result, err := shell.Run(ctx, m.root(), command, text+"\n")
 	if err != nil {
 		return err
 	}
@@ -76,9 +76,9 @@ func (h Manager) Hook(ctx context.Context, team *config.Team, command string, t 
 }
 
 // root returns the user's checkout, or outside git the directory of the task file.
-func (h Manager) root() string {
-	if h.repo == nil {
-		return filepath.Dir(h.ledger)
+func (m Manager) root() string {
+	if m.repo == nil {
+		return filepath.Dir(m.ledger)
 	}
-	return h.repo.Root
+	return m.repo.Root
 }

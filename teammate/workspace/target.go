@@ -12,7 +12,7 @@ import (
 // Target is the branch that work lands on.
 type Target struct {
 	Branch, Tip string
-	missing     bool // the branch has yet to be made, at Tip
+	missing     bool // the branch does not exist yet, and will start at Tip
 }
 
 // FindTarget returns the first of the named branches that is not "", or else the one that is checked out.
@@ -44,7 +44,7 @@ func (t Target) Create(ctx context.Context, repo *git.Repo) error {
 	return repo.MoveRef(ctx, "refs/heads/"+t.Branch, t.Tip, "", "baton: create the branch")
 }
 
-// CheckGit refuses a git that is too old to land with, or that does not know the user.
+// CheckGit refuses a git that is too old to land with, or that has no user name and email.
 func CheckGit(ctx context.Context, repo *git.Repo) error {
 	const remedy = "install git 2.38 or later"
 	version, err := repo.Version(ctx)

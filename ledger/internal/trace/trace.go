@@ -149,9 +149,6 @@ func commonBase(ctx context.Context, repo *git.Repo, tip string, others []string
 // Present says which of the ids are commits of the repository.
 func Present(ctx context.Context, repo *git.Repo, ids []string) (map[string]bool, error) {
 	present := map[string]bool{}
-	if len(ids) == 0 {
-		return present, nil
-	}
 	objects, err := repo.Objects(ctx, ids)
 	for _, object := range objects {
 		if object.Type == "commit" {

@@ -45,8 +45,8 @@ func TestWhatGitDoesToLandings(t *testing.T) {
 		"revert of a merge": {
 			upstream + "git checkout -qB main up; git merge -q --no-edit T3\ngit revert --no-edit -m 1 HEAD", "reverted reverted reverted",
 		},
-		"the person's edit":    {"echo 'my own words' > a; git commit -qam edit", "held held held"},
-		"the person's renames": {"git mv a b; git mv base other; git mv bin* binary; git commit -qm move", "held held held"},
+		"the user's edit":    {"echo 'my own words' > a; git commit -qam edit", "held held held"},
+		"the user's renames": {"git mv a b; git mv base other; git mv bin* binary; git commit -qm move", "held held held"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

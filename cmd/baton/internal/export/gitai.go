@@ -10,7 +10,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"baton/ledger"
 	"baton/schema"
@@ -77,21 +76,10 @@ func GitAI(ctx context.Context, l *ledger.Ledger) (Noted, error) {
 	if noted.Written == 0 {
 		return noted, nil
 	}
-	return noted, commitNotes(ctx, l, notes.String())
-}
-
-// commitNotes has git fast-import add all the notes in one commit.
-func commitNotes(ctx context.Context, l *ledger.Ledger, notes string) error {
-	const message = "Notes added by baton export"
-	script := fmt.Sprintf("commit %s\ncommitter baton <baton@baton.invalid> %d +0000\ndata %d\n%s\n", NotesRef, time.Now().Unix(), len(message), message)
-	if tip := l.Repo.Resolve(ctx, NotesRef); tip != "" {
-		script += "from " + tip + "\n"
+	if err := l.Repo.ImportCommit(ctx, NotesRef, "Notes added by baton export", notes.String()); err != nil {
+		return noted, fmt.Errorf("writing the notes to %s: %w", NotesRef, err)
 	}
-	_, err := l.Repo.Import(ctx, strings.NewReader(script+notes+"\ndone\n"))
-	if err != nil {
-		return fmt.Errorf("writing the notes to %s: %w", NotesRef, err)
-	}
-	return nil
+	return noted, nil
 }
 
 func note(commit string, credits []attribution) (string, error) {

@@ -77,7 +77,7 @@ func RowOf(b *schema.Board, t *schema.Task) Row {
 		After:    b.After(t),
 		Ready:    b.Ready(t),
 		Grade:    t.Grade,
-		Priority: priority(b, t),
+		Priority: b.PriorityOf(t),
 		Parent:   t.Parent,
 		Group:    b.Group(t),
 		Optional: b.LeftOut(t),
@@ -94,17 +94,4 @@ func RowOf(b *schema.Board, t *schema.Task) Row {
 		r.Waits = b.Waits(t)
 	}
 	return r
-}
-
-// priority returns the priority by which t is ordered: its own, its nearest
-// group's, or its heading's.
-func priority(b *schema.Board, t *schema.Task) string {
-	holder := t
-	for holder.Priority == "" && holder.Parent != "" {
-		holder = b.Task(holder.Parent)
-		if holder == nil {
-			return t.Section
-		}
-	}
-	return cmp.Or(holder.Priority, t.Section)
 }

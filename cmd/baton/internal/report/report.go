@@ -170,15 +170,11 @@ func describeTasks(l *ledger.Ledger, b *schema.Board, events []schema.Event) []*
 
 // diffOf returns a task's change, or why that cannot be read.
 func diffOf(l *ledger.Ledger, t *schema.Task) []diffBlock {
-	hash := schema.Find(t.Artifacts, schema.Diff).Hash
-	if hash == "" {
-		return nil
-	}
-	diff, err := l.Object(hash)
+	diff, err := l.Text(t.Artifacts, schema.Diff)
 	if err != nil { // a clone has only the changes that have landed
 		return []diffBlock{{classHunk, "The change is not available here: baton show " + t.ID + " --diff says why."}}
 	}
-	return highlight(t.ID, string(diff))
+	return highlight(t.ID, diff)
 }
 
 // costsByRole returns each role's tokens and time, by name.

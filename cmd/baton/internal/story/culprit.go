@@ -87,7 +87,7 @@ func attributeCommit(ctx context.Context, l *ledger.Ledger, f bisect.Finding) st
 func describeUnrecorded(ctx context.Context, l *ledger.Ledger, commit string) string {
 	named, _ := l.Repo.Landed(ctx, git.Range{Revisions: []string{commit + "^!"}}) // describeCommit reports a commit that cannot be read
 	if len(named) == 0 {
-		return "That is a person's commit: baton did not land it."
+		return "That is a user's commit: baton did not land it."
 	}
 	c := named[0]
 	if c.Ledger != l.Name && disk.Exists(filepath.Join(l.Root, c.Ledger)) {

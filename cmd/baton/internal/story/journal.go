@@ -7,11 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"baton/ledger"
+	"baton/ledger/journal"
 	"baton/schema"
 )
 
@@ -21,12 +22,6 @@ func TaskFilter(id string) string {
 	asInTheJournal := strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
 	return `"task":` + asInTheJournal.Replace(string(quoted))
 }
-
-// hashFilter returns a substring of the JSON of every event that has that hash, or has an artifact with it.
-func hashFilter(hash string) string { return `"hash":"` + hash }
-
-// mailFilter is a substring of the JSON of every mail event.
-const mailFilter = `"kind":"` + string(schema.Mail) + `"`
 
 func eventsOf(l *ledger.Ledger, id string) ([]schema.Event, error) {
 	var events []schema.Event
@@ -75,47 +70,22 @@ func Objects(l *ledger.Ledger, id, kind string) (string, error) {
 }
 
 // lookup returns a way to find, by reference, the causes that events name.
-func lookup(l *ledger.Ledger, events []schema.Event) func(string) (schema.Event, bool) {
-	mail := mailEvents(l, messageIDs(events))
+func lookup(l *ledger.Ledger) func(string) (schema.Event, bool) {
+	mail := sync.OnceValue(func() map[string]schema.Event {
+		byID := map[string]schema.Event{}
+		for e := range l.Events(0, journal.KindNeedle(schema.Mail)) {
+			if e.Kind == schema.Mail {
+				byID[e.Meta[schema.MetaID]] = e
+			}
+		}
+		return byID
+	})
 	return func(ref string) (schema.Event, bool) {
 		if seq, err := strconv.Atoi(strings.TrimPrefix(ref, "e")); err == nil {
 			e, err := l.Event(seq)
 			return e, err == nil
 		}
-		e, ok := mail[ref]
+		e, ok := mail()[ref]
 		return e, ok
 	}
-}
-
-// messageIDs lists the messages that are among the causes of events.
-func messageIDs(events []schema.Event) []string {
-	var ids []string
-	for _, e := range events {
-		for _, ref := range e.Causes {
-			isEvent := strings.HasPrefix(ref, "e")
-			if !isEvent && !slices.Contains(ids, ref) {
-				ids = append(ids, ref)
-			}
-		}
-	}
-	return ids
-}
-
-// mailEvents finds in one pass the event of each message, by its id.
-func mailEvents(l *ledger.Ledger, ids []string) map[string]schema.Event {
-	const mostNeedles = 4 // with more, it is quicker to read all the mail
-	if len(ids) == 0 {
-		return nil
-	}
-	needles := ids
-	if len(ids) > mostNeedles {
-		needles = []string{mailFilter}
-	}
-	mail := map[string]schema.Event{}
-	for e := range l.Events(0, needles...) {
-		if e.Kind == schema.Mail {
-			mail[e.Meta[schema.MetaID]] = e
-		}
-	}
-	return mail
 }

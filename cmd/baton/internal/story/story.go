@@ -76,7 +76,7 @@ func taskStory(l *ledger.Ledger, id string, line *origin) (*Story, error) {
 	if line != nil {
 		events = untilLanding(events, line.approval)
 	}
-	src := Source{Ledger: l, Board: b, Event: lookup(l, events)}
+	src := Source{Ledger: l, Board: b, Event: lookup(l)}
 	return tell(src, t, events, line), nil
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"baton/ledger"
 	"baton/ledger/git"
+	"baton/ledger/journal"
 	"baton/schema"
 )
 
@@ -169,7 +170,7 @@ func storyByTrailer(ctx context.Context, ledgers []*ledger.Ledger, o *origin, na
 	for _, l := range ledgers {
 		records, _ := l.Records(ctx) // storyByCommit has already reported any failure
 		for _, record := range records {
-			for e := range record.Events(0, hashFilter(named.Approval)) {
+			for e := range record.Events(0, journal.HashNeedle(named.Approval)) {
 				s, err := taskStory(record, e.Task, o)
 				if err != nil || s.State != schema.Review {
 					return nil, err
@@ -212,7 +213,7 @@ func storyByCommit(ctx context.Context, l *ledger.Ledger, o *origin, subject str
 		return nil, nil
 	}
 	for _, record := range records {
-		for e := range record.Events(0, hashFilter(o.commit)) {
+		for e := range record.Events(0, journal.HashNeedle(o.commit)) {
 			if !o.comesFrom(e) {
 				continue
 			}
