@@ -28,7 +28,8 @@ saves:
     go test ./ledger -v -count 1 -run NoSaveIsLost -saves 2400
 
 fuzz time="30s":
-    for target in FuzzParse FuzzMerge FuzzExcerpt FuzzTextStaysText; do go test ./ledger -run '^$' -fuzz $target -fuzztime {{time}}; done
+    for target in FuzzParse FuzzMerge FuzzExcerpt; do go test ./ledger -run '^$' -fuzz $target -fuzztime {{time}}; done
+    go test ./ledger/taskfile -run '^$' -fuzz FuzzTextStaysText -fuzztime {{time}}
 
 # Run 32 teammates on 1,000 tasks under kills, pauses, saves and git; then 20,000 messages; then longer races; then joined hosts.
 chaos seed="0":

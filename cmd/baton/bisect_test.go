@@ -69,7 +69,7 @@ func TestACommandThatNoTaskBroke(t *testing.T) {
 	p := parallel(t, makes("a")+makes("b"))
 	p.Run(0)
 	p.Sh("echo mine > mine; git add mine; git commit -qm 'My own'; git commit -q --allow-empty -m later")
-	p.Holds(p.Baton("why", "--check", "test ! -e mine"), "My own", "a person's commit", "!baton undo")
+	p.Holds(p.Baton("why", "--check", "test ! -e mine"), "My own", "a user's commit", "!baton undo")
 	p.Holds(p.Baton("why", "--check", "test -e a && test ! -e b"), "T2 Make b") // it passed on one commit only
 	p.Holds(p.Exits(4, "why", "--check", "echo no; false"), "never passed", "- no")
 	p.Holds(p.Exits(4, "why", "--check", "true"), "passes on HEAD")
