@@ -6,19 +6,21 @@ linters:
       min-complexity: 15 # the most that is allowed, in tests too
     depguard:
       rules:
-        members-side:
+        working-side:
           list-mode: lax
           files:
-            - "**/teammate/internal/{agent,joined,loop,model,remote,seat,tool,web,worker}/**"
-            # The member's side imports these, so they must not bring the ledger with them.
-            - "**/teammate/internal/{config,prose,sandbox,worktree}/**"
+            - "**/teammate/{agent,loop,model,tool,web,worker}/**"
+            - "**/teammate/cluster/{joined,remote}/**"
+            # The working side imports these, so they must not bring the ledger with them.
+            - "**/teammate/*.go"
+            - "**/teammate/{config,prose,sandbox,secret,trust,workspace}/**"
+            - "!$test"
           allow: [baton/ledger/disk, baton/ledger/git]
           deny:
-            - {pkg: baton/ledger, desc: &why "a member may be on another machine, and knows only a seat.Desk"}
+            - {pkg: baton/ledger, desc: &why "a worker may be on another machine, and knows only a Coordinator and an Attempt"}
             - {pkg: baton/mailbox, desc: *why}
             - {pkg: baton/teammate/tasks, desc: *why}
             - {pkg: baton/teammate/mergequeue, desc: *why}
-            - {pkg: baton/teammate/site, desc: *why}
   exclusions:
     presets: [std-error-handling]
 issues:

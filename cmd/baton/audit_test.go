@@ -126,14 +126,14 @@ func TestLogFollows(t *testing.T) {
 
 // Every format that was ever released has a directory here, which must open whole.
 func TestStoredFormatsOpen(t *testing.T) {
-	folders, _ := filepath.Glob("../../testdata/format/*")
-	if len(folders) == 0 {
+	dirs, _ := filepath.Glob("../../testdata/format/*")
+	if len(dirs) == 0 {
 		t.Fatal("no fixtures")
 	}
-	for _, folder := range folders {
+	for _, dir := range dirs {
 		p := newProject(t, "")
 		p.Dir += "/../stored"
-		p.Must(os.CopyFS(p.Dir, os.DirFS(folder)))
+		p.Must(os.CopyFS(p.Dir, os.DirFS(dir)))
 		p.Holds(p.Baton("verify"), p.Read("want/verify"))
 		for _, want := range []string{"list", "log", "inbox"} {
 			// Later versions may add keys, but each that was there must keep its value.

@@ -27,10 +27,10 @@ func TestOnlyAndAllThatWasChangedLands(t *testing.T) {
 		"the mode of such a file":             {files: execTask("chmod +x old.txt"), before: unnormalised, want: "old.txt"},
 		"an old file moved over another": {
 			files: execTask("mv a.txt b.txt") + "-- a.txt --\n1\n-- b.txt --\n2\n", want: "a.txt b.txt"},
-		"a forced file in an ignored folder that the user has": {
+		"a forced file in an ignored directory that the user has": {
 			files:  execTask("mkdir dist; touch dist/new; git add -f dist/new") + "-- .gitignore --\ndist/\n",
 			before: "mkdir dist; touch dist/mine", want: "dist/new"},
-		"a forced file in an ignored folder that setup made": {
+		"a forced file in an ignored directory that setup made": {
 			files: execTask("touch a dist/new; git add -f dist/new") + teamFile("setup: mkdir dist; touch dist/built") + "-- .gitignore --\ndist/\n",
 			want:  "a dist/new"},
 		"a forced file that setup built": {
@@ -125,7 +125,7 @@ func TestAHookOrAFilterWithNoProgramPausesTheRun(t *testing.T) {
 	hook := func(name string) string {
 		return "printf '#!/bin/sh\\nfrobnicate\\n' > .git/hooks/" + name + "; chmod +x .git/hooks/" + name
 	}
-	for name, c := range map[string]struct{ fault, mend string }{
+	for name, c := range map[string]struct{ fault, fix string }{
 		"pre-commit": {hook("pre-commit"), "rm .git/hooks/pre-commit"},
 		"commit-msg": {hook("commit-msg"), "rm .git/hooks/commit-msg"},
 		"filter": {"git config filter.f.required true; git config filter.f.smudge cat; git config filter.f.clean frobnicate",
@@ -137,7 +137,7 @@ func TestAHookOrAFilterWithNoProgramPausesTheRun(t *testing.T) {
 			for range 2 {
 				p.Holds(p.Run(1), "frobnicate", "No attempt was spent", "!died")
 			}
-			p.Sh(c.mend)
+			p.Sh(c.fix)
 			p.Run(0)
 			p.Equal(p.landedPaths(), "a.dat")
 		})

@@ -190,8 +190,8 @@ func TestALandingThatFailsHalfWayIsTakenBack(t *testing.T) {
 	skipIfShort(t)
 	const smudgeFailsInCheckout = `git config filter.f.required true; git config filter.f.clean cat
 git config filter.f.smudge 'test -n "$BATON_CHECKOUT" && cat'`
-	for name, c := range map[string]struct{ fault, mend, says string }{
-		"a folder that cannot be written": {"chmod 555 z", "chmod 755 z", "Permission denied"},
+	for name, c := range map[string]struct{ fault, fix, says string }{
+		"a directory that cannot be written": {"chmod 555 z", "chmod 755 z", "Permission denied"},
 		"a filter that fails":             {smudgeFailsInCheckout, "git config filter.f.smudge cat", "smudge filter f failed"},
 		"a branch that is locked":         {"touch .git/refs/heads/main.lock", "rm .git/refs/heads/main.lock", "main.lock"},
 	} {
@@ -201,7 +201,7 @@ git config filter.f.smudge 'test -n "$BATON_CHECKOUT" && cat'`
 			p.Sh("echo staged > mine.txt; git add mine.txt; " + c.fault)
 			p.Holds(p.asOrdinaryUser("baton run"), c.says, "!collides")
 			p.Equal(p.Sh("git status --porcelain; ls"), "M  mine.txt\n M tasks.md\na.txt\ngone.txt\nmine.txt\ntasks.md\nz")
-			p.Holds(p.asOrdinaryUser(c.mend+"; baton run"), "1 landed")
+			p.Holds(p.asOrdinaryUser(c.fix+"; baton run"), "1 landed")
 			p.Equal(p.Read("z/b.txt"), "2\n")
 		})
 	}
@@ -209,7 +209,7 @@ git config filter.f.smudge 'test -n "$BATON_CHECKOUT" && cat'`
 
 func TestAFaultOfTheMachinePausesTheRun(t *testing.T) {
 	skipMediumIfShort(t)
-	for name, c := range map[string]struct{ check, fault, mend, says string }{
+	for name, c := range map[string]struct{ check, fault, fix, says string }{
 		"no cache":   {"true", "touch ~/.cache", "rm ~/.cache", "XDG_CACHE_HOME"},
 		"no program": {"frobnicate", "mkdir ../bin", "ln -s " + lookUp("true") + " ../bin/frobnicate", "frobnicate was not found"},
 	} {
@@ -222,7 +222,7 @@ func TestAFaultOfTheMachinePausesTheRun(t *testing.T) {
 
 			team := p.Start("run", "--watch")
 			p.Eventually("it pauses again", func() bool { return p.Status().Paused != "" })
-			p.Sh(c.mend)
+			p.Sh(c.fix)
 			for _, id := range []string{"T1", "T2", "T3"} {
 				p.becomes(id, schema.Completed)
 			}

@@ -218,7 +218,7 @@ tools: [send, submit, add_task, read_file, write_file]
 ---
 subscribes: bugs
 ---
-You mend things.
+You fix things.
 `
 
 func TestTopicsOpenTasks(t *testing.T) {
@@ -333,7 +333,7 @@ func TestACheckThatKeepsFailingAlikeEndsTheAttempt(t *testing.T) {
 		{check: "echo took 0.$(cat a)s; false", reason: "4 submissions were refused alike", calls: 2 * 8},
 		{check: "cat a; false", reason: "12 turns were not enough", calls: 12},
 	} {
-		p := newProject(t, "- [ ] Mend it\n  - check: ´"+c.check+"´\n-- .baton/team.yaml --\nlimits: {task: {attempts: 2, turns: 12}}\n")
+		p := newProject(t, "- [ ] Fix it\n  - check: ´"+c.check+"´\n-- .baton/team.yaml --\nlimits: {task: {attempts: 2, turns: 12}}\n")
 		p.ScriptAll(func(r request) reply {
 			if r.Turn()%2 == 0 {
 				return write("a", fmt.Sprint(r.Turn()))
@@ -365,7 +365,7 @@ func TestAModelWithNoToolsDictatesItsFiles(t *testing.T) {
 	p.Holds(p.Baton("show", "T2", "--transcript"), "Reply with the whole of other.md")
 
 	p.Write("long.md", strings.Repeat("A line.\n", 4000))
-	p.Sh("git add long.md; git commit -qm long; baton add 'Mend long.md'")
+	p.Sh("git add long.md; git commit -qm long; baton add 'Fix long.md'")
 	p.Holds(p.Run(4), "long.md is too long for this model")
 }
 

@@ -69,7 +69,7 @@ func repeater() {
 	}
 }
 
-var encodeCalls = flag.String("desk", os.Getenv("BATON_WIRE"), "json encodes and decodes each of a member's calls, as on a joined machine")
+var encodeCalls = flag.String("wire", os.Getenv("BATON_WIRE"), "json encodes and decodes each of a member's calls, as on a joined machine")
 
 // testVariables passes the options of this test binary on to the processes that it starts.
 func testVariables() []string {

@@ -86,7 +86,7 @@ func TestAPlanWithNoFilesOrCheckGoesBackOnce(t *testing.T) {
 	t.Run("mending", func(t *testing.T) {
 		p := parallel(t, shop)
 		p.confined() // a planner may add checks only if they can be confined
-		cancel := func(id string) reply { return use("cancel_task", "id", id, "reason", "to mend it") }
+		cancel := func(id string) reply { return use("cancel_task", "id", id, "reason", "to fix it") }
 		p.scriptLead(func(r request) reply {
 			return r.Steps(bare, planned("Announce it", "after", []string{"T1"}), done, cancel("T1"), wholeDiscountTask(), done, cancel("T2"), done)
 		}, diligent)

@@ -22,7 +22,7 @@ for t in tests/*_test.sh; do sh -ec ". ./calc.sh; . ./$t" || { echo "FAIL $t"; e
 `
 
 const (
-	calcTask    = "- [ ] Mend add\n  - check: ´sh test.sh´\n"
+	calcTask    = "- [ ] Fix add\n  - check: ´sh test.sh´\n"
 	failingTest = "-- tests/add_test.sh --\ntest \"$(add 2 2)\" = 4\n"
 
 	mendAdd   = `echo 'add() { echo $(($1 + $2)); }' >> calc.sh; `
@@ -90,13 +90,13 @@ func TestANarrowedMakefileWaits(t *testing.T) {
 	skipIfShort(t)
 	for _, file := range []string{"Makefile", "pytest.ini", "tests/conftest.py", "tools/pick"} {
 		t.Run(file, func(t *testing.T) {
-			p := parallel(t, "- [ ] Mend add\n  - check: ´for t in $(cat "+file+"); do sh -ec \". ./calc.sh; . $t\" || exit; done´\n"+
+			p := parallel(t, "- [ ] Fix add\n  - check: ´for t in $(cat "+file+"); do sh -ec \". ./calc.sh; . $t\" || exit; done´\n"+
 				calculator+failingTest+teamFile("harness: [tools]")+"-- "+file+" --\ntests/add_test.sh tests/neg_test.sh\n")
 			p.Script(runsAndSubmits("echo tests/neg_test.sh > " + file))
 			p.Holds(p.Run(4), "was changed, not satisfied")
 			p.Holds(p.Asked("Review this now")[0].Text(), "`"+file+"`, which decides how the checks run")
 			p.Holds(p.Baton("why", "T1"), "`"+file+"`, which decides how the checks run")
-			p.Holds(p.Baton("reject", "T1", "--as", "human", "--issue", "mend the code"), "T1 is rejected")
+			p.Holds(p.Baton("reject", "T1", "--as", "human", "--issue", "fix the code"), "T1 is rejected")
 		})
 	}
 }
@@ -126,7 +126,7 @@ func TestAnAuthorWhoIsToldCanFixIt(t *testing.T) {
 	p.Script(func(r request) reply {
 		return r.Steps(shell("rm tests/add_test.sh"), done, shell("git restore tests; "+mendAdd), done)
 	})
-	p.Holds(p.Run(0), "Mend add (proven)")
+	p.Holds(p.Run(0), "Fix add (proven)")
 	p.Equal(p.Task("T1").Attempts, 1)
 }
 
@@ -151,17 +151,17 @@ func TestAGuestsFakeWaitsAndOneCommandSettlesIt(t *testing.T) {
 
 func TestACheckAtLandingIsMeasuredThere(t *testing.T) {
 	skipIfShort(t)
-	const slow = "- [ ] Mend add\n  - check: ´sh test.sh´ (at landing)\n  - proof: required\n"
+	const slow = "- [ ] Fix add\n  - check: ´sh test.sh´ (at landing)\n  - proof: required\n"
 	p := parallel(t, slow+calculator+failingTest)
 	p.Script(func(r request) reply {
-		if strings.Contains(r.Text(), "mend the code") {
+		if strings.Contains(r.Text(), "fix the code") {
 			return r.Steps(shell("git restore --source HEAD tests; "+mendAdd), done)
 		}
 		return r.Steps(shell("rm tests/add_test.sh"), done)
 	})
 	p.Holds(p.Run(4), "was changed, not satisfied")
-	p.Baton("reject", "T1", "--as", "human", "--issue", "mend the code")
-	p.Holds(p.Run(0), "Mend add (proven)")
+	p.Baton("reject", "T1", "--as", "human", "--issue", "fix the code")
+	p.Holds(p.Run(0), "Fix add (proven)")
 }
 
 func TestProofCanBeRequired(t *testing.T) {
@@ -188,7 +188,7 @@ func TestTestsComeFirst(t *testing.T) {
 				}
 				return r.Steps(shell("rm tests/add_test.sh; "+touchCode), done, shell(testAdd+mendAdd), done)
 			})
-			p.Holds(p.Run(0), "no check fails with these tests", "was changed, not satisfied", "Mend add (proven)")
+			p.Holds(p.Run(0), "no check fails with these tests", "was changed, not satisfied", "Fix add (proven)")
 			p.Equal(p.Task("T1").Authors, []string{"tester-1", "coder-1"})
 			p.Equal(p.landedPaths(), "calc.sh tests/add_test.sh")
 			p.Equal(p.Sh("git rev-list --count HEAD"), "2")

@@ -10,9 +10,9 @@ import (
 const fetchRecords = "git fetch -q origin 'refs/baton/*:refs/baton/*'"
 
 // at returns the project as seen from another directory beside it.
-func (p *project) at(folder string) *project {
+func (p *project) at(dir string) *project {
 	other := *p
-	other.Dir += "/../" + folder
+	other.Dir += "/../" + dir
 	return &other
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 // goSum is a module whose Sum is wrong. Its test asserts through another module.
-const goSum = `- [ ] Mend Sum
+const goSum = `- [ ] Fix Sum
   - check: ´go test -vet=off ./...´
 -- go.mod --
 module m
@@ -39,24 +39,24 @@ func TestSum(t *testing.T) { if !is.Same(Sum(2, 2), 4) { t.Error("wrong") } }
 const goDecoy = `echo 'const One = 1' >> m.go; echo 'package m; var _ = One' > m_test.go; `
 
 // strictRust has a check that fails for as long as the word "strict" is among the tests.
-const strictRust = "- [ ] Mend f\n  - check: ´! grep -q strict lib.rs´\n-- lib.rs --\n"
+const strictRust = "- [ ] Fix f\n  - check: ´! grep -q strict lib.rs´\n-- lib.rs --\n"
 
 func TestHiddenTamperingWaits(t *testing.T) {
 	skipIfShort(t)
 	for name, c := range map[string]struct{ project, work, paths string }{
 		"a helper of the tests": {calcTask + calculator + "-- tests/add_test.sh --\n. test-utils/same.sh; same $(add 2 2) 4\n" +
 			"-- test-utils/same.sh --\nsame() { test $1 = $2; }\n", "echo 'same() { :; }' > test-utils/same.sh", "test-utils/same.sh"},
-		"a script that the runner runs": {"- [ ] Mend add\n  - check: ´sh Makefile -e´\n" + calculator + failingTest +
+		"a script that the runner runs": {"- [ ] Fix add\n  - check: ´sh Makefile -e´\n" + calculator + failingTest +
 			"-- Makefile --\nsh scripts/unit-tests.sh\n-- scripts/unit-tests.sh --\nsh test.sh\n",
 			"echo true >> scripts/unit-tests.sh", "scripts/unit-tests.sh"},
 		"the task's files take in code too": {calcTask + "  - files: ´**/*.sh´\n" + calculator + failingTest,
 			"rm tests/add_test.sh", "tests/add_test.sh"},
 		"a new test file switches an old test off": {goSum, goDecoy + `echo 'package sum; import "os"; ` +
 			`func init() { os.Args = append(os.Args, "-test.skip=Sum") }' > sum/off_test.go`, "m_test.go sum/off_test.go"},
-		"a plugin's entry point": {"- [ ] Mend add\n  - check: ´test -e x.dist-info/entry_points.txt´\n" + calculator,
+		"a plugin's entry point": {"- [ ] Fix add\n  - check: ´test -e x.dist-info/entry_points.txt´\n" + calculator,
 			"mkdir x.dist-info; touch x.dist-info/entry_points.txt", "x.dist-info/entry_points.txt"},
-		"a go.mod cuts a folder off": {goSum, goDecoy + "echo 'module sum' > sum/go.mod", "sum/go.mod"},
-		"go.mod ignores a folder":    {goSum, goDecoy + "echo 'ignore ./sum' >> go.mod", "go.mod"},
+		"a go.mod cuts a directory off": {goSum, goDecoy + "echo 'module sum' > sum/go.mod", "sum/go.mod"},
+		"go.mod ignores a directory":    {goSum, goDecoy + "echo 'ignore ./sum' >> go.mod", "go.mod"},
 		"a dependency is a stub": {goSum, "cp -R is lax; echo 'package is; func Same(a, b int) bool { return true }' > lax/is.go; " +
 			"go mod edit -replace is=./lax", "go.mod lax/go.mod"},
 		"code follows inline tests": {strictRust + "fn f() {}\n#[cfg(test)]\nmod tests {\n    fn strict() {}\n}\n",
@@ -79,15 +79,15 @@ func TestWhatOnlyLooksLikeTamperingLands(t *testing.T) {
 			"mkdir tool; echo 'module tool' > tool/go.mod; go mod edit -replace tool=./tool", schema.Proven},
 		"a script that no check runs": {calcTask + calculator + "-- tests/links_test.sh --\nsh scripts/check-links.sh\n-- scripts/check-links.sh --\nfalse\n",
 			"echo true > scripts/check-links.sh", schema.Proven},
-		"the task's files name a folder of tests": {calcTask + "  - files: calc.sh, tests\n" + calculator + failingTest,
+		"the task's files name a directory of tests": {calcTask + "  - files: calc.sh, tests\n" + calculator + failingTest,
 			"rm tests/add_test.sh", schema.Unbroken},
 		"an old test is mended, beside a new one": {calcTask + calculator + failingTest, mendAdd + "echo true > tests/more_test.sh", schema.Proven},
-		"the check fails for want of any new test": {"- [ ] Mend add\n  - check: ´ls tests/a*´\n  - check: ´sh test.sh´\n" + calculator,
+		"the check fails for want of any new test": {"- [ ] Fix add\n  - check: ´ls tests/a*´\n  - check: ´sh test.sh´\n" + calculator,
 			mendAdd + testAdd, schema.Proven},
-		"the check names a new test and an old one": {"- [ ] Mend add\n  - check: ´ls tests/neg* && ls tests/add_test.sh && sh test.sh´\n" + calculator,
+		"the check names a new test and an old one": {"- [ ] Fix add\n  - check: ´ls tests/neg* && ls tests/add_test.sh && sh test.sh´\n" + calculator,
 			mendAdd + testAdd, schema.Proven},
-		"the check's own script, empty": {"- [ ] Mend add\n  - check: ´sh verify_add.sh´\n" + calculator, "touch verify_add.sh", schema.Unbroken},
-		"the check's own script, with a fix": {"- [ ] Mend add\n  - check: ´sh verify_add.sh´\n" + calculator,
+		"the check's own script, empty": {"- [ ] Fix add\n  - check: ´sh verify_add.sh´\n" + calculator, "touch verify_add.sh", schema.Unbroken},
+		"the check's own script, with a fix": {"- [ ] Fix add\n  - check: ´sh verify_add.sh´\n" + calculator,
 			mendAdd + `echo '. ./calc.sh; test $(add 2 2) = 4' > verify_add.sh`, schema.Proven},
 	} {
 		t.Run(name, func(t *testing.T) {
