@@ -2,6 +2,7 @@ package teammate
 
 import (
 	"fmt"
+	"time"
 
 	"baton/schema"
 	"baton/teammate/config"
@@ -142,4 +143,22 @@ type Conversation struct {
 	Model  string
 	Text   string
 	Append bool // it follows what is stored, and does not replace it
+}
+
+// CheckJob is one command to run on one tree, for a machine that checkers names.
+type CheckJob struct {
+	ID      string
+	Order   workspace.RemoteOrder
+	Command string
+	Offline bool
+	Time    time.Duration
+	Output  int // bytes
+}
+
+// CheckReport is how a check job ended.
+type CheckReport struct {
+	Result     sandbox.Result
+	Advice     string
+	Unconfined bool   // nothing confined it
+	Failure    string // why the machine could not run it
 }

@@ -5,6 +5,8 @@ package sandbox
 import (
 	"errors"
 	"net"
+	"os"
+	"os/exec"
 )
 
 var errNoCommands = errors.New("baton can run commands only on Linux and macOS")
@@ -18,3 +20,13 @@ func (s *session) stopHelper() {}
 func (s *session) spawn(request, bool) (*process, error) { return nil, errNoCommands }
 
 func isMapped(string) bool { return true }
+
+// Isolate does nothing: this system has no sessions.
+func Isolate(*exec.Cmd) {}
+
+// Kill ends a process.
+func Kill(pid int) {
+	if p, err := os.FindProcess(pid); err == nil {
+		_ = p.Kill() // the process may have ended
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"syscall"
 	"time"
 )
@@ -190,3 +191,9 @@ func isMapped(path string) bool {
 	}
 	return int(stat.Uid) == os.Geteuid() && int(stat.Gid) == os.Getegid()
 }
+
+// Isolate makes a command the leader of a new session, away from the terminal.
+func Isolate(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
+
+// Kill ends the process group that pid leads.
+func Kill(pid int) { _ = syscall.Kill(-pid, syscall.SIGKILL) } // the group may have ended

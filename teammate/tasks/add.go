@@ -125,20 +125,9 @@ func (s *Service) limitGrowth(actor teammate.Actor, tx *ledger.Tx, e *schema.Eve
 
 // ReleasePlan lets the planned tasks that are held be claimed: those with the
 // given ids, or else all. It returns their ids.
-func (s *Service) ReleasePlan(ctx context.Context, actor teammate.Actor, only ...string) (ids []string, err error) {
-	err = s.write(ctx, actor, func(tx *ledger.Tx) error {
-		for _, t := range tx.Board.Tasks {
-			wanted := len(only) == 0 || slices.Contains(only, t.ID)
-			if !t.Planned || !wanted {
-				continue
-			}
-			e := actor.Sign(schema.NewUnblock(t.ID, "the plan was released"))
-			if _, err := tx.Do(e); err != nil {
-				return err
-			}
-			ids = append(ids, t.ID)
-		}
-		return nil
+func (s *Service) ReleasePlan(ctx context.Context, actor teammate.Actor, only ...string) ([]string, error) {
+	released, err := s.unblockAll(ctx, actor, "the plan was released", func(t *schema.Task) bool {
+		return t.Planned && (len(only) == 0 || slices.Contains(only, t.ID))
 	})
-	return ids, err
+	return idsOf(released), err
 }

@@ -100,15 +100,6 @@ func (a *Attempt) Inbox(_ context.Context) ([]schema.Message, error) {
 	return a.Service.Inbox(actor)
 }
 
-// MayWrite is [Service.MayWrite] for the attempt's actor.
-func (a *Attempt) MayWrite(ctx context.Context, edit teammate.Edit) error {
-	actor, err := a.live()
-	if err != nil {
-		return err
-	}
-	return a.Service.MayWrite(ctx, actor, edit)
-}
-
 // MayRun is [Service.MayRun] for the attempt's actor.
 func (a *Attempt) MayRun(ctx context.Context, command string) error {
 	actor, err := a.live()
@@ -116,42 +107,6 @@ func (a *Attempt) MayRun(ctx context.Context, command string) error {
 		return err
 	}
 	return a.Service.MayRun(ctx, actor, command)
-}
-
-// Skill is [Service.Skill] for the attempt's actor.
-func (a *Attempt) Skill(_ context.Context, name, file string) (string, error) {
-	actor, err := a.live()
-	if err != nil {
-		return "", err
-	}
-	return a.Service.Skill(actor, name, file)
-}
-
-// Remember is [Service.Remember] for the attempt's actor.
-func (a *Attempt) Remember(_ context.Context, note string) error {
-	actor, err := a.live()
-	if err != nil {
-		return err
-	}
-	return a.Service.Remember(actor, note)
-}
-
-// LoadConversation is [Service.LoadConversation] for the attempt's actor.
-func (a *Attempt) LoadConversation(_ context.Context, model string) (string, error) {
-	actor, err := a.live()
-	if err != nil {
-		return "", err
-	}
-	return a.Service.LoadConversation(actor, model)
-}
-
-// SaveConversation is [Service.SaveConversation] for the attempt's actor.
-func (a *Attempt) SaveConversation(_ context.Context, conversation teammate.Conversation) error {
-	actor, err := a.live()
-	if err != nil {
-		return err
-	}
-	return a.Service.SaveConversation(actor, conversation)
 }
 
 // Task is [Service.Task].

@@ -23,7 +23,6 @@ type claimCall struct {
 	saved     map[string]bool // the tasks whose last author's work it has saved
 
 	got teammate.Assignment
-	seq int // the last event that its latest write saw
 }
 
 func (s *Service) newClaimCall(actor teammate.Actor, want teammate.ClaimRequest) *claimCall {
@@ -58,37 +57,20 @@ func (s *Service) Claim(ctx context.Context, actor teammate.Actor, want teammate
 	return a, nil
 }
 
+// claim claims a task, after saving any work on it that is still in a worktree.
 func (s *Service) claim(ctx context.Context, actor teammate.Actor, c *claimCall) (teammate.Assignment, error) {
 	ctx = context.WithoutCancel(ctx) // a claim must not be recorded without its base commit
-	err := s.claimSaving(ctx, actor, c)
-	if schema.Code(err) != "" && !actor.InRun() && s.movedSince(c.seq) {
-		err = s.claimSaving(ctx, actor, c) // the write may have gone on to release the very task that is wanted
-	}
-	if err != nil {
-		return teammate.Assignment{}, err
-	}
-	return c.got, nil
-}
-
-func (s *Service) movedSince(seq int) bool {
-	b, err := s.Ledger.Board()
-	return err == nil && b.Seq != seq
-}
-
-// claimSaving claims a task, after saving any work on it that is still in a worktree.
-func (s *Service) claimSaving(ctx context.Context, actor teammate.Actor, c *claimCall) error {
 	for {
-		err := s.write(ctx, actor, func(tx *ledger.Tx) error {
-			err := s.claimIn(ctx, actor, tx, c)
-			c.seq = tx.Board.Seq
-			return err
-		})
+		err := s.write(ctx, actor, func(tx *ledger.Tx) error { return s.claimIn(ctx, actor, tx, c) })
+		if err == nil {
+			return c.got, nil
+		}
 		if !errors.Is(err, errUnsaved) {
-			return err
+			return teammate.Assignment{}, err
 		}
 		c.saved[c.got.ID] = true
 		if err := s.Workspaces().saveUnrecorded(ctx, c.got.Author()); err != nil {
-			return err
+			return teammate.Assignment{}, err
 		}
 	}
 }

@@ -4,6 +4,7 @@ package tasks
 // with it. That is no part of the record: without it, a task starts afresh.
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"net/url"
@@ -20,8 +21,12 @@ func conversations(l *ledger.Ledger) string { return filepath.Join(l.Dir, "conve
 
 // conversationPath returns the file of the member's conversation with a model.
 // A task has one for each model and role, and new ones when it is reopened.
-func (s *Service) conversationPath(actor teammate.Actor, model string) (string, error) {
-	t, err := s.Ledger.Task(actor.Task)
+func (a *Attempt) conversationPath(model string) (string, error) {
+	actor, err := a.live()
+	if err != nil {
+		return "", err
+	}
+	t, err := a.Service.Ledger.Task(actor.Task)
 	if err != nil {
 		return "", err
 	}
@@ -29,16 +34,16 @@ func (s *Service) conversationPath(actor teammate.Actor, model string) (string, 
 		return "", schema.Refuse(schema.CodeWrongState, "claim it first", "only the author of %s has its conversation", t.ID)
 	}
 	which := schema.Sum([]byte(strings.Join(append([]string{model, actor.Role}, t.Reopened...), "\n")))
-	return filepath.Join(conversations(s.Ledger), url.QueryEscape(t.ID)+"@"+which[:16]), nil
+	return filepath.Join(conversations(a.Service.Ledger), url.QueryEscape(t.ID)+"@"+which[:16]), nil
 }
 
 // LoadConversation returns the conversation that the author's task has had with a model, or "".
-func (s *Service) LoadConversation(actor teammate.Actor, model string) (string, error) {
-	path, err := s.conversationPath(actor, model)
+func (a *Attempt) LoadConversation(_ context.Context, model string) (string, error) {
+	path, err := a.conversationPath(model)
 	if err != nil {
 		return "", err
 	}
-	s.Workspaces().ForgetEnded()
+	a.Service.Workspaces().ForgetEnded()
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
@@ -47,8 +52,8 @@ func (s *Service) LoadConversation(actor teammate.Actor, model string) (string, 
 }
 
 // SaveConversation stores that conversation. It is not synced: whoever reads it takes what is whole.
-func (s *Service) SaveConversation(actor teammate.Actor, conversation teammate.Conversation) error {
-	path, err := s.conversationPath(actor, conversation.Model)
+func (a *Attempt) SaveConversation(_ context.Context, conversation teammate.Conversation) error {
+	path, err := a.conversationPath(conversation.Model)
 	if err != nil {
 		return err
 	}

@@ -16,18 +16,22 @@ func (s *Service) judge(actor teammate.Actor, lib *config.Library) rule.Judge {
 }
 
 // MayWrite refuses an edit that the role or a rule forbids.
-func (s *Service) MayWrite(ctx context.Context, actor teammate.Actor, edit teammate.Edit) error {
-	lib, err := s.Team.Usable()
+func (a *Attempt) MayWrite(ctx context.Context, edit teammate.Edit) error {
+	actor, err := a.live()
 	if err != nil {
 		return err
 	}
-	tree := s.Worktrees.Find(actor.Name)
-	if schema.Match(s.Ledger.OffLimits(), edit.Path) || tree != nil && tree.IsCopied(edit.Path) {
+	lib, err := a.Service.Team.Usable()
+	if err != nil {
+		return err
+	}
+	tree := a.Service.Worktrees.Find(actor.Name)
+	if schema.Match(a.Service.Ledger.OffLimits(), edit.Path) || tree != nil && tree.IsCopied(edit.Path) {
 		err = rule.OffLimits(rule.AtTool, edit.Path)
 	} else {
-		err = s.judge(actor, lib).Edit(edit)
+		err = a.Service.judge(actor, lib).Edit(edit)
 	}
-	return s.Events(actor).Refuse(ctx, schema.Turn, actor.Task, err)
+	return a.Service.Events(actor).Refuse(ctx, schema.Turn, actor.Task, err)
 }
 
 // MayRun refuses a command that a rule denies.

@@ -4,6 +4,7 @@ package tasks
 // its skills and its own notes.
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -97,8 +98,12 @@ func (s *Service) notes(actor teammate.Actor) (string, error) {
 }
 
 // Remember adds a line to the member's notes. The oldest give way.
-func (s *Service) Remember(actor teammate.Actor, note string) error {
-	old, err := s.notes(actor)
+func (a *Attempt) Remember(_ context.Context, note string) error {
+	actor, err := a.live()
+	if err != nil {
+		return err
+	}
+	old, err := a.Service.notes(actor)
 	if err != nil {
 		return err
 	}
@@ -107,16 +112,16 @@ func (s *Service) Remember(actor teammate.Actor, note string) error {
 	for len(text) > maxNotes {
 		_, text, _ = strings.Cut(text, "\n")
 	}
-	return disk.WriteFile("notes", s.notesPath(actor), []byte(text))
+	return disk.WriteFile("notes", a.Service.notesPath(actor), []byte(text))
 }
 
 // Skill returns a skill's text, or a file that comes with it.
-func (s *Service) Skill(actor teammate.Actor, name, file string) (string, error) {
-	lib, err := s.Team.Usable()
+func (a *Attempt) Skill(_ context.Context, name, file string) (string, error) {
+	lib, err := a.Service.Team.Usable()
 	if err != nil {
 		return "", err
 	}
-	if known := lib.SkillsOf(lib.Roles[actor.Role]); !slices.Contains(known, name) {
+	if known := lib.SkillsOf(lib.Roles[a.Actor().Role]); !slices.Contains(known, name) {
 		return "", schema.Refuse(schema.BadInput, schema.Suggest(name, known), "you have no skill %q", name)
 	}
 	skill := lib.Skills[name]
@@ -126,7 +131,7 @@ func (s *Service) Skill(actor teammate.Actor, name, file string) (string, error)
 		doc.Section("Its checks", prose.Bullets(skill.Checks))
 		return doc.String(), nil
 	}
-	root, err := os.OpenRoot(filepath.Join(s.Ledger.Root, skill.Dir))
+	root, err := os.OpenRoot(filepath.Join(a.Service.Ledger.Root, skill.Dir))
 	if err != nil {
 		return "", err
 	}

@@ -168,11 +168,8 @@ func (s *Service) Awaiting(ctx context.Context, actor teammate.Actor) ([]*schema
 	if !s.Ledger.Started() {
 		return nil, nil
 	}
-	if err := s.write(ctx, actor, func(*ledger.Tx) error { return nil }); err != nil {
-		return nil, err
-	}
 	s.Ledger.WarnIf(s.Reconcile(ctx, nil))
-	b, err := s.Ledger.Board()
+	b, err := s.syncedBoard(ctx, actor)
 	if err != nil {
 		return nil, err
 	}

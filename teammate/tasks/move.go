@@ -121,3 +121,17 @@ func signVerb(actor teammate.Actor, e schema.Event) schema.Event {
 	}
 	return actor.Sign(e)
 }
+
+// unblockAll unblocks, in one write, the tasks that are wanted, and returns them.
+func (s *Service) unblockAll(ctx context.Context, actor teammate.Actor, reason string, wanted func(*schema.Task) bool) (all []*schema.Task, err error) {
+	err = s.write(ctx, actor, func(tx *ledger.Tx) error {
+		all = slices.DeleteFunc(slices.Clone(tx.Board.Tasks), func(t *schema.Task) bool { return !wanted(t) })
+		for _, t := range all {
+			if _, err := tx.Do(actor.Sign(schema.NewUnblock(t.ID, reason))); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return all, err
+}

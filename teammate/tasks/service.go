@@ -65,22 +65,27 @@ func (s *Service) Task(ctx context.Context, id string) (*schema.Task, error) {
 	return view.Lookup(id)
 }
 
-// write makes one write to the ledger, which is not cut short. Unless a run will, it then releases expired claims.
+// write makes one write to the ledger, which is not cut short. Unless a run will, it first releases expired claims.
 func (s *Service) write(ctx context.Context, actor teammate.Actor, fn func(*ledger.Tx) error) error {
 	if err := config.Fatal(s.Team.Findings); err != nil {
 		return err
 	}
-	err := s.Ledger.Update(context.WithoutCancel(ctx), fn)
-	if !s.Ledger.Started() {
-		return err
-	}
-	if actor.IsUser() {
-		s.Members.Renew(schema.Human)
-	}
-	if !actor.InRun() {
+	if !actor.InRun() && s.Ledger.Started() {
 		s.Ledger.WarnIf(s.Workspaces().ReleaseExpired(ctx))
 	}
+	err := s.Ledger.Update(context.WithoutCancel(ctx), fn)
+	if actor.IsUser() && s.Ledger.Started() {
+		s.Members.Renew(schema.Human)
+	}
 	return err
+}
+
+// syncedBoard returns the board after any hand edit has been merged.
+func (s *Service) syncedBoard(ctx context.Context, actor teammate.Actor) (*schema.Board, error) {
+	if err := s.write(ctx, actor, func(*ledger.Tx) error { return nil }); err != nil {
+		return nil, err
+	}
+	return s.Ledger.Board()
 }
 
 // Events returns what journals an actor's events.

@@ -60,10 +60,7 @@ func (s *Service) takeable(ctx context.Context, actor teammate.Actor, id string)
 	if s.Ledger.Repo == nil {
 		return nil, schema.Refuse(schema.BadInput, "release it and claim it instead", "there are no worktrees outside a git repository")
 	}
-	if err := s.write(ctx, actor, func(*ledger.Tx) error { return nil }); err != nil { // it may be new in the file
-		return nil, err
-	}
-	b, err := s.Ledger.Board()
+	b, err := s.syncedBoard(ctx, actor)
 	if err != nil {
 		return nil, err
 	}

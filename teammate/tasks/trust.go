@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"baton/ledger"
 	"baton/schema"
 	"baton/teammate"
 	"baton/teammate/trust"
@@ -35,19 +34,10 @@ func (s *Service) Trust(ctx context.Context, actor teammate.Actor) (Trusted, err
 	if err != nil || !s.Ledger.Started() {
 		return trusted, err
 	}
-	err = s.write(ctx, actor, func(tx *ledger.Tx) error {
-		for _, t := range tx.Board.Tasks {
-			if !t.Untrusted {
-				continue
-			}
-			e := actor.Sign(schema.NewUnblock(t.ID, "you trusted it"))
-			if _, err := tx.Do(e); err != nil {
-				return err
-			}
-			commands := slices.DeleteFunc(append([]string{t.Exec}, t.Checks...), func(command string) bool { return command == "" })
-			trusted.Tasks = append(trusted.Tasks, TrustedTask{ID: t.ID, Title: t.Title, Commands: commands})
-		}
-		return nil
-	})
+	released, err := s.unblockAll(ctx, actor, "you trusted it", func(t *schema.Task) bool { return t.Untrusted })
+	for _, t := range released {
+		commands := slices.DeleteFunc(append([]string{t.Exec}, t.Checks...), func(command string) bool { return command == "" })
+		trusted.Tasks = append(trusted.Tasks, TrustedTask{ID: t.ID, Title: t.Title, Commands: commands})
+	}
 	return trusted, err
 }

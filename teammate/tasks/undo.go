@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"baton/ledger"
 	"baton/schema"
 	"baton/teammate"
 	"baton/teammate/mergequeue"
@@ -55,10 +54,7 @@ func (s *Service) undoable(ctx context.Context, actor teammate.Actor, id, reason
 	case s.Ledger.Repo == nil:
 		return nil, nil, schema.Refuse(schema.BadInput, "reopen it instead", "there is no commit to revert outside a git repository")
 	}
-	if err := s.write(ctx, actor, func(*ledger.Tx) error { return nil }); err != nil {
-		return nil, nil, err
-	}
-	b, err := s.Ledger.Board()
+	b, err := s.syncedBoard(ctx, actor)
 	if err != nil {
 		return nil, nil, err
 	}
