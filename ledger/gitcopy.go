@@ -33,15 +33,13 @@ func (f *taskFile) gitBusy() string {
 	if f.repo == nil {
 		return ""
 	}
-	op := f.repo.Operation()
 	for range tries {
-		if op != git.IndexLocked {
-			break
+		if op := f.repo.Operation(); op != git.IndexLocked {
+			return op
 		}
 		time.Sleep(pause)
-		op = f.repo.Operation()
 	}
-	return op
+	return f.repo.Operation()
 }
 
 // age returns how long ago a file was changed. A missing file is older than any other.

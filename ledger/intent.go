@@ -3,6 +3,7 @@ package ledger
 // This file turns what a user did to boxes and to baton's fields into requests.
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,10 +42,11 @@ func (s *save) applyIntents() error {
 		if untouched && t.State != schema.Blocked { // a reworded note may be an answer
 			continue
 		}
-		seen, err := s.viewedTask(t.ID)
+		viewed, err := s.viewed()
 		if err != nil {
 			return err
 		}
+		seen := cmp.Or(viewed.Task(t.ID), &schema.Task{State: schema.Pending}) // a task that they have just typed was pending
 		g := editIntent{save: s, old: old, it: it, task: t, seen: seen, state: b.State(t)}
 		g.issues = taskfile.Without(it.Issues, old.Issues, nil)
 		g.notes = taskfile.Without(it.Notes, old.Notes, nil)
@@ -63,18 +65,6 @@ func (s *save) before(it *taskfile.Item) *taskfile.Item {
 		old.Status = it.Status // these have become notes
 	}
 	return old
-}
-
-// viewedTask returns a task as the user saw it. A task that they have just typed was pending.
-func (s *save) viewedTask(id string) (*schema.Task, error) {
-	b, err := s.viewed()
-	if err != nil {
-		return nil, err
-	}
-	if t := b.Task(id); t != nil {
-		return t, nil
-	}
-	return &schema.Task{State: schema.Pending}, nil
 }
 
 // apply acts on the first of these meanings that the edit has, and on no other.

@@ -11,53 +11,48 @@ import (
 )
 
 // Lint lists the problems in the file, given the roles and members there are.
-func (v *View) Lint(roles, members []string) (findings []schema.Finding) {
+func (v *View) Lint(roles, members []string) []schema.Finding {
 	doc := v.file()
+	lint := linter{view: v}
 	for _, p := range doc.Lint() {
-		findings = append(findings, schema.Finding{File: v.l.Name, Line: p.Line, What: p.What, Fix: p.Fix})
+		lint.findings = append(lint.findings, schema.Finding{File: v.l.Name, Line: p.Line, What: p.What, Fix: p.Fix})
 	}
 	cycles := v.Cycles()
-	unknown := &unknownIDs{view: v}
 	for _, it := range doc.Items {
 		t := v.Task(it.ID)
 		if t == nil || v.State(t).Ended() {
 			continue
 		}
-		lint := taskLint{view: v, item: it, task: t}
-		lint.checkAfter(cycles[t.ID], unknown)
+		lint.item, lint.task = it, t
+		lint.checkAfter(cycles[t.ID])
 		lint.checkTaker(roles, members)
 		lint.checkReview(roles)
-		findings = append(findings, lint.findings...)
 	}
-	slices.SortStableFunc(findings, func(a, b schema.Finding) int { return cmp.Compare(a.Line, b.Line) })
-	return findings
+	slices.SortStableFunc(lint.findings, func(a, b schema.Finding) int { return cmp.Compare(a.Line, b.Line) })
+	return lint.findings
 }
 
-// unknownIDs suggests what was meant by the first few, since each takes a pass over all ids.
-type unknownIDs struct {
+// A linter gathers what is wrong with the file, one open task at a time.
+type linter struct {
 	view      *View
+	item      *taskfile.Item
+	task      *schema.Task
+	findings  []schema.Finding
 	suggested int
 }
 
-func (u *unknownIDs) remedy(id string) string {
+// suggestID suggests what was meant by the first few unknown ids, since each takes a pass over all ids.
+func (l *linter) suggestID(id string) string {
 	const mostSuggested = 10
-	if u.suggested == mostSuggested {
+	if l.suggested == mostSuggested {
 		return "correct it, or take it out of after"
 	}
-	u.suggested++
-	return schema.Suggest(id, u.view.IDs())
-}
-
-// A taskLint gathers what is wrong with the fields of one open task.
-type taskLint struct {
-	view     *View
-	item     *taskfile.Item
-	task     *schema.Task
-	findings []schema.Finding
+	l.suggested++
+	return schema.Suggest(id, l.view.IDs())
 }
 
 // warn adds a finding at one of the task's fields.
-func (l *taskLint) warn(field, fix, format string, args ...any) {
+func (l *linter) warn(field, fix, format string, args ...any) {
 	l.findings = append(l.findings, schema.Finding{
 		File: l.view.l.Name,
 		Line: l.view.file().LineOf(l.item, field),
@@ -67,17 +62,17 @@ func (l *taskLint) warn(field, fix, format string, args ...any) {
 }
 
 // fail is warn for what keeps a run from starting.
-func (l *taskLint) fail(field, fix, format string, args ...any) {
+func (l *linter) fail(field, fix, format string, args ...any) {
 	l.warn(field, fix, format, args...)
 	l.findings[len(l.findings)-1].Fatal = true
 }
 
 // checkAfter checks the task's dependencies. Loop is the cycle that it lies on, if any.
-func (l *taskLint) checkAfter(loop string, unknown *unknownIDs) {
+func (l *linter) checkAfter(loop string) {
 	for _, id := range l.task.After {
 		switch u := l.view.Task(id); {
 		case u == nil:
-			l.warn("after", unknown.remedy(id), "comes after %q, which is no task", id)
+			l.warn("after", l.suggestID(id), "comes after %q, which is no task", id)
 		case l.view.State(u) == schema.Cancelled:
 			l.warn("after", "reopen that, or take it out of after", "comes after %s, which is cancelled", u.ID)
 		}
@@ -88,7 +83,7 @@ func (l *taskLint) checkAfter(loop string, unknown *unknownIDs) {
 }
 
 // checkTaker checks the role and the member that the task is for.
-func (l *taskLint) checkTaker(roles, members []string) {
+func (l *linter) checkTaker(roles, members []string) {
 	t := l.task
 	if t.Role != "" && !slices.Contains(roles, t.Role) {
 		l.fail("role", schema.Suggest(t.Role, roles), "is for the role %q, which does not exist", t.Role)
@@ -99,7 +94,7 @@ func (l *taskLint) checkTaker(roles, members []string) {
 }
 
 // checkReview checks that each approval which the task asks for can be given.
-func (l *taskLint) checkReview(roles []string) {
+func (l *linter) checkReview(roles []string) {
 	t := l.task
 	for _, name := range t.Review {
 		approvers := append([]string{schema.Human, schema.Checks}, roles...)

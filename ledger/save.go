@@ -210,37 +210,29 @@ func (f *fileState) savedText(last *schema.LastSave) (*taskfile.Doc, error) {
 }
 
 // viewed returns the board that the user was looking at.
-func (s *save) viewed() (*schema.Board, error) {
-	if s.seen != nil {
-		return s.seen, nil
-	}
+func (s *save) viewed() (_ *schema.Board, err error) {
 	j := s.tx.l.Journal
-	if s.stamp == j.Current().Shown {
+	switch {
+	case s.seen != nil:
+	case s.stamp == j.Current().Shown:
 		s.seen = j.Current()
-		return s.seen, nil
+	default:
+		s.seen, err = j.BoardAt(s.stamp)
 	}
-	seen, err := j.BoardAt(s.stamp)
-	if err != nil {
-		return nil, err
-	}
-	s.seen = seen
-	return seen, nil
+	return s.seen, err
 }
 
-// latest returns the last save that the board has merged, or nil.
+// latest returns the last save that the board has merged, or else an empty one.
 func (s *save) latest() *schema.LastSave {
 	saves := s.tx.Board.Saves
 	if len(saves) == 0 {
-		return nil
+		return &schema.LastSave{}
 	}
 	return &saves[len(saves)-1]
 }
 
 // afterGit reports whether the last change to the text was git's too.
-func (s *save) afterGit() bool {
-	last := s.latest()
-	return last != nil && last.Stamp == byGit
-}
+func (s *save) afterGit() bool { return s.latest().Stamp == byGit }
 
 // nothingNew reports whether the save is the last one again, or an older one that git has put back.
 func (s *save) nothingNew() bool {
@@ -248,7 +240,7 @@ func (s *save) nothingNew() bool {
 		return false
 	}
 	sum := schema.Sum(s.raw)
-	if last := s.latest(); last != nil && last.Text == sum {
+	if s.latest().Text == sum {
 		return true
 	}
 	return s.stamp == byGit && !s.afterGit() && s.tx.l.objects.Has(sum)
@@ -326,11 +318,7 @@ func (s *save) keeps(id string) bool {
 
 // event stores what a later save may need of this one, and returns the request that records it.
 func (s *save) event(original schema.Artifact) (schema.Event, error) {
-	lastLabels := ""
-	if last := s.latest(); last != nil {
-		lastLabels = last.IDs
-	}
-	labels, err := s.tx.putVersion(schema.Labels, s.theirs.Labels(), lastLabels)
+	labels, err := s.tx.putVersion(schema.Labels, s.theirs.Labels(), s.latest().IDs)
 	if err != nil {
 		return schema.Event{}, err
 	}

@@ -8,7 +8,6 @@ import (
 	"baton/ledger/git"
 	"baton/ledger/internal/object"
 	"baton/ledger/journal"
-	"baton/schema"
 )
 
 // Archive is the copy in git of one ledger's state directory.
@@ -27,9 +26,6 @@ type Archive struct {
 
 // mailDir holds the mailboxes, in a state directory and in a record.
 const mailDir = "mail"
-
-// landNeedle selects the land events of a journal.
-var landNeedle = journal.KindNeedle(schema.Land)
 
 // New returns the archive of the task file name, whose state directory dir holds the journal j. repo may be nil.
 func New(repo *git.Repo, name, dir string, j *journal.Journal) *Archive {

@@ -108,6 +108,8 @@ type Unpacked struct {
 	Name string // of its task file
 	Dir  string
 	Err  error // why it could not be unpacked, if so
+
+	commit string
 }
 
 // Others unpacks the records that other clones and checkouts have sealed, the newest first.
@@ -121,39 +123,33 @@ func (a *Archive) Others(ctx context.Context, wanted func(name string) bool) ([]
 		return nil, err
 	}
 	cache := filepath.Join(a.repo.Common, "baton", ".fetched", filepath.Base(a.dir))
-	var all []Unpacked
-	var commits []string
-	for _, r := range records {
-		other := Unpacked{Ref: r.ref, Name: r.name, Dir: filepath.Join(cache, r.commit)}
-		if !journal.In(other.Dir).Started() {
-			other.Err = a.unpack(ctx, r.commit, other.Dir) // an audit reports this, and the other records stay usable
+	for i := range records {
+		r := &records[i]
+		r.Dir = filepath.Join(cache, r.commit)
+		if !journal.In(r.Dir).Started() {
+			r.Err = a.unpack(ctx, r.commit, r.Dir) // an audit reports this, and the other records stay usable
 		}
-		all = append(all, other)
-		commits = append(commits, r.commit)
 	}
-	keepOnly(cache, commits)
-	return all, nil
+	keepOnly(cache, records)
+	return records, nil
 }
 
-// A sealedRecord is a ref under [recordRefs].
-type sealedRecord struct{ ref, commit, name string }
-
 // otherRecords lists the ledger's records other than its own, the newest first. A record that is an ancestor of another is left out.
-func (a *Archive) otherRecords(ctx context.Context, wanted func(name string) bool) ([]sealedRecord, error) {
+func (a *Archive) otherRecords(ctx context.Context, wanted func(name string) bool) ([]Unpacked, error) {
 	refs, err := a.repo.RefsByDate(ctx, recordRefs)
 	if err != nil {
 		return nil, fmt.Errorf("listing the records: %w", err)
 	}
-	var all []sealedRecord
+	var all []Unpacked
 	var commits []string
 	own := ""
 	for _, ref := range refs {
-		r := sealedRecord{ref: ref.Name, commit: ref.ID}
-		_, r.name, _ = strings.Cut(ref.Subject, sealSubject)
+		r := Unpacked{Ref: ref.Name, commit: ref.ID}
+		_, r.Name, _ = strings.Cut(ref.Subject, sealSubject)
 		switch {
-		case r.ref == a.Ref():
+		case r.Ref == a.Ref():
 			own = r.commit
-		case !slices.Contains(commits, r.commit) && wanted(r.name):
+		case !slices.Contains(commits, r.commit) && wanted(r.Name):
 			all = append(all, r)
 			commits = append(commits, r.commit)
 		}
@@ -165,14 +161,14 @@ func (a *Archive) otherRecords(ctx context.Context, wanted func(name string) boo
 	if err != nil { // a record is damaged, which is reported when it is unpacked
 		latest = commits
 	}
-	return slices.DeleteFunc(all, func(r sealedRecord) bool { return r.commit == own || !slices.Contains(latest, r.commit) }), nil
+	return slices.DeleteFunc(all, func(r Unpacked) bool { return r.commit == own || !slices.Contains(latest, r.commit) }), nil
 }
 
-// keepOnly removes all but the named entries from a cache. What cannot be removed only takes room.
-func keepOnly(cache string, names []string) {
+// keepOnly removes all but some records from a cache. What cannot be removed only takes room.
+func keepOnly(cache string, records []Unpacked) {
 	entries, _ := os.ReadDir(cache)
 	for _, entry := range entries {
-		if !slices.Contains(names, entry.Name()) {
+		if !slices.ContainsFunc(records, func(r Unpacked) bool { return r.commit == entry.Name() }) {
 			_ = os.RemoveAll(filepath.Join(cache, entry.Name()))
 		}
 	}

@@ -34,6 +34,13 @@ const (
 	sealHead = "head"
 )
 
+// What git's %G? says of a commit.
+const (
+	SignatureGood = "G"
+	SignatureBad  = "B"
+	SignatureNone = "N"
+)
+
 // A Seal says how much a record holds, as of one of its commits.
 type Seal struct {
 	Commit string           // "" if there is no record yet

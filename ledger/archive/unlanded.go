@@ -28,7 +28,7 @@ func LandsCommit(e schema.Event) bool { return e.Kind == schema.Land || e.Kind =
 // landedWork returns the artifacts of the submissions that land after the event after, up to the offset end.
 func (a *Archive) landedWork(after int, end int64) (work []schema.Artifact, _ error) {
 	landings := map[string][]int{} // by task
-	for e, err := range a.journal.Scan(after, end, landNeedle) {
+	for e, err := range a.journal.Scan(after, end, journal.KindNeedle(schema.Land)) {
 		if err != nil {
 			return nil, err
 		}

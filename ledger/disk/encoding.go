@@ -57,9 +57,7 @@ func wideOrder(raw []byte) binary.ByteOrder {
 
 func decodeWide(raw []byte, order binary.ByteOrder) string {
 	units := make([]uint16, len(raw)/2)
-	for i := range units {
-		units[i] = order.Uint16(raw[2*i:])
-	}
+	_, _ = binary.Decode(raw, order, units) // raw is long enough
 	return string(utf16.Decode(units))
 }
 
@@ -86,9 +84,11 @@ func (e Encoding) Encode(text []byte) []byte {
 		return text
 	}
 	units := utf16.Encode(bytes.Runes(text))
-	raw := make([]byte, 2*len(units))
-	for i, u := range units {
-		e.wide.PutUint16(raw[2*i:], u)
-	}
+	raw, _ := binary.Append(nil, e.wide, units) // it fails only for a type of no fixed size
 	return raw
+}
+
+// TooNew refuses a file whose format is of a later version than the newest that this program reads.
+func TooNew(path string, version, newest int) error {
+	return schema.Refuse(schema.BadInput, "upgrade baton", "%s is in format %d, and this baton reads up to %d", path, version, newest)
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -54,12 +55,8 @@ func (j *Journal) Scan(after int, end int64, needles ...string) iter.Seq2[schema
 
 // matches reports whether line holds one of the needles, or there are none.
 func matches(line []byte, needles []string) bool {
-	for _, needle := range needles {
-		if bytes.Contains(line, []byte(needle)) {
-			return true
-		}
-	}
-	return len(needles) == 0
+	inLine := func(needle string) bool { return bytes.Contains(line, []byte(needle)) }
+	return len(needles) == 0 || slices.ContainsFunc(needles, inLine)
 }
 
 // seqOf returns the number that a line opens with, or 0.

@@ -4,6 +4,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -90,13 +91,13 @@ func (d *Damage) Error() string {
 	return fmt.Sprintf("event %d: %s", d.Seq, d.What)
 }
 
-// writes yields the journal's whole writes, each with the offset of its end,
-// from the one at offset that follows the event seq. It checks the chain. A
+// writes yields the events of the journal's whole writes, each with the offset at which its write ends,
+// from the write at offset that follows the event seq. It checks the chain. A
 // write whose last event is missing never happened.
-func (j *Journal) writes(offset int64, seq int, prev string, yield func(events []schema.Event, end int64) bool) error {
+func (j *Journal) writes(offset int64, seq int, prev string, yield func(e schema.Event, end int64) bool) error {
 	size := j.Size()
 	var batch []schema.Event
-	var torn error // unreadable; a fault only if a whole write follows
+	var torn *Damage // unreadable; a fault only if a whole write follows
 	for line, err := range disk.Lines(j.Path(), offset, size) {
 		if err != nil {
 			return err
@@ -106,12 +107,10 @@ func (j *Journal) writes(offset int64, seq int, prev string, yield func(events [
 		var e schema.Event
 		unreadable := json.Unmarshal(line, &e)
 		if e.Version > format {
-			return j.tooNew(e.Version)
+			return disk.TooNew(j.Path(), e.Version, format)
 		}
 		if unreadable != nil && bytes.IndexByte(line, 0) >= 0 { // what a power cut leaves of a write
-			if torn == nil {
-				torn = &Damage{Seq: seq, What: "it is not readable"}
-			}
+			torn = cmp.Or(torn, &Damage{Seq: seq, What: "it is not readable"})
 			continue
 		}
 		if torn != nil {
@@ -131,17 +130,14 @@ func (j *Journal) writes(offset int64, seq int, prev string, yield func(events [
 		if !endsWrite(line) {
 			continue
 		}
-		if !yield(batch, offset) {
-			return nil
+		for _, e := range batch {
+			if !yield(e, offset) {
+				return nil
+			}
 		}
 		batch = batch[:0]
 	}
 	return nil
-}
-
-func (j *Journal) tooNew(version int) error {
-	const fact = "%s is in format %d, and this baton reads up to %d"
-	return schema.Refuse(schema.BadInput, "upgrade baton", fact, j.Path(), version, format)
 }
 
 // endsWrite reports whether a line is the last of its write.

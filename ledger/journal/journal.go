@@ -134,12 +134,10 @@ func (j *Journal) refresh() error {
 	default:
 		j.board = j.board.Clone() // a caller may still hold the old board
 	}
-	err := j.writes(j.end, j.board.Seq, j.board.Hash, func(events []schema.Event, end int64) bool {
-		for _, e := range events {
-			j.board.Apply(e)
-		}
+	err := j.writes(j.end, j.board.Seq, j.board.Hash, func(e schema.Event, end int64) bool {
+		j.board.Apply(e)
 		j.end = end
-		j.behind += len(events)
+		j.behind++
 		return true
 	})
 	if damage, ok := errors.AsType[*Damage](err); ok {
@@ -152,11 +150,9 @@ func (j *Journal) refresh() error {
 // BoardAt returns the board as it was after the event seq.
 func (j *Journal) BoardAt(seq int) (*schema.Board, error) {
 	b, offset := j.checkpoint(seq)
-	err := j.writes(offset, b.Seq, b.Hash, func(events []schema.Event, _ int64) bool {
-		for _, e := range events {
-			if e.Seq <= seq {
-				b.Apply(e)
-			}
+	err := j.writes(offset, b.Seq, b.Hash, func(e schema.Event, _ int64) bool {
+		if e.Seq <= seq {
+			b.Apply(e)
 		}
 		return b.Seq < seq
 	})
@@ -166,10 +162,8 @@ func (j *Journal) BoardAt(seq int) (*schema.Board, error) {
 // Replay calls visit with every event from the first, and checks the hash chain.
 // It takes no lock, and uses no checkpoint. A broken chain is a [*Damage].
 func (j *Journal) Replay(visit func(schema.Event)) error {
-	return j.writes(0, 0, "", func(events []schema.Event, _ int64) bool {
-		for _, e := range events {
-			visit(e)
-		}
+	return j.writes(0, 0, "", func(e schema.Event, _ int64) bool {
+		visit(e)
 		return true
 	})
 }

@@ -34,12 +34,9 @@ const (
 
 // PutVersion is [Store.Put] for a text that is much like the object with the hash like. Some event must carry that object.
 func (s Store) PutVersion(kind string, text []byte, like string) (schema.Artifact, error) {
-	if like == "" || len(text) <= diskBlock {
-		return s.Put(kind, text)
-	}
 	a := schema.Artifact{Kind: kind, Hash: schema.Sum(text)}
-	if s.Has(a.Hash) {
-		return a, s.repair(a.Hash, text)
+	if like == "" || len(text) <= diskBlock || s.Has(a.Hash) {
+		return s.Put(kind, text)
 	}
 	if base, _, err := s.readDelta(like); err == nil {
 		like = base
@@ -68,7 +65,7 @@ func (s Store) readDelta(hash string) (base string, steps []byte, err error) {
 	_, err = fmt.Sscanf(string(header)+"\n", deltaHeader, &version, &base)
 	switch {
 	case version > deltaFormat:
-		return "", nil, schema.Refuse(schema.BadInput, "upgrade baton", "%s is in format %d, and this baton reads up to %d", path, version, deltaFormat)
+		return "", nil, disk.TooNew(path, version, deltaFormat)
 	case err != nil || len(base) != HashLen || !IsHex(base):
 		return "", nil, mismatch(hash)
 	}

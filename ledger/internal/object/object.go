@@ -57,18 +57,13 @@ func (s Store) Put(kind string, data []byte) (schema.Artifact, error) {
 		data = []byte(schema.Mask(string(data)))
 	}
 	a := schema.Artifact{Kind: kind, Hash: schema.Sum(data)}
-	if s.Has(a.Hash) {
-		return a, s.repair(a.Hash, data)
+	if !s.Has(a.Hash) {
+		return a, disk.WriteFile("object", s.Path(a.Hash), data)
 	}
-	return a, disk.WriteFile("object", s.Path(a.Hash), data)
-}
-
-// repair writes an object again if its file is damaged.
-func (s Store) repair(hash string, data []byte) error {
-	if _, err := s.Get(hash); !IsDamage(err) {
-		return nil
+	if _, err := s.Get(a.Hash); IsDamage(err) {
+		return a, s.Replace(a.Hash, "", data)
 	}
-	return s.Replace(hash, "", data)
+	return a, nil
 }
 
 // Get returns the object whose hash starts with prefix, and checks it against its hash.

@@ -70,14 +70,6 @@ func (p patch) files() patch {
 	return files
 }
 
-func (p patch) inverse() patch {
-	inverse := patch{}
-	for l, n := range p {
-		inverse[l] = -n
-	}
-	return inverse
-}
-
 // additions returns what p adds, in whichever file.
 func (p patch) additions() patch {
 	added := patch{}

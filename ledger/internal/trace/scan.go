@@ -232,7 +232,8 @@ func (s *scan) undoes(c commit, p patch, sub *subject) bool {
 		return false
 	}
 	if len(c.reverts) > 0 { // as of a merge that brought it in
-		return 2*undone > whole || sub.patch.files().mostlyIn(p.files().inverse())
+		files := sub.patch.files()
+		return 2*undone > whole || 2*files.overlap(p, -1) > files.weight()
 	}
 	if undone < whole {
 		return false
