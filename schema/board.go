@@ -107,7 +107,7 @@ func (b *Board) enter(i int, t *Task) {
 // track updates what the board derives from the task at position i.
 func (b *Board) track(i int, t *Task) {
 	if t.Lost != "" || b.losses != nil {
-		b.losses = &losses{}
+		b.losses = &losses{under: map[string]*Task{}}
 	}
 	if !b.mayHaveCycle {
 		b.mayHaveCycle = b.mayWaitBelow(i, t)
@@ -169,10 +169,7 @@ func Number(id string) int {
 	if id[0] != 'T' && id[0] != 't' {
 		return 0
 	}
-	n, err := strconv.Atoi(id[1:])
-	if err != nil {
-		return 0
-	}
+	n, _ := strconv.Atoi(id[1:]) // 0 if it is no number
 	return n
 }
 

@@ -1,8 +1,6 @@
 package schema
 
-import (
-	"slices"
-)
+import "slices"
 
 // open lists the states of a task that has not ended.
 var open = []State{Pending, InProgress, Review, Rejected, Blocked}
@@ -94,10 +92,6 @@ func decideMove(b *Board, t *Task, e *Event) error {
 		}
 		return nil
 	}
-	return wrongState(t, e)
-}
-
-func wrongState(t *Task, e *Event) error {
 	if e.Kind == Claim && t.State == InProgress {
 		return taken(t)
 	}

@@ -24,10 +24,8 @@ func covers(glob, path string) bool {
 // overlap reports whether two sets of globs may match the same file.
 func overlap(xs, ys []string) bool {
 	for _, x := range xs {
-		for _, y := range ys {
-			if mayOverlap(x, y) {
-				return true
-			}
+		if slices.ContainsFunc(ys, func(y string) bool { return mayOverlap(x, y) }) {
+			return true
 		}
 	}
 	return false

@@ -1,9 +1,6 @@
 package schema
 
-import (
-	"iter"
-	"strings"
-)
+import "strings"
 
 // holders finds the tasks under way that may change some files, without trying each.
 // It files a task under the fixed start of each of its globs: two globs can meet
@@ -27,26 +24,19 @@ func fixedStart(glob string) string {
 
 func dirOf(path string) string { return path[:max(0, strings.LastIndexByte(path, '/'))] }
 
-// parentDirs yields the directories that a path lies in, the top one as "".
-func parentDirs(path string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for path != "" {
-			path = dirOf(path)
-			if !yield(path) {
-				return
-			}
-		}
+// parentDirs lists the directories that a path lies in, the top one as "".
+func parentDirs(path string) (dirs []string) {
+	for path != "" {
+		path = dirOf(path)
+		dirs = append(dirs, path)
 	}
+	return dirs
 }
 
 // eachSet calls f with each set that t belongs in.
 func (h *holders) eachSet(t *Task, f func(map[*Task]bool)) {
 	if !holdsFiles(t) {
 		return
-	}
-	if h.at == nil {
-		h.at = map[string]map[*Task]bool{}
-		h.below = map[string]map[*Task]bool{}
 	}
 	visit := func(sets map[string]map[*Task]bool, path string) {
 		if sets[path] == nil {
@@ -57,7 +47,7 @@ func (h *holders) eachSet(t *Task, f func(map[*Task]bool)) {
 	for _, glob := range t.Files {
 		start := fixedStart(glob)
 		visit(h.at, start)
-		for dir := range parentDirs(start) {
+		for _, dir := range parentDirs(start) {
 			visit(h.below, dir)
 		}
 	}
@@ -80,7 +70,7 @@ func (h *holders) conflicting(t *Task) (id string) {
 		start := fixedStart(glob)
 		try(h.at[start])
 		try(h.below[start])
-		for dir := range parentDirs(start) {
+		for _, dir := range parentDirs(start) {
 			try(h.at[dir])
 		}
 	}

@@ -20,9 +20,6 @@ func (b *Board) lostDependency(t *Task) *Task {
 	}
 	b.losses.mu.Lock()
 	defer b.losses.mu.Unlock()
-	if b.losses.under == nil {
-		b.losses.under = map[string]*Task{}
-	}
 	return b.losses.find(b, t)
 }
 
@@ -51,10 +48,6 @@ func (b *Board) waitsForLostWork(t *Task) string {
 		return ""
 	}
 	return "waits for " + lost.ID + ", whose work is gone: reopen that, or go on without it: baton accept " + lost.ID
-}
-
-func lossNotice(t *Task) string {
-	return t.Lost + ". Untick it to have it done again, or go on without it: baton accept " + t.ID
 }
 
 func dependenciesStillLanded(b *Board, t *Task, _ *Event) error {

@@ -28,7 +28,7 @@ func (b *Board) notice(t *Task, loop string) string {
 	case t.Archived:
 		return ""
 	case t.Lost != "":
-		return lossNotice(t)
+		return t.Lost + ". Untick it to have it done again, or go on without it: baton accept " + t.ID
 	case t.State == Review && b.lostDependency(t) != nil:
 		return b.waitsForLostWork(t)
 	case t.Notice != "":

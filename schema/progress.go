@@ -48,13 +48,12 @@ func (b *Board) progress() *progress {
 
 // forgetProgress drops the progress, which is computed again when it is next needed.
 func (b *Board) forgetProgress() {
-	if b.lazy == nil || b.lazy.made != nil {
-		b.lazy = &lazyProgress{}
-	}
+	b.lazy = &lazyProgress{}
 }
 
 func newProgress(b *Board) *progress {
 	p := &progress{families: map[int]*family{}}
+	p.holders = holders{at: map[string]map[*Task]bool{}, below: map[string]map[*Task]bool{}}
 	for i, t := range b.Tasks {
 		p.register(b, i, t)
 		p.holders.add(t)

@@ -1,6 +1,7 @@
 package schema
 
-// This file finds secrets by their shape.
+// This file finds secrets by their shape. A secret holds nothing that a shell or a
+// compiler would act on, so no code can hide behind one.
 
 import (
 	"regexp"
@@ -9,34 +10,25 @@ import (
 	"sync"
 )
 
-// A masking finds secrets, and says what stands in their place. A secret holds nothing that a shell or a
-// compiler would act on, so no code can hide behind one.
-type masking struct {
-	pattern *regexp.Regexp
-	with    string
-}
-
 // Masked stands in the place of a secret.
 const Masked = "[masked]"
 
 // token matches the keys whose issuers give them a prefix, and then what follows one.
-var token = lazyRegexp(`\b(?:sk[-_][\w-]{20,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[abeprs]-[\w-]{10,}` +
+var token = Pattern(`\b(?:sk[-_][\w-]{20,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[abeprs]-[\w-]{10,}` +
 	`|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}|hf_\w{30,}|npm_\w{30,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+)($|[^\w(-])`)
 
-var maskings = sync.OnceValue(func() []masking {
-	return []masking{
-		{token(), Masked + "${1}"},
-		{regexp.MustCompile(`(Bearer )[\w.~+/-]{20,}=*`), "${1}" + Masked},
-		{regexp.MustCompile(`(://[^/\s:@]+:)[\w%!*+,.:=^~-]{4,}(@)`), "${1}" + Masked + "${2}"},
-	}
-})
+// bearer and login match a secret by what stands around it, in a header and in a URL.
+var (
+	bearer = Pattern(`(Bearer )[\w.~+/-]{20,}=*`)
+	login  = Pattern(`(://[^/\s:@]+:)[\w%!*+,.:=^~-]{4,}(@)`)
+)
 
 // assignment matches a secret's name, an opening quote, the value, and what follows that.
-var assignment = lazyRegexp(`((?:SECRET|TOKEN|PASSWORD|API_KEY|ACCESS_KEY)[A-Z_]*)=` +
+var assignment = Pattern(`((?:SECRET|TOKEN|PASSWORD|API_KEY|ACCESS_KEY)[A-Z_]*)=` +
 	`(?:(["'])([^\s"'$\\{` + "`" + `]{8,})|([\w%!#*+/.:=@^~-]{8,})([(\[]?))`)
 
 // reference matches the values that only lead to a secret.
-var reference = lazyRegexp(`^[a-z_]+(?:\.[A-Za-z_]+)+$`)
+var reference = Pattern(`^[a-z_]+(?:\.[A-Za-z_]+)+$`)
 
 func maskAssignment(text string) string {
 	m := assignment().FindStringSubmatch(text)
@@ -71,7 +63,7 @@ func hasHint(s string) bool {
 }
 
 // identifier matches a name in code that only starts as a token does, such as npm_config_fetch_retry_maxtimeout.
-var identifier = lazyRegexp(`^[a-z]+(?:[-_][a-z]+\d?){2,}$`)
+var identifier = Pattern(`^[a-z]+(?:[-_][a-z]+\d?){2,}$`)
 
 // FindTokens returns the places in s that hold a private key, or a token with its issuer's prefix.
 // The other shapes that [Mask] hides are too common in examples to stop a change for.
@@ -103,9 +95,9 @@ func maskShapes(s string) string {
 	if strings.Contains(s, "PRIVATE KEY") {
 		s = privateKey().ReplaceAllStringFunc(s, maskKey)
 	}
-	for _, m := range maskings() {
-		s = m.pattern.ReplaceAllString(s, m.with)
-	}
+	s = token().ReplaceAllString(s, Masked+"${1}")
+	s = bearer().ReplaceAllString(s, "${1}"+Masked)
+	s = login().ReplaceAllString(s, "${1}"+Masked+"${2}")
 	return assignment().ReplaceAllStringFunc(s, maskAssignment)
 }
 

@@ -82,13 +82,9 @@ func (s Secret) findIn(text string) (matches []SecretMatch) {
 // MaskKnown replaces the registered secrets in text with [Masked]. It is for text that is sent to a model,
 // which has to see a repository's own example keys in order to edit them.
 func MaskKnown(text string) string {
-	matches := FindKnown(text)
-	if len(matches) == 0 {
-		return text
-	}
 	var out strings.Builder
 	done := 0
-	for _, m := range matches {
+	for _, m := range FindKnown(text) {
 		if m.Start >= done {
 			out.WriteString(text[done:m.Start] + Masked)
 		}

@@ -4,20 +4,14 @@ package schema
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 )
 
 // minSecret is the length of the shortest secret. A shorter value would be found in ordinary text.
 const minSecret = 6
-
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // SecretWords matches the words that mark a name as a secret's in any kind of file. Each kind adds its
 // own words to this part of a regexp, and sets (?i) unless its names are in upper case.
@@ -25,12 +19,12 @@ const SecretWords = `SECRET|TOKEN|PASSW`
 
 // Names, as upperName writes them.
 var (
-	secretName = lazyRegexp(SecretWords + `|PASSPHRASE|CREDENTIAL|(?:PASS|KEYS?)(?:_|$)|(?:^|_)(?:PWD|PW|AUTH|AUTHORIZATION|SALT|PAT|DSN|COOKIE)(?:_|$)`)
+	secretName = Pattern(SecretWords + `|PASSPHRASE|CREDENTIAL|(?:PASS|KEYS?)(?:_|$)|(?:^|_)(?:PWD|PW|AUTH|AUTHORIZATION|SALT|PAT|DSN|COOKIE)(?:_|$)`)
 	// A plain name describes a setting, even if it speaks of a secret, as TOKEN_FILE does.
-	plainName = lazyRegexp(`^GIT_CONFIG_KEY_|(?:TOKENS|IZER|NAME|(?:^|_)(?:FILE|PATH|DIR|TYPE|URL|URI|ENV|ENVIRONMENT|SOCK|HOSTS?|PORT|USER|DB|DATABASE|` +
+	plainName = Pattern(`^GIT_CONFIG_KEY_|(?:TOKENS|IZER|NAME|(?:^|_)(?:FILE|PATH|DIR|TYPE|URL|URI|ENV|ENVIRONMENT|SOCK|HOSTS?|PORT|USER|DB|DATABASE|` +
 		`DOMAIN|REGION|ZONE|TZ|TIMEZONE|LANG|LOCALE|LEVEL|MODE|MODEL|METHOD|PROVIDER|DRIVER|BACKEND|MODULE|ALGORITHM|PREFIX|VERSION|EMAIL|` +
 		`TTL|TIMEOUT|EXPIRY|LENGTH|ENABLED|FORMAT|TITLE|OPTIONS|FLAGS))$`)
-	wordBreak = lazyRegexp(`([a-z0-9])([A-Z])`)
+	wordBreak = Pattern(`([a-z0-9])([A-Z])`)
 )
 
 func upperName(name string) string {
@@ -41,20 +35,20 @@ func upperName(name string) string {
 // Values.
 var (
 	// neverSecret matches a default, a placeholder, a path, or a reference to another variable.
-	neverSecret = lazyRegexp(`^(?i:password|postgres|changeme|change[-_]me|localhost|127\.0\.0\.1|disabled|required|optional|development|production|` +
+	neverSecret = Pattern(`^(?i:password|postgres|changeme|change[-_]me|localhost|127\.0\.0\.1|disabled|required|optional|development|production|` +
 		`undefined|x+|\*+|your[-_ ].*|<.*>|\[?masked\]?)$|^(?:~|\.\.?)/|^/[A-Z]?[a-z_.-]+(?:/|$)|^\$\{|^\$\(|^\$[A-Z_]+$`)
 	// ordinary matches a word, a phrase or a list, a number or a version, a host, a file or an address.
-	ordinary = lazyRegexp(`^(?:[A-Za-z][a-z]*|[A-Z]+|.*[ ,].*|v?[\d.:_-]+|[\w@/-]+(?:\.[\w-]+)*\.[a-z]{2,}(?::\d+)?|[a-z][\w-]*:\d+)$`)
-	address  = lazyRegexp(`[A-Za-z][\w+.-]*://[^\s"'<>]+`)
+	ordinary = Pattern(`^(?:[A-Za-z][a-z]*|[A-Z]+|.*[ ,].*|v?[\d.:_-]+|[\w@/-]+(?:\.[\w-]+)*\.[a-z]{2,}(?::\d+)?|[a-z][\w-]*:\d+)$`)
+	address  = Pattern(`[A-Za-z][\w+.-]*://[^\s"'<>]+`)
 	// generated matches letters and digits that alternate, as they do in a key and not in a name.
-	generated = lazyRegexp(`\d[A-Za-z]+\d+[A-Za-z]|[A-Za-z]\d+[A-Za-z]+\d`)
+	generated = Pattern(`\d[A-Za-z]+\d+[A-Za-z]|[A-Za-z]\d+[A-Za-z]+\d`)
 	// envLine matches NAME=VALUE in a .env file, commented out or not. A quoted value may span lines.
-	envLine = lazyRegexp(`(?m)^[ \t#]*(?:export[ \t]+)?([A-Za-z_][\w.-]*)[ \t]*=[ \t]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|(.*))`)
+	envLine = Pattern(`(?m)^[ \t#]*(?:export[ \t]+)?([A-Za-z_][\w.-]*)[ \t]*=[ \t]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|(.*))`)
 	// setting matches a name and its value in JSON, YAML, TOML, INI and the like.
-	setting = lazyRegexp(`([A-Za-z_][\w.-]*)["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s,;{\[]+))`)
+	setting = Pattern(`([A-Za-z_][\w.-]*)["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s,;{\[]+))`)
 	// bareKey matches a long string that ends a line, as in a key file.
-	bareKey       = lazyRegexp(`(?m)(?:^|[=:"'\s])([A-Za-z0-9+_-][A-Za-z0-9+/_-]{21,})=*["',]*\s*$`)
-	inlineComment = lazyRegexp(`(?:^|\s)#.*`)
+	bareKey       = Pattern(`(?m)(?:^|[=:"'\s])([A-Za-z0-9+_-][A-Za-z0-9+/_-]{21,})=*["',]*\s*$`)
+	inlineComment = Pattern(`(?:^|\s)#.*`)
 )
 
 // SecretsInVariable returns the secrets in a variable: its value, if its name says that it is one, and any login in it.
@@ -131,7 +125,7 @@ func readings(doubleQuoted, other string) []string {
 	return []string{doubleQuoted + other}
 }
 
-var urlPassword = lazyRegexp(`://[^/:@]*:(.+)@`)
+var urlPassword = Pattern(`://[^/:@]*:(.+)@`)
 
 // secretsInURLs returns the passwords in URLs, and the keys that webhooks and signed links carry.
 func secretsInURLs(text string) (secrets []string) {

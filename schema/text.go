@@ -1,8 +1,10 @@
 package schema
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -48,4 +50,9 @@ func Line(s string, n int) string {
 // Words returns all that a task says in prose or commands, one part to a line.
 func (s *Spec) Words() string {
 	return strings.Join(slices.Concat([]string{s.Title, s.Body, s.Exec}, s.Accept, s.Notes, s.Checks, s.Files), "\n")
+}
+
+// Pattern compiles a regexp when it is first used, since most commands never need it.
+func Pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

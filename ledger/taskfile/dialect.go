@@ -21,13 +21,13 @@ const (
 )
 
 var (
-	idPattern   = pattern(`^(?:[Tt]\d+[a-z]?|\d+(?:\.\d+)+[a-z]?|[A-Z][A-Z0-9]*-\d+)$`)
-	notAnID     = pattern(`^(?:UTF|SHA|ISO|RFC|CVE|AES|GPT|COVID)-`)
-	dependsOn   = pattern(`[(（][Dd]epends\s+on:?\s([^)）]*)[)）]`)
-	idInProse   = pattern(`\b(?:[Tt]\d+[a-z]?|\d+(?:\.\d+)+)\b(?:[-–]T\d+\b)?`)
-	obsidianID  = pattern(`🆔\x{FE0F}?\s*([\w-]+)`)
-	obsidianDep = pattern(`⛔\x{FE0F}?\s*([\w-]+(?: *,\s*[\w-]+)*)`)
-	takenBy     = pattern(`(?m)\(@([\w.-]+)\)$`)
+	idPattern   = schema.Pattern(`^(?:[Tt]\d+[a-z]?|\d+(?:\.\d+)+[a-z]?|[A-Z][A-Z0-9]*-\d+)$`)
+	notAnID     = schema.Pattern(`^(?:UTF|SHA|ISO|RFC|CVE|AES|GPT|COVID)-`)
+	dependsOn   = schema.Pattern(`[(（][Dd]epends\s+on:?\s([^)）]*)[)）]`)
+	idInProse   = schema.Pattern(`\b(?:[Tt]\d+[a-z]?|\d+(?:\.\d+)+)\b(?:[-–]T\d+\b)?`)
+	obsidianID  = schema.Pattern(`🆔\x{FE0F}?\s*([\w-]+)`)
+	obsidianDep = schema.Pattern(`⛔\x{FE0F}?\s*([\w-]+(?: *,\s*[\w-]+)*)`)
+	takenBy     = schema.Pattern(`(?m)\(@([\w.-]+)\)$`)
 )
 
 // leadID splits the id that opens a task's text from the rest.

@@ -128,9 +128,6 @@ func (u *unit) opensListing() bool { return u.kind == field && u.value == "" && 
 
 // inside returns some of an item's lines, without its indentation.
 func (d *Doc) inside(it *Item, from, to int) string {
-	if from >= to {
-		return ""
-	}
 	indent := indentOf(d.lines[it.Line-1])
 	var text strings.Builder
 	for line := range strings.Lines(d.source(from, to)) {

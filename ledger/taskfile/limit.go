@@ -18,9 +18,6 @@ const (
 // checkLimits returns the place at which a text passes a limit on what it holds, or nil.
 func checkLimits(source string) *Problem {
 	const fix = "delete finished tasks, or split it"
-	if len(source) <= maxBoxes { // each takes a byte
-		return nil
-	}
 	index, marks, boxes := 0, 0, 0
 	for line := range strings.Lines(source) {
 		n, depth, item := scanPrefix(line)

@@ -3,9 +3,7 @@ package taskfile
 // This file reads what opens a line: its indentation, its marks and its box.
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -24,11 +22,6 @@ const (
 	markParallel  = 'P' // Spec Kit's [P], where it stands in place of the box
 	markCancelled = '-'
 )
-
-// pattern compiles a regexp when it is first used, since most commands never need it.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
 
 func blank(s string) bool { return strings.TrimSpace(s) == "" }
 
@@ -90,11 +83,8 @@ func bulletOrNumber(s string) int {
 	case '-', '*', '+', '－', '＊', '＋':
 		return size
 	}
-	if r < '0' || r > '9' {
-		return 0
-	}
 	n := leading(s, digits)
-	if n > maxListDigits || n == len(s) {
+	if n == 0 || n > maxListDigits || n == len(s) {
 		return 0
 	}
 	if s[n] != '.' && s[n] != ')' {

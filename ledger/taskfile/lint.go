@@ -14,8 +14,8 @@ import (
 )
 
 var (
-	headingTask = pattern(`^#+ +\**(?:\[.?\]|T\d+\b|(?:Task|TASK|任务|タスク) ?\d)`)
-	tableTask   = pattern(`^\s*\|.*(?:\[[ xX]\]|\| *T\d+ *\|)`)
+	headingTask = schema.Pattern(`^#+ +\**(?:\[.?\]|T\d+\b|(?:Task|TASK|任务|タスク) ?\d)`)
+	tableTask   = schema.Pattern(`^\s*\|.*(?:\[[ xX]\]|\| *T\d+ *\|)`)
 )
 
 // Hidden returns the first line that looks like one of some tasks, but is hidden from
@@ -85,19 +85,16 @@ func (d *Doc) strayBox(index int) *Problem {
 	return nil
 }
 
+// useBoxes is the fix for tasks in a form that baton does not read.
+const useBoxes = `write each task as a list item with a box: "- [ ] …"`
+
 // UnsupportedFormat says so if the file keeps its tasks in a form that baton does not read.
 func (d *Doc) UnsupportedFormat() *Problem {
-	const fix = `write each task as a list item with a box: "- [ ] …"`
 	if d.reading.HasSteps() && len(d.Items) > 0 {
 		return nil
 	}
 	if others := d.tasksInOtherForms(); len(others) > len(d.Items) {
-		first := others[0]
-		if first.form == formHeadings {
-			const byHeading = "give --unit heading, for a file that has no journal yet; or " + fix
-			return problemAt(first.index, "the tasks in this file are headings, and it is read by its boxes", byHeading)
-		}
-		return problemAt(first.index, "the tasks in this file are "+first.form+", which baton does not read", fix)
+		return others[0]
 	}
 	if len(d.Items) > 0 {
 		return nil
@@ -113,21 +110,15 @@ func (d *Doc) UnsupportedFormat() *Problem {
 	}
 	for _, u := range d.units {
 		if u.kind != literal && isListItem(d.lines[u.from]) {
-			return problemAt(u.from, "the bullets in this file have no boxes, so none is a task", fix)
+			return problemAt(u.from, "the bullets in this file have no boxes, so none is a task", useBoxes)
 		}
 	}
 	return nil
 }
 
-const formHeadings = "headings"
-
-// otherForm is a line that looks like a task, and is no list item.
-type otherForm struct {
-	index int
-	form  string // in the plural
-}
-
-func (d *Doc) tasksInOtherForms() (others []otherForm) {
+// tasksInOtherForms reports each line that looks like a task, and is no list item.
+func (d *Doc) tasksInOtherForms() (others []*Problem) {
+	const byHeading = "give --unit heading, for a file that has no journal yet; or " + useBoxes
 	for _, u := range d.units {
 		if u.kind == literal || u.item != nil {
 			continue
@@ -135,9 +126,9 @@ func (d *Doc) tasksInOtherForms() (others []otherForm) {
 		for i := u.from; i < u.to; i++ {
 			switch line := d.lines[i]; {
 			case u.kind == heading && headingTask().MatchString(line):
-				others = append(others, otherForm{index: i, form: formHeadings})
+				others = append(others, problemAt(i, "the tasks in this file are headings, and it is read by its boxes", byHeading))
 			case strings.Contains(line, "|") && tableTask().MatchString(line):
-				others = append(others, otherForm{index: i, form: "table rows"})
+				others = append(others, problemAt(i, "the tasks in this file are table rows, which baton does not read", useBoxes))
 			}
 		}
 	}

@@ -27,7 +27,6 @@ func Merge(base, theirs, ours *Doc, keep func(id string) bool) (*Doc, *Problem) 
 		saved:       saved,
 		inBase:      byKey(was),
 		inOther:     byKey(other),
-		otherHas:    tasksIn(other),
 	}
 	merged := m.revise(frame)
 	merged = m.insert(merged, other)
@@ -69,12 +68,9 @@ func reordered(from, to []piece) bool {
 	return !slices.Equal(shared(from, to), shared(to, from))
 }
 
-func tasksIn(pieces []piece) map[string]bool {
-	ids := map[string]bool{}
-	for _, p := range pieces {
-		ids[p.id] = true
-	}
-	return ids
+// hasTask reports whether some pieces, by key, hold a task.
+func hasTask(pieces map[string]piece, id string) bool {
+	return pieces[pieceKey(id, headContent, 1)].opens()
 }
 
 // merger carries one side's changes into the other side, which is the frame.
@@ -82,7 +78,6 @@ type merger struct {
 	oursIsFrame     bool
 	saved           map[string]*Item // the tasks in theirs
 	inBase, inOther map[string]piece // by key
-	otherHas        map[string]bool  // tasks
 }
 
 // revise returns the frame without what the other side deleted, and with the heads that it reworded.
@@ -93,9 +88,10 @@ func (m *merger) revise(frame []piece) []piece {
 		old, known := m.inBase[p.key]
 		now, stays := m.inOther[p.key]
 		switch {
-		case p.id != "" && !m.otherHas[p.id]:
+		case p.id != "" && !hasTask(m.inOther, p.id):
 			// A task that one side deleted stays if the other changed it, unless the user deleted it.
-			if !changed[p.id] || m.deletedByUser(p.id) {
+			deletedByUser := hasTask(m.inBase, p.id) && m.saved[p.id] == nil
+			if !changed[p.id] || deletedByUser {
 				continue
 			}
 		case !known: // the frame added it
@@ -119,12 +115,6 @@ func (m *merger) changedTasks(frame []piece) map[string]bool {
 		}
 	}
 	return changed
-}
-
-// deletedByUser reports whether a task of the frame was in base, and is not in theirs.
-func (m *merger) deletedByUser(id string) bool {
-	wasThere := m.inBase[pieceKey(id, headContent, 1)].opens()
-	return wasThere && m.saved[id] == nil
 }
 
 // otherHeadWins reports whether to take the other side's words for a task's head. If both changed them, theirs win.

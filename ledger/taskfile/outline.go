@@ -234,7 +234,7 @@ func (w *walker) openHeading(h *outlineEntry, n *ast.Heading) {
 	if h.box.found() {
 		it.Mark = h.box.mark
 	}
-	w.open(it, h.index+1)
+	w.open(it)
 	w.scope.more = nil
 	w.scope.task = h
 	w.scope.item = it

@@ -14,6 +14,7 @@ import (
 	"github.com/yuin/goldmark/text"
 
 	"baton/ledger/disk"
+	"baton/schema"
 )
 
 // Problem is something wrong at a line, and how to fix it.
@@ -138,7 +139,7 @@ func (r Reading) parseLines(lines []string, encoding disk.Encoding) (*Doc, *Prob
 	return d, nil
 }
 
-var stampPattern = pattern(`^<!-- baton (\d{1,9}) ([0-9a-f]{8}) -->\s*$`)
+var stampPattern = schema.Pattern(`^<!-- baton (\d{1,9}) ([0-9a-f]{8}) -->\s*$`)
 
 // scanLines finds what needs no Markdown: a line that is too long, the closing comment, and conflict marks.
 func (d *Doc) scanLines() *Problem {

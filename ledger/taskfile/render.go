@@ -11,9 +11,6 @@ import (
 	"baton/schema"
 )
 
-// bytesPerLine is a guess, by which to size the output.
-const bytesPerLine = 80
-
 // edits are changes to a file, by the index of a line.
 type edits struct {
 	replace map[int]string   // a line with its ending, or "" to delete it
@@ -257,7 +254,6 @@ func (d *Doc) wouldRunOn(index int) bool {
 // write applies edits, and ends the file with more lines and a comment.
 func (d *Doc) write(e edits, tail []string, comment string) []byte {
 	out := output{eol: d.eol()}
-	out.Grow(d.roughSize())
 	tailAt, afterProse := d.end()
 	switch {
 	case len(tail) == 0:
@@ -285,14 +281,6 @@ func (d *Doc) write(e edits, tail []string, comment string) []byte {
 		out.addLines("", comment)
 	}
 	return d.encoding.Encode(out.Bytes())
-}
-
-func (d *Doc) roughSize() int {
-	size := bytesPerLine * len(d.lines)
-	for _, text := range d.omitted {
-		size += len(text)
-	}
-	return size
 }
 
 // end returns the line after the last unit, and whether that unit lies outside any task.

@@ -36,9 +36,6 @@ func (it *Item) Revise(old schema.Spec) (schema.Spec, []string) {
 // sameWords reports whether the item's title and body read as old's do. It takes
 // them together, since a formatter may wrap a title into the body, or join the two.
 func (it *Item) sameWords(old schema.Spec) bool {
-	if old.Title == it.Title && old.Body == it.Body {
-		return true
-	}
 	now := it.Title + "\n" + it.Body
 	if sameText(old.Title+"\n"+old.Body, now) {
 		return true

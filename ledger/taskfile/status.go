@@ -3,6 +3,7 @@ package taskfile
 // This file decides what a task's box and baton's fields under it say.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -110,10 +111,7 @@ func hashOf(t *schema.Task) string {
 	if t.State == schema.Completed && t.Landing != "" {
 		return t.Landing
 	}
-	if commit := schema.Find(t.Artifacts, schema.Commit).Hash; commit != "" {
-		return commit
-	}
-	return schema.Digest(t.Artifacts)
+	return cmp.Or(schema.Find(t.Artifacts, schema.Commit).Hash, schema.Digest(t.Artifacts))
 }
 
 // markOf returns what t's box should hold, given what it does.
@@ -155,20 +153,17 @@ func reopened(t *schema.Task) bool { return t.State == schema.Pending && t.Reaso
 // turned into notes. They are the user's words, and baton is about to write
 // those fields itself.
 func (d *Doc) StatusToNotes(b *schema.Board, stamped bool) *Doc {
-	var lines []string // copied only if one changes
+	lines := slices.Clone(d.lines)
 	for _, u := range d.units {
 		onNewTask := u.kind == status && b.Task(u.item.ID) == nil
 		if !onNewTask || !u.isUserText(stamped) {
 			continue
 		}
-		if lines == nil {
-			lines = slices.Clone(d.lines)
-		}
 		line := lines[u.from]
 		n := prefix(line)
 		lines[u.from] = line[:n] + fieldText(keyNote, line[n:])
 	}
-	if lines == nil {
+	if slices.Equal(lines, d.lines) {
 		return d
 	}
 	adopted, problem := d.reading.parseLines(lines, d.encoding)

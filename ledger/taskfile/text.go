@@ -144,12 +144,7 @@ func unescapeOpening(line string) string {
 }
 
 // unescape removes the backslashes that a formatter puts before punctuation.
-func unescape(s string) string {
-	if !strings.Contains(s, `\`) {
-		return s
-	}
-	return strings.NewReplacer(`\*`, "*", `\_`, "_", `\[`, "[", `\]`, "]").Replace(s)
-}
+var unescape = strings.NewReplacer(`\*`, "*", `\_`, "_", `\[`, "[", `\]`, "]").Replace
 
 // words splits a list of names, however it is separated or emphasised.
 func words(s string) (out []string) {

@@ -3,10 +3,13 @@ package taskfile
 // This file cuts a file into units, along the blocks that goldmark finds.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sort"
 	"strings"
+
+	"baton/schema"
 
 	"github.com/yuin/goldmark/ast"
 )
@@ -20,8 +23,8 @@ const (
 )
 
 var (
-	htmlEnd     = pattern(`(?i)</(?:pre|script|style|textarea)>|\?>|\]\]>|<![a-z].*>`)
-	legendTitle = pattern(`(?i)^[\s#*_]*(?:(?:task |status |checkbox )*(?:legend|key)|status(?:es)? (?:markers|symbols)|凡例|图例|圖例)[\s*_:：]*$`)
+	htmlEnd     = schema.Pattern(`(?i)</(?:pre|script|style|textarea)>|\?>|\]\]>|<![a-z].*>`)
+	legendTitle = schema.Pattern(`(?i)^[\s#*_]*(?:(?:task |status |checkbox )*(?:legend|key)|status(?:es)? (?:markers|symbols)|凡例|图例|圖例)[\s*_:：]*$`)
 )
 
 // walker cuts a file into units.
@@ -45,11 +48,6 @@ func nestedTooDeep(index int) *Problem {
 // buildParserInput copies the file for goldmark: loosely typed marks are tidied, and front matter,
 // Obsidian's comments and baton's own comment are blanked.
 func (w *walker) buildParserInput() *Problem {
-	size := 0
-	for _, line := range w.lines {
-		size += len(line) + 1
-	}
-	w.parserInput = make([]byte, 0, size)
 	w.starts = make([]int, len(w.lines))
 	hiddenUntil := 0
 	for i, line := range w.lines {
@@ -217,13 +215,7 @@ func (w *walker) list(list *ast.List, in *Item, depth int) {
 			return
 		}
 		it := w.openListItem(list, n, in, inLegend)
-		if it == nil {
-			w.walk(n, in, depth)
-			continue
-		}
-		it.node = n
-		w.walk(n, it, depth)
-		it.node = nil
+		w.walk(n, cmp.Or(it, in), depth)
 	}
 }
 
@@ -243,7 +235,8 @@ func (w *walker) openListItem(list *ast.List, n ast.Node, in *Item, inLegend boo
 	from, to := w.span(first)
 	n.RemoveChild(n, first)
 	u := unit{from: from, item: in, child: in != nil && list.Parent() == in.node, nested: n.HasChildren()}
-	if it := w.task(u, to, inLegend); it != nil {
+	if it := w.task(u, inLegend); it != nil {
+		it.node = n
 		it.ordered = list.IsOrdered()
 		return it
 	}
@@ -270,7 +263,7 @@ func isText(n ast.Node) bool {
 }
 
 // task opens a task at a list item's first paragraph, if it is one.
-func (w *walker) task(u unit, to int, inLegend bool) *Item {
+func (w *walker) task(u unit, inLegend bool) *Item {
 	from, parent := u.from, u.item
 	line := w.lines[from]
 	n, _, item := scanPrefix(line)
@@ -296,17 +289,17 @@ func (w *walker) task(u unit, to int, inLegend bool) *Item {
 	if len(w.outline) > 0 {
 		w.outline[len(w.outline)-1].hasBoxes = true
 	}
-	w.open(it, to)
+	w.open(it)
 	return it
 }
 
-// open adds a task whose head ends before line to.
-func (w *walker) open(it *Item, to int) {
+// open adds a task and its head.
+func (w *walker) open(it *Item) {
 	it.phase = w.phase
 	it.stage = w.scope.stageLine()
 	it.Section = w.section
 	w.Items = append(w.Items, it)
-	w.add(unit{from: it.Line - 1, to: to, kind: head, item: it})
+	w.add(unit{from: it.Line - 1, kind: head, item: it})
 }
 
 // bullet adds u, a list item's first paragraph, which ends before line to and may be a field.
