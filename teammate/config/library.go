@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"baton/ledger/disk"
 	"baton/schema"
 	"baton/teammate/trust"
 )
@@ -31,6 +32,17 @@ type Library struct {
 
 // RoleNames lists the roles in order.
 func (l *Library) RoleNames() []string { return slices.Sorted(maps.Keys(l.Roles)) }
+
+// Checks lists the checks of the rules and the skills, in no set order.
+func (l *Library) Checks() (checks []string) {
+	for _, rule := range l.Rules {
+		checks = append(checks, rule.Checks...)
+	}
+	for _, skill := range l.Skills {
+		checks = append(checks, skill.Checks...)
+	}
+	return checks
+}
 
 var builtinRoles = sync.OnceValue(func() *Library {
 	l := &Library{Roles: map[string]schema.Role{}}
@@ -88,7 +100,7 @@ func (l *Library) readAll(fsys fs.FS, glob string, read func(*reader, document))
 			continue
 		}
 		r := &reader{file: file, lenient: strings.HasPrefix(file, ".claude/")}
-		if doc, ok := r.markdown(fsys); ok {
+		if doc, ok := r.document(disk.ReadFS(fsys, file, disk.MaxSettings)); ok {
 			read(r, doc)
 		}
 		l.Findings = append(l.Findings, r.findings...)

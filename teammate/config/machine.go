@@ -26,14 +26,6 @@ func CheckMachine(name string) error {
 	return schema.Refuse(schema.BadInput, machineRemedy, "%q cannot be a machine's name", name)
 }
 
-func validateCheckers(r *reader, machines []string) {
-	for _, name := range machines {
-		if CheckMachine(name) != nil {
-			r.fail(r.lines["checkers"], machineRemedy, "%q cannot be a machine's name", name)
-		}
-	}
-}
-
 // MemberOn returns the name of a machine's nth teammate in a role.
 func MemberOn(machine, role string, n int) string {
 	return role + "-" + strconv.Itoa(n) + machineMark + machine

@@ -57,8 +57,7 @@ func (p Price) complete() bool { return p.Input != nil && p.Output != nil }
 func (p Price) cost(u schema.Usage) float64 {
 	const million = 1e6
 	charge := func(tokens int, rates ...*Dollars) float64 {
-		first := slices.IndexFunc(rates, func(rate *Dollars) bool { return rate != nil })
-		return float64(tokens) * float64(*rates[first]) / million
+		return float64(tokens) * float64(*cmp.Or(rates...)) / million
 	}
 	return charge(u.Input, p.Input) + charge(u.Output, p.Output) +
 		charge(u.Cached, p.Cached, p.CacheRead, p.Input) + charge(u.CacheWrite, p.CacheWrite, p.Input)

@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -65,11 +64,6 @@ func (r *reader) text(raw []byte, err error) (string, bool) {
 type document struct {
 	front string // its front matter, after as many empty lines as keep its line numbers; "" if it has none
 	body  string
-}
-
-// markdown reads the file from fsys, and reports whether it could.
-func (r *reader) markdown(fsys fs.FS) (document, bool) {
-	return r.document(disk.ReadFS(fsys, r.file, disk.MaxSettings))
 }
 
 // document turns the result of reading the file into a document, and reports whether it could.

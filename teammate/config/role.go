@@ -40,8 +40,11 @@ func (l *Library) readRole(r *reader, doc document, servers map[string]Server) s
 	}
 	name := strings.ToLower(cmp.Or(f.Name, stem(r.file)))
 
-	// Now that the name is known, read the file again, over what the role inherits.
-	base := l.inherited(name)
+	// Now that the name is known, read the file again, over the role that it overrides, or else a coder's tools.
+	base, overrides := l.Roles[name]
+	if !overrides {
+		base.Tools = l.Roles[schema.Coder].Tools
+	}
 	f = roleFile{
 		Description: base.Description,
 		Tools:       base.Tools,
@@ -69,14 +72,6 @@ func (l *Library) readRole(r *reader, doc document, servers map[string]Server) s
 	l.validateRole(r, role, servers)
 	l.Roles[name] = role
 	return name
-}
-
-// inherited returns what a role's file may leave out: the role that it overrides, or else a coder's tools.
-func (l *Library) inherited(name string) schema.Role {
-	if overridden, ok := l.Roles[name]; ok {
-		return overridden
-	}
-	return schema.Role{Tools: l.Roles[schema.Coder].Tools}
 }
 
 func (l *Library) validateRole(r *reader, role schema.Role, servers map[string]Server) {

@@ -72,15 +72,7 @@ func (s *Settings) Usable() (*Library, error) {
 }
 
 // HasChecks reports whether the team, a rule or a skill has a check, which may run for a task that has none.
-func (t *Team) HasChecks() bool {
-	lib := t.Library()
-	for _, skill := range lib.Skills {
-		if len(skill.Checks) > 0 {
-			return true
-		}
-	}
-	return len(t.Checks) > 0 || slices.ContainsFunc(lib.Rules, func(r Rule) bool { return len(r.Checks) > 0 })
-}
+func (t *Team) HasChecks() bool { return len(t.Checks) > 0 || len(t.Library().Checks()) > 0 }
 
 // RoleOf returns a member's role: the roster's, else the one that a name such
 // as tester-2 or tester-2@MACHINE declares, else none.

@@ -7,12 +7,15 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"baton/ledger/disk"
 	"baton/schema"
+	"baton/teammate/sandbox"
 )
 
 const (
@@ -68,6 +71,24 @@ type Host struct {
 	API    string `yaml:"api" oneof:"ollama openai responses anthropic"`
 	KeyEnv string `yaml:"key_env"`
 	Slots  int    `yaml:"slots"`
+}
+
+// Allow is what commands may use besides the defaults, and the private hosts that fetch may reach.
+type Allow struct {
+	Write   []string `yaml:"write"`
+	Read    []string `yaml:"read"`
+	Env     []string `yaml:"env"`
+	Network []string `yaml:"network"`
+	Fetch   []string `yaml:"fetch"`
+}
+
+// Policy returns what the settings say about the sandbox.
+func (t *Team) Policy() sandbox.Policy {
+	p := sandbox.Policy{Off: t.Sandbox == SandboxOff, Read: t.Allow.Read, Write: t.Allow.Write, Env: t.Allow.Env, Network: t.Allow.Network}
+	for _, name := range slices.Sorted(maps.Keys(t.MCP)) {
+		p.Programs = append(p.Programs, t.MCP[name].Run)
+	}
+	return p
 }
 
 // Check is a command that must pass. It may be written as the command alone.
@@ -155,18 +176,6 @@ type Limits struct {
 }
 
 func defaults(root string) *Team {
-	return &Team{
-		root:    root,
-		Land:    "commit",
-		Settle:  2 * time.Second,
-		Lease:   30 * time.Minute,
-		Sandbox: SandboxAuto,
-		Listen:  "127.0.0.1:8377",
-		Limits:  defaultLimits(),
-	}
-}
-
-func defaultLimits() Limits {
 	var l Limits
 	l.Task.Attempts = 3
 	l.Task.Turns = 40
@@ -184,7 +193,15 @@ func defaultLimits() Limits {
 	l.Flow.Tasks = 128
 	l.Flow.Parallel = 32
 	l.Flow.Steps = 1_000_000
-	return l
+	return &Team{
+		root:    root,
+		Land:    "commit",
+		Settle:  2 * time.Second,
+		Lease:   30 * time.Minute,
+		Sandbox: SandboxAuto,
+		Listen:  "127.0.0.1:8377",
+		Limits:  l,
+	}
 }
 
 // Load reads team.yaml under root. The team is usable even with findings.
@@ -204,7 +221,6 @@ func parse(root string, raw []byte, readErr error) (*Team, []schema.Finding) {
 	text, ok := r.text(raw, readErr)
 	if ok && r.decode(text, t) {
 		t.validate(r)
-		t.validateAllow(r)
 	}
 	return t, r.findings
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"baton/teammate/sandbox"
+
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/robfig/cron/v3"
 )
@@ -25,7 +27,11 @@ func (t *Team) validate(r *reader) {
 	if slices.ContainsFunc(t.Checks, Check.empty) {
 		r.fail(r.lines["checks"], "give its command", "a check is empty")
 	}
-	validateCheckers(r, t.Checkers)
+	for _, name := range t.Checkers {
+		if CheckMachine(name) != nil {
+			r.fail(r.lines["checkers"], machineRemedy, "%q cannot be a machine's name", name)
+		}
+	}
 	t.Commit.validate(r)
 	validateGlobs(r, "tests", t.Tests)
 	validateGlobs(r, "harness", t.Harness)
@@ -34,6 +40,10 @@ func (t *Team) validate(r *reader) {
 	validateRoster(r, t.Roster(0))
 	for _, trigger := range t.Triggers {
 		trigger.validate(r)
+	}
+	t.Allow.validate(r, r.lines["allow"])
+	for _, m := range t.Teammates {
+		m.Allow.validate(r, m.Line)
 	}
 }
 
@@ -71,10 +81,7 @@ func validateHosts(r *reader, line int, hosts []Host) {
 
 func isWebURL(address string) bool {
 	u, err := url.Parse(address)
-	if err != nil {
-		return false
-	}
-	return u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
 func validateCounts(r *reader, entries []Teammate) {
@@ -130,3 +137,11 @@ func (t Trigger) Schedule() (cron.Schedule, error) {
 
 // exactlyOne reports whether one of two settings is given, and the other is not.
 func exactlyOne(a, b string) bool { return (a == "") != (b == "") }
+
+func (a Allow) validate(r *reader, line int) {
+	for _, host := range a.Network {
+		if err := sandbox.CheckHost(host); err != nil {
+			r.fail(line, `write it as api.example.com, "*.example.com" or "localhost:5432"`, "in allow.network, %v", err)
+		}
+	}
+}

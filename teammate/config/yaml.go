@@ -21,7 +21,9 @@ const nullTag = "!!null"
 func (r *reader) decode(text string, into any) bool {
 	if root := r.parse(text); root != nil {
 		r.lines = map[string]int{}
-		r.root(root, reflect.ValueOf(into).Elem())
+		if root.Tag != nullTag && !r.refuseLookalike(root) {
+			r.mapping(root, reflect.ValueOf(into).Elem(), "the file") // unlike a setting, a file cannot be a single value
+		}
 	}
 	return len(r.findings) == 0
 }
@@ -60,13 +62,6 @@ func splitSyntaxError(err error) (line int, what string) {
 	}
 	line, _ = strconv.Atoi(digits)
 	return line, rest
-}
-
-// root decodes a whole file into the struct v. Unlike [reader.value], it accepts only a mapping.
-func (r *reader) root(n *yaml.Node, v reflect.Value) {
-	if n.Tag != nullTag && !r.refuseLookalike(n) {
-		r.mapping(n, v, "the file")
-	}
 }
 
 // value decodes the setting called name from n into v. A single value stands

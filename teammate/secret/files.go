@@ -13,10 +13,9 @@ import (
 	"strings"
 
 	"baton/ledger/disk"
+	"baton/ledger/git"
 	"baton/schema"
 	"baton/teammate/workspace"
-
-	"baton/ledger/git"
 )
 
 const (
@@ -36,27 +35,22 @@ func (s *scanner) glob(pattern string) []string {
 	return names
 }
 
-// stampOf returns a text that changes when a file does, or "" if it is not a regular file.
-func (s *scanner) stampOf(name string) (stamp string, size int64) {
-	info, err := os.Stat(s.path(name))
-	if err != nil || !info.Mode().IsRegular() {
-		return "", 0
-	}
-	return fmt.Sprintln(name, info.Size(), info.ModTime().UnixNano()), info.Size()
-}
-
 // search adds a file's secrets, unless the file is as it was when it was last searched.
 func (s *scanner) search(ctx context.Context, name string) {
 	find, limit := schema.SecretsInFile, int64(maxCopySize)
 	if isEnvFile(name) || path.Ext(name) == ".env" {
 		find, limit = schema.SecretsInEnvFile, maxEnvSize
 	}
-	stamp, size := s.stampOf(name)
+	stamp := "" // unless it is a regular file
+	info, err := os.Stat(s.path(name))
+	if err == nil && info.Mode().IsRegular() {
+		stamp = fmt.Sprintln(name, info.Size(), info.ModTime().UnixNano())
+	}
 	if stamp == s.stamps[name] {
 		return
 	}
 	s.stamps[name] = stamp
-	if stamp != "" && size <= limit {
+	if stamp != "" && info.Size() <= limit {
 		s.add(ctx, name, find(s.read(name)))
 	}
 }

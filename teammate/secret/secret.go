@@ -78,18 +78,12 @@ func (s *scanner) scan(ctx context.Context) {
 	for _, name := range slices.Concat(s.envFiles(ctx), s.copiedFiles()) {
 		s.search(ctx, name)
 	}
-	for _, variable := range withheld(s.team) {
+	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
-		s.add(ctx, "$"+name, schema.SecretsInVariable(name, value))
+		if !slices.Contains(s.team.Allow.Env, name) { // commands do not get it
+			s.add(ctx, "$"+name, schema.SecretsInVariable(name, value))
+		}
 	}
-}
-
-// withheld returns NAME=value for each of the user's variables that commands do not get.
-func withheld(team *config.Settings) []string {
-	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(team.Allow.Env, name)
-	})
 }
 
 func (s *scanner) add(ctx context.Context, source string, values []string) {

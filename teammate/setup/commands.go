@@ -5,13 +5,13 @@ package setup
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"baton/ledger/disk"
 	"baton/ledger/git"
 	"baton/schema"
 	"baton/teammate/check"
@@ -148,9 +148,8 @@ func (r *rehearsal) missingFiles(ctx context.Context, output string) (causes []s
 }
 
 func (r *rehearsal) remedyFor(name string, ignored bool) string {
-	info, err := os.Stat(filepath.Join(r.service.Ledger.Root, name))
 	switch {
-	case err == nil && info.IsDir() && ignored:
+	case ignored && disk.IsDir(filepath.Join(r.service.Ledger.Root, name)):
 		return "have `setup:` make it, or put `copy: [" + name + "]` in team.yaml"
 	case ignored:
 		return "put `copy: [" + name + "]` in team.yaml"

@@ -39,19 +39,17 @@ func rustRecipe(p project) recipe {
 	return recipe{setup: []string{"cargo fetch"}, checks: []string{test}}
 }
 
-func jvmRecipe(p project) recipe {
-	var test string
-	var setup []string // a wrapper downloads its tool, from a host that is not a registry
+func jvmRecipe(p project) (r recipe) {
 	switch {
 	case p.has("gradlew"):
-		setup = []string{p.script("gradlew") + " --version"}
-		test = p.script("gradlew") + " test"
+		r.setup = []string{p.script("gradlew") + " --version"} // a wrapper downloads its tool, from a host that is not a registry
+		r.checks = []string{p.script("gradlew") + " test"}
 	case p.has("mvnw"):
-		test = p.script("mvnw") + " -B -q test"
+		r.checks = []string{p.script("mvnw") + " -B -q test"}
 	case p.has("pom.xml"):
-		test = "mvn -B -q test"
+		r.checks = []string{"mvn -B -q test"}
 	default:
-		test = "gradle test"
+		r.checks = []string{"gradle test"}
 	}
-	return recipe{setup: setup, checks: []string{test}}
+	return r
 }

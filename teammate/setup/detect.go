@@ -26,13 +26,11 @@ type recipe struct {
 	more          []string // other settings, each as YAML
 }
 
-// An ecosystem is a language whose projects are recognized by their manifests.
-type ecosystem struct {
+// ecosystems are the languages whose projects are recognized by their manifests.
+var ecosystems = []struct {
 	manifests string
 	recipe    func(project) recipe
-}
-
-var ecosystems = []ecosystem{
+}{
 	{"go.work go.mod", goRecipe},
 	{"package.json", nodeRecipe},
 	{"pyproject.toml uv.lock poetry.lock setup.py setup.cfg requirements.txt requirements-dev.txt pytest.ini", pythonRecipe},
@@ -212,13 +210,8 @@ func (r recipe) yaml() string {
 	if len(r.setup) == 0 {
 		text += "# setup: npm ci           # prepares each worktree\n"
 	} else {
-		text += "# Prepares each worktree, and runs again when a manifest or a lock file changes.\nsetup: " + scalar(strings.Join(r.setup, " && "))
+		line, _ := yaml.Marshal(strings.Join(r.setup, " && ")) // a string always encodes, with quotes only if it needs them
+		text += "# Prepares each worktree, and runs again when a manifest or a lock file changes.\nsetup: " + string(line)
 	}
 	return text + strings.Join(r.more, "")
-}
-
-// scalar returns a line of YAML for a text, with quotes only if it needs them.
-func scalar(text string) string {
-	line, _ := yaml.Marshal(text) // a string always encodes
-	return string(line)
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"baton/ledger"
 	"baton/ledger/disk"
 	"baton/ledger/git"
 	"baton/schema"
@@ -48,22 +47,18 @@ func DryRun(ctx context.Context, s *tasks.Service, user teammate.Actor, o superv
 	if err != nil {
 		return Outline{}, err
 	}
+	order := launch.View.OrderRead()
+	if o.Order != "" {
+		order = launch.View.WithUnitRead(o.Order)
+	}
 	target, err := s.Target(ctx, o.Into)
 	return Outline{
 		Branch:   target.Branch,
 		Team:     describeTeam(launch.Roster, launch.View.Board),
-		Order:    orderRead(launch.View, o.Order),
+		Order:    order,
 		Commands: teamCommands(ctx, s.Ledger.Repo, s.Team, launch.Roster.Library),
 		Steps:    simulate(launch.View.Board),
 	}, err
-}
-
-// orderRead says how the file was read, given the order that the user asked for, if any.
-func orderRead(view *ledger.View, asked string) string {
-	if asked != "" {
-		return view.WithUnitRead(asked)
-	}
-	return view.OrderRead()
 }
 
 func describeTeam(roster supervisor.Roster, b *schema.Board) (lines []string) {

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -80,11 +81,12 @@ func nodeRecipe(p project) (r recipe) {
 
 // test returns the command that runs the tests once, or "".
 func (m manager) test(p project, pkg packageFile, workspace bool) string {
+	hasTests := func(member string) bool { return p.packageFile(member).hasTests() }
 	var test string
 	switch {
 	case pkg.hasTests():
 		test = m.once(pkg.Scripts["test"])
-	case workspace && membersHaveTests(p):
+	case workspace && slices.ContainsFunc(p.matching("*/**/package.json"), hasTests):
 		test = m.testAll
 	default:
 		return ""
@@ -95,15 +97,6 @@ func (m manager) test(p project, pkg packageFile, workspace bool) string {
 		return m.name + " run build && " + test
 	}
 	return test
-}
-
-func membersHaveTests(p project) bool {
-	for _, name := range p.matching("*/**/package.json") {
-		if p.packageFile(name).hasTests() {
-			return true
-		}
-	}
-	return false
 }
 
 // once returns the command that runs a test script, and keeps it from watching for changes.

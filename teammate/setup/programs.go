@@ -33,15 +33,7 @@ func (d *doctor) findProgram(ctx context.Context, command string) bool {
 
 // otherChecks looks for the programs of the checks that may rightly fail today: those of open tasks, rules and skills.
 func (d *doctor) otherChecks(ctx context.Context) {
-	team := d.service.Team
-	lib := team.Library()
-	var checks []string
-	for _, rule := range lib.Rules {
-		checks = append(checks, rule.Checks...)
-	}
-	for _, skill := range lib.Skills {
-		checks = append(checks, skill.Checks...)
-	}
+	checks := d.service.Team.Library().Checks()
 	if view, err := d.service.Ledger.Read(ctx); err == nil { // an error already has a diagnosis
 		for _, t := range view.Unfinished() {
 			checks = append(checks, t.Checks...)

@@ -32,17 +32,12 @@ func guard(host string, addr netip.AddrPort, allow []string) error {
 	}
 	hostPort := net.JoinHostPort(host, fmt.Sprint(addr.Port()))
 	for _, entry := range allow {
-		byAddress := entry == ip.String() || within(ip, entry)
+		prefix, err := netip.ParsePrefix(entry)
+		byAddress := entry == ip.String() || err == nil && prefix.Contains(ip)
 		byName := strings.EqualFold(entry, host) || strings.EqualFold(entry, hostPort)
 		if byAddress || byName {
 			return nil
 		}
 	}
 	return fmt.Errorf("%s is a loopback or private address; the user can allow it under allow.fetch in team.yaml", ip)
-}
-
-// within reports whether cidr is a range that holds ip.
-func within(ip netip.Addr, cidr string) bool {
-	prefix, err := netip.ParsePrefix(cidr)
-	return err == nil && prefix.Contains(ip)
 }

@@ -78,12 +78,14 @@ func holdsSecrets(file string) bool {
 
 // A classifier finds the by-products among new files.
 type classifier struct {
-	made    map[string]ExclusionKind // the directories that hold a marker file
-	tracked func(dir string) bool    // whether the project keeps such a directory in git
+	made  map[string]ExclusionKind           // the directories that hold a marker file
+	list  func(dir string) ([]string, error) // the tracked files in a directory
+	known map[string]bool                    // the answers of tracked
+	err   error                              // of the first lookup that failed
 }
 
-func newClassifier(untracked []string, tracked func(dir string) bool) classifier {
-	s := classifier{made: map[string]ExclusionKind{}, tracked: tracked}
+func newClassifier(untracked []string, list func(dir string) ([]string, error)) *classifier {
+	s := &classifier{made: map[string]ExclusionKind{}, list: list, known: map[string]bool{}}
 	for _, file := range untracked {
 		for sign, kind := range markerFiles {
 			if dir, ok := strings.CutSuffix(file, "/"+sign); ok && s.made[dir+"/"] == "" {
@@ -95,7 +97,7 @@ func newClassifier(untracked []string, tracked func(dir string) bool) classifier
 }
 
 // classify returns the by-product that a new file belongs to, if it does. A cache has no kind.
-func (s classifier) classify(file string) (_ Exclusion, byProduct bool) {
+func (s *classifier) classify(file string) (_ Exclusion, byProduct bool) {
 	for i, r := range file {
 		if r != '/' {
 			continue
@@ -114,21 +116,12 @@ func (s classifier) classify(file string) (_ Exclusion, byProduct bool) {
 	return Exclusion{Path: file, Kind: Secrets}, holdsSecrets(file)
 }
 
-// trackedDirs finds which directories have tracked files, and looks up each directory once.
-type trackedDirs struct {
-	list  func(dir string) ([]string, error)
-	known map[string]bool
-	err   error // of the first lookup that failed
-}
-
-func (d *trackedDirs) has(dir string) bool {
-	if d.known == nil {
-		d.known = map[string]bool{}
+// tracked reports whether the project keeps a directory in git. It looks up each directory once.
+func (s *classifier) tracked(dir string) bool {
+	if _, asked := s.known[dir]; !asked {
+		files, err := s.list(dir)
+		s.known[dir] = len(files) > 0
+		s.err = cmp.Or(s.err, err)
 	}
-	if _, asked := d.known[dir]; !asked {
-		files, err := d.list(dir)
-		d.known[dir] = len(files) > 0
-		d.err = cmp.Or(d.err, err)
-	}
-	return d.known[dir]
+	return s.known[dir]
 }

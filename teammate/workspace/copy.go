@@ -25,10 +25,7 @@ func MatchCopyGlobs(checkout string, globs []string) (names []string) {
 	return slices.DeleteFunc(names, func(name string) bool { return name == ".git" })
 }
 
-func (p *preparation) removeCopies() error {
-	if len(p.Copied) == 0 {
-		return nil
-	}
+func (p *preparation) removeCopies(context.Context) error {
 	root, err := os.OpenRoot(p.Root)
 	if err != nil {
 		return err
@@ -94,20 +91,16 @@ func (c copier) copyUntracked(top string) (copied []string, err error) {
 		}
 		if enclosing(copied, name) == "" {
 			copied = append(copied, name)
-			if err := c.clear(name); err != nil {
+			if err := c.root.RemoveAll(name); err != nil {
+				return err
+			}
+			if err := c.root.MkdirAll(path.Dir(name), 0o755); err != nil {
 				return err
 			}
 		}
 		return c.copyEntry(name, e)
 	})
 	return copied, err
-}
-
-func (c copier) clear(name string) error {
-	if err := c.root.RemoveAll(name); err != nil {
-		return err
-	}
-	return c.root.MkdirAll(path.Dir(name), 0o755)
 }
 
 func (c copier) copyEntry(name string, e fs.DirEntry) error {

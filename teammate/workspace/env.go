@@ -125,31 +125,19 @@ func importedFrom(site string) (dirs []string) {
 		}
 		data, _ := os.ReadFile(filepath.Join(site, e.Name())) // likewise
 		if finder {
-			dirs = append(dirs, mapped(string(data))...)
+			for _, match := range regexp.MustCompile(`'\w+': '(/[^']+)'`).FindAllStringSubmatch(string(data), -1) {
+				dirs = append(dirs, filepath.Dir(match[1])) // setuptools maps each package to its own directory
+			}
 			continue
 		}
 		for line := range strings.Lines(string(data)) {
-			dirs = append(dirs, fromSite(site, strings.TrimSpace(line))...)
+			line = strings.TrimSpace(line)
+			if filepath.IsAbs(line) {
+				dirs = append(dirs, line)
+			} else if strings.HasPrefix(line, "..") {
+				dirs = append(dirs, filepath.Join(site, line))
+			}
 		}
-	}
-	return dirs
-}
-
-// fromSite returns the directory that a line of a path file names, if it names one.
-func fromSite(site, line string) []string {
-	switch {
-	case filepath.IsAbs(line):
-		return []string{line}
-	case strings.HasPrefix(line, ".."):
-		return []string{filepath.Join(site, line)}
-	}
-	return nil
-}
-
-// mapped lists the directories that hold the packages of one of setuptools' finders.
-func mapped(finder string) (dirs []string) {
-	for _, match := range regexp.MustCompile(`'\w+': '(/[^']+)'`).FindAllStringSubmatch(finder, -1) {
-		dirs = append(dirs, filepath.Dir(match[1]))
 	}
 	return dirs
 }

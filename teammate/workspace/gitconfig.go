@@ -25,16 +25,11 @@ var sharedSettings = strings.Fields(`filter diff merge apply i18n hook hooks sec
 
 var quoteSetting = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
 
-// userSettings is what a worktree's repository copies from the user's.
-type userSettings struct {
-	config  string // in the form of .git/config
-	ignored string // the user's own ignore rules
-}
-
-func readUserSettings(ctx context.Context, repo *git.Repo) (s userSettings, _ error) {
+// readUserSettings returns what a worktree's repository copies from the user's: text for .git/config, and their own ignore rules.
+func readUserSettings(ctx context.Context, repo *git.Repo) (shared, ignoreRules string, _ error) {
 	settings, err := repo.Settings(ctx)
 	if err != nil {
-		return s, fmt.Errorf("reading your git settings: %w", err)
+		return "", "", fmt.Errorf("reading your git settings: %w", err)
 	}
 	home, _ := os.UserHomeDir() // with none, there are no such rules
 	ignoreFile := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore")
@@ -56,7 +51,7 @@ func readUserSettings(ctx context.Context, repo *git.Repo) (s userSettings, _ er
 	}
 	config.WriteString(submoduleURLs(ctx, repo, settings))
 	ignored, _ := os.ReadFile(ignoreFile) // most users have none
-	return userSettings{config: config.String(), ignored: string(ignored) + "\n"}, nil
+	return config.String(), string(ignored) + "\n", nil
 }
 
 // submoduleURLs resolves the relative URLs in .gitmodules, which git could not without a remote. It returns them as settings.
@@ -119,9 +114,6 @@ func objectDirs(dir string, depth int) []string {
 
 func (m Manager) submoduleObjects(under string) (dirs []string) {
 	modules, _ := os.ReadFile(filepath.Join(m.repo.Root, under, modulesFile)) // most have none
-	if len(modules) == 0 {
-		return nil
-	}
 	for _, match := range regexp.MustCompile(`(?m)^\s*path\s*=\s*"?([^"\r\n]+)`).FindAllStringSubmatch(string(modules), -1) {
 		path := filepath.Join(under, strings.TrimSpace(match[1]))
 		if !filepath.IsLocal(path) || len(path) <= len(under) || path == "." {

@@ -84,15 +84,15 @@ func sharedClone(ctx context.Context, source *git.Repo, root, commit, member str
 	if len(commit) == 64 {
 		format = "sha256"
 	}
-	user, err := readUserSettings(ctx, source)
+	settings, ignoreRules, err := readUserSettings(ctx, source)
 	if err != nil {
 		return "", err
 	}
 	files := map[string]string{
 		"HEAD":                    commit + "\n",
-		"config":                  fmt.Sprintf(ownSettings, format, user.config, member, strings.ReplaceAll(member, "@", ".")),
+		"config":                  fmt.Sprintf(ownSettings, format, settings, member, strings.ReplaceAll(member, "@", ".")),
 		"packed-refs":             packedRefs.String(),
-		"info/exclude":            user.ignored,
+		"info/exclude":            ignoreRules,
 		"objects/info/alternates": filepath.Join(source.Common, "objects") + "\n",
 	}
 	for _, name := range []string{"shallow", "info/exclude", "info/attributes"} {
@@ -118,11 +118,8 @@ func sharedClone(ctx context.Context, source *git.Repo, root, commit, member str
 func copyHooks(hooks fs.FS, to string) error {
 	entries, _ := fs.ReadDir(hooks, ".") // there may be none
 	for _, e := range entries {
-		if strings.HasSuffix(e.Name(), ".sample") {
-			continue
-		}
 		info, err := fs.Stat(hooks, e.Name())
-		if err != nil || info.IsDir() {
+		if err != nil || info.IsDir() || strings.HasSuffix(e.Name(), ".sample") {
 			continue
 		}
 		data, err := fs.ReadFile(hooks, e.Name())

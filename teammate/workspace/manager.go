@@ -9,6 +9,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -109,7 +110,8 @@ func (m Manager) Find(name string) *Tree {
 
 func (m Manager) open(name string) *Tree {
 	t := &Tree{Name: name, manager: m}
-	if !t.load() || !m.owns(filepath.Dir(t.Root)) {
+	data, err := os.ReadFile(t.recordPath())
+	if err != nil || json.Unmarshal(data, &t.record) != nil || t.Root == "" || !m.owns(filepath.Dir(t.Root)) {
 		return nil
 	}
 	return t
@@ -134,16 +136,14 @@ func (m Manager) mark(dir string) error {
 
 // ensure returns the worktree of that name, linked or not as the order says. If there is none, it creates an empty one.
 func (m Manager) ensure(ctx context.Context, name string, order Order) (*Tree, error) {
-	old := m.Find(name)
-	if old == nil {
-		return m.create(ctx, name, order)
-	}
-	unlisted := old.Linked && old.link() == nil // as when its creation was interrupted
-	if !old.Gone() && !unlisted && old.Linked == order.Linked && filepath.Dir(old.Root) == m.Dir {
-		return old, nil
-	}
-	if err := m.Remove(old); err != nil {
-		return nil, err
+	if old := m.Find(name); old != nil {
+		unlisted := old.Linked && old.link() == nil // as when its creation was interrupted
+		if !old.Gone() && !unlisted && old.Linked == order.Linked && filepath.Dir(old.Root) == m.Dir {
+			return old, nil
+		}
+		if err := m.Remove(old); err != nil {
+			return nil, err
+		}
 	}
 	return m.create(ctx, name, order)
 }

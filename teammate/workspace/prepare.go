@@ -3,6 +3,7 @@ package workspace
 // This file prepares a worktree for a task or a check.
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"time"
@@ -41,9 +42,7 @@ type preparation struct {
 // returned with the error. Any other failure is the machine's. If ctx ends, the error is ctx's;
 // the worktree then belongs to no task, and the next call prepares it again.
 func (m Manager) Prepare(ctx context.Context, name string, order Order, config SetupConfig) (*Tree, error) {
-	if order.Files == "" {
-		order.Files = order.Commit
-	}
+	order.Files = cmp.Or(order.Files, order.Commit)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -103,8 +102,7 @@ func (p *preparation) writeFiles(ctx context.Context) error {
 			return err
 		}
 	}
-	removeCopies := func(context.Context) error { return p.removeCopies() }
-	steps := []func(context.Context) error{p.compareWithBranch, removeCopies, p.checkOut, p.prepareGit, p.checkOutSubmodules, p.copyFiles}
+	steps := []func(context.Context) error{p.compareWithBranch, p.removeCopies, p.checkOut, p.prepareGit, p.checkOutSubmodules, p.copyFiles}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err

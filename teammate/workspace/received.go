@@ -73,11 +73,12 @@ func (m Manager) findExcluded(ctx context.Context, base string, deltas []git.Del
 	}
 	var found scan
 	blank := &Tree{manager: m} // nothing was copied into it, and no setup has run
-	tracked := &trackedDirs{list: func(dir string) ([]string, error) { return m.repo.Paths(ctx, base, dir) }}
-	for _, work := range blank.separateWork(added, nil, asked, tracked.has, &found) {
-		delete(back, work)
+	tracked := func(dir string) ([]string, error) { return m.repo.Paths(ctx, base, dir) }
+	work, err := blank.separateWork(added, nil, asked, tracked, &found)
+	for _, file := range work {
+		delete(back, file)
 	}
-	return back, append(strays, found.strays...), cmp.Or(tracked.err, ctx.Err()) // hasCommit is false once ctx has ended
+	return back, append(strays, found.strays...), cmp.Or(err, ctx.Err()) // hasCommit is false once ctx has ended
 }
 
 // hasCommit reports whether the user's clone of a submodule has a commit.

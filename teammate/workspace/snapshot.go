@@ -113,15 +113,14 @@ type status struct {
 func statusOf(ctx context.Context, repo *git.Repo) (s status, err error) {
 	entries, err := repo.Status(ctx, git.MovedSubmodules)
 	for _, entry := range entries {
-		path := entry.Path
 		switch entry.Code {
 		case ' ':
 		case '?':
-			s.untracked = append(s.untracked, path)
+			s.untracked = append(s.untracked, entry.Path)
 		case '!':
-			s.ignored = append(s.ignored, path)
+			s.ignored = append(s.ignored, entry.Path)
 		default:
-			s.changed = append(s.changed, path)
+			s.changed = append(s.changed, entry.Path)
 		}
 	}
 	return s, err
@@ -175,10 +174,10 @@ func (t *Tree) stageWork(ctx context.Context, repo *git.Repo, changed, untracked
 		return err
 	}
 	prepared := repo.WithWorktree(t.Root, t.index())
-	tracked := &trackedDirs{list: func(dir string) ([]string, error) { return prepared.Files(ctx, git.Tracked, dir) }}
-	added := t.separateWork(untracked, forced, asked, tracked.has, found)
-	if tracked.err != nil {
-		return tracked.err
+	tracked := func(dir string) ([]string, error) { return prepared.Files(ctx, git.Tracked, dir) }
+	added, err := t.separateWork(untracked, forced, asked, tracked, found)
+	if err != nil {
+		return err
 	}
 	if err := repo.Add(ctx, slices.DeleteFunc(slices.Concat(changed, added), found.isUnpublished)); err != nil {
 		return err
@@ -257,7 +256,7 @@ func (t *Tree) ignoreOverrides(ctx context.Context, repo *git.Repo, ignored []st
 
 // separateWork returns the new files that are work, and adds the rest to what was found.
 // A file that the author has forced into git is the author's, whoever made it.
-func (t *Tree) separateWork(untracked, forced, asked []string, tracked func(dir string) bool, found *scan) (work []string) {
+func (t *Tree) separateWork(untracked, forced, asked []string, tracked func(dir string) ([]string, error), found *scan) (work []string, _ error) {
 	files := slices.Concat(untracked, forced)
 	classifier := newClassifier(files, tracked)
 	seen := map[string]bool{}
@@ -282,7 +281,7 @@ func (t *Tree) separateWork(untracked, forced, asked []string, tracked func(dir 
 		}
 		seen[stray.Path] = true
 	}
-	return work
+	return work, classifier.err
 }
 
 // untouched reports whether a file was made by setup or copied, and the author has not changed it.

@@ -73,7 +73,10 @@ func (p *preparation) checkOutSubmodule(ctx context.Context, path, commit string
 	root := filepath.Join(p.Root, path)
 	clone := p.manager.clone(path)
 	if clone == nil {
-		return emptyDir(root)
+		if err := os.RemoveAll(root); err != nil {
+			return err
+		}
+		return os.Mkdir(root, 0o755)
 	}
 	if err := ensureCommit(ctx, clone, commit); err != nil {
 		return err
@@ -119,13 +122,6 @@ func (t *Tree) uncloned() []string {
 // EmptySubmodules lists the submodules that neither the user nor setup has cloned.
 func (t *Tree) EmptySubmodules() []string {
 	return slices.DeleteFunc(t.uncloned(), func(path string) bool { return repositoryAt(filepath.Join(t.Root, path)) != nil })
-}
-
-func emptyDir(dir string) error {
-	if err := os.RemoveAll(dir); err != nil {
-		return err
-	}
-	return os.Mkdir(dir, 0o755)
 }
 
 // ensureCommit fetches a commit, unless the user's clone has it.

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"baton/ledger/disk"
 	"baton/ledger/git"
 )
 
@@ -169,9 +170,5 @@ func (t *Tree) addInside(submodule string, status status, found *scan) {
 // isRealDirectory reports whether a path is a directory, and leads through no symbolic link.
 func isRealDirectory(path string) bool {
 	resolved, err := filepath.EvalSymlinks(path)
-	if err != nil || resolved != path {
-		return false
-	}
-	info, err := os.Lstat(path)
-	return err == nil && info.IsDir()
+	return err == nil && resolved == path && disk.IsDir(path)
 }

@@ -49,11 +49,6 @@ func (t *Tree) recordPath() string { return filepath.Join(t.manager.stateDir(t.N
 
 func (t *Tree) index() string { return filepath.Join(t.manager.stateDir(t.Name), "index") }
 
-func (t *Tree) load() bool {
-	data, err := os.ReadFile(t.recordPath())
-	return err == nil && json.Unmarshal(data, &t.record) == nil && t.Root != ""
-}
-
 func (t *Tree) save() error {
 	data, err := json.Marshal(t.record)
 	if err != nil {
