@@ -50,7 +50,8 @@ type Session struct {
 	id         acp.SessionId
 	advice     string
 	lastOutput time.Time
-	stderr     stderrState
+	stderr     string
+	stderrAt   time.Time        // when it last changed
 	bytes      int              // of output, in the whole session
 	dollars    float64          // that the whole session has cost
 	calls      map[string]*call // of the whole session, by id

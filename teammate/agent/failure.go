@@ -17,6 +17,7 @@ import (
 	"github.com/coder/acp-go-sdk"
 
 	"baton/schema"
+	"baton/teammate/config"
 	"baton/teammate/model"
 )
 
@@ -124,3 +125,11 @@ func (s *Session) explain(err error) error {
 		return fmt.Errorf("the agent failed: %w", err)
 	}
 }
+
+// LimitError says that an agent was stopped at one of the team's limits.
+type LimitError struct {
+	Limit config.Limit
+	Fact  string
+}
+
+func (e LimitError) Error() string { return e.Fact + " (" + string(e.Limit) + ")" }

@@ -5,7 +5,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"os"
 	"path"
 	"slices"
 
@@ -24,7 +23,7 @@ func (s *Session) handshake(ctx context.Context) error {
 		return err
 	}
 	preset := s.Preset
-	if preset.programPrefix == "" && hello.AgentInfo != nil { // the user's own script may start a known agent
+	if preset.names == nil && hello.AgentInfo != nil { // the user's own script may start a known agent
 		preset = presetOf(path.Base(hello.AgentInfo.Name))
 	}
 	session, err := s.newSession(ctx, preset.login)
@@ -43,8 +42,7 @@ func (s *Session) newSession(ctx context.Context, l login) (acp.NewSessionRespon
 	server := acp.McpServerStdio{Name: ServerName, Command: s.Server[0], Args: s.Server[1:], Env: []acp.EnvVariable{}}
 	request := acp.NewSessionRequest{Cwd: s.Dir, McpServers: []acp.McpServer{{Stdio: &server}}}
 	session, err := s.conn.NewSession(ctx, request)
-	hasKey := slices.ContainsFunc(l.keys, func(name string) bool { return os.Getenv(name) != "" })
-	if !wantsLogin(err) || !hasKey {
+	if !wantsLogin(err) || !anySet(l.keys) {
 		return session, err
 	}
 	if _, err := s.conn.Authenticate(ctx, acp.AuthenticateRequest{MethodId: acp.AuthMethodId(l.method)}); err != nil {

@@ -18,16 +18,15 @@ type Preset struct {
 	Command  string
 	Protocol string // acp or stdin
 
-	names         []string
-	programPrefix string // the prefix by which a user's own command is recognised as this agent
-	directories   []directory
-	provider      string   // a key of providers; "" for an agent that can use any
-	prefixes      []string // of its variables
-	set           []string // variables that it needs, unless the user has set them
-	prelude       string   // shell commands that come first, in the sandbox
-	mode          string   // the mode in which the agent asks before it acts
-	login         login
-	advice        string // what its model has to know, to work inside the sandbox
+	names       []string // a user's own command is this agent if its program starts with the first
+	directories []directory
+	provider    string   // a key of providers; "" for an agent that can use any
+	prefixes    []string // of its variables
+	set         []string // variables that it needs, unless the user has set them
+	prelude     string   // shell commands that come first, in the sandbox
+	mode        string   // the mode in which the agent asks before it acts
+	login       login
+	advice      string // what its model has to know, to work inside the sandbox
 
 	retriesSilently bool // at a usage limit, the agent retries and prints nothing
 }
@@ -43,9 +42,8 @@ const defaultMode = "default"
 
 var presets = []Preset{
 	{
-		names:         []string{"opencode"},
-		programPrefix: "opencode",
-		Command:       "opencode acp",
+		names:   []string{"opencode"},
+		Command: "opencode acp",
 		directories: []directory{
 			{defaultPath: ".config/opencode", variable: "XDG_CONFIG_HOME", subpath: "opencode"},
 			{defaultPath: ".local/share/opencode", variable: "XDG_DATA_HOME", subpath: "opencode"},
@@ -60,23 +58,21 @@ var presets = []Preset{
 		retriesSilently: true,
 	},
 	{
-		names:         []string{"claude", "claude-code"},
-		programPrefix: "claude",
-		provider:      "anthropic",
-		Command:       "npx -y @agentclientprotocol/claude-agent-acp",
-		directories:   []directory{{defaultPath: ".claude", variable: "CLAUDE_CONFIG_DIR"}, {defaultPath: ".claude.json", variable: "CLAUDE_CONFIG_DIR"}},
-		prefixes:      []string{"ANTHROPIC_", "CLAUDE_", "CLOUD_ML_REGION"},
-		prelude:       `export CLAUDE_CODE_TMPDIR="$TMPDIR"`, // on macOS it would write under /tmp
-		mode:          defaultMode,
+		names:       []string{"claude", "claude-code"},
+		provider:    "anthropic",
+		Command:     "npx -y @agentclientprotocol/claude-agent-acp",
+		directories: []directory{{defaultPath: ".claude", variable: "CLAUDE_CONFIG_DIR"}, {defaultPath: ".claude.json", variable: "CLAUDE_CONFIG_DIR"}},
+		prefixes:    []string{"ANTHROPIC_", "CLAUDE_", "CLOUD_ML_REGION"},
+		prelude:     `export CLAUDE_CODE_TMPDIR="$TMPDIR"`, // on macOS it would write under /tmp
+		mode:        defaultMode,
 	},
 	{
-		names:         []string{"codex"},
-		programPrefix: "codex",
-		provider:      "openai",
-		Command:       "npx -y @agentclientprotocol/codex-acp",
-		directories:   []directory{{defaultPath: ".codex", variable: "CODEX_HOME"}},
-		prefixes:      []string{"OPENAI_", "CODEX_"},
-		login:         login{method: "api-key", keys: []string{"CODEX_API_KEY", "OPENAI_API_KEY"}},
+		names:       []string{"codex"},
+		provider:    "openai",
+		Command:     "npx -y @agentclientprotocol/codex-acp",
+		directories: []directory{{defaultPath: ".codex", variable: "CODEX_HOME"}},
+		prefixes:    []string{"OPENAI_", "CODEX_"},
+		login:       login{method: "api-key", keys: []string{"CODEX_API_KEY", "OPENAI_API_KEY"}},
 		// Its own sandbox cannot start inside another, and the one mode that has none never asks.
 		// In this mode each edit and each escalated command is asked for, and then runs without it.
 		mode: "read-only",
@@ -84,11 +80,10 @@ var presets = []Preset{
 			"baton answers at once, for commands and for edits. The server's tools may not be listed: search your tools for baton_seat.",
 	},
 	{
-		names:         []string{"gemini", "gemini-cli"},
-		programPrefix: "gemini",
-		provider:      "google",
-		Command:       "gemini --acp",
-		directories:   []directory{{defaultPath: ".gemini", variable: "GEMINI_CLI_HOME", subpath: ".gemini"}},
+		names:       []string{"gemini", "gemini-cli"},
+		provider:    "google",
+		Command:     "gemini --acp",
+		directories: []directory{{defaultPath: ".gemini", variable: "GEMINI_CLI_HOME", subpath: ".gemini"}},
 		prefixes: []string{
 			"GEMINI_", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_CLOUD_", "GOOGLE_GENAI_", "GOOGLE_VERTEX_", "GOOGLE_APPLICATION_CREDENTIALS",
 		},
@@ -99,13 +94,12 @@ var presets = []Preset{
 		mode: defaultMode,
 	},
 	{
-		names:         []string{"qwen", "qwen-code"},
-		programPrefix: "qwen",
-		Command:       "qwen --acp",
-		directories:   []directory{{defaultPath: ".qwen", variable: "QWEN_HOME"}},
-		prefixes:      []string{"QWEN_", "OPENAI_", "DASHSCOPE_"},
-		set:           []string{"QWEN_CODE_LEGACY_MCP_BLOCKING=1"}, // else its first request may lack baton's tools
-		mode:          defaultMode,
+		names:       []string{"qwen", "qwen-code"},
+		Command:     "qwen --acp",
+		directories: []directory{{defaultPath: ".qwen", variable: "QWEN_HOME"}},
+		prefixes:    []string{"QWEN_", "OPENAI_", "DASHSCOPE_"},
+		set:         []string{"QWEN_CODE_LEGACY_MCP_BLOCKING=1"}, // else its first request may lack baton's tools
+		mode:        defaultMode,
 		// The sandbox has no terminal for its commands, and only a file can tell it so.
 		prelude: `export QWEN_CODE_SYSTEM_DEFAULTS_PATH="$TMPDIR/qwen.json"; ` +
 			`echo '{"tools": {"shell": {"enableInteractiveShell": false}}}' > "$QWEN_CODE_SYSTEM_DEFAULTS_PATH"`,
@@ -135,7 +129,7 @@ func Find(nameOrCommand string) Preset {
 // presetOf returns the preset of the agent that a program is, or an empty one.
 func presetOf(program string) Preset {
 	for _, p := range presets {
-		if strings.HasPrefix(program, p.programPrefix) {
+		if strings.HasPrefix(program, p.names[0]) {
 			return p
 		}
 	}
@@ -163,14 +157,15 @@ func (p Preset) Installed() error {
 	if _, err := exec.LookPath(program); err != nil && program != "" {
 		return schema.InfrastructureFault("install it, or correct agent in team.yaml", "the agent %s is not on PATH", program)
 	}
-	if p.programPrefix == "claude" && runtime.GOOS == "darwin" && !hasClaudeLogin() {
+	keys := strings.Fields("CLAUDE_CODE_OAUTH_TOKEN ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_USE_BEDROCK CLAUDE_CODE_USE_VERTEX")
+	if slices.Contains(p.names, "claude") && runtime.GOOS == "darwin" && !anySet(keys) {
 		return schema.InfrastructureFault("run claude setup-token, and export CLAUDE_CODE_OAUTH_TOKEN",
 			"the agent's login is in your keychain, which no teammate may read")
 	}
 	return nil
 }
 
-func hasClaudeLogin() bool {
-	names := strings.Fields("CLAUDE_CODE_OAUTH_TOKEN ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_USE_BEDROCK CLAUDE_CODE_USE_VERTEX")
+// anySet reports whether one of these variables has a value.
+func anySet(names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return os.Getenv(name) != "" })
 }

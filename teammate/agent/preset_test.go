@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,8 +20,10 @@ func TestFindRecognisesAnAgentAndItsProtocol(t *testing.T) {
 		`"/my tools/qwen" -p`:         {"qwen", config.ProtocolStdin},
 		"./mine --like codex":         {"", config.ProtocolStdin},
 	} {
-		if p := Find(command); [2]string{p.programPrefix, p.Protocol} != want {
-			t.Errorf("%q is %q over %s", command, p.programPrefix, p.Protocol)
+		p := Find(command)
+		name := cmp.Or(p.names...)
+		if [2]string{name, p.Protocol} != want {
+			t.Errorf("%q is %q over %s", command, name, p.Protocol)
 		}
 	}
 }

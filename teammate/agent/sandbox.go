@@ -130,15 +130,11 @@ func (p Preset) variables() []string {
 		env = append(env, d.variable)
 	}
 	for _, variable := range os.Environ() {
-		if p.owns(variable) {
+		if slices.ContainsFunc(p.prefixes, func(prefix string) bool { return strings.HasPrefix(variable, prefix) }) {
 			env = append(env, variable)
 		}
 	}
 	return env
-}
-
-func (p Preset) owns(variable string) bool {
-	return slices.ContainsFunc(p.prefixes, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
 }
 
 // Script returns what a shell in the sandbox runs, to start the agent.

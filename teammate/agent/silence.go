@@ -15,22 +15,17 @@ const (
 	stderrLag    = 2 * time.Second // standard error this much older than the last output still counts as current
 )
 
-// stderrState is an agent's standard error, and when it last changed.
-type stderrState struct {
-	text string
-	at   time.Time
-}
-
 // silence returns why the agent has said nothing for too long, if it has. The caller holds the lock.
 func (s *Session) silence() error {
-	if text := s.Stderr(); text != s.stderr.text {
-		s.stderr = stderrState{text: text, at: time.Now()}
+	if text := s.Stderr(); text != s.stderr {
+		s.stderr = text
+		s.stderrAt = time.Now()
 	}
 	quiet := time.Since(s.lastOutput)
 	waitsForModel := len(s.turn.open) == 0
-	stderrIsCurrent := s.stderr.at.After(s.lastOutput.Add(-stderrLag))
+	stderrIsCurrent := s.stderrAt.After(s.lastOutput.Add(-stderrLag))
 	if waitsForModel && stderrIsCurrent && quiet > min(limitSilence, s.Silence) {
-		if err := ClassifyExit(s.stderr.text); err != nil {
+		if err := ClassifyExit(s.stderr); err != nil {
 			return err
 		}
 	}

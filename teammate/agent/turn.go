@@ -80,8 +80,7 @@ func (s *Session) SessionUpdate(_ context.Context, n acp.SessionNotification) er
 	case u.ToolCallUpdate != nil:
 		s.noteCall(u.ToolCallUpdate)
 	case u.AgentMessageChunk != nil:
-		s.noteText(u.AgentMessageChunk.Content)
-		s.noteRequest(u.AgentMessageChunk.Meta["usage"])
+		s.noteChunk(u.AgentMessageChunk.Content, u.AgentMessageChunk.Meta["usage"])
 	case u.AgentThoughtChunk != nil: // not kept, but a sign of life
 	case u.UsageUpdate != nil:
 		s.noteCost(u.UsageUpdate.Cost)
@@ -137,11 +136,16 @@ func (s *Session) finish(c *call) {
 	t.Text = ""
 }
 
-func (s *Session) noteText(content acp.ContentBlock) {
+// noteChunk takes what the agent says, and the usage of one request, which Qwen Code sends beside its words.
+func (s *Session) noteChunk(content acp.ContentBlock, usage json.RawMessage) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if content.Text != nil && len(s.turn.Text) < maxText {
 		s.turn.Text += content.Text.Text
+	}
+	var u acp.Usage
+	if json.Unmarshal(usage, &u) == nil {
+		s.turn.requests = s.turn.requests.Plus(usageOf(&u))
 	}
 }
 

@@ -1,8 +1,6 @@
 package agent
 
 import (
-	"encoding/json"
-
 	"github.com/coder/acp-go-sdk"
 
 	"baton/schema"
@@ -33,17 +31,6 @@ func count(tokens *int64) int {
 		return 0
 	}
 	return int(max(0, *tokens))
-}
-
-// noteRequest takes the usage of one request, which Qwen Code sends beside its words.
-func (s *Session) noteRequest(raw json.RawMessage) {
-	var u acp.Usage
-	if json.Unmarshal(raw, &u) != nil {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.turn.requests = s.turn.requests.Plus(usageOf(&u))
 }
 
 // noteCost records the session's total cost, and adds the increase to the turn.

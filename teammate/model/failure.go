@@ -75,7 +75,8 @@ func classify(status int, header http.Header, body []byte) failure {
 		status = c.status(text)
 	}
 	f := failure{body: text, after: retryAfter(header, text), kind: kindOf(status, text)}
-	f.error = fmt.Errorf("%d: %s", status, schema.Line(cmp.Or(c.text(), string(body), http.StatusText(status)), maxErrorShown))
+	said := strings.TrimSpace(c.Message + " " + c.Metadata.Raw)
+	f.error = fmt.Errorf("%d: %s", status, schema.Line(cmp.Or(said, string(body), http.StatusText(status)), maxErrorShown))
 	if status == http.StatusPaymentRequired && f.after > 0 { // other requests hold the credit for now
 		f.kind = ErrRateLimit
 	}
@@ -146,8 +147,6 @@ func parseAPIError(body []byte) (c apiError) {
 	}
 	return c
 }
-
-func (c apiError) text() string { return strings.TrimSpace(c.Message + " " + c.Metadata.Raw) }
 
 // status infers the HTTP status of an error that arrived in mid-stream.
 func (c apiError) status(text errorText) int {

@@ -103,9 +103,7 @@ func Open(ctx context.Context, m config.Model, limits config.Limits, locks strin
 			return c, nil
 		}
 		h.markDown(downTime)
-		if firstErr == nil {
-			firstErr = err
-		}
+		firstErr = cmp.Or(firstErr, err)
 	}
 	return nil, firstErr
 }

@@ -49,12 +49,3 @@ func maskJSON(data json.RawMessage, mask func(string) string) json.RawMessage {
 		}
 	}
 }
-
-// masked returns q with no known secret in it.
-func (c *Client) masked(q prompt) prompt {
-	q.messages = slices.Clone(q.messages)
-	for i, m := range q.messages {
-		q.messages[i] = m.Masked(c.Redact)
-	}
-	return q
-}

@@ -25,10 +25,9 @@ type prompt struct {
 
 // request is a prompt, prepared for one host.
 type request struct {
-	model  string // as the host names it
-	steps  []step
-	tools  []Tool
-	format json.RawMessage
+	prompt
+	model string // as the host names it
+	steps []step // its messages, as they may be sent
 
 	window, maxReply int
 	think            *bool

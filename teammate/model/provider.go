@@ -3,6 +3,7 @@ package model
 // This file decides where a name such as anthropic/NAME is sent.
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"os"
@@ -114,9 +115,7 @@ func firstSet(variables []string) (name, value string) {
 func (p provider) host() (*host, error) {
 	keyVariable, _ := firstSet(p.keyVariables)
 	urlVariable, address := firstSet(p.urlVariables)
-	if address == "" {
-		address = p.url
-	}
+	address = cmp.Or(address, p.url)
 	if hostOf(address) == "" {
 		return nil, schema.Refuse(schema.BadInput, "write it as https://host/path, or unset it", "$%s is not a URL", urlVariable)
 	}

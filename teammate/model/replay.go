@@ -45,9 +45,6 @@ func pairResults(messages []Message) []Message {
 
 // resultsOf finds the result of each call, among the messages before the model's next turn.
 func resultsOf(calls []Call, later []Message) (results []Message) {
-	if len(calls) == 0 {
-		return nil
-	}
 	if next := slices.IndexFunc(later, func(m Message) bool { return m.Role == Assistant }); next >= 0 {
 		later = later[:next]
 	}
@@ -132,9 +129,6 @@ func splitSystem(steps []step) (system string, rest []step) {
 
 // argumentText returns a call's arguments as the same text, whether or not they have been stored.
 func argumentText(call Call) string {
-	text, err := json.Marshal(argumentObject(call.Name, call.Args))
-	if err != nil {
-		return "{}"
-	}
+	text, _ := json.Marshal(argumentObject(call.Name, call.Args)) // it is valid JSON
 	return string(text)
 }

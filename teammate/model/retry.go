@@ -24,9 +24,12 @@ const (
 
 var errSilent = errors.New("nothing came")
 
-// retry sends a prompt until there is a reply, or until another try would not help.
+// retry sends a prompt, with its secrets masked, until there is a reply or another try would not help.
 func (c *Client) retry(ctx context.Context, q prompt) (Reply, error) {
-	q = c.masked(q)
+	q.messages = slices.Clone(q.messages)
+	for i, m := range q.messages {
+		q.messages[i] = m.Masked(c.Redact)
+	}
 	for retried := 0; ; {
 		h, release, err := c.acquire(ctx)
 		if err != nil {
@@ -110,9 +113,7 @@ func (c *Client) nextTry(f failure, retried int) (wait time.Duration, again bool
 		return 0, false
 	case f.isHostSpecific() && c.anyHostUp(): // another takes over at once
 		return 0, true
-	case f.final:
-		return 0, false
-	case errors.Is(f.kind, ErrGarbled) && retried >= maxGarbledRetries:
+	case f.final, errors.Is(f.kind, ErrGarbled) && retried >= maxGarbledRetries:
 		return 0, false
 	}
 	wait = max(f.after, backoff(f, retried))
@@ -141,7 +142,7 @@ func (c *Client) ask(ctx context.Context, h *host, q prompt) (Reply, error) {
 	source := h.API + " " + c.served
 	steps, before := c.stepsOf(q, source)
 	req := request{
-		model: c.served, steps: steps, tools: q.tools, format: q.format,
+		prompt: q, model: c.served, steps: steps,
 		window: c.Window, maxReply: c.MaxReply(), think: c.Think, thinking: c.thinking, constrained: c.actsThroughSchema(),
 	}
 	got, err := h.chat(ctx, req, func() { timer.Reset(c.silence) })

@@ -33,9 +33,6 @@ func extraLines(text string, counts map[string]int) (numbers []int) {
 
 // unseen returns the numbers of the lines that a new text removes from f, and that the conversation does not hold.
 func (k *Toolset) unseen(f file, text string) []int {
-	if f.text == "" {
-		return nil
-	}
 	seen := map[string]int{}
 	before, _ := k.Shown()
 	for _, m := range before {

@@ -44,14 +44,10 @@ func (j *Job) open(path string) (file, error) {
 	if err != nil {
 		return file{}, err
 	}
-	f := file{path: path}
 	text, encoding, notUnicode := disk.Decode(raw)
-	if notUnicode == nil {
-		f.stored = text
-		f.encoding = encoding
-	} else {
-		f.stored = fromLatin1(raw)
-		f.latin1 = true
+	f := file{path: path, stored: text, encoding: encoding}
+	if notUnicode != nil {
+		f = file{path: path, stored: fromLatin1(raw), latin1: true}
 	}
 	if strings.Contains(f.stored, "\x00") {
 		return file{}, fmt.Errorf("%s is not text", path)

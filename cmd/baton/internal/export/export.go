@@ -139,9 +139,7 @@ func readAuthors(record *ledger.Ledger, authors map[string]authorship) error {
 
 func (a *authorship) add(e schema.Event, isExec bool) {
 	model := e.Meta[schema.MetaModel]
-	if grade := e.Meta[schema.MetaGrade]; grade != "" {
-		a.grade = grade
-	}
+	a.grade = cmp.Or(e.Meta[schema.MetaGrade], a.grade)
 	switch {
 	case e.Kind == schema.Claim && e.To == schema.InProgress && isExec:
 		a.join(e.Actor, "")

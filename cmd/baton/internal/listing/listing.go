@@ -74,7 +74,7 @@ func RowOf(b *schema.Board, t *schema.Task) Row {
 		Title:    t.Title,
 		State:    b.State(t),
 		Owner:    cmp.Or(t.Owner, t.Taken),
-		After:    b.After(t),
+		After:    append([]string{}, b.After(t)...),
 		Ready:    b.Ready(t),
 		Grade:    t.Grade,
 		Priority: b.PriorityOf(t),
@@ -82,9 +82,6 @@ func RowOf(b *schema.Board, t *schema.Task) Row {
 		Group:    b.Group(t),
 		Optional: b.LeftOut(t),
 		Archived: t.Archived,
-	}
-	if r.After == nil {
-		r.After = []string{}
 	}
 	unclaimed := t.State == schema.Pending || t.State == schema.Rejected
 	switch {

@@ -25,9 +25,6 @@ const (
 	classFile    = "file"
 )
 
-// fileHeader starts the header of each file in a diff.
-const fileHeader = "diff --git "
-
 // A diffBlock is lines of one class.
 type diffBlock struct{ Class, Text string }
 
@@ -55,12 +52,8 @@ func highlight(id, diff string) []diffBlock {
 
 // isBoilerplate reports whether a line of a file's header says no more than the file's name does.
 func isBoilerplate(line string) bool {
-	for _, prefix := range []string{"index ", "new file mode 100644", "--- ", "+++ "} {
-		if strings.HasPrefix(line, prefix) {
-			return true
-		}
-	}
-	return false
+	prefixes := []string{"index ", "new file mode 100644", "--- ", "+++ "}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(line, prefix) })
 }
 
 func blockOf(line change.Line) diffBlock {
@@ -77,7 +70,7 @@ func blockOf(line change.Line) diffBlock {
 	case change.Hunk:
 		return diffBlock{classHunk, text}
 	}
-	if _, path, ok := strings.Cut(text, " b/"); ok && strings.HasPrefix(text, fileHeader) {
+	if _, path, ok := strings.Cut(text, " b/"); ok && strings.HasPrefix(text, "diff --git ") {
 		return diffBlock{classFile, path}
 	}
 	return diffBlock{classContext, text}

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"maps"
-	"slices"
 	"time"
 
 	"baton/cmd/baton/internal/story"
@@ -28,16 +26,15 @@ type page struct {
 	Tokens      int
 	Usage       schema.Usage
 	Busy        time.Duration
-	Lanes       []*lane
+	Lanes       map[string][]*span // by member
 	Ticks       []tick
 	Graph       graph
 	Tasks       []*task
-	Roles       []*cost
+	Roles       map[string]*cost
 	Mail        []schema.Event
 }
 
 type cost struct {
-	Name   string
 	Time   time.Duration
 	Tokens int
 }
@@ -75,7 +72,7 @@ func newPage(l *ledger.Ledger) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &page{Name: l.Name, Usage: b.Usage}
+	p := &page{Name: l.Name, Usage: b.Usage, Lanes: map[string][]*span{}}
 	p.countEvents(events)
 	p.countTasks(b)
 
@@ -86,9 +83,9 @@ func newPage(l *ledger.Ledger) (*page, error) {
 	}
 
 	timeline := newTimeline(events, tasks)
-	p.Lanes = timeline.lanes()
 	p.Ticks = timeline.ticks(p.To.Sub(p.From))
 	for _, s := range timeline.spans {
+		p.Lanes[s.member] = append(p.Lanes[s.member], s)
 		tasks[s.Task].Time += s.Took
 		p.Busy += s.Took
 	}
@@ -114,9 +111,7 @@ func eventsUpTo(l *ledger.Ledger, last int) ([]schema.Event, error) {
 
 func (p *page) countEvents(events []schema.Event) {
 	for _, e := range events {
-		if p.From.IsZero() {
-			p.From = e.Time
-		}
+		p.From = cmp.Or(p.From, e.Time)
 		p.To = e.Time
 		p.Tokens += e.Tokens
 		switch e.Kind {
@@ -178,19 +173,19 @@ func diffOf(l *ledger.Ledger, t *schema.Task) []diffBlock {
 }
 
 // costsByRole returns each role's tokens and time, by name.
-func costsByRole(b *schema.Board, spans []*span) []*cost {
+func costsByRole(b *schema.Board, spans []*span) map[string]*cost {
 	roles := map[string]*cost{}
 	for role, tokens := range b.Costs {
-		roles[role] = &cost{Name: role, Tokens: tokens}
+		roles[role] = &cost{Tokens: tokens}
 	}
 	for _, s := range spans {
 		role := cmp.Or(s.role, "guest")
 		if roles[role] == nil {
-			roles[role] = &cost{Name: role}
+			roles[role] = &cost{}
 		}
 		roles[role].Time += s.Took
 	}
-	return slices.SortedFunc(maps.Values(roles), func(a, b *cost) int { return cmp.Compare(a.Name, b.Name) })
+	return roles
 }
 
 func took(d time.Duration) string {

@@ -46,7 +46,7 @@ func submitted(t *testing.T, file, diff string) *ledger.Ledger {
 func TestAPageCountsTasksAndOrdersThemByDependency(t *testing.T) {
 	p, err := newPage(submitted(t, "- [ ] One\n- [ ] Two\n  - after: T1\n- [x] Three\n", header))
 	must(t, err)
-	if p.Done != 1 || p.Total != 3 || len(p.Lanes) != 1 || p.Lanes[0].Name != "ada" {
+	if p.Done != 1 || p.Total != 3 || len(p.Lanes) != 1 || len(p.Lanes["ada"]) == 0 {
 		t.Errorf("%d of %d are done, in %d lanes", p.Done, p.Total, len(p.Lanes))
 	}
 	nodes := p.Graph.Nodes

@@ -4,18 +4,11 @@ package report
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
 	"baton/schema"
 )
-
-// A lane is one member's spans.
-type lane struct {
-	Name  string
-	Spans []*span
-}
 
 // A span is a member's hold on a task. Left and Width are percentages.
 type span struct {
@@ -104,18 +97,6 @@ func (t *timeline) end(s *span) {
 
 // percent returns a share of the whole length, to two decimals.
 func (t *timeline) percent(d time.Duration) float64 { return float64(10000*d/max(t.now, 1)) / 100 }
-
-// lanes returns a lane for each member, by name.
-func (t *timeline) lanes() []*lane {
-	lanes := map[string]*lane{}
-	for _, s := range t.spans {
-		if lanes[s.member] == nil {
-			lanes[s.member] = &lane{Name: s.member}
-		}
-		lanes[s.member].Spans = append(lanes[s.member].Spans, s)
-	}
-	return slices.SortedFunc(maps.Values(lanes), func(a, b *lane) int { return cmp.Compare(a.Name, b.Name) })
-}
 
 // ticks labels the axis at even steps. elapsed is the real time that it covers.
 func (t *timeline) ticks(elapsed time.Duration) []tick {

@@ -22,7 +22,7 @@ func Culprit(ctx context.Context, l *ledger.Ledger, f bisect.Finding) (*Story, e
 	if f.Undo() != "" {
 		landing := f.Landings[0]
 		var err error
-		s, err = taskStory(landing.Record, landing.Event.Task, &origin{commit: landing.Commit, approval: landing.Approval})
+		s, err = taskStory(landing.Record, landing.Event.Task, origin{commit: landing.Commit, approval: landing.Approval})
 		if err != nil {
 			return nil, err
 		}

@@ -22,10 +22,10 @@ func failingOutput(l *ledger.Ledger, trial schema.Trial) string {
 	return strings.Join(lines, "\n")
 }
 
-// addGrade adds what the checks showed about the latest submission among the events.
-func (s *Story) addGrade(l *ledger.Ledger, events []schema.Event) {
+// addGrade adds what the checks showed about the latest submission in the story.
+func (s *Story) addGrade() {
 	var g *schema.Grading
-	for _, e := range events {
+	for _, e := range s.events {
 		if e.Grading != nil || e.Kind == schema.Reject || e.Kind == schema.Reopen {
 			g = e.Grading
 		}
@@ -35,7 +35,7 @@ func (s *Story) addGrade(l *ledger.Ledger, events []schema.Event) {
 	}
 	s.Grade = g.Grade()
 	s.Proof = g.Explain()
-	s.Failures = FailingOutputs(l, g)
+	s.Failures = FailingOutputs(s.record, g)
 }
 
 // FailingOutputs returns, for each check that fails without a change's code, its command and the last lines that it printed.

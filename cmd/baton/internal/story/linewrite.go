@@ -20,8 +20,8 @@ type lineWrite struct {
 
 // findLineWrite finds the turn that wrote a line. Without a transcript,
 // it takes the last turn that wrote to the file.
-func findLineWrite(l *ledger.Ledger, events []schema.Event, line *origin) lineWrite {
-	if line == nil || line.text == "" {
+func findLineWrite(l *ledger.Ledger, events []schema.Event, line origin) lineWrite {
+	if line.text == "" {
 		return lineWrite{}
 	}
 	var found lineWrite
@@ -59,14 +59,8 @@ type toolCall struct {
 	Arguments map[string]any
 }
 
-// The arguments of edit_file.
-const (
-	oldText = "old"
-	newText = "new"
-)
-
 // writtenArguments are those in which baton's tools, and agents', take what they write.
-var writtenArguments = []string{"content", newText, "newString", "new_string", "command"}
+var writtenArguments = []string{"content", "new", "newString", "new_string", "command"}
 
 // callsIn lists the calls in a transcript that mention a path.
 func callsIn(transcript []byte, path string) []toolCall {
@@ -91,16 +85,16 @@ func (c toolCall) argument(name string) string {
 // writes reports whether the call writes the line, or edits a part of it in.
 func (c toolCall) writes(line string) bool {
 	whole := slices.ContainsFunc(writtenArguments, func(name string) bool { return strings.Contains(c.argument(name), line) })
-	part := strings.TrimSpace(c.argument(newText))
+	part := strings.TrimSpace(c.argument("new"))
 	return whole || part != "" && strings.Contains(line, part)
 }
 
 // introduces reports whether the call is an edit of text that did not have the line.
 func (c toolCall) introduces(line string) bool {
-	return c.argument(newText) != "" && !strings.Contains(c.argument(oldText), line)
+	return c.argument("new") != "" && !strings.Contains(c.argument("old"), line)
 }
 
 // overwrites reports whether the call replaces the line, or the whole of its file.
 func (c toolCall) overwrites(line string) bool {
-	return c.Name == "write_file" || strings.Contains(c.argument(oldText), line)
+	return c.Name == "write_file" || strings.Contains(c.argument("old"), line)
 }

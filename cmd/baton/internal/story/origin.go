@@ -17,22 +17,23 @@ import (
 
 // An origin is the commit that a line comes from, and the line as it was there.
 type origin struct {
+	subject    string // what was asked about
 	commit     string // "" if it is not committed
 	path, text string // "" if the whole commit is asked about
 	approval   string // the hash of the event on which it landed, once that is known
 }
 
 // blame follows a line back through moves, copies and renames.
-func blame(ctx context.Context, repo *git.Repo, file string, n int) (*origin, error) {
+func blame(ctx context.Context, repo *git.Repo, file string, n int) (origin, error) {
 	path := pathIn(repo, file)
 	out, err := repo.BlameLine(ctx, path, n)
 	if err == nil {
 		return parseBlame(out), nil
 	}
 	if text, ok := lineOf(filepath.Join(repo.Root, path), n); ok { // git does not track it
-		return &origin{path: path, text: text}, nil
+		return origin{path: path, text: text}, nil
 	}
-	return nil, schema.Refuse(schema.BadInput, "name a line of a file in the repository", "there is no line %d in %s", n, file)
+	return origin{}, schema.Refuse(schema.BadInput, "name a line of a file in the repository", "there is no line %d in %s", n, file)
 }
 
 // pathIn returns a file's path relative to the repository's root.
@@ -62,8 +63,8 @@ func lineOf(path string, n int) (string, bool) {
 	return strings.TrimSpace(lines[n-1]), true
 }
 
-func parseBlame(porcelain string) *origin {
-	o := &origin{}
+func parseBlame(porcelain string) origin {
+	o := origin{}
 	commit := strings.Trim(strings.Fields(porcelain)[0], "^")
 	if committed := strings.Trim(commit, "0") != ""; committed {
 		o.commit = commit
@@ -80,7 +81,7 @@ func parseBlame(porcelain string) *origin {
 }
 
 // rewritten lists the landings that an origin's commit carries, and that added its line, the latest first.
-func rewritten(ctx context.Context, l *ledger.Ledger, o *origin) ([]ledger.Landing, error) {
+func rewritten(ctx context.Context, l *ledger.Ledger, o origin) ([]ledger.Landing, error) {
 	landings, err := l.Landings(ctx, o.commit)
 	if err != nil {
 		return nil, err

@@ -60,7 +60,7 @@ type Source struct {
 }
 
 // taskStory builds a task's story from the journal. Given a line, it includes the call that wrote the line.
-func taskStory(l *ledger.Ledger, id string, line *origin) (*Story, error) {
+func taskStory(l *ledger.Ledger, id string, line origin) (*Story, error) {
 	b, err := l.Board()
 	if err != nil {
 		return nil, err
@@ -73,20 +73,15 @@ func taskStory(l *ledger.Ledger, id string, line *origin) (*Story, error) {
 	if err != nil {
 		return nil, err
 	}
-	if line != nil {
-		events = untilLanding(events, line.approval)
-	}
 	src := Source{Ledger: l, Board: b, Event: lookup(l)}
-	return tell(src, t, events, line), nil
+	return tell(src, t, untilLanding(events, line.approval), line), nil
 }
 
 // untilLanding drops what follows the landing of an approval: the task may have been reopened since.
 func untilLanding(events []schema.Event, approval string) []schema.Event {
 	approved := false
 	for i, e := range events {
-		if e.Hash == approval {
-			approved = true
-		}
+		approved = approved || e.Hash == approval
 		if approved && e.Kind == schema.Land {
 			return events[:i+1]
 		}
@@ -95,31 +90,29 @@ func untilLanding(events []schema.Event, approval string) []schema.Event {
 }
 
 // Tell makes a story of a task's events.
-func Tell(src Source, t *schema.Task, events []schema.Event) *Story { return tell(src, t, events, nil) }
-
-func tell(src Source, t *schema.Task, events []schema.Event, line *origin) *Story {
-	s := &Story{
-		Ledger: src.Ledger.Name,
-		Task:   t.ID,
-		Title:  t.Title,
-		State:  src.Board.State(t),
-		Steps:  stepsOf(src, events, findLineWrite(src.Ledger, events, line)),
-		Weak:   weaknesses(t, events),
-		Usage:  usageOf(events),
-		Lost:   t.Lost,
-		board:  src.Board,
-		record: src.Ledger,
-		events: events,
-	}
-	s.addGrade(src.Ledger, events)
-	return s
+func Tell(src Source, t *schema.Task, events []schema.Event) *Story {
+	return tell(src, t, events, origin{})
 }
 
-func usageOf(events []schema.Event) (sum schema.Usage) {
-	for _, e := range events {
-		sum = sum.Plus(e.Usage)
+func tell(src Source, t *schema.Task, events []schema.Event, line origin) *Story {
+	s := &Story{
+		Subject: line.subject,
+		Ledger:  src.Ledger.Name,
+		Task:    t.ID,
+		Title:   t.Title,
+		State:   src.Board.State(t),
+		Steps:   stepsOf(src, events, findLineWrite(src.Ledger, events, line)),
+		Weak:    weaknesses(t, events),
+		Lost:    t.Lost,
+		board:   src.Board,
+		record:  src.Ledger,
+		events:  events,
 	}
-	return sum
+	for _, e := range events {
+		s.Usage = s.Usage.Plus(e.Usage)
+	}
+	s.addGrade()
+	return s
 }
 
 // A stepBuilder builds the steps of one story.

@@ -3,6 +3,7 @@ package story
 // This file finds the task that somebody asks about.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -71,10 +72,11 @@ func find(ctx context.Context, l *ledger.Ledger, subject string) (*Story, error)
 		if err != nil {
 			return nil, err
 		}
-		return trace(ctx, l, o, subject+"  "+o.text)
+		o.subject = subject + "  " + o.text
+		return trace(ctx, l, o)
 	}
 	if commit := l.Repo.Resolve(ctx, subject); commit != "" {
-		return trace(ctx, l, &origin{commit: commit}, fmt.Sprintf("commit %.7s", commit))
+		return trace(ctx, l, origin{subject: fmt.Sprintf("commit %.7s", commit), commit: commit})
 	}
 	return nil, unknown(records, subject)
 }
@@ -84,7 +86,7 @@ func find(ctx context.Context, l *ledger.Ledger, subject string) (*Story, error)
 func fullestStory(records []*ledger.Ledger, id string) (*Story, error) {
 	var first *Story
 	for _, record := range records {
-		s, err := taskStory(record, id, nil)
+		s, err := taskStory(record, id, origin{})
 		if lacksTask := schema.Code(err) != ""; lacksTask {
 			continue
 		}
@@ -95,9 +97,7 @@ func fullestStory(records []*ledger.Ledger, id string) (*Story, error) {
 		if workedOnThere := !t.Imported && len(t.Authors) > 0; workedOnThere {
 			return s, nil
 		}
-		if first == nil {
-			first = s
-		}
+		first = cmp.Or(first, s)
 	}
 	return first, nil
 }
@@ -125,28 +125,28 @@ func unknown(records []*ledger.Ledger, subject string) error {
 }
 
 // trace tells the story of the task that an origin comes from.
-func trace(ctx context.Context, l *ledger.Ledger, o *origin, subject string) (*Story, error) {
+func trace(ctx context.Context, l *ledger.Ledger, o origin) (*Story, error) {
 	if o.commit == "" {
-		return notLanded(subject, "it is not committed."), nil
+		return notLanded(o.subject, "it is not committed."), nil
 	}
 	named, _ := l.Repo.Landed(ctx, git.Range{Revisions: []string{o.commit + "^!"}}) // a commit that cannot be read names no task
 	if len(named) > 0 && !filepath.IsLocal(named[0].Ledger) {
-		return notLanded(subject, "its trailers name no ledger of this repository."), nil
+		return notLanded(o.subject, "its trailers name no ledger of this repository."), nil
 	}
 	ledgers := ledgersFor(ctx, l, named)
-	for _, look := range []func(context.Context, *ledger.Ledger, *origin, string) (*Story, error){storyByCommit, storyByContent} {
+	for _, look := range []func(context.Context, *ledger.Ledger, origin) (*Story, error){storyByCommit, storyByContent} {
 		for _, each := range ledgers {
-			if s, err := look(ctx, each, o, subject); s != nil || err != nil {
+			if s, err := look(ctx, each, o); s != nil || err != nil {
 				return s, err
 			}
 		}
 	}
 	if len(named) > 0 {
-		if s, err := storyByTrailer(ctx, ledgers, o, named[0], subject); s != nil || err != nil {
+		if s, err := storyByTrailer(ctx, ledgers, o, named[0]); s != nil || err != nil {
 			return s, err
 		}
 	}
-	return notLanded(subject, "it comes from commit "+describeCommit(ctx, l, o.commit)), nil
+	return notLanded(o.subject, "it comes from commit "+describeCommit(ctx, l, o.commit)), nil
 }
 
 // ledgersFor lists l, and the other ledgers that a commit's trailers name.
@@ -166,7 +166,7 @@ func ledgersFor(ctx context.Context, l *ledger.Ledger, named []git.Landed) []*le
 
 // storyByTrailer returns the story of the task that a commit's trailers name, if that task is still in review: its pull
 // request may have been merged after the record was saved. It returns nil for a task that landed as other content.
-func storyByTrailer(ctx context.Context, ledgers []*ledger.Ledger, o *origin, named git.Landed, subject string) (*Story, error) {
+func storyByTrailer(ctx context.Context, ledgers []*ledger.Ledger, o origin, named git.Landed) (*Story, error) {
 	for _, l := range ledgers {
 		records, _ := l.Records(ctx) // storyByCommit has already reported any failure
 		for _, record := range records {
@@ -175,7 +175,6 @@ func storyByTrailer(ctx context.Context, ledgers []*ledger.Ledger, o *origin, na
 				if err != nil || s.State != schema.Review {
 					return nil, err
 				}
-				s.Subject = subject
 				return s, nil
 			}
 		}
@@ -185,25 +184,21 @@ func storyByTrailer(ctx context.Context, ledgers []*ledger.Ledger, o *origin, na
 }
 
 // storyByContent returns the story of the landing that a commit is a rewrite of, or nil.
-func storyByContent(ctx context.Context, l *ledger.Ledger, o *origin, subject string) (*Story, error) {
+func storyByContent(ctx context.Context, l *ledger.Ledger, o origin) (*Story, error) {
 	held, err := rewritten(ctx, l, o)
 	if err != nil || len(held) == 0 {
 		return nil, err
 	}
 	o.approval = held[0].Approval
-	s, err := taskStory(held[0].Record, held[0].Event.Task, o)
-	if err != nil {
-		return nil, err
-	}
-	s.Subject = subject + fmt.Sprintf("\nCommit %.7s is a rewrite, matched by its content to %.7s, which baton landed.", o.commit, held[0].Commit)
+	o.subject += fmt.Sprintf("\nCommit %.7s is a rewrite, matched by its content to %.7s, which baton landed.", o.commit, held[0].Commit)
 	for _, other := range held[1:] {
-		s.Subject += " It also holds " + other.Event.Task + "."
+		o.subject += " It also holds " + other.Event.Task + "."
 	}
-	return s, nil
+	return taskStory(held[0].Record, held[0].Event.Task, o)
 }
 
 // storyByCommit returns the story of the task that submitted, landed or undid exactly the origin's commit, or nil.
-func storyByCommit(ctx context.Context, l *ledger.Ledger, o *origin, subject string) (*Story, error) {
+func storyByCommit(ctx context.Context, l *ledger.Ledger, o origin) (*Story, error) {
 	records, err := l.Records(ctx)
 	if err != nil {
 		return nil, err
@@ -220,18 +215,13 @@ func storyByCommit(ctx context.Context, l *ledger.Ledger, o *origin, subject str
 			if len(named) == 1 {
 				o.approval = named[0].Approval
 			}
-			s, err := taskStory(record, e.Task, o)
-			if err != nil {
-				return nil, err
-			}
-			s.Subject = subject
-			return s, nil
+			return taskStory(record, e.Task, o)
 		}
 	}
 	return nil, nil
 }
 
-func (o *origin) comesFrom(e schema.Event) bool {
+func (o origin) comesFrom(e schema.Event) bool {
 	brings := slices.Contains([]schema.Kind{schema.Submit, schema.Landing, schema.Land, schema.Reopen}, e.Kind)
 	return brings && schema.Find(e.Artifacts, schema.Commit).Hash == o.commit
 }
