@@ -26,7 +26,7 @@ type DryRunResult struct {
 	Advice string
 }
 
-// BeginDryRun starts a dry run for a role. The caller must call [Rehearsal.End].
+// BeginDryRun starts a dry run for a role. The caller must call [DryRun.End].
 func (r Runner) BeginDryRun(ctx context.Context, commit string, role schema.Role) (*DryRun, error) {
 	session := &Session{runner: r, task: &schema.Task{}, role: role, worktree: dryRunWorktree}
 	on, err := session.target(ctx, commit, commit, "")

@@ -47,7 +47,7 @@ func (l *landing) obstacle(ctx context.Context, tree string, paths []string) str
 	}
 	if found := collisions(ctx, checkout, tree, paths); len(found) > 0 {
 		return fmt.Sprintf("approved, but it collides with your uncommitted `%s`: commit or stash that, and it will land: %s",
-			found[0].path, stashCommand(found))
+			found[0].Path, stashCommand(found))
 	}
 	return ""
 }
@@ -61,21 +61,15 @@ func awaitIndex(checkout *git.Repo) string {
 	return checkout.Operation()
 }
 
-// A collision is a path in which the user has uncommitted work.
-type collision struct {
-	path   string
-	status byte // of its file, as git status has it
-}
-
 // collisions returns the first few of the paths in which the user has uncommitted work.
-func collisions(ctx context.Context, checkout *git.Repo, tree string, paths []string) (found []collision) {
+func collisions(ctx context.Context, checkout *git.Repo, tree string, paths []string) (found []git.FileStatus) {
 	const enough = 8
 	for part := range slices.Chunk(paths, 500) {
 		dirty, _ := checkout.Status(ctx, git.NoSubmodules, part...) // if this fails, the fast-forward still refuses to overwrite work
 		for _, c := range colliding(checkout, dirty, part) {
 			// A merge that was killed may have left its own files staged.
-			differs, err := checkout.Staged(ctx, tree, c.path)
-			if c.status != ' ' || len(differs) > 0 || err != nil {
+			differs, err := checkout.Staged(ctx, tree, c.Path)
+			if c.Code != ' ' || len(differs) > 0 || err != nil {
 				found = append(found, c)
 			}
 			if len(found) == enough {
@@ -87,17 +81,16 @@ func collisions(ctx context.Context, checkout *git.Repo, tree string, paths []st
 }
 
 // colliding returns the entries of git status that collide with paths. git lists an ignored directory even if none of the paths exists in it yet.
-func colliding(checkout *git.Repo, entries []git.FileStatus, paths []string) (found []collision) {
-	for _, entry := range entries {
-		c := collision{path: entry.Path, status: entry.Code}
-		dir, isDir := strings.CutSuffix(c.path, "/")
+func colliding(checkout *git.Repo, entries []git.FileStatus, paths []string) (found []git.FileStatus) {
+	for _, c := range entries {
+		dir, isDir := strings.CutSuffix(c.Path, "/")
 		if !isDir || !slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path, dir+"/") }) {
 			found = append(found, c)
 			continue
 		}
 		for _, path := range paths {
-			if strings.HasPrefix(path, c.path) && disk.Exists(filepath.Join(checkout.Root, path)) {
-				found = append(found, collision{path: path, status: c.status})
+			if strings.HasPrefix(path, c.Path) && disk.Exists(filepath.Join(checkout.Root, path)) {
+				found = append(found, git.FileStatus{Path: path, Code: c.Code})
 			}
 		}
 	}
@@ -105,16 +98,16 @@ func colliding(checkout *git.Repo, entries []git.FileStatus, paths []string) (fo
 }
 
 // stashCommand returns the command that stashes just those paths. A plain git stash would stash the task file too.
-func stashCommand(found []collision) string {
+func stashCommand(found []git.FileStatus) string {
 	var flag, paths string
 	for _, c := range found {
 		switch {
-		case c.status == '!':
+		case c.Code == '!':
 			flag = " --all"
-		case c.status == '?' && flag == "":
+		case c.Code == '?' && flag == "":
 			flag = " --include-untracked"
 		}
-		paths += " " + prose.ShellQuote(c.path)
+		paths += " " + prose.ShellQuote(c.Path)
 	}
 	return "git stash push" + flag + " --" + paths
 }

@@ -145,7 +145,7 @@ func (u *undoLanding) refuseCollision(ctx context.Context, reverted schema.Artif
 	}
 	if found := collisions(ctx, checkout, reverted.Hash, reverted.Paths); len(found) > 0 {
 		return schema.Refuse(schema.CodeConflict, "commit or stash that, and undo again: "+stashCommand(found),
-			"nothing was undone: the revert collides with your uncommitted `%s`", found[0].path)
+			"nothing was undone: the revert collides with your uncommitted `%s`", found[0].Path)
 	}
 	return nil
 }

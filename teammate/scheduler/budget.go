@@ -28,17 +28,10 @@ func RunSpent(b *schema.Board, limits config.Limits) (_ teammate.LimitReached, s
 		return teammate.Exceeded(config.LimitRunCost, "the run has cost %s", b.RunUsage.Cost()), true
 	case len(b.Spending.Exhausted) >= maxExhausted:
 		return teammate.Exceeded("", "%s each reached a limit, and nothing landed in between, so the run stops", strings.Join(b.Spending.Exhausted, ", ")), true
-	case limits.LimitCost():
-		return costUnknown(b)
 	}
-	return teammate.LimitReached{}, false
-}
-
-// costUnknown reports a model that a limit on cost cannot stop. A run checks prices before it starts,
-// but cannot know then the model of a joined machine, or that a server reports no usage.
-func costUnknown(b *schema.Board) (_ teammate.LimitReached, found bool) {
+	// A run checks prices before it starts, but cannot know then the model of a joined machine, or that a server reports no usage.
 	for _, model := range slices.Sorted(maps.Keys(b.Spending.Unpriced)) {
-		if b.Spending.Unpriced[model] >= maxUnpriced {
+		if limits.LimitCost() && b.Spending.Unpriced[model] >= maxUnpriced {
 			return teammate.Exceeded("", "the limit on cost cannot be applied, since %s has no price in team.yaml or reports no usage", model), true
 		}
 	}

@@ -88,13 +88,12 @@ func nextCommand(b *schema.Board, t *schema.Task) string {
 
 func reviewCommand(b *schema.Board, t *schema.Task) string {
 	missing := b.Missing(t)
-	mayReview := !slices.Contains(t.Authors, schema.Human)
 	noTeammateCan := t.Notice != "" && !t.HasStopNotice && !b.Landable(t)
 	if !slices.Contains(missing, schema.Human) && !noTeammateCan {
 		return "baton run " + prose.ShellQuote(t.ID)
 	}
 	command := "baton approve " + prose.ShellQuote(t.ID) + strings.Repeat(` --evidence "…"`, len(t.Criteria()))
-	if !mayReview {
+	if slices.Contains(t.Authors, schema.Human) { // an author may not review
 		command += " --as NAME"
 	}
 	return command

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"baton/ledger"
 	"baton/schema"
@@ -102,4 +103,93 @@ func keptInSubmodules(b *schema.Board, saved []workspace.SavedEdits) (all []Kept
 		}
 	}
 	return all
+}
+
+// maxLanded is how many of the latest landings a [Status] has.
+const maxLanded = 20
+
+// Standing is where a task stands, and since when.
+type Standing struct {
+	ID     string       `json:"id"`
+	Title  string       `json:"title"`
+	State  schema.State `json:"state"`
+	Since  time.Time    `json:"since"`
+	Owner  string       `json:"owner,omitempty"`
+	Commit string       `json:"commit,omitempty"` // that landed it
+	Grade  string       `json:"grade,omitempty"`
+}
+
+func standing(t *schema.Task) Standing {
+	s := Standing{ID: t.ID, Title: t.Title, State: t.State, Since: t.Since, Owner: t.Owner, Grade: t.Grade}
+	if t.State == schema.Completed {
+		s.Commit = t.Landing
+	}
+	return s
+}
+
+// landed lists the tasks that were completed last, the latest first.
+func landed(b *schema.Board) []Standing {
+	tasks := slices.DeleteFunc(slices.Clone(b.Tasks), func(t *schema.Task) bool {
+		return t.State != schema.Completed || t.Imported || t.Lost != "" || t.LossAccepted || !b.IsWork(t)
+	})
+	slices.SortFunc(tasks, func(t, u *schema.Task) int { return u.Since.Compare(t.Since) })
+	all := []Standing{}
+	for _, t := range tasks[:min(len(tasks), maxLanded)] {
+		all = append(all, standing(t))
+	}
+	return all
+}
+
+// active lists the tasks that are being done, reviewed or landed, and that do not wait for the user.
+func active(b *schema.Board, needs []Need) []Standing {
+	all := []Standing{}
+	for _, t := range b.Unfinished() {
+		begun := t.State == schema.InProgress || t.State == schema.Review || t.State == schema.Rejected
+		if begun && !slices.ContainsFunc(needs, func(n Need) bool { return n.ID == t.ID }) {
+			all = append(all, standing(t))
+		}
+	}
+	return all
+}
+
+// Usage is what the models have used and cost.
+type Usage struct {
+	Total  schema.Usage            `json:"total"`
+	Run    schema.Usage            `json:"run"`
+	Budget float64                 `json:"budget,omitempty"` // dollars for a run
+	ByTask map[string]schema.Usage `json:"by_task"`
+}
+
+func usage(b *schema.Board, limits config.Limits) Usage {
+	used := Usage{Total: b.Usage, Run: b.RunUsage, Budget: float64(limits.Run.Cost), ByTask: map[string]schema.Usage{}}
+	for _, t := range b.Tasks {
+		if t.Usage != (schema.Usage{}) {
+			used.ByTask[t.ID] = t.Usage
+		}
+	}
+	return used
+}
+
+// Tokens is what the models have used.
+type Tokens struct {
+	Total        int            `json:"total"`
+	Run          int            `json:"run"`
+	Budget       int            `json:"budget,omitempty"` // for a run
+	Coordination int            `json:"coordination"`     // on mail and planning
+	ByRole       map[string]int `json:"by_role"`
+	ByTask       map[string]int `json:"by_task"`
+}
+
+func tokens(b *schema.Board, budget int) Tokens {
+	used := Tokens{Run: b.Spent, Budget: budget, Coordination: b.CoordinationTokens, ByRole: map[string]int{}, ByTask: map[string]int{}}
+	for _, t := range b.Tasks {
+		if t.Tokens > 0 {
+			used.ByTask[t.ID] = t.Tokens
+		}
+	}
+	for role, n := range b.Costs {
+		used.ByRole[role] = n
+		used.Total += n
+	}
+	return used
 }

@@ -19,7 +19,6 @@ const (
 
 // reconciler lands tasks and releases expired claims, in the background.
 type reconciler struct {
-	service  *tasks.Service
 	busy     atomic.Bool
 	failures atomic.Int32 // in a row
 	backoff  mergequeue.Backoff
@@ -31,24 +30,15 @@ func due(b *schema.Board) bool {
 	return slices.ContainsFunc(b.Tasks, func(t *schema.Task) bool { return t.Notice == "" && t.Awaiting == "" && b.Landable(t) })
 }
 
-func (r *reconciler) stale() bool { return time.Since(r.round) > reconcileEvery }
-
-func (r *reconciler) failing() error {
-	if r.failures.Load() > maxFailures {
-		return errors.New("landing or recovery keeps failing; see the warnings above")
-	}
-	return nil
-}
-
 // do does one round. The caller has set busy.
-func (r *reconciler) do(ctx context.Context) {
+func (r *reconciler) do(ctx context.Context, s *tasks.Service) {
 	defer r.busy.Store(false)
-	err := r.service.Workspaces().ReleaseExpired(ctx)
-	err = errors.Join(err, r.service.Reconcile(ctx, r.backoff))
+	err := s.Workspaces().ReleaseExpired(ctx)
+	err = errors.Join(err, s.Reconcile(ctx, r.backoff))
 	if err == nil || ctx.Err() != nil {
 		r.failures.Store(0)
 		return
 	}
-	r.service.Ledger.WarnIf(err)
+	s.Ledger.WarnIf(err)
 	r.failures.Add(1)
 }

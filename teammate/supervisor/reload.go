@@ -33,7 +33,6 @@ func (r *runner) reload() {
 	}
 	fresh.Team.Model = r.options.model().WithDefaults(fresh.Team.Model)
 	r.service = fresh
-	r.reconciler.service = fresh
 	r.pool.service = fresh
 	r.roster = newRoster(fresh, fresh.Team.Library(), r.options)
 	r.pool.markOutdated(r.roster)

@@ -95,7 +95,7 @@ func newRunner(s *tasks.Service, launch *Launch, o Options) *runner {
 		script:     launch.script,
 		only:       launch.View.Only,
 		models:     newModels(s, o),
-		reconciler: &reconciler{service: s, backoff: mergequeue.Backoff{}},
+		reconciler: &reconciler{backoff: mergequeue.Backoff{}},
 		log:        &runLog{service: s, onEvent: o.Event},
 		wakeups:    make(chan struct{}, 1),
 	}
@@ -213,8 +213,9 @@ func (r *runner) end(ctx context.Context, cause error) (Summary, error) {
 	if r.planning != nil {
 		summary.Result = r.planning.result
 	}
-	sealing, cancel := withGrace(interruptible, 2*grace) // signing may wait for a passphrase that never comes
+	sealing, cancel := context.WithCancel(ctx) // signing may wait for a passphrase that never comes
 	defer cancel()
+	defer context.AfterFunc(interruptible, func() { time.AfterFunc(2*grace, cancel) })()
 	r.service.Ledger.WarnIf(r.service.Seal(sealing))
 	return summary, errors.Join(clearErr, explainErr, stopErr)
 }
@@ -258,14 +259,4 @@ func taskForNotice(b *schema.Board) *schema.Task {
 		}
 	}
 	return nil
-}
-
-// withGrace returns a context that ends some time after ctx does.
-func withGrace(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
-	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(d, cancel) })
-	return longer, func() {
-		stop()
-		cancel()
-	}
 }

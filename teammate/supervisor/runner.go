@@ -11,6 +11,7 @@ import (
 	"baton/ledger/disk"
 	"baton/schema"
 	"baton/teammate"
+	"baton/teammate/cluster/remote"
 	"baton/teammate/config"
 	"baton/teammate/plan/flow"
 	"baton/teammate/scheduler"
@@ -126,13 +127,6 @@ func (r *runner) wake() {
 	}
 }
 
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-}
-
 // followFile merges each of the user's saves into the journal.
 func followFile(ctx context.Context, s *tasks.Service, saves <-chan struct{}) {
 	for {
@@ -141,7 +135,7 @@ func followFile(ctx context.Context, s *tasks.Service, saves <-chan struct{}) {
 			return
 		case <-saves:
 		}
-		sleep(ctx, 30*time.Millisecond) // a save is often several steps
+		remote.Sleep(ctx, 30*time.Millisecond) // a save is often several steps
 		s.Ledger.WarnIf(s.Ledger.Sync(context.WithoutCancel(ctx)))
 	}
 }
@@ -150,26 +144,26 @@ func followFile(ctx context.Context, s *tasks.Service, saves <-chan struct{}) {
 // it also retries stalled landings, and reads the roles and rules again.
 func (r *runner) startReconciler(ctx context.Context, b *schema.Board) error {
 	c := r.reconciler
-	if err := c.failing(); err != nil {
-		return err
+	if c.failures.Load() > maxFailures {
+		return errors.New("landing or recovery keeps failing; see the warnings above")
 	}
 	if c.busy.Load() {
 		return nil
 	}
 	r.reload()
-	if !c.stale() && !due(b) {
-		return nil
-	}
-	if c.stale() {
+	if time.Since(c.round) > reconcileEvery {
 		lib, err := r.service.Team.Usable()
 		if err != nil {
 			return err
 		}
 		r.roster.Library = lib
 		c.round = time.Now()
+	} else if !due(b) {
+		return nil
 	}
 	c.busy.Store(true)
-	r.background(func() { c.do(ctx) })
+	s := r.service
+	r.background(func() { c.do(ctx, s) })
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"baton/schema"
 	"baton/teammate"
 	"baton/teammate/cluster/hub"
+	"baton/teammate/cluster/remote"
 	"baton/teammate/sandbox"
 	"baton/teammate/tasks"
 )
@@ -77,6 +78,6 @@ func killHung(ctx context.Context, s *tasks.Service) {
 			continue
 		}
 		sandbox.Kill(last.PID)
-		sleep(ctx, 100*time.Millisecond)
+		remote.Sleep(ctx, 100*time.Millisecond)
 	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"baton/schema"
 	"baton/teammate"
+	"baton/teammate/cluster/remote"
 	"baton/teammate/config"
 	"baton/teammate/prose"
 	"baton/teammate/supervisor/webhook"
@@ -55,7 +56,7 @@ func runSchedule(ctx context.Context, s *tasks.Service, tr config.Trigger, sched
 	for ctx.Err() == nil && !next.IsZero() {
 		// By the wall clock and in short steps, since the machine may sleep.
 		if left := next.Sub(time.Now().Round(0)); left > 0 {
-			sleep(ctx, min(left, 30*time.Second))
+			remote.Sleep(ctx, min(left, 30*time.Second))
 			continue
 		}
 		_ = fire(ctx, s, tr, strconv.FormatInt(next.Unix(), 10), "") // fire has printed a warning

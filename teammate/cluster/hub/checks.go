@@ -28,14 +28,10 @@ type checkJobs struct {
 	held       map[string]*workspace.RemoteOrder
 }
 
-// offer registers the machine as a checker, or withdraws it, and returns a waiting check if there is any.
-func (c *checkJobs) offer(queue check.Queue, machine string, named bool) (teammate.CheckJob, bool) {
+// offer registers the machine as a checker, and returns a waiting check if there is any.
+func (c *checkJobs) offer(queue check.Queue, machine string) (teammate.CheckJob, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !named {
-		c.withdraw()
-		return teammate.CheckJob{}, false
-	}
 	if c.unregister == nil {
 		c.unregister = queue.Register(machine)
 		c.held = map[string]*workspace.RemoteOrder{}
@@ -48,17 +44,13 @@ func (c *checkJobs) offer(queue check.Queue, machine string, named bool) (teamma
 }
 
 func (c *checkJobs) withdraw() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if c.unregister != nil {
 		c.unregister()
 	}
 	c.unregister = nil
 	c.held = nil
-}
-
-func (c *checkJobs) close() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.withdraw()
 }
 
 func (c *checkJobs) order(id string) *workspace.RemoteOrder {
@@ -79,15 +71,15 @@ func (c *checkJobs) finish(id string) bool {
 func (m *machine) NextCheck(ctx context.Context) (teammate.CheckJob, error) {
 	for ctx.Err() == nil {
 		s := m.hub.service.Load()
-		named := slices.Contains(s.Team.Checkers, m.name)
-		if job, ok := m.checks.offer(check.QueueOf(s.Ledger), m.name, named); ok {
+		if !slices.Contains(s.Team.Checkers, m.name) {
+			m.checks.withdraw()
+			remote.Sleep(ctx, checkersPoll)
+			continue
+		}
+		if job, ok := m.checks.offer(check.QueueOf(s.Ledger), m.name); ok {
 			return job, nil
 		}
-		if named {
-			remote.Sleep(ctx, checkPoll)
-		} else {
-			remote.Sleep(ctx, checkersPoll)
-		}
+		remote.Sleep(ctx, checkPoll)
 	}
 	return teammate.CheckJob{}, context.Cause(ctx)
 }

@@ -107,7 +107,7 @@ func (m *machine) disconnect(why string) {
 	m.leaving.Do(func() {
 		m.end()
 		m.calls.Close()
-		m.checks.close()
+		m.checks.withdraw()
 		m.hub.log("the machine " + m.name + " " + why)
 		for _, member := range m.memberList() {
 			member.leave("the machine " + m.name + " " + why)

@@ -167,14 +167,8 @@ func (s *Session) handle(p Packet) {
 
 // Renew keeps the lease, for as long as the session lasts. A packet with no id is a heartbeat, not a request.
 func (s *Session) Renew() {
-	tick := time.Tick(max(s.Heartbeat, 10*time.Millisecond))
-	for {
-		select {
-		case <-s.Life.Done():
-			return
-		case <-tick:
-			s.caller.link.publish(fromMachine+s.caller.machine, Packet{Caller: s.caller.name, Session: s.Session})
-		}
+	for Sleep(s.Life, max(s.Heartbeat, 10*time.Millisecond)) {
+		s.caller.link.publish(fromMachine+s.caller.machine, Packet{Caller: s.caller.name, Session: s.Session})
 	}
 }
 

@@ -133,7 +133,7 @@ func (l *Link) Close() {
 	l.conn.Close()
 }
 
-// Sleep waits between the tries of a poll or a transfer, and reports whether ctx has lasted.
+// Sleep waits for a time or until ctx ends, and reports whether ctx has lasted.
 func Sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():

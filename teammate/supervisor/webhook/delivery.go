@@ -36,10 +36,7 @@ func signed(route Route, header http.Header, body []byte) bool {
 func signedBySlack(secret string, header http.Header, body []byte) bool {
 	stamp := header.Get("X-Slack-Request-Timestamp")
 	seconds, err := strconv.ParseInt(stamp, 10, 64)
-	if err != nil {
-		return false
-	}
-	if time.Since(time.Unix(seconds, 0)).Abs() > maxSkew {
+	if err != nil || time.Since(time.Unix(seconds, 0)).Abs() > maxSkew {
 		return false
 	}
 	want := "v0=" + sign(secret, "v0:"+stamp+":", body)
