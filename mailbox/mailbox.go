@@ -9,7 +9,10 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -21,9 +24,8 @@ import (
 )
 
 const (
-	format   = 1         // the version of the records that this program writes, and the newest that it reads
-	maxText  = 256 << 10 // bytes in a message
-	toTheEnd = 1 << 62   // past any offset
+	format  = 1         // the version of the records that this program writes, and the newest that it reads
+	maxText = 256 << 10 // bytes in a message
 )
 
 // The endings of a member's two files.
@@ -88,18 +90,46 @@ func (b Box) Send(m schema.Message) (schema.Message, error) {
 
 // appendLine adds a line after the last whole one. The caller holds the lock.
 func (b Box) appendLine(line []byte) error {
-	var end int64
-	for whole, err := range disk.Lines(b.Path(), 0, toTheEnd) {
-		if err != nil {
-			return err
-		}
-		end += int64(len(whole))
+	end, err := b.end()
+	if err != nil {
+		return err
 	}
 	return disk.Append("mail", b.Path(), end, append(line, '\n'))
 }
 
+// end returns the offset just past the last whole line.
+func (b Box) end() (int64, error) {
+	const chunkSize = 4096
+	f, err := os.Open(b.Path())
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	end, err := f.Seek(0, io.SeekEnd)
+	if err != nil {
+		return 0, err
+	}
+	buf := make([]byte, chunkSize)
+	for end > 0 {
+		start := max(0, end-chunkSize)
+		chunk := buf[:end-start]
+		if _, err := f.ReadAt(chunk, start); err != nil {
+			return 0, err
+		}
+		if i := bytes.LastIndexByte(chunk, '\n'); i >= 0 {
+			return start + int64(i) + 1, nil
+		}
+		end = start
+	}
+	return 0, nil
+}
+
 // read calls f with each message from offset on, and the offset of its end.
 func (b Box) read(offset int64, f func(m schema.Message, end int64)) error {
+	const toTheEnd = 1 << 62
 	for line, err := range disk.Lines(b.Path(), offset, toTheEnd) { // a part of a line was never acknowledged to its sender
 		if err != nil {
 			return err
@@ -109,7 +139,8 @@ func (b Box) read(offset int64, f func(m schema.Message, end int64)) error {
 		err = json.Unmarshal(line, &rec)
 		switch {
 		case rec.Version > format:
-			return disk.TooNew(b.Path(), rec.Version, format)
+			const fact = "%s is in format %d, and this baton reads up to %d"
+			return schema.Refuse(schema.BadInput, "upgrade baton", fact, b.Path(), rec.Version, format)
 		case err == nil:
 			f(rec.Message, end)
 		case bytes.IndexByte(line, 0) >= 0: // what a power cut leaves, and no message

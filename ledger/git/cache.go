@@ -30,10 +30,7 @@ func (m *cache[V]) put(key string, value V) {
 	m.facts[key] = value
 }
 
-var (
-	trees       cache[string]  // by the id of a commit, or of the tree itself
-	comparisons cache[[]Delta] // by the ids of the two sides
-)
+var trees cache[string] // by the id of a commit, or of the tree itself
 
 // objectOf returns the id that names the same tree as rev, or "" if rev is a name that may change.
 func objectOf(rev string) string {

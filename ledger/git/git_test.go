@@ -85,7 +85,7 @@ func TestACancelledCallIsNoAnswer(t *testing.T) {
 		"WithOwnFilters":  failure(r.WithOwnFilters(ctx)),
 		"Grep":            failure(r.Grep(ctx, head, "one")),
 		"Refresh":         r.Refresh(ctx),
-		"ReadPatches":     r.ReadPatches(ctx, []string{head}, func(io.Reader) {}),
+		"ReadPatches":     r.ReadPatches(ctx, []string{head}, func(io.Reader) error { return nil }),
 		"Pin":             r.Pin(ctx, head),
 	} {
 		if !errors.Is(err, context.Canceled) {
@@ -192,7 +192,13 @@ func TestHistory(t *testing.T) {
 	equal(t, must(r.Landed(ctx, Range{Globs: []string{"refs/heads/"}})), landed)
 	equal(t, must(r.Landed(ctx, Range{Revisions: []string{"HEAD^!"}})), landed)
 	var patch string
-	ok(t, r.ReadPatches(ctx, []string{id("side")}, func(in io.Reader) { patch = string(must(io.ReadAll(in))) }))
+	ok(t, r.ReadPatches(ctx, []string{id("side")}, func(in io.Reader) error {
+		patch = string(must(io.ReadAll(in)))
+		return nil
+	}))
+	if err := r.ReadPatches(ctx, []string{id("side")}, func(io.Reader) error { return io.ErrNoProgress }); !errors.Is(err, io.ErrNoProgress) {
+		t.Errorf("the reader's error became %v", err)
+	}
 	equal(t, strings.HasPrefix(patch, id("side")) && strings.HasSuffix(patch, "\n+s\n"), true)
 	equal(t, strings.HasPrefix(must(r.BlameLine(ctx, "c", 1)), id("side^")), true)
 }

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -151,7 +152,7 @@ func (r *Repo) ChangedBy(ctx context.Context, commits []string) (map[string][]st
 }
 
 // ReadPatches streams to read, for each commit in turn, a line with its id and then its patch without context. flags may be [Renames].
-func (r *Repo) ReadPatches(ctx context.Context, commits []string, read func(io.Reader), flags ...string) error {
+func (r *Repo) ReadPatches(ctx context.Context, commits []string, read func(io.Reader) error, flags ...string) error {
 	input, err := joinLines(commits)
 	if err != nil {
 		return err
@@ -159,9 +160,9 @@ func (r *Repo) ReadPatches(ctx context.Context, commits []string, read func(io.R
 	args := append(diffEach(flags...), "-p", "-U0", "--full-index", "--no-color", "--no-ext-diff", "--no-textconv")
 	patches, out := io.Pipe()
 	go func() { out.CloseWithError(r.stream(ctx, strings.NewReader(input), out, args...)) }()
-	read(patches)
+	readErr := read(patches)
 	_, err = io.Copy(io.Discard, patches) // this waits for git, and returns its error
-	return err
+	return cmp.Or(err, readErr)
 }
 
 // BlamedLine is a line of a committed file, and the commit that wrote it.

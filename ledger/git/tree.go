@@ -5,7 +5,6 @@ package git
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -63,29 +62,7 @@ func compare(flags ...string) []string {
 }
 
 // Deltas lists how two commits or trees differ, in the order of their patch.
-// The caller must not change them.
 func (r *Repo) Deltas(ctx context.Context, from, to string, flags ...string) (deltas []Delta, err error) {
-	deltas, err = r.cachedDeltas(ctx, from, to)
-	deletes := slices.ContainsFunc(deltas, func(d Delta) bool { return !d.New.Exists() })
-	if err != nil || len(flags) == 0 || slices.Equal(flags, []string{Renames}) && !deletes {
-		return deltas, err
-	}
-	return r.readDeltas(ctx, from, to, flags...)
-}
-
-func (r *Repo) cachedDeltas(ctx context.Context, from, to string) ([]Delta, error) {
-	key := objectOf(from) + " " + objectOf(to)
-	if deltas, known := comparisons.get(key); known {
-		return deltas, nil
-	}
-	deltas, err := r.readDeltas(ctx, from, to)
-	if immutable := objectOf(from) != "" && objectOf(to) != ""; immutable && err == nil {
-		comparisons.put(key, deltas)
-	}
-	return deltas, err
-}
-
-func (r *Repo) readDeltas(ctx context.Context, from, to string, flags ...string) (deltas []Delta, err error) {
 	words, err := r.list(ctx, append(compare(flags...), "-z", "--raw", "--no-abbrev", endOfOptions, from, to)...)
 	for len(words) > 1 {
 		var oldMode, newMode, oldHash, newHash, status string

@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/coder/acp-go-sdk"
@@ -48,7 +47,7 @@ var (
 )
 
 func phrases(all ...string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + strings.Join(all, "|")) })
+	return schema.Pattern("(?i)" + strings.Join(all, "|"))
 }
 
 func usageLimit(said string) error {

@@ -4,11 +4,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"baton/schema"
 	"baton/teammate/config"
 	"baton/teammate/sandbox"
 )
@@ -50,9 +49,7 @@ var providers = map[string]string{
 }
 
 // providerURL finds the address of a model's server in an agent's settings or variables.
-var providerURL = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:base[_-]?url|api[_-]?(?:base|url)|endpoint)["']?\s*[:=]\s*["']?(https?://[^\s"',]+)`)
-})
+var providerURL = schema.Pattern(`(?i)(?:base[_-]?url|api[_-]?(?:base|url)|endpoint)["']?\s*[:=]\s*["']?(https?://[^\s"',]+)`)
 
 // Grant returns a shell that can use the agent's program, files, variables and provider, and what the user allows this teammate.
 func (p Preset) Grant(shell sandbox.Shell, allow config.Allow) sandbox.Shell {

@@ -4,15 +4,13 @@ package change
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"baton/schema"
 )
 
-var testModule = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^#\[cfg\((?:all\()?test\b.*\]\s+(?:#\[.*\]\s+)*(?:pub(?:\(\w+\))? )?mod \w+ ?[{;]`)
-})
+var testModule = schema.Pattern(`(?m)^#\[cfg\((?:all\()?test\b.*\]\s+(?:#\[.*\]\s+)*(?:pub(?:\(\w+\))? )?mod \w+ ?[{;]`)
 
 // cutTests returns a file's code, and the test module at its end, if there is one.
 func cutTests(text string) (code, tests string) {

@@ -9,15 +9,14 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"sync"
+
+	"baton/schema"
 )
 
 // callWrapping matches what models put around and between calls.
-var callWrapping = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("^(?:[\\s,;]|```\\w*|</?tool_calls?>|\\[TOOL_CALLS\\]|<\\|python_tag\\|>|[\\[\\]])*")
-})
+var callWrapping = schema.Pattern("^(?:[\\s,;]|```\\w*|</?tool_calls?>|\\[TOOL_CALLS\\]|<\\|python_tag\\|>|[\\[\\]])*")
 
-var xmlFunction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^<function=([\w.]+)>(.*?)</function>`) })
+var xmlFunction = schema.Pattern(`(?s)^<function=([\w.]+)>(.*?)</function>`)
 
 // afterThinking drops the thoughts that some servers leave in a reply. If the opening tag was part
 // of the prompt, the closing tag must start a line. Elsewhere in a line, the reply is only quoting it.

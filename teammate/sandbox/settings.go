@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
@@ -79,7 +78,7 @@ func goSetting(name string) string {
 
 // pattern compiles its alternatives when they are first needed.
 func pattern(alternatives ...string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?m)" + strings.Join(alternatives, "|")) })
+	return schema.Pattern("(?m)" + strings.Join(alternatives, "|"))
 }
 
 var (

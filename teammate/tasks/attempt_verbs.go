@@ -8,9 +8,8 @@ import (
 	"baton/teammate/prose"
 )
 
-// This file passes an attempt's calls on to the service, unless they are stale.
+// This file passes an attempt's calls on to the service, unless they are stale. [teammate.Attempt] describes each.
 
-// Add is [Service.Add] for the attempt's actor.
 func (a *Attempt) Add(ctx context.Context, spec schema.Spec) (*schema.Task, error) {
 	actor, err := a.live()
 	if err != nil {
@@ -19,7 +18,6 @@ func (a *Attempt) Add(ctx context.Context, spec schema.Spec) (*schema.Task, erro
 	return a.Service.Add(ctx, actor, spec)
 }
 
-// Submit is [Service.Submit] for the attempt's actor.
 func (a *Attempt) Submit(ctx context.Context, id string, sub teammate.Submission) (*schema.Task, error) {
 	actor, err := a.fence(ctx, schema.Submit, id)
 	if err != nil {
@@ -28,7 +26,6 @@ func (a *Attempt) Submit(ctx context.Context, id string, sub teammate.Submission
 	return a.Service.Submit(ctx, actor, id, sub)
 }
 
-// Approve is [Service.Approve] for the attempt's actor.
 func (a *Attempt) Approve(ctx context.Context, id string, evidence []string) (*schema.Task, error) {
 	actor, err := a.fence(ctx, schema.Approve, id)
 	if err != nil {
@@ -37,7 +34,6 @@ func (a *Attempt) Approve(ctx context.Context, id string, evidence []string) (*s
 	return a.Service.Approve(ctx, actor, id, evidence)
 }
 
-// Reject is [Service.Reject] for the attempt's actor.
 func (a *Attempt) Reject(ctx context.Context, id string, issues []string) (*schema.Task, error) {
 	actor, err := a.fence(ctx, schema.Reject, id)
 	if err != nil {
@@ -46,7 +42,6 @@ func (a *Attempt) Reject(ctx context.Context, id string, issues []string) (*sche
 	return a.Service.Reject(ctx, actor, id, issues)
 }
 
-// Handoff is [Service.Handoff] for the attempt's actor.
 func (a *Attempt) Handoff(ctx context.Context, id, to, note string) (*schema.Task, error) {
 	actor, err := a.fence(ctx, schema.Handoff, id)
 	if err != nil {
@@ -55,7 +50,6 @@ func (a *Attempt) Handoff(ctx context.Context, id, to, note string) (*schema.Tas
 	return a.Service.Handoff(ctx, actor, id, to, note)
 }
 
-// Release is [Service.Release] for the attempt's actor.
 func (a *Attempt) Release(ctx context.Context, id, reason string) (*schema.Task, error) {
 	actor, err := a.fence(ctx, schema.Release, id)
 	if err != nil {
@@ -64,7 +58,6 @@ func (a *Attempt) Release(ctx context.Context, id, reason string) (*schema.Task,
 	return a.Service.Release(ctx, actor, id, reason)
 }
 
-// Block is [Service.Block] for the attempt's actor.
 func (a *Attempt) Block(ctx context.Context, id, reason string) (*schema.Task, error) {
 	actor, err := a.fence(ctx, schema.Block, id)
 	if err != nil {
@@ -73,7 +66,6 @@ func (a *Attempt) Block(ctx context.Context, id, reason string) (*schema.Task, e
 	return a.Service.Block(ctx, actor, id, reason)
 }
 
-// Cancel is [Service.Cancel] for the attempt's actor.
 func (a *Attempt) Cancel(ctx context.Context, id, reason string) (*schema.Task, error) {
 	actor, err := a.live()
 	if err != nil {
@@ -82,7 +74,6 @@ func (a *Attempt) Cancel(ctx context.Context, id, reason string) (*schema.Task, 
 	return a.Service.Cancel(ctx, actor, id, reason)
 }
 
-// Send is [Service.Send] for the attempt's actor.
 func (a *Attempt) Send(ctx context.Context, letter teammate.Letter) ([]schema.Message, error) {
 	actor, err := a.live()
 	if err != nil {
@@ -91,7 +82,6 @@ func (a *Attempt) Send(ctx context.Context, letter teammate.Letter) ([]schema.Me
 	return a.Service.Send(ctx, actor, letter)
 }
 
-// Inbox is [Service.Inbox] for the attempt's actor.
 func (a *Attempt) Inbox(_ context.Context) ([]schema.Message, error) {
 	actor, err := a.live()
 	if err != nil {
@@ -100,7 +90,6 @@ func (a *Attempt) Inbox(_ context.Context) ([]schema.Message, error) {
 	return a.Service.Inbox(actor)
 }
 
-// MayRun is [Service.MayRun] for the attempt's actor.
 func (a *Attempt) MayRun(ctx context.Context, command string) error {
 	actor, err := a.live()
 	if err != nil {
@@ -109,7 +98,6 @@ func (a *Attempt) MayRun(ctx context.Context, command string) error {
 	return a.Service.MayRun(ctx, actor, command)
 }
 
-// Task is [Service.Task].
 func (a *Attempt) Task(ctx context.Context, id string) (*schema.Task, error) {
 	return a.Service.Task(ctx, id)
 }

@@ -113,9 +113,7 @@ func copiesNumbers(lines []string, old string) bool {
 }
 
 // omissionMark matches the lines by which baton says that it has left something out.
-var omissionMark = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\[(… \d+ (more bytes|bytes left out)|lines \d+-\d+ of \d+|line \d+ goes on).*\]$`)
-})
+var omissionMark = schema.Pattern(`^\[(… \d+ (more bytes|bytes left out)|lines \d+-\d+ of \d+|line \d+ goes on).*\]$`)
 
 const (
 	commentOpen  = `^(?://+|#+|/\*+|\{/\*|<!--|--|;+|%|\*|"""|<)?\s*[(\[]?`

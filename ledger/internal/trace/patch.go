@@ -164,7 +164,7 @@ func eachDiff(ctx context.Context, repo *git.Repo, commits []string, visit func(
 	if len(commits) == 0 {
 		return nil
 	}
-	return repo.ReadPatches(ctx, commits, func(out io.Reader) { readDiffs(out, commits, visit) }, flags...)
+	return repo.ReadPatches(ctx, commits, func(out io.Reader) error { return readDiffs(out, commits, visit) }, flags...)
 }
 
 // readDiffs splits git's output at the line that has each commit's id.
