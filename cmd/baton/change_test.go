@@ -192,8 +192,8 @@ func TestALandingThatFailsHalfWayIsTakenBack(t *testing.T) {
 git config filter.f.smudge 'test -n "$BATON_CHECKOUT" && cat'`
 	for name, c := range map[string]struct{ fault, fix, says string }{
 		"a directory that cannot be written": {"chmod 555 z", "chmod 755 z", "Permission denied"},
-		"a filter that fails":             {smudgeFailsInCheckout, "git config filter.f.smudge cat", "smudge filter f failed"},
-		"a branch that is locked":         {"touch .git/refs/heads/main.lock", "rm .git/refs/heads/main.lock", "main.lock"},
+		"a filter that fails":                {smudgeFailsInCheckout, "git config filter.f.smudge cat", "smudge filter f failed"},
+		"a branch that is locked":            {"touch .git/refs/heads/main.lock", "rm .git/refs/heads/main.lock", "main.lock"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t, execTask("rm gone.txt; mkdir b; echo 2 | tee a.txt b/new m.dat z/b.txt")+

@@ -33,7 +33,7 @@ func TestAnEndedAttemptCannotActOnALaterClaimOfItsTask(t *testing.T) {
 
 func TestATeammateMovesOnlyTheTaskThatItClaimed(t *testing.T) {
 	team := newTeam(t, two)
-	team.write("ada", "T2", "b.txt", "b\n")
+	team.write("T2", "b.txt", "b\n")
 	team.Check(team.submit("ada", "T2"))
 	attempt, _ := team.take(team.coordinator(schema.Coder))
 	_, err := attempt.Reject(t.Context(), "T2", []string{"no"})
@@ -43,7 +43,7 @@ func TestATeammateMovesOnlyTheTaskThatItClaimed(t *testing.T) {
 
 func TestAModelApprovesOnlyAfterSeeingEveryPage(t *testing.T) {
 	team := newTeam(t, "- [ ] T1 First\n")
-	team.write("ada", "T1", "a.txt", strings.Repeat("a line of some length, to fill a page\n", 600))
+	team.write("T1", "a.txt", strings.Repeat("a line of some length, to fill a page\n", 600))
 	team.Check(team.submit("ada", "T1"))
 	attempt, _ := team.take(team.coordinator(schema.Reviewer))
 	approve := func() error {
@@ -119,7 +119,7 @@ func TestWorkSurvivesEachWayOfEndingAClaim(t *testing.T) {
 
 func TestAHandoffBringsTheWorkSoFar(t *testing.T) {
 	team := newTeam(t, "- [ ] T1 First\n")
-	team.write("ada", "T1", "a.txt", "half\n")
+	team.write("T1", "a.txt", "half\n")
 	_, err := team.service.Handoff(t.Context(), team.actor("ada"), "T1", "coder-1", "go on")
 	team.Check(err)
 	_, worktree := team.take(team.coordinator(schema.Coder))

@@ -14,13 +14,13 @@ const checked = "- [ ] T1 Write\n  - check: `test -s a.txt`\n"
 
 func TestASubmissionLandsOnceAnotherMemberApproves(t *testing.T) {
 	team := newTeam(t, checked)
-	team.write("ada", "T1", "a.txt", "a\n")
+	team.write("T1", "a.txt", "a\n")
 	team.Check(team.submit("ada", "T1"))
 	team.is("T1", schema.Review)
-	if err := team.approve("ada", "T1"); schema.Code(err) == "" {
+	if err := team.approve("ada"); schema.Code(err) == "" {
 		t.Fatalf("the author's own approval gave %v", err)
 	}
-	team.Check(team.approve("bo", "T1"))
+	team.Check(team.approve("bo"))
 	team.is("T1", schema.Completed)
 	if got := team.Sh("git show main:a.txt"); got != "a" {
 		t.Errorf("the branch has %q", got)
@@ -43,7 +43,7 @@ func TestEachStepOfASubmissionCanRefuseIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			team := newTeam(t, checked, ".baton/rules/later.md", rule)
-			team.write("ada", "T1", "a.txt", c.content)
+			team.write("T1", "a.txt", c.content)
 			team.Refused(team.submit("ada", "T1"), c.code)
 			team.is("T1", schema.InProgress)
 			if recorded := len(team.Events(c.recordedAs)); recorded != 1 || len(team.Events(schema.RuleHit))+len(team.Events(schema.Refused)) != 1 {
@@ -55,7 +55,7 @@ func TestEachStepOfASubmissionCanRefuseIt(t *testing.T) {
 
 func TestAWarningRefusesOnlyOnce(t *testing.T) {
 	team := newTeam(t, checked)
-	team.write("ada", "T1", "a.txt", "token = ghp_"+strings.Repeat("a1B2", 9)+"\n")
+	team.write("T1", "a.txt", "token = ghp_"+strings.Repeat("a1B2", 9)+"\n")
 	team.Refused(team.submit("ada", "T1"), schema.CodeWarned)
 	team.Check(team.submit("ada", "T1"))
 	if !team.Task("T1").HeldFor(schema.HoldSecret) {
@@ -65,7 +65,7 @@ func TestAWarningRefusesOnlyOnce(t *testing.T) {
 
 func TestOnlyTheOwnerCanSubmitAndNoCheckIsSpentOnAnother(t *testing.T) {
 	team := newTeam(t, checked)
-	team.write("ada", "T1", "a.txt", "a\n")
+	team.write("T1", "a.txt", "a\n")
 	team.Refused(team.submit("bo", "T1"), schema.CodeNotOwner)
 	if checks := team.Events(schema.Check); len(checks) > 0 {
 		t.Errorf("%d checks ran", len(checks))
@@ -74,17 +74,17 @@ func TestOnlyTheOwnerCanSubmitAndNoCheckIsSpentOnAnother(t *testing.T) {
 
 func TestRejectedWorkCannotBeSubmittedUnchanged(t *testing.T) {
 	team := newTeam(t, checked)
-	team.write("ada", "T1", "a.txt", "a\n")
+	team.write("T1", "a.txt", "a\n")
 	team.Check(team.submit("ada", "T1"))
 	_, err := team.service.Reject(t.Context(), team.actor("bo"), "T1", []string{"say more"})
 	team.Check(err)
-	team.write("ada", "T1")
+	team.write("T1")
 	team.Refused(team.submit("ada", "T1"), schema.CodeUnchanged)
 }
 
 func TestACancelledSubmissionRecordsNothing(t *testing.T) {
 	team := newTeam(t, "- [ ] T1 Write\n")
-	team.write("ada", "T1", "a.txt", "a\n")
+	team.write("T1", "a.txt", "a\n")
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := team.service.Submit(ctx, team.actor("ada"), "T1", teammate.Submission{}); err == nil {
@@ -95,10 +95,10 @@ func TestACancelledSubmissionRecordsNothing(t *testing.T) {
 
 func TestOnlyAnApprovalOrASubmissionRunsTheMergeQueue(t *testing.T) {
 	team := newTeam(t, checked)
-	team.write("ada", "T1", "a.txt", "a\n")
+	team.write("T1", "a.txt", "a\n")
 	team.Check(team.submit("ada", "T1"))
 	team.Write("a.txt", "the user's own\n")
-	team.Check(team.approve("bo", "T1"))
+	team.Check(team.approve("bo"))
 	team.is("T1", schema.Review)
 
 	team.Sh("rm a.txt")
@@ -106,17 +106,17 @@ func TestOnlyAnApprovalOrASubmissionRunsTheMergeQueue(t *testing.T) {
 	team.Check(err)
 	team.is("T1", schema.Review)
 
-	team.write("ada", "T2", "b.txt", "b\n")
+	team.write("T2", "b.txt", "b\n")
 	team.Check(team.submit("ada", "T2"))
 	team.is("T1", schema.Completed)
 }
 
 func TestUndoRevertsAndReopens(t *testing.T) {
 	team := newTeam(t, checked+"- [ ] T2 Build on it\n  - after: T1\n")
-	team.write("ada", "T1", "a.txt", "a\n")
+	team.write("T1", "a.txt", "a\n")
 	team.Check(team.submit("ada", "T1"))
-	team.Check(team.approve("bo", "T1"))
-	team.write("ada", "T2", "b.txt", "b\n")
+	team.Check(team.approve("bo"))
+	team.write("T2", "b.txt", "b\n")
 	_, err := team.service.Undo(t.Context(), team.actor("bo"), "T1", "wrong", false)
 	team.Refused(err, schema.CodeUserOnly)
 

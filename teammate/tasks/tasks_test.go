@@ -34,10 +34,10 @@ func (t team) is(id string, want schema.State) {
 	}
 }
 
-// write has a member claim a task by hand, and write files in its worktree, each a path and then its content.
-func (t team) write(name, id string, files ...string) {
+// write has ada claim a task by hand, and write files in its worktree, each a path and then its content.
+func (t team) write(id string, files ...string) {
 	t.Helper()
-	a, err := t.service.Claim(t.Context(), t.actor(name), teammate.ClaimRequest{ID: id, Worktree: true})
+	a, err := t.service.Claim(t.Context(), t.actor("ada"), teammate.ClaimRequest{ID: id, Worktree: true})
 	t.Check(err)
 	for i := 0; i < len(files); i += 2 {
 		t.Write(filepath.Join(a.Worktree, files[i]), files[i+1])
@@ -49,8 +49,8 @@ func (t team) submit(name, id string) error {
 	return err
 }
 
-func (t team) approve(name, id string) error {
-	_, err := t.service.Approve(t.Context(), t.actor(name), id, []string{"I have read the change"})
+func (t team) approve(name string) error {
+	_, err := t.service.Approve(t.Context(), t.actor(name), "T1", []string{"I have read the change"})
 	return err
 }
 
