@@ -61,7 +61,7 @@ func fieldsOf(spec *schema.Spec) (fields []string) {
 	for key, values := range map[string][]string{
 		"title": {spec.Title}, "body": strings.Split(spec.Body, "\n"), "after": spec.After, "role": {spec.Role}, "for": {spec.For},
 		"files": spec.Files, "accept": spec.Accept, "check": spec.Checks, "exec": {spec.Exec}, "review": spec.Review,
-		"proof": {spec.Proof}, "note": spec.Notes,
+		"proof": {spec.Proof}, "note": spec.Notes, "priority": {spec.Priority}, "slow": spec.Slow,
 	} {
 		for _, value := range values {
 			if value != "" {

@@ -48,8 +48,8 @@ type Runner struct {
 	Worktrees workspace.Manager
 	Observer  Observer
 
-	Member string
-	ByHand bool // a user's command asked for the checks, and no model
+	Member  string
+	ForUser bool // a command or the merge queue asked for the checks, and no model
 
 	known map[string]schema.Run // the results that its sessions share, if they do
 }
@@ -158,7 +158,7 @@ func (s *Session) targetOf(ctx context.Context, artifacts []schema.Artifact) (ta
 // runsUnconfined reports whether the checks may run in the user's checkout, unconfined, as they would by hand.
 // The user must have asked for them, and none may have come from a teammate or through git.
 func (s *Session) runsUnconfined(ctx context.Context) (bool, error) {
-	if !s.runner.ByHand || s.task.AddedBy != schema.Human || s.runner.Team.Sandbox == config.SandboxRequire {
+	if !s.runner.ForUser || s.task.AddedBy != schema.Human || s.runner.Team.Sandbox == config.SandboxRequire {
 		return false, nil
 	}
 	if s.runner.Ledger.Repo == nil {

@@ -36,7 +36,7 @@ func (r *round) run(ctx context.Context) error {
 			continue
 		}
 		err := r.try(ctx, batch)
-		moved := errors.Is(err, errMoved) || errors.Is(err, errStuck)
+		moved := errors.Is(err, errMoved) || errors.Is(err, errBranchNotMoved)
 		if !moved {
 			r.retries = 0
 		}
@@ -60,7 +60,7 @@ func (r *round) drop(ctx context.Context, why error, dropped ...*landing) {
 		if i < r.suspects {
 			r.suspects--
 		}
-		r.errs = append(r.errs, l.settle(ctx, why))
+		r.errs = append(r.errs, l.reportFailure(ctx, why))
 		if t, err := r.Ledger.Task(l.task.ID); err == nil && t.State == schema.Completed {
 			r.landed = true
 		}
@@ -110,7 +110,7 @@ func (r *round) place(ctx context.Context, l *landing, batch landings) error {
 	}
 	l.tip = l.repo.Tip(ctx, l.task.Branch)
 	if l.tip == "" {
-		return l.wait(ctx, "approved, but its branch %q is gone: create it again", l.task.Branch)
+		return l.postNotice(ctx, "approved, but its branch %q is gone: create it again", l.task.Branch)
 	}
 	if l.task.Awaiting != "" {
 		return l.awaitMerge(ctx)
@@ -136,7 +136,7 @@ func (r *round) try(ctx context.Context, batch landings) error {
 		}
 	}
 	if r.Team.Land == config.LandBranch {
-		r.drop(ctx, batch[0].offer(ctx), batch[0])
+		r.drop(ctx, batch[0].leaveOnBranch(ctx), batch[0])
 		return nil
 	}
 	if _, err := r.Journal.Write(ctx, batch.announce, batch.complete); err != nil {
@@ -162,7 +162,7 @@ func (r *round) safe(ctx context.Context, batch landings) (bool, error) {
 	all := true
 	for _, l := range batch {
 		if why := l.obstacle(ctx, top.merged.Hash, l.merged.Paths); why != "" {
-			r.drop(ctx, l.wait(ctx, "%s", why), l)
+			r.drop(ctx, l.postNotice(ctx, "%s", why), l)
 			all = false
 		}
 	}

@@ -20,7 +20,7 @@ import (
 // indexLockWait is how long a landing waits for one of the user's git commands to end.
 const indexLockWait = 2 * time.Second
 
-var errStuck = errors.New("git could not move the branch")
+var errBranchNotMoved = errors.New("git could not move the branch")
 
 // checkout returns where the task's branch is checked out, or nil.
 func (l *landing) checkout(ctx context.Context) *git.Repo {
@@ -142,7 +142,7 @@ func (batch landings) complete(ctx context.Context, b *schema.Board) (events []s
 	}
 	if err := top.move(ctx, commit); err != nil { // most often the user's own git was in the way
 		time.Sleep(50 * time.Millisecond)
-		return nil, fmt.Errorf("%w: %w", errStuck, err)
+		return nil, fmt.Errorf("%w: %w", errBranchNotMoved, err)
 	}
 	if !top.repo.Contains(ctx, top.repo.Tip(ctx, top.task.Branch), commit) { // the user switched branches in that instant
 		return nil, errMoved

@@ -133,8 +133,8 @@ func (l *landing) record(ctx context.Context, e schema.Event) error {
 	return err
 }
 
-// wait gives the task a notice of why it has not landed, unless the task has that notice already.
-func (l *landing) wait(ctx context.Context, format string, args ...any) error {
+// postNotice gives the task a notice of why it has not landed, unless the task has that notice already.
+func (l *landing) postNotice(ctx context.Context, format string, args ...any) error {
 	text := schema.Line(fmt.Sprintf(format, args...), 1000)
 	if text == l.task.Notice {
 		return nil

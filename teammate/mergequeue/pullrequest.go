@@ -15,8 +15,8 @@ import (
 	"baton/schema"
 )
 
-// offer leaves the commit on a branch of its own, for somebody to merge.
-func (l *landing) offer(ctx context.Context) error {
+// leaveOnBranch leaves the commit on a branch of its own, for somebody to merge.
+func (l *landing) leaveOnBranch(ctx context.Context) error {
 	branch := l.ownBranch(ctx, l.merged.Hash)
 	if err := ctx.Err(); err != nil {
 		return err
@@ -31,7 +31,7 @@ func (l *landing) offer(ctx context.Context) error {
 	}
 	summary := escapeDirectives(l.Ledger.Report(l.task), usersWords(l.Ledger, l.task)) // it becomes a pull request's description
 	if err := l.onApproved(ctx, branch, summary); err != nil {
-		return l.wait(finish, "approved, and awaiting merge of the branch %s, but on_approved failed: %v", branch, err)
+		return l.postNotice(finish, "approved, and awaiting merge of the branch %s, but on_approved failed: %v", branch, err)
 	}
 	return nil
 }

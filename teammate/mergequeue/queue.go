@@ -80,7 +80,7 @@ func (q Queue) runner() (check.Runner, error) {
 	lib, err := q.Team.Usable()
 	return check.Runner{
 		Ledger: q.Ledger, Team: q.Team.Team, Library: lib, Worktrees: q.Worktrees,
-		Observer: q.Journal, Member: schema.Baton, ByHand: true,
+		Observer: q.Journal, Member: schema.Baton, ForUser: true,
 	}, err
 }
 
@@ -103,18 +103,18 @@ func (q Queue) due(ctx context.Context) (all []*landing, err error) {
 	return all, nil
 }
 
-// settle puts a notice on the task for an error that kept it from landing. It returns the errors that are baton's own failures.
-func (l *landing) settle(ctx context.Context, err error) error {
+// reportFailure puts a notice on the task for an error that kept it from landing. It returns the errors that are baton's own failures.
+func (l *landing) reportFailure(ctx context.Context, err error) error {
 	switch {
 	case errors.Is(err, errRejected), errors.Is(err, errMoved): // a task that is still approved is tried in the next round
 		return nil
-	case schema.IsInfrastructure(err) || errors.Is(err, errStuck):
+	case schema.IsInfrastructure(err) || errors.Is(err, errBranchNotMoved):
 		if l.Backoff != nil {
 			l.Backoff[l.task.ID] = time.Now()
 		}
-		return l.wait(ctx, "approved, but it could not land, and will once this is fixed: %v", err)
+		return l.postNotice(ctx, "approved, but it could not land, and will once this is fixed: %v", err)
 	case err != nil && ctx.Err() == nil:
-		return errors.Join(err, l.wait(ctx, "could not land: %v", err))
+		return errors.Join(err, l.postNotice(ctx, "could not land: %v", err))
 	}
 	return err
 }

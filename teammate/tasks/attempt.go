@@ -76,8 +76,8 @@ func (a *Attempt) Claimed() (*schema.Task, error) {
 	return a.claim, err
 }
 
-// fence returns the actor for a verb on a task. A teammate may move only the task of its attempt, while that very claim lasts.
-func (a *Attempt) fence(ctx context.Context, verb schema.Kind, id string) (teammate.Actor, error) {
+// actorFor returns the actor for a verb on a task. A teammate may move only the task of its attempt, while that very claim lasts.
+func (a *Attempt) actorFor(ctx context.Context, verb schema.Kind, id string) (teammate.Actor, error) {
 	actor := a.Actor()
 	if actor.Kind != teammate.Worker {
 		return actor, nil
@@ -180,7 +180,7 @@ func (a *Attempt) Requeue(ctx context.Context, reason string) error {
 	if err != nil {
 		return err
 	}
-	actor, err := a.fence(ctx, schema.Release, claim.ID)
+	actor, err := a.actorFor(ctx, schema.Release, claim.ID)
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ func (a *Attempt) Add(ctx context.Context, spec schema.Spec) (*schema.Task, erro
 }
 
 func (a *Attempt) Submit(ctx context.Context, id string, sub teammate.Submission) (*schema.Task, error) {
-	actor, err := a.fence(ctx, schema.Submit, id)
+	actor, err := a.actorFor(ctx, schema.Submit, id)
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +27,7 @@ func (a *Attempt) Submit(ctx context.Context, id string, sub teammate.Submission
 }
 
 func (a *Attempt) Approve(ctx context.Context, id string, evidence []string) (*schema.Task, error) {
-	actor, err := a.fence(ctx, schema.Approve, id)
+	actor, err := a.actorFor(ctx, schema.Approve, id)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (a *Attempt) Approve(ctx context.Context, id string, evidence []string) (*s
 }
 
 func (a *Attempt) Reject(ctx context.Context, id string, issues []string) (*schema.Task, error) {
-	actor, err := a.fence(ctx, schema.Reject, id)
+	actor, err := a.actorFor(ctx, schema.Reject, id)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (a *Attempt) Reject(ctx context.Context, id string, issues []string) (*sche
 }
 
 func (a *Attempt) Handoff(ctx context.Context, id, to, note string) (*schema.Task, error) {
-	actor, err := a.fence(ctx, schema.Handoff, id)
+	actor, err := a.actorFor(ctx, schema.Handoff, id)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (a *Attempt) Handoff(ctx context.Context, id, to, note string) (*schema.Tas
 }
 
 func (a *Attempt) Release(ctx context.Context, id, reason string) (*schema.Task, error) {
-	actor, err := a.fence(ctx, schema.Release, id)
+	actor, err := a.actorFor(ctx, schema.Release, id)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (a *Attempt) Release(ctx context.Context, id, reason string) (*schema.Task,
 }
 
 func (a *Attempt) Block(ctx context.Context, id, reason string) (*schema.Task, error) {
-	actor, err := a.fence(ctx, schema.Block, id)
+	actor, err := a.actorFor(ctx, schema.Block, id)
 	if err != nil {
 		return nil, err
 	}

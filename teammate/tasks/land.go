@@ -20,8 +20,8 @@ func (s *Service) Reconcile(ctx context.Context, backoff mergequeue.Backoff) err
 	return err
 }
 
-// landFor runs the merge queue after an actor has submitted or approved, unless the actor's run does.
-func (s *Service) landFor(ctx context.Context, actor teammate.Actor) {
+// landUnlessInRun runs the merge queue after an actor has submitted or approved, unless the actor's run does.
+func (s *Service) landUnlessInRun(ctx context.Context, actor teammate.Actor) {
 	if !actor.InRun() && s.Ledger.Started() {
 		s.Ledger.WarnIf(s.Reconcile(ctx, nil))
 	}

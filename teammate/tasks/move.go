@@ -105,7 +105,7 @@ func (s *Service) notify(ctx context.Context, actor teammate.Actor, t *schema.Ta
 // do makes one request, and returns its task as it then is.
 func (s *Service) do(ctx context.Context, actor teammate.Actor, e schema.Event) (*schema.Task, error) {
 	err := s.write(ctx, actor, func(tx *ledger.Tx) error {
-		_, err := tx.Do(signVerb(actor, e))
+		_, err := tx.Do(signUserRequest(actor, e))
 		return err
 	})
 	if err != nil {
@@ -114,8 +114,8 @@ func (s *Service) do(ctx context.Context, actor teammate.Actor, e schema.Event) 
 	return s.Ledger.Task(e.Task)
 }
 
-// signVerb is [teammate.Actor.Sign] for a request that only the user should make in the user's name.
-func signVerb(actor teammate.Actor, e schema.Event) schema.Event {
+// signUserRequest is [teammate.Actor.Sign] for a request that only the user should make in the user's name.
+func signUserRequest(actor teammate.Actor, e schema.Event) schema.Event {
 	if actor.NoTerminal {
 		e = e.WithoutTerminal()
 	}

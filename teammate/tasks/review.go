@@ -42,14 +42,14 @@ func (s *Service) Approve(ctx context.Context, actor teammate.Actor, id string, 
 	if err != nil { // it may be new in the file; then the write says what is wrong
 		t = &schema.Task{}
 	}
-	e := signVerb(actor, schema.NewApprove(id, t.Artifacts, evidence))
-	hollow := s.checkApproval(ctx, actor, t, &e)
+	e := signUserRequest(actor, schema.NewApprove(id, t.Artifacts, evidence))
+	unfounded := s.checkApproval(ctx, actor, t, &e)
 	err = s.write(ctx, actor, func(tx *ledger.Tx) error {
 		if _, err := schema.Decide(tx.Board, e); err != nil {
 			return tx.Refuse(e, err)
 		}
-		if hollow != nil {
-			return tx.Refuse(e, hollow)
+		if unfounded != nil {
+			return tx.Refuse(e, unfounded)
 		}
 		if err := s.refuseUnread(actor, tx.Board.Task(id)); err != nil {
 			return tx.Refuse(e, err)
@@ -57,7 +57,7 @@ func (s *Service) Approve(ctx context.Context, actor teammate.Actor, id string, 
 		_, err := tx.Do(e)
 		return err
 	})
-	s.landFor(ctx, actor) // even after a refusal: the write may have found the task ticked in the file
+	s.landUnlessInRun(ctx, actor) // even after a refusal: the write may have found the task ticked in the file
 	if err != nil {
 		return nil, err
 	}

@@ -102,7 +102,7 @@ func (s *Service) Workspaces() WorkspaceManager {
 func (s *Service) Checks(actor teammate.Actor, lib *config.Library) check.Runner {
 	return check.Runner{
 		Ledger: s.Ledger, Team: s.Team.Team, Library: lib, Worktrees: s.Worktrees,
-		Observer: s.Events(actor), Member: actor.Name, ByHand: actor.Kind == teammate.Command,
+		Observer: s.Events(actor), Member: actor.Name, ForUser: actor.Kind == teammate.Command,
 	}
 }
 

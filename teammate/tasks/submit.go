@@ -53,7 +53,7 @@ func (s *Service) Submit(ctx context.Context, actor teammate.Actor, id string, r
 	if err := sub.record(ctx, e); err != nil {
 		return nil, err
 	}
-	s.landFor(ctx, actor)
+	s.landUnlessInRun(ctx, actor)
 	return s.Ledger.Task(sub.task.ID)
 }
 
@@ -62,7 +62,7 @@ func (sub *submission) evaluate(ctx context.Context, request teammate.Submission
 	if err := sub.snapshot(ctx, request); err != nil {
 		return none, sub.warnOfUnreadable(err)
 	}
-	if err := sub.checkStrays(request); err != nil {
+	if err := sub.checkExcluded(request); err != nil {
 		return none, err
 	}
 	if err := sub.checkSecrets(ctx); err != nil {
@@ -94,7 +94,7 @@ func (sub *submission) evaluate(ctx context.Context, request teammate.Submission
 	if err := sub.attach(schema.Output, sub.output); err != nil {
 		return none, err
 	}
-	flags := sub.change.Flags(sub.task, sub.sorter())
+	flags := sub.change.Flags(sub.task, sub.classifier())
 	return schema.NewSubmit(sub.task.ID, sub.excerpt(), sub.artifacts, grading, flags, sub.approvers), nil
 }
 
@@ -114,7 +114,7 @@ func (sub *submission) admit(ctx context.Context, id string) error {
 // excerpt returns as much of the summary as an event holds.
 func (sub *submission) excerpt() string { return prose.Clip(sub.summary, 2000) }
 
-func (sub *submission) sorter() change.Classifier {
+func (sub *submission) classifier() change.Classifier {
 	return change.NewClassifier(sub.Ledger.Repo, sub.Team.Team, sub.task)
 }
 
@@ -226,7 +226,7 @@ func (sub *submission) runChecks(ctx context.Context) (passed []schema.Trial, _ 
 	if err != nil {
 		return nil, err
 	}
-	return outcome.Trials, sub.note(outcome, "fix that, and submit again")
+	return outcome.Trials, sub.addOutcome(outcome, "fix that, and submit again")
 }
 
 func (sub *submission) runHooks(ctx context.Context) error {
@@ -239,7 +239,7 @@ func (sub *submission) runHooks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := sub.note(outcome, "fix that, and submit again"); err != nil || hooks.Find(git.CommitMsg) == "" {
+	if err := sub.addOutcome(outcome, "fix that, and submit again"); err != nil || hooks.Find(git.CommitMsg) == "" {
 		return err
 	}
 	draft := mergequeue.Message(ctx, sub.Ledger, sub.Team.Commit, sub.task, sub.summary)
@@ -252,11 +252,11 @@ func (sub *submission) runHooks(ctx context.Context) error {
 	if sub.Team.Commit.Subject == config.SubjectSummary {
 		remedy = "the summary is the commit's message, and its first line the subject: fix it, and submit again"
 	}
-	return sub.note(outcome, remedy)
+	return sub.addOutcome(outcome, remedy)
 }
 
-// note adds an outcome to the submission, and refuses one that failed.
-func (sub *submission) note(outcome check.Outcome, remedy string) error {
+// addOutcome adds an outcome to the submission, and refuses one that failed.
+func (sub *submission) addOutcome(outcome check.Outcome, remedy string) error {
 	sub.output += outcome.Output
 	sub.causes = append(sub.causes, outcome.Events...)
 	if outcome.Failed == "" {

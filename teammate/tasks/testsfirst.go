@@ -41,7 +41,7 @@ func (sub *submission) onlyTests(ctx context.Context, commit schema.Artifact) er
 	if commit.Hash == "" {
 		return schema.Refuse(schema.CodeNoArtifact, "write them in a worktree, or submit a commit", "%s needs its tests first, and there are none", sub.task.ID)
 	}
-	files, err := sub.sorter().Classify(ctx, commit.Base, commit.Hash)
+	files, err := sub.classifier().Classify(ctx, commit.Base, commit.Hash)
 	if err != nil {
 		return err
 	}

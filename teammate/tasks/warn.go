@@ -49,9 +49,9 @@ func (sub *submission) warnOfUnreadable(err error) error {
 	return cmp.Or(sub.warnOnce([]string{unreadable}, "then submit again", err.Error()), err)
 }
 
-// checkStrays refuses a change for what had to be kept out of it. A commit of the author's own may
+// checkExcluded refuses a change for what had to be kept out of it. A commit of the author's own may
 // well have baton's files in it, so the reviewer is only told of those.
-func (sub *submission) checkStrays(request teammate.Submission) error {
+func (sub *submission) checkExcluded(request teammate.Submission) error {
 	const most = 8
 	strays := sub.change.Strays
 	if len(strays) == 0 || request.Commit != "" {

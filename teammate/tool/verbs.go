@@ -9,8 +9,8 @@ import (
 	"baton/teammate"
 )
 
-// ends ends the job if the call that ends its claim has succeeded.
-func ends(_ *schema.Task, err error) (Result, error) {
+// endJob ends the job if the call that ends its claim has succeeded.
+func endJob(_ *schema.Task, err error) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
@@ -34,7 +34,7 @@ type SubmitInput struct {
 func (k *Toolset) submit(ctx context.Context, in SubmitInput) (Result, error) {
 	served := k.serving
 	k.endBackground() // the author's server must not affect the checks, or change files
-	result, err := ends(k.job.Attempt.Submit(ctx, k.job.Task.ID, teammate.Submission{Summary: schema.MaskKnown(in.Summary)}))
+	result, err := endJob(k.job.Attempt.Submit(ctx, k.job.Task.ID, teammate.Submission{Summary: schema.MaskKnown(in.Summary)}))
 	if err != nil && served {
 		result.Text = "[what you had left running was ended first]"
 	}
@@ -46,7 +46,7 @@ type approveInput struct {
 }
 
 func (k *Toolset) approve(ctx context.Context, in approveInput) (Result, error) {
-	return ends(k.job.Attempt.Approve(ctx, k.job.Task.ID, in.Evidence))
+	return endJob(k.job.Attempt.Approve(ctx, k.job.Task.ID, in.Evidence))
 }
 
 type rejectInput struct {
@@ -54,7 +54,7 @@ type rejectInput struct {
 }
 
 func (k *Toolset) reject(ctx context.Context, in rejectInput) (Result, error) {
-	return ends(k.job.Attempt.Reject(ctx, k.job.Task.ID, in.Issues))
+	return endJob(k.job.Attempt.Reject(ctx, k.job.Task.ID, in.Issues))
 }
 
 type handoffInput struct {
@@ -63,7 +63,7 @@ type handoffInput struct {
 }
 
 func (k *Toolset) handoff(ctx context.Context, in handoffInput) (Result, error) {
-	return ends(k.job.Attempt.Handoff(ctx, k.job.Task.ID, in.To, in.Note))
+	return endJob(k.job.Attempt.Handoff(ctx, k.job.Task.ID, in.To, in.Note))
 }
 
 // BlockInput is what block takes.
@@ -72,7 +72,7 @@ type BlockInput struct {
 }
 
 func (k *Toolset) block(ctx context.Context, in BlockInput) (Result, error) {
-	return ends(k.job.Attempt.Block(ctx, k.job.Task.ID, in.Reason))
+	return endJob(k.job.Attempt.Block(ctx, k.job.Task.ID, in.Reason))
 }
 
 type sendInput struct {
