@@ -99,7 +99,7 @@ func TestDoctorFindsACacheThatCannotBeWritten(t *testing.T) {
 	p.Sh("touch ~/.cache ~/Library")
 	p.Holds(p.Exits(1, "doctor"), "fail  worktrees", "not a directory", "XDG_CACHE_HOME")
 	p.Sh("rm -rf ~/.cache ~/Library ~/go; touch ~/go")
-	p.Holds(p.Baton("doctor"), "!warn", "`true` passed") // commands write to caches of their own
+	p.Holds(p.Baton("doctor"), "!warn  cache", "`true` passed") // commands write to caches of their own
 }
 
 func TestDoctorTriesEachCheckOnACleanCopy(t *testing.T) {

@@ -112,13 +112,11 @@ type eval struct {
 // withoutProof is what the arms without proof lack: nothing is graded, held or sent back for a test, and the checks still run.
 var withoutProof = map[string]map[string]string{
 	"tasks/submit.go": {
-		"h.session.Grade(ctx, h.change.Artifacts, outcome, h.Name() == schema.Human)": "nil, nil",
-		"h.changedNothing(b, runner.Library)":                                         "false",
-		"h.tellOfProof(ctx, g)":                                                       "error(nil)",
-		"g.Holds = append(g.Holds, h.secrets...)":                                     "",
-		"map[string]string{schema.MetaGrade: g.Grade()}":                              "nil",
+		"grader := proof.NewGrader(": "if true { return nil, nil }\ngrader := proof.NewGrader(",
+		"schema.NewSubmit(sub.task.ID, sub.excerpt(), sub.artifacts, grading, flags, sub.approvers)": "schema.Event{Kind: schema.Submit, " +
+			"Task: sub.task.ID, Text: sub.excerpt(), Artifacts: sub.artifacts, Grading: grading, Items: flags, Gates: sub.approvers}",
 	},
-	"mergequeue/grade.go": {"t := l.task\n": "t := l.task\nif true { return nil }\n"},
+	"mergequeue/landing.go": {"byUser := t.Author()": "if true { return nil }\nbyUser := t.Author()"},
 }
 
 // buildArms builds baton from this source twice: as it is, and without proof, which no setting turns off.
